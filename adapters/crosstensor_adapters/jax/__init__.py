@@ -1,0 +1,6 @@
+"""The JAX backend."""
+
+from crosstensor import Adapter
+from crosstensor_adapters.jax.protocol import JaxAdapter
+
+adapter: Adapter = JaxAdapter()

@@ -1,0 +1,44 @@
+"""Sharing memory with JAX."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from crosstensor._memory import is_packed, private_copy
+from crosstensor._typing import Array, Tensor
+from crosstensor.capabilities import Exchange
+from crosstensor_adapters.jax.inventory import native_device, placement, put_on_host
+
+
+class JaxExchange(Exchange):
+    sharing = "immutable"
+    has_dlpack = True
+
+    def view(self, x: jax.Array) -> Array | None:
+        # Off the CPU this is the host copy that JAX keeps, which is as immutable as the array.
+        return None if isinstance(x, jax.core.Tracer) else np.asarray(x)
+
+    def wrap(self, array: Array) -> Tensor | None:
+        return put_on_host(array) if is_packed(array) else None
+
+    def load_all(self, arrays: Sequence[Array], device: str) -> list[Tensor]:
+        # JAX may read an array after the call returns, so it gets copies. One call for all of them
+        # costs half as much as a call for each.
+        copies = [private_copy(array) for array in arrays]
+        return list(jax.device_put(copies, placement(device), may_alias=True))
+
+    def copy(self, x: jax.Array) -> jax.Array:
+        return jnp.copy(x)
+
+    def to_dlpack(self, x: jax.Array) -> jax.Array:
+        first = native_device(self.adapter.device(x))
+        return x if len(x.devices()) == 1 else jax.device_put(x, first)
+
+    def from_dlpack(self, exported: Any, wait: Callable[[], None]) -> jax.Array:
+        return jnp.from_dlpack(exported)
+
+    def wait(self, x: jax.Array) -> None:
+        x.block_until_ready()

@@ -1,0 +1,80 @@
+"""JAX's dtypes, which depend on its x64 setting, and its devices."""
+
+from functools import cache
+from typing import Any
+
+import jax
+import numpy as np
+
+import crosstensor as xt
+from crosstensor.capabilities import Inventory
+
+
+def has_x64() -> bool:
+    return bool(jax.dtypes.canonicalize_dtype(np.float64).itemsize == 8)
+
+
+@cache
+def _devices() -> dict[str, Any]:
+    found = {}
+    for devices in (jax.local_devices(backend="cpu"), jax.local_devices()):
+        for index, device in enumerate(devices):
+            found[f"{device.platform}:{index}".replace("cpu:0", "cpu")] = device
+    return found
+
+
+@cache
+def _neutral_device(device: Any) -> str:
+    return next((name for name, known in _devices().items() if known == device), str(device))
+
+
+def native_device(name: str) -> Any:
+    return _devices()[name]
+
+
+def default_device() -> str:
+    chosen = jax.config.jax_default_device  # type: ignore[attr-defined]
+    if chosen is None or isinstance(chosen, str):
+        chosen = jax.local_devices(backend=chosen)[0]
+    return _neutral_device(chosen)
+
+
+def device_of(x: jax.Array) -> str:
+    """Name an array's first device. A tracer has none, and runs where JAX puts it."""
+    if isinstance(x, jax.core.Tracer):
+        return default_device()
+    return min([_neutral_device(device) for device in x.sharding.addressable_devices])
+
+
+def placement(name: str | None) -> Any:
+    """Return a device for a new array, or None for the default, which leaves it free to move."""
+    return None if name is None or name == default_device() else native_device(name)
+
+
+def put_on_host(arrays: Any) -> Any:
+    """Hand NumPy arrays to JAX, which keeps their memory where the layout allows."""
+    return jax.device_put(arrays, placement("cpu"), may_alias=True)
+
+
+class JaxInventory(Inventory):
+    advice = 'turn on 64-bit dtypes with jax.config.update("jax_enable_x64", True)'
+
+    default_device = staticmethod(default_device)
+
+    def missing_dtypes(self) -> tuple[str, ...]:
+        return () if has_x64() else ("int64", "uint64", "float64", "complex128")
+
+    def default_float(self) -> xt.DType:
+        return xt.float64 if has_x64() else xt.float32
+
+    def default_int(self) -> xt.DType:
+        return xt.int64 if has_x64() else xt.int32
+
+    def devices(self) -> list[str]:
+        return list(_devices())
+
+    def device_name(self, device: object) -> str | None:
+        return _neutral_device(device) if isinstance(device, jax.Device) else None
+
+    def version(self) -> str:
+        return jax.__version__

@@ -1,0 +1,77 @@
+"""The protocol on JAX."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental.sparse import BCOO, BCSR, COO, CSC, CSR
+
+from crosstensor import Adapter, DType
+from crosstensor._dtypes import INTEGRAL, of_numpy
+from crosstensor._typing import Array, Dims, Tensor
+from crosstensor_adapters.jax.exchange import JaxExchange
+from crosstensor_adapters.jax.functions import JaxFunctions
+from crosstensor_adapters.jax.inventory import JaxInventory, device_of, native_device, put_on_host
+from crosstensor_adapters.jax.models import JaxModels
+from crosstensor_adapters.jax.sparse import JaxSparse
+from crosstensor_adapters.jax.tracing import JaxTracing
+
+_SPARSE = (BCOO, BCSR, COO, CSR, CSC)
+
+
+class JaxAdapter(Adapter):
+    name = "jax"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.inventory = JaxInventory(self)
+        self.functions = JaxFunctions(self)
+        self.exchange = JaxExchange(self)
+        self.sparse = JaxSparse(self)
+        self.models = JaxModels(self)
+        self.tracing = JaxTracing(self)
+
+    def owns(self, x: object) -> bool:
+        return isinstance(x, (jax.Array, *_SPARSE))
+
+    def to_dense(self, x: Tensor) -> Tensor:
+        return self.sparse.densify(x)
+
+    def swapaxes(self, x: Tensor, axis1: int, axis2: int) -> Tensor:
+        if self.is_sparse(x):
+            return self.sparse.swapaxes(x, axis1, axis2)
+        return jnp.swapaxes(x, axis1, axis2)
+
+    def constant_shape(self, x: jax.Array) -> list[int | None]:
+        return self.tracing.entries(x)
+
+    def to(self, x: Tensor, device: str | None, dtype: DType | None) -> Tensor:
+        if dtype is not None:
+            if self.is_sparse(x):
+                return self.sparse.to(x, device, dtype)
+            if dtype.kind in INTEGRAL and dtype.bits < 32 and self.dtype(x).kind == "float":
+                x = x.astype(np.int32)  # Directly, JAX saturates where the others wrap around.
+            x = x != 0 if dtype.kind == "bool" else x.astype(dtype.dtype)
+        return x if device is None else jax.device_put(x, native_device(device))
+
+    def to_numpy(self, x: jax.Array) -> Array:
+        if isinstance(x, jax.core.Tracer):
+            raise self.tracing.no_value()
+        return np.asarray(x)
+
+    def from_numpy(self, array: Array) -> Tensor:
+        return put_on_host(array)
+
+    def dtype(self, x: Tensor) -> DType:
+        return of_numpy(x.dtype) if isinstance(x.dtype, np.dtype) else DType(str(x.dtype))
+
+    def device(self, x: Tensor) -> str:
+        return device_of(x.data if self.is_sparse(x) else x)
+
+    def static_shape(self, x: Tensor) -> Dims:
+        return tuple([None if jax.export.is_symbolic_dim(n) else n for n in x.shape])
+
+    def rank(self, x: Tensor) -> int:
+        return len(x.shape)
+
+    def is_sparse(self, x: Tensor) -> bool:
+        return isinstance(x, _SPARSE)

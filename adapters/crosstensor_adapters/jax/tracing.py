@@ -1,0 +1,17 @@
+"""What is known under jax.jit and jax.export, whose tracers show no graph."""
+
+import jax
+
+from crosstensor._typing import Dimension
+from crosstensor.capabilities import Tracing
+
+
+class JaxTracing(Tracing):
+    def is_dimension(self, value: object) -> bool:
+        return bool(jax.export.is_symbolic_dim(value))
+
+    def dimension(self, x: jax.Array, axis: int) -> Dimension:
+        return x.shape[axis]
+
+    def is_traced(self, x: jax.Array) -> bool:
+        return isinstance(x, jax.core.Tracer)

@@ -1,0 +1,46 @@
+"""Copying to and from MXNet.
+
+Its engine reads and writes arrays in the background, unknown to any other framework, so it lends
+its memory only for as long as a copy takes.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+from mxnet.ndarray import NDArray
+
+from crosstensor._memory import Exported
+from crosstensor._typing import Array
+from crosstensor.capabilities import Exchange
+
+
+class MXNetExchange(Exchange):
+    has_dlpack = True
+
+    def view(self, x: NDArray) -> Array | None:
+        with mx.util.np_shape(True):
+            if x.ctx.device_type != "cpu" or x.dtype == np.bool_ or not x.size:
+                return None
+            return np.from_dlpack(self.to_dlpack(x))
+
+    def load(self, array: Array) -> NDArray:
+        with mx.util.np_shape(True):
+            return mx.nd.array(array, mx.cpu(), array.dtype.name)
+
+    def copy(self, x: NDArray) -> NDArray:
+        with mx.util.np_shape(True):
+            return x.copy()
+
+    def to_dlpack(self, x: NDArray) -> Exported:
+        with mx.util.np_shape(True):
+            return Exported(mx.nd.to_dlpack_for_read(x), self.adapter.device(x))  # This waits.
+
+    def from_dlpack(self, exported: Any, wait: Callable[[], None]) -> NDArray:
+        wait()
+        with mx.util.np_shape(True):
+            # The engine would free borrowed memory from a thread of its own, so take a copy.
+            result = mx.nd.from_dlpack(exported.__dlpack__()).copy()
+            result.wait_to_read()
+        return result

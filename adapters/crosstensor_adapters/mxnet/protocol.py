@@ -1,0 +1,78 @@
+"""The protocol on MXNet."""
+
+import mxnet as mx
+import numpy as np
+from mxnet.ndarray import NDArray
+
+from crosstensor import Adapter, DType
+from crosstensor._dtypes import of_numpy
+from crosstensor._typing import Array, Dims
+from crosstensor_adapters.mxnet.exchange import MXNetExchange
+from crosstensor_adapters.mxnet.functions import MXNetFunctions, numpy_kernel
+from crosstensor_adapters.mxnet.inventory import MXNetInventory, native_device, neutral_device
+from crosstensor_adapters.mxnet.models import MXNetModels
+from crosstensor_adapters.mxnet.sparse import MXNetSparse
+
+
+class MXNetAdapter(Adapter):
+    name = "mxnet"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.inventory = MXNetInventory(self)
+        self.functions = MXNetFunctions(self)
+        self.exchange = MXNetExchange(self)
+        self.sparse = MXNetSparse(self)
+        self.models = MXNetModels(self)
+
+    def owns(self, x: object) -> bool:
+        return isinstance(x, NDArray)
+
+    def to_dense(self, x: NDArray) -> NDArray:
+        return self.sparse.densify(x)
+
+    def swapaxes(self, x: NDArray, axis1: int, axis2: int) -> NDArray:
+        if self.is_sparse(x):
+            return self.sparse.swapaxes(x, axis1, axis2)
+        return _swapaxes(x, axis1, axis2)
+
+    def constant_shape(self, x: NDArray) -> list[int | None]:
+        return self.tracing.entries(x)
+
+    def to(self, x: NDArray, device: str | None, dtype: DType | None) -> NDArray:
+        if dtype is not None and self.is_sparse(x):
+            return self.sparse.to(x, device, dtype)
+        with mx.util.np_shape(True):
+            if device is not None:
+                is_np = isinstance(x, mx.np.ndarray)
+                x = (x.as_in_ctx if is_np else x.as_in_context)(native_device(device))
+            return x if dtype is None else x.astype(dtype.name)
+
+    def to_numpy(self, x: NDArray) -> Array:
+        with mx.util.np_shape(True):
+            array: Array = x.asnumpy()
+        return array
+
+    def from_numpy(self, array: Array) -> NDArray:
+        return self.exchange.load(array)
+
+    def dtype(self, x: NDArray) -> DType:
+        dtype = np.dtype(x.dtype)
+        return DType("MXNet's MKL-DNN bfloat16") if dtype.names else of_numpy(dtype)
+
+    def device(self, x: NDArray) -> str:
+        return neutral_device(x.ctx)
+
+    def static_shape(self, x: NDArray) -> Dims:
+        with mx.util.np_shape(True):
+            return tuple(x.shape)
+
+    def is_sparse(self, x: NDArray) -> bool:
+        return isinstance(x, mx.nd.sparse.BaseSparseNDArray)
+
+
+@numpy_kernel
+def _swapaxes(x: NDArray, axis1: int, axis2: int) -> NDArray:
+    if x.dtype == np.bool_:
+        return mx.np.swapaxes(x.astype("uint8"), axis1, axis2).astype("bool")
+    return mx.np.swapaxes(x, axis1, axis2)

@@ -1,0 +1,105 @@
+"""SciPy's sparse arrays and matrices, and those of pydata/sparse. New ones are SciPy arrays."""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from crosstensor import BackendError, ConversionError, DType
+from crosstensor._indices import Offsets, Positions, expand_blocks
+from crosstensor._typing import Array, Tensor
+from crosstensor.capabilities import SparseStorage
+
+
+def is_scipy(x: object) -> bool:
+    module = sys.modules.get("scipy.sparse")
+    return module is not None and bool(module.issparse(x))
+
+
+def is_pydata(x: object) -> bool:
+    return isinstance(x, getattr(sys.modules.get("sparse"), "SparseArray", ()))
+
+
+def _scipy() -> ModuleType:
+    try:
+        import scipy.sparse
+    except ImportError as error:
+        raise BackendError(
+            "sparse tensors on NumPy need SciPy; install crosstensor's [scipy] extra, "
+            "or run: pip install scipy"
+        ) from error
+    module: ModuleType = scipy.sparse
+    return module
+
+
+class NumPySparse(SparseStorage):
+    formats = ("coo", "csr", "csc")
+    missing_dtypes = ("float16", "bfloat16")
+
+    def format(self, x: Tensor) -> str:
+        return str(x.format)
+
+    def positions(self, x: Tensor) -> Positions:
+        if is_pydata(x):
+            if x.fill_value != 0:
+                raise ConversionError(
+                    f"the absent entries of this tensor are {x.fill_value}, not 0; "
+                    "densify it with xt.to_dense"
+                )
+            return list(x.asformat("coo").coords)
+        if x.format == "csr" and x.ndim == 2:
+            return Offsets(x.indptr), x.indices[: x.indptr[-1]]
+        if x.format == "csc":
+            return x.indices[: x.indptr[-1]], Offsets(x.indptr)
+        if x.format == "bsr":
+            rows = Offsets(x.indptr)
+            rows.check(x.shape[0] // x.blocksize[0], len(x.indices))
+            return expand_blocks([rows.expand(), x.indices], x.blocksize)
+        coo = x.tocoo(copy=False)
+        return list(coo.coords) if hasattr(coo, "coords") else (coo.row, coo.col)
+
+    def values(self, x: Tensor) -> Any:
+        if is_pydata(x):
+            return x.asformat("coo").data
+        if x.format in ("csr", "csc"):
+            return x.data[: x.indptr[-1]]
+        return x.data.reshape(-1) if x.format == "bsr" else x.tocoo(copy=False).data
+
+    def coo(self, indices: Array, values: Array, shape: tuple[int, ...]) -> Tensor:
+        return _scipy().coo_array((values, tuple(np.ascontiguousarray(indices.T))), shape=shape)
+
+    def compressed(
+        self, format: str, starts: Array, indices: Array, values: Array, shape: tuple[int, ...]
+    ) -> Tensor:
+        return getattr(_scipy(), f"{format}_array")((values, indices, starts), shape=shape)
+
+    def densify(self, x: Tensor) -> Any:
+        if is_scipy(x):
+            self.checked(x)
+            return x.toarray()
+        return x.todense() if x.fill_value != 0 else super().densify(x)
+
+    def swapaxes(self, x: Tensor, axis1: int, axis2: int) -> Tensor:
+        if is_scipy(x):
+            return _like(super().swapaxes(x, axis1, axis2), x)
+        axes = list(range(x.ndim))
+        axes[axis1], axes[axis2] = axis2, axis1
+        return x.asformat("coo").transpose(axes).asformat(x.format)
+
+    def to(self, x: Tensor, device: str | None, dtype: DType | None) -> Tensor:
+        if is_scipy(x):
+            return _like(super().to(x, device, dtype), x)
+        return x.copy() if dtype is None else x.astype(dtype.dtype)
+
+    def matmul(self, x: Tensor, dense: Array) -> Any:
+        if not is_scipy(x):
+            return super().matmul(x, dense)
+        self.checked(x)
+        return np.asarray(x @ dense, dense.dtype)
+
+
+def _like(new: Tensor, old: Tensor) -> Tensor:
+    """Give a new SciPy array the class of an old one: `*` means another thing to a matrix."""
+    is_matrix = type(old).__name__.endswith("_matrix")
+    return getattr(_scipy(), f"{new.format}_matrix")(new) if is_matrix else new

@@ -1,0 +1,53 @@
+"""Sharing memory with Paddle."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import paddle
+from paddle import Tensor
+
+import crosstensor as xt
+from crosstensor._memory import ALIGNMENT, Exported, is_writable_in_place
+from crosstensor._typing import Array
+from crosstensor.capabilities import Exchange
+
+
+class PaddleExchange(Exchange):
+    sharing = "mutable"
+    has_dlpack = True
+
+    def view(self, x: Tensor) -> Array | None:
+        if not (
+            isinstance(x, Tensor) and paddle.in_dynamic_mode() and x.place.is_cpu_place() and x.size
+        ):
+            return None
+        if x.dtype == paddle.bfloat16:
+            return np.from_dlpack(x.detach().view("int16")).view(xt.bfloat16.dtype)
+        return np.from_dlpack(x.detach())
+
+    def wrap(self, array: Array) -> Tensor | None:
+        if not (array.size and is_writable_in_place(array) and paddle.in_dynamic_mode()):
+            return None
+        if array.dtype.kind == "V":
+            return paddle.from_dlpack(array.view(np.int16)).view("bfloat16")
+        return paddle.from_dlpack(array)
+
+    def copy(self, x: Tensor) -> Tensor:
+        return x.clone() if not isinstance(x, Tensor) or x.is_contiguous() else x.contiguous()
+
+    def is_packed(self, x: Tensor) -> bool:
+        return bool(x.is_contiguous() and x.data_ptr() % ALIGNMENT == 0)
+
+    def to_dlpack(self, x: Tensor) -> Exported:
+        # Paddle's own `__dlpack_device__` gives a device id of None, which JAX rejects.
+        self.wait(x)
+        return Exported(paddle.utils.dlpack.to_dlpack(x.detach()), self.adapter.device(x))
+
+    def from_dlpack(self, exported: Any, wait: Callable[[], None]) -> Tensor:
+        wait()
+        return paddle.from_dlpack(exported.__dlpack__())
+
+    def wait(self, x: Tensor) -> None:
+        if x.place.is_gpu_place():
+            paddle.device.current_stream(x.place).synchronize()

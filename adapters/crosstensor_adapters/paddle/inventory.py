@@ -1,0 +1,43 @@
+"""Paddle's dtypes and devices."""
+
+from typing import Any
+
+import paddle
+
+from crosstensor import DType
+from crosstensor._dtypes import DTYPES
+from crosstensor.capabilities import Inventory
+
+# Paddle has names for these, but no kernels, and it reads NumPy's uint16 as bfloat16.
+_MISSING = ("uint16", "uint32", "uint64")
+
+NEUTRAL = {getattr(paddle, name): dtype for name, dtype in DTYPES.items() if name not in _MISSING}
+
+
+def neutral_device(place: Any) -> str:
+    name = str(place).removeprefix("Place(").removesuffix(")")
+    return "cpu" if name.endswith("_pinned") else name
+
+
+class PaddleInventory(Inventory):
+    def missing_dtypes(self) -> tuple[str, ...]:
+        return _MISSING
+
+    def native_dtype(self, dtype: DType) -> paddle.dtype:
+        return getattr(paddle, dtype.name)
+
+    def default_float(self) -> DType:
+        return DTYPES[paddle.get_default_dtype()]
+
+    def devices(self) -> list[str]:
+        return ["cpu", *[f"gpu:{i}" for i in range(paddle.device.cuda.device_count())]]
+
+    def default_device(self) -> str:
+        return str(paddle.get_device())
+
+    def device_name(self, device: object) -> str | None:
+        is_place = isinstance(device, (paddle.CPUPlace, paddle.CUDAPlace, paddle.base.core.Place))
+        return neutral_device(device) if is_place else None
+
+    def version(self) -> str:
+        return str(paddle.__version__)

@@ -1,0 +1,86 @@
+"""The protocol on Paddle."""
+
+import paddle
+from paddle import Tensor
+
+import crosstensor as xt
+from crosstensor import Adapter, DType
+from crosstensor._dtypes import name_of, named
+from crosstensor._typing import Array, Dims
+from crosstensor_adapters.paddle.exchange import PaddleExchange
+from crosstensor_adapters.paddle.functions import PaddleFunctions
+from crosstensor_adapters.paddle.inventory import NEUTRAL, PaddleInventory, neutral_device
+from crosstensor_adapters.paddle.models import PaddleModels
+from crosstensor_adapters.paddle.sparse import PaddleSparse
+from crosstensor_adapters.paddle.tracing import PaddleTracing
+
+
+class PaddleAdapter(Adapter):
+    name = "paddle"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.inventory = PaddleInventory(self)
+        self.functions = PaddleFunctions(self)
+        self.exchange = PaddleExchange(self)
+        self.sparse = PaddleSparse(self)
+        self.models = PaddleModels(self)
+        self.tracing = PaddleTracing(self)
+
+    def owns(self, x: object) -> bool:
+        return isinstance(x, (Tensor, paddle.pir.Value))
+
+    def to_dense(self, x: Tensor) -> Tensor:
+        return self.sparse.densify(x)
+
+    def swapaxes(self, x: Tensor, axis1: int, axis2: int) -> Tensor:
+        if self.is_sparse(x):
+            return self.sparse.swapaxes(x, axis1, axis2)
+        order = list(range(x.ndim))
+        order[axis1], order[axis2] = axis2, axis1
+        return paddle.transpose(x, order)
+
+    def constant_shape(self, x: Tensor) -> list[int | None]:
+        return self.tracing.entries(x)
+
+    def to(self, x: Tensor, device: str | None, dtype: DType | None) -> Tensor:
+        if self.is_sparse(x):
+            return self.sparse.to(x, device, dtype)
+        if dtype is not None:
+            # From complex, a cast looks at the real part alone.
+            is_truth = dtype.kind == "bool" and self.dtype(x).kind == "complex"
+            x = paddle.abs(x).astype("bool") if is_truth else x.astype(dtype.name)
+        return x if device is None else x.to(device)
+
+    def to_numpy(self, x: Tensor) -> Array:
+        if not isinstance(x, Tensor):
+            raise self.tracing.no_value()
+        array: Array = x.numpy()
+        # Paddle gives the bits of bfloat16 as uint16.
+        return array.view(xt.bfloat16.dtype) if x.dtype == paddle.bfloat16 else array
+
+    def from_numpy(self, array: Array) -> Tensor:
+        shared = self.exchange.wrap(array)
+        if shared is not None:
+            return shared
+        bits = array.view("uint16") if array.dtype.kind == "V" else array
+        if not paddle.in_dynamic_mode() and array.size:
+            return paddle.assign(bits)
+        return paddle.to_tensor(bits, place=paddle.CPUPlace())
+
+    def dtype(self, x: Tensor) -> DType:
+        return NEUTRAL.get(x.dtype) or named(str(name_of(x.dtype)).lower())
+
+    def device(self, x: Tensor) -> str:
+        return neutral_device(x.place) if isinstance(x, Tensor) else self.inventory.default_device()
+
+    def static_shape(self, x: Tensor) -> Dims:
+        return tuple([None if n < 0 else n for n in x.shape])
+
+    def rank(self, x: Tensor) -> int:
+        return int(x.ndim)
+
+    def is_sparse(self, x: Tensor) -> bool:
+        if isinstance(x, Tensor):
+            return bool(x.is_sparse())
+        return bool(x.is_sparse_coo_tensor_type() or x.is_sparse_csr_tensor_type())

@@ -1,0 +1,141 @@
+"""Reading the PIR graphs of Paddle's `to_static` and static mode."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import paddle
+from paddle.pir import Value
+
+from crosstensor import Shape
+from crosstensor._graphs import steps
+from crosstensor._graphs.steps import Step, UnknownError
+from crosstensor._typing import Array, Dimension, Tensor
+from crosstensor.capabilities import Tracing
+
+_IDENTITIES = ("assign", "cast", "share_data")
+_ARITHMETIC = ("add", "subtract", "multiply", "floor_divide", "remainder", "maximum", "minimum")
+_RESHAPES = ("reshape", "squeeze", "unsqueeze", "flatten")
+
+
+class PaddleTracing(Tracing):
+    def is_traced(self, x: Tensor) -> bool:
+        # A graph reads a tensor that it captures anew on every run, and the tensor is mutable.
+        return isinstance(x, Value) or not paddle.in_dynamic_mode()
+
+    def dimension(self, x: Tensor, axis: int) -> Dimension:
+        return paddle.shape(x)[axis]
+
+    def identity(self, node: Tensor) -> Hashable:
+        # Each look at an op's operand makes a new Python object for the same value.
+        return ("value", hash(node)) if isinstance(node, Value) else id(node)
+
+    def annotate(self, x: Tensor, shape: Shape) -> Tensor:
+        if isinstance(x, Value) and shape.rank is not None:
+            merged = shape.merge(self.adapter.static_shape(x))
+            if merged != self.adapter.static_shape(x):
+                x.set_shape([-1 if dim is None else dim for dim in merged])
+        return x
+
+    def step(self, node: Tensor) -> Step | None:
+        op = node.get_defining_op() if isinstance(node, Value) else None
+        if op is None or any(user.name().endswith("_") for user in node.all_used_ops()):
+            return None  # An op whose name ends so writes into an operand.
+        part = 0
+        if op.name() == "builtin.split":  # This picks from the list that another op gives.
+            part, op = node.index(), op.operand_source(0).get_defining_op()
+        kind, inputs, attrs = op.name().removeprefix("pd_op."), op.operands_source(), op.attrs()
+        if kind in _IDENTITIES:
+            return steps.same(inputs[0])
+        if kind in _ARITHMETIC:
+            return steps.arithmetic(kind, inputs)
+        if kind in _RESHAPES:
+            new_shape = inputs[1] if kind == "reshape" and _is_tensor(inputs[1]) else None
+            return steps.reshape(inputs[0], self.adapter.static_shape(node), new_shape)
+        match kind:
+            case "full" | "full_int_array" | "assign_value" | "assign_value_":
+                return _constant(attrs.get("value", attrs.get("values")), node.shape)
+            case "shape" | "shape64":
+                return steps.shape_of(
+                    self.identity(inputs[0]), self.adapter.static_shape(inputs[0])
+                )
+            case "numel":
+                size = Shape(self.adapter.static_shape(inputs[0])).size
+                return None if size is None else steps.constant(size)
+            case "stack":
+                return steps.stack(_members(inputs[0]), attrs["axis"])
+            case "concat":
+                return steps.concat(_members(inputs[0]), inputs[1])
+            case "unstack" | "unbind":
+                return steps.gather(inputs[0], part, attrs["axis"])
+            case "split":
+                return (
+                    steps.split(inputs[0], inputs[2], part, inputs[1])
+                    if _is_tensor(inputs[1])
+                    else None
+                )
+            case "split_with_num":
+                return steps.split(inputs[0], inputs[1], part, attrs["num"])
+            case "slice" | "strided_slice" if all(map(_is_tensor, inputs)):
+                rank, dropped = inputs[0].ndim, attrs.get("decrease_axis", ())
+                return steps.index(
+                    inputs[0], lambda *b: _slice_key(rank, attrs["axes"], dropped, *b), inputs[1:]
+                )
+            case "gather":
+                return steps.gather(*inputs) if inputs[1].ndim < 2 else None
+            case "index_select":
+                return steps.gather(*inputs, attrs["axis"])
+            case "flip":
+                return steps.reverse(inputs[0], attrs["axis"])
+            case "transpose":
+                return steps.transpose(inputs[0], attrs["perm"])
+            case "tile":
+                return steps.tile(*inputs) if _is_tensor(inputs[1]) else None
+            case "arange":
+                return steps.arange(*inputs)
+            case "scale" if attrs["bias_after_scale"]:
+                return Step(lambda x, scale: _scaled(x, scale, attrs["bias"]), inputs)
+            case "sum" | "prod":
+                is_total = attrs.get("reduce_all") or inputs[1].shape == [0]
+                name = "add" if kind == "sum" else "multiply"
+                return steps.total(
+                    name, inputs[0], None if is_total else inputs[1], attrs["keepdim"]
+                )
+        return None
+
+
+def _is_tensor(value: Value) -> bool:
+    return bool(value.is_dense_tensor_type())
+
+
+def _members(values: Value) -> Sequence[Value]:
+    """List the tensors that an op takes as one operand."""
+    members: Sequence[Value] = values.get_defining_op().operands_source()
+    return members
+
+
+def _constant(numbers: Any, shape: Sequence[int]) -> Step | None:
+    value = np.asarray(numbers)
+    # Attributes come back as doubles, which may have rounded a large integer.
+    if value.dtype.kind == "f" and np.any(np.isfinite(value) & (np.abs(value) >= 2**53)):
+        return None
+    if value.ndim:
+        return steps.constant(value.reshape(shape))
+    return steps.broadcast(value.item(), [list(shape)] if shape else [])
+
+
+def _scaled(x: Array, scale: Array, bias: float) -> Any:
+    """Compute `x * scale + bias`, which is how Paddle combines a tensor with a Python number."""
+    factor, offset = (np.asarray(steps.whole(np.asarray(number))) for number in (scale, bias))
+    return steps.combine("add", steps.combine("multiply", x, factor), offset)
+
+
+def _slice_key(
+    rank: int, axes: list[int], dropped: Sequence[int], *bounds: list[int]
+) -> tuple[Any, ...]:
+    key: list[Any] = [slice(None)] * rank
+    for axis, *span in zip(axes, *bounds, strict=True):
+        if len(span) == 3 and span[2] < 0 and span[1] == -1:
+            raise UnknownError  # Paddle and Python read this end differently.
+        key[axis] = span[0] if axis in dropped else slice(*span)
+    return tuple(key)

@@ -1,0 +1,18 @@
+"""PyTensor's dtypes."""
+
+import pytensor
+
+from crosstensor import DType
+from crosstensor._dtypes import DTYPES
+from crosstensor.capabilities import Inventory
+
+
+class PyTensorInventory(Inventory):
+    def native_dtype(self, dtype: DType) -> str:
+        return dtype.name
+
+    def default_float(self) -> DType:
+        return DTYPES[pytensor.config.floatX]
+
+    def version(self) -> str:
+        return str(pytensor.__version__)

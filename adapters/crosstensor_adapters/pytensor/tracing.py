@@ -1,0 +1,126 @@
+"""Reading and evaluating PyTensor's graphs."""
+
+from typing import Any
+
+import pytensor
+import pytensor.scalar as scalar
+import pytensor.tensor as pt
+from pytensor.compile import Mode, SharedVariable
+from pytensor.graph.basic import Constant, Variable
+from pytensor.graph.traversal import graph_inputs
+from pytensor.raise_op import CheckAndRaise
+from pytensor.tensor import basic, elemwise, math, shape, subtensor
+
+from crosstensor import Shape
+from crosstensor._graphs import steps
+from crosstensor._graphs.steps import Step
+from crosstensor._typing import Array, Dimension
+from crosstensor.capabilities import Tracing
+
+_ARITHMETIC = {
+    scalar.Add: "add",
+    scalar.Sub: "subtract",
+    scalar.Mul: "multiply",
+    scalar.IntDiv: "floor_divide",
+    scalar.Mod: "remainder",
+    type(scalar.maximum): "maximum",
+    type(scalar.minimum): "minimum",
+}
+
+
+def evaluate(x: Variable, *, roots: tuple[type, ...] = (Constant, SharedVariable)) -> Any:
+    """Compute a variable whose graph starts from `roots` alone, or return None if it does not."""
+    if isinstance(x, Constant):
+        return x.data
+    if not all(isinstance(root, roots) for root in graph_inputs([x])):
+        return None
+    # For one run, compiling takes far longer than it saves.
+    return pytensor.function([], x, mode=Mode(linker="py", optimizer=None))()
+
+
+class PyTensorTracing(Tracing):
+    def is_traced(self, x: Variable) -> bool:
+        return not isinstance(x, Constant)
+
+    def dimension(self, x: Variable, axis: int) -> Dimension:
+        return x.shape[axis]
+
+    def annotate(self, x: Variable, shape: Shape) -> Variable:
+        merged = tuple(shape.merge(x.type.shape))
+        return x if merged == x.type.shape else pt.specify_shape(x, merged)
+
+    def partial_value(self, x: Variable) -> Array | None:
+        value = super().partial_value(x)
+        if value is not None and steps.is_known(value):
+            return value
+        # A graph of constants alone is what the eager frameworks have computed by now.
+        computed: Array | None = evaluate(x, roots=(Constant,))
+        return value if computed is None else computed
+
+    def step(self, node: Variable) -> Step | None:
+        if node.owner is None:
+            return None
+        op, inputs = node.owner.op, [_as_tensor(x) for x in node.owner.inputs]
+        if any(x is None for x in inputs):
+            return None
+        match op:
+            case elemwise.Elemwise():
+                return _elementwise(op.scalar_op, inputs)
+            case shape.Shape():
+                return steps.shape_of(
+                    self.identity(inputs[0]), self.adapter.static_shape(inputs[0])
+                )
+            case shape.SpecifyShape() | CheckAndRaise() | basic.TensorFromScalar():
+                return steps.same(inputs[0])
+            case basic.MakeVector():
+                return steps.stack(inputs) if inputs else steps.constant([])
+            case basic.Join():
+                return steps.concat(inputs[1:], inputs[0])
+            case basic.Split():
+                return steps.split(inputs[0], inputs[1], node.index, inputs[2])
+            case basic.Alloc():
+                return steps.broadcast(inputs[0], inputs[1:])
+            case basic.ARange():
+                return steps.arange(*inputs)
+            case shape.Reshape():
+                return steps.reshape(inputs[0], None, inputs[1])
+            case elemwise.DimShuffle():
+                return Step(lambda value: _shuffled(value, op), inputs)
+            case subtensor.Subtensor():
+                return steps.index(
+                    inputs[0],
+                    lambda *at: subtensor.indices_from_subtensor(at, op.idx_list),
+                    inputs[1:],
+                )
+            case subtensor.AdvancedSubtensor1():
+                return steps.gather(inputs[0], inputs[1], 0)
+            case subtensor.AdvancedSubtensor() if op.idx_list == (0,) and inputs[1].dtype != "bool":
+                return steps.gather(inputs[0], inputs[1], 0)
+            case math.Sum() | math.Prod():
+                name = "add" if isinstance(op, math.Sum) else "multiply"
+                return steps.total(name, inputs[0], None if op.axis is None else list(op.axis))
+        return None
+
+
+def _as_tensor(x: Variable) -> Any:
+    """Return an input as a step takes it: a tensor, or a constant's value. None if it is neither."""
+    if isinstance(x, pt.TensorVariable):
+        return x
+    if isinstance(x, Constant):
+        return () if x.data is None else x.data
+    is_converted = x.owner is not None and isinstance(x.owner.op, basic.ScalarFromTensor)
+    return x.owner.inputs[0] if is_converted else None
+
+
+def _elementwise(op: scalar.ScalarOp, inputs: list[Variable]) -> Step | None:
+    if isinstance(op, (scalar.Cast, scalar.Identity)):
+        return steps.same(inputs[0])
+    if isinstance(op, scalar.Neg):
+        return steps.arithmetic("subtract", [0, inputs[0]])
+    name = _ARITHMETIC.get(type(op))
+    return None if name is None else steps.arithmetic(name, inputs)
+
+
+def _shuffled(value: Array, op: elemwise.DimShuffle) -> Array:
+    lengths = [1 if axis == "x" else value.shape[axis] for axis in op.new_order]
+    return value.transpose([*op.shuffle, *op.drop]).reshape(lengths)

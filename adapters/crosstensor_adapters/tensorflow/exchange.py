@@ -1,0 +1,53 @@
+"""Sharing memory with TensorFlow."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+import crosstensor as xt
+from crosstensor._memory import Exported, is_packed, unlocked
+from crosstensor._typing import Array, Tensor
+from crosstensor.capabilities import Exchange
+
+
+class TensorFlowExchange(Exchange):
+    sharing = "immutable"
+    has_dlpack = True
+
+    def view(self, x: Tensor) -> Array | None:
+        if self.adapter.tracing.is_traced(x) or self.adapter.device(x) != "cpu":
+            return None
+        # A variable is read as a tensor; an assignment then leaves that tensor's memory alone.
+        x = x.read_value() if isinstance(x, tf.Variable) else x
+        if x.dtype == tf.bfloat16:
+            with tf.init_scope():
+                return np.asarray(memoryview(tf.bitcast(x, tf.int16))).view(xt.bfloat16.dtype)
+        return np.asarray(memoryview(x))
+
+    def wrap(self, array: Array) -> tf.Tensor | None:
+        # In a graph, `from_numpy` makes a constant, which TensorFlow can fold.
+        if not is_packed(array) or not tf.executing_eagerly():
+            return None
+        if array.dtype.kind == "V":
+            return tf.bitcast(self.wrap(array.view(np.int16)), tf.bfloat16)
+        return tf.experimental.dlpack.from_dlpack(unlocked(array).__dlpack__())
+
+    def copy(self, x: Tensor) -> tf.Tensor:
+        # tf.identity shares the buffer, which copy=False may have lent from a mutable array.
+        return tf.gather(tf.expand_dims(x, 0), 0)
+
+    def to_dlpack(self, x: Tensor) -> Exported:
+        # TensorFlow's export takes no stream, so the work has to be done by then.
+        self.wait(x)
+        return Exported(
+            tf.experimental.dlpack.to_dlpack(tf.convert_to_tensor(x)), self.adapter.device(x)
+        )
+
+    def from_dlpack(self, exported: Any, wait: Callable[[], None]) -> tf.Tensor:
+        wait()
+        return tf.experimental.dlpack.from_dlpack(exported.__dlpack__())
+
+    def wait(self, x: Tensor) -> None:
+        tf.test.experimental.sync_devices()

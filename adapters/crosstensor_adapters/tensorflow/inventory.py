@@ -1,0 +1,65 @@
+"""TensorFlow's dtypes and devices."""
+
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+
+import tensorflow as tf
+
+import crosstensor as xt
+from crosstensor._devices import neutral_name
+from crosstensor._dtypes import DTYPES
+from crosstensor.capabilities import Inventory
+
+NEUTRAL = {tf.as_dtype(name): dtype for name, dtype in DTYPES.items()}
+
+neutral_device = cache(neutral_name)
+
+
+@cache
+def _devices() -> tuple[str, ...]:
+    # Listing the logical devices freezes TensorFlow's configuration, so only an accelerator does it.
+    if all(device.device_type == "CPU" for device in tf.config.get_visible_devices()):
+        return ("cpu",)
+    names = [neutral_name(device.name) for device in tf.config.list_logical_devices()]
+    return tuple(name for name in names if name is not None)
+
+
+def _default_device() -> str:
+    return "gpu:0" if "gpu:0" in _devices() else "cpu"
+
+
+def on(device: str | None) -> AbstractContextManager[object]:
+    """Return a context in which ops run on a device, or where TensorFlow puts them for None."""
+    if device is None or _devices() == ("cpu",):
+        return nullcontext()
+    scope: AbstractContextManager[object] = tf.device(
+        "CPU:0" if device == "cpu" else device.upper()
+    )
+    return scope
+
+
+class TensorFlowInventory(Inventory):
+    devices = staticmethod(_devices)
+    default_device = staticmethod(_default_device)
+
+    def missing_dtypes(self) -> tuple[str, ...]:
+        return ()
+
+    def native_dtype(self, dtype: xt.DType) -> tf.DType:
+        return tf.as_dtype(dtype.name)
+
+    def default_float(self) -> xt.DType:
+        return xt.float32
+
+    def default_int(self) -> xt.DType:
+        return xt.int32
+
+    def device_name(self, device: object) -> str | None:
+        if isinstance(device, tf.DeviceSpec):
+            return str(device.to_string())
+        if isinstance(device, (tf.config.LogicalDevice, tf.config.PhysicalDevice)):
+            return str(device.name.replace("physical_", ""))
+        return None
+
+    def version(self) -> str:
+        return str(tf.__version__)

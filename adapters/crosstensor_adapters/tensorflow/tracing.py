@@ -1,0 +1,136 @@
+"""Reading TensorFlow's graphs, those of tf.function and of TensorFlow 1 alike."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from crosstensor import Shape
+from crosstensor._graphs import steps
+from crosstensor._graphs.steps import Step
+from crosstensor._typing import Dimension, Tensor
+from crosstensor.capabilities import Tracing
+
+_IDENTITIES = (
+    "Identity",
+    "StopGradient",
+    "PreventGradient",
+    "EnsureShape",
+    "CheckNumerics",
+    "Cast",
+)
+_ARITHMETIC = {
+    "Add": "add",
+    "AddV2": "add",
+    "AddN": "add",
+    "Sub": "subtract",
+    "Mul": "multiply",
+    "FloorDiv": "floor_divide",
+    "FloorMod": "remainder",
+    "Maximum": "maximum",
+    "Minimum": "minimum",
+    "Equal": "equal",
+    "GreaterEqual": "greater_equal",
+}
+_DIRECT: dict[str, Callable[..., Step]] = {
+    "Range": steps.arange,
+    "Tile": steps.tile,
+    "Transpose": steps.transpose,
+    "ReverseV2": steps.reverse,
+}
+
+
+class TensorFlowTracing(Tracing):
+    def is_traced(self, x: Tensor) -> bool:
+        # In a graph, a variable is read anew on every run.
+        return (
+            not tf.executing_eagerly() if isinstance(x, tf.Variable) else tf.is_symbolic_tensor(x)
+        )
+
+    def dimension(self, x: Tensor, axis: int) -> Dimension:
+        return (x.dense_shape if self.adapter.is_sparse(x) else tf.shape(x))[axis]
+
+    def annotate(self, x: tf.Tensor, shape: Shape) -> tf.Tensor:
+        if shape.rank is not None and tf.is_symbolic_tensor(x):
+            x.set_shape(tuple(shape))
+        return x
+
+    def step(self, node: Tensor) -> Step | None:
+        if isinstance(node, tf.Variable):
+            return None
+        op, static_shape = node.op, self.adapter.static_shape
+        kind, inputs, part = op.type, list(op.inputs), node.value_index
+        if kind == "Const":
+            return Step(lambda: tf.make_ndarray(op.get_attr("value")))
+        if kind == "Placeholder":
+            return _capture(node)
+        if kind in _IDENTITIES:
+            return None if kind == "Cast" and op.get_attr("Truncate") else steps.same(inputs[0])
+        if kind in _ARITHMETIC:
+            return steps.arithmetic(_ARITHMETIC[kind], inputs)
+        if kind in _DIRECT:
+            return _DIRECT[kind](*inputs)
+        match kind:
+            case "Shape" | "ShapeN":
+                return steps.shape_of(self.identity(inputs[part]), static_shape(inputs[part]))
+            case "Size" | "Rank":
+                shape = Shape(static_shape(inputs[0]))
+                count = shape.size if kind == "Size" else shape.rank
+                return None if count is None else steps.constant(count)
+            case "Pack":
+                return steps.stack(inputs, op.get_attr("axis"))
+            case "Unpack":
+                return steps.gather(inputs[0], part, op.get_attr("axis"))
+            case "ConcatV2":
+                return steps.concat(inputs[:-1], inputs[-1])
+            case "Split":
+                return steps.split(inputs[1], inputs[0], part, len(op.outputs))
+            case "SplitV":
+                return steps.split(inputs[0], inputs[2], part, inputs[1])
+            case "StridedSlice":
+                return steps.index(inputs[0], lambda *bounds: _strided_key(op, *bounds), inputs[1:])
+            case "Slice":
+                return steps.index(inputs[0], _block_key, inputs[1:])
+            case "GatherV2":
+                return None if op.get_attr("batch_dims") else steps.gather(*inputs)
+            case "Reshape":
+                return steps.reshape(inputs[0], static_shape(node), inputs[1])
+            case "Squeeze" | "ExpandDims":
+                return steps.reshape(inputs[0], static_shape(node))
+            case "Fill":
+                return steps.broadcast(inputs[1], inputs[:1])
+            case "BroadcastTo":
+                return steps.broadcast(inputs[0], inputs[1:])
+            case "Neg":
+                return steps.arithmetic("subtract", [0, inputs[0]])
+            case "Sum" | "Prod":
+                name = "add" if kind == "Sum" else "multiply"
+                return steps.total(name, inputs[0], inputs[1], op.get_attr("keep_dims"))
+        return None
+
+
+def _capture(placeholder: tf.Tensor) -> Step | None:
+    """Follow a function's placeholder to the tensor that it captures from outside, if any."""
+    for outer, inner in getattr(placeholder.graph, "captures", ()):
+        if inner is placeholder:
+            return steps.same(outer)
+    return None
+
+
+def _block_key(begin: list[int], size: list[int]) -> tuple[slice, ...]:
+    return tuple(slice(a, None if n == -1 else a + n) for a, n in zip(begin, size, strict=True))
+
+
+def _strided_key(op: tf.Operation, *bounds: list[int]) -> tuple[Any, ...]:
+    key: list[Any] = []
+    for i, (start, stop, stride) in enumerate(zip(*bounds, strict=True)):
+        masks = ("ellipsis", "new_axis", "shrink_axis", "begin", "end")
+        ellipsis, new, shrink, no_start, no_stop = (
+            op.get_attr(f"{m}_mask") >> i & 1 for m in masks
+        )
+        if ellipsis or new:
+            key.append(... if ellipsis else None)
+        else:
+            span = slice(None if no_start else start, None if no_stop else stop, stride)
+            key.append(start if shrink else span)
+    return tuple(key)

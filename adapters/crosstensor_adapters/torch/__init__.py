@@ -1,0 +1,6 @@
+"""The PyTorch backend."""
+
+from crosstensor import Adapter
+from crosstensor_adapters.torch.protocol import TorchAdapter
+
+adapter: Adapter = TorchAdapter()

@@ -1,0 +1,67 @@
+"""Sharing memory with PyTorch."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+import crosstensor as xt
+from crosstensor._memory import ALIGNMENT, is_writable_in_place
+from crosstensor._typing import Array
+from crosstensor.capabilities import Exchange
+from crosstensor_adapters.torch.inventory import native_device
+from crosstensor_adapters.torch.uploads import upload
+
+
+def as_array(x: torch.Tensor) -> Array:
+    # Unlike DLPack, Tensor.numpy locks the storage's size, so resize_ cannot free it under us.
+    if x.dtype is torch.bfloat16:
+        return x.detach().view(torch.int16).numpy().view(xt.bfloat16.dtype)
+    return x.numpy(force=True)
+
+
+def as_tensor(array: Array) -> torch.Tensor:
+    if array.dtype.kind == "V":
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    # torch knows only one of the two C types that NumPy has for some integers.
+    return torch.from_numpy(array.view(array.dtype.str) if array.dtype.char in "qQ" else array)
+
+
+class TorchExchange(Exchange):
+    sharing = "mutable"
+    has_dlpack = True
+
+    def view(self, x: torch.Tensor) -> Array | None:
+        if not x.is_cpu or x.is_conj() or x.is_neg() or torch.compiler.is_dynamo_compiling():
+            return None
+        try:
+            return as_array(x)
+        except (RuntimeError, TypeError):  # No storage of its own; `to_numpy` says why.
+            return None
+
+    def wrap(self, array: Array) -> torch.Tensor | None:
+        return as_tensor(array) if is_writable_in_place(array) else None
+
+    def load_all(self, arrays: Sequence[Array], device: str) -> list[torch.Tensor]:
+        if not device.startswith("gpu"):
+            return super().load_all(arrays, device)
+        return upload(arrays, torch.device(str(native_device(device))))
+
+    def copy(self, x: torch.Tensor) -> torch.Tensor:
+        return x.clone(memory_format=torch.contiguous_format) if not x.is_mkldnn else x.clone()
+
+    def is_packed(self, x: torch.Tensor) -> bool:
+        return (
+            x.is_contiguous() and x.data_ptr() % ALIGNMENT == 0 and not (x.is_conj() or x.is_neg())
+        )
+
+    def to_dlpack(self, x: torch.Tensor) -> torch.Tensor:
+        return x.detach()  # Its export makes the importer's stream wait for torch's current one.
+
+    def from_dlpack(self, exported: Any, wait: Callable[[], None]) -> torch.Tensor:
+        return torch.from_dlpack(exported)  # type: ignore[attr-defined]
+
+    def wait(self, x: torch.Tensor) -> None:
+        if x.is_cuda:
+            torch.cuda.current_stream(x.device).synchronize()

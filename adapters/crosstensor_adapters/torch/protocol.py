@@ -1,0 +1,92 @@
+"""The protocol on PyTorch."""
+
+import torch
+
+from crosstensor import Adapter, ConversionError, DType
+from crosstensor._dtypes import named
+from crosstensor._typing import Array, Dims
+from crosstensor_adapters.torch.exchange import TorchExchange, as_array, as_tensor
+from crosstensor_adapters.torch.functions import TorchFunctions
+from crosstensor_adapters.torch.inventory import (
+    NEUTRAL,
+    TorchInventory,
+    native_device,
+    native_dtype,
+    neutral_device,
+)
+from crosstensor_adapters.torch.models import TorchModels
+from crosstensor_adapters.torch.sparse import LAYOUTS, TorchSparse
+from crosstensor_adapters.torch.tracing import TorchTracing, static_dims
+
+
+class TorchAdapter(Adapter):
+    name = "torch"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.inventory = TorchInventory(self)
+        self.functions = TorchFunctions(self)
+        self.exchange = TorchExchange(self)
+        self.sparse = TorchSparse(self)
+        self.models = TorchModels(self)
+        self.tracing = TorchTracing(self)
+
+    def owns(self, x: object) -> bool:
+        return isinstance(x, torch.Tensor)
+
+    def to_dense(self, x: torch.Tensor) -> torch.Tensor:
+        dense: torch.Tensor = self.sparse.densify(x)
+        return dense
+
+    def swapaxes(self, x: torch.Tensor, axis1: int, axis2: int) -> torch.Tensor:
+        if x.layout in LAYOUTS:
+            x = self.sparse.swapaxes(x, axis1, axis2)
+            return x
+        return torch.transpose(x, axis1, axis2)
+
+    def constant_shape(self, x: torch.Tensor) -> list[int | None]:
+        return self.tracing.entries(x)
+
+    def to(self, x: torch.Tensor, device: str | None, dtype: DType | None) -> torch.Tensor:
+        if dtype is not None and x.layout in LAYOUTS:
+            x = self.sparse.to(x, device, dtype)
+            return x
+        if device is not None and x.is_meta:
+            raise self.tracing.no_value()
+        return x.to(
+            device=native_device(device), dtype=None if dtype is None else native_dtype(dtype)
+        )
+
+    def to_numpy(self, x: torch.Tensor) -> Array:
+        if x.is_nested or type(x).__name__ in ("MaskedTensor", "DTensor"):
+            kind = "nested tensor" if x.is_nested else type(x).__name__
+            raise ConversionError(f"a {kind} is more than its values; make it a plain tensor first")
+        if self.tracing.is_traced(x):
+            raise self.tracing.no_value()
+        x = x.detach()
+        if x.is_mkldnn:
+            x = x.to_dense()
+        return as_array(x.cpu().resolve_conj().resolve_neg())
+
+    def from_numpy(self, array: Array) -> torch.Tensor:
+        # Compiled code passes the caller's own array, as it cannot make the usual private copy.
+        return (
+            torch.asarray(array, copy=True)
+            if torch.compiler.is_dynamo_compiling()
+            else as_tensor(array)
+        )
+
+    def dtype(self, x: torch.Tensor) -> DType:
+        return NEUTRAL.get(x.dtype) or named(str(x.dtype).removeprefix("torch."))
+
+    def device(self, x: torch.Tensor) -> str:
+        return "cpu" if x.is_cpu else neutral_device(x.device)
+
+    def static_shape(self, x: torch.Tensor) -> Dims:
+        return static_dims(x)
+
+    def rank(self, x: torch.Tensor) -> int:
+        return x.ndim
+
+    def is_sparse(self, x: torch.Tensor) -> bool:
+        return x.layout in LAYOUTS

@@ -1,0 +1,113 @@
+"""PyTorch's sparse layouts."""
+
+import warnings
+
+import torch
+from torch import Tensor
+
+from crosstensor._indices import Offsets, Positions, expand_batched, expand_blocks, is_ordered
+from crosstensor._typing import Array
+from crosstensor.capabilities import SparseStorage
+
+LAYOUTS = {
+    torch.sparse_coo: "coo",
+    torch.sparse_csr: "csr",
+    torch.sparse_csc: "csc",
+    torch.sparse_bsr: "bsr",
+    torch.sparse_bsc: "bsc",
+}
+_WITH_KERNELS = (torch.float32, torch.float64, torch.complex64, torch.complex128)
+
+
+class TorchSparse(SparseStorage):
+    formats = ("coo", "csr", "csc")
+
+    def format(self, x: Tensor) -> str:
+        return LAYOUTS[x.layout]
+
+    def positions(self, x: Tensor) -> Positions | None:
+        if x.is_meta:
+            return None
+        if x.layout is torch.sparse_coo:
+            # Tensor.indices wants the entries merged first, by a kernel that trusts them.
+            return list(x._indices().numpy(force=True))
+        by_rows = x.layout in (torch.sparse_csr, torch.sparse_bsr)
+        pair = (
+            (x.crow_indices(), x.col_indices()) if by_rows else (x.ccol_indices(), x.row_indices())
+        )
+        starts, indices = (part.numpy(force=True) for part in pair)
+        batch = indices.ndim - 1
+        is_blocked = x.layout in (torch.sparse_bsr, torch.sparse_bsc)
+        if not (batch or is_blocked):
+            return (Offsets(starts), indices) if by_rows else (indices, Offsets(starts))
+        block = x.values().shape[batch + 1 : batch + 3] if is_blocked else (1, 1)
+        length = x.shape[batch] // block[0] if by_rows else x.shape[batch + 1] // block[1]
+        *leading, outer, inner = expand_batched(starts, indices, length)
+        columns = [*leading, outer, inner] if by_rows else [*leading, inner, outer]
+        return expand_blocks(columns, [*[1] * batch, *block])
+
+    def values(self, x: Tensor) -> Tensor:
+        if x.layout is torch.sparse_coo:
+            return x.values() if x.is_coalesced() else x._values()
+        source = getattr(x.grad_fn, "name", str)()
+        if source == "SparseCompressedTensorBackward0":
+            # The constructor's backward pass takes the entries to be sorted and distinct, and
+            # swaps their gradients if they are not. So go back to the values that it was given.
+            given: Tensor = x.grad_fn._saved_values  # type: ignore[union-attr]
+            return given.to(x.device, x.dtype)
+        return x.values()
+
+    def entries(self, x: Tensor) -> tuple[list[Array], Tensor] | None:
+        if x.layout is torch.sparse_coo and x.requires_grad and self.checked(x) is not None:
+            x = x.coalesce()  # Only merged values carry a gradient.
+        return super().entries(x)
+
+    def coo(self, indices: Array, values: Tensor, shape: tuple[int, ...]) -> Tensor:
+        rows = self.index_tensor(indices.T, values)
+        return torch.sparse_coo_tensor(
+            rows, values, shape, device=values.device, check_invariants=False, is_coalesced=True
+        )
+
+    def compressed(
+        self, format: str, starts: Array, indices: Array, values: Tensor, shape: tuple[int, ...]
+    ) -> Tensor:
+        layout = torch.sparse_csr if format == "csr" else torch.sparse_csc
+        parts = self.index_tensor(starts, values), self.index_tensor(indices, values), values
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sparse CS. tensor support is in beta")
+            return torch.sparse_compressed_tensor(
+                *parts,
+                shape,
+                dtype=values.dtype,
+                layout=layout,
+                device=values.device,
+                check_invariants=False,
+            )
+
+    def densify(self, x: Tensor) -> Tensor:
+        if not self._has_kernels(x):
+            dense: Tensor = super().densify(x)
+            return dense
+        self.checked(x)
+        return x.to_dense()
+
+    def matmul(self, x: Tensor, dense: Tensor) -> Tensor:
+        if not self._has_kernels(x) or x.dense_dim() or x.layout is torch.sparse_csc:
+            product: Tensor = super().matmul(x, dense)
+            return product
+        positions = self.checked(x)
+        if x.layout is torch.sparse_csr and not is_ordered(positions or (), x.shape):
+            product = super().matmul(x, dense)
+            return product
+        return torch.mm(x, dense)
+
+    def _has_kernels(self, x: Tensor) -> bool:
+        """Tell whether torch's own kernels serve. Their backward passes make dense temporaries."""
+        is_plain = LAYOUTS[x.layout] in self.formats and (
+            x.layout is torch.sparse_coo or x.ndim == 2
+        )
+        return (
+            is_plain
+            and x.dtype in _WITH_KERNELS
+            and not (x.requires_grad and torch.is_grad_enabled())
+        )

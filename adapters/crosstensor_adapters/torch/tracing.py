@@ -1,0 +1,39 @@
+"""What is known under torch.compile and torch.export, which show no graph while they trace."""
+
+import torch
+
+from crosstensor._typing import Array, Dimension, Dims
+from crosstensor.capabilities import Tracing
+
+
+def is_symbolic(length: object) -> bool:
+    """Tell whether a length is known only at run time, without adding a guard."""
+    if torch.compiler.is_dynamo_compiling():
+        # There a dynamic length passes for an int. This import takes a second, so it waits.
+        from torch.fx.experimental.symbolic_shapes import has_static_value
+
+        return isinstance(length, (int, torch.SymInt)) and not has_static_value(length)
+    return isinstance(length, torch.SymInt)
+
+
+def static_dims(x: torch.Tensor) -> Dims:
+    return tuple([None if is_symbolic(n) or isinstance(n, torch.Tensor) else n for n in x.shape])
+
+
+class TorchTracing(Tracing):
+    is_dimension = staticmethod(is_symbolic)
+
+    def dimension(self, x: torch.Tensor, axis: int) -> Dimension:
+        return x.shape[axis]
+
+    def is_traced(self, x: torch.Tensor) -> bool:
+        if torch.compiler.is_compiling() or torch.jit.is_tracing():  # type: ignore[attr-defined,no-untyped-call]
+            return True
+        try:
+            # Fake tensors keep their storage on the meta device, and those of torch.func have none.
+            return not x.is_mkldnn and x.untyped_storage().device.type == "meta"
+        except NotImplementedError:
+            return True
+
+    def partial_value(self, x: torch.Tensor) -> Array | None:
+        return None if self.is_traced(x) else self.adapter.to_numpy(x)

@@ -1,0 +1,47 @@
+"""From the host to a GPU, through pinned memory, with small arrays packed into one transfer."""
+
+from collections.abc import Sequence
+
+import torch
+
+from crosstensor._dtypes import of_numpy
+from crosstensor._memory import ALIGNMENT
+from crosstensor._typing import Array
+from crosstensor_adapters.torch.inventory import native_dtype
+
+_PACK_BYTES = 2**24
+
+
+def upload(arrays: Sequence[Array], device: torch.device) -> list[torch.Tensor]:
+    """Copy arrays of any layout to a device, each into memory of its own."""
+    tensors: list[torch.Tensor] = []
+    pack: list[Array] = []
+    size = 0
+    for array in arrays:
+        if pack and size + _padded(array) > _PACK_BYTES:
+            tensors += _upload_pack(pack, device)
+            pack, size = [], 0
+        pack.append(array)
+        size += _padded(array)
+    return tensors + _upload_pack(pack, device)
+
+
+def _upload_pack(arrays: Sequence[Array], device: torch.device) -> list[torch.Tensor]:
+    sizes = [_padded(array) for array in arrays]
+    staged = torch.empty(
+        sum(sizes), dtype=torch.uint8, device="cpu", pin_memory=device.type == "cuda"
+    )
+    for array, place in zip(arrays, staged.split_with_sizes(sizes), strict=True):
+        place.numpy()[: array.nbytes].view(array.dtype).reshape(array.shape)[...] = array
+    # torch keeps pinned memory from reuse until the transfer that reads it is done.
+    block = staged.to(device, non_blocking=True)
+    # Views of one block would keep all of it alive, and be saved with all of it.
+    places = [block] if len(arrays) == 1 else torch.split_with_sizes_copy(block, sizes)
+    return [
+        place[: array.nbytes].view(native_dtype(of_numpy(array.dtype))).view(array.shape)
+        for array, place in zip(arrays, places, strict=True)
+    ]
+
+
+def _padded(array: Array) -> int:
+    return -(-max(array.nbytes, 1) // ALIGNMENT) * ALIGNMENT

@@ -1,0 +1,6 @@
+"""`python -m crosstensor`."""
+
+from crosstensor._cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,79 @@
+"""The command line."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from crosstensor import __version__, _builtins, _registry
+from crosstensor._errors import BackendError
+from crosstensor._selection import selection
+
+_PROBE_SECONDS = 120
+_ANSWER = "crosstensor-probe:"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    parser = argparse.ArgumentParser(prog="python -m crosstensor")
+    parser.add_argument("--version", action="version", version=f"crosstensor {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("info", help="list the installed backends, and say which is selected")
+    parser.parse_args(arguments)
+    return _info()
+
+
+def _info() -> int:
+    print(f"crosstensor {__version__}, Python {sys.version.split()[0]}\n")
+    names = _registry.available_backends()
+    width = max(len(name) for name in [*names, "backend"])
+    print(f"{'backend':{width}}  {'version':14}  devices")
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        for name, (version, detail) in zip(names, pool.map(_probe, names), strict=True):
+            print(f"{name:{width}}  {version:14}  {detail}", flush=True)
+    absent = [name for name in _builtins.NAMES if name not in names]
+    if absent:
+        print(f"\nnot installed: {', '.join(absent)}")
+    try:
+        name, reason = selection()
+    except BackendError as error:
+        print(f"\nselected: none, as {error}")
+        return 1
+    print(f"\nselected: {name}, as {reason}")
+    return 0
+
+
+def _probe(name: str) -> tuple[str, str]:
+    """Describe a backend from a process of its own, since a broken framework can abort on import."""
+    code = "import sys; from crosstensor._cli import describe; describe(sys.argv[1])"
+    try:
+        child = subprocess.run(
+            [sys.executable, "-c", code, name],
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_PROBE_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return "broken", f"its import did not finish in {_PROBE_SECONDS} seconds"
+    _, answered, answer = child.stdout.rpartition(_ANSWER)
+    if answered:
+        version, detail = json.loads(answer.splitlines()[0])
+        return version, detail
+    last_words = child.stderr.strip().rpartition("\n")[2]
+    return "broken", f"its import ended the process with status {child.returncode} {last_words}"
+
+
+def describe(name: str) -> None:
+    """Print a backend's version and devices, or its error, for `_probe` to read."""
+    try:
+        inventory = _registry.adapter_named(name).inventory
+        row = inventory.version(), ", ".join(inventory.devices())
+    except Exception as error:
+        cause = error.__cause__ or error
+        row = "broken", " ".join(f"{type(cause).__name__}: {cause}".split())
+    print(_ANSWER + json.dumps(row), flush=True)

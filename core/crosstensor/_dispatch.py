@@ -1,0 +1,63 @@
+"""From a tensor to its adapter."""
+
+from crosstensor import _registry
+from crosstensor._compilers import under_dynamo
+from crosstensor._errors import type_name
+from crosstensor._protocol import Adapter
+from crosstensor._typing import Tensor
+
+# Keyed by the class itself, this would make torch.compile recompile whenever it grows.
+BY_TYPE_ID: dict[int, Adapter] = {}
+_kept_alive: list[type] = []
+
+_NEVER_TENSORS = (bool, int, float, complex, str, bytes, list, tuple, dict, type(None))
+
+
+def adapter_of(x: object) -> Adapter:
+    """Return the adapter that owns a tensor, or raise TypeError if `x` is none."""
+    adapter = BY_TYPE_ID.get(id(type(x))) or find_adapter(x)
+    if adapter is None:
+        raise not_a_tensor(x)
+    return adapter
+
+
+def find_adapter(x: object) -> Adapter | None:
+    """Return the adapter that owns `x`, or None if it is no tensor."""
+    cls = type(x)
+    if cls in _NEVER_TENSORS:
+        return None
+    adapter = BY_TYPE_ID.get(id(cls))
+    if adapter is not None:
+        return adapter
+    for adapter in _registry.adapters_in_use():
+        if adapter.owns(x):
+            # A proxy passes isinstance for its target, and its class says nothing of the next.
+            if not under_dynamo() and x.__class__ is cls:
+                _kept_alive.append(cls)
+                BY_TYPE_ID[id(cls)] = adapter
+            return adapter
+    return None
+
+
+def not_a_tensor(x: object) -> TypeError:
+    """Return the error for something that no backend owns, with a note on each broken one."""
+    error = TypeError(f"expected a tensor, got {type_name(x)}; make one with xt.asarray")
+    if type(x) not in _NEVER_TENSORS:
+        for reason in _registry.failures():
+            error.add_note(reason)
+    return error
+
+
+def backend_of(x: Tensor, /) -> str:
+    """Return the name of the backend that a tensor belongs to.
+
+    >>> xt.backend_of(np.ones(3))
+    'numpy'
+    """
+    return adapter_of(x).name
+
+
+def register(adapter: Adapter, /) -> None:
+    """Add a backend to this process. One registered earlier under the same name is replaced."""
+    _registry.add(adapter)
+    BY_TYPE_ID.clear()

@@ -1,0 +1,163 @@
+"""Functions that make a tensor."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from crosstensor import _dtypes, shapes
+from crosstensor._dimensions import read_shape
+from crosstensor._dispatch import adapter_of, find_adapter
+from crosstensor._dtypes import DType
+from crosstensor._errors import ConversionError, type_name
+from crosstensor._functions import literals
+from crosstensor._functions.manipulation import stack
+from crosstensor._functions.numbers import fitted, kind_of_class, number_kind
+from crosstensor._functions.operands import unify
+from crosstensor._protocol import Adapter
+from crosstensor._selection import selected_adapter
+from crosstensor._shape import Shape
+from crosstensor._transfer.targets import Target, read_device, read_dtype
+from crosstensor._transfer.to import move
+from crosstensor._typing import Array, DeviceLike, Dimension, DTypeLike, Tensor
+
+
+def asarray(
+    obj: object,
+    /,
+    *,
+    dtype: DTypeLike = None,
+    device: DeviceLike = None,
+    copy: bool | None = None,
+    like: Tensor = None,
+) -> Tensor:
+    """Make a tensor from Python data or a NumPy array, on the backend of `like` or the selected one.
+
+    Python numbers take the backend's default dtypes. Another framework's tensor, or a list that
+    holds such tensors, stays on its own backend unless `like` is given. `copy` is as in `to`.
+
+    >>> xt.asarray([[1, 2], [3, 4]], dtype="float32")
+    array([[1., 2.],
+           [3., 4.]], dtype=float32)
+    """
+    dtype, device = read_dtype(dtype), read_device(device)
+    source = find_adapter(obj)
+    if source is None:
+        if isinstance(obj, (list, tuple, range)) or number_kind(obj) is not None:
+            if copy is False:
+                raise ConversionError("Python data cannot be shared; pass copy=None to copy it")
+            obj, copy = _from_python(obj, dtype, like), None
+        else:
+            obj = _from_array_like(obj)
+        source = adapter_of(obj)
+    if like is not None:
+        adapter = adapter_of(like)
+        target = Target(adapter, device or adapter.device(like), dtype)
+        return adapter.functions.conform(move(source, obj, target, copy), like)
+    if source.name != "numpy":
+        return move(source, obj, Target(source, device, dtype), copy)
+    adapter = selected_adapter()
+    if isinstance(obj, np.generic):
+        obj = np.asarray(obj)
+    return move(
+        source, obj, Target(adapter, device or adapter.inventory.default_device(), dtype), copy
+    )
+
+
+def zeros(
+    shape: Dimension | Sequence[Dimension],
+    *,
+    dtype: DTypeLike = None,
+    device: DeviceLike = None,
+    like: Tensor = None,
+) -> Tensor:
+    """Make a tensor of zeros, by default of the backend's default float.
+
+    `like` gives the backend and the device, and a run-time scalar in the shape gives the backend.
+    Without either, the selected backend is used.
+
+    >>> xt.zeros((2, 3), dtype="int8")
+    array([[0, 0, 0],
+           [0, 0, 0]], dtype=int8)
+    """
+    adapter, dims, known = _new_shape(shape, like)
+    dtype = adapter.inventory.require(read_dtype(dtype) or adapter.inventory.default_float())
+    result = adapter.functions.zeros(dims, dtype, _placement(adapter, device, like))
+    return _finished(adapter, result, known, like)
+
+
+def full(
+    shape: Dimension | Sequence[Dimension],
+    fill_value: complex,
+    *,
+    dtype: DTypeLike = None,
+    device: DeviceLike = None,
+    like: Tensor = None,
+) -> Tensor:
+    """Make a tensor filled with a number, by default in the backend's dtype for that number.
+
+    `like` is as in `zeros`.
+
+    >>> xt.full((2, 2), 7)
+    array([[7, 7],
+           [7, 7]])
+    """
+    adapter, dims, known = _new_shape(shape, like)
+    dtype = read_dtype(dtype)
+    if isinstance(fill_value, np.generic) and number_kind(fill_value) is None:
+        dtype = dtype or adapter.inventory.nearest(_dtypes.of_numpy(fill_value.dtype))
+        fill_value = fill_value.item()
+    kind = number_kind(fill_value)
+    if kind is None:
+        raise TypeError(f"a fill value is a number, not a {type_name(fill_value)}; use xt.tile")
+    dtype = literals.dtype_for([fill_value], kind, dtype, adapter)
+    result = adapter.functions.full(
+        dims, fitted(fill_value, dtype), dtype, _placement(adapter, device, like)
+    )
+    return _finished(adapter, result, known, like)
+
+
+def _new_shape(shape: Any, like: Tensor) -> tuple[Adapter, list[Dimension], Shape]:
+    """Return the backend that makes a tensor, its dimensions, and what is known of them."""
+    dims = read_shape(shape, None if like is None else adapter_of(like))
+    adapter = dims.owner if like is None and dims.owner is not None else _creator(like)
+    return adapter, dims.given, shapes.fill(dims.known)
+
+
+def _finished(adapter: Adapter, new: Tensor, known: Shape, like: Tensor) -> Tensor:
+    new = adapter.tracing.annotate(new, known)
+    return new if like is None else adapter.functions.conform(new, like)
+
+
+def _creator(like: Tensor) -> Adapter:
+    return selected_adapter() if like is None else adapter_of(like)
+
+
+def _placement(adapter: Adapter, device: DeviceLike, like: Tensor) -> str | None:
+    wanted = read_device(device)
+    if wanted is not None:
+        return adapter.inventory.find_device(wanted)
+    return None if like is None else adapter.device(like)
+
+
+def _from_python(data: Any, dtype: DType | None, like: Tensor) -> Tensor:
+    """Turn a number or nested sequences into a tensor that `asarray` has only to place."""
+    shape, leaves = literals.flatten(data)
+    kinds = [kind_of_class(cls) for cls in set(map(type, leaves))]
+    if None not in kinds:
+        return literals.to_array(leaves, kinds, dtype, _creator(like)).reshape(shape)
+    # Tensors are joined by their own framework, which keeps gradients and tracing.
+    _, parts = unify("stack", leaves, numbers=True)
+    for length in reversed(shape):
+        parts = [stack(parts[i : i + length]) for i in range(0, len(parts), length)]
+    return parts[0]
+
+
+def _from_array_like(obj: object) -> Array:
+    """Read an object that offers its data to NumPy, such as an image, a table or a buffer."""
+    array = np.asarray(obj)
+    if _dtypes.of_numpy(array.dtype).kind == "other":
+        raise TypeError(
+            f"cannot make a tensor from a {type_name(obj)}; give numbers, lists of them, or an array"
+        )
+    return array

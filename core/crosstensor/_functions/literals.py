@@ -1,0 +1,88 @@
+"""Reading nested Python sequences."""
+
+from collections.abc import Collection
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from crosstensor import _dtypes
+from crosstensor._compilers import under_dynamo
+from crosstensor._dtypes import INTEGRAL, DType
+from crosstensor._errors import ConversionError, ShapeError
+from crosstensor._functions.numbers import check_range
+from crosstensor._memory import check_fits
+from crosstensor._protocol import Adapter
+from crosstensor._shape import MAX_RANK
+from crosstensor._transfer.dense import cast_on_host, checked_cast
+from crosstensor._typing import Array
+
+_SEQUENCES = (list, tuple, range)
+_WIDEST = {"complex": "complex128", "float": "float64", "int": "int64", "bool": "bool"}
+
+
+def flatten(data: Any) -> tuple[list[int], list[Any]]:
+    """Return the shape of nested sequences and their leaves, refusing ragged or endless ones."""
+    shape: list[int] = []
+    first = data
+    while isinstance(first, _SEQUENCES):
+        if len(shape) == MAX_RANK:
+            raise ShapeError(
+                f"this list contains itself or is nested more than {MAX_RANK} deep; flatten it"
+            )
+        shape.append(len(first))
+        first = first[0] if len(first) else None
+    check_fits([max(length, 1) for length in shape], itemsize=8)
+    level = [data]
+    for length in shape:
+        if not all(issubclass(cls, _SEQUENCES) for cls in set(map(type, level))):
+            raise _ragged()
+        if set(map(len, level)) != {length}:
+            raise _ragged()
+        level = list(chain.from_iterable(level))
+    if any(issubclass(cls, _SEQUENCES) for cls in set(map(type, level))):
+        raise _ragged()
+    return shape, level
+
+
+def to_array(
+    numbers: list[Any], kinds: Collection[str | None], dtype: DType | None, target: Adapter
+) -> Array:
+    """Put Python numbers in an array of `dtype`, or of the target's default for their kind."""
+    kind = next((kind for kind in _WIDEST if kind in kinds), "float")
+    dtype = dtype_for(numbers, kind, dtype, target)
+    if dtype.kind in INTEGRAL and numbers:
+        if kind == "float":
+            numbers = [int(number) for number in numbers]
+        check_range(min(numbers), max(numbers), dtype)
+        return np.array(numbers, dtype.dtype)
+    exact = np.array(numbers, "complex128" if kind == "complex" else "float64")
+    if under_dynamo():
+        return exact.astype(dtype.name)
+    return cast_on_host(exact, dtype)
+
+
+def dtype_for(numbers: list[Any], kind: str, asked: DType | None, target: Adapter) -> DType:
+    """Return the dtype that Python numbers of a kind take on a backend."""
+    if asked is not None:
+        return checked_cast(target, _dtypes.DTYPES[_WIDEST[kind]], asked)
+    return _integer_dtype(numbers, target) if kind == "int" else target.inventory.default(kind)
+
+
+def _integer_dtype(numbers: list[int], target: Adapter) -> DType:
+    """Return the default integer dtype, or a wider one if the numbers need it."""
+    inventory = target.inventory
+    smallest, largest = min(numbers), max(numbers)
+    for dtype in (inventory.default_int(), _dtypes.int64, _dtypes.uint64):
+        least, greatest = _dtypes.integer_range(dtype)
+        if least <= smallest and largest <= greatest:
+            if inventory.holds(dtype):
+                return dtype
+            raise ConversionError(
+                f"these integers need {dtype}, which {target.name} cannot hold; {inventory.advice}"
+            )
+    raise OverflowError("these integers fit no integer dtype; ask for a floating one")
+
+
+def _ragged() -> ShapeError:
+    return ShapeError("the nested lists differ in length or depth; pad them to one shape")

@@ -1,0 +1,146 @@
+"""The rules that bring a call's operands to one backend and one dtype."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from crosstensor import _dtypes
+from crosstensor._compilers import under_dynamo
+from crosstensor._dispatch import adapter_of, not_a_tensor
+from crosstensor._dtypes import INEXACT, STANDARD, DType
+from crosstensor._errors import BackendError, UnsupportedError
+from crosstensor._functions.numbers import fitted, number_kind
+from crosstensor._protocol import Adapter
+from crosstensor._transfer.dense import move
+from crosstensor._transfer.targets import Target
+from crosstensor._typing import Tensor
+
+
+def dense(function: str, x: Tensor) -> tuple[Adapter, Tensor]:
+    """Return a dense operand's adapter, and the operand as its kernels take it."""
+    adapter = adapter_of(x)
+    if adapter.is_sparse(x):
+        raise UnsupportedError(
+            f"{function} does not take a sparse {adapter.name} tensor; densify it with xt.to_dense"
+        )
+    # Scalars and subclasses become plain arrays. One with a mask or a unit is refused.
+    return adapter, adapter.to_numpy(x) if adapter.name == "numpy" and not under_dynamo() else x
+
+
+def colocate(function: str, values: Sequence[Tensor]) -> tuple[Adapter, list[Tensor]]:
+    """Return the backend that a call runs on, and its dense operands there, each in its own dtype."""
+    owners, operands = zip(*[dense(function, x) for x in values], strict=True)
+    lead = lead_operand(function, dict(enumerate(owners)))
+    adapter = owners[lead]
+    return adapter, [
+        x if owner is adapter else _adopt(owner, x, adapter, operands[lead])
+        for owner, x in zip(owners, operands, strict=True)
+    ]
+
+
+def unify(
+    function: str,
+    values: Sequence[Any],
+    kinds: Collection[str] = STANDARD,
+    *,
+    numbers: bool = False,
+) -> tuple[Adapter, list[Tensor]]:
+    """Return the backend that a call runs on, and its operands there, all of one dtype.
+
+    `kinds` are the kinds of dtype that the function computes in. If those are the floating ones,
+    integers become the default float. `numbers` lets Python numbers stand beside tensors.
+    """
+    operands = list(values)
+    weak: dict[int, str] = {}  # The operands that have a kind, but no say in the width.
+    if numbers:
+        weak = {i: kind for i, x in enumerate(values) if (kind := number_kind(x)) is not None}
+    if len(weak) == len(values):
+        weak = {i: kind for i, kind in weak.items() if not isinstance(values[i], np.generic)}
+        if len(weak) == len(values):
+            raise not_a_tensor(values[0])
+    owners: dict[int, Adapter] = {}
+    for i, x in enumerate(values):
+        if i not in weak:
+            owners[i], operands[i] = dense(function, x)
+    lead = lead_operand(function, owners)
+    adapter = owners[lead]
+
+    dtype = _dtypes.bool_
+    adopted = []
+    for i, owner in owners.items():
+        if owner is adapter:
+            dtype = _dtypes.promote(dtype, _standard(function, adapter.dtype(operands[i])))
+        else:
+            operands[i] = _adopt(owner, operands[i], adapter, operands[lead])
+            adopted.append(adapter.dtype(operands[i]))
+    dtype = common_dtype(adapter, dtype, adopted)
+    for kind in weak.values():
+        dtype = _beside(adapter, dtype, kind)
+    dtype = adapter.inventory.nearest(_within(function, adapter, dtype, kinds))
+
+    for i, x in enumerate(operands):
+        if i in weak:
+            operands[i] = adapter.functions.scalar(fitted(x, dtype), dtype, operands[lead])
+        elif adapter.dtype(x) is not dtype:
+            operands[i] = adapter.to(x, None, dtype)
+    return adapter, operands
+
+
+def as_tensor(result: Any) -> Any:
+    """Return a kernel's result as a tensor: NumPy gives a scalar where others give a 0-d array."""
+    return np.asarray(result) if isinstance(result, np.generic) else result
+
+
+def common_dtype(adapter: Adapter, own: DType, adopted: Sequence[DType]) -> DType:
+    """Return the dtype for a backend's own tensors beside NumPy arrays, which yield to a float."""
+    dtype = own
+    for other in adopted:
+        dtype = (
+            _beside(adapter, dtype, other.kind)
+            if own.kind in INEXACT
+            else _dtypes.promote(dtype, other)
+        )
+    return dtype
+
+
+def lead_operand(function: str, owners: dict[int, Adapter]) -> int:
+    """Pick the operand whose backend and device the others join: the first that is not NumPy's."""
+    others = [i for i, adapter in owners.items() if adapter.name != "numpy"] or list(owners)
+    first = owners[others[0]]
+    for i in others:
+        if owners[i] is not first:
+            raise BackendError(
+                f"{function} got a {first.name} tensor and a {owners[i].name} tensor; "
+                f'move one with xt.to(x, "{first.name}")'
+            )
+    return others[0]
+
+
+def _adopt(owner: Adapter, array: Tensor, adapter: Adapter, beside: Tensor) -> Tensor:
+    return move(owner, array, Target(adapter, adapter.device(beside)))
+
+
+def _standard(function: str, dtype: DType) -> DType:
+    if dtype.kind == "other":
+        raise TypeError(
+            f"{function} does not take a tensor of {dtype}; cast it to a standard dtype"
+        )
+    return dtype
+
+
+def _beside(adapter: Adapter, dtype: DType, kind: str) -> DType:
+    """Return the dtype for a tensor beside a Python number, which can only raise its kind."""
+    if dtype.kind in INEXACT:
+        return _dtypes.promote(dtype, _dtypes.complex64) if kind == "complex" else dtype
+    if kind in INEXACT or (dtype.kind == "bool" and kind == "int"):
+        return adapter.inventory.default(kind)
+    return dtype
+
+
+def _within(function: str, adapter: Adapter, dtype: DType, kinds: Collection[str]) -> DType:
+    if dtype.kind in kinds:
+        return dtype
+    if kinds == INEXACT:
+        return adapter.inventory.default_float()
+    raise TypeError(f"{function} is not defined for {dtype} tensors; cast one with xt.to")

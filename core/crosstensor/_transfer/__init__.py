@@ -1,0 +1,1 @@
+"""Moving and casting: `xt.to` and what it needs."""

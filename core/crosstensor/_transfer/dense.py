@@ -1,0 +1,174 @@
+"""Moving one dense tensor, within its backend or to another."""
+
+import numpy as np
+
+from crosstensor import _devices
+from crosstensor._compilers import under_dynamo
+from crosstensor._dtypes import DType
+from crosstensor._errors import ConversionError
+from crosstensor._memory import private_copy
+from crosstensor._protocol import Adapter
+from crosstensor._transfer.loads import Loads
+from crosstensor._transfer.narrowing import holding_dtype
+from crosstensor._transfer.targets import Target
+from crosstensor._typing import Array, Tensor
+
+
+def move(source: Adapter, x: Tensor, target: Target, copy: bool | None = None) -> Tensor:
+    """Return `x`, a dense tensor of `source`, as the target describes it."""
+    loads = Loads()
+    return loads.finish([start_move(source, x, target, copy, loads)])[0]
+
+
+def start_move(
+    source: Adapter, x: Tensor, target: Target, copy: bool | None, loads: Loads
+) -> Tensor:
+    """As `move`, but leave a copy to another backend to `loads`."""
+    adapter, device, dtype = target
+    if adapter is None or adapter is source:
+        return move_within(source, x, device, dtype, copy)
+    if source.name == "numpy" and under_dynamo():
+        # There a NumPy array is a torch tensor in disguise, whose dtype and flags cannot be read.
+        return move_within(adapter, adapter.from_numpy(x), device, dtype)
+    return _move_across(source, x, adapter, device, dtype, copy, loads)
+
+
+def move_within(
+    adapter: Adapter, x: Tensor, device: str | None, dtype: DType | None, copy: bool | None = None
+) -> Tensor:
+    """Move and cast a tensor on its own backend. With nothing to do, return it as it is."""
+    if device is not None:
+        is_there = _devices.matches(device, adapter.device(x))
+        device = None if is_there else adapter.inventory.find_device(device)
+    if dtype is not None:
+        present = adapter.dtype(x)
+        dtype = None if dtype.name == present.name else checked_cast(adapter, present, dtype)
+    if device is None and dtype is None:
+        if not copy:
+            return x
+        return adapter.sparse.copy(x) if adapter.is_sparse(x) else adapter.exchange.copy(x)
+    if copy is False:
+        raise needs_copy(f"a change of {'dtype' if device is None else 'device'} makes a copy")
+    return adapter.to(x, device, dtype)
+
+
+def _move_across(
+    source: Adapter,
+    x: Tensor,
+    adapter: Adapter,
+    device: str | None,
+    dtype: DType | None,
+    copy: bool | None,
+    loads: Loads,
+) -> Tensor:
+    present = source.dtype(x)
+    if present.kind == "other":
+        raise cannot_leave(source, present)
+    if dtype is not None:
+        checked_cast(adapter, present, dtype)
+    elif adapter.inventory.holds(present):
+        dtype = present
+    else:
+        dtype = holding_dtype(source, x, adapter)
+    origin = source.device(x)
+    device = destination(adapter, origin, device)
+    if copy is False and (device != origin or dtype is not present):
+        raise needs_copy(f"{adapter.name} takes this tensor as {dtype} on {device}")
+    if origin != "cpu" != device and _can_hand_over(source, adapter, origin):
+        return move_within(adapter, hand_over(source, x, adapter, dtype, copy), device, None)
+
+    view = source.exchange.view(x)
+    array = source.to_numpy(x) if view is None else view
+    if dtype is not present or not array.dtype.isnative:
+        array, reusable = cast_on_host(array, dtype), copy is not False
+    elif view is None:
+        reusable = copy is not False and source.exchange.sharing != "never"
+    else:
+        # The view of an immutable tensor is read-only, so a target that could write refuses it.
+        reusable = _may_share(source, adapter, copy)
+    result = adapter.exchange.wrap(array) if reusable and device == "cpu" else None
+    if result is not None:
+        return result
+    if copy is False and array.size:
+        raise needs_copy(
+            f"{adapter.name} cannot safely use the memory of this {source.name} tensor"
+        )
+    return loads.add(adapter, device, array)
+
+
+def destination(target: Adapter, origin: str, wanted: str | None) -> str:
+    """Choose the device: the one asked for, else the tensor's own if in reach, else the CPU."""
+    if wanted is not None and not _devices.matches(wanted, origin):
+        return target.inventory.find_device(wanted)
+    if origin == "cpu" or origin in target.inventory.devices():
+        return origin
+    return "cpu" if wanted is None else target.inventory.find_device(wanted)
+
+
+def _can_hand_over(source: Adapter, target: Adapter, origin: str) -> bool:
+    both = source.exchange.has_dlpack and target.exchange.has_dlpack
+    return both and origin.startswith("gpu") and origin in target.inventory.devices()
+
+
+def hand_over(
+    source: Adapter, x: Tensor, target: Adapter, dtype: DType, copy: bool | None
+) -> Tensor:
+    """Give a tensor to another framework on the device where it lies, by DLPack."""
+    giver, taker = source.exchange, target.exchange
+    if source.tracing.is_traced(x):
+        raise source.tracing.no_value()
+    present = source.dtype(x)
+    if 0 in (source.static_shape(x) or ()):  # There is no memory to hand over.
+        return taker.load_all([cast_on_host(source.to_numpy(x), dtype)], source.device(x))[0]
+    if dtype is not present and source.inventory.holds(dtype):
+        x, is_private = source.to(x, None, dtype), True
+    else:
+        is_private = False
+    # DLPack has no read-only flag that every framework honours.
+    is_safe = giver.sharing == taker.sharing or taker.sharing == "immutable"
+    if not (giver.is_packed(x) and (is_private or (is_safe and _may_share(source, target, copy)))):
+        if copy is False:
+            raise needs_copy(
+                f"{target.name} cannot safely use the memory of this {source.name} tensor"
+            )
+        x = giver.copy(x)
+    result = taker.from_dlpack(giver.to_dlpack(x), lambda: giver.wait(x))
+    return move_within(target, result, None, dtype)
+
+
+def _may_share(source: Adapter, target: Adapter, copy: bool | None) -> bool:
+    """Tell whether the target may keep the source's memory, if its layout allows."""
+    giver, taker = source.exchange.sharing, target.exchange.sharing
+    if copy or giver == "never" or taker == "never":
+        return False
+    return copy is False or not (giver == "mutable" and taker == "immutable")
+
+
+def cannot_leave(source: Adapter, dtype: DType) -> ConversionError:
+    """Return the error for a tensor whose dtype no other framework has."""
+    return ConversionError(
+        f"a tensor of {dtype} cannot leave {source.name}; convert it there to a standard dtype"
+    )
+
+
+def cast_on_host(array: Array, dtype: DType) -> Array:
+    """Return a private copy of `array` in a dtype. Overflow is silent, as in the frameworks."""
+    with np.errstate(all="ignore"):
+        return private_copy(array, dtype.dtype)
+
+
+def checked_cast(target: Adapter, present: DType, dtype: DType) -> DType:
+    """Return a dtype that was asked for, refusing a cast that the target cannot deliver."""
+    if present.kind == "other":
+        raise ConversionError(f"cannot cast {present} to {dtype}; use its framework's own cast")
+    if present.kind == "complex" and dtype.kind not in ("complex", "bool"):
+        raise ConversionError(
+            f"a cast from {present} to {dtype} would drop the imaginary part; "
+            "take the real part or the magnitude first"
+        )
+    return target.inventory.require(dtype)
+
+
+def needs_copy(reason: str) -> ConversionError:
+    """Return the error for a `copy=False` that cannot be kept."""
+    return ConversionError(f"copy=False was asked for, but {reason}; pass copy=None to allow one")

@@ -1,0 +1,91 @@
+"""Casting and moving a model, all or nothing."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from crosstensor import _builtins, _devices, _dtypes, _registry
+from crosstensor._errors import BackendError
+from crosstensor._protocol import Adapter
+from crosstensor._transfer.dense import move_within, needs_copy
+from crosstensor._transfer.targets import Target
+from crosstensor._typing import Tensor
+from crosstensor.capabilities import Models
+
+
+def models_of(x: object) -> Models | None:
+    """Return the capability that handles a model, or None if `x` is no model."""
+    if type(x) in (dict, list, tuple):
+        return None
+    keras = sys.modules.get("keras")
+    # Keras comes first: on torch, its layers are torch modules too.
+    if keras is not None and isinstance(x, keras.layers.Layer):
+        return _builtins.keras_models(_registry.adapter_named(keras.backend.backend()))
+    for adapter in _registry.adapters_in_use():
+        if adapter.models.owns(x):
+            return adapter.models
+    return None
+
+
+def convert_model(models: Models, model: Any, target: Target, copy: bool | None) -> Any:
+    """Cast and move a model's variables, in place unless `copy` is set or the framework cannot."""
+    adapter = models.adapter
+    if target.adapter not in (None, adapter):
+        raise BackendError(
+            f"a {adapter.name} model cannot change backend, but its weights can; "
+            "use xt.parameters and xt.load_parameters"
+        )
+    if target.dtype is not None:
+        adapter.inventory.require(target.dtype)
+    if target.device is not None:
+        adapter.inventory.find_device(target.device)
+    if not models.in_place:
+        return _rebuilt(models, model, target, copy)
+    if copy:
+        model = models.copy(model)
+    is_half = target.dtype in (_dtypes.float16, _dtypes.bfloat16)
+    exempt = {id(variable) for variable in models.full_precision(model)} if is_half else set()
+    changes = []
+    for variable in {id(v): v for v in models.variables(model).values()}.values():
+        old = models.read(variable)
+        wanted = target._replace(dtype=_dtypes.float32) if id(variable) in exempt else target
+        _, device, dtype = wanted.for_leaf(adapter, old)
+        new = move_within(adapter, old, device, dtype, False if copy is False else None)
+        if new is not old:
+            changes.append((variable, old, new))
+    commit(models.replace, changes)
+    if changes:
+        models.refresh(model)
+    return model
+
+
+def commit(
+    write: Callable[[Any, Tensor], None], changes: Sequence[tuple[Any, Tensor, Tensor]]
+) -> None:
+    """Write each (variable, old, new). If a write fails, restore those that came before it."""
+    done = 0
+    try:
+        for variable, _, new in changes:
+            write(variable, new)
+            done += 1
+    except BaseException:
+        for variable, old, _ in changes[:done]:
+            write(variable, old)
+        raise
+
+
+def _rebuilt(models: Models, model: Any, target: Target, copy: bool | None) -> Any:
+    values = [models.read(variable) for variable in models.variables(model).values()]
+    is_done = all(_is_as_wanted(models.adapter, x, target) for x in values)
+    if is_done and not copy:
+        return model
+    if copy is False:
+        raise needs_copy("this model's variables cannot change in place")
+    device = None if target.device is None else models.adapter.inventory.find_device(target.device)
+    return models.rebuilt(model, target.dtype, device)
+
+
+def _is_as_wanted(adapter: Adapter, x: Tensor, target: Target) -> bool:
+    _, device, dtype = target.for_leaf(adapter, x)
+    is_there = device is None or _devices.matches(device, adapter.device(x))
+    return is_there and (dtype is None or dtype is adapter.dtype(x))

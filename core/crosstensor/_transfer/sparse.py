@@ -1,0 +1,38 @@
+"""Moving one sparse tensor to another backend: it crosses as indices, values and a shape."""
+
+from typing import Any
+
+from crosstensor._dtypes import DType
+from crosstensor._protocol import Adapter
+from crosstensor._transfer.dense import cannot_leave, destination, move, needs_copy
+from crosstensor._transfer.narrowing import holding_dtype
+from crosstensor._transfer.targets import Target
+from crosstensor._typing import Tensor
+
+
+def move_sparse(
+    source: Adapter,
+    x: Tensor,
+    target: Adapter,
+    device: str | None,
+    dtype: DType | None,
+    copy: bool | None,
+) -> Tensor:
+    """Return `x` as a sparse tensor of `target`, in its own format if the target has that."""
+    if copy is False:
+        raise needs_copy("a sparse tensor is rebuilt when it changes backend")
+    if source.dtype(x).kind == "other":
+        raise cannot_leave(source, source.dtype(x))
+    x = source.sparse.settled(x)
+    entries = source.sparse.entries(x)
+    if entries is None:
+        raise source.tracing.no_value()
+    shape: Any = source.static_shape(x)
+    format = target.sparse.choose_format(shape, source.sparse.format(x))
+    # Duplicates are summed first, so that what has to fit the target's dtype is their sum.
+    columns, values = source.sparse.ordered(*entries, shape)
+    dtype = dtype or holding_dtype(source, values, target, target.sparse.missing_dtypes)
+    device = destination(target, source.device(x), device)
+    return target.sparse.build(
+        columns, move(source, values, Target(target, device, dtype)), shape, format
+    )

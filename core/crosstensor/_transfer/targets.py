@@ -1,0 +1,138 @@
+"""Reading what a caller asks for: a backend, a device, a dtype, or another tensor's."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from crosstensor import _devices, _dtypes, _registry
+from crosstensor._dispatch import adapter_of, find_adapter
+from crosstensor._dtypes import DType
+from crosstensor._errors import BackendError, ConversionError, DeviceError, suggestion, type_name
+from crosstensor._protocol import Adapter
+from crosstensor._typing import DeviceLike, DTypeLike, Tensor
+
+_ERRORS = {"backend": BackendError, "device": DeviceError, "dtype": ConversionError}
+
+
+class Target(NamedTuple):
+    """Where a tensor should be, and as what. None leaves that part to the tensor."""
+
+    adapter: Adapter | None = None
+    device: str | None = None
+    dtype: DType | None = None
+
+    def for_leaf(self, owner: Adapter, x: Tensor) -> "Target":
+        """Return the target of a tensor in a nest or model, where a dtype is for its own kind."""
+        if self.dtype is None:
+            return self
+        kinds = {self.dtype.kind, owner.dtype(x).kind}
+        is_own_kind = len(kinds) == 1 or kinds == _dtypes.INTEGRAL
+        return self if is_own_kind else Target(self.adapter, self.device, None)
+
+
+def read_targets(
+    targets: Sequence[object], backend: str | None, device: DeviceLike, dtype: DTypeLike
+) -> Target:
+    """Combine the positional targets and the keywords of `xt.to`."""
+    asked: dict[str, Any] = {}
+    implied: dict[str, Any] = {}
+    for target in targets:
+        if target is None:
+            continue
+        kind, value = _classify(target)
+        for key, part in (_describe(value) if kind == "tensor" else {kind: value}).items():
+            if key in asked or key in implied:
+                raise _given_twice(key)
+            (implied if kind == "tensor" else asked)[key] = part
+    keywords = {
+        "backend": None if backend is None else _registry.adapter_named(backend),
+        "device": read_device(device),
+        "dtype": read_dtype(dtype),
+    }
+    for key, part in keywords.items():
+        if part is not None:
+            if key in asked:
+                raise _given_twice(key)
+            asked[key] = part
+    merged = {**implied, **asked}
+    return Target(merged.get("backend"), merged.get("device"), merged.get("dtype"))
+
+
+def read_dtype(dtype: DTypeLike) -> DType | None:
+    """Return the neutral form of a dtype argument."""
+    if dtype is None:
+        return None
+    name = _dtypes.name_of(dtype)
+    if name is None:
+        raise TypeError(f"{type_name(dtype)} is no dtype; give a name such as 'float32'")
+    if name not in _dtypes.DTYPES:
+        raise ConversionError(
+            f"unknown dtype {name[:64]!r}{suggestion(name, _dtypes.DTYPES)}; "
+            f"use one of: {', '.join(_dtypes.DTYPES)}"
+        )
+    return _dtypes.DTYPES[name]
+
+
+def read_device(device: DeviceLike) -> str | None:
+    """Return the neutral form of a device argument."""
+    if device is None:
+        return None
+    name = _device_name(device)
+    if name is None:
+        given = repr(device[:64]) if isinstance(device, str) else f"of type {type_name(device)}"
+        raise DeviceError(f"unknown device {given}; give one such as 'cpu', 'gpu' or 'gpu:1'")
+    return name
+
+
+def _device_name(device: object) -> str | None:
+    if isinstance(device, str):
+        return _devices.neutral_name(device)
+    for adapter in _registry.adapters_in_use():
+        name = adapter.inventory.device_name(device)
+        if name is not None:
+            return _devices.neutral_name(name) or name
+    return None
+
+
+def _classify(target: object) -> tuple[str, Any]:
+    if isinstance(target, str):
+        return _classify_word(target)
+    if _dtypes.name_of(target) is not None:
+        return "dtype", read_dtype(target)
+    if find_adapter(target) is not None:
+        return "tensor", target
+    device = _device_name(target)
+    if device is None:
+        raise TypeError(
+            f"a target cannot be a {type_name(target)}; give a backend, a device, a dtype or a tensor"
+        )
+    return "device", device
+
+
+def _classify_word(word: str) -> tuple[str, Any]:
+    if _dtypes.name_of(word) in _dtypes.DTYPES:
+        return "dtype", read_dtype(word)
+    if _devices.neutral_name(word) is not None:
+        return "device", read_device(word)
+    if _registry.known_name(word) is not None:
+        return "backend", _registry.adapter_named(word)
+    typed = word.strip().lower()
+    meanings = dict.fromkeys(_registry.all_names(), "backend")
+    meanings |= dict.fromkeys(_devices.KINDS, "device")
+    meanings |= dict.fromkeys(_dtypes.DTYPES, "dtype")
+    hint = suggestion(typed, meanings)
+    kind = next((kind for name, kind in meanings.items() if repr(name) in hint), "backend")
+    raise _ERRORS[kind](
+        f"{word[:64]!r} is no backend, device or dtype{hint}; "
+        "give one such as 'torch', 'gpu:0' or 'float32'"
+    )
+
+
+def _describe(x: Tensor) -> dict[str, Any]:
+    adapter = adapter_of(x)
+    return {"backend": adapter, "device": adapter.device(x), "dtype": adapter.dtype(x)}
+
+
+def _given_twice(kind: str) -> Exception:
+    return _ERRORS[kind](
+        f"the {kind} is given twice; give one, or override a tensor's with {kind}=..."
+    )

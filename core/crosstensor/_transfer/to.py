@@ -1,0 +1,81 @@
+"""The entry point for moving and casting."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from crosstensor import _nests
+from crosstensor._dispatch import find_adapter
+from crosstensor._errors import type_name
+from crosstensor._protocol import Adapter
+from crosstensor._transfer.dense import start_move
+from crosstensor._transfer.loads import Loads
+from crosstensor._transfer.models import convert_model, models_of
+from crosstensor._transfer.sparse import move_sparse
+from crosstensor._transfer.targets import Target, read_targets
+from crosstensor._typing import DeviceLike, DTypeLike, Tensor
+
+
+def to(
+    x: Any,
+    /,
+    *targets: object,
+    backend: str | None = None,
+    device: DeviceLike = None,
+    dtype: DTypeLike = None,
+    copy: bool | None = None,
+) -> Any:
+    """Move a tensor, a nest of tensors or a model to a backend, a device or a dtype.
+
+    Each target, in any order, is one of those three, or a tensor that stands for its own three; a
+    keyword overrides what a tensor says. In a nest or a model, a dtype applies only to tensors of
+    its own kind. A model is changed in place, all or nothing, and cannot change backend.
+
+    With `copy=None` memory is shared where no write could change an immutable tensor. `copy=False`
+    shares or raises ConversionError, and `copy=True` never shares. With nothing to do, a tensor
+    comes back as the same object.
+
+    >>> xt.to(np.arange(3), "float32", "cpu")
+    array([0., 1., 2.], dtype=float32)
+    >>> xt.to({"weights": np.ones(2), "step": np.array(7)}, "float16")
+    {'weights': array([1., 1.], dtype=float16), 'step': array(7)}
+    """
+    target = read_targets(targets, backend, device, dtype)
+    source = find_adapter(x)
+    if source is not None:
+        return move(source, x, target, copy)
+    models = models_of(x)
+    if models is not None:
+        return convert_model(models, x, target, copy)
+    nest = _nests.flatten(x)
+    owners = [find_adapter(leaf) for leaf in nest.leaves]
+    if not any(owners):
+        _check_nothing_is_missed(x, nest.leaves)
+    loads = Loads()
+    moved = [
+        leaf if owner is None else _start(owner, leaf, target.for_leaf(owner, leaf), copy, loads)
+        for owner, leaf in zip(owners, nest.leaves, strict=True)
+    ]
+    return nest.rebuild(loads.finish(moved))
+
+
+def move(source: Adapter, x: Tensor, target: Target, copy: bool | None = None) -> Tensor:
+    """Return `x`, a dense or sparse tensor of `source`, as the target describes it."""
+    loads = Loads()
+    return loads.finish([_start(source, x, target, copy, loads)])[0]
+
+
+def _start(source: Adapter, x: Tensor, target: Target, copy: bool | None, loads: Loads) -> Tensor:
+    adapter = target.adapter
+    if adapter is not None and adapter is not source and source.is_sparse(x):
+        return move_sparse(source, x, adapter, target.device, target.dtype, copy)
+    return start_move(source, x, target, copy, loads)
+
+
+def _check_nothing_is_missed(x: object, leaves: Sequence[object]) -> None:
+    """Refuse what holds no tensor, unless it is a nest that could not have been meant as one."""
+    if any(isinstance(leaf, (int, float, complex)) for leaf in leaves):
+        raise TypeError("there are numbers here, but no tensor to move; make one with xt.asarray")
+    if any(leaf is x for leaf in leaves):
+        raise TypeError(
+            f"a {type_name(x)} is no tensor, nest of tensors or model; make one with xt.asarray"
+        )

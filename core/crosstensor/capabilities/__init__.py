@@ -1,0 +1,14 @@
+"""What an adapter may offer beyond the protocol.
+
+Each class here works as it is: it derives what it can and raises `UnsupportedError` for the rest.
+An adapter subclasses those where its framework has more to give.
+"""
+
+from crosstensor.capabilities._exchange import Exchange
+from crosstensor.capabilities._functions import Functions
+from crosstensor.capabilities._inventory import Inventory
+from crosstensor.capabilities._models import Models
+from crosstensor.capabilities._sparse import SparseStorage
+from crosstensor.capabilities._tracing import Tracing
+
+__all__ = ["Exchange", "Functions", "Inventory", "Models", "SparseStorage", "Tracing"]

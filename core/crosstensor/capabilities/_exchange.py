@@ -1,0 +1,63 @@
+"""A backend's access to memory that it did not allocate, and others' access to its own."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+from crosstensor._memory import private_copy
+from crosstensor._typing import Array, Tensor
+from crosstensor.capabilities._base import Capability
+
+
+class Exchange(Capability):
+    """Hand-over without a copy. By default nothing is shared, and every hand-over copies."""
+
+    sharing: Literal["mutable", "immutable", "never"] = "never"
+    """Whether the framework's tensors can be written in place, if they share memory at all."""
+
+    def view(self, x: Tensor) -> Array | None:
+        """Return an array over the memory of a dense tensor, or None if there can be none.
+
+        If this returns None on a backend that shares, `to_numpy` must return a new array.
+        """
+        return None
+
+    def wrap(self, array: Array) -> Tensor | None:
+        """Return a tensor over the memory of `array`, or None if its layout does not allow one."""
+        return None
+
+    def load(self, array: Array) -> Tensor:
+        """Return a CPU tensor with a copy of `array`, which may have any layout."""
+        return self.adapter.from_numpy(private_copy(array))
+
+    def load_all(self, arrays: Sequence[Array], device: str) -> list[Tensor]:
+        """Copy arrays to a device, together where that is faster."""
+        tensors = [self.load(array) for array in arrays]
+        return tensors if device == "cpu" else [self.adapter.to(x, device, None) for x in tensors]
+
+    def copy(self, x: Tensor) -> Tensor:
+        """Return a tensor with the values of `x`, on its device, in packed memory of its own."""
+        adapter = self.adapter
+        result, device = self.load(adapter.to_numpy(x)), adapter.device(x)
+        return result if device == adapter.device(result) else adapter.to(result, device, None)
+
+    # On an accelerator, memory crosses by DLPack.
+
+    has_dlpack = False
+
+    def is_packed(self, x: Tensor) -> bool:
+        """Tell whether a tensor's memory is aligned, in C order, and needs no flag to be read."""
+        return True
+
+    def to_dlpack(self, x: Tensor) -> Any:
+        """Return an object with `__dlpack__` and `__dlpack_device__` for a packed tensor."""
+        return x
+
+    def from_dlpack(self, exported: Any, wait: Callable[[], None]) -> Tensor:
+        """Take over exported memory.
+
+        A framework that cannot queue its work behind the exporter's stream calls `wait` first.
+        """
+        raise self.unsupported("DLPack")
+
+    def wait(self, x: Tensor) -> None:
+        """Block until the work queued so far has written `x`."""

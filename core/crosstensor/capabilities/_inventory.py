@@ -1,0 +1,90 @@
+"""The dtypes and devices that a backend has."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from crosstensor import _devices, _dtypes
+from crosstensor._dtypes import DType
+from crosstensor._errors import ConversionError, DeviceError
+from crosstensor.capabilities._base import Capability
+
+
+class Inventory(Capability):
+    """A backend's dtypes, devices and version. By default: NumPy's own dtypes, on the CPU."""
+
+    advice = "choose another dtype or backend"
+    """How a message about a missing dtype ends."""
+
+    def missing_dtypes(self) -> Collection[str]:
+        """Name the standard dtypes that this backend cannot hold."""
+        return ("bfloat16",)
+
+    def native_dtype(self, dtype: DType) -> Any:
+        """Return the framework's own object for a dtype."""
+        return dtype.dtype
+
+    def default_float(self) -> DType:
+        """Return the dtype that Python floats become."""
+        return _dtypes.float64
+
+    def default_int(self) -> DType:
+        """Return the dtype that Python ints become."""
+        return _dtypes.int64
+
+    def devices(self) -> Sequence[str]:
+        """Name the devices that are there, in the forms "cpu" and "gpu:0"."""
+        return ("cpu",)
+
+    def default_device(self) -> str:
+        """Name the device on which the framework creates tensors."""
+        return "cpu"
+
+    def device_name(self, device: object) -> str | None:
+        """Name one of the framework's own device objects. Return None for anything else."""
+        return None
+
+    def version(self) -> str:
+        """Return the framework's version."""
+        return "unknown"
+
+    # The rest follows from the above.
+
+    def holds(self, dtype: DType) -> bool:
+        """Tell whether a tensor of this backend can have a standard dtype."""
+        return dtype.kind != "other" and dtype.name not in self.missing_dtypes()
+
+    def require(self, dtype: DType) -> DType:
+        """Return a dtype that was asked for by name, or refuse it."""
+        if not self.holds(dtype):
+            raise ConversionError(f"{self.adapter.name} cannot hold {dtype}; {self.advice}")
+        return dtype
+
+    def nearest(self, dtype: DType) -> DType:
+        """Return the dtype in which this backend gives a result that calls for `dtype`."""
+        if self.holds(dtype):
+            return dtype
+        if dtype.kind in _dtypes.INTEGRAL:
+            return _dtypes.int64 if self.holds(_dtypes.int64) else _dtypes.int32
+        substitute = _dtypes.float32 if dtype.kind == "float" else _dtypes.complex64
+        return (
+            substitute if dtype.kind != "other" and self.holds(substitute) else self.require(dtype)
+        )
+
+    def default(self, kind: str) -> DType:
+        """Return the dtype that Python numbers of a kind become."""
+        if kind == "bool":
+            return _dtypes.bool_
+        if kind == "int":
+            return self.default_int()
+        real = self.default_float()
+        return real if kind == "float" else self.require(_dtypes.promote(real, _dtypes.complex64))
+
+    def find_device(self, wanted: str) -> str:
+        """Return the device that was asked for, the default one first, or refuse it."""
+        devices = self.devices()
+        for device in (self.default_device(), *devices):
+            if _devices.matches(wanted, device):
+                return device
+        raise DeviceError(
+            f"{self.adapter.name} has no device {wanted!r} here; use one of: {', '.join(devices)}"
+        )

@@ -1,0 +1,57 @@
+"""A backend's models: objects that own variables."""
+
+import copy
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+from crosstensor._dtypes import DType
+from crosstensor._typing import Tensor
+from crosstensor.capabilities._base import Capability
+
+
+class Models(Capability):
+    """Reading and replacing the values of a model's variables. By default there are no models."""
+
+    in_place = True
+    """Whether a variable can change dtype. If not, `rebuilt` makes a model whose variables have."""
+
+    def owns(self, x: object) -> bool:
+        """Tell whether `x` is one of the framework's models."""
+        return False
+
+    def variables(self, model: Any) -> Mapping[str, Any]:
+        """Return parameters and buffers by name. A tied one is one object under several names."""
+        raise self.unsupported("models")
+
+    def read(self, variable: Any) -> Tensor:
+        """Return a variable's present value, as a tensor that a later `replace` leaves alone."""
+        raise self.unsupported("models")
+
+    def replace(self, variable: Any, value: Tensor) -> None:
+        """Give a variable a value of its shape, in any dtype and on any device, keeping its identity."""
+        raise self.unsupported("models")
+
+    def assign(self, variable: Any, value: Tensor) -> None:
+        """Write a value of the variable's shape, dtype and device into it."""
+        self.replace(variable, value)
+
+    def full_precision(self, model: Any) -> Sequence[Any]:
+        """Return the variables that a kernel needs in float32 when the model is in half precision."""
+        return ()
+
+    def refresh(self, model: Any) -> None:
+        """Drop what a model has derived from its variables, once some have been replaced."""
+
+    def copy(self, model: Any) -> Any:
+        """Return an independent copy of a model."""
+        return copy.deepcopy(model)
+
+    def rebuilt(self, model: Any, dtype: DType | None, device: str | None) -> Any:
+        """Return a model like this one, whose variables are of a dtype and on a device."""
+        raise self.unsupported("rebuilding models")
+
+    def open(
+        self, x: object
+    ) -> tuple[Sequence[Hashable], Sequence[Any], Callable[[list[Any]], Any]] | None:
+        """Take apart a container that only this framework knows: keys, children, and a way back."""
+        return None

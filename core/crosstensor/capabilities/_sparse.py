@@ -1,0 +1,237 @@
+"""A backend's sparse tensors."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from crosstensor import _dtypes, _indices
+from crosstensor._dtypes import DType
+from crosstensor._errors import ConversionError
+from crosstensor._indices import Positions
+from crosstensor._memory import private_copy
+from crosstensor._shape import MAX_RANK, Shape
+from crosstensor._typing import Array, Dimension, Tensor
+from crosstensor.capabilities._base import Capability
+
+_LINK = "_crosstensor_values"
+
+
+class SparseStorage(Capability):
+    """Taking sparse tensors apart and putting them together.
+
+    Where the positions of the entries are known, they are checked and sorted on the host, so that
+    no kernel meets an index that it mishandles. Values stay in their framework, with gradients.
+    """
+
+    formats: Sequence[str] = ()
+    """Which of "coo", "csr" and "csc" the backend can build, its usual one first."""
+
+    ranks = range(1, MAX_RANK + 1)
+    missing_dtypes: Collection[str] = ()
+    """The dtypes that only the backend's dense tensors can have."""
+
+    def format(self, x: Tensor) -> str:
+        """Name the format of a sparse tensor. Names other than the three above are not kept."""
+        raise self.unsupported("sparse storage")
+
+    def positions(self, x: Tensor) -> Positions | None:
+        """Return where the entries lie, unchecked, or None if that is not known until run time."""
+        raise self.unsupported("sparse storage")
+
+    def values(self, x: Tensor) -> Tensor:
+        """Return the values of the entries, differentiably, in the order of their positions."""
+        raise self.unsupported("sparse storage")
+
+    def coo(self, indices: Array, values: Tensor, shape: tuple[int, ...]) -> Tensor:
+        """Build a COO tensor from distinct, sorted indices of shape (nnz, rank)."""
+        raise self.unsupported("sparse storage")
+
+    def compressed(
+        self, format: str, starts: Array, indices: Array, values: Tensor, shape: tuple[int, ...]
+    ) -> Tensor:
+        """Build a CSR or CSC matrix from distinct, sorted entries."""
+        raise self.unsupported("compressed sparse storage")
+
+    def traced_parts(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the (nnz, rank) indices and the values of a tensor whose positions are unknown."""
+        raise self.adapter.tracing.no_value()
+
+    def traced(
+        self, indices: Tensor, values: Tensor, shape: Sequence[Dimension], format: str
+    ) -> Tensor:
+        """Build a tensor from indices or a shape that are not known until run time."""
+        raise self.unsupported("sparse tensors whose indices are known only at run time")
+
+    def traced_nonzero(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the indices and values of a dense tensor's nonzero elements, in a graph."""
+        raise self.unsupported("shapes that depend on the data while it traces")
+
+    def traced_unstack(self, x: Tensor, axis: int, count: int) -> Sequence[Tensor]:
+        """Split a tensor whose positions are unknown into `count` tensors of one rank less."""
+        raise self.unsupported("shapes that depend on the data while it traces")
+
+    def settled(self, x: Tensor) -> Tensor:
+        """Return a tensor ready to leave its backend. A lazy backend computes it here."""
+        return x
+
+    def index_dtype(self) -> DType:
+        """Return the dtype of the indices in the backend's sparse tensors."""
+        return self.adapter.inventory.nearest(_dtypes.int64)
+
+    # The rest follows from the above. An adapter overrides where its framework's kernel is sound.
+
+    def choose_format(self, shape: Sequence[int | None], wanted: str | None) -> str:
+        """Return `wanted` if this backend can store a shape so, and else its usual format."""
+        name = self.adapter.name
+        if not self.formats:
+            raise self.unsupported("sparse storage")
+        if len(shape) not in self.ranks:
+            raise ConversionError(
+                f"{name} has no sparse tensor of rank {len(shape)}; densify it with xt.to_dense"
+            )
+        if max([dim or 0 for dim in shape]) > _dtypes.integer_range(self.index_dtype())[1]:
+            raise ConversionError(
+                f"{name} cannot index shape {tuple(shape)} with {self.index_dtype()}; "
+                f"{self.adapter.inventory.advice}"
+            )
+        return wanted if len(shape) == 2 and wanted in self.formats else self.formats[0]
+
+    def checked(self, x: Tensor) -> Positions | None:
+        """Return the positions of the entries, having raised IndexError for any out of range."""
+        shape = self._known_shape(x)
+        positions = None if shape is None else self.positions(x)
+        if shape is not None and positions is not None:
+            _indices.check(positions, shape)
+        return positions
+
+    def entries(self, x: Tensor) -> tuple[list[Array], Tensor] | None:
+        """Return an index per axis and a value for each stored element, if their places are known."""
+        positions, shape = self.checked(x), self._known_shape(x)
+        if positions is None or shape is None:
+            return None
+        columns, values = _indices.expand(positions, shape), self.linked_values(x)
+        if self.adapter.rank(values) != 1:
+            values = self.adapter.functions.reshape(values, [len(columns[0])])
+        return columns, values
+
+    def ordered(
+        self, columns: list[Array], values: Tensor, shape: Sequence[int]
+    ) -> tuple[list[Array], Tensor]:
+        """Sort entries in row-major order, and sum those at one position."""
+        columns, places = _indices.order(columns, shape)
+        if places is None:
+            return columns, values
+        ids = self.index_tensor(places, values)
+        return columns, self.adapter.functions.segment_sum(values, ids, len(columns[0]))
+
+    def build(
+        self, columns: list[Array], values: Tensor, shape: Sequence[int], wanted: str | None
+    ) -> Tensor:
+        """Build a tensor, in memory of its own, from entries that lie within `shape`."""
+        shape, format = tuple(shape), self.choose_format(shape, wanted)
+        dtype = self.adapter.dtype(values)
+        if dtype.name in self.missing_dtypes:
+            raise ConversionError(
+                f"{self.adapter.name} has no sparse tensor of {dtype}; choose a wider dtype"
+            )
+        step = -1 if format == "csc" else 1
+        columns, summed = self.ordered(columns[::step], values, shape[::step])
+        values = self.adapter.exchange.copy(values) if summed is values else summed
+        if format == "coo":
+            return self.coo(np.stack(columns, 1), values, shape)
+        starts = _indices.compress(columns[0], shape[::step][0])
+        return self.compressed(format, starts, columns[1].copy(), values, shape)
+
+    def densify(self, x: Tensor) -> Tensor:
+        """Return the dense form of a tensor, having checked its indices."""
+        adapter = self.adapter
+        entries, shape = self.entries(x), adapter.tracing.shape(x)
+        if entries is None:
+            indices, values = self.traced_parts(x)
+            places = indices[:, 0]
+            for axis in range(1, len(shape)):
+                places = places * shape[axis] + indices[:, axis]
+        else:
+            columns, values = entries
+            places = self.index_tensor(_indices.flat(columns, shape), values)
+        sums = adapter.functions.segment_sum(values, places, math.prod(shape))
+        return adapter.functions.reshape(sums, shape)
+
+    def swapaxes(self, x: Tensor, axis1: int, axis2: int) -> Tensor:
+        """Exchange two axes, keeping the format."""
+        shape = self.adapter.tracing.shape(x)
+        axes = list(range(len(shape)))
+        axes[axis1], axes[axis2] = axes[axis2], axes[axis1]
+        shape, entries = tuple([shape[axis] for axis in axes]), self.entries(x)
+        if entries is not None:
+            return self.build(
+                [entries[0][axis] for axis in axes], entries[1], shape, self.format(x)
+            )
+        indices, values = self.traced_parts(x)
+        indices = self.adapter.functions.stack([indices[:, axis] for axis in axes], 1)
+        return self.traced(indices, values, shape, self.format(x))
+
+    def to(self, x: Tensor, device: str | None, dtype: DType | None) -> Tensor:
+        """Rebuild a tensor on a device or in a dtype. Duplicates are summed before the cast."""
+        adapter = self.adapter
+        shape, entries = adapter.tracing.shape(x), self.entries(x)
+        if entries is None:
+            indices, values = self.traced_parts(x)
+            return self.traced(indices, adapter.to(values, device, dtype), shape, self.format(x))
+        columns, values = self.ordered(*entries, shape)
+        if device is not None or dtype is not None:
+            values = adapter.to(values, device, dtype)
+        return self.build(columns, values, shape, self.format(x))
+
+    def copy(self, x: Tensor) -> Tensor:
+        """Return an equal tensor in memory of its own."""
+        return self.to(x, None, None)
+
+    def matmul(self, x: Tensor, dense: Tensor) -> Tensor:
+        """Multiply a sparse matrix by a dense one of its dtype: gather rows, scale, and sum."""
+        adapter, entries = self.adapter, self.entries(x)
+        if entries is None:
+            indices, values = self.traced_parts(x)
+            rows, columns = indices[:, 0], indices[:, 1]
+        else:
+            values = entries[1]
+            rows, columns = (self.index_tensor(column, values) for column in entries[0])
+        functions = adapter.functions
+        scales = functions.reshape(values, [adapter.tracing.length(values, 0), 1])
+        terms = functions.multiply(scales, functions.take(dense, columns, 0))
+        return functions.segment_sum(terms, rows, adapter.tracing.length(x, 0))
+
+    def index_tensor(self, indices: Array, beside: Tensor) -> Tensor:
+        """Put host indices on the backend, on the device of another tensor."""
+        adapter, dtype = self.adapter, self.adapter.inventory.nearest(_dtypes.int64)
+        tensor, device = (
+            adapter.from_numpy(private_copy(indices, dtype.dtype)),
+            adapter.device(beside),
+        )
+        return tensor if device == "cpu" else adapter.to(tensor, device, None)
+
+    def known_values(self, x: Tensor) -> Array | None:
+        """Return the values of the entries if they are known, adding nothing to a graph."""
+        return self.adapter.tracing.value(self.values(x))
+
+    def link(self, x: Tensor, values: Tensor) -> Tensor:
+        """Remember the values behind a new tensor whose constructor drops their gradient."""
+        setattr(x, _LINK, values)
+        return x
+
+    def linked_values(self, x: Tensor) -> Tensor:
+        """Return the values of the entries: those remembered, unless `x` has been written since."""
+        stored, linked = self.values(x), getattr(x, _LINK, None)
+        if linked is None:
+            return stored
+        now, then = self.adapter.to_numpy(stored), self.adapter.to_numpy(linked)
+        return linked if now.tobytes() == then.tobytes() else stored
+
+    def is_linked(self, x: Tensor) -> bool:
+        return hasattr(x, _LINK)
+
+    def _known_shape(self, x: Tensor) -> tuple[int, ...] | None:
+        dims: Any = self.adapter.static_shape(x)
+        return dims if Shape(dims).is_known else None

@@ -1,0 +1,78 @@
+"""Shapes and values while a framework builds a graph."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from crosstensor._errors import ConversionError, ShapeError
+from crosstensor._graphs.evaluator import Evaluator
+from crosstensor._graphs.steps import Length, Step, is_known
+from crosstensor._shape import Shape
+from crosstensor._typing import Array, Dimension, Tensor
+from crosstensor.capabilities._base import Capability
+
+
+class Tracing(Capability):
+    """What a backend knows before run time. By default: everything, as it runs eagerly."""
+
+    def is_traced(self, x: Tensor) -> bool:
+        """Tell whether a dense tensor stands for values that it does not hold now."""
+        return False
+
+    def dimension(self, x: Tensor, axis: int) -> Dimension:
+        """Return a run-time scalar for the length of an axis whose static length is None."""
+        raise self.unsupported("dimensions that are known only at run time")
+
+    def is_dimension(self, value: object) -> bool:
+        """Tell whether `value` is one of the framework's run-time integers that are no tensors."""
+        return False
+
+    def step(self, node: Tensor) -> Step | None:
+        """Translate the op that made a traced tensor, or return None if it is not understood."""
+        return None
+
+    def identity(self, node: Tensor) -> Hashable:
+        """Return what tells a node of a graph from every other."""
+        return id(node)
+
+    def annotate(self, x: Tensor, shape: Shape) -> Tensor:
+        """Tell the framework what has been proved about the shape of a new tensor."""
+        return x
+
+    # The rest follows from the above.
+
+    def length(self, x: Tensor, axis: int) -> Dimension:
+        """Return the length of an axis: an int if it is known, and else a run-time scalar."""
+        dims = self.adapter.static_shape(x)
+        return self.dimension(x, axis) if dims is None or dims[axis] is None else dims[axis]
+
+    def shape(self, x: Tensor) -> tuple[Dimension, ...]:
+        """Return the length of every axis."""
+        dims = self.adapter.static_shape(x)
+        if dims is None:
+            raise ShapeError(
+                "the rank of this tensor is not known until run time; declare it in the signature"
+            )
+        return tuple([self.dimension(x, axis) if n is None else n for axis, n in enumerate(dims)])
+
+    def partial_value(self, x: Tensor) -> Array | None:
+        """Return what is known of each element, as `Evaluator.read` does."""
+        return Evaluator(self.adapter).read(x) if self.is_traced(x) else self.adapter.to_numpy(x)
+
+    def value(self, x: Tensor) -> Array | None:
+        """Return the values of a dense tensor, or None if any is not known until run time."""
+        value = self.partial_value(x)
+        return value if value is not None and (not self.is_traced(x) or is_known(value)) else None
+
+    def entries(self, x: Tensor) -> list[Any]:
+        """List the elements of a 1-D integer tensor, with None for each that is not known."""
+        value = self.partial_value(x)
+        if value is None:
+            return [None] * self.length(x, 0)
+        return [None if isinstance(entry, Length) else entry for entry in value.tolist()]
+
+    def no_value(self) -> ConversionError:
+        """Return the error for reading a tensor that has no values."""
+        return ConversionError(
+            f"this {self.adapter.name} tensor has no values yet, as it is traced, a placeholder or "
+            "part of a graph with free inputs; run the graph, and move its result"
+        )

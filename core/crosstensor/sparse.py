@@ -1,0 +1,257 @@
+"""Making, reading and multiplying sparse tensors, as each framework's own.
+
+A tensor made here has its entries sorted and its duplicates summed, and memory of its own. Where
+the indices are known only at run time, they stay as they are given and cannot be checked.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from crosstensor import _dtypes, _indices, shapes
+from crosstensor._dimensions import read_shape
+from crosstensor._dispatch import adapter_of, find_adapter
+from crosstensor._errors import ConversionError, ShapeError, UnsupportedError, suggestion
+from crosstensor._functions import asarray, concat, full, reshape, split, swapaxes
+from crosstensor._functions.manipulation import MAX_SECTIONS
+from crosstensor._functions.operands import colocate, common_dtype, dense, lead_operand
+from crosstensor._protocol import Adapter
+from crosstensor._registry import adapter_named
+from crosstensor._selection import selected_adapter, use
+from crosstensor._shape import Shape, normalize_axis
+from crosstensor._transfer.targets import Target
+from crosstensor._transfer.to import move
+from crosstensor._typing import Dimension, Tensor
+
+__all__ = ["coo", "from_dense", "matmul", "parts", "stack", "unstack"]
+
+_FORMATS = ("coo", "csr", "csc")
+
+
+def coo(
+    indices: Tensor, values: Tensor, shape: Sequence[Dimension], *, like: Tensor = None
+) -> Tensor:
+    """Make a sparse tensor from indices of shape (nnz, rank) and nnz values.
+
+    The backend is that of `like` or of the arguments, and for Python data and NumPy arrays the
+    selected one. MXNet and PyTensor have no COO format, and give CSR.
+
+    >>> xt.to_dense(xt.sparse.coo([[0, 1], [1, 0]], [2.0, 7.0], (2, 2)))
+    array([[0., 2.],
+           [7., 0.]])
+    """
+    dims = read_shape(shape)
+    known = shapes.fill(dims.known)
+    native = [x for x in (like, values, indices) if (a := find_adapter(x)) and a.name != "numpy"]
+    if like is None and native:
+        like = native[0]
+    if like is None:
+        with use((dims.owner or selected_adapter()).name):
+            values = asarray(values)
+    elif not any(values is x for x in native):
+        values = asarray(values, like=like)
+    adapter, (values, *_) = colocate("sparse.coo", [values, *[x for x in native if x is indices]])
+    storage = adapter.sparse
+    format = storage.choose_format(dims.known, "coo")
+    owner, indices = _read_indices(indices, values, len(dims.known))
+    host = owner.tracing.value(indices) if known.is_known else None
+    if host is not None:
+        _indices.check(list(host.T), dims.given)
+        return storage.build(_indices.expand(list(host.T), dims.given), values, dims.given, format)
+    return storage.traced(asarray(indices, like=values), values, dims.given, format)
+
+
+def from_dense(x: Tensor, /, format: str | None = None) -> Tensor:
+    """Make a sparse tensor of the nonzero elements of a dense one, differentiably.
+
+    `format` is "coo", "csr" or "csc", and by default the backend's usual one.
+
+    >>> xt.sparse.from_dense(xt.asarray([[0, 2], [7, 0]]), "csr").format
+    'csr'
+    """
+    adapter, x = dense("sparse.from_dense", x)
+    storage, shape = adapter.sparse, adapter.tracing.shape(x)
+    wanted = None if format is None else _read_format(format)
+    chosen = storage.choose_format(tuple(Shape(adapter.static_shape(x))), wanted)
+    if wanted not in (None, chosen):
+        raise ConversionError(
+            f"{adapter.name} has no {wanted} format at rank {len(shape)}; ask for {chosen!r}"
+        )
+    mask = adapter.tracing.value(adapter.to(x, None, _dtypes.bool_))
+    if mask is None:
+        return storage.traced(*storage.traced_nonzero(x), shape, chosen)
+    places = np.flatnonzero(mask)
+    values = adapter.functions.take(reshape(x, (mask.size,)), storage.index_tensor(places, x), 0)
+    return storage.build(list(np.nonzero(mask)), values, mask.shape, chosen)
+
+
+def parts(x: Tensor, /) -> tuple[Tensor, Tensor, tuple[Dimension, ...]]:
+    """Return the indices, values and shape from which `coo` makes the same tensor.
+
+    The entries come in row-major order, with duplicates summed. Gradients reach the values.
+
+    >>> xt.sparse.parts(xt.sparse.from_dense(xt.asarray([[0, 2], [7, 0]])))
+    (array([[0, 1],
+           [1, 0]]), array([2, 7]), (2, 2))
+    """
+    adapter = _sparse("parts", x)
+    storage, shape = adapter.sparse, adapter.tracing.shape(x)
+    entries = storage.entries(x)
+    if entries is None:
+        return (*storage.traced_parts(x), shape)
+    columns, values = storage.ordered(*entries, shape)
+    return storage.index_tensor(np.stack(columns, 1), values), values, shape
+
+
+def matmul(x1: Tensor, x2: Tensor, /) -> Tensor:
+    """Multiply a sparse matrix and a dense matrix or vector, in either order.
+
+    The result is dense, and gradients reach both operands.
+
+    >>> xt.sparse.matmul(xt.sparse.coo([[0, 1], [1, 0]], [2, 7], (2, 2)), xt.asarray([1, 10]))
+    array([20,  7])
+    """
+    owners = {0: adapter_of(x1), 1: adapter_of(x2)}
+    if owners[0].is_sparse(x1) == owners[1].is_sparse(x2):
+        raise UnsupportedError(
+            "sparse.matmul takes one sparse and one dense tensor; "
+            "convert one with xt.to_dense or xt.sparse.from_dense"
+        )
+    is_flipped = owners[1].is_sparse(x2)
+    first, second = (Shape(owners[i].static_shape(x)) for i, x in enumerate((x1, x2)))
+    matrix_shape, dense_shape = (second, first) if is_flipped else (first, second)
+    if (
+        matrix_shape.rank != 2
+        or dense_shape.rank not in (1, 2)
+        or (None not in (first[-1], second[0]) and first[-1] != second[0])
+    ):
+        raise ShapeError(
+            f"cannot multiply shapes {first} and {second}; give a sparse matrix, "
+            "and a dense matrix or vector whose inner dimension is the same"
+        )
+    adapter, (x1, x2) = _together("sparse.matmul", [x1, x2])
+    matrix, other = (swapaxes(x2, 0, 1), swapaxes(x1, 0, -1)) if is_flipped else (x1, x2)
+    _, other = dense("sparse.matmul", other)
+    if dense_shape.rank == 2:
+        product = adapter.sparse.matmul(matrix, other)
+        return swapaxes(product, 0, 1) if is_flipped else product
+    product = adapter.sparse.matmul(matrix, reshape(other, (*adapter.tracing.shape(other), 1)))
+    return reshape(product, adapter.tracing.shape(product)[:1])
+
+
+def stack(arrays: Sequence[Tensor], /, *, axis: int = 0) -> Tensor:
+    """Join sparse tensors of one shape along a new axis.
+
+    >>> rows = [xt.sparse.coo([[0]], [5], (3,)), xt.sparse.coo([[1], [2]], [6, 7], (3,))]
+    >>> xt.to_dense(xt.sparse.stack(rows))
+    array([[5, 0, 0],
+           [0, 6, 7]])
+    """
+    if not isinstance(arrays, (list, tuple)) or not arrays:
+        raise ShapeError("there is nothing to stack; give a list of at least one sparse tensor")
+    common = Shape(None)
+    for x in arrays:
+        common = common.merge(_sparse("stack", x).static_shape(x))
+    axis = normalize_axis(axis, len(common) + 1)
+    adapter, arrays = _together("sparse.stack", arrays)
+    adapter.sparse.choose_format((*common, len(arrays)), None)
+    indices, values, (shape, *_) = zip(*[parts(x) for x in arrays], strict=True)
+    labelled = []
+    for label, rows in enumerate(indices):
+        count = adapter.tracing.length(rows, 0)
+        column = full((count, 1), label, dtype=adapter.dtype(rows), like=rows)
+        before, after = split(rows, [axis], 1)
+        labelled.append(concat([before, column, after], axis=1))
+    new_shape = (*shape[:axis], len(arrays), *shape[axis:])
+    joined = concat(values)
+    return coo(concat(labelled), joined, new_shape, like=joined)
+
+
+def unstack(x: Tensor, /, *, axis: int = 0) -> tuple[Tensor, ...]:
+    """Split a sparse tensor along an axis, into sparse tensors of one rank less.
+
+    >>> [xt.to_dense(row) for row in xt.sparse.unstack(xt.sparse.coo([[1, 0]], [5], (2, 2)))]
+    [array([0, 0]), array([5, 0])]
+    """
+    adapter = _sparse("unstack", x)
+    storage, known = adapter.sparse, list(Shape(adapter.static_shape(x)))
+    axis = normalize_axis(axis, len(known))
+    count = known.pop(axis)
+    format = storage.choose_format(known, storage.format(x))
+    if count is None or count > MAX_SECTIONS:
+        raise ShapeError(
+            f"cannot unstack an axis of length {count}; give one of at most {MAX_SECTIONS:,}"
+        )
+    entries = storage.entries(x)
+    if entries is None:
+        return tuple(storage.traced_unstack(x, axis, count))
+    columns, values = entries
+    shape: Any = known
+    columns, values = storage.ordered([columns.pop(axis), *columns], values, [count, *shape])
+    starts = _indices.compress(columns[0], count).tolist()
+    pieces = split(values, starts[1:-1]) if count else []
+    return tuple(
+        storage.build([column[a:b] for column in columns[1:]], piece, shape, format)
+        for a, b, piece in zip(starts, starts[1:], pieces, strict=False)
+    )
+
+
+def _sparse(function: str, x: Tensor) -> Adapter:
+    adapter = adapter_of(x)
+    if not adapter.is_sparse(x):
+        raise TypeError(
+            f"sparse.{function} got a dense tensor; convert it with xt.sparse.from_dense"
+        )
+    return adapter
+
+
+def _together(function: str, values: Sequence[Tensor]) -> tuple[Adapter, list[Tensor]]:
+    """Bring dense and sparse tensors to one backend and dtype, by the array functions' rules."""
+    owners = [adapter_of(x) for x in values]
+    lead = lead_operand(function, dict(enumerate(owners)))
+    adapter = owners[lead]
+    dtypes = [(owner is adapter, owner.dtype(x)) for owner, x in zip(owners, values, strict=True)]
+    own = reduce(_dtypes.promote, [dtype for is_own, dtype in dtypes if is_own])
+    dtype = common_dtype(adapter, own, [dtype for is_own, dtype in dtypes if not is_own])
+    place = Target(adapter, adapter.device(values[lead]))
+    cast = Target(dtype=adapter.inventory.nearest(dtype))
+    return adapter, [
+        move(adapter, x if owner is adapter else move(owner, x, place), cast)
+        for owner, x in zip(owners, values, strict=True)
+    ]
+
+
+def _read_indices(indices: Any, values: Tensor, rank: int) -> tuple[Adapter, Tensor]:
+    """Check that indices are integers of shape (nnz, rank), and return them with their owner."""
+    if find_adapter(indices) is None:
+        with use("numpy"):
+            indices = asarray(indices)
+    owner, indices = dense("sparse.coo", indices)
+    shape, count = (
+        Shape(owner.static_shape(indices)),
+        Shape(adapter_of(values).static_shape(values)),
+    )
+    if shape in ((0,), (0, rank)) and count == (0,):
+        return adapter_named("numpy"), np.zeros((0, rank), np.int64)
+    if owner.dtype(indices).kind not in _dtypes.INTEGRAL:
+        raise TypeError(f"indices are integers, not {owner.dtype(indices)}; cast them with xt.to")
+    try:
+        shape.merge(count.with_rank(1) + (rank,))
+    except ShapeError:
+        raise ShapeError(
+            f"indices of shape {shape} and values of shape {count} make no tensor of rank {rank}; "
+            f"give shapes (nnz, {rank}) and (nnz,)"
+        ) from None
+    return owner, indices
+
+
+def _read_format(format: str) -> str:
+    name = str(format).strip().lower()
+    if name not in _FORMATS:
+        raise ConversionError(
+            f"unknown sparse format {name[:64]!r}{suggestion(name, _FORMATS)}; "
+            f"use one of: {', '.join(_FORMATS)}"
+        )
+    return name

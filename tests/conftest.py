@@ -1,0 +1,63 @@
+"""Which backends the tests run on, and the fixtures that select them."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import crosstensor as xt
+from natives import BACKENDS
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("EXAMPLES", "40")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+os.environ.pop("CROSSTENSOR_BACKEND", None)
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--backends",
+        default=",".join(BACKENDS),
+        help="the backends and extra packages to test; one that is missing fails its tests",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    """Deselect each test that needs something that --backends leaves out."""
+    chosen = set(config.getoption("backends").split(","))
+    if chosen == set(BACKENDS):
+        return
+    left_out = {item for item in items if not _needs(item) <= chosen}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
+def _needs(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    named = {parameters[key] for key in ("backend", "source", "target") if key in parameters}
+    marked = {name for mark in item.iter_markers("needs") for name in mark.args}
+    return named | marked | {parameters["maker"].needs if "maker" in parameters else "numpy"}
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    """Run a test once on each backend, with that backend selected."""
+    with xt.use(request.param) as name:
+        yield name
+
+
+@pytest.fixture(params=BACKENDS)
+def source(request):
+    return request.param
+
+
+@pytest.fixture(params=BACKENDS)
+def target(request):
+    return request.param

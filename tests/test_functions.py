@@ -1,0 +1,309 @@
+"""The array functions, against NumPy, on every backend and in every dtype that it has."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+
+import crosstensor as xt
+from natives import (
+    COMPLEX,
+    DEFAULT_FLOAT,
+    DEFAULT_INT,
+    DIFFERENTIABLE,
+    DTYPES,
+    FLOATS,
+    INTEGERS,
+    MUTABLE,
+    check,
+    framework,
+    gradients,
+    held,
+    make,
+    np_dtype,
+    on,
+    overwrite,
+    read,
+)
+
+SHAPES = [(), (0,), (3,), (2, 0, 3), (2, 3, 4)]
+TOLERANCE = {"float16": 2e-3, "bfloat16": 2e-2, "float32": 1e-6, "complex64": 1e-5}
+
+
+def sample(shape, dtype, seed=0):
+    """Values over a dtype's whole range, so that integer arithmetic overflows."""
+    random = np.random.default_rng(seed)
+    if dtype in INTEGERS:
+        info = np.iinfo(dtype)
+        return np.asarray(random.integers(info.min, info.max, shape, dtype, endpoint=True))
+    if dtype == "bool":
+        return np.asarray(random.random(shape) < 0.5)
+    values = random.uniform(-4, 4, shape) + (1j * random.random(shape) if dtype in COMPLEX else 0)
+    return np.asarray(values).astype(np_dtype(dtype))
+
+
+def cases(backend, dtypes=DTYPES, shapes=SHAPES):
+    for dtype in held(backend, dtypes):
+        for shape in shapes:
+            print(dtype, shape)
+            yield dtype, sample(shape, dtype)
+
+
+@pytest.mark.parametrize("name", ["add", "subtract", "multiply"])
+def test_arithmetic_equals_numpy(backend, name):
+    for dtype, a in cases(backend, DTYPES[1:] if name == "subtract" else DTYPES):
+        b = sample(a.shape[-1:], dtype, seed=1)
+        result = getattr(xt, name)(make(backend, a), make(backend, b))
+        with np.errstate(over="ignore"):
+            check(result, backend, getattr(np, name)(a, b), dtype, rtol=1e-6 * (dtype in COMPLEX))
+
+
+def test_exp_equals_numpy(backend):
+    for dtype, a in cases(backend, FLOATS + COMPLEX):
+        check(xt.exp(make(backend, a)), backend, np.exp(a), dtype, TOLERANCE.get(dtype, 1e-13))
+    special = np.array([np.nan, np.inf, -np.inf, 1000], "float32")
+    check(xt.exp(make(backend, special)), backend, [np.nan, np.inf, 0, np.inf])
+
+
+def test_exp_of_integers_is_the_default_float(backend):
+    for dtype in held(backend, ("bool", *INTEGERS)):
+        check(
+            xt.exp(make(backend, [0, 1], dtype)), backend, [1, np.e], DEFAULT_FLOAT[backend], 1e-6
+        )
+
+
+@pytest.mark.parametrize("keepdims", [False, True])
+@pytest.mark.parametrize("axis", [None, 0, -1, (0, 2), [2, -2], ()], ids=str)
+def test_sum_equals_numpy(backend, axis, keepdims):
+    for dtype, a in cases(backend, ("int32", "float16", "float32", "complex64"), SHAPES[3:]):
+        a = np.abs(a).astype(a.dtype) // 100 if dtype == "int32" else np.abs(a).astype(a.dtype)
+        axes = tuple(axis) if isinstance(axis, list) else axis
+        result = xt.sum(make(backend, a), axis=axis, keepdims=keepdims)
+        check(result, backend, a.sum(axes, keepdims=keepdims), rtol=TOLERANCE.get(dtype, 0))
+
+
+def test_sum_of_a_scalar_tensor_is_itself(backend):
+    check(xt.sum(make(backend, 2.5, "float32")), backend, 2.5, "float32")
+
+
+def test_small_integers_are_summed_in_the_default_width(backend):
+    signed = DEFAULT_INT[backend]
+    unsigned = "u" + signed if "u" + signed in held(backend) else "int64"
+    check(xt.sum(make(backend, [200, 100], "uint8")), backend, 300, unsigned)
+    check(xt.sum(make(backend, [100, 100], "int8")), backend, 200, signed)
+    check(xt.sum(make(backend, [True, True, False])), backend, 2, signed)
+
+
+def test_sum_keeps_every_bit_of_wide_integers(backend):
+    for dtype in held(backend, ("int64", "uint64")):
+        check(
+            xt.sum(make(backend, [2**62, 1, 2], dtype)), backend, np.array(2**62 + 3, dtype), dtype
+        )
+
+
+def test_sum_in_an_asked_dtype(backend):
+    check(xt.sum(make(backend, [200, 100], "uint8"), dtype="uint8"), backend, 44, "uint8")
+    check(xt.sum(make(backend, [1, 2], "int32"), dtype=xt.float32), backend, 3, "float32")
+    check(xt.sum(make(backend, [1.5, 2.5], "float32"), dtype="int32"), backend, 3, "int32")
+
+
+def test_half_precision_is_summed_in_single(backend):
+    for dtype in held(backend, ("float16", "bfloat16")):
+        ones = make(backend, np.ones((4096, 2)), dtype)
+        check(xt.sum(ones, axis=0), backend, [4096, 4096], dtype)
+        check(xt.segment_sum(ones, [0] * 4096, 1), backend, [[4096, 4096]], dtype)
+
+
+def test_rearranging_equals_numpy(backend):
+    for dtype, a in cases(backend):
+        x = make(backend, a)
+        check(xt.reshape(x, (1, *a.shape[::-1])), backend, a.reshape(1, *a.shape[::-1]), dtype)
+        check(xt.stack([x, x], axis=-1), backend, np.stack([a, a], -1), dtype)
+        check(xt.concat([x, x], axis=None), backend, np.concatenate([a, a], None), dtype)
+        check(xt.tile(x, (2, 1)), backend, np.tile(a, (2, 1)), dtype)
+        check(xt.tile(x, 0), backend, np.tile(a, 0), dtype)
+        if a.ndim:
+            check(xt.swapaxes(x, 0, -1), backend, a.swapaxes(0, -1), dtype)
+            check(xt.concat([x, x, x], axis=-1), backend, np.concatenate([a, a, a], -1), dtype)
+            for part, expected in zip(xt.split(x, [1], -1), np.split(a, [1], -1), strict=True):
+                check(part, backend, expected, dtype)
+        if a.ndim and a.shape[-1]:
+            check(xt.take(x, [2, -1, 0], axis=-1), backend, a.take([2, -1, 0], -1), dtype)
+
+
+@given(data=st.data())
+def test_swapaxes_at_any_rank(backend, data):
+    shape = data.draw(hnp.array_shapes(min_dims=1, max_dims=9, min_side=1, max_side=2))
+    axes = [data.draw(st.integers(-len(shape), len(shape) - 1)) for _ in range(2)]
+    a = sample(shape, "float32")
+    check(xt.swapaxes(make(backend, a), *axes), backend, a.swapaxes(*axes))
+
+
+@pytest.mark.parametrize(
+    "cuts",
+    [1, 3, 6, [2, 5], [], [0, 6], [3, 3], [-2], [4, 2], [9], [-9, 1], np.array([2, 5])],
+    ids=str,
+)
+def test_split_reads_a_count_or_indices(backend, cuts):
+    a = np.arange(12, dtype="int32").reshape(2, 6)
+    parts = xt.split(make(backend, a), cuts, axis=1)
+    assert isinstance(parts, list)
+    for part, expected in zip(parts, np.split(a, cuts, 1), strict=True):
+        check(part, backend, expected)
+
+
+def test_zero_in_a_new_shape_is_a_length(backend):
+    empty = make(backend, np.zeros((3, 0), "float32"))
+    for shape in [(0, 3), (0, 0), (0,), (2, 0, 5), (-1,), (-1, 3)]:
+        check(xt.reshape(empty, shape), backend, np.zeros((3, 0)).reshape(shape))
+
+
+def test_shapes_come_in_many_forms(backend):
+    x = make(backend, np.arange(6), "int32")
+    forms = [
+        [2, 3],
+        (np.int64(2), -1),
+        xt.Shape([2, 3]),
+        np.array([2, 3]),
+        make(backend, [2, 3], "int32"),
+    ]
+    for shape in forms:
+        check(xt.reshape(x, shape), backend, [[0, 1, 2], [3, 4, 5]])
+    check(xt.reshape(x, -1), backend, range(6))
+
+
+@on(*MUTABLE)
+def test_reshape_copies_on_request(backend):
+    x = make(backend, [1, 2], "float32")
+    copied = xt.reshape(x, (2, 1), copy=True)
+    shared = xt.reshape(x, (2, 1), copy=False)
+    overwrite(x, 9)
+    check(copied, backend, [[1], [2]])
+    check(shared, backend, [[9], [9]])
+
+
+@on("numpy", "torch", "paddle")
+def test_reshape_refuses_a_copy_that_was_ruled_out(backend):
+    transposed = xt.swapaxes(make(backend, np.ones((2, 3))), 0, 1)
+    with pytest.raises(ValueError, match="without a copy"):
+        xt.reshape(transposed, (6,), copy=False)
+
+
+def test_segment_sum_equals_numpy(backend):
+    for dtype, a in cases(backend, DTYPES[1:], [(4,), (4, 2), (0, 2), (4, 0)]):
+        ids = np.array([2, 0, 2, 3][: len(a)], "int32")
+        expected = np.zeros((5, *a.shape[1:]), a.dtype)
+        np.add.at(expected, ids, a)
+        check(xt.segment_sum(make(backend, a), make(backend, ids), 5), backend, expected, dtype)
+
+
+def test_indices_may_have_any_integer_dtype(backend):
+    x = make(backend, [10, 20, 30], "int32")
+    for dtype in held(backend, INTEGERS):
+        check(xt.take(x, make(backend, [2, 0], dtype)), backend, [30, 10])
+    check(xt.take(x, []), backend, [], "int32")
+
+
+BAD_CALLS = {
+    "swapaxes past the rank": (IndexError, lambda x: xt.swapaxes(x, 0, 5)),
+    "swapaxes before the rank": (IndexError, lambda x: xt.swapaxes(x, -3, 0)),
+    "swapaxes of a scalar": (IndexError, lambda x: xt.swapaxes(xt.sum(x), 0, 0)),
+    "swapaxes by a float": (TypeError, lambda x: xt.swapaxes(x, 0.0, 1)),
+    "sum past the rank": (IndexError, lambda x: xt.sum(x, axis=2)),
+    "sum twice over an axis": (ValueError, lambda x: xt.sum(x, axis=(0, -2))),
+    "concat past the rank": (IndexError, lambda x: xt.concat([x, x], axis=2)),
+    "concat of other widths": (ValueError, lambda x: xt.concat([x, xt.swapaxes(x, 0, 1)])),
+    "concat of other ranks": (ValueError, lambda x: xt.concat([x, xt.zeros(0, dtype="float32")])),
+    "concat with an empty misfit": (
+        ValueError,
+        lambda x: xt.concat([x, xt.zeros((0, 5), dtype="float32")]),
+    ),
+    "concat of scalars": (ValueError, lambda x: xt.concat([xt.sum(x), xt.sum(x)])),
+    "concat of nothing": (ValueError, lambda x: xt.concat([])),
+    "concat of a number": (TypeError, lambda x: xt.concat([x, 1.0])),
+    "concat of a bare tensor": (TypeError, lambda x: xt.concat(x)),
+    "stack past the rank": (IndexError, lambda x: xt.stack([x, x], axis=3)),
+    "stack of other shapes": (ValueError, lambda x: xt.stack([x, xt.swapaxes(x, 0, 1)])),
+    "split past the rank": (IndexError, lambda x: xt.split(x, 1, 2)),
+    "split into unequal parts": (ValueError, lambda x: xt.split(x, 2, 1)),
+    "split into no parts": (ValueError, lambda x: xt.split(x, 0)),
+    "split into endless parts": (ValueError, lambda x: xt.split(xt.zeros(0), 10**12)),
+    "reshape to fewer": (ValueError, lambda x: xt.reshape(x, (2, 2))),
+    "reshape with 0": (ValueError, lambda x: xt.reshape(x, (0, 3))),
+    "reshape with -2": (ValueError, lambda x: xt.reshape(x, (-2, 3))),
+    "reshape with -1 twice": (ValueError, lambda x: xt.reshape(x, (-1, -1))),
+    "reshape that does not divide": (ValueError, lambda x: xt.reshape(x, (-1, 4))),
+    "reshape by floats": (ValueError, lambda x: xt.reshape(x, (2.0, 3.0))),
+    "tile a negative number of times": (ValueError, lambda x: xt.tile(x, (1, -1))),
+    "add of other shapes": (xt.ShapeError, lambda x: xt.add(x, xt.swapaxes(x, 0, 1))),
+    "add of a list": (TypeError, lambda x: xt.add(x, [1, 2, 3])),
+    "add of two numbers": (TypeError, lambda x: xt.add(1, 2)),
+    "exp of a string": (TypeError, lambda x: xt.exp("1")),
+    "exp of None": (TypeError, lambda x: xt.exp(None)),
+    "subtract of bools": (TypeError, lambda x: xt.subtract(xt.to(x, "bool"), xt.to(x, "bool"))),
+    "take past the end": (IndexError, lambda x: xt.take(x, [5], axis=1)),
+    "take before the start": (IndexError, lambda x: xt.take(x, [-4], axis=1)),
+    "take without an axis": (ValueError, lambda x: xt.take(x, [0])),
+    "take by floats": (TypeError, lambda x: xt.take(x, [0.0], axis=0)),
+    "segment past the end": (IndexError, lambda x: xt.segment_sum(x, [0, 2], 2)),
+    "segment below zero": (IndexError, lambda x: xt.segment_sum(x, [0, -1], 2)),
+    "segments for other rows": (ValueError, lambda x: xt.segment_sum(x, [0], 2)),
+}
+
+
+@pytest.mark.parametrize("case", BAD_CALLS)
+def test_bad_input_raises_the_same_error_everywhere(backend, case):
+    error, call = BAD_CALLS[case]
+    # The library's messages say what to do after a semicolon; the frameworks' do not.
+    with pytest.raises(error, match="; "):
+        call(make(backend, np.ones((2, 3)), "float32"))
+
+
+@on(*DIFFERENTIABLE)
+def test_gradients_flow_through_every_function(backend):
+    def program(xp, x):
+        left, right = xp.split(xp.tile(xp.swapaxes(x, 0, 1), (1, 2)), [1], 1)
+        joined = xp.concat([xp.exp(right), xp.multiply(left, left)], axis=1)
+        picked = xp.take(xp.reshape(joined, (-1,)), [0, 5, 5, -1, 3])
+        return xp.sum(xp.subtract(xp.add(xp.stack([picked, picked]), 1.0), 0.5))
+
+    class Reference:
+        concat = staticmethod(np.concatenate)
+
+        def __getattr__(self, name):
+            return getattr(np, name)
+
+    a = sample((2, 3), "float64") / 4
+    steps = np.eye(6).reshape(6, 2, 3) * 1e-6
+    expected = [(program(Reference(), a + h) - program(Reference(), a - h)) / 2e-6 for h in steps]
+    (gradient,) = gradients(backend, lambda x: program(xt, x), a.astype("float32"))
+    np.testing.assert_allclose(gradient.reshape(-1), expected, rtol=1e-4, atol=1e-6)
+
+
+@on("mxnet")
+def test_a_result_has_the_class_of_its_mxnet_input(backend):
+    mx = framework("mxnet")
+    legacy = make(backend, [[1, 2]], "float32")
+    for x in (legacy, legacy.as_np_ndarray()):
+        results = [
+            xt.add(x, 1),
+            xt.multiply(np.ones(2), x),
+            xt.sum(x),
+            xt.swapaxes(x, 0, 1),
+            xt.to(x, "int32"),
+            xt.zeros(2, like=x),
+            xt.asarray([1], like=x),
+            xt.segment_sum(x, [0], 1),
+            *xt.split(x, 2, 1),
+        ]
+        assert {type(result) for result in results} == {type(x)}
+    assert not mx.util.is_np_shape()
+
+
+@on("tensorflow")
+def test_a_variable_is_a_tensor(backend):
+    variable = framework(backend).Variable([[1.0, 2.0]])
+    check(xt.add(variable, variable), backend, [[2, 4]])
+    check(xt.concat(xt.split(xt.swapaxes(variable, 0, 1), 2)), backend, [[1], [2]])
+    assert read(xt.to(variable, "numpy")).tolist() == [[1, 2]]
