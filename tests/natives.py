@@ -74,6 +74,8 @@ def make(backend, data, dtype=None):
 
 def owner(x):
     """Name the framework of a tensor, from the module of its class."""
+    if isinstance(x, np.ndarray):
+        return "numpy"
     package = type(x).__module__.partition(".")[0]
     return {"jaxlib": "jax", "scipy": "numpy", "sparse": "numpy"}.get(package, package)
 
@@ -96,7 +98,7 @@ def read(x):
         value = np.array(run_graph([], x)())
         assert value.dtype == x.dtype
         return value
-    return np.array(x)
+    return np.array(x.numpy() if backend == "tensorflow" else x)
 
 
 def run_graph(inputs, outputs):
@@ -145,8 +147,9 @@ def gradients(backend, function, *arrays):
             loss = function(*inputs)
         results = [module.convert_to_tensor(g) for g in tape.gradient(loss, inputs)]
     elif backend == "mxnet":
-        for x in inputs:
-            x.attach_grad()
+        with module.util.np_shape(True):
+            for x in inputs:
+                x.attach_grad()
         with module.autograd.record():
             loss = function(*inputs)
         with module.util.np_shape(True):

@@ -20,6 +20,7 @@ from natives import (
     make,
     np_dtype,
     on,
+    read,
 )
 
 
@@ -126,8 +127,11 @@ def test_every_cast_equals_numpy(backend):
 def test_a_cast_to_a_narrow_integer_wraps_around(backend):
     for old in ("float32", "int32"):
         x = make(backend, [-1, 300, 70000] * 11, old)
-        check(xt.to(x, "uint8"), backend, [255, 44, 112] * 11)
-        check(xt.to(x, "int8"), backend, [-1, 44, 112] * 11)
+        for new, expected in [("uint8", [255, 44, 112] * 11), ("int8", [-1, 44, 112] * 11)]:
+            result = xt.to(x, new)
+            assert xt.to(result, "numpy").tolist() == expected
+            # Only PyTensor's uncompiled mode, which the other tests use for speed, raises here.
+            assert (result.eval() if backend == "pytensor" else read(result)).tolist() == expected
 
 
 def test_all_that_is_not_zero_is_true(backend):

@@ -45,17 +45,10 @@ def constant_shape(s: Tensor | Sequence[Dimension], /) -> Shape:
     >>> xt.constant_shape(xt.asarray([16, -1, 48]))
     Shape([16, None, 48])
     """
-    adapter = find_adapter(s)
-    entries: Any
-    if adapter is not None:
-        entries = _tensor_entries(adapter, s)
-    elif isinstance(s, (list, tuple)):
-        entries = known_entries(s)
-    elif isinstance(s, (int, float)) or owner_of_dimension(s) is not None:
-        entries = _unknown_rank(known_entries([s])[0])
-    else:
-        entries = s
-    dims = read_entries(entries, "a shape", least=-1)
+    try:
+        dims = read_entries(_entries(s), "a shape", least=-1)
+    except ShapeError as error:
+        raise ShapeError(f"{error}. For the shape of a tensor, use xt.static_shape") from None
     return Shape(None if dims is None else [None if dim == -1 else dim for dim in dims])
 
 
@@ -86,33 +79,33 @@ def _sparse_value(adapter: Adapter, x: Tensor) -> Array | None:
     return dense
 
 
+def _entries(s: Any) -> Any:
+    """List what is known of each dimension, or return None if even their number is not known."""
+    adapter = find_adapter(s)
+    if adapter is not None and adapter.static_shape(s) != ():
+        return _tensor_entries(adapter, s)
+    if isinstance(s, (list, tuple, range)):
+        return known_entries(s)
+    if adapter is None and not isinstance(s, (int, float)) and owner_of_dimension(s) is None:
+        return s
+    (scalar,) = known_entries([s])
+    if scalar not in (-1, None):
+        raise ShapeError(f"the scalar {scalar} is no shape; give a list, or -1 for an unknown rank")
+    return None
+
+
 def _tensor_entries(adapter: Adapter, s: Tensor) -> Sequence[int | None] | None:
     dims = adapter.static_shape(s)
     if dims is not None and len(dims) > 1:
-        raise ShapeError(
-            f"a shape is a 1-D tensor, and this one has shape {dims}; "
-            "for the shape of a tensor, use xt.static_shape"
-        )
+        raise ShapeError(f"a tensor of shape {dims} does not list dimensions; give a 1-D one")
     if dims == (0,):  # An empty list becomes a floating tensor in most frameworks.
         return ()
     check_integral(adapter, s)
-    if dims == ():
-        return _unknown_rank(known_entries([s])[0])
-    if dims is None or dims[0] is None:
-        value = adapter.tracing.partial_value(
-            s
-        )  # A graph may prove a length that it does not show.
-        if value is None or value.ndim != 1:
-            return None
-        dims = value.shape
-    check_rank(dims[0] or 0)
-    return adapter.constant_shape(to_dense(s))
-
-
-def _unknown_rank(scalar: int | None) -> Any:
-    if scalar not in (-1, None):
-        raise ShapeError(
-            f"the scalar {scalar} is no shape, as only -1 is, for an unknown rank; give a list, "
-            "or for the shape of a tensor, use xt.static_shape"
-        )
-    return None
+    if dims is not None and dims[0] is not None:
+        check_rank(dims[0])
+        return adapter.constant_shape(to_dense(s))
+    value = adapter.tracing.partial_value(s)  # A graph may prove a length that it does not show.
+    if value is None or value.ndim != 1:
+        return None
+    check_rank(len(value))
+    return adapter.constant_shape(s)

@@ -37,6 +37,7 @@ def read_shape(shape: Dimension | Sequence[Dimension], on: Adapter | None = None
 
 def known_entries(entries: Sequence[Dimension]) -> list[int | None]:
     """Return the value of each int or scalar, or None where it is not known until run time."""
+    check_rank(len(entries))
     return _read([-1 if entry is None else entry for entry in entries]).known
 
 
@@ -56,10 +57,7 @@ def owner_of_dimension(value: object) -> Adapter | None:
 def check_integral(adapter: Adapter, x: Tensor) -> None:
     """Refuse a tensor that cannot hold dimensions."""
     if adapter.dtype(x).kind not in INTEGRAL:
-        raise ShapeError(
-            f"a shape holds integers, not {adapter.dtype(x)}; "
-            "for the shape of a tensor, use xt.static_shape"
-        )
+        raise ShapeError(f"a shape cannot hold {adapter.dtype(x)}; give integers")
 
 
 def _listed(shape: Any) -> Sequence[Any]:
@@ -118,10 +116,7 @@ def _scalar_value(adapter: Adapter, x: Tensor, evaluators: dict[str, Evaluator])
     if adapter.name == "numpy" and under_dynamo():
         return int(x)
     if adapter.static_shape(x) not in ((), None):
-        raise ShapeError(
-            f"a dimension is a scalar, not a tensor of shape {adapter.static_shape(x)}; "
-            "for the shape of a tensor, use xt.static_shape"
-        )
+        raise ShapeError(f"a dimension cannot have shape {adapter.static_shape(x)}; give a scalar")
     check_integral(adapter, x)
     if under_dynamo():
         return None

@@ -7,6 +7,8 @@ class Error(Exception):
     """The base of every error that is crosstensor's own."""
 
     __module__ = "crosstensor"
+    # tf.function keeps the class of an error only if it has this very constructor.
+    __init__ = Exception.__init__
 
 
 class BackendError(Error, ValueError):

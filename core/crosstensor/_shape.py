@@ -155,10 +155,7 @@ def as_int(entry: Any, what: str) -> int:
 def check_rank(rank: int) -> None:
     """Refuse a shape that is longer than the limit."""
     if rank > MAX_RANK:
-        raise ShapeError(
-            f"a shape has at most {MAX_RANK} dimensions, and this has more; "
-            "for the shape of a tensor, use xt.static_shape"
-        )
+        raise ShapeError(f"a shape has at most {MAX_RANK} dimensions; give a shorter one")
 
 
 def known_product(dims: Iterable[int | None]) -> int:

@@ -176,8 +176,8 @@ def concat(shapes: Iterable[ShapeLike], axis: int) -> Shape:
                 f"cannot concatenate shapes {_listing(given)} along axis {axis}; "
                 "make their other dimensions equal"
             )
-    lengths = [length for shape in given if (length := shape[axis]) is not None]
-    dims[axis] = sum(lengths) if len(lengths) == len(given) else None
+    lengths = [shape[axis] for shape in given]
+    dims[axis] = None if None in lengths else sum([length or 0 for length in lengths])
     return Shape(dims)
 
 

@@ -18,6 +18,7 @@ _NEUTRAL = {**BY_NUMPY_DTYPE, bfloat16.dtype: bfloat16}
 
 
 class JaxFunctions(Functions):
+    casts_saturate = True
     gaps = {"segment_sum": ("bool", "float16", "bfloat16")}
 
     add = staticmethod(jnp.add)

@@ -6,7 +6,7 @@ import numpy as np
 from jax.experimental.sparse import BCOO, BCSR, COO, CSC, CSR
 
 from crosstensor import Adapter, DType
-from crosstensor._dtypes import INTEGRAL, of_numpy
+from crosstensor._dtypes import of_numpy
 from crosstensor._typing import Array, Dims, Tensor
 from crosstensor_adapters.jax.exchange import JaxExchange
 from crosstensor_adapters.jax.functions import JaxFunctions
@@ -48,8 +48,6 @@ class JaxAdapter(Adapter):
         if dtype is not None:
             if self.is_sparse(x):
                 return self.sparse.to(x, device, dtype)
-            if dtype.kind in INTEGRAL and dtype.bits < 32 and self.dtype(x).kind == "float":
-                x = x.astype(np.int32)  # Directly, JAX saturates where the others wrap around.
             x = x != 0 if dtype.kind == "bool" else x.astype(dtype.dtype)
         return x if device is None else jax.device_put(x, native_device(device))
 

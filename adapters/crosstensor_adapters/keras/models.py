@@ -1,6 +1,7 @@
 """Keras layers and models, whose variables cannot change dtype."""
 
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import keras
@@ -39,11 +40,12 @@ class KerasModels(Models):
     def rebuilt(self, model: Any, dtype: xt.DType | None, device: str | None) -> Any:
         config = keras.saving.serialize_keras_object(model)
         config.pop("compile_config", None)
-        if dtype is not None and dtype.kind == "float":
-            config = _retyped(config, dtype.name)
+        policy = dtype.name if dtype is not None and dtype.kind == "float" else None
+        if policy is not None:
+            config = _retyped(config, policy)
         classes = {type(layer).__name__: type(layer) for layer in _layers(model)}
         place = None if device is None else device if ":" in device else f"{device}:0"
-        with nullcontext() if place is None else keras.device(place):
+        with nullcontext() if place is None else keras.device(place), _default_policy(policy):
             try:
                 # The configuration is of a model that is already running here, so it is trusted.
                 new = keras.saving.deserialize_keras_object(config, classes, safe_mode=False)
@@ -59,6 +61,17 @@ class KerasModels(Models):
                 variable.assign(keras.ops.cast(self.read(old), variable.dtype))
                 variable.trainable = old.trainable
         return new
+
+
+@contextmanager
+def _default_policy(name: str | None) -> Iterator[None]:
+    """Set, for this thread, the dtype of the layers that a model makes in its own code."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(name or before)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)
 
 
 def _retyped(config: Any, name: str) -> Any:

@@ -18,6 +18,7 @@ from crosstensor.capabilities import Exchange
 
 class MXNetExchange(Exchange):
     has_dlpack = True
+    has_dlpack_bool = False
 
     def view(self, x: NDArray) -> Array | None:
         with mx.util.np_shape(True):

@@ -41,7 +41,7 @@ class MXNetFunctions(Functions):
         "slice": ("bool",),
         "split": ("bool",),
         "sum": ("float16",),
-        "segment_sum": ("bool", "float16"),
+        "segment_sum": ("bool", "int8", "uint8", "float16"),
     }
 
     add = staticmethod(numpy_kernel(mx.np.add))
@@ -77,6 +77,17 @@ class MXNetFunctions(Functions):
     def reshape(x: NDArray, shape: Sequence[int]) -> NDArray:
         return mx.np.reshape(x, tuple(shape))
 
+    def reshape_in_place(self, x: NDArray, shape: Sequence[int]) -> NDArray:
+        if 0 in shape:  # The method that gives a view reads 0 as "keep this axis".
+            return self.reshape(x, shape)
+        with mx.util.np_shape(True):
+            return self.conform(
+                x.as_nd_ndarray().reshape(shape=tuple(shape))
+                if shape
+                else x.as_np_ndarray().reshape_view(()),
+                x,
+            )
+
     @staticmethod
     @numpy_kernel
     def slice(x: NDArray, axis: int, start: int, stop: int | None) -> NDArray:
@@ -99,9 +110,16 @@ class MXNetFunctions(Functions):
     def take(x: NDArray, indices: NDArray, axis: int) -> NDArray:
         return mx.np.take(x, indices, axis, mode="wrap")
 
+    def from_front(self, indices: NDArray, length: int) -> NDArray:
+        return indices
+
     @staticmethod
     @numpy_kernel
     def sum(x: NDArray, axes: tuple[int, ...] | None, keepdims: bool) -> NDArray:
+        if x.size == 0:  # The kernel fails on some empty arrays, later and in another thread.
+            return mx.np.zeros(
+                np.empty(x.shape).sum(axes, keepdims=keepdims).shape, x.dtype, ctx=x.ctx
+            )
         return mx.np.sum(x, axes, keepdims=keepdims)
 
     def segment_sum(self, x: NDArray, ids: NDArray, count: int) -> NDArray:

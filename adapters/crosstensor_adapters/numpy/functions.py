@@ -47,7 +47,7 @@ class NumPyFunctions(Functions):
         return np.tile(x, multiples)
 
     def sum(self, x: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
-        return np.asarray(np.add.reduce(x, axes, None, None, keepdims))
+        return np.asarray(np.add.reduce(x, axes, x.dtype, None, keepdims))
 
     def sum_as(self, x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Any:
         if dtype.name in _HALVES:

@@ -38,11 +38,11 @@ class NumPySparse(SparseStorage):
     missing_dtypes = ("float16", "bfloat16")
 
     def format(self, x: Tensor) -> str:
-        return str(x.format)
+        return str(x.format) if is_scipy(x) else "coo"
 
     def positions(self, x: Tensor) -> Positions:
         if is_pydata(x):
-            if x.fill_value != 0:
+            if _has_fill(x):
                 raise ConversionError(
                     f"the absent entries of this tensor are {x.fill_value}, not 0; "
                     "densify it with xt.to_dense"
@@ -78,17 +78,17 @@ class NumPySparse(SparseStorage):
         if is_scipy(x):
             self.checked(x)
             return x.toarray()
-        return x.todense() if x.fill_value != 0 else super().densify(x)
+        return x.todense() if _has_fill(x) else super().densify(x)
 
     def swapaxes(self, x: Tensor, axis1: int, axis2: int) -> Tensor:
-        if is_scipy(x):
+        if not _has_fill(x):
             return _like(super().swapaxes(x, axis1, axis2), x)
         axes = list(range(x.ndim))
         axes[axis1], axes[axis2] = axis2, axis1
         return x.asformat("coo").transpose(axes).asformat(x.format)
 
     def to(self, x: Tensor, device: str | None, dtype: DType | None) -> Tensor:
-        if is_scipy(x):
+        if not _has_fill(x):
             return _like(super().to(x, device, dtype), x)
         return x.copy() if dtype is None else x.astype(dtype.dtype)
 
@@ -99,7 +99,18 @@ class NumPySparse(SparseStorage):
         return np.asarray(x @ dense, dense.dtype)
 
 
+def _has_fill(x: Tensor) -> bool:
+    """Tell whether the absent entries of a tensor stand for something other than zero."""
+    return is_pydata(x) and bool(x.fill_value != 0)
+
+
 def _like(new: Tensor, old: Tensor) -> Tensor:
-    """Give a new SciPy array the class of an old one: `*` means another thing to a matrix."""
+    """Give a new SciPy array the family of an old tensor: to a matrix, `*` means another thing."""
+    if is_pydata(old):
+        return (
+            sys.modules["sparse"]
+            .COO(np.stack(new.coords), new.data, new.shape)
+            .asformat(old.format)
+        )
     is_matrix = type(old).__name__.endswith("_matrix")
     return getattr(_scipy(), f"{new.format}_matrix")(new) if is_matrix else new

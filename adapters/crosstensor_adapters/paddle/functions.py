@@ -29,9 +29,9 @@ class PaddleFunctions(Functions):
     add = staticmethod(paddle.add)
     subtract = staticmethod(paddle.subtract)
     multiply = staticmethod(paddle.multiply)
-    exp = staticmethod(paddle.exp)
     concat = staticmethod(paddle.concat)
     stack = staticmethod(paddle.stack)
+    take = staticmethod(paddle.gather)
 
     def direct_dtype(self, x: Tensor) -> DType | None:
         return NEUTRAL.get(x.dtype) if isinstance(x, Tensor) and x.is_dense() else None
@@ -69,9 +69,13 @@ class PaddleFunctions(Functions):
     def tile(self, x: Tensor, multiples: Sequence[Dimension]) -> Tensor:
         return paddle.tile(x, list(multiples))
 
-    def take(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
-        length = paddle.shape(x)[axis].astype(indices.dtype)
-        return paddle.gather(x, paddle.where(indices < 0, indices + length, indices), axis)
+    def exp(self, x: Tensor) -> Tensor:
+        if x.dtype != paddle.complex128:
+            return paddle.exp(x)
+        # Paddle's kernel for this dtype computes in single precision.
+        magnitude, angle = paddle.exp(x.real()), x.imag()
+        imaginary = paddle.where(angle == 0, angle, magnitude * paddle.sin(angle))
+        return paddle.complex(magnitude * paddle.cos(angle), imaginary)
 
     def sum(self, x: Tensor, axes: tuple[int, ...] | None, keepdims: bool) -> Tensor:
         return paddle.sum(x, axes, keepdim=keepdims).astype(x.dtype)
@@ -81,4 +85,4 @@ class PaddleFunctions(Functions):
             parts = [self.segment_sum(part, ids, count) for part in (x.real(), x.imag())]
             return paddle.complex(*parts)
         sums = self.zeros([count, *x.shape[1:]], NEUTRAL[x.dtype], self.adapter.device(x))
-        return paddle.scatter_nd_add(sums, ids.unsqueeze(1), x)
+        return sums if 0 in x.shape else paddle.scatter_nd_add(sums, ids.unsqueeze(1), x)

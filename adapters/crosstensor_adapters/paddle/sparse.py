@@ -1,5 +1,7 @@
 """Paddle's COO and CSR tensors."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import paddle
 from paddle import Tensor
@@ -13,9 +15,14 @@ _WITH_KERNELS = (paddle.float32, paddle.float64)
 
 class PaddleSparse(SparseStorage):
     formats = ("coo", "csr")
+    missing_dtypes = ("bfloat16",)  # No kernel reads the values of such a tensor.
 
     def format(self, x: Tensor) -> str:
         return "coo" if x.is_sparse_coo() else "csr"
+
+    def choose_format(self, shape: Sequence[int | None], wanted: str | None) -> str:
+        fits_csr = all((dim or 0) < 2**31 for dim in shape)
+        return super().choose_format(shape, wanted if fits_csr else None)
 
     def positions(self, x: Tensor) -> Positions | None:
         if not (isinstance(x, Tensor) and paddle.in_dynamic_mode()):
@@ -23,6 +30,8 @@ class PaddleSparse(SparseStorage):
         if x.is_sparse_coo():
             return list(self._host(x.indices()))
         starts, columns = self._host(x.crows()), self._host(x.cols())
+        if not columns.size:  # The offsets of such a tensor are never written.
+            return [columns] * x.ndim
         if x.ndim == 2:
             return Offsets(starts), columns
         # In a batch, each matrix has offsets of its own, and its own number of entries.
@@ -43,13 +52,12 @@ class PaddleSparse(SparseStorage):
         rows = self.index_tensor(indices.T, values)
         if not paddle.in_dynamic_mode():
             raise self.unsupported("sparse tensors in a static graph")
-        if values.size and not values.stop_gradient and values.dtype in _WITH_KERNELS:
-            return paddle.sparse.sparse_coo_tensor(
-                rows, values, shape, place=values.place, stop_gradient=False
-            )
-        # The public constructor fails without entries, and lacks bool, int8 and bfloat16.
-        x = paddle.base.core.eager.sparse_coo_tensor(rows, values.detach(), list(shape), True)
-        return x if values.stop_gradient else self.link(x, values)
+        if not values.size or values.dtype in (paddle.bool, paddle.int8):
+            # The public constructor fails on these.
+            return paddle.base.core.eager.sparse_coo_tensor(rows, values, list(shape), True)
+        return paddle.sparse.sparse_coo_tensor(
+            rows, values, shape, place=values.place, stop_gradient=values.stop_gradient
+        )
 
     def compressed(
         self, format: str, starts: Array, indices: Array, values: Tensor, shape: tuple[int, ...]

@@ -24,11 +24,12 @@ class PaddleTracing(Tracing):
         return isinstance(x, Value) or not paddle.in_dynamic_mode()
 
     def dimension(self, x: Tensor, axis: int) -> Dimension:
-        return paddle.shape(x)[axis]
+        has_kernel = x.dtype not in (paddle.int8, paddle.int16)
+        return paddle.shape(x if has_kernel else x.astype("int32"))[axis]
 
     def identity(self, node: Tensor) -> Hashable:
         # Each look at an op's operand makes a new Python object for the same value.
-        return ("value", hash(node)) if isinstance(node, Value) else id(node)
+        return ("value", node.id) if isinstance(node, Value) else id(node)
 
     def annotate(self, x: Tensor, shape: Shape) -> Tensor:
         if isinstance(x, Value) and shape.rank is not None:

@@ -12,6 +12,7 @@ from crosstensor.capabilities import Functions
 
 
 class PyTensorFunctions(Functions):
+    casts_saturate = True
     gaps = {"segment_sum": ("bool", "float16")}
 
     add = staticmethod(pt.add)

@@ -9,11 +9,12 @@ from pytensor.tensor.variable import TensorConstant, TensorVariable
 from crosstensor import Adapter, DType
 from crosstensor._dtypes import named
 from crosstensor._typing import Array, Dims
+from crosstensor_adapters.pytensor.evaluation import evaluate
 from crosstensor_adapters.pytensor.exchange import PyTensorExchange
 from crosstensor_adapters.pytensor.functions import PyTensorFunctions
 from crosstensor_adapters.pytensor.inventory import PyTensorInventory
 from crosstensor_adapters.pytensor.sparse import PyTensorSparse
-from crosstensor_adapters.pytensor.tracing import PyTensorTracing, evaluate
+from crosstensor_adapters.pytensor.tracing import PyTensorTracing
 
 
 class PyTensorAdapter(Adapter):

@@ -13,7 +13,7 @@ import crosstensor as xt
 from crosstensor._indices import Offsets, Positions
 from crosstensor._typing import Array, Dimension, Dims
 from crosstensor.capabilities import SparseStorage
-from crosstensor_adapters.pytensor.tracing import evaluate
+from crosstensor_adapters.pytensor.evaluation import evaluate
 
 
 def _properties(x: Variable) -> Sequence[TensorVariable]:

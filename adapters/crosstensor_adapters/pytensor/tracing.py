@@ -1,21 +1,21 @@
-"""Reading and evaluating PyTensor's graphs."""
+"""Reading PyTensor's graphs."""
 
 from typing import Any
 
-import pytensor
 import pytensor.scalar as scalar
 import pytensor.tensor as pt
-from pytensor.compile import Mode, SharedVariable
 from pytensor.graph.basic import Constant, Variable
-from pytensor.graph.traversal import graph_inputs
 from pytensor.raise_op import CheckAndRaise
-from pytensor.tensor import basic, elemwise, math, shape, subtensor
+from pytensor.tensor import basic, elemwise, math, subtensor
+from pytensor.tensor.shape import Reshape, SpecifyShape
+from pytensor.tensor.shape import Shape as ShapeOp
 
 from crosstensor import Shape
 from crosstensor._graphs import steps
 from crosstensor._graphs.steps import Step
 from crosstensor._typing import Array, Dimension
 from crosstensor.capabilities import Tracing
+from crosstensor_adapters.pytensor.evaluation import evaluate
 
 _ARITHMETIC = {
     scalar.Add: "add",
@@ -26,16 +26,6 @@ _ARITHMETIC = {
     type(scalar.maximum): "maximum",
     type(scalar.minimum): "minimum",
 }
-
-
-def evaluate(x: Variable, *, roots: tuple[type, ...] = (Constant, SharedVariable)) -> Any:
-    """Compute a variable whose graph starts from `roots` alone, or return None if it does not."""
-    if isinstance(x, Constant):
-        return x.data
-    if not all(isinstance(root, roots) for root in graph_inputs([x])):
-        return None
-    # For one run, compiling takes far longer than it saves.
-    return pytensor.function([], x, mode=Mode(linker="py", optimizer=None))()
 
 
 class PyTensorTracing(Tracing):
@@ -66,11 +56,11 @@ class PyTensorTracing(Tracing):
         match op:
             case elemwise.Elemwise():
                 return _elementwise(op.scalar_op, inputs)
-            case shape.Shape():
+            case ShapeOp():
                 return steps.shape_of(
                     self.identity(inputs[0]), self.adapter.static_shape(inputs[0])
                 )
-            case shape.SpecifyShape() | CheckAndRaise() | basic.TensorFromScalar():
+            case SpecifyShape() | CheckAndRaise() | basic.TensorFromScalar():
                 return steps.same(inputs[0])
             case basic.MakeVector():
                 return steps.stack(inputs) if inputs else steps.constant([])
@@ -82,7 +72,7 @@ class PyTensorTracing(Tracing):
                 return steps.broadcast(inputs[0], inputs[1:])
             case basic.ARange():
                 return steps.arange(*inputs)
-            case shape.Reshape():
+            case Reshape():
                 return steps.reshape(inputs[0], None, inputs[1])
             case elemwise.DimShuffle():
                 return Step(lambda value: _shuffled(value, op), inputs)

@@ -23,6 +23,7 @@ def shape_operand(dims: Sequence[Dimension]) -> Any:
 
 
 class TensorFlowFunctions(Functions):
+    casts_saturate = True
     gaps = {
         "add": ("bool",),
         "multiply": ("bool",),
@@ -62,5 +63,4 @@ class TensorFlowFunctions(Functions):
         return tf.tile(x, shape_operand(multiples))
 
     def take(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
-        length = tf.shape(x, indices.dtype)[axis]
-        return tf.gather(x, tf.where(indices < 0, indices + length, indices), axis=axis)
+        return tf.gather(x, indices, axis=axis)

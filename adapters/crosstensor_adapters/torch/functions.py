@@ -51,7 +51,7 @@ class TorchFunctions(Functions):
             return None
 
     def take(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
-        return x.index_select(axis, torch.where(indices < 0, indices + x.shape[axis], indices))
+        return x.index_select(axis, indices)
 
     def sum(self, x: Tensor, axes: tuple[int, ...] | None, keepdims: bool) -> Tensor:
         if axes is None and not keepdims and x.is_floating_point():

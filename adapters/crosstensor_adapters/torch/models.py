@@ -1,5 +1,7 @@
 """torch.nn.Module."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -24,19 +26,29 @@ class TorchModels(Models):
 
     def replace(self, variable: Tensor, value: Tensor) -> None:
         gradient = variable.grad if variable.is_leaf else None
-        moved = None if gradient is None else gradient.to(value.device, value.dtype)
-        if variable.device.type == value.device.type or not (value.is_meta or variable.is_meta):
-            variable.data = value
-        else:  # `data` cannot change between real and meta memory.
-            new = (
-                type(variable)(value, variable.requires_grad)
-                if isinstance(variable, torch.nn.Parameter)
-                else value
-            )
-            torch.utils.swap_tensors(variable, new)
-        if moved is not None:
-            variable.grad = moved
+        _set(variable, value, None if gradient is None else gradient.to(value.device, value.dtype))
+
+    def restorer(self, variable: Tensor) -> Callable[[], None]:
+        return partial(
+            _set, variable, variable.detach(), variable.grad if variable.is_leaf else None
+        )
 
     def assign(self, variable: Tensor, value: Tensor) -> None:
         with torch.no_grad():
             variable.copy_(value)
+
+    def refresh(self, model: torch.nn.Module) -> None:
+        for module in model.modules():
+            if isinstance(module, torch.nn.RNNBase):
+                module.flatten_parameters()
+
+
+def _set(variable: Tensor, value: Tensor, gradient: Tensor | None) -> None:
+    if variable.is_meta == value.is_meta:
+        variable.data = value
+    else:  # `data` cannot change between real memory and none.
+        is_parameter = isinstance(variable, torch.nn.Parameter)
+        new = torch.nn.Parameter(value, variable.requires_grad) if is_parameter else value
+        torch.utils.swap_tensors(variable, new)  # type: ignore[no-untyped-call]
+    if gradient is not None:
+        variable.grad = gradient

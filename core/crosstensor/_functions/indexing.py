@@ -25,8 +25,9 @@ def take(x: TensorT, indices: Tensor, /, *, axis: int | None = None) -> TensorT:
     if axis is None and shape.rank not in (1, None):
         raise ShapeError(f"take cannot choose an axis of shape {shape}; give axis=")
     axis = normalize_axis(axis or 0, shape.rank)
-    length = shape[axis]
-    indices = _checked(adapter, indices, length, f"axis {axis}", least=-(length or 0))
+    indices, may_count_back = _checked(adapter, indices, shape[axis], f"axis {axis}", signed=True)
+    if may_count_back:
+        indices = adapter.functions.from_front(indices, adapter.tracing.length(x, axis))
     result: TensorT = adapter.functions.take(x, indices, axis)
     return result
 
@@ -45,7 +46,7 @@ def segment_sum(data: TensorT, segment_ids: Tensor, num_segments: Dimension) -> 
     if None not in (rows, given) and rows != given:
         raise ShapeError(f"there are {given} segment ids for {rows} rows; give one for each")
     known = shapes.fill(count.known) + shape[1:]
-    ids = _checked(adapter, ids, known[0], "a result", least=0)
+    ids, _ = _checked(adapter, ids, known[0], "a result", signed=False)
     sums = adapter.functions.segment_sum(data, ids, count.given[0])
     result: TensorT = adapter.tracing.annotate(sums, known)
     return result
@@ -66,14 +67,17 @@ def _with_indices(function: str, x: Tensor, indices: Any) -> tuple[Adapter, Tens
 
 
 def _checked(
-    adapter: Adapter, indices: Tensor, length: int | None, what: str, least: int
-) -> Tensor:
-    """Return indices in a dtype that kernels take, having checked those that lie on the host."""
-    if length is not None and adapter.device(indices) == "cpu" and not under_dynamo():
-        values = adapter.tracing.value(indices)
-        if values is not None:
-            _indices.check_range(values, length, what, least)
+    adapter: Adapter, indices: Tensor, length: int | None, what: str, *, signed: bool
+) -> tuple[Tensor, bool]:
+    """Return indices in a dtype that kernels take, and whether any may be negative.
+
+    Those whose values are known on the host are checked. Elsewhere that would stall the device.
+    """
+    is_readable = adapter.device(indices) == "cpu" and not under_dynamo()
+    values = adapter.tracing.value(indices) if is_readable else None
+    if values is not None and length is not None:
+        _indices.check_range(values, length, what, least=-length if signed else 0)
     dtype, widest = adapter.dtype(indices), adapter.inventory.nearest(_dtypes.int64)
-    return (
-        indices if dtype is _dtypes.int32 or dtype is widest else adapter.to(indices, None, widest)
-    )
+    if dtype is not _dtypes.int32 and dtype is not widest:
+        indices = adapter.to(indices, None, widest)
+    return indices, signed and (values is None or bool(values.min(initial=0) < 0))

@@ -208,15 +208,18 @@ def _split_evenly(
     adapter: Adapter, x: Tensor, sections: int, axis: int, length: int | None
 ) -> list[Tensor]:
     if length is None:
-        size = adapter.tracing.dimension(x, axis) // sections
-    elif length % sections:
+        sizes = [adapter.tracing.dimension(x, axis) // sections] * sections
+        known = Shape(adapter.static_shape(x))
+        return [
+            adapter.tracing.annotate(part, known)
+            for part in adapter.functions.split(x, sizes, axis)
+        ]
+    if length % sections:
         raise ShapeError(
             f"an axis of length {length} does not split into {sections} equal parts; "
             "give a list of the indices to cut at"
         )
-    else:
-        size = length // sections
-    return list(adapter.functions.split(x, [size] * sections, axis))
+    return list(adapter.functions.split(x, [length // sections] * sections, axis))
 
 
 def _new_axis(axis: int, rank: int | None) -> int:

@@ -52,13 +52,7 @@ def unify(
     integers become the default float. `numbers` lets Python numbers stand beside tensors.
     """
     operands = list(values)
-    weak: dict[int, str] = {}  # The operands that have a kind, but no say in the width.
-    if numbers:
-        weak = {i: kind for i, x in enumerate(values) if (kind := number_kind(x)) is not None}
-    if len(weak) == len(values):
-        weak = {i: kind for i, kind in weak.items() if not isinstance(values[i], np.generic)}
-        if len(weak) == len(values):
-            raise not_a_tensor(values[0])
+    weak = _weak_kinds(values) if numbers else {}
     owners: dict[int, Adapter] = {}
     for i, x in enumerate(values):
         if i not in weak:
@@ -66,8 +60,7 @@ def unify(
     lead = lead_operand(function, owners)
     adapter = owners[lead]
 
-    dtype = _dtypes.bool_
-    adopted = []
+    dtype, adopted = _dtypes.bool_, []
     for i, owner in owners.items():
         if owner is adapter:
             dtype = _dtypes.promote(dtype, _standard(function, adapter.dtype(operands[i])))
@@ -115,6 +108,16 @@ def lead_operand(function: str, owners: dict[int, Adapter]) -> int:
                 f'move one with xt.to(x, "{first.name}")'
             )
     return others[0]
+
+
+def _weak_kinds(values: Sequence[Any]) -> dict[int, str]:
+    """Find the Python numbers among operands: they have a kind, but no say in the width."""
+    kinds = [number_kind(x) for x in values]
+    if None not in kinds:  # With no tensor to stand beside, a NumPy scalar is one itself.
+        kinds = [None if isinstance(x, np.generic) else number_kind(x) for x in values]
+        if None not in kinds:
+            raise not_a_tensor(values[0])
+    return {i: kind for i, kind in enumerate(kinds) if kind is not None}
 
 
 def _adopt(owner: Adapter, array: Tensor, adapter: Adapter, beside: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import numpy as np
 
 from crosstensor import _devices
 from crosstensor._compilers import under_dynamo
-from crosstensor._dtypes import DType
+from crosstensor._dtypes import DType, bool_, uint8
 from crosstensor._errors import ConversionError
 from crosstensor._memory import private_copy
 from crosstensor._protocol import Adapter
@@ -49,7 +49,9 @@ def move_within(
         return adapter.sparse.copy(x) if adapter.is_sparse(x) else adapter.exchange.copy(x)
     if copy is False:
         raise needs_copy(f"a change of {'dtype' if device is None else 'device'} makes a copy")
-    return adapter.to(x, device, dtype)
+    if dtype is not None and adapter.functions.casts_saturate:
+        x, dtype = adapter.functions.cast(x, dtype), None
+    return x if device is None and dtype is None else adapter.to(x, device, dtype)
 
 
 def _move_across(
@@ -120,10 +122,11 @@ def hand_over(
     present = source.dtype(x)
     if 0 in (source.static_shape(x) or ()):  # There is no memory to hand over.
         return taker.load_all([cast_on_host(source.to_numpy(x), dtype)], source.device(x))[0]
-    if dtype is not present and source.inventory.holds(dtype):
-        x, is_private = source.to(x, None, dtype), True
-    else:
-        is_private = False
+    crossing = dtype if source.inventory.holds(dtype) else present
+    if crossing is bool_ and not (giver.has_dlpack_bool and taker.has_dlpack_bool):
+        x, crossing = move_within(source, x, None, bool_), uint8
+    is_private = crossing is not present
+    x = move_within(source, x, None, crossing)
     # DLPack has no read-only flag that every framework honours.
     is_safe = giver.sharing == taker.sharing or taker.sharing == "immutable"
     if not (giver.is_packed(x) and (is_private or (is_safe and _may_share(source, target, copy)))):

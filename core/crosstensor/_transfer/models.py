@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 from crosstensor import _builtins, _devices, _dtypes, _registry
@@ -52,7 +53,7 @@ def convert_model(models: Models, model: Any, target: Target, copy: bool | None)
         _, device, dtype = wanted.for_leaf(adapter, old)
         new = move_within(adapter, old, device, dtype, False if copy is False else None)
         if new is not old:
-            changes.append((variable, old, new))
+            changes.append((variable, new, models.restorer(variable)))
     commit(models.replace, changes)
     if changes:
         models.refresh(model)
@@ -60,18 +61,14 @@ def convert_model(models: Models, model: Any, target: Target, copy: bool | None)
 
 
 def commit(
-    write: Callable[[Any, Tensor], None], changes: Sequence[tuple[Any, Tensor, Tensor]]
+    write: Callable[[Any, Tensor], None], changes: Sequence[tuple[Any, Tensor, Callable[[], None]]]
 ) -> None:
-    """Write each (variable, old, new). If a write fails, restore those that came before it."""
-    done = 0
-    try:
-        for variable, _, new in changes:
-            write(variable, new)
-            done += 1
-    except BaseException:
-        for variable, old, _ in changes[:done]:
-            write(variable, old)
-        raise
+    """Write each (variable, value, undo). If a write fails, undo those that came before it."""
+    with ExitStack() as undoing:
+        for variable, value, undo in changes:
+            write(variable, value)
+            undoing.callback(undo)
+        undoing.pop_all()
 
 
 def _rebuilt(models: Models, model: Any, target: Target, copy: bool | None) -> Any:

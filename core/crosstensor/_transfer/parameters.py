@@ -1,6 +1,7 @@
 """A model's weights by name, out of any backend and into any."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from crosstensor import _dtypes, _nests
@@ -60,7 +61,8 @@ def load_parameters(model: ModelT, named: Mapping[str, Tensor], /) -> ModelT:
     old = {slot: models.read(variable) for slot, variable in variables.items()}
     new = _fitted({name: id(variable) for name, variable in by_name.items()}, old, named)
     # `assign` writes into the memory that `old` shares, so the way back needs copies.
-    changes = [(variables[s], move(models.adapter, old[s], Target(), True), new[s]) for s in new]
+    saved = {slot: move(models.adapter, value, Target(), copy=True) for slot, value in old.items()}
+    changes = [(v, new[s], partial(models.assign, v, saved[s])) for s, v in variables.items()]
     commit(models.assign, changes)
     return model
 

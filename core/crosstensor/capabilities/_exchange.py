@@ -43,6 +43,7 @@ class Exchange(Capability):
     # On an accelerator, memory crosses by DLPack.
 
     has_dlpack = False
+    has_dlpack_bool = True
 
     def is_packed(self, x: Tensor) -> bool:
         """Tell whether a tensor's memory is aligned, in C order, and needs no flag to be read."""

@@ -23,6 +23,9 @@ class Functions(Capability):
     gaps: ClassVar[Mapping[str, Collection[str]]] = {}
     """The dtypes that each kernel lacks or gets wrong. For those it runs in a wider one."""
 
+    casts_saturate = False
+    """Whether a cast from a float to an 8- or 16-bit integer may clip, where NumPy's wraps around."""
+
     def __init__(self, adapter: "Adapter") -> None:
         super().__init__(adapter)
         for name, lacking in self.gaps.items():
@@ -84,8 +87,15 @@ class Functions(Capability):
         raise self.unsupported("tile")
 
     def take(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
-        """Gather along an axis. `indices` is 1-D, int32 or int64, and may count from the end."""
+        """Gather along an axis. `indices` is 1-D, and int32 or int64."""
         raise self.unsupported("take")
+
+    def from_front(self, indices: Tensor, length: Dimension) -> Tensor:
+        """Make indices that may count from the end fit for `take`."""
+        adapter = self.adapter
+        if adapter.owns(length):
+            length = adapter.to(length, None, adapter.dtype(indices))
+        return indices + adapter.to(indices < 0, None, adapter.dtype(indices)) * length
 
     def segment_sum(self, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
         """Add each row of `x` to the one of `count` rows that its entry in `ids` names."""
@@ -111,7 +121,15 @@ class Functions(Capability):
         self, x: Tensor, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType
     ) -> Tensor:
         """Sum in another dtype."""
-        return self.sum(self.adapter.to(x, None, dtype), axes, keepdims)
+        return self.sum(self.cast(x, dtype), axes, keepdims)
+
+    def cast(self, x: Tensor, dtype: DType) -> Tensor:
+        """Cast as NumPy does."""
+        adapter = self.adapter
+        is_narrow = dtype.kind in _dtypes.INTEGRAL and dtype.bits < 32
+        if self.casts_saturate and is_narrow and adapter.dtype(x).kind == "float":
+            x = adapter.to(x, None, _dtypes.int32)
+        return adapter.to(x, None, dtype)
 
 
 def _widened(

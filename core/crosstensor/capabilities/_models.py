@@ -35,6 +35,11 @@ class Models(Capability):
         """Write a value of the variable's shape, dtype and device into it."""
         self.replace(variable, value)
 
+    def restorer(self, variable: Any) -> Callable[[], None]:
+        """Return a function that undoes any later `replace` of a variable."""
+        old = self.read(variable)
+        return lambda: self.replace(variable, old)
+
     def full_precision(self, model: Any) -> Sequence[Any]:
         """Return the variables that a kernel needs in float32 when the model is in half precision."""
         return ()

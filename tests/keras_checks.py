@@ -1,0 +1,74 @@
+"""Keras picks its backend at import, so these checks run in a process of their own for each."""
+
+import keras
+import numpy as np
+
+import crosstensor as xt
+from natives import check, read
+
+INPUT = np.linspace(-1, 1, 12, dtype="float32").reshape(4, 3)
+
+
+class Scale(keras.layers.Layer):
+    def build(self, shape):
+        self.factor = self.add_weight(shape=shape[-1:], initializer="uniform", name="factor")
+        self.steps = self.add_weight(
+            shape=(), initializer="ones", dtype="int32", trainable=False, name="steps"
+        )
+
+    def call(self, x):
+        return x * self.factor
+
+
+def functional():
+    inputs = keras.Input((3,))
+    shared, frozen = (
+        keras.layers.Dense(3, name="shared"),
+        keras.layers.Dense(3, name="frozen", trainable=False),
+    )
+    return keras.Model(inputs, Scale(name="scale")(frozen(shared(shared(inputs)))))
+
+
+def sequential():
+    return keras.Sequential(
+        [keras.Input((3,)), keras.layers.Dense(2), keras.layers.BatchNormalization()]
+    )
+
+
+class Subclassed(keras.Model):
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.dense = keras.layers.Dense(2)
+
+    def build(self, shape):
+        self.dense.build(shape)
+
+    def call(self, x):
+        return self.dense(x)
+
+
+def run(backend):
+    keras.utils.set_random_seed(0)
+    for model in (functional(), sequential(), Subclassed()):
+        expected = read(model(INPUT))
+        assert xt.to(model, "float32", "cpu") is model
+        halved = xt.to(model, "float16")
+        assert {v.dtype for v in model.weights} <= {"float32", "int32"}
+        assert halved.weights[0].dtype == "float16"
+        assert [v.trainable for v in halved.weights] == [v.trainable for v in model.weights]
+        assert read(halved(INPUT)).dtype == np.float16
+        np.testing.assert_allclose(read(halved(INPUT)), expected, atol=1e-2)
+
+    model, donor = functional(), functional()
+    named = xt.parameters(donor)
+    assert list(named) == [
+        "shared.kernel",
+        "shared.bias",
+        "frozen.kernel",
+        "frozen.bias",
+        "scale.factor",
+        "scale.steps",
+    ]
+    check(xt.parameters(xt.to(donor, "float16"))["scale.steps"], backend, 1, "int32")
+    xt.load_parameters(model, xt.to(named, "numpy"))
+    check(model(INPUT), backend, read(donor(INPUT)))

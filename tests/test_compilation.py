@@ -1,0 +1,149 @@
+"""The library under each framework's compiler."""
+
+import asyncio
+
+import numpy as np
+import pytest
+
+import crosstensor as xt
+from natives import check, framework, in_fresh_process, make, on, owner, read
+
+FIRST_CALLS = {
+    "jax": "import jax; x = jax.numpy.asarray(photos); compiled = jax.jit(preprocess)",
+    "tensorflow": "import tensorflow as tf; x = tf.constant(photos); "
+    "compiled = tf.function(preprocess, input_signature=[tf.TensorSpec([None, 3, None, None])])",
+    "torch": "import torch; x = torch.tensor(photos); "
+    "compiled = torch.compile(preprocess, fullgraph=True)",
+    "paddle": "import paddle; x = paddle.to_tensor(photos); "
+    "compiled = paddle.jit.to_static(preprocess, full_graph=True, backend=None)",
+}
+
+
+@pytest.mark.parametrize("target", FIRST_CALLS)
+def test_the_first_call_of_a_process_may_be_a_compiled_one(target):
+    in_fresh_process(f"""
+        import numpy as np
+        from preprocess_photo import preprocess
+        photos = np.random.default_rng(0).uniform(0, 255, (2, 3, 4, 5)).astype("float32")
+        {FIRST_CALLS[target]}
+        expected = photos[:, ::-1] - np.array([103.939, 116.779, 123.680]).reshape(3, 1, 1)
+        for function in (compiled, preprocess, compiled):
+            np.testing.assert_allclose(np.asarray(function(x)), expected, atol=1e-4)
+    """)
+
+
+@pytest.mark.needs("torch")
+def test_the_first_compiled_call_may_create_a_tensor():
+    in_fresh_process(
+        """
+        import torch, crosstensor as xt
+        f = torch.compile(lambda: xt.add(xt.zeros(2), xt.asarray([1, 2])), fullgraph=True, backend="eager")
+        assert f().tolist() == [1, 2] and isinstance(f(), torch.Tensor)
+        """,
+        CROSSTENSOR_BACKEND="PyTorch",
+    )
+
+
+def compiled(backend, function):
+    module = framework(backend)
+    if backend == "torch":
+        module.compiler.reset()
+        return module.compile(function, fullgraph=True, backend="aot_eager")
+    if backend == "paddle":
+        return module.jit.to_static(function, full_graph=True, backend=None)
+    return module.jit(function) if backend == "jax" else module.function(function)
+
+
+MEANS = np.array([1.0, 2.0, 3.0])
+
+PROGRAMS = {
+    "promotion": lambda x: xt.add(xt.to(x, "int32"), xt.multiply(x, 0.5)),
+    "a number first": lambda x: xt.subtract(1, xt.exp(xt.to(x, xt.int32))),
+    "adoption": lambda x: xt.subtract(x, MEANS),
+    "adoption first": lambda x: xt.concat([MEANS.reshape(1, 3), x]),
+    "a numpy scalar": lambda x: xt.multiply(x, np.sqrt(2.0)),
+    "asarray": lambda x: xt.add(x, xt.asarray([[1.5], [2.5]], like=x)),
+    "asarray of an array": lambda x: xt.asarray(MEANS, like=x, dtype="float32"),
+    "creation": lambda x: xt.stack([x, xt.zeros((2, 3), like=x), xt.full(xt.shape(x), 2, like=x)]),
+    "sums": lambda x: xt.sum(xt.to(x, "uint8"), axis=(0, -1), keepdims=True, dtype="int32"),
+    "split at indices": lambda x: xt.split(x, [1, -1], axis=1)[1],
+    "reshape and tile": lambda x: xt.tile(xt.reshape(x, [-1, 2]), (2, 1, 2)),
+    "indexing": lambda x: xt.segment_sum(xt.take(x, [1, -2, 1], axis=0), [0, 1, 0], 2),
+    "to a tensor": lambda x: xt.to(xt.to(x, "cpu", "float16"), x),
+    "to in a nest": lambda x: xt.to({"x": [x]}, "float16")["x"][0],
+    "a namespace": lambda x: xt.namespace(x).zeros(2, dtype=xt.namespace(x).int32),
+}
+
+
+@on("torch", "jax", "tensorflow", "paddle")
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_compiled_code_gives_what_eager_code_gives(backend, program):
+    x = make(backend, [[0, 1, 2], [3, 4, 5]], "float32")
+    expected = read(PROGRAMS[program](x))
+
+    def function(x):
+        return PROGRAMS[program](x)
+
+    with xt.use("numpy"):
+        result = compiled(backend, function)(x)
+    check(result, backend, expected, expected.dtype.name, rtol=1e-6)
+
+
+@pytest.mark.needs("torch")
+def test_compiled_code_follows_the_selection_of_its_task():
+    torch = framework("torch")
+    is_torch = compiled("torch", lambda x: x + (xt.get_backend() == "torch"))
+
+    async def ask(name, both_inside):
+        with xt.use(name):
+            await both_inside.wait()
+            answer = is_torch(torch.zeros(())).item()
+            await both_inside.wait()
+        return answer
+
+    async def main():
+        both_inside = asyncio.Barrier(2)
+        return await asyncio.gather(ask("torch", both_inside), ask("numpy", both_inside))
+
+    assert asyncio.run(main()) == [1, 0]
+    assert is_torch(torch.zeros(())).item() == 0
+
+
+@on("torch", "jax", "tensorflow", "paddle")
+def test_a_block_may_open_inside_compiled_code(backend):
+    def function(x):
+        with xt.use(backend):
+            return xt.add(x, xt.zeros(1))
+
+    with xt.use("numpy"):
+        assert owner(compiled(backend, function)(make(backend, [1], "float32"))) == backend
+        assert xt.get_backend() == "numpy"
+
+
+@pytest.mark.needs("torch")
+def test_meeting_new_classes_does_not_recompile():
+    torch = framework("torch")
+    graphs = []
+
+    def counting(graph, inputs):
+        graphs.append(graph)
+        return graph
+
+    torch.compiler.reset()
+    x = xt.exp(torch.ones(2))
+    function = torch.compile(lambda x: xt.sum(xt.exp(x)), fullgraph=True, backend=counting)
+    function(x)
+    xt.exp(np.ones(1).view(type("New", (np.ndarray,), {})))
+    function(x)
+    assert [
+        [node.target for node in g.graph.nodes if node.op == "call_function"] for g in graphs
+    ] == [[torch.exp, torch.sum]]
+
+
+@pytest.mark.needs("tensorflow", "paddle")
+def test_no_framework_rewrites_the_librarys_source():
+    from paddle.jit.dy2static.convert_call_func import convert_call
+    from tensorflow.python.autograph.impl.api import is_autograph_artifact
+
+    assert convert_call(xt.reshape) is xt.reshape
+    assert is_autograph_artifact(xt.reshape)
