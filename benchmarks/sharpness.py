@@ -1,4 +1,4 @@
-"""How many dimensions of random shape programs crosstensor knows, beside TensorFlow's own helper."""
+"""How many dimensions of random shape programs crosstensor knows, beside TensorFlow's helper."""
 
 import sys
 from collections import Counter

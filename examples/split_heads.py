@@ -1,4 +1,4 @@
-"""Split attention heads once, and trace it with an unknown batch size in each installed framework."""
+"""Split attention heads, traced with an unknown batch size in each installed framework."""
 
 from typing import TypeVar
 

@@ -1,4 +1,4 @@
-"""Making, reading and differentiating each framework's tensors, with none of the code under test."""
+"""Making, reading and differentiating each framework's tensors, by its own means."""
 
 import os
 import subprocess

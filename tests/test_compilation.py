@@ -37,7 +37,8 @@ def test_the_first_compiled_call_may_create_a_tensor():
     in_fresh_process(
         """
         import torch, crosstensor as xt
-        f = torch.compile(lambda: xt.add(xt.zeros(2), xt.asarray([1, 2])), fullgraph=True, backend="eager")
+        create = lambda: xt.add(xt.zeros(2), xt.asarray([1, 2]))
+        f = torch.compile(create, fullgraph=True, backend="eager")
         assert f().tolist() == [1, 2] and isinstance(f(), torch.Tensor)
         """,
         CROSSTENSOR_BACKEND="PyTorch",
@@ -136,8 +137,8 @@ def test_meeting_new_classes_does_not_recompile():
     xt.exp(np.ones(1).view(type("New", (np.ndarray,), {})))
     function(x)
     assert [
-        [node.target for node in g.graph.nodes if node.op == "call_function"] for g in graphs
-    ] == [[torch.exp, torch.sum]]
+        [node.target for node in g.graph.nodes if node.op == "call_method"] for g in graphs
+    ] == [["exp", "sum"]]
 
 
 @pytest.mark.needs("tensorflow", "paddle")

@@ -105,7 +105,7 @@ def test_a_device_that_is_not_there_is_an_error(backend):
         ((), {"device": "float32"}, xt.DeviceError, "unknown device"),
         ((), {"dtype": "float"}, xt.ConversionError, "unknown dtype"),
         ((), {"dtype": 3}, TypeError, "no dtype"),
-        ((3,), {}, TypeError, "cannot be a int"),
+        ((3,), {}, TypeError, "this int is no target"),
         (("int32",), {"copy": False}, xt.ConversionError, "copy=False"),
     ],
 )

@@ -47,7 +47,7 @@ def _info() -> int:
 
 
 def _probe(name: str) -> tuple[str, str]:
-    """Describe a backend from a process of its own, since a broken framework can abort on import."""
+    """Describe a backend from a process of its own, since a broken framework can abort."""
     code = "import sys; from crosstensor._cli import describe; describe(sys.argv[1])"
     try:
         child = subprocess.run(

@@ -28,7 +28,7 @@ class Dimensions(NamedTuple):
 
 
 def read_shape(shape: Dimension | Sequence[Dimension], on: Adapter | None = None) -> Dimensions:
-    """Read a sequence of dimensions, a 1-D tensor of them, or a single one, for use on a backend."""
+    """Read a sequence of dimensions, a 1-D tensor of them, or just one, for use on a backend."""
     dims = _read(_listed(shape))
     if on is not None and dims.owner not in (None, on) and None in dims.known:
         raise _two_backends(on, dims.owner)

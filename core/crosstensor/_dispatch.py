@@ -5,9 +5,11 @@ from crosstensor._compilers import under_dynamo
 from crosstensor._errors import type_name
 from crosstensor._protocol import Adapter
 from crosstensor._typing import Tensor
+from crosstensor.capabilities import FastPath
 
-# Keyed by the class itself, this would make torch.compile recompile whenever it grows.
+# Keyed by the class itself, these would make torch.compile recompile whenever they grow.
 BY_TYPE_ID: dict[int, Adapter] = {}
+FAST_PATHS: dict[int, FastPath] = {}
 _kept_alive: list[type] = []
 
 _NEVER_TENSORS = (bool, int, float, complex, str, bytes, list, tuple, dict, type(None))
@@ -33,10 +35,17 @@ def find_adapter(x: object) -> Adapter | None:
         if adapter.owns(x):
             # A proxy passes isinstance for its target, and its class says nothing of the next.
             if not under_dynamo() and x.__class__ is cls:
-                _kept_alive.append(cls)
-                BY_TYPE_ID[id(cls)] = adapter
+                _remember(cls, adapter)
             return adapter
     return None
+
+
+def _remember(cls: type, adapter: Adapter) -> None:
+    _kept_alive.append(cls)
+    BY_TYPE_ID[id(cls)] = adapter
+    path = adapter.functions.fast_path(cls)
+    if path is not None:
+        FAST_PATHS[id(cls)] = path
 
 
 def not_a_tensor(x: object) -> TypeError:
@@ -61,3 +70,4 @@ def register(adapter: Adapter, /) -> None:
     """Add a backend to this process. One registered earlier under the same name is replaced."""
     _registry.add(adapter)
     BY_TYPE_ID.clear()
+    FAST_PATHS.clear()

@@ -114,7 +114,7 @@ def of_numpy(dtype: np.dtype[Any]) -> DType:
 
 
 def name_of(dtype: object) -> str | None:
-    """Return the name that a string or any framework's dtype stands for, or None if it is neither."""
+    """Return the name that a string or any framework's dtype stands for, and else None."""
     if isinstance(dtype, str):
         name = dtype.strip().lower().rpartition(".")[2]
         return ALIASES.get(name, name)

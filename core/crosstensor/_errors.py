@@ -58,3 +58,9 @@ def type_name(value: object) -> str:
     cls = type(value)
     package = cls.__module__.partition(".")[0]
     return cls.__name__ if package == "builtins" else f"{package}.{cls.__name__}"
+
+
+def a_type(value: object) -> str:
+    """Return the class of `value` with its article: "an int", "a torch.Tensor"."""
+    name = type_name(value)
+    return f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"

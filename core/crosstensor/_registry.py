@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from crosstensor import _builtins, _devices, _dtypes
 from crosstensor._compilers import under_dynamo
-from crosstensor._errors import BackendError, suggestion, type_name
+from crosstensor._errors import BackendError, a_type, suggestion, type_name
 from crosstensor._protocol import Adapter
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def installed_name(text: object, source: str = "") -> str:
     """Return the installed backend that `text` names. `source` says where the text is from."""
     if not isinstance(text, str):
         raise TypeError(
-            f"a backend is given by its name, not by a {type_name(text)}; "
+            f"a backend is given by its name, not by {a_type(text)}; "
             "for the backend of a tensor, use xt.backend_of"
         )
     name = known_name(text)

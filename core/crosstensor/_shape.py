@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias, overload
 
-from crosstensor._errors import AxisError, ShapeError, type_name
+from crosstensor._errors import AxisError, ShapeError, a_type
 from crosstensor._typing import Dims
 
 MAX_RANK = 64
@@ -130,7 +130,7 @@ def read_entries(entries: ShapeLike, what: str, *, least: int) -> Dims | None:
         return None
     if not isinstance(entries, (tuple, list)):
         if isinstance(entries, (str, bytes)) or not hasattr(entries, "__iter__"):
-            raise TypeError(f"{what} cannot be a {type_name(entries)}; give a sequence of integers")
+            raise TypeError(f"{what} cannot be {a_type(entries)}; give a sequence of integers")
         entries = list(islice(entries, MAX_RANK + 1))
     check_rank(len(entries))
     dims = tuple([entry if entry is None else as_int(entry, what) for entry in entries])
@@ -149,7 +149,7 @@ def as_int(entry: Any, what: str) -> int:
             return operator.index(entry)
         except TypeError:
             pass
-    raise ShapeError(f"{what} cannot hold a {type_name(entry)}; give integers")
+    raise ShapeError(f"{what} cannot hold {a_type(entry)}; give integers")
 
 
 def check_rank(rank: int) -> None:
@@ -171,7 +171,7 @@ def normalize_axis(axis: int, rank: int | None) -> int:
     """Return `axis` counted from the front. It stays as it is where the rank is not known."""
     if type(axis) is not int:
         if isinstance(axis, bool) or not hasattr(axis, "__index__"):
-            raise TypeError(f"an axis cannot be a {type_name(axis)}; give an integer")
+            raise TypeError(f"an axis cannot be {a_type(axis)}; give an integer")
         axis = operator.index(axis)
     if rank is None:
         return axis

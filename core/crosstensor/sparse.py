@@ -238,7 +238,7 @@ def _read_indices(indices: Any, values: Tensor, rank: int) -> tuple[Adapter, Ten
     if owner.dtype(indices).kind not in _dtypes.INTEGRAL:
         raise TypeError(f"indices are integers, not {owner.dtype(indices)}; cast them with xt.to")
     try:
-        shape.merge(count.with_rank(1) + (rank,))
+        shape.merge((*count.with_rank(1), rank))
     except ShapeError:
         raise ShapeError(
             f"indices of shape {shape} and values of shape {count} make no tensor of rank {rank}; "

@@ -7,11 +7,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.experimental.sparse import JAXSparse
 
 from crosstensor import DType
 from crosstensor._dtypes import BY_NUMPY_DTYPE, bfloat16
 from crosstensor._typing import Dimension
-from crosstensor.capabilities import Functions
+from crosstensor.capabilities import FastPath, Functions
 from crosstensor_adapters.jax.inventory import placement
 
 _NEUTRAL = {**BY_NUMPY_DTYPE, bfloat16.dtype: bfloat16}
@@ -32,15 +33,17 @@ class JaxFunctions(Functions):
     tile = staticmethod(jnp.tile)
     segment_sum = staticmethod(jax.ops.segment_sum)
 
-    def direct_dtype(self, x: Any) -> DType | None:
-        return None if self.adapter.is_sparse(x) else _NEUTRAL.get(x.dtype)
+    def fast_path(self, cls: type) -> FastPath | None:
+        return (
+            None if issubclass(cls, JAXSparse) else FastPath(self, _NEUTRAL, swapaxes=jnp.swapaxes)
+        )
 
     def full(
         self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
     ) -> Array:
         return jnp.full(shape, self.scalar(value, dtype, None), device=placement(device))
 
-    def scalar(self, value: complex, dtype: DType, beside: Array | None) -> Any:
+    def scalar(self, value: Any, dtype: DType, beside: Array | None) -> Any:
         # A NumPy operand joins the other on its device, and is a literal under jit.
         is_traced = jax.export.is_symbolic_dim(value)
         return (

@@ -1,6 +1,7 @@
 """JAX's models are nests, in containers that libraries register with it."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any
 
 import jax
@@ -16,4 +17,4 @@ class JaxModels(Models):
         if len(pairs) == 1 and pairs[0][1] is x:
             return None
         keys = [jax.tree_util.keystr(path, simple=True) for path, _ in pairs]
-        return keys, [child for _, child in pairs], structure.unflatten
+        return keys, [child for _, child in pairs], partial(jax.tree.unflatten, structure)

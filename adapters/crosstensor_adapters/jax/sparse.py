@@ -38,7 +38,7 @@ def _host_indices(x: Tensor) -> Array | None:
 
 
 def _unpadded(indices: Array, shape: tuple[int, ...]) -> Array | None:
-    """Return the rows that are entries, or None if all are. Padding has an axis's length as index."""
+    """Return the rows that are entries, or None if all are. Padding has a length as its index."""
     padding = np.zeros(len(indices), bool)
     for column, length in zip(indices.T, shape, strict=True):
         padding |= column == length

@@ -1,5 +1,7 @@
 """What is known under jax.jit and jax.export, whose tracers show no graph."""
 
+from typing import Any
+
 import jax
 
 from crosstensor._typing import Dimension
@@ -7,7 +9,7 @@ from crosstensor.capabilities import Tracing
 
 
 class JaxTracing(Tracing):
-    def is_dimension(self, value: object) -> bool:
+    def is_dimension(self, value: Any) -> bool:
         return bool(jax.export.is_symbolic_dim(value))
 
     def dimension(self, x: jax.Array, axis: int) -> Dimension:

@@ -69,13 +69,15 @@ class MXNetSparse(SparseStorage):
             return super().to(x, device, dtype)
         # A row-sparse array keeps its class, by which optimisers tell a sparse update.
         with mx.util.np_shape(True):
-            (rows,), values = self.ordered(list(self.checked(x) or ()), x.data, x.shape[:1])
+            (rows,), values = self.ordered(
+                expand(self.checked(x) or (), x.shape[:1]), x.data, x.shape[:1]
+            )
             values = self.adapter.to(values, device, dtype)
             parts = values, self.index_tensor(rows, values)
             return mx.nd.sparse.row_sparse_array(parts, x.shape, values.ctx, values.dtype)
 
 
-class _Values(mx.autograd.Function):
+class _Values(mx.autograd.Function):  # type: ignore[misc]
     """The values of a sparse array, whose `data` attribute passes no gradient."""
 
     def __init__(self, columns: list[Array], shape: tuple[int, ...]) -> None:

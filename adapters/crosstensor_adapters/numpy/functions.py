@@ -1,6 +1,6 @@
 """NumPy's kernels. Methods and ufuncs reach them faster than the module's functions do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from crosstensor import DType
 from crosstensor._dtypes import BY_NUMPY_DTYPE
 from crosstensor._typing import Array
-from crosstensor.capabilities import Functions
+from crosstensor.capabilities import FastPath, Functions
 
 _HALVES = ("float16", "bfloat16")
+_reduce_sum: Callable[..., Any] = np.add.reduce
 
 
 class NumPyFunctions(Functions):
@@ -26,9 +27,10 @@ class NumPyFunctions(Functions):
     reshape = staticmethod(np.ndarray.reshape)
     take = staticmethod(np.ndarray.take)
 
-    def direct_dtype(self, x: Any) -> DType | None:
-        # A 0-d array would come back as a scalar, and a subclass may carry a mask or a unit.
-        return BY_NUMPY_DTYPE.get(x.dtype) if type(x) is np.ndarray and x.ndim else None
+    def fast_path(self, cls: type) -> FastPath | None:
+        if cls is not np.ndarray:  # A subclass may carry a mask or a unit.
+            return None
+        return FastPath(self, BY_NUMPY_DTYPE, swapaxes=np.ndarray.swapaxes)
 
     def full(self, shape: Sequence[int], value: complex, dtype: DType, device: str | None) -> Array:
         return np.full(shape, value, dtype.dtype)
@@ -47,12 +49,15 @@ class NumPyFunctions(Functions):
         return np.tile(x, multiples)
 
     def sum(self, x: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
-        return np.asarray(np.add.reduce(x, axes, x.dtype, None, keepdims))
+        return np.asarray(_reduce_sum(x, axes, None, None, keepdims))
+
+    def sum_all(self, x: Array) -> Array:
+        return np.asarray(_reduce_sum(x, None))
 
     def sum_as(self, x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Any:
         if dtype.name in _HALVES:
             return super().sum_as(x, axes, keepdims, dtype)
-        return np.asarray(np.add.reduce(x, axes, dtype.dtype, None, keepdims))
+        return np.asarray(_reduce_sum(x, axes, dtype.dtype, None, keepdims))
 
     def segment_sum(self, x: Array, ids: Array, count: int) -> Array:
         sums = np.zeros((count, *x.shape[1:]), x.dtype)

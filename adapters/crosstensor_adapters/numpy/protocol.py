@@ -73,8 +73,7 @@ class NumPyAdapter(Adapter):
         return dims
 
     def rank(self, x: Tensor) -> int:
-        rank: int = x.ndim
-        return rank
+        return x.ndim
 
     def is_sparse(self, x: Tensor) -> bool:
         return not isinstance(x, (np.ndarray, np.generic))

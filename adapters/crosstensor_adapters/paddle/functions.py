@@ -1,17 +1,28 @@
 """Paddle's kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import paddle
 from paddle import Tensor
 
 from crosstensor import DType
 from crosstensor._typing import Dimension
-from crosstensor.capabilities import Functions
+from crosstensor.capabilities import FastPath, Functions
 from crosstensor_adapters.paddle.inventory import NEUTRAL
 
 _HALVES = ("float16", "bfloat16")
 _SMALL = ("bool", "int8", "int16", "uint8", *_HALVES)
+
+
+def _dense_only(kernel: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def guarded(first: Any, *rest: Any) -> Tensor:
+        for x in (first, *rest) if isinstance(first, Tensor) else first:
+            if isinstance(x, Tensor) and not x.is_dense():
+                raise TypeError("a sparse tensor takes the slow path")
+        return kernel(first, *rest)
+
+    return guarded
 
 
 class PaddleFunctions(Functions):
@@ -33,8 +44,15 @@ class PaddleFunctions(Functions):
     stack = staticmethod(paddle.stack)
     take = staticmethod(paddle.gather)
 
-    def direct_dtype(self, x: Tensor) -> DType | None:
-        return NEUTRAL.get(x.dtype) if isinstance(x, Tensor) and x.is_dense() else None
+    def fast_path(self, cls: type) -> FastPath | None:
+        if not issubclass(cls, Tensor):
+            return None
+        # Sparse tensors have the class of dense ones, and their `layout` too.
+        path = FastPath(self, NEUTRAL)
+        path.reshape = _dense_only(path.reshape)
+        for kernels in path.kernels.values():
+            kernels.update({dtype: _dense_only(kernel) for dtype, kernel in kernels.items()})
+        return path
 
     def full(
         self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
@@ -78,7 +96,7 @@ class PaddleFunctions(Functions):
         return paddle.complex(magnitude * paddle.cos(angle), imaginary)
 
     def sum(self, x: Tensor, axes: tuple[int, ...] | None, keepdims: bool) -> Tensor:
-        return paddle.sum(x, axes, keepdim=keepdims).astype(x.dtype)
+        return paddle.sum(x, axes, keepdim=keepdims)
 
     def segment_sum(self, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
         if x.is_complex():

@@ -85,7 +85,7 @@ class PaddleTracing(Tracing):
             case "gather":
                 return steps.gather(*inputs) if inputs[1].ndim < 2 else None
             case "index_select":
-                return steps.gather(*inputs, attrs["axis"])
+                return steps.gather(inputs[0], inputs[1], attrs["axis"])
             case "flip":
                 return steps.reverse(inputs[0], attrs["axis"])
             case "transpose":

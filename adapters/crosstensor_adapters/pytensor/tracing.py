@@ -93,7 +93,7 @@ class PyTensorTracing(Tracing):
 
 
 def _as_tensor(x: Variable) -> Any:
-    """Return an input as a step takes it: a tensor, or a constant's value. None if it is neither."""
+    """Return an input as a step takes it: a tensor or a constant's value, or else None."""
     if isinstance(x, pt.TensorVariable):
         return x
     if isinstance(x, Constant):

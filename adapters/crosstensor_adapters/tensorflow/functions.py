@@ -9,7 +9,7 @@ from tensorflow import Tensor
 
 from crosstensor import DType
 from crosstensor._typing import Dimension
-from crosstensor.capabilities import Functions
+from crosstensor.capabilities import FastPath, Functions
 from crosstensor_adapters.tensorflow.inventory import NEUTRAL, on
 
 _HALVES = ("float16", "bfloat16")
@@ -41,8 +41,8 @@ class TensorFlowFunctions(Functions):
     sum = staticmethod(tf.reduce_sum)
     segment_sum = staticmethod(tf.math.unsorted_segment_sum)
 
-    def direct_dtype(self, x: Any) -> DType | None:
-        return NEUTRAL.get(x.dtype) if isinstance(x, (tf.Tensor, tf.Variable)) else None
+    def fast_path(self, cls: type) -> FastPath | None:
+        return FastPath(self, NEUTRAL) if issubclass(cls, (tf.Tensor, tf.Variable)) else None
 
     def full(
         self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None

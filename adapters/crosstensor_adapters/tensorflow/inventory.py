@@ -17,7 +17,7 @@ neutral_device = cache(neutral_name)
 
 @cache
 def _devices() -> tuple[str, ...]:
-    # Listing the logical devices freezes TensorFlow's configuration, so only an accelerator does it.
+    # Listing logical devices freezes TensorFlow's configuration, so it waits for an accelerator.
     if all(device.device_type == "CPU" for device in tf.config.get_visible_devices()):
         return ("cpu",)
     names = [neutral_name(device.name) for device in tf.config.list_logical_devices()]

@@ -56,7 +56,7 @@ class TensorFlowSparse(SparseStorage):
         labels = tf.cast(indices[:, axis], tf.int32)
         others = tf.concat([indices[:, :axis], indices[:, axis + 1 :]], 1)
         groups = (tf.dynamic_partition(part, labels, count) for part in (others, values))
-        return [self.traced(*part, shape, "coo") for part in zip(*groups, strict=True)]
+        return [self.traced(at, held, shape, "coo") for at, held in zip(*groups, strict=True)]
 
     def densify(self, x: Tensor) -> tf.Tensor:
         if x.dtype not in _WITH_KERNELS and not x.dtype.is_integer:

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from crosstensor import DType
 from crosstensor._typing import Dimension
-from crosstensor.capabilities import Functions
+from crosstensor.capabilities import FastPath, Functions
 from crosstensor_adapters.torch.inventory import NEUTRAL, native_device, native_dtype
 
 _WIDE_UNSIGNED = ("uint16", "uint32", "uint64")
@@ -22,18 +22,23 @@ class TorchFunctions(Functions):
         "segment_sum": (*_WIDE_UNSIGNED, "float16", "bfloat16"),
     }
 
-    add = staticmethod(torch.add)
-    subtract = staticmethod(torch.sub)
-    multiply = staticmethod(torch.mul)
-    exp = staticmethod(torch.exp)
+    # These methods parse their arguments faster than the functions of the same names.
+    add = staticmethod(Tensor.add)
+    subtract = staticmethod(Tensor.sub)
+    multiply = staticmethod(Tensor.mul)
+    exp = staticmethod(Tensor.exp)
+    sum_all = staticmethod(Tensor.sum)
+
     reshape = staticmethod(torch.reshape)
     concat = staticmethod(torch.cat)
     stack = staticmethod(torch.stack)
     split = staticmethod(torch.split_with_sizes)
     tile = staticmethod(torch.tile)
 
-    def direct_dtype(self, x: Tensor) -> DType | None:
-        return NEUTRAL.get(x.dtype) if x.layout is torch.strided else None
+    def fast_path(self, cls: type) -> FastPath | None:
+        return FastPath(
+            self, NEUTRAL, layout=torch.strided, reshape=torch.reshape, swapaxes=torch.transpose
+        )
 
     def full(
         self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
@@ -54,9 +59,7 @@ class TorchFunctions(Functions):
         return x.index_select(axis, indices)
 
     def sum(self, x: Tensor, axes: tuple[int, ...] | None, keepdims: bool) -> Tensor:
-        if axes is None and not keepdims and x.is_floating_point():
-            return torch.sum(x)
-        return torch.sum(x, axes, keepdims, dtype=x.dtype)
+        return x.sum(axes, keepdims)
 
     def segment_sum(self, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
         return x.new_zeros((count, *x.shape[1:])).index_add_(0, ids, x)

@@ -35,13 +35,11 @@ class TorchAdapter(Adapter):
         return isinstance(x, torch.Tensor)
 
     def to_dense(self, x: torch.Tensor) -> torch.Tensor:
-        dense: torch.Tensor = self.sparse.densify(x)
-        return dense
+        return self.sparse.densify(x)
 
     def swapaxes(self, x: torch.Tensor, axis1: int, axis2: int) -> torch.Tensor:
         if x.layout in LAYOUTS:
-            x = self.sparse.swapaxes(x, axis1, axis2)
-            return x
+            return self.sparse.swapaxes(x, axis1, axis2)
         return torch.transpose(x, axis1, axis2)
 
     def constant_shape(self, x: torch.Tensor) -> list[int | None]:
@@ -49,8 +47,7 @@ class TorchAdapter(Adapter):
 
     def to(self, x: torch.Tensor, device: str | None, dtype: DType | None) -> torch.Tensor:
         if dtype is not None and x.layout in LAYOUTS:
-            x = self.sparse.to(x, device, dtype)
-            return x
+            return self.sparse.to(x, device, dtype)
         if device is not None and x.is_meta:
             raise self.tracing.no_value()
         return x.to(

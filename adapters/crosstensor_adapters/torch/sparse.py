@@ -86,20 +86,16 @@ class TorchSparse(SparseStorage):
 
     def densify(self, x: Tensor) -> Tensor:
         if not self._has_kernels(x):
-            dense: Tensor = super().densify(x)
-            return dense
+            return super().densify(x)
         self.checked(x)
         return x.to_dense()
 
     def matmul(self, x: Tensor, dense: Tensor) -> Tensor:
-        if not self._has_kernels(x) or x.dense_dim() or x.layout is torch.sparse_csc:
-            product: Tensor = super().matmul(x, dense)
-            return product
-        positions = self.checked(x)
-        if x.layout is torch.sparse_csr and not is_ordered(positions or (), x.shape):
-            product = super().matmul(x, dense)
-            return product
-        return torch.mm(x, dense)
+        if self._has_kernels(x) and not x.dense_dim() and x.layout is not torch.sparse_csc:
+            positions = self.checked(x)
+            if x.layout is torch.sparse_coo or (positions and is_ordered(positions, x.shape)):
+                return torch.mm(x, dense)
+        return super().matmul(x, dense)
 
     def _has_kernels(self, x: Tensor) -> bool:
         """Tell whether torch's own kernels serve. Their backward passes make dense temporaries."""

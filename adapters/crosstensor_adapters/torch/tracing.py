@@ -6,14 +6,14 @@ from crosstensor._typing import Array, Dimension, Dims
 from crosstensor.capabilities import Tracing
 
 
-def is_symbolic(length: object) -> bool:
+def is_symbolic(value: object) -> bool:
     """Tell whether a length is known only at run time, without adding a guard."""
     if torch.compiler.is_dynamo_compiling():
         # There a dynamic length passes for an int. This import takes a second, so it waits.
         from torch.fx.experimental.symbolic_shapes import has_static_value
 
-        return isinstance(length, (int, torch.SymInt)) and not has_static_value(length)
-    return isinstance(length, torch.SymInt)
+        return isinstance(value, (int, torch.SymInt)) and not has_static_value(value)
+    return isinstance(value, torch.SymInt)
 
 
 def static_dims(x: torch.Tensor) -> Dims:

@@ -1,6 +1,7 @@
 """From the host to a GPU, through pinned memory, with small arrays packed into one transfer."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -36,7 +37,8 @@ def _upload_pack(arrays: Sequence[Array], device: torch.device) -> list[torch.Te
     # torch keeps pinned memory from reuse until the transfer that reads it is done.
     block = staged.to(device, non_blocking=True)
     # Views of one block would keep all of it alive, and be saved with all of it.
-    places = [block] if len(arrays) == 1 else torch.split_with_sizes_copy(block, sizes)
+    split_copy: Any = torch.split_with_sizes_copy  # Its stub says that it returns nothing.
+    places = [block] if len(arrays) == 1 else split_copy(block, sizes)
     return [
         place[: array.nbytes].view(native_dtype(of_numpy(array.dtype))).view(array.shape)
         for array, place in zip(arrays, places, strict=True)

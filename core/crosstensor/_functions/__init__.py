@@ -1,8 +1,9 @@
 """The array functions, one module per chapter of the array API standard.
 
 Each function tries a fast path first: tensors of one class and dtype go straight to the kernel.
-Anything else, and any call on which the kernel raises, takes the slow path, which applies the
-rules in `operands` and checks shapes, so that every backend fails with the same error.
+Any exception there, from a lookup that misses or from the kernel, leads on to the slow path. That
+applies the rules in `operands` and checks shapes, so that every backend fails with the same error.
+The fast paths are spelled out because each call or attribute costs a twentieth of a small kernel.
 """
 
 from crosstensor._functions.creation import asarray, full, zeros

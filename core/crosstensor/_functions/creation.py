@@ -9,7 +9,7 @@ from crosstensor import _dtypes, shapes
 from crosstensor._dimensions import read_shape
 from crosstensor._dispatch import adapter_of, find_adapter
 from crosstensor._dtypes import DType
-from crosstensor._errors import ConversionError, type_name
+from crosstensor._errors import ConversionError, a_type
 from crosstensor._functions import literals
 from crosstensor._functions.manipulation import stack
 from crosstensor._functions.numbers import fitted, kind_of_class, number_kind
@@ -31,7 +31,7 @@ def asarray(
     copy: bool | None = None,
     like: Tensor = None,
 ) -> Tensor:
-    """Make a tensor from Python data or a NumPy array, on the backend of `like` or the selected one.
+    """Put Python data or a NumPy array on the backend of `like`, or on the selected one.
 
     Python numbers take the backend's default dtypes. Another framework's tensor, or a list that
     holds such tensors, stays on its own backend unless `like` is given. `copy` is as in `to`.
@@ -109,7 +109,7 @@ def full(
         fill_value = fill_value.item()
     kind = number_kind(fill_value)
     if kind is None:
-        raise TypeError(f"a fill value is a number, not a {type_name(fill_value)}; use xt.tile")
+        raise TypeError(f"a fill value is a number, not {a_type(fill_value)}; use xt.tile")
     dtype = literals.dtype_for([fill_value], kind, dtype, adapter)
     result = adapter.functions.full(
         dims, fitted(fill_value, dtype), dtype, _placement(adapter, device, like)
@@ -157,7 +157,5 @@ def _from_array_like(obj: object) -> Array:
     """Read an object that offers its data to NumPy, such as an image, a table or a buffer."""
     array = np.asarray(obj)
     if _dtypes.of_numpy(array.dtype).kind == "other":
-        raise TypeError(
-            f"cannot make a tensor from a {type_name(obj)}; give numbers, lists of them, or an array"
-        )
+        raise TypeError(f"cannot make a tensor from {a_type(obj)}; give numbers, lists or an array")
     return array

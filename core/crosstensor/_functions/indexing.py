@@ -28,8 +28,7 @@ def take(x: TensorT, indices: Tensor, /, *, axis: int | None = None) -> TensorT:
     indices, may_count_back = _checked(adapter, indices, shape[axis], f"axis {axis}", signed=True)
     if may_count_back:
         indices = adapter.functions.from_front(indices, adapter.tracing.length(x, axis))
-    result: TensorT = adapter.functions.take(x, indices, axis)
-    return result
+    return adapter.functions.take(x, indices, axis)
 
 
 def segment_sum(data: TensorT, segment_ids: Tensor, num_segments: Dimension) -> TensorT:
@@ -48,8 +47,7 @@ def segment_sum(data: TensorT, segment_ids: Tensor, num_segments: Dimension) -> 
     known = shapes.fill(count.known) + shape[1:]
     ids, _ = _checked(adapter, ids, known[0], "a result", signed=False)
     sums = adapter.functions.segment_sum(data, ids, count.given[0])
-    result: TensorT = adapter.tracing.annotate(sums, known)
-    return result
+    return adapter.tracing.annotate(sums, known)
 
 
 def _with_indices(function: str, x: Tensor, indices: Any) -> tuple[Adapter, Tensor, Tensor]:

@@ -1,13 +1,13 @@
 """Functions that rearrange elements."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
 from crosstensor import shapes
 from crosstensor._dimensions import Dimensions, read_shape
-from crosstensor._dispatch import adapter_of, find_adapter
-from crosstensor._errors import ConversionError, ShapeError, type_name
+from crosstensor._dispatch import FAST_PATHS, adapter_of, find_adapter
+from crosstensor._errors import ConversionError, ShapeError, a_type
 from crosstensor._functions.operands import as_tensor, dense, unify
 from crosstensor._graphs.steps import Length
 from crosstensor._protocol import Adapter
@@ -23,10 +23,17 @@ def swapaxes(x: TensorT, axis1: int, axis2: int, /) -> TensorT:
     >>> xt.swapaxes(xt.zeros((2, 3, 4)), 0, -1).shape
     (4, 3, 2)
     """
+    tensor: Tensor = x
+    try:
+        path = FAST_PATHS[id(type(x))]
+        # torch swaps the axes 0 and -1 even of a tensor that has none.
+        if (path.layout is None or tensor.layout is path.layout) and path.swapaxes and tensor.ndim:
+            return path.swapaxes(x, axis1, axis2)
+    except Exception:
+        pass
     adapter = adapter_of(x)
     rank = adapter.rank(x)
-    result: TensorT = adapter.swapaxes(x, normalize_axis(axis1, rank), normalize_axis(axis2, rank))
-    return result
+    return adapter.swapaxes(x, normalize_axis(axis1, rank), normalize_axis(axis2, rank))
 
 
 def reshape(
@@ -39,21 +46,15 @@ def reshape(
     >>> xt.reshape(xt.zeros((2, 3, 4)), (-1, 4)).shape
     (6, 4)
     """
-    result: TensorT
-    functions = adapter_of(x).functions
-    if copy is None and type(shape) is tuple and functions.direct_dtype(x) is not None:
-        for dim in shape:
-            if type(dim) is not int or (dim < 1 and dim != -1):
-                break
-        else:
-            try:
-                result = functions.reshape(x, shape)
-            except Exception:
-                pass
-            else:
-                return result
+    tensor: Tensor = x
+    try:
+        path = FAST_PATHS[id(type(x))]
+        if copy is None and (path.layout is None or tensor.layout is path.layout):
+            return path.reshape(x, shape)
+    except Exception:
+        pass
     adapter, x = dense("reshape", x)
-    new = read_shape(shape, adapter)
+    functions, new = adapter.functions, read_shape(shape, adapter)
     known = _reshaped(adapter, x, new)
     dims = [dim if static is None else static for dim, static in zip(new.given, known, strict=True)]
     if copy is False:
@@ -65,8 +66,7 @@ def reshape(
             )
         return result
     result = functions.reshape(adapter.exchange.copy(x) if copy else x, dims)
-    result = adapter.tracing.annotate(result, known)
-    return result
+    return adapter.tracing.annotate(result, known)
 
 
 def _reshaped(adapter: Adapter, x: Tensor, new: Dimensions) -> Shape:
@@ -96,7 +96,6 @@ def tile(x: TensorT, repetitions: Dimension | Sequence[Dimension], /) -> TensorT
     array([[1, 2, 1, 2],
            [1, 2, 1, 2]])
     """
-    result: TensorT
     adapter, x = dense("tile", x)
     counts, rank = read_shape(repetitions, adapter), len(Shape(adapter.static_shape(x)))
     if len(counts.given) > rank:
@@ -104,10 +103,8 @@ def tile(x: TensorT, repetitions: Dimension | Sequence[Dimension], /) -> TensorT
     ones = [1] * (rank - len(counts.given))
     known = shapes.tile(adapter.static_shape(x), [*ones, *counts.known])
     if known.rank == 0:
-        result = adapter.exchange.copy(x)
-    else:
-        result = adapter.tracing.annotate(adapter.functions.tile(x, [*ones, *counts.given]), known)
-    return result
+        return adapter.exchange.copy(x)
+    return adapter.tracing.annotate(adapter.functions.tile(x, [*ones, *counts.given]), known)
 
 
 def concat(arrays: Sequence[TensorT], /, *, axis: int | None = 0) -> TensorT:
@@ -116,21 +113,17 @@ def concat(arrays: Sequence[TensorT], /, *, axis: int | None = 0) -> TensorT:
     >>> xt.concat([xt.asarray([1, 2]), xt.asarray([3.5])])
     array([1. , 2. , 3.5])
     """
-    result: TensorT
-    adapter = _direct_adapter("concat", arrays)
-    if adapter is not None and axis is not None:
+    kernel, rank = _direct_join("concat", arrays)
+    if kernel is not None and axis is not None:
         try:
-            result = adapter.functions.concat(arrays, normalize_axis(axis, adapter.rank(arrays[0])))
+            return kernel(arrays, normalize_axis(axis, rank))
         except Exception:
             pass
-        else:
-            return result
     adapter, arrays = unify("concat", arrays)
     if axis is None:
         arrays, axis = [reshape(x, (-1,)) for x in arrays], 0
     joined = shapes.concat([adapter.static_shape(x) for x in arrays], axis)
-    result = adapter.functions.concat(arrays, normalize_axis(axis, joined.rank))
-    return result
+    return adapter.functions.concat(arrays, normalize_axis(axis, joined.rank))
 
 
 def stack(arrays: Sequence[TensorT], /, *, axis: int = 0) -> TensorT:
@@ -140,15 +133,12 @@ def stack(arrays: Sequence[TensorT], /, *, axis: int = 0) -> TensorT:
     array([[1, 3],
            [2, 4]])
     """
-    result: TensorT
-    adapter = _direct_adapter("stack", arrays)
-    if adapter is not None:
+    kernel, rank = _direct_join("stack", arrays)
+    if kernel is not None:
         try:
-            result = adapter.functions.stack(arrays, _new_axis(axis, adapter.rank(arrays[0])))
+            return kernel(arrays, _new_axis(axis, rank))
         except Exception:
             pass
-        else:
-            return result
     adapter, arrays = unify("stack", arrays)
     common = Shape(None)
     for x in arrays:
@@ -158,8 +148,7 @@ def stack(arrays: Sequence[TensorT], /, *, axis: int = 0) -> TensorT:
             raise ShapeError(
                 f"cannot stack shapes {common} and {adapter.static_shape(x)}; make them equal"
             ) from None
-    result = as_tensor(adapter.functions.stack(arrays, _new_axis(axis, common.rank)))
-    return result
+    return as_tensor(adapter.functions.stack(arrays, _new_axis(axis, common.rank)))
 
 
 def split(x: TensorT, sections_or_indices: int | Sequence[int], axis: int = 0) -> list[TensorT]:
@@ -226,21 +215,26 @@ def _new_axis(axis: int, rank: int | None) -> int:
     return normalize_axis(axis, None if rank is None else rank + 1)
 
 
-def _direct_adapter(function: str, arrays: Sequence[Tensor]) -> Adapter | None:
-    """Return the adapter of tensors that may go to its kernel as they are, or else None."""
+def _direct_join(
+    name: str, arrays: Sequence[Tensor]
+) -> tuple[Callable[..., Any] | None, int | None]:
+    """Return the kernel that may join some tensors as they are, if there is one, and their rank."""
     if not isinstance(arrays, (list, tuple)):
-        raise TypeError(f"{function} takes a list of tensors, not a {type_name(arrays)}; wrap it")
+        raise TypeError(f"{name} takes a list of tensors, not {a_type(arrays)}; wrap it")
     if not arrays:
-        raise ShapeError(f"there is nothing to {function}; give at least one tensor")
+        raise ShapeError(f"there is nothing to {name}; give at least one tensor")
     first = arrays[0]
-    adapter = adapter_of(first)
+    path = FAST_PATHS.get(id(type(first)))
+    if path is None or any(type(x) is not type(first) for x in arrays):
+        return None, None
+    rank_of = path.functions.adapter.rank
+    dtype, rank = first.dtype, rank_of(first)
     for x in arrays:
-        if type(x) is not type(first):
-            return None
-    direct_dtype = adapter.functions.direct_dtype
-    dtype, rank = direct_dtype(first), adapter.rank(first)
-    for x in arrays[1:]:
         # Ranks are compared here because torch joins an empty 1-D tensor to any other.
-        if direct_dtype(x) is not dtype or adapter.rank(x) != rank:
-            return None
-    return None if dtype is None else adapter
+        if (
+            x.dtype != dtype
+            or rank_of(x) != rank
+            or not (path.layout is None or x.layout is path.layout)
+        ):
+            return None, None
+    return path.kernels[name].get(dtype), rank

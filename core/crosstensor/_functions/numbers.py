@@ -40,7 +40,7 @@ def number_kind(value: object) -> str | None:
 
 
 def fitted(value: Any, dtype: DType) -> Any:
-    """Return a number as the plain Python type that `dtype` holds, refusing an int that it cannot."""
+    """Return a number as the plain Python type that `dtype` holds, refusing an int too large."""
     if type(value) is not float and owner_of_dimension(value) is not None:
         return value
     if dtype.kind == "float":

@@ -1,7 +1,7 @@
 """The rules that bring a call's operands to one backend and one dtype."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from crosstensor._functions.numbers import fitted, number_kind
 from crosstensor._protocol import Adapter
 from crosstensor._transfer.dense import move
 from crosstensor._transfer.targets import Target
-from crosstensor._typing import Tensor
+from crosstensor._typing import Tensor, TensorT
 
 
 def dense(function: str, x: Tensor) -> tuple[Adapter, Tensor]:
@@ -29,7 +29,7 @@ def dense(function: str, x: Tensor) -> tuple[Adapter, Tensor]:
 
 
 def colocate(function: str, values: Sequence[Tensor]) -> tuple[Adapter, list[Tensor]]:
-    """Return the backend that a call runs on, and its dense operands there, each in its own dtype."""
+    """Return the backend that a call runs on, and its operands there, each in its own dtype."""
     owners, operands = zip(*[dense(function, x) for x in values], strict=True)
     lead = lead_operand(function, dict(enumerate(owners)))
     adapter = owners[lead]
@@ -80,9 +80,9 @@ def unify(
     return adapter, operands
 
 
-def as_tensor(result: Any) -> Any:
+def as_tensor(result: TensorT) -> TensorT:
     """Return a kernel's result as a tensor: NumPy gives a scalar where others give a 0-d array."""
-    return np.asarray(result) if isinstance(result, np.generic) else result
+    return cast("TensorT", np.asarray(result)) if isinstance(result, np.generic) else result
 
 
 def common_dtype(adapter: Adapter, own: DType, adopted: Sequence[DType]) -> DType:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from crosstensor import _dtypes
-from crosstensor._dispatch import adapter_of
+from crosstensor._dispatch import FAST_PATHS
 from crosstensor._dtypes import INEXACT, DType
 from crosstensor._functions.operands import unify
 from crosstensor._protocol import Adapter
-from crosstensor._shape import normalize_axes
+from crosstensor._shape import normalize_axes, normalize_axis
 from crosstensor._transfer.dense import checked_cast, move_within
 from crosstensor._transfer.targets import read_dtype
-from crosstensor._typing import DTypeLike, TensorT
+from crosstensor._typing import DTypeLike, Tensor, TensorT
 
 
 def sum(
@@ -29,26 +29,30 @@ def sum(
     array([[3.],
            [7.]])
     """
-    result: TensorT
-    adapter = adapter_of(x)
-    present = adapter.functions.direct_dtype(x)
-    if present is None or present.kind not in INEXACT or dtype is not None:
-        adapter, (x,) = unify("sum", (x,))
-        present = adapter.dtype(x)
-        total = read_dtype(dtype) or _accumulator(adapter, present)
-        if total.kind == "bool":
-            raise TypeError("a sum cannot be of dtype bool; ask for an integer dtype")
-    else:
-        total = present
+    tensor: Tensor = x
+    try:
+        path = FAST_PATHS[id(type(x))]
+        if dtype is None and (path.layout is None or tensor.layout is path.layout):
+            if axis is None and not keepdims:
+                return path.kernels["sum_all"][tensor.dtype](x)
+            if type(axis) is int:
+                only = normalize_axis(axis, path.functions.adapter.rank(x))
+                return path.kernels["sum"][tensor.dtype](x, (only,), bool(keepdims))
+    except Exception:
+        pass
+    adapter, (x,) = unify("sum", (x,))
+    present = adapter.dtype(x)
+    total = checked_cast(adapter, present, read_dtype(dtype) or _accumulator(adapter, present))
+    if total.kind == "bool":
+        raise TypeError("a sum cannot be of dtype bool; ask for an integer dtype")
     axes = None if axis is None else normalize_axes(axis, adapter.rank(x))
-    if axes == () or (axes is None and adapter.rank(x) == 0):
-        result = move_within(adapter, x, None, total, copy=True)
-    elif total is present:
-        result = adapter.functions.sum(x, axes, bool(keepdims))
-    else:
-        checked_cast(adapter, present, total)
-        result = adapter.functions.sum_as(x, axes, bool(keepdims), total)
-    return result
+    if axes == () or adapter.rank(x) == 0:
+        return move_within(adapter, x, None, total, copy=True)
+    if total is present:
+        return move_within(adapter, adapter.functions.sum(x, axes, bool(keepdims)), None, total)
+    return move_within(
+        adapter, adapter.functions.sum_as(x, axes, bool(keepdims), total), None, total
+    )
 
 
 def _accumulator(adapter: Adapter, dtype: DType) -> DType:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from crosstensor import _dtypes, _nests
 from crosstensor._dispatch import adapter_of, find_adapter
-from crosstensor._errors import ConversionError, ShapeError, type_name
+from crosstensor._errors import ConversionError, ShapeError, a_type
 from crosstensor._transfer.models import commit, models_of
 from crosstensor._transfer.narrowing import fits
 from crosstensor._transfer.targets import Target
@@ -46,9 +46,7 @@ def load_parameters(model: ModelT, named: Mapping[str, Tensor], /) -> ModelT:
     {'w': array([1., 1.], dtype=float32)}
     """
     if not isinstance(named, Mapping):
-        raise TypeError(
-            f"weights come as a dict by name, not a {type_name(named)}; use xt.parameters"
-        )
+        raise TypeError(f"weights come as a dict by name, not {a_type(named)}; use xt.parameters")
     models = models_of(model)
     if models is None:
         nest = _nests.flatten(model)
@@ -71,7 +69,7 @@ def _named_leaves(model: object, nest: _nests.Nest) -> dict[str, int]:
     slots: dict[str, int] = {}
     for count, (path, index) in enumerate(nest.paths()):
         if not path:
-            raise TypeError(f"a {type_name(model)} is no model or nest; give one, such as a dict")
+            raise TypeError(f"{a_type(model)} is no model or nest; give one, such as a dict")
         if count == MAX_NAMES:
             raise ConversionError(
                 f"this nest has more than {MAX_NAMES:,} leaves; take a part of it"
@@ -91,7 +89,7 @@ def _fitted(
     unexpected = [name for name in named if name not in slots]
     if missing or unexpected:
         raise ConversionError(
-            f"the names do not match: missing {_listing(missing)}, unexpected {_listing(unexpected)}; "
+            f"the names differ: missing {_listing(missing)}, unexpected {_listing(unexpected)}; "
             "rename the weights to those of xt.parameters(model)"
         )
     new: dict[int, Tensor] = {}
@@ -109,7 +107,7 @@ def _fitted(
 def _like(name: str, value: Tensor, old: Tensor) -> Tensor:
     source, target = find_adapter(value), adapter_of(old)
     if source is None:
-        raise TypeError(f"{name!r} is a {type_name(value)}; make it a tensor with xt.asarray")
+        raise TypeError(f"{name!r} is {a_type(value)}; make it a tensor with xt.asarray")
     if source.static_shape(value) != target.static_shape(old):
         raise ShapeError(
             f"{name!r} has shape {source.static_shape(value)}, and the model's has "
@@ -122,11 +120,9 @@ def _like(name: str, value: Tensor, old: Tensor) -> Tensor:
         raise ConversionError(
             f"{name!r} is {present}, and the model's is {dtype}; cast it with xt.to"
         )
-    if {present.kind, dtype.kind} <= _dtypes.INTEGRAL and not source.is_sparse(value):
-        if not fits(source, value, dtype):
-            raise ConversionError(
-                f"{name!r} has values that {dtype} cannot hold; widen the model's"
-            )
+    are_integers = {present.kind, dtype.kind} <= _dtypes.INTEGRAL
+    if are_integers and not source.is_sparse(value) and not fits(source, value, dtype):
+        raise ConversionError(f"{name!r} has values that {dtype} cannot hold; widen the model's")
     return move(source, value, Target(target, target.device(old), dtype), copy=True)
 
 

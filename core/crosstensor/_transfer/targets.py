@@ -103,7 +103,7 @@ def _classify(target: object) -> tuple[str, Any]:
     device = _device_name(target)
     if device is None:
         raise TypeError(
-            f"a target cannot be a {type_name(target)}; give a backend, a device, a dtype or a tensor"
+            f"this {type_name(target)} is no target; give a backend, device, dtype or tensor"
         )
     return "device", device
 

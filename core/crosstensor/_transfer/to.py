@@ -5,7 +5,7 @@ from typing import Any
 
 from crosstensor import _nests
 from crosstensor._dispatch import find_adapter
-from crosstensor._errors import type_name
+from crosstensor._errors import a_type
 from crosstensor._protocol import Adapter
 from crosstensor._transfer.dense import start_move
 from crosstensor._transfer.loads import Loads
@@ -77,5 +77,5 @@ def _check_nothing_is_missed(x: object, leaves: Sequence[object]) -> None:
         raise TypeError("there are numbers here, but no tensor to move; make one with xt.asarray")
     if any(leaf is x for leaf in leaves):
         raise TypeError(
-            f"a {type_name(x)} is no tensor, nest of tensors or model; make one with xt.asarray"
+            f"{a_type(x)} is no tensor, nest of tensors or model; make one with xt.asarray"
         )

@@ -8,6 +8,7 @@ from crosstensor import _dtypes
 from crosstensor._dtypes import DType
 from crosstensor._typing import Dimension, Tensor
 from crosstensor.capabilities._base import Capability
+from crosstensor.capabilities._fast_path import DIRECT_KINDS, FastPath
 
 if TYPE_CHECKING:
     from crosstensor._protocol import Adapter
@@ -24,18 +25,16 @@ class Functions(Capability):
     """The dtypes that each kernel lacks or gets wrong. For those it runs in a wider one."""
 
     casts_saturate = False
-    """Whether a cast from a float to an 8- or 16-bit integer may clip, where NumPy's wraps around."""
+    """Whether a cast from a float to an 8- or 16-bit integer may clip, where NumPy's wraps."""
 
     def __init__(self, adapter: "Adapter") -> None:
         super().__init__(adapter)
+        self.unwidened = {name: getattr(self, name) for name in DIRECT_KINDS}
         for name, lacking in self.gaps.items():
             setattr(self, name, _widened(adapter, getattr(self, name), lacking))
 
-    def direct_dtype(self, x: Tensor) -> DType | None:
-        """Return the dtype of a dense tensor that may go to a kernel unchecked, else None.
-
-        This opens the fast path. It is for frameworks that raise at once on shapes that do not fit.
-        """
+    def fast_path(self, cls: type) -> FastPath | None:
+        """Open the fast path to a class of tensors, if the kernels raise on shapes that misfit."""
         return None
 
     def conform(self, new: Tensor, like: Tensor) -> Tensor:
@@ -114,8 +113,11 @@ class Functions(Capability):
         raise self.unsupported("exp")
 
     def sum(self, x: Tensor, axes: tuple[int, ...] | None, keepdims: bool) -> Tensor:
-        """Sum over at least one axis, or over all if `axes` is None."""
+        """Sum over at least one axis, or over all if `axes` is None. Integers may be widened."""
         raise self.unsupported("sum")
+
+    def sum_all(self, x: Tensor) -> Tensor:
+        return self.sum(x, None, False)
 
     def sum_as(
         self, x: Tensor, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType

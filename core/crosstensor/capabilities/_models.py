@@ -28,7 +28,7 @@ class Models(Capability):
         raise self.unsupported("models")
 
     def replace(self, variable: Any, value: Tensor) -> None:
-        """Give a variable a value of its shape, in any dtype and on any device, keeping its identity."""
+        """Give a variable a value in any dtype and on any device, keeping its identity."""
         raise self.unsupported("models")
 
     def assign(self, variable: Any, value: Tensor) -> None:
@@ -41,7 +41,7 @@ class Models(Capability):
         return lambda: self.replace(variable, old)
 
     def full_precision(self, model: Any) -> Sequence[Any]:
-        """Return the variables that a kernel needs in float32 when the model is in half precision."""
+        """Return the variables that a kernel needs in float32 beside half precision."""
         return ()
 
     def refresh(self, model: Any) -> None:

@@ -12,7 +12,7 @@ from crosstensor._errors import ConversionError
 from crosstensor._indices import Positions
 from crosstensor._memory import private_copy
 from crosstensor._shape import MAX_RANK, Shape
-from crosstensor._typing import Array, Dimension, Tensor
+from crosstensor._typing import Array, Dimension, Dims, Tensor
 from crosstensor.capabilities._base import Capability
 
 _LINK = "_crosstensor_values"
@@ -72,6 +72,10 @@ class SparseStorage(Capability):
         """Split a tensor whose positions are unknown into `count` tensors of one rank less."""
         raise self.unsupported("shapes that depend on the data while it traces")
 
+    def static_shape(self, x: Tensor) -> Dims | None:
+        """Return what is known of the shape, where that takes more than reading an attribute."""
+        return tuple(x.shape)
+
     def settled(self, x: Tensor) -> Tensor:
         """Return a tensor ready to leave its backend. A lazy backend computes it here."""
         return x
@@ -96,7 +100,7 @@ class SparseStorage(Capability):
                 f"{name} cannot index shape {tuple(shape)} with {self.index_dtype()}; "
                 f"{self.adapter.inventory.advice}"
             )
-        return wanted if len(shape) == 2 and wanted in self.formats else self.formats[0]
+        return wanted if wanted and wanted in self.formats and len(shape) == 2 else self.formats[0]
 
     def checked(self, x: Tensor) -> Positions | None:
         """Return the positions of the entries, having raised IndexError for any out of range."""
@@ -107,7 +111,7 @@ class SparseStorage(Capability):
         return positions
 
     def entries(self, x: Tensor) -> tuple[list[Array], Tensor] | None:
-        """Return an index per axis and a value for each stored element, if their places are known."""
+        """Return an index per axis and a value for each stored element, if positions are known."""
         positions, shape = self.checked(x), self._known_shape(x)
         if positions is None or shape is None:
             return None

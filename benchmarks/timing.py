@@ -1,0 +1,45 @@
+"""What the benchmarks share: interleaved timing, tables, and a process for each backend."""
+
+import statistics
+import subprocess
+import sys
+import timeit
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+
+def interleaved(
+    calls: Mapping[str, Callable[[], object]], rounds: int = 15, seconds: float = 0.005
+) -> dict[str, float]:
+    """Return the median seconds per call. Each round times every call, starting from another."""
+    timers = {name: timeit.Timer(call) for name, call in calls.items()}
+    counts = {}
+    for name, timer in timers.items():
+        timer.timeit(2)
+        counts[name] = max(1, round(seconds / timer.timeit(1)))
+    names = list(calls)
+    samples: dict[str, list[float]] = {name: [] for name in names}
+    for turn in range(rounds):
+        for name in names[turn % len(names) :] + names[: turn % len(names)]:
+            samples[name].append(timers[name].timeit(counts[name]) / counts[name])
+    return {name: statistics.median(times) for name, times in samples.items()}
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, a row at a time."""
+    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def in_own_process(*arguments: str) -> str:
+    """Run this script again with other arguments, and return what it prints."""
+    command = [sys.executable, sys.argv[0], *arguments]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def finished(x: object) -> object:
+    """Wait for the frameworks that compute in the background."""
+    for method in ("block_until_ready", "wait_to_read"):
+        if hasattr(x, method):
+            getattr(x, method)()
+    return x

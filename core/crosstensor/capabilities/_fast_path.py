@@ -1,0 +1,62 @@
+"""The tables by which a call reaches its kernel in a few lookups."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from crosstensor._dtypes import INEXACT, NUMERIC, STANDARD, DType
+from crosstensor._typing import Tensor
+
+if TYPE_CHECKING:
+    from crosstensor.capabilities._functions import Functions
+
+DIRECT_KINDS = {
+    "add": STANDARD,
+    "subtract": NUMERIC,
+    "multiply": STANDARD,
+    "exp": INEXACT,
+    "sum": INEXACT,
+    "sum_all": INEXACT,
+    "concat": STANDARD,
+    "stack": STANDARD,
+}
+"""For each kernel on the fast path, the kinds of dtype for which the rules have nothing to do."""
+
+
+class FastPath:
+    """The way to the kernels for one class of tensors. It checks no shapes.
+
+    `dtypes` maps each value of the tensors' `dtype` attribute to the neutral one. If the class has
+    sparse tensors too, `layout` is the value of that attribute on the dense ones. `reshape` and
+    `swapaxes` are the framework's own, where those read every argument as NumPy does, or raise.
+    """
+
+    __slots__ = ("dtypes", "functions", "kernels", "layout", "reshape", "swapaxes")
+
+    def __init__(
+        self,
+        functions: "Functions",
+        dtypes: Mapping[Any, DType],
+        *,
+        layout: object = None,
+        reshape: Callable[..., Tensor] | None = None,
+        swapaxes: Callable[..., Tensor] | None = None,
+    ) -> None:
+        self.functions, self.dtypes, self.layout = functions, dtypes, layout
+        self.reshape, self.swapaxes = reshape or self._reshape_to_ints, swapaxes
+        self.kernels: dict[str, dict[Hashable, Callable[..., Any]]] = {
+            name: {
+                native: functions.unwidened[name]
+                for native, dtype in dtypes.items()
+                if dtype.kind in kinds
+                and dtype.name not in functions.gaps.get(name.removesuffix("_all"), ())
+            }
+            for name, kinds in DIRECT_KINDS.items()
+        }
+
+    def _reshape_to_ints(self, x: Tensor, shape: Sequence[int]) -> Tensor:
+        if type(shape) is not tuple:
+            raise TypeError
+        for dim in shape:  # Some frameworks give 0 and -2 meanings of their own.
+            if type(dim) is not int or (dim < 1 and dim != -1):
+                raise ValueError
+        return self.functions.reshape(x, shape)

@@ -1,0 +1,109 @@
+"""The project's checks. `./nox` runs those that CI does, and `./nox --list` shows them all."""
+
+import tempfile
+from pathlib import Path
+
+import nox
+
+nox.options.sessions = ["lint", "install", "numpy_only", "oldest", "tests"]
+nox.options.reuse_venv = "yes"
+nox.options.error_on_missing_interpreters = True
+
+ROOT = Path(__file__).parent.resolve()
+PROJECT = nox.project.load_toml("pyproject.toml")
+
+TYPED_USE = """
+from typing import assert_type
+import numpy as np
+import numpy.typing as npt
+import crosstensor as xt
+
+class Mine: ...
+
+def check(array: npt.NDArray[np.float32], mine: Mine) -> None:
+    assert_type(xt.swapaxes(array, 0, 1), npt.NDArray[np.float32])
+    assert_type(xt.swapaxes(mine, 0, 1), Mine)
+    assert_type(xt.split(mine, 3), list[Mine])
+    assert_type(xt.subtract(1.0, mine), Mine)
+"""
+
+
+def group(*names: str) -> list[str]:
+    return list(nox.project.dependency_groups(PROJECT, *names))
+
+
+def install_frameworks(session: nox.Session, *groups: str) -> None:
+    session.install(*group("frameworks", *groups), "-e", ".")
+    session.install("--no-deps", "mxnet==1.9.1")
+
+
+@nox.session
+def example(session: nox.Session) -> None:
+    """Run the photo example on NumPy. Arguments after -- go to it."""
+    session.install("-e", ".[examples]")
+    session.run(
+        "python", "examples/preprocess_photo.py", *session.posargs or ["--output", "photo.png"]
+    )
+
+
+@nox.session(python="3.11")
+def tests(session: nox.Session) -> None:
+    """Run the tests on all seven frameworks in one environment. Arguments after -- go to pytest."""
+    install_frameworks(session, "test")
+    session.run("pytest", *session.posargs or ["-q", "--numprocesses=auto", "--maxprocesses=4"])
+
+
+@nox.session(python="3.11")
+def lint(session: nox.Session) -> None:
+    """Run ruff on everything, and mypy and import-linter on the source."""
+    typed = [pin for pin in group("frameworks") if pin.startswith(("numpy", "torch", "jax"))]
+    session.install(*group("lint"), *typed, "-e", ".")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("mypy")
+    session.run("lint-imports")
+
+
+@nox.session
+def numpy_only(session: nox.Session) -> None:
+    """Run the tests with no framework but NumPy, and no SciPy."""
+    session.install(*group("test"), "-e", ".")
+    session.run("pytest", "-q", "--backends=numpy")
+
+
+@nox.session(python="3.11")
+def oldest(session: nox.Session) -> None:
+    """Run the tests on the oldest supported versions, where MXNet imports unaided."""
+    required = [
+        *PROJECT["project"]["dependencies"],
+        *PROJECT["project"]["optional-dependencies"]["scipy"],
+    ]
+    session.install(
+        *[f"{floor.replace('>=', '==')}.*" for floor in required], *group("test"), "-e", ".[mxnet]"
+    )
+    session.run("python", "-W", "ignore", "-c", "import mxnet")
+    session.run("pytest", "-q", "--backends=numpy,scipy,mxnet")
+
+
+@nox.session
+def install(session: nox.Session) -> None:
+    """Install from a wheel and from a git URL, and use the package outside the checkout."""
+    session.install("build", *group("lint"))
+    with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
+        session.run("python", "-m", "build", "--outdir", ".", ROOT, silent=True)
+        Path("use.py").write_text(TYPED_USE)
+        (wheel,) = Path(folder).glob("*.whl")
+        for origin in (wheel.as_uri(), f"git+{ROOT.as_uri()}"):
+            session.run("python", "-m", "pip", "uninstall", "--yes", "crosstensor", silent=True)
+            session.install(f"crosstensor[examples] @ {origin}")
+            session.run("python", ROOT / "examples/preprocess_photo.py", "--output", "photo.png")
+            session.run("mypy", "--strict", "use.py")
+
+
+@nox.session(python="3.11")
+def benchmarks(session: nox.Session) -> None:
+    """Run every benchmark, or the one named after --, with its arguments."""
+    install_frameworks(session, "test", "peers")
+    names = ["calls", "transfer", "long_graphs", "sharpness"]
+    for name, *arguments in [session.posargs] if session.posargs else [[name] for name in names]:
+        session.run("python", f"benchmarks/{name}.py", *arguments)

@@ -1,0 +1,99 @@
+"""The examples in docstrings and pages run, and the generated tables are up to date.
+
+To write the tables anew: UPDATE_DOCS=1 ./nox -s tests -- tests/test_docs.py
+"""
+
+import doctest
+import inspect
+import os
+import re
+
+import numpy as np
+import pytest
+
+import crosstensor as xt
+from layouts import LAYOUTS, transfer_outcome
+from natives import BACKENDS, ROOT, held, in_fresh_process
+from sparse_natives import ENTRIES, MAKERS, dense_of, opened
+
+PUBLIC = {
+    f"{module.__name__}.{name}": getattr(module, name)
+    for module in (xt, xt.shapes, xt.sparse)
+    for name in module.__all__
+    if inspect.isfunction(getattr(module, name)) or name in ("DType", "Shape", "use")
+}
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if "```python" in page.read_text()
+]
+
+
+@pytest.mark.needs("scipy")
+@pytest.mark.parametrize("name", [name for name in PUBLIC if name != "crosstensor.register"])
+def test_each_docstring_has_an_example_that_runs(name):
+    test = doctest.DocTestParser().get_doctest(
+        PUBLIC[name].__doc__, {"np": np, "xt": xt}, name, None, 0
+    )
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted
+    assert not failed
+
+
+@pytest.mark.needs(*BACKENDS)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_code_on_each_page_runs(page, tmp_path):
+    script = tmp_path / "page.py"
+    script.write_text("\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)))
+    in_fresh_process(f"import runpy; runpy.run_path({str(script)!r})")
+
+
+def dense_cell(source, target):
+    outcomes = [
+        (dtype, transfer_outcome(source, target, dtype, layout))
+        for dtype in held(source)
+        for layout in LAYOUTS
+    ]
+    outcomes = [(old, new) for old, new in outcomes if new is not None]
+    changes = [
+        f"{old} {'' if new == 'refused' else '→ '}{new}"
+        for old, new in dict.fromkeys(outcomes)
+        if old != new
+    ]
+    arrived = sum(new != "refused" for _, new in outcomes)
+    return "<br>".join([f"{arrived} of {len(outcomes)}", *changes])
+
+
+def sparse_cell(maker, target):
+    if maker.backend == target:
+        return "itself"
+    formats = set()
+    for entries in ENTRIES.values():
+        format, values = opened(xt.to(maker(*entries), target))
+        np.testing.assert_array_equal(values, dense_of(*entries))
+        formats.add(format.upper())
+    return ", ".join(sorted(formats))
+
+
+TABLES = {
+    "dense": ("moving.md", {name: name for name in BACKENDS}, dense_cell),
+    "sparse": ("sparse.md", {maker.name: maker for maker in MAKERS}, sparse_cell),
+}
+
+
+@pytest.mark.needs(*BACKENDS)
+@pytest.mark.parametrize("name", TABLES)
+def test_a_generated_table_is_up_to_date(name):
+    page, sources, cell = TABLES[name]
+    rows = [["from \\ to", *BACKENDS], ["---"] * (len(BACKENDS) + 1)]
+    rows += [
+        [label, *(cell(source, target) for target in BACKENDS)] for label, source in sources.items()
+    ]
+    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    path = ROOT / "docs" / page
+    before, start, rest = path.read_text().partition(f"<!-- generated: {name} -->\n")
+    present, end, after = rest.partition("<!-- end -->")
+    if os.environ.get("UPDATE_DOCS"):
+        path.write_text(before + start + table + end + after)
+    else:
+        assert present == table
