@@ -148,3 +148,12 @@ def test_no_framework_rewrites_the_librarys_source():
 
     assert convert_call(xt.reshape) is xt.reshape
     assert is_autograph_artifact(xt.reshape)
+
+
+@on("torch", "jax", "tensorflow")
+def test_a_number_passed_to_compiled_code_is_still_a_number(backend):
+    function = compiled(backend, lambda x, number: xt.multiply(x, number))
+    for number in (2.0, 3.0, 4.0):
+        check(function(make(backend, [1], "float16"), number), backend, [number], "float16")
+    for number in (2, 3, 4):
+        check(function(make(backend, [1], "int8"), number), backend, [number], "int8")

@@ -98,6 +98,7 @@ def test_the_known_part_of_a_graph_is_read_without_adding_to_it(backend):
 @on("tensorflow")
 def test_tensorflow_1_graphs_and_sparse_shapes(backend):
     tf = framework(backend)
+    assert xt.constant_shape(tf.TensorShape(None)).rank is None
     with tf.Graph().as_default():
         n = tf.compat.v1.placeholder(tf.int64, ())
         assert xt.constant_shape(tf.stack([16, 37, n])) == (16, 37, None)
@@ -221,6 +222,7 @@ def shaped(x, n):
         xt.split(xt.concat([x, x]), 2)[1],
         xt.split(x, [1])[1],
         xt.multiply(xt.sum(xt.swapaxes(x, 0, 2), axis=1), batch),
+        xt.asarray([16, batch], like=x),
     ]
 
 
@@ -234,6 +236,7 @@ STATIC = [
     (None, 2, 7),
     (None, 2, 7),
     (7, None),
+    (2,),
 ]
 
 
@@ -359,3 +362,32 @@ def test_the_example_prints_what_each_framework_knows():
     lines = result.stdout.splitlines()
     assert len(lines) == 6
     assert all(line.endswith("(None, 10, 64) -> (None, 8, 10, 8)") for line in lines)
+
+
+@on(*READABLE)
+def test_a_wrong_run_time_dimension_still_fails(backend):
+    def function(x, n):
+        y = xt.reshape(x, (n, 4))
+        assert xt.static_shape(y) == (3, 4)
+        return [y]
+
+    run = trace(backend, function, ((2, 6), "float32"), ((), "int64"))
+    assert run(np.ones((2, 6), "float32"), np.array(3))[0].shape == (3, 4)
+    with pytest.raises(Exception, match=r"(?i)shape"):
+        run(np.ones((2, 6), "float32"), np.array(5))
+
+
+@on(*READABLE)
+def test_negative_and_large_numbers_are_folded_as_they_run(backend):
+    claims = []
+
+    def function(x, n, v):
+        s = Native(backend).shape(x)[1:]
+        results = [-s // 3, -s % 3, s // -3, s % -3, s * 16777217, s + 16777217, 5 - s, s * 2**62]
+        claims[:] = map(xt.constant_value, results)
+        return results
+
+    results = trace(backend, function, *PROGRAM_INPUTS)(*program_arguments(0))
+    assert sum(claim is None for claim in claims) <= 1
+    for claim, result in zip(claims, results, strict=True):
+        assert claim is None or claim.tolist() == result.tolist()

@@ -152,3 +152,7 @@ def test_bad_input_is_refused(backend, case):
     error, call = BAD_CALLS[case]
     with pytest.raises(error, match="; "):
         call()
+
+
+def test_a_list_of_numpy_scalars_keeps_their_dtype(backend):
+    check(xt.asarray([[np.float16(1)], [np.float16(2)]]), backend, [[1], [2]], "float16")

@@ -338,3 +338,9 @@ def test_a_tracer_cannot_change_backend(backend):
     trace = module.function if backend == "tensorflow" else module.vmap
     with pytest.raises(xt.ConversionError, match="no values yet"):
         trace(lambda x: xt.to(x, "numpy"))(make(backend, [[1.0]], "float32"))
+
+
+@pytest.mark.needs("pytensor")
+def test_a_graph_with_a_lazy_op_is_evaluated():
+    branch = framework("pytensor").ifelse(*[make("pytensor", value) for value in (1, [2.0], [3.0])])
+    check(xt.to(branch, "numpy"), "numpy", [2])

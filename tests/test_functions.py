@@ -307,3 +307,17 @@ def test_a_variable_is_a_tensor(backend):
     check(xt.add(variable, variable), backend, [[2, 4]])
     check(xt.concat(xt.split(xt.swapaxes(variable, 0, 1), 2)), backend, [[1], [2]])
     assert read(xt.to(variable, "numpy")).tolist() == [[1, 2]]
+
+
+def test_a_sum_keeps_infinities(backend):
+    inf, nan = np.inf, np.nan
+    rows = [[inf, 1, 2], [1, -inf, 2], [inf, -inf, 1], [nan, inf, 1], [inf, inf, inf], [1, 2, 3]]
+    for dtype in held(backend, FLOATS):
+        check(
+            xt.sum(make(backend, rows, dtype), axis=1),
+            backend,
+            [inf, -inf, nan, nan, inf, 6],
+            dtype,
+        )
+        check(xt.sum(make(backend, rows[0], dtype)), backend, inf, dtype)
+    check(xt.sum(make(backend, [3e38, 3e38, 1], "float32")), backend, inf)

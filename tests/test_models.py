@@ -165,7 +165,7 @@ def test_batch_norm_keeps_the_precision_that_its_kernel_needs(backend):
         net = module.nn.BatchNorm1D(3)
         net.eval()
     expected = read(net(make(backend, INPUT)))
-    xt.to(net, "float64")
+    net = xt.to(net, "float64", copy=True)
     check(net(make(backend, INPUT, "float64")), backend, expected, "float64", 1e-5)
     xt.to(net, "float16")
     assert {xt.dtype(value) for value in xt.parameters(net).values()} == {xt.float32}

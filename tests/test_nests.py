@@ -1,6 +1,7 @@
 """`to` on nests."""
 
 import dataclasses
+import os
 from collections import OrderedDict, UserDict, defaultdict, deque, namedtuple
 from types import MappingProxyType
 
@@ -127,7 +128,7 @@ def test_a_class_registered_with_jax_is_a_container(backend):
 
 
 @pytest.mark.parametrize(
-    "value", [1.5, [1, 2, 3], {"a": [[1.0]], "b": "text"}, "text", object(), None]
+    "value", [1.5, [1, 2, 3], {"a": [[1.0]], "b": "text"}, [object()], "text", object(), None]
 )
 def test_what_holds_no_tensor_points_to_asarray(value):
     with pytest.raises(TypeError, match=r"xt\.asarray"):
@@ -161,3 +162,7 @@ def test_a_container_that_occurs_many_times_is_moved_once():
         assert moved[0] is moved[1]
         moved = moved[0]
     assert moved.dtype == np.float32
+
+
+def test_a_mapping_without_tensors_is_not_rebuilt():
+    assert xt.to({"x": np.ones(1), "env": os.environ}, "float32")["env"] is os.environ

@@ -99,8 +99,8 @@ def test_info_lists_every_backend_and_broken_ones_hide_none(site, tmp_path):
 
 
 def test_info_reports_a_selection_that_cannot_work():
-    hidden = dict.fromkeys(BACKENDS[1:])
-    code = f"import runpy, sys; sys.modules.update({hidden}); runpy.run_module('crosstensor', run_name='__main__')"
+    hide = f"sys.modules.update({dict.fromkeys(BACKENDS[1:])})"
+    code = f"import runpy, sys; {hide}; runpy.run_module('crosstensor', run_name='__main__')"
     result = run_python("-c", code, "info", env={"CROSSTENSOR_BACKEND": "troch"})
     rows = rows_of(result.stdout)
     assert result.returncode == 1

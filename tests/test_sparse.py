@@ -545,3 +545,11 @@ def test_a_free_pytensor_matrix(backend):
     np.testing.assert_allclose(product, dense_of(*ENTRIES["duplicate"]) @ FACTOR, 1e-6)
     with pytest.raises(xt.ConversionError, match="no values yet"):
         xt.to(x, "numpy")
+
+
+@on("torch")
+def test_a_tensor_stays_readable_after_its_values_have_been_trained(backend):
+    values = make(backend, [2, 3, 7], "float32").requires_grad_()
+    x = BY_NAME["torch csr"](*ENTRIES["ordered"][:2], values)
+    x.to_dense().sum().backward()
+    check(xt.to_dense(x), backend, dense_of(*ENTRIES["ordered"]))

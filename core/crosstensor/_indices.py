@@ -46,7 +46,7 @@ def check_range(indices: Array, length: int, what: str, least: int = 0) -> None:
     if smallest < least or largest >= length:
         raise IndexError(
             f"index {smallest if smallest < least else largest} is out of range for {what} "
-            f"of length {length}; give indices from {least} to {length - 1}"
+            f"of length {length}; give indices that are at least {least} and below {length}"
         )
 
 

@@ -85,10 +85,11 @@ def _open(x: Any) -> _Level | None:
         return None
     if isinstance(x, Mapping):
         keys = list(x)
-        return _Level(keys, [x[key] for key in keys], lambda new: _remapped(x, keys, new))
+        values = [x[key] for key in keys]
+        return _Level(keys, values, lambda new: _remapped(x, keys, values, new))
     import optree
 
-    if not optree.tree_is_leaf(x):
+    if optree.register_pytree_node.get(type(x)) is not None:
         children, metadata, entries, unflatten = optree.tree_flatten_one_level(x)
         names = x._fields if optree.is_namedtuple(x) else entries
         return _Level(names, children, lambda new: unflatten(metadata, new))
@@ -104,12 +105,12 @@ def _open(x: Any) -> _Level | None:
     return None
 
 
-def _remapped(old: Any, keys: Sequence[Hashable], values: list[Any]) -> Any:
+def _remapped(old: Any, keys: Sequence[Hashable], were: list[Any], values: list[Any]) -> Any:
     pairs = dict(zip(keys, values, strict=True))
     if type(old) is dict:
         return pairs
     if not isinstance(old, (dict, UserDict)):  # Its copy could share the original's storage.
-        return type(old)(pairs)
+        return old if _are_same(values, were) else type(old)(pairs)
     # A copy keeps what lies beside the items, such as the `_metadata` of a torch state dict.
     new = copy.copy(old)
     for key, value in pairs.items():
@@ -127,8 +128,11 @@ def _refilled(old: Any, names: Sequence[str], values: list[Any]) -> Any:
 
 def _resequenced(old: Any, values: list[Any]) -> Any:
     if isinstance(old, tuple):
-        is_unchanged = all(new is item for new, item in zip(values, old, strict=True))
-        return old if is_unchanged else tuple.__new__(type(old), values)
+        return old if _are_same(values, old) else tuple.__new__(type(old), values)
     new = copy.copy(old)
     new[:] = values
     return new
+
+
+def _are_same(new: Sequence[Any], old: Sequence[Any]) -> bool:
+    return all(a is b for a, b in zip(new, old, strict=True))

@@ -129,6 +129,8 @@ def read_entries(entries: ShapeLike, what: str, *, least: int) -> Dims | None:
     if entries is None:
         return None
     if not isinstance(entries, (tuple, list)):
+        if getattr(entries, "rank", 0) is None:  # TensorFlow's own shape of unknown rank.
+            return None
         if isinstance(entries, (str, bytes)) or not hasattr(entries, "__iter__"):
             raise TypeError(f"{what} cannot be {a_type(entries)}; give a sequence of integers")
         entries = list(islice(entries, MAX_RANK + 1))

@@ -5,6 +5,7 @@ the indices are known only at run time, they stay as they are given and cannot b
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import reduce
 from typing import Any
 
@@ -16,10 +17,10 @@ from crosstensor._dispatch import adapter_of, find_adapter
 from crosstensor._errors import ConversionError, ShapeError, UnsupportedError, suggestion
 from crosstensor._functions import asarray, concat, full, reshape, split, swapaxes
 from crosstensor._functions.manipulation import MAX_SECTIONS
-from crosstensor._functions.operands import colocate, common_dtype, dense, lead_operand
+from crosstensor._functions.operands import common_dtype, dense, lead_operand
 from crosstensor._protocol import Adapter
 from crosstensor._registry import adapter_named
-from crosstensor._selection import selected_adapter, use
+from crosstensor._selection import use
 from crosstensor._shape import Shape, normalize_axis
 from crosstensor._transfer.targets import Target
 from crosstensor._transfer.to import move
@@ -44,15 +45,11 @@ def coo(
     """
     dims = read_shape(shape)
     known = shapes.fill(dims.known)
-    native = [x for x in (like, values, indices) if (a := find_adapter(x)) and a.name != "numpy"]
-    if like is None and native:
-        like = native[0]
-    if like is None:
-        with use((dims.owner or selected_adapter()).name):
-            values = asarray(values)
-    elif not any(values is x for x in native):
-        values = asarray(values, like=like)
-    adapter, (values, *_) = colocate("sparse.coo", [values, *[x for x in native if x is indices]])
+    owners = {i: owner for i, x in enumerate((values, indices)) if (owner := find_adapter(x))}
+    if like is None and any(owner.name != "numpy" for owner in owners.values()):
+        like = (values, indices)[lead_operand("sparse.coo", owners)]
+    with use(dims.owner.name) if dims.owner else nullcontext():
+        adapter, values = dense("sparse.coo", asarray(values, like=like))
     storage = adapter.sparse
     format = storage.choose_format(dims.known, "coo")
     owner, indices = _read_indices(indices, values, len(dims.known))

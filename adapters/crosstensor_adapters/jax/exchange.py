@@ -10,7 +10,7 @@ import numpy as np
 from crosstensor._memory import is_packed, private_copy
 from crosstensor._typing import Array, Tensor
 from crosstensor.capabilities import Exchange
-from crosstensor_adapters.jax.inventory import native_device, placement, put_on_host
+from crosstensor_adapters.jax.inventory import native_device, put
 
 
 class JaxExchange(Exchange):
@@ -22,13 +22,13 @@ class JaxExchange(Exchange):
         return None if isinstance(x, jax.core.Tracer) else np.asarray(x)
 
     def wrap(self, array: Array) -> Tensor | None:
-        return put_on_host(array) if is_packed(array) else None
+        return put(array) if is_packed(array) else None
 
     def load_all(self, arrays: Sequence[Array], device: str) -> list[Tensor]:
         # JAX may read an array after the call returns, so it gets copies. One call for all of them
         # costs half as much as a call for each.
         copies = [private_copy(array) for array in arrays]
-        return list(jax.device_put(copies, placement(device), may_alias=True))
+        return list(put(copies, device))
 
     def copy(self, x: jax.Array) -> jax.Array:
         return jnp.copy(x)

@@ -38,6 +38,9 @@ class JaxFunctions(Functions):
             None if issubclass(cls, JAXSparse) else FastPath(self, _NEUTRAL, swapaxes=jnp.swapaxes)
         )
 
+    def stands_for_number(self, x: Any) -> bool:
+        return isinstance(x, jax.core.Tracer) and x.ndim == 0 and x.weak_type
+
     def full(
         self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
     ) -> Array:

@@ -51,9 +51,10 @@ def placement(name: str | None) -> Any:
     return None if name is None or name == default_device() else native_device(name)
 
 
-def put_on_host(arrays: Any) -> Any:
+def put(arrays: Any, device: str = "cpu") -> Any:
     """Hand NumPy arrays to JAX, which keeps their memory where the layout allows."""
-    return jax.device_put(arrays, placement("cpu"), may_alias=True)
+    with jax.ensure_compile_time_eval():  # Under jit they stay constants, whose values are known.
+        return jax.device_put(arrays, placement(device), may_alias=True)
 
 
 class JaxInventory(Inventory):

@@ -10,7 +10,7 @@ from crosstensor._dtypes import of_numpy
 from crosstensor._typing import Array, Dims, Tensor
 from crosstensor_adapters.jax.exchange import JaxExchange
 from crosstensor_adapters.jax.functions import JaxFunctions
-from crosstensor_adapters.jax.inventory import JaxInventory, device_of, native_device, put_on_host
+from crosstensor_adapters.jax.inventory import JaxInventory, device_of, native_device, put
 from crosstensor_adapters.jax.models import JaxModels
 from crosstensor_adapters.jax.sparse import JaxSparse
 from crosstensor_adapters.jax.tracing import JaxTracing
@@ -57,7 +57,7 @@ class JaxAdapter(Adapter):
         return np.asarray(x)
 
     def from_numpy(self, array: Array) -> Tensor:
-        return put_on_host(array)
+        return put(array)
 
     def dtype(self, x: Tensor) -> DType:
         return of_numpy(x.dtype) if isinstance(x.dtype, np.dtype) else DType(str(x.dtype))

@@ -84,8 +84,7 @@ class JaxSparse(SparseStorage):
     def index_tensor(self, indices: Array, beside: Tensor) -> Any:
         if indices.size and indices.max() > np.iinfo(self.index_dtype().dtype).max:
             self.adapter.inventory.require(int64)
-        with jax.ensure_compile_time_eval():  # Indices that are known stay so under jit.
-            return super().index_tensor(indices, beside)
+        return super().index_tensor(indices, beside)
 
     def traced_parts(self, x: Tensor) -> tuple[jax.Array, jax.Array]:
         # Padding cannot be dropped from a static shape, so it becomes zeros at the origin.

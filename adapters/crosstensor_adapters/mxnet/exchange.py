@@ -28,7 +28,8 @@ class MXNetExchange(Exchange):
 
     def load(self, array: Array) -> NDArray:
         with mx.util.np_shape(True):
-            return mx.nd.array(array, mx.cpu(), array.dtype.name)
+            # mx.nd.array would look for SciPy matrices, by a name that SciPy warns of.
+            return mx.nd.ndarray.array(array, mx.cpu(), array.dtype.name)
 
     def copy(self, x: NDArray) -> NDArray:
         with mx.util.np_shape(True):

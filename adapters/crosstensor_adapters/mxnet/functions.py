@@ -120,7 +120,18 @@ class MXNetFunctions(Functions):
             return mx.np.zeros(
                 np.empty(x.shape).sum(axes, keepdims=keepdims).shape, x.dtype, ctx=x.ctx
             )
-        return mx.np.sum(x, axes, keepdims=keepdims)
+        total = mx.np.sum(x, axes, keepdims=keepdims)
+        if x.dtype.kind != "f" or not np.isnan(total.asnumpy()).any():
+            return total
+        # The kernel's compensation for rounding turns an infinity into NaN. So sum the finite
+        # elements, scaled down in case they overflow, and add the others apart.
+        is_finite, zeros = mx.np.abs(x.detach()) < np.inf, mx.np.zeros_like(x)
+        finite = (
+            mx.np.sum(mx.np.where(is_finite, x, zeros) / 2**32, axes, keepdims=keepdims) * 2**32
+        )
+        others = mx.np.where(is_finite, zeros, x).detach()
+        others = others.max(axes, keepdims=keepdims) + others.min(axes, keepdims=keepdims)
+        return mx.np.where(total == total, total, mx.np.where(others == 0, finite, others))
 
     def segment_sum(self, x: NDArray, ids: NDArray, count: int) -> NDArray:
         # scatter_nd keeps one of several duplicates. Only this private operator sums them.

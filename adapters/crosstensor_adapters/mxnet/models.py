@@ -53,6 +53,10 @@ class MXNetModels(Models):
         norms = [block for block in _blocks(model) if isinstance(block, _BATCH_NORMS)]
         return [parameter for block in norms for parameter in block.params.values()]
 
+    def copy(self, model: gluon.Block) -> gluon.Block:
+        self.refresh(model)  # A compiled graph cannot be copied, and is made again on demand.
+        return super().copy(model)
+
     def refresh(self, model: gluon.Block) -> None:
         for block in _blocks(model):
             if isinstance(block, gluon.HybridBlock):

@@ -4,7 +4,8 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-from pytensor.compile import SharedVariable
+import pytensor
+from pytensor.compile import Mode, SharedVariable
 from pytensor.graph.basic import Apply, Constant, Variable
 from pytensor.graph.traversal import graph_inputs, toposort
 from pytensor.scalar import Cast
@@ -15,6 +16,13 @@ def evaluate(x: Variable, *, roots: tuple[type, ...] = (Constant, SharedVariable
     starts = list(graph_inputs([x]))
     if not all(isinstance(start, roots) for start in starts):
         return None
+    try:
+        return _run(x, starts)
+    except NotImplementedError:  # Some ops, such as ifelse, run only inside a function.
+        return pytensor.function([], x, mode=Mode(linker="vm", optimizer=None))()
+
+
+def _run(x: Variable, starts: list[Variable]) -> Any:
     values = {v: v.data if isinstance(v, Constant) else v.get_value(borrow=True) for v in starts}
     nodes = list(toposort([x]))
     uses = Counter(v for node in nodes for v in node.inputs)

@@ -1,6 +1,7 @@
 """PyTorch's sparse layouts."""
 
 import warnings
+from contextlib import suppress
 
 import torch
 from torch import Tensor
@@ -53,8 +54,8 @@ class TorchSparse(SparseStorage):
         if source == "SparseCompressedTensorBackward0":
             # The constructor's backward pass takes the entries to be sorted and distinct, and
             # swaps their gradients if they are not. So go back to the values that it was given.
-            given: Tensor = x.grad_fn._saved_values  # type: ignore[union-attr]
-            return given.to(x.device, x.dtype)
+            with suppress(RuntimeError):  # They are gone, and no backward pass can follow.
+                return x.grad_fn._saved_values.to(x.device, x.dtype)  # type: ignore[union-attr]
         return x.values()
 
     def entries(self, x: Tensor) -> tuple[list[Array], Tensor] | None:

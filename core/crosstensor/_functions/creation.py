@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from crosstensor import _dtypes, shapes
-from crosstensor._dimensions import read_shape
+from crosstensor._compilers import under_dynamo
+from crosstensor._dimensions import owner_of_dimension, read_shape
 from crosstensor._dispatch import adapter_of, find_adapter
 from crosstensor._dtypes import DType
 from crosstensor._errors import ConversionError, a_type
@@ -143,14 +144,28 @@ def _placement(adapter: Adapter, device: DeviceLike, like: Tensor) -> str | None
 def _from_python(data: Any, dtype: DType | None, like: Tensor) -> Tensor:
     """Turn a number or nested sequences into a tensor that `asarray` has only to place."""
     shape, leaves = literals.flatten(data)
-    kinds = [kind_of_class(cls) for cls in set(map(type, leaves))]
+    if under_dynamo():  # There the class of a dynamic length is int.
+        leaves = [_dimension_as_tensor(leaf) for leaf in leaves]
+    classes = set(map(type, leaves))
+    if classes and all(issubclass(cls, np.generic) for cls in classes):
+        return _from_array_like(leaves).reshape(shape)
+    kinds = [kind_of_class(cls) for cls in classes]
     if None not in kinds:
         return literals.to_array(leaves, kinds, dtype, _creator(like)).reshape(shape)
     # Tensors are joined by their own framework, which keeps gradients and tracing.
-    _, parts = unify("stack", leaves, numbers=True)
+    _, parts = unify("stack", [_dimension_as_tensor(leaf) for leaf in leaves], numbers=True)
     for length in reversed(shape):
         parts = [stack(parts[i : i + length]) for i in range(0, len(parts), length)]
     return parts[0]
+
+
+def _dimension_as_tensor(leaf: Any) -> Any:
+    owner = owner_of_dimension(leaf)
+    return (
+        leaf
+        if owner is None
+        else owner.functions.full((), leaf, owner.inventory.default_int(), None)
+    )
 
 
 def _from_array_like(obj: object) -> Array:

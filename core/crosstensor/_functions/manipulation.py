@@ -56,7 +56,11 @@ def reshape(
     adapter, x = dense("reshape", x)
     functions, new = adapter.functions, read_shape(shape, adapter)
     known = _reshaped(adapter, x, new)
-    dims = [dim if static is None else static for dim, static in zip(new.given, known, strict=True)]
+    # A run-time scalar stays, even where its value follows, so that a wrong one still fails.
+    dims = [
+        static if asked == -1 and static is not None else dim
+        for dim, asked, static in zip(new.given, new.known, known, strict=True)
+    ]
     if copy is False:
         result = functions.reshape_in_place(x, dims)
         if result is None:

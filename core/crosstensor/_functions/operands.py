@@ -60,15 +60,17 @@ def unify(
     lead = lead_operand(function, owners)
     adapter = owners[lead]
 
-    dtype, adopted = _dtypes.bool_, []
+    dtype, adopted, weak_kinds = _dtypes.bool_, [], list(weak.values())
     for i, owner in owners.items():
-        if owner is adapter:
-            dtype = _dtypes.promote(dtype, _standard(function, adapter.dtype(operands[i])))
-        else:
+        if owner is not adapter:
             operands[i] = _adopt(owner, operands[i], adapter, operands[lead])
             adopted.append(adapter.dtype(operands[i]))
+        elif numbers and adapter.functions.stands_for_number(operands[i]):
+            weak_kinds.append(adapter.dtype(operands[i]).kind)
+        else:
+            dtype = _dtypes.promote(dtype, _standard(function, adapter.dtype(operands[i])))
     dtype = common_dtype(adapter, dtype, adopted)
-    for kind in weak.values():
+    for kind in weak_kinds:
         dtype = _beside(adapter, dtype, kind)
     dtype = adapter.inventory.nearest(_within(function, adapter, dtype, kinds))
 

@@ -92,9 +92,7 @@ def _move_across(
     if result is not None:
         return result
     if copy is False and array.size:
-        raise needs_copy(
-            f"{adapter.name} cannot safely use the memory of this {source.name} tensor"
-        )
+        raise _cannot_share(source, adapter)
     return loads.add(adapter, device, array)
 
 
@@ -125,15 +123,15 @@ def hand_over(
     crossing = dtype if source.inventory.holds(dtype) else present
     if crossing is bool_ and not (giver.has_dlpack_bool and taker.has_dlpack_bool):
         x, crossing = move_within(source, x, None, bool_), uint8
-    is_private = crossing is not present
-    x = move_within(source, x, None, crossing)
     # DLPack has no read-only flag that every framework honours.
     is_safe = giver.sharing == taker.sharing or taker.sharing == "immutable"
-    if not (giver.is_packed(x) and (is_private or (is_safe and _may_share(source, target, copy)))):
-        if copy is False:
-            raise needs_copy(
-                f"{target.name} cannot safely use the memory of this {source.name} tensor"
-            )
+    shares = (
+        crossing is present and giver.is_packed(x) and is_safe and _may_share(source, target, copy)
+    )
+    if copy is False and not shares:
+        raise _cannot_share(source, target)
+    x = move_within(source, x, None, crossing)
+    if not shares and (crossing is present or not giver.is_packed(x)):
         x = giver.copy(x)
     result = taker.from_dlpack(giver.to_dlpack(x), lambda: giver.wait(x))
     return move_within(target, result, None, dtype)
@@ -145,6 +143,10 @@ def _may_share(source: Adapter, target: Adapter, copy: bool | None) -> bool:
     if copy or giver == "never" or taker == "never":
         return False
     return copy is False or not (giver == "mutable" and taker == "immutable")
+
+
+def _cannot_share(source: Adapter, target: Adapter) -> ConversionError:
+    return needs_copy(f"{target.name} cannot safely use the memory of this {source.name} tensor")
 
 
 def cannot_leave(source: Adapter, dtype: DType) -> ConversionError:

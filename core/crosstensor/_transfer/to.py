@@ -72,10 +72,10 @@ def _start(source: Adapter, x: Tensor, target: Target, copy: bool | None, loads:
 
 
 def _check_nothing_is_missed(x: object, leaves: Sequence[object]) -> None:
-    """Refuse what holds no tensor, unless it is a nest that could not have been meant as one."""
-    if any(isinstance(leaf, (int, float, complex)) for leaf in leaves):
-        raise TypeError("there are numbers here, but no tensor to move; make one with xt.asarray")
-    if any(leaf is x for leaf in leaves):
-        raise TypeError(
-            f"{a_type(x)} is no tensor, nest of tensors or model; make one with xt.asarray"
-        )
+    """Refuse what holds no tensor, unless it is a nest of things that nobody takes for one."""
+    for leaf in leaves:
+        if leaf is x or not (leaf is None or isinstance(leaf, (str, bytes))):
+            raise TypeError(
+                f"there is {a_type(leaf)} here, but no tensor to move; make one with xt.asarray, "
+                "or take a model's with xt.parameters"
+            )

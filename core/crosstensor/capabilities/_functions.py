@@ -37,6 +37,10 @@ class Functions(Capability):
         """Open the fast path to a class of tensors, if the kernels raise on shapes that misfit."""
         return None
 
+    def stands_for_number(self, x: Tensor) -> bool:
+        """Tell whether a tensor is what the framework's compiler made of a Python number."""
+        return False
+
     def conform(self, new: Tensor, like: Tensor) -> Tensor:
         """Give a new tensor the class of `like`, where a framework has several that do not mix."""
         return new
