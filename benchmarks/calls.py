@@ -99,16 +99,16 @@ def small(backend: str) -> None:
 
 
 def large(backend: str) -> None:
-    libraries = contenders(backend, xt.to(np.ones((64, 256, 256), "float32"), backend))
+    libraries = contenders(backend, xt.to(np.ones((256, 256, 256), "float32"), backend))
     ratios = []
     for call in ("exp", "add", "sum"):
         forms = {
             name: (lambda f=libraries[name][call]: finished(f()))
             for name in ("native", "crosstensor")
         }
-        times = interleaved(forms, rounds=100, seconds=0.01)
+        times = interleaved(forms, rounds=60)
         ratios.append(f"{times['crosstensor'] / times['native']:.3f}")
-    print_table([f"{backend}, 4M elements", "exp", "add", "sum"], [["times native", *ratios]])
+    print_table([f"{backend}, 16M elements", "exp", "add", "sum"], [["times native", *ratios]])
 
 
 if __name__ == "__main__":

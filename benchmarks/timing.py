@@ -8,9 +8,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 
 def interleaved(
-    calls: Mapping[str, Callable[[], object]], rounds: int = 15, seconds: float = 0.005
+    calls: Mapping[str, Callable[[], object]],
+    rounds: int = 15,
+    seconds: float = 0.005,
+    pick: Callable[[list[float]], float] = statistics.median,
 ) -> dict[str, float]:
-    """Return the median seconds per call. Each round times every call, starting from another."""
+    """Return the seconds per call. Each round times every call, starting from a different one."""
     timers = {name: timeit.Timer(call) for name, call in calls.items()}
     counts = {}
     for name, timer in timers.items():
@@ -21,7 +24,7 @@ def interleaved(
     for turn in range(rounds):
         for name in names[turn % len(names) :] + names[: turn % len(names)]:
             samples[name].append(timers[name].timeit(counts[name]) / counts[name])
-    return {name: statistics.median(times) for name, times in samples.items()}
+    return {name: pick(times) for name, times in samples.items()}
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

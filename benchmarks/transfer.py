@@ -49,7 +49,8 @@ def large(size: int = 256 * MIB, pairs=None) -> None:
         calls = {"ours": lambda: finished(xt.to(x, target)), "copy": array.copy}
         if (source, target) in AUTORAY_PAIRS:
             calls["autoray"] = lambda: finished(autoray.to(x, target))
-        times = interleaved(calls, rounds=5)
+        # Page faults make single runs vary severalfold, and only ever upwards.
+        times = interleaved(calls, rounds=7, pick=min)
         ratios = [
             f"{times[name] / times['copy']:.4f}" if name in times else ""
             for name in ("ours", "autoray")

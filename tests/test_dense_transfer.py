@@ -344,3 +344,19 @@ def test_a_tracer_cannot_change_backend(backend):
 def test_a_graph_with_a_lazy_op_is_evaluated():
     branch = framework("pytensor").ifelse(*[make("pytensor", value) for value in (1, [2.0], [3.0])])
     check(xt.to(branch, "numpy"), "numpy", [2])
+
+
+@pytest.mark.needs("mxnet")
+def test_large_arrays_that_mxnet_takes_over_survive_queued_work_and_exit():
+    in_fresh_process("""
+        import numpy as np, crosstensor as xt
+
+        for dtype in ("uint8", "int8", "float16", "int64", "float32"):
+            array = np.ones(2**22, dtype)
+            sums = [xt.to(array, "mxnet") * 2 for _ in range(8)]
+            written = xt.to(array, "mxnet")
+            written[:] = 7
+            assert sums[-1].asnumpy().min() == 2 and written.asnumpy().min() == 7
+            assert array.max() == 1 and written.dtype == array.dtype
+        queued = [xt.to(array, "mxnet").exp().exp() for _ in range(8)]
+    """)

@@ -47,7 +47,7 @@ def owner_of_dimension(value: object) -> Adapter | None:
         # Under torch.compile, a dynamic length passes for an int.
         candidates = [_registry.adapter_named("torch")] if under_dynamo() else []
         return next((a for a in candidates if a.tracing.is_dimension(value)), None)
-    if type(value).__module__ != "builtins":
+    if type(value).__module__ != "builtins" and find_adapter(value) is None:
         for adapter in _registry.adapters_in_use():
             if adapter.tracing.is_dimension(value):
                 return adapter

@@ -12,6 +12,8 @@ from crosstensor._typing import Array
 ALIGNMENT = 64
 """JAX copies a buffer that does not start at a multiple of this, and TensorFlow aborts on it."""
 
+_PAGE = 4096
+
 
 def address(array: Array) -> int:
     """Return where the first element of an array lies."""
@@ -36,8 +38,14 @@ def is_writable_in_place(array: Array) -> bool:
 def private_copy(array: Array, dtype: np.dtype[Any] | None = None) -> Array:
     """Copy an array, and cast it if asked, into new memory that is aligned and in C order."""
     dtype = array.dtype if dtype is None else dtype
-    block = np.empty(array.size * dtype.itemsize + ALIGNMENT, np.uint8)
-    copy: Array = np.ndarray(array.shape, dtype, block, -address(block) % ALIGNMENT)
+    size = array.size * dtype.itemsize
+    period, start = ALIGNMENT, 0
+    if size >= 2**20:
+        # A copy runs at a third of its speed if it writes a little further into each page than it
+        # reads, as the processor then takes the loads to depend on the stores.
+        period, start = _PAGE, address(array) // ALIGNMENT * ALIGNMENT
+    block = np.empty(size + period, np.uint8)
+    copy: Array = np.ndarray(array.shape, dtype, block, (start - address(block)) % period)
     copy[...] = array
     return copy
 

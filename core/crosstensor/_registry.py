@@ -106,7 +106,8 @@ def _names_in_use() -> Iterator[str]:
     for name in _builtins.NAMES:
         if sys.modules.get(name) is not None:
             yield name
-    yield from _plugins()
+    if not under_dynamo():
+        yield from _plugins()
 
 
 def _is_installed(name: str) -> bool:

@@ -26,6 +26,7 @@ class JaxFunctions(Functions):
     subtract = staticmethod(jnp.subtract)
     multiply = staticmethod(jnp.multiply)
     exp = staticmethod(jnp.exp)
+    sum_all = staticmethod(jnp.sum)
     reshape = staticmethod(jnp.reshape)
     concat = staticmethod(jnp.concatenate)
     stack = staticmethod(jnp.stack)

@@ -11,9 +11,12 @@ import mxnet as mx
 import numpy as np
 from mxnet.ndarray import NDArray
 
-from crosstensor._memory import Exported
+from crosstensor._memory import Exported, private_copy
 from crosstensor._typing import Array
 from crosstensor.capabilities import Exchange
+
+# From this size NumPy asks for huge pages, which fill several times as fast as MXNet's own memory.
+_HUGE_PAGE_BYTES = 2**22
 
 
 class MXNetExchange(Exchange):
@@ -28,6 +31,8 @@ class MXNetExchange(Exchange):
 
     def load(self, array: Array) -> NDArray:
         with mx.util.np_shape(True):
+            if array.nbytes >= _HUGE_PAGE_BYTES and array.dtype != np.bool_:
+                return mx.nd.from_dlpack(private_copy(array).__dlpack__())
             # mx.nd.array would look for SciPy matrices, by a name that SciPy warns of.
             return mx.nd.ndarray.array(array, mx.cpu(), array.dtype.name)
 
@@ -42,7 +47,7 @@ class MXNetExchange(Exchange):
     def from_dlpack(self, exported: Any, wait: Callable[[], None]) -> NDArray:
         wait()
         with mx.util.np_shape(True):
-            # The engine would free borrowed memory from a thread of its own, so take a copy.
+            # The exporter may go on using this memory, so take a copy.
             result = mx.nd.from_dlpack(exported.__dlpack__()).copy()
             result.wait_to_read()
         return result

@@ -42,6 +42,7 @@ class PaddleFunctions(Functions):
     multiply = staticmethod(paddle.multiply)
     concat = staticmethod(paddle.concat)
     stack = staticmethod(paddle.stack)
+    sum_all = staticmethod(paddle.sum)
     take = staticmethod(paddle.gather)
 
     def fast_path(self, cls: type) -> FastPath | None:

@@ -38,7 +38,7 @@ class TensorFlowFunctions(Functions):
     exp = staticmethod(tf.exp)
     concat = staticmethod(tf.concat)
     stack = staticmethod(tf.stack)
-    sum = staticmethod(tf.reduce_sum)
+    sum = sum_all = staticmethod(tf.reduce_sum)
     segment_sum = staticmethod(tf.math.unsorted_segment_sum)
 
     def fast_path(self, cls: type) -> FastPath | None:

@@ -7,7 +7,6 @@ import numpy as np
 
 from crosstensor import _dtypes
 from crosstensor._dimensions import owner_of_dimension
-from crosstensor._dispatch import find_adapter
 from crosstensor._dtypes import DType
 
 # The least magnitude that rounds to infinity, in each dtype that is narrower than a Python float.
@@ -34,7 +33,7 @@ def kind_of_class(cls: type) -> str | None:
 def number_kind(value: object) -> str | None:
     """Return the kind of dtype that a Python number calls for, or None if `value` is none."""
     kind = kind_of_class(type(value))
-    if kind is None and find_adapter(value) is None and owner_of_dimension(value) is not None:
+    if kind is None and owner_of_dimension(value) is not None:
         return "int"  # A length from xt.shape under torch.export or jax.export.
     return kind
 

@@ -121,6 +121,7 @@ class Functions(Capability):
         raise self.unsupported("sum")
 
     def sum_all(self, x: Tensor) -> Tensor:
+        """Sum all of a floating tensor: the fast path's shortcut past `sum`'s arguments."""
         return self.sum(x, None, False)
 
     def sum_as(
