@@ -26,10 +26,8 @@ def adapter_of(x: object) -> Adapter:
 def find_adapter(x: object) -> Adapter | None:
     """Return the adapter that owns `x`, or None if it is no tensor."""
     cls = type(x)
-    if cls in _NEVER_TENSORS:
-        return None
     adapter = BY_TYPE_ID.get(id(cls))
-    if adapter is not None:
+    if adapter is not None or cls in _NEVER_TENSORS:
         return adapter
     for adapter in _registry.adapters_in_use():
         if adapter.owns(x):

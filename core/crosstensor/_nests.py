@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from crosstensor import _registry
 from crosstensor._dispatch import find_adapter
 from crosstensor._errors import ConversionError
+from crosstensor._protocol import Adapter
 
 MAX_DEPTH = 100
 
@@ -26,6 +27,8 @@ class Nest:
 
     def __init__(self) -> None:
         self.leaves: list[Any] = []
+        self.owners: list[Adapter | None] = []
+        """The adapter of each leaf that is a tensor."""
         # A slot is a leaf's index, or the complement of a container's. Children precede parents.
         self._containers: list[tuple[_Level, list[int]]] = []
         self._slots: dict[int, int] = {}
@@ -55,10 +58,12 @@ class Nest:
         slot = self._slots.get(identity)
         if slot is not None:
             return slot
-        level = None if find_adapter(x) is not None else _open(x)
+        owner = find_adapter(x)
+        level = _open(x) if owner is None else None
         if level is None:
             slot = len(self.leaves)
             self.leaves.append(x)
+            self.owners.append(owner)
         else:
             if identity in self._open:
                 raise ConversionError("this nest contains itself; break the cycle")
@@ -80,6 +85,12 @@ def flatten(x: object) -> Nest:
     return nest
 
 
+def children(x: object) -> dict[Hashable, Any] | None:
+    """Return what a container holds by key, or None if `x` is no container."""
+    level = _open(x)
+    return None if level is None else dict(zip(level.keys, level.children, strict=True))
+
+
 def _open(x: Any) -> _Level | None:
     if x is None or isinstance(x, (str, bytes, int, float, complex, type)):
         return None
@@ -90,9 +101,9 @@ def _open(x: Any) -> _Level | None:
     import optree
 
     if optree.register_pytree_node.get(type(x)) is not None:
-        children, metadata, entries, unflatten = optree.tree_flatten_one_level(x)
+        items, metadata, entries, unflatten = optree.tree_flatten_one_level(x)
         names = x._fields if optree.is_namedtuple(x) else entries
-        return _Level(names, children, lambda new: unflatten(metadata, new))
+        return _Level(names, items, lambda new: unflatten(metadata, new))
     for adapter in _registry.adapters_in_use():
         opened = adapter.models.open(x)
         if opened is not None:

@@ -25,9 +25,9 @@ class JaxExchange(Exchange):
         return put(array) if is_packed(array) else None
 
     def load_all(self, arrays: Sequence[Array], device: str) -> list[Tensor]:
-        # JAX may read an array after the call returns, so it gets copies. One call for all of them
-        # costs half as much as a call for each.
-        copies = [private_copy(array) for array in arrays]
+        # JAX may read an array after the call returns, so it gets copies. For a small one, its own
+        # second copy costs less than aligning ours. One call for all halves the time.
+        copies = [a.copy() if a.nbytes < 2**14 else private_copy(a) for a in arrays]
         return list(put(copies, device))
 
     def copy(self, x: jax.Array) -> jax.Array:

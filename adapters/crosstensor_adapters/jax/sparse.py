@@ -45,6 +45,14 @@ def _unpadded(indices: Array, shape: tuple[int, ...]) -> Array | None:
     return np.flatnonzero(~padding) if padding.any() else None
 
 
+def _check_offsets(x: Tensor) -> int:
+    """Check a compressed matrix's offsets, and return how many entries precede its padding."""
+    starts = np.asarray(x.indptr)
+    count = min(int(starts[-1]), len(x.indices))
+    Offsets(starts).check(len(starts) - 1, count)
+    return count
+
+
 class JaxSparse(SparseStorage):
     formats = ("coo", "csr")
 
@@ -56,8 +64,7 @@ class JaxSparse(SparseStorage):
         if indices is None:
             return None
         if isinstance(x, (BCSR, CSR, CSC)) and x.indptr.ndim == 1:
-            starts = np.asarray(x.indptr)
-            Offsets(starts).check(len(starts) - 1, min(int(starts[-1]), len(x.indices)))
+            _check_offsets(x)
         kept = _unpadded(indices, x.shape)
         return list((indices if kept is None else indices[kept]).T)
 
@@ -103,10 +110,13 @@ class JaxSparse(SparseStorage):
     def densify(self, x: Tensor) -> Any:
         if not isinstance(x, (BCOO, BCSR)) or x.dtype in ("bool", "float16", "bfloat16"):
             return super().densify(x)
-        if isinstance(x, BCOO) and not (x.n_batch or isinstance(x.indices, jax.core.Tracer)):
-            # This spares the search for padding, which the kernel drops by itself.
+        # These checks spare the search for padding, which the kernel drops by itself.
+        if x.n_batch or isinstance(x.indices, jax.core.Tracer):
+            self.checked(x)
+        elif isinstance(x, BCSR):
+            count = _check_offsets(x)
+            _indices.check_range(np.asarray(x.indices)[:count], x.shape[1] + 1, "axis 1")
+        else:
             for axis, column in enumerate(np.asarray(x.indices).T):
                 _indices.check_range(column, x.shape[axis] + 1, f"axis {axis}")
-        else:
-            self.checked(x)
         return x.todense()

@@ -18,7 +18,7 @@ def as_array(x: torch.Tensor) -> Array:
     # Unlike DLPack, Tensor.numpy locks the storage's size, so resize_ cannot free it under us.
     if x.dtype is torch.bfloat16:
         return x.detach().view(torch.int16).numpy().view(xt.bfloat16.dtype)
-    return x.numpy(force=True)
+    return (x.detach() if x.requires_grad else x).numpy()
 
 
 def as_tensor(array: Array) -> torch.Tensor:
@@ -33,11 +33,11 @@ class TorchExchange(Exchange):
     has_dlpack = True
 
     def view(self, x: torch.Tensor) -> Array | None:
-        if not x.is_cpu or x.is_conj() or x.is_neg() or torch.compiler.is_dynamo_compiling():
+        if torch.compiler.is_dynamo_compiling():
             return None
         try:
             return as_array(x)
-        except (RuntimeError, TypeError):  # No storage of its own; `to_numpy` says why.
+        except (RuntimeError, TypeError):  # Off the CPU, lazily negated, or with no storage.
             return None
 
     def wrap(self, array: Array) -> torch.Tensor | None:

@@ -73,7 +73,7 @@ def _move_across(
     else:
         dtype = holding_dtype(source, x, adapter)
     origin = source.device(x)
-    device = destination(adapter, origin, device)
+    device = origin if device is None and origin == "cpu" else destination(adapter, origin, device)
     if copy is False and (device != origin or dtype is not present):
         raise needs_copy(f"{adapter.name} takes this tensor as {dtype} on {device}")
     if origin != "cpu" != device and _can_hand_over(source, adapter, origin):

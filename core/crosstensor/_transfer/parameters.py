@@ -75,7 +75,7 @@ def _named_leaves(model: object, nest: _nests.Nest) -> dict[str, int]:
                 f"this nest has more than {MAX_NAMES:,} leaves; take a part of it"
             )
         name = ".".join(map(str, path))
-        if find_adapter(nest.leaves[index]) is not None and slots.setdefault(name, index) != index:
+        if nest.owners[index] is not None and slots.setdefault(name, index) != index:
             raise ConversionError(f"two tensors in this nest are named {name!r}; rename one")
     return slots
 

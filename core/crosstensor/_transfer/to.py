@@ -47,13 +47,12 @@ def to(
     if models is not None:
         return convert_model(models, x, target, copy)
     nest = _nests.flatten(x)
-    owners = [find_adapter(leaf) for leaf in nest.leaves]
-    if not any(owners):
+    if not any(nest.owners):
         _check_nothing_is_missed(x, nest.leaves)
     loads = Loads()
     moved = [
         leaf if owner is None else _start(owner, leaf, target.for_leaf(owner, leaf), copy, loads)
-        for owner, leaf in zip(owners, nest.leaves, strict=True)
+        for owner, leaf in zip(nest.owners, nest.leaves, strict=True)
     ]
     return nest.rebuild(loads.finish(moved))
 
