@@ -1,11 +1,10 @@
-"""Which backends the tests run on, and the fixtures that select them."""
+"""Which backends the tests run on, and the fixtures for tests that take two."""
 
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-import crosstensor as xt
 from natives import BACKENDS
 
 settings.register_profile(
@@ -29,6 +28,12 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure(config):
+    # Named one by one, a backend that is missing is an error and not an absence.
+    chosen = config.getoption("backends").split(",")
+    config.option.xt_backends = ",".join(name for name in BACKENDS if name in chosen)
+
+
 def pytest_collection_modifyitems(config, items):
     """Deselect each test that needs something that --backends leaves out."""
     chosen = set(config.getoption("backends").split(","))
@@ -44,13 +49,6 @@ def _needs(item):
     named = {parameters[key] for key in ("backend", "source", "target") if key in parameters}
     marked = {name for mark in item.iter_markers("needs") for name in mark.args}
     return named | marked | {parameters["maker"].needs if "maker" in parameters else "numpy"}
-
-
-@pytest.fixture(params=BACKENDS)
-def backend(request):
-    """Run a test once on each backend, with that backend selected."""
-    with xt.use(request.param) as name:
-        yield name
 
 
 @pytest.fixture(params=BACKENDS)

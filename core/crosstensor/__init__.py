@@ -8,7 +8,7 @@
 array([[30, 20, 10]])
 """
 
-from crosstensor import _compilers, capabilities, shapes, sparse
+from crosstensor import _compilers, capabilities, shapes, sparse, testing
 from crosstensor._constants import constant_shape, constant_value, shape, static_shape
 from crosstensor._densify import to_dense
 from crosstensor._dispatch import backend_of, register
@@ -120,6 +120,7 @@ __all__ = [
     "sum",
     "swapaxes",
     "take",
+    "testing",
     "tile",
     "to",
     "to_dense",
