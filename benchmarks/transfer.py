@@ -83,7 +83,8 @@ def leaves(count: int = 1000) -> None:
             "native": lambda: {name: natives[target](x) for name, x in nest.items()},
         }
         times = interleaved(
-            {name: (lambda f=f: finished(f()[f"weight{count - 1}"])) for name, f in calls.items()}
+            {name: (lambda f=f: finished(f()[f"weight{count - 1}"])) for name, f in calls.items()},
+            rounds=max(41_000 // count, 9),
         )
         return [
             target,
@@ -103,7 +104,7 @@ def leaves(count: int = 1000) -> None:
     )
 
 
-def densify(side: int = 4096, count: int = 10**6) -> None:
+def densify(side: int = 4096, count: int = 10**6, rounds: int = 11) -> None:
     import scipy.sparse
     import tensorflow as tf
 
@@ -126,8 +127,10 @@ def densify(side: int = 4096, count: int = 10**6) -> None:
                 "ours": lambda x=x: finished(xt.to_dense(x)),
                 "native": lambda x=x: finished(natives[backend](x)),
             }
-            times = interleaved(calls, rounds=11)
-            memory = peak_of(calls["ours"]) / peak_of(calls["native"])
+            times = interleaved(calls, rounds=rounds)
+            # An allocator that keeps freed memory shows no rise at all.
+            ours, native = (max(peak_of(call), side * side * 4) for call in calls.values())
+            memory = ours / native
             cells += [
                 f"{times['native'] * 1e3:.0f}",
                 f"{times['ours'] / times['native']:.2f}",
@@ -154,7 +157,7 @@ def growth() -> None:
         ],
     )
     leaves(10_000)
-    densify(12_952, 10**7)
+    densify(12_952, 10**7, rounds=3)
 
 
 def leaks(trips: int = 10_000) -> None:
