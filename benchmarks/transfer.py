@@ -104,7 +104,7 @@ def leaves(count: int = 1000) -> None:
     )
 
 
-def densify(side: int = 4096, count: int = 10**6, rounds: int = 11) -> None:
+def densify(side: int = 4096, count: int = 10**6, rounds: int = 11, backends=EAGER) -> None:
     import scipy.sparse
     import tensorflow as tf
 
@@ -141,7 +141,7 @@ def densify(side: int = 4096, count: int = 10**6, rounds: int = 11) -> None:
     columns = [
         f"{name}: {what}" for name in ("COO", "CSR") for what in ("native ms", "time", "memory")
     ]
-    print_table([f"to_dense, {side} x {side}, {count:,} entries", *columns], map(row, natives))
+    print_table([f"to_dense, {side} x {side}, {count:,} entries", *columns], map(row, backends))
 
 
 def growth() -> None:

@@ -166,3 +166,12 @@ def test_a_container_that_occurs_many_times_is_moved_once():
 
 def test_a_mapping_without_tensors_is_not_rebuilt():
     assert xt.to({"x": np.ones(1), "env": os.environ}, "float32")["env"] is os.environ
+
+
+def test_many_leaves_of_one_shape_arrive_as_copies(target):
+    arrays = [np.full(2, i, "int32") for i in range(600)]
+    moved = xt.to(arrays, target, copy=True)
+    for array in arrays:
+        array[:] = -1
+    for i, x in enumerate(moved):
+        check(x, target, [i, i], "int32")

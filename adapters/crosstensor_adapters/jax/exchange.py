@@ -10,7 +10,14 @@ import numpy as np
 from crosstensor._memory import is_packed, private_copy
 from crosstensor._typing import Array, Tensor
 from crosstensor.capabilities import Exchange
-from crosstensor_adapters.jax.inventory import native_device, put
+from crosstensor_adapters.jax.inventory import native_device, placement, put
+
+_SMALL_BYTES = 2**14
+
+# A compiled function takes an array in a third of the time that device_put does. Compiling it, once
+# for each shape and dtype, is repaid by about this many arrays.
+_WORTH_COMPILING = 500
+_identity = jax.jit(lambda array: array)
 
 
 class JaxExchange(Exchange):
@@ -26,9 +33,13 @@ class JaxExchange(Exchange):
 
     def load_all(self, arrays: Sequence[Array], device: str) -> list[Tensor]:
         # JAX may read an array after the call returns, so it gets copies. For a small one, its own
-        # second copy costs less than aligning ours. One call for all halves the time.
-        copies = [a.copy() if a.nbytes < 2**14 else private_copy(a) for a in arrays]
-        return list(put(copies, device))
+        # second copy costs less than aligning ours.
+        copies = [a.copy() if a.nbytes < _SMALL_BYTES else private_copy(a) for a in arrays]
+        kinds = {(array.shape, array.dtype) for array in arrays}
+        if len(arrays) >= _WORTH_COMPILING * len(kinds) and placement(device) is None:
+            with jax.ensure_compile_time_eval():
+                return [_identity(a) if a.nbytes < _SMALL_BYTES else put(a, device) for a in copies]
+        return list(put(copies, device))  # One call for all takes half the time of one for each.
 
     def copy(self, x: jax.Array) -> jax.Array:
         return jnp.copy(x)
