@@ -13,9 +13,10 @@ INPUT = np.linspace(-1, 1, 12, dtype="float32").reshape(4, 3)
 class Model:
     """Three 3 x 3 layers: the first two tied, the last frozen. Also a counter of dtype int64."""
 
-    def __init__(self, backend):
+    def __init__(self, backend, seed=0):
         self.backend, module = backend, framework(backend)
         if backend == "mxnet":
+            module.random.seed(seed)
             nn = module.gluon.nn
             first = nn.Dense(3, in_units=3)
             layers = [first, nn.Dense(3, in_units=3, params=first.params), nn.Dense(3, in_units=3)]
@@ -29,6 +30,7 @@ class Model:
             self.counter = layers[2]._reg_params.pop("steps")
             layers[2].params.update({"steps": self.counter})
         else:
+            (module.manual_seed if backend == "torch" else module.seed)(seed)
             layers = [module.nn.Linear(3, 3) for _ in range(3)]
             layers[1].weight = layers[0].weight
             self.net = module.nn.Sequential(*layers)
@@ -184,7 +186,7 @@ def test_a_model_without_values_is_refused(backend):
 
 @on(*IN_PLACE)
 def test_weights_load_from_any_backend(backend, source):
-    net, donor = Model(backend).net, Model(backend).net
+    net, donor = Model(backend).net, Model(backend, seed=1).net
     expected = snapshot(donor)
     named = xt.to(xt.parameters(donor), source)
     del named["1.weight"]  # A tied weight needs one name.

@@ -21,7 +21,7 @@ from natives import (
 
 
 def promoted(a, b):
-    """The design's rule, from NumPy's own table."""
+    """NumPy's own table, except that an integer never widens a float."""
     inexact = [name for name in (a, b) if name in FLOATS + COMPLEX]
     if len(inexact) == 1 or a == b:
         return inexact[0] if inexact else a
