@@ -13,7 +13,7 @@ from graphs import (
     random_program,
     trace,
 )
-from natives import INTEGERS, ROOT, check, framework, held, make, on, run_python
+from natives import INTEGERS, ROOT, check, framework, held, in_fresh_process, make, on, run_python
 
 
 def test_known_values_are_read_as_a_shape(backend):
@@ -391,3 +391,16 @@ def test_negative_and_large_numbers_are_folded_as_they_run(backend):
     assert sum(claim is None for claim in claims) <= 1
     for claim, result in zip(claims, results, strict=True):
         assert claim is None or claim.tolist() == result.tolist()
+
+
+@pytest.mark.needs("paddle")
+def test_a_paddle_graph_may_take_by_captured_indices():
+    in_fresh_process("""
+        import numpy as np, crosstensor as xt
+        from graphs import trace
+        from natives import make
+
+        indices = make("paddle", [-1, 0])
+        run = trace("paddle", lambda x: [xt.take(x, indices)], ((3,), "int64"))
+        assert run(np.array([10, 20, 30]))[0].tolist() == [30, 10]
+    """)

@@ -88,6 +88,11 @@ class PaddleFunctions(Functions):
     def tile(self, x: Tensor, multiples: Sequence[Dimension]) -> Tensor:
         return paddle.tile(x, list(multiples))
 
+    def from_front(self, indices: Tensor, length: Dimension) -> Tensor:
+        # While a graph is built, an operator on an eager tensor kills the process.
+        indices = indices if paddle.in_dynamic_mode() else paddle.assign(indices)
+        return super().from_front(indices, length)
+
     def exp(self, x: Tensor) -> Tensor:
         if x.dtype != paddle.complex128:
             return paddle.exp(x)
