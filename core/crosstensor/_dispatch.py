@@ -8,7 +8,7 @@ from crosstensor._typing import Tensor
 from crosstensor.capabilities import FastPath
 
 # Keyed by the class itself, these would make torch.compile recompile whenever they grow.
-BY_TYPE_ID: dict[int, Adapter] = {}
+_by_type_id: dict[int, Adapter] = {}
 FAST_PATHS: dict[int, FastPath] = {}
 _kept_alive: list[type] = []
 
@@ -17,7 +17,7 @@ _NEVER_TENSORS = (bool, int, float, complex, str, bytes, list, tuple, dict, type
 
 def adapter_of(x: object) -> Adapter:
     """Return the adapter that owns a tensor, or raise TypeError if `x` is none."""
-    adapter = BY_TYPE_ID.get(id(type(x))) or find_adapter(x)
+    adapter = _by_type_id.get(id(type(x))) or find_adapter(x)
     if adapter is None:
         raise not_a_tensor(x)
     return adapter
@@ -26,7 +26,7 @@ def adapter_of(x: object) -> Adapter:
 def find_adapter(x: object) -> Adapter | None:
     """Return the adapter that owns `x`, or None if it is no tensor."""
     cls = type(x)
-    adapter = BY_TYPE_ID.get(id(cls))
+    adapter = _by_type_id.get(id(cls))
     if adapter is not None or cls in _NEVER_TENSORS:
         return adapter
     for adapter in _registry.adapters_in_use():
@@ -40,7 +40,7 @@ def find_adapter(x: object) -> Adapter | None:
 
 def _remember(cls: type, adapter: Adapter) -> None:
     _kept_alive.append(cls)
-    BY_TYPE_ID[id(cls)] = adapter
+    _by_type_id[id(cls)] = adapter
     path = adapter.functions.fast_path(cls)
     if path is not None:
         FAST_PATHS[id(cls)] = path
@@ -67,5 +67,5 @@ def backend_of(x: Tensor, /) -> str:
 def register(adapter: Adapter, /) -> None:
     """Add a backend to this process. One registered earlier under the same name is replaced."""
     _registry.add(adapter)
-    BY_TYPE_ID.clear()
+    _by_type_id.clear()
     FAST_PATHS.clear()

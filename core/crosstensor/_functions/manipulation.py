@@ -8,7 +8,7 @@ from crosstensor import shapes
 from crosstensor._dimensions import Dimensions, read_shape
 from crosstensor._dispatch import FAST_PATHS, adapter_of, find_adapter
 from crosstensor._errors import ConversionError, ShapeError, a_type
-from crosstensor._functions.operands import as_tensor, dense, unify
+from crosstensor._functions.operands import dense, unify
 from crosstensor._graphs.steps import Length
 from crosstensor._protocol import Adapter
 from crosstensor._shape import Shape, as_int, normalize_axis
@@ -152,7 +152,7 @@ def stack(arrays: Sequence[TensorT], /, *, axis: int = 0) -> TensorT:
             raise ShapeError(
                 f"cannot stack shapes {common} and {adapter.static_shape(x)}; make them equal"
             ) from None
-    return as_tensor(adapter.functions.stack(arrays, _new_axis(axis, common.rank)))
+    return adapter.functions.stack(arrays, _new_axis(axis, common.rank))
 
 
 def split(x: TensorT, sections_or_indices: int | Sequence[int], axis: int = 0) -> list[TensorT]:
