@@ -41,6 +41,11 @@ def known_entries(entries: Sequence[Dimension]) -> list[int | None]:
     return _read([-1 if entry is None else entry for entry in entries]).known
 
 
+def static_part(dims: Sequence[Dimension]) -> Shape:
+    """Return a shape with None for each run-time scalar among dimensions."""
+    return Shape([n if type(n) is int and owner_of_dimension(n) is None else None for n in dims])
+
+
 def owner_of_dimension(value: object) -> Adapter | None:
     """Return the backend of a run-time integer that is no tensor, such as a torch.SymInt."""
     if type(value) is int:

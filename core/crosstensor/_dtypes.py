@@ -10,6 +10,8 @@ INTEGRAL = frozenset({"int", "uint"})
 INEXACT = frozenset({"float", "complex"})
 NUMERIC = INTEGRAL | INEXACT
 STANDARD = NUMERIC | {"bool"}
+REAL = NUMERIC - {"complex"}
+ORDERED = STANDARD - {"complex"}
 
 
 class DType:
@@ -95,6 +97,9 @@ ALIASES = {
     "bool_": "bool",
 }
 
+# The bits of the fraction and of the exponent.
+_FLOAT_BITS = {"float16": (10, 5), "bfloat16": (7, 8), "float32": (23, 8), "float64": (52, 11)}
+
 # Reading `name` from a NumPy dtype takes microseconds; a lookup does not.
 BY_NUMPY_DTYPE = {dtype.dtype: dtype for dtype in DTYPES.values() if dtype is not bfloat16}
 
@@ -166,3 +171,15 @@ def promote(a: DType, b: DType) -> DType:
         return sized("complex", max(complex_.bits, 2 * real.bits))
     signed, unsigned = (a, b) if a.kind == "int" else (b, a)
     return float64 if unsigned is uint64 else sized("int", max(signed.bits, 2 * unsigned.bits))
+
+
+def float_format(dtype: DType) -> tuple[float, float, float]:
+    """Return the gap after 1, the least normal and the greatest value of a real floating dtype."""
+    fraction, exponent = _FLOAT_BITS[dtype.name]
+    top = 2 ** (exponent - 1) - 1
+    return 2.0**-fraction, 2.0 ** (1 - top), 2.0**top * (2 - 2.0**-fraction)
+
+
+def real_part(dtype: DType) -> DType:
+    """Return the dtype of the real part."""
+    return sized("float", dtype.bits // 2) if dtype.kind == "complex" else dtype

@@ -2,59 +2,110 @@
 
 from collections.abc import Callable
 from functools import update_wrapper
+from inspect import Parameter, signature
 from typing import Any
 
-from crosstensor import _dtypes, _functions
+from crosstensor import _dtypes, _functions, fft, linalg
 from crosstensor._compilers import exempt_from_rewriting, under_dynamo
 from crosstensor._dispatch import adapter_of, find_adapter
+from crosstensor._functions.data_types import FloatInfo, IntegerInfo
 from crosstensor._protocol import Adapter
 from crosstensor._registry import adapter_named
 from crosstensor._selection import use
 from crosstensor._transfer.to import to
-from crosstensor._typing import Tensor
+from crosstensor._typing import DeviceLike, DTypeLike, Tensor
 
-_CREATION = ("full", "zeros")
+# What these give depends on the selected backend, and not on a tensor.
+_SELECTING = {
+    *("arange", "empty", "eye", "from_dlpack", "full", "linspace", "ones", "zeros"),
+    *("fftfreq", "rfftfreq", "__array_namespace_info__"),
+}
 
 
-class Namespace:
+class _Bound:
+    """The functions of a module. Those that ask for the selected backend get this one."""
+
+    def __init__(self, adapter: Adapter) -> None:
+        self._adapter, self._backend = adapter, adapter.name
+
+
+def _binding(module: Any) -> Callable[[type[_Bound]], type[_Bound]]:
+    def bind(cls: type[_Bound]) -> type[_Bound]:
+        for name in set(module.__all__) - set(vars(cls)):
+            member = getattr(module, name)
+            if name in _SELECTING:
+                setattr(cls, name, _selecting(member))
+            else:
+                setattr(cls, name, staticmethod(member) if callable(member) else member)
+        exempt_from_rewriting(vars(cls).values())
+        return cls
+
+    return bind
+
+
+def _selecting(function: Callable[..., Any]) -> Callable[..., Any]:
+    def method(self: _Bound, /, *args: Any, **options: Any) -> Any:
+        with use(self._backend):
+            return function(*args, **options)
+
+    update_wrapper(method, function)
+    own = signature(function)
+    first = Parameter("self", Parameter.POSITIONAL_ONLY)
+    vars(method)["__signature__"] = own.replace(parameters=[first, *own.parameters.values()])
+    return method
+
+
+@_binding(fft)
+class _Fourier(_Bound):
+    pass
+
+
+@_binding(_functions)
+class Namespace(_Bound):
     """crosstensor's array functions, creating tensors on one backend, and that backend's dtypes."""
 
     def __init__(self, adapter: Adapter) -> None:
-        self._backend = adapter.name
+        super().__init__(adapter)
         self.__name__ = f"crosstensor[{adapter.name}]"
-        for name in _functions.__all__:
-            function = getattr(_functions, name)
-            if name != "asarray":
-                setattr(
-                    self, name, _bound(function, adapter.name) if name in _CREATION else function
-                )
+        self.linalg, self.fft = linalg, _Fourier(adapter)
         for name, dtype in _dtypes.DTYPES.items():
             if adapter.inventory.holds(dtype):
                 setattr(self, name, adapter.inventory.native_dtype(dtype))
 
-    def asarray(self, obj: object, /, **options: Any) -> Tensor:
+    def asarray(
+        self,
+        obj: object,
+        /,
+        *,
+        dtype: DTypeLike = None,
+        device: DeviceLike = None,
+        copy: bool | None = None,
+    ) -> Tensor:
         """As `xt.asarray`, except that another framework's tensor is moved here too."""
         owner = find_adapter(obj)
-        if owner is not None and owner.name != "numpy" and "like" not in options:
-            return to(obj, self._backend, **options)
+        if owner is not None and owner.name != "numpy":
+            return to(obj, self._backend, dtype=dtype, device=device, copy=copy)
         with use(self._backend):
-            return to(_functions.asarray(obj, **options), self._backend)
+            return to(_functions.asarray(obj, dtype=dtype, device=device, copy=copy), self._backend)
+
+    def result_type(self, *arrays_and_dtypes: Any) -> Any:
+        """As `xt.result_type`, giving the framework's own dtype."""
+        with use(self._backend):
+            return self._adapter.inventory.native_dtype(_functions.result_type(*arrays_and_dtypes))
+
+    def finfo(self, type: DTypeLike | Tensor, /) -> FloatInfo:
+        """As `xt.finfo`, giving the framework's own dtype."""
+        info = _functions.finfo(type)
+        return FloatInfo(*info[:-1], self._adapter.inventory.native_dtype(info.dtype))
+
+    def iinfo(self, type: DTypeLike | Tensor, /) -> IntegerInfo:
+        """As `xt.iinfo`, giving the framework's own dtype."""
+        info = _functions.iinfo(type)
+        return IntegerInfo(*info[:-1], self._adapter.inventory.native_dtype(info.dtype))
 
     def __repr__(self) -> str:
         return f"crosstensor.namespace({self._backend!r})"
 
-
-def _bound(function: Callable[..., Tensor], backend: str) -> Callable[..., Tensor]:
-    def create(*args: Any, **options: Any) -> Tensor:
-        with use(backend):
-            return function(*args, **options)
-
-    if not under_dynamo():
-        update_wrapper(create, function)
-    return create
-
-
-exempt_from_rewriting([Namespace.asarray])
 
 _cache: dict[tuple[Adapter, frozenset[str]], Namespace] = {}
 

@@ -16,7 +16,7 @@ from crosstensor._dimensions import read_shape
 from crosstensor._dispatch import adapter_of, find_adapter
 from crosstensor._errors import ConversionError, ShapeError, UnsupportedError, suggestion
 from crosstensor._functions import asarray, concat, full, reshape, split, swapaxes
-from crosstensor._functions.manipulation import MAX_SECTIONS
+from crosstensor._functions.joining import MAX_SECTIONS
 from crosstensor._functions.operands import common_dtype, dense, lead_operand
 from crosstensor._protocol import Adapter
 from crosstensor._registry import adapter_named

@@ -1,43 +1,168 @@
 """JAX's kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from jax.experimental.sparse import JAXSparse
 
 from crosstensor import DType
 from crosstensor._dtypes import BY_NUMPY_DTYPE, bfloat16
 from crosstensor._typing import Dimension
-from crosstensor.capabilities import FastPath, Functions
+from crosstensor.capabilities import FastPath, Functions, native, serves
+from crosstensor.capabilities._kernels.coverage import (
+    ALL,
+    BOOL,
+    COMPLEX,
+    FLOATS,
+    HALVES,
+    WIDE_FLOATS,
+)
+from crosstensor.capabilities._kernels.reducing import Axes
 from crosstensor_adapters.jax.inventory import placement
 
 _NEUTRAL = {**BY_NUMPY_DTYPE, bfloat16.dtype: bfloat16}
+_REAL = ALL - COMPLEX
+_ACCURATE = ALL - HALVES
+_LAPACK = WIDE_FLOATS | COMPLEX
+
+
+def _reduction(function: Callable[..., Array]) -> Callable[..., Array]:
+    return lambda x, axes, keepdims: function(x, axes, keepdims=keepdims)
 
 
 class JaxFunctions(Functions):
     casts_saturate = True
-    gaps = {"segment_sum": ("bool", "float16", "bfloat16")}
 
-    add = staticmethod(jnp.add)
-    subtract = staticmethod(jnp.subtract)
-    multiply = staticmethod(jnp.multiply)
-    exp = staticmethod(jnp.exp)
-    sum_all = staticmethod(jnp.sum)
+    detach = staticmethod(lax.stop_gradient)
+    where = native(jnp.where)
+    add = native(jnp.add)
+    subtract = native(jnp.subtract)
+    multiply = native(jnp.multiply)
+    divide = native(jnp.divide)
+    negative = native(jnp.negative)
+    square = native(jnp.square)
+    abs = native(jnp.abs)
+    copysign = native(jnp.copysign)
+    nextafter = native(jnp.nextafter)
+    maximum = native(jnp.maximum)
+    minimum = native(jnp.minimum)
+    fmod = native(jnp.fmod)
+    hypot = native(jnp.hypot)
+    logaddexp = native(jnp.logaddexp)
+    atan2 = native(jnp.atan2)
+    isnan = native(jnp.isnan)
+    isinf = native(jnp.isinf)
+    isfinite = native(jnp.isfinite)
+    signbit = native(jnp.signbit)
+    reciprocal = native(jnp.reciprocal)
+    sign = native(jnp.sign)
+    conj = native(jnp.conj)
+    real = native(jnp.real)
+    imag = native(jnp.imag)
+    equal = native(jnp.equal)
+    not_equal = native(jnp.not_equal)
+    less = native(jnp.less)
+    less_equal = native(jnp.less_equal)
+    greater = native(jnp.greater)
+    greater_equal = native(jnp.greater_equal)
+    logical_and = native(jnp.logical_and)
+    logical_or = native(jnp.logical_or)
+    logical_xor = native(jnp.logical_xor)
+    logical_not = native(jnp.logical_not)
+    bitwise_and = native(jnp.bitwise_and)
+    bitwise_or = native(jnp.bitwise_or)
+    bitwise_xor = native(jnp.bitwise_xor)
+    bitwise_invert = native(jnp.bitwise_invert)
+    bitwise_left_shift = native(jnp.bitwise_left_shift)
+    bitwise_right_shift = native(jnp.bitwise_right_shift)
+    sqrt = native(jnp.sqrt)
+    exp = native(jnp.exp)
+    expm1 = native(jnp.expm1)
+    log = native(jnp.log)
+    log1p = native(jnp.log1p)
+    log2 = native(jnp.log2)
+    log10 = native(jnp.log10)
+    sin = native(jnp.sin)
+    cos = native(jnp.cos)
+    tan = native(jnp.tan)
+    sinh = native(jnp.sinh)
+    cosh = native(jnp.cosh)
+    tanh = native(jnp.tanh)
+    asin = native(jnp.asin)
+    acos = native(jnp.acos)
+    atan = native(jnp.atan)
+    asinh = native(jnp.asinh)
+    acosh = native(jnp.acosh)
+    atanh = native(jnp.atanh)
+    clip = native(jnp.clip)
+    clip_between = native(jnp.clip)
+    pow = native(jnp.pow, FLOATS)
+    floor = native(jnp.floor, FLOATS)
+    ceil = native(jnp.ceil, FLOATS)
+    trunc = native(jnp.trunc, FLOATS)
+    round = native(jnp.rint, FLOATS)
+    quotient = native(jnp.floor_divide)
+    modulo = native(jnp.remainder)
+    erf = native(lax.erf)
+
+    zeros_like = native(jnp.zeros_like)
     reshape = staticmethod(jnp.reshape)
-    concat = staticmethod(jnp.concatenate)
-    stack = staticmethod(jnp.stack)
-    split = staticmethod(jax.lax.split)
-    tile = staticmethod(jnp.tile)
-    segment_sum = staticmethod(jax.ops.segment_sum)
+    concat = native(jnp.concatenate)
+    stack = native(jnp.stack)
+    split = native(lax.split)
+    tile = native(jnp.tile)
+    expand_dims = native(jnp.expand_dims)
+    squeeze = native(jnp.squeeze)
+    permute_dims = native(jnp.permute_dims)
+    broadcast_to = native(jnp.broadcast_to)
+    flip = native(jnp.flip)
+    roll = native(jnp.roll)
+    tril = native(jnp.tril)
+    triu = native(jnp.triu)
+    take = native(jnp.take)
+    take_along_axis = native(jnp.take_along_axis)
+    segment_sum = native(jax.ops.segment_sum, _ACCURATE - BOOL)
+
+    prod = native(_reduction(jnp.prod))
+    max = native(_reduction(jnp.max))
+    min = native(_reduction(jnp.min))
+    any = native(_reduction(jnp.any))
+    all = native(_reduction(jnp.all))
+    mean = native(_reduction(jnp.mean), FLOATS)
+    cumulative_sum = native(jnp.cumsum, _ACCURATE)
+    cumulative_prod = native(jnp.cumprod, _ACCURATE)
+    argmax = native(jnp.argmax)
+    argmin = native(jnp.argmin)
+    sort = native(jnp.sort)
+    argsort = native(jnp.argsort)
+    matmul = native(jnp.matmul)
+    cholesky = native(jnp.linalg.cholesky, _LAPACK)
+    solve = native(jnp.linalg.solve, _LAPACK)
+    inv = native(jnp.linalg.inv, _LAPACK)
+    det = native(jnp.linalg.det, _LAPACK)
+    slogdet = native(jnp.linalg.slogdet, _LAPACK)
+    svd = native(jnp.linalg.svd, _LAPACK)
+    svdvals = native(jnp.linalg.svdvals, _LAPACK)
+    eigh = native(jnp.linalg.eigh, _LAPACK)
+    eigvalsh = native(jnp.linalg.eigvalsh, _LAPACK)
+    eig = native(jnp.linalg.eig, _LAPACK)
+    eigvals = native(jnp.linalg.eigvals, _LAPACK)
+    fftn = native(jnp.fft.fftn)
+    ifftn = native(jnp.fft.ifftn)
+    rfftn = native(jnp.fft.rfftn)
+    irfftn = native(jnp.fft.irfftn)
 
     def fast_path(self, cls: type) -> FastPath | None:
-        return (
-            None if issubclass(cls, JAXSparse) else FastPath(self, _NEUTRAL, swapaxes=jnp.swapaxes)
-        )
+        if issubclass(cls, JAXSparse):
+            return None
+        wholes = {
+            name: getattr(jnp, name) for name in ("sum", "mean", "max", "min", "argmax", "argmin")
+        }
+        return FastPath(self, _NEUTRAL, swapaxes=jnp.swapaxes, wholes=wholes)
 
     def stands_for_number(self, x: Any) -> bool:
         return isinstance(x, jax.core.Tracer) and x.ndim == 0 and x.weak_type
@@ -47,6 +172,11 @@ class JaxFunctions(Functions):
     ) -> Array:
         return jnp.full(shape, self.scalar(value, dtype, None), device=placement(device))
 
+    def arange(self, length: Dimension, dtype: DType, device: str | None) -> Array:
+        if isinstance(length, jax.core.Tracer):
+            raise self.unsupported("a shape that depends on the data, while it compiles")
+        return jnp.arange(length, dtype=dtype.dtype, device=placement(device))
+
     def scalar(self, value: Any, dtype: DType, beside: Array | None) -> Any:
         # A NumPy operand joins the other on its device, and is a literal under jit.
         is_traced = jax.export.is_symbolic_dim(value)
@@ -54,8 +184,36 @@ class JaxFunctions(Functions):
             jnp.asarray(value).astype(dtype.dtype) if is_traced else np.asarray(value, dtype.dtype)
         )
 
-    def take(self, x: Array, indices: Array, axis: int) -> Array:
-        return jnp.take(x, indices, axis)
+    def host_values(self, x: Any) -> Any:
+        return x if isinstance(x, np.ndarray) else super().host_values(x)
 
-    def sum(self, x: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
+    def complex(self, real: Array, imag: Array) -> Array:
+        return lax.complex(*jnp.broadcast_arrays(real, imag))
+
+    def pad(self, x: Array, widths: Sequence[Sequence[Dimension]], value: Any) -> Array:
+        return lax.pad(x, np.asarray(value, x.dtype), [(a, b, 0) for a, b in widths])
+
+    def diagonal(self, x: Array, offset: int) -> Array:
+        return jnp.diagonal(x, offset, -2, -1)
+
+    def set_strided(self, x: Array, slices: Sequence[slice], block: Array) -> Array:
+        return x.at[tuple(slices)].set(block)
+
+    def nonzero(self, mask: Array) -> Array:
+        if isinstance(mask, jax.core.Tracer):
+            raise self.unsupported("a shape that depends on the data, while it compiles")
+        return jnp.flatnonzero(mask)
+
+    def searchsorted(self, ordered: Array, values: Array, right: bool) -> Array:
+        return jnp.searchsorted(ordered, values, "right" if right else "left")
+
+    def sum(self, x: Array, axes: Axes, keepdims: bool) -> Array:
         return jnp.sum(x, axes, keepdims=keepdims, promote_integers=False)
+
+    @serves(FLOATS | COMPLEX)
+    def einsum(self, equation: str, operands: Sequence[Array]) -> Array:
+        return jnp.einsum(equation, *operands)
+
+    @serves(_LAPACK)
+    def qr(self, x: Array, complete: bool) -> Sequence[Array]:
+        return jnp.linalg.qr(x, "complete" if complete else "reduced")

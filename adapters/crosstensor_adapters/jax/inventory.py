@@ -61,6 +61,7 @@ class JaxInventory(Inventory):
     advice = 'turn on 64-bit dtypes with jax.config.update("jax_enable_x64", True)'
 
     default_device = staticmethod(default_device)
+    native_device = staticmethod(native_device)
 
     def missing_dtypes(self) -> tuple[str, ...]:
         return () if has_x64() else ("int64", "uint64", "float64", "complex128")

@@ -1,5 +1,6 @@
 """What is known under jax.jit and jax.export, whose tracers show no graph."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -9,6 +10,16 @@ from crosstensor.capabilities import Tracing
 
 
 class JaxTracing(Tracing):
+    def broadcast(self, lengths: Sequence[Dimension]) -> Dimension:
+        return jax.numpy.broadcast_shapes(*[(length,) for length in lengths])[0]
+
+    def at_least_zero(self, length: Dimension) -> Dimension:
+        return (
+            jax.core.max_dim(length, 0)
+            if self.is_dimension(length)
+            else super().at_least_zero(length)
+        )
+
     def is_dimension(self, value: Any) -> bool:
         return bool(jax.export.is_symbolic_dim(value))
 

@@ -1,7 +1,7 @@
 """MXNet's kernels. They are those of `mx.np`, whichever class of array they are given."""
 
-from collections.abc import Callable, Sequence
-from itertools import accumulate
+import math
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import mxnet as mx
@@ -9,8 +9,21 @@ import numpy as np
 from mxnet.ndarray import NDArray
 
 from crosstensor import DType
-from crosstensor.capabilities import Functions
+from crosstensor._formulas import terms as t
+from crosstensor._formulas.terms import Term
+from crosstensor.capabilities import Functions, native, serves
+from crosstensor.capabilities._kernels.coverage import (
+    ALL,
+    BOOL,
+    HALVES,
+    INTS,
+    WIDE_FLOATS,
+    WIDE_INTS,
+)
 from crosstensor_adapters.mxnet.inventory import native_device
+
+_NUMBERS = ALL - BOOL
+_WIDE = WIDE_FLOATS | WIDE_INTS
 
 
 def numpy_kernel(kernel: Callable[..., Any]) -> Callable[..., Any]:
@@ -20,7 +33,7 @@ def numpy_kernel(kernel: Callable[..., Any]) -> Callable[..., Any]:
     """
 
     def run(*args: Any) -> Any:
-        flat = [item for arg in args for item in (arg if isinstance(arg, list) else [arg])]
+        flat = [item for arg in args for item in (arg if isinstance(arg, (list, tuple)) else [arg])]
         with mx.util.np_shape(True):
             result = kernel(*[_convert(arg, NDArray.as_np_ndarray) for arg in args])
             if any(isinstance(item, mx.np.ndarray) for item in flat):
@@ -31,25 +44,95 @@ def numpy_kernel(kernel: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _convert(value: Any, convert: Callable[[NDArray], NDArray]) -> Any:
-    if isinstance(value, list):
-        return [_convert(item, convert) for item in value]
+    if isinstance(value, (list, tuple)):
+        return type(value)([_convert(item, convert) for item in value])
     return convert(value) if isinstance(value, NDArray) else value
 
 
-class MXNetFunctions(Functions):
-    gaps = {
-        "slice": ("bool",),
-        "split": ("bool",),
-        "sum": ("float16",),
-        "segment_sum": ("bool", "int8", "uint8", "float16"),
-    }
+def _native(function: Callable[..., Any], dtypes: Collection[str] = ALL) -> Any:
+    return native(numpy_kernel(function), dtypes)
 
-    add = staticmethod(numpy_kernel(mx.np.add))
-    subtract = staticmethod(numpy_kernel(mx.np.subtract))
-    multiply = staticmethod(numpy_kernel(mx.np.multiply))
-    exp = staticmethod(numpy_kernel(mx.np.exp))
-    concat = staticmethod(numpy_kernel(mx.np.concatenate))
-    stack = staticmethod(numpy_kernel(mx.np.stack))
+
+def _legacy(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Make an operator of `mx.nd` take and give `mx.np` arrays."""
+
+    def run(*args: Any, **options: Any) -> Any:
+        result = function(*_convert(args, mx.np.ndarray.as_nd_ndarray), **options)
+        return _convert(result, NDArray.as_np_ndarray)
+
+    return run
+
+
+def _reduction(function: Callable[..., Any], dtypes: Collection[str]) -> Any:
+    return _native(lambda x, axes, keepdims: function(x, axes, keepdims=keepdims), dtypes)
+
+
+class MXNetFunctions(Functions):
+    failures = (mx.MXNetError,)
+
+    detach = staticmethod(numpy_kernel(_legacy(mx.nd.stop_gradient)))
+    where = _native(mx.np.where)
+    add = _native(mx.np.add)
+    subtract = _native(mx.np.subtract)
+    multiply = _native(mx.np.multiply)
+    equal = _native(mx.np.equal)
+    not_equal = _native(mx.np.not_equal)
+    less = _native(mx.np.less)
+    less_equal = _native(mx.np.less_equal)
+    greater = _native(mx.np.greater)
+    greater_equal = _native(mx.np.greater_equal)
+    logical_not = _native(mx.np.logical_not)
+    negative = _native(mx.np.negative, _NUMBERS)
+    maximum = _native(mx.np.maximum, _NUMBERS)
+    minimum = _native(mx.np.minimum, _NUMBERS)
+    divide = _native(mx.np.true_divide, WIDE_FLOATS)
+    pow = _native(mx.np.power, WIDE_FLOATS)
+    abs = _native(mx.np.abs, WIDE_FLOATS)
+    floor = _native(mx.np.floor, WIDE_FLOATS)
+    ceil = _native(mx.np.ceil, WIDE_FLOATS)
+    isnan = _native(mx.np.isnan, WIDE_FLOATS)
+    isinf = _native(mx.np.isinf, WIDE_FLOATS)
+    isfinite = _native(mx.np.isfinite, WIDE_FLOATS)
+    sqrt = _native(mx.np.sqrt, WIDE_FLOATS)
+    exp = _native(mx.np.exp, WIDE_FLOATS)
+    expm1 = _native(mx.np.expm1, WIDE_FLOATS)
+    log = _native(mx.np.log, WIDE_FLOATS)
+    log1p = _native(mx.np.log1p, WIDE_FLOATS)
+    log2 = _native(mx.np.log2, WIDE_FLOATS)
+    log10 = _native(mx.np.log10, WIDE_FLOATS)
+    sin = _native(mx.np.sin, WIDE_FLOATS)
+    cos = _native(mx.np.cos, WIDE_FLOATS)
+    tan = _native(mx.np.tan, WIDE_FLOATS)
+    sinh = _native(mx.np.sinh, WIDE_FLOATS)
+    cosh = _native(mx.np.cosh, WIDE_FLOATS)
+    tanh = _native(mx.np.tanh, WIDE_FLOATS)
+    asin = _native(mx.np.arcsin, WIDE_FLOATS)
+    acos = _native(mx.np.arccos, WIDE_FLOATS)
+    atan = _native(mx.np.arctan, WIDE_FLOATS)
+    asinh = _native(mx.np.arcsinh, WIDE_FLOATS)
+    acosh = _native(mx.np.arccosh, WIDE_FLOATS)
+    atanh = _native(mx.np.arctanh, WIDE_FLOATS)
+    erf = _native(mx.npx.erf, WIDE_FLOATS)
+    bitwise_and = _native(mx.np.bitwise_and, INTS)
+    bitwise_or = _native(mx.np.bitwise_or, INTS)
+    bitwise_xor = _native(mx.np.bitwise_xor, INTS)
+
+    concat = _native(mx.np.concatenate)
+    stack = _native(mx.np.stack)
+    expand_dims = _native(mx.np.expand_dims)
+    squeeze = _native(mx.np.squeeze)
+    permute_dims = _native(mx.np.transpose, _NUMBERS)
+    flip = _native(mx.np.flip, _NUMBERS)
+    broadcast_to = _native(mx.np.broadcast_to, _NUMBERS)
+
+    max = _reduction(mx.np.max, _WIDE)
+    min = _reduction(mx.np.min, _WIDE)
+    cumulative_sum = _native(mx.np.cumsum, _WIDE)
+
+    matmul = _native(mx.np.matmul, WIDE_FLOATS)
+    cholesky = _native(mx.np.linalg.cholesky, WIDE_FLOATS)
+    solve = _native(mx.np.linalg.solve, WIDE_FLOATS)
+    inv = _native(mx.np.linalg.inv, WIDE_FLOATS)
 
     def conform(self, new: NDArray, like: NDArray) -> NDArray:
         if (
@@ -88,17 +171,34 @@ class MXNetFunctions(Functions):
                 x,
             )
 
-    @staticmethod
-    @numpy_kernel
-    def slice(x: NDArray, axis: int, start: int, stop: int | None) -> NDArray:
-        return mx.np.split(x, [start, stop], axis)[1]
+    @serves(WIDE_INTS)
+    def quotient(self, x1: NDArray, x2: NDArray) -> NDArray:
+        a, b = Term(self, x1), Term(self, x2)
+        shape = np.broadcast_shapes(self.dims(x1), self.dims(x2))
+        flat = [self.flatten(self.broadcast_to(x, shape)) for x in (x1, x2)]
+        if 0 in shape:
+            return self.reshape(flat[0], shape)
+        # Only the legacy operator divides integers as such. It rounds towards zero.
+        rough = Term(self, self.reshape(numpy_kernel(_legacy(mx.nd.elemwise_div))(*flat), shape))
+        return t.where((rough * b != a) & ((a < 0) ^ (b < 0)), rough - 1, rough).tensor
 
-    @staticmethod
-    @numpy_kernel
-    def split(x: NDArray, sizes: Sequence[int], axis: int) -> list[NDArray]:
-        if len(sizes) == 1:
-            return [x.copy()]
-        return list(mx.np.split(x, list(accumulate(sizes[:-1])), axis))
+    @serves(WIDE_FLOATS)
+    def fmod(self, x1: NDArray, x2: NDArray) -> NDArray:
+        a, b = Term(self, x1), Term(self, x2)
+        rest = Term(self, numpy_kernel(mx.np.mod)(abs(a).tensor, abs(b).tensor))
+        return t.where(b == 0, math.nan, t.copysign(rest, a)).tensor
+
+    @serves(_NUMBERS)
+    def strided(self, x: NDArray, slices: Sequence[slice]) -> NDArray:
+        dims = self.dims(x)
+        ranges = [range(n)[each] for n, each in zip(dims, slices, strict=False)]
+        shape = [*map(len, ranges), *dims[len(ranges) :]]
+        if 0 in shape:
+            return self.filled(shape, 0, x)
+        bounds = [
+            tuple(getattr(each, part) for each in ranges) for part in ("start", "stop", "step")
+        ]
+        return numpy_kernel(mx.npx.slice)(x, *bounds)
 
     @staticmethod
     @numpy_kernel
@@ -110,9 +210,7 @@ class MXNetFunctions(Functions):
     def take(x: NDArray, indices: NDArray, axis: int) -> NDArray:
         return mx.np.take(x, indices, axis, mode="wrap")
 
-    def from_front(self, indices: NDArray, length: int) -> NDArray:
-        return indices
-
+    @serves(_NUMBERS - HALVES)
     @staticmethod
     @numpy_kernel
     def sum(x: NDArray, axes: tuple[int, ...] | None, keepdims: bool) -> NDArray:
@@ -133,6 +231,7 @@ class MXNetFunctions(Functions):
         others = others.max(axes, keepdims=keepdims) + others.min(axes, keepdims=keepdims)
         return mx.np.where(total == total, total, mx.np.where(others == 0, finite, others))
 
+    @serves(_WIDE)
     def segment_sum(self, x: NDArray, ids: NDArray, count: int) -> NDArray:
         # scatter_nd keeps one of several duplicates. Only this private operator sums them.
         with mx.util.np_shape(True):
@@ -140,3 +239,30 @@ class MXNetFunctions(Functions):
             shape = (count, *x.shape[1:])
             sums = mx.nd._internal._backward_gather_nd(x.as_nd_ndarray(), rows, shape=shape)
             return self.conform(sums, x)
+
+    def nonzero(self, mask: NDArray) -> NDArray:
+        return self.flatten(numpy_kernel(mx.npx.nonzero)(mask))
+
+    @serves(_WIDE)
+    @staticmethod
+    @numpy_kernel
+    def order(x: NDArray, axis: int) -> NDArray:
+        return mx.np.argsort(x.detach(), axis)
+
+    @serves(WIDE_FLOATS)
+    def eigh(self, x: NDArray) -> Sequence[NDArray]:
+        rows, values = numpy_kernel(_legacy(mx.nd.linalg.syevd))(x)
+        return values, self.adjoint(rows)
+
+    @serves(WIDE_FLOATS)
+    def svd(self, x: NDArray, full: bool) -> Sequence[NDArray]:
+        rows, columns = self.dims(x)[-2:]
+        if rows > columns:  # The kernel takes only wide matrices, and gives a reduced Vh.
+            v, values, uh = self.svd(self.adjoint(x), full)
+            return self.adjoint(uh), values, self.adjoint(v)
+        u, values, vh = numpy_kernel(mx.np.linalg.svd)(x)
+        if full and rows < columns:
+            axis = len(self.dims(x)) - 2
+            basis = self.adjoint(self.qr(self.adjoint(vh), True)[0])
+            vh = self.concat([vh, self.slice(basis, axis, rows, None)], axis)
+        return u, values, vh

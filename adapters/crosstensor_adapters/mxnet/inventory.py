@@ -18,6 +18,8 @@ def neutral_device(context: mx.Context) -> str:
 
 
 class MXNetInventory(Inventory):
+    native_device = staticmethod(native_device)
+
     def missing_dtypes(self) -> tuple[str, ...]:
         return ("int16", "uint16", "uint32", "uint64", "bfloat16", "complex64", "complex128")
 

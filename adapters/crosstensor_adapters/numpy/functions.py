@@ -8,29 +8,168 @@ import numpy as np
 from crosstensor import DType
 from crosstensor._dtypes import BY_NUMPY_DTYPE
 from crosstensor._typing import Array
-from crosstensor.capabilities import FastPath, Functions
+from crosstensor.capabilities import FastPath, Functions, native, serves
+from crosstensor.capabilities._kernels.coverage import (
+    ALL,
+    BOOL,
+    COMPLEX,
+    FLOATS,
+    HALVES,
+    INTS,
+    WIDE_FLOATS,
+)
+from crosstensor.capabilities._kernels.reducing import Axes
+from crosstensor_adapters.numpy.special import erf
 
-_HALVES = ("float16", "bfloat16")
-_reduce_sum: Callable[..., Any] = np.add.reduce
+# The kernels of ml_dtypes are fewer than NumPy's, and less exact.
+_OWN = ALL - {"bfloat16"}
+_REAL = _OWN - COMPLEX
+# NumPy accumulates the halves in their own precision, where 2048 + 1 is 2048.
+_ACCURATE = ALL - HALVES
+_LAPACK = WIDE_FLOATS | COMPLEX
+
+
+def _reduction(ufunc: np.ufunc) -> Callable[..., Array]:
+    def reduce(x: Array, axes: Axes = None, keepdims: bool = False) -> Array:
+        return np.asarray(ufunc.reduce(x, axes, None, None, keepdims))
+
+    return reduce
+
+
+def _mean(x: Array, axes: Axes = None, keepdims: bool = False) -> Array:
+    total = np.asarray(np.add.reduce(x, axes, None, None, keepdims))
+    total /= x.size // total.size
+    return total
+
+
+_sum, _max, _min = _reduction(np.add), _reduction(np.maximum), _reduction(np.minimum)
 
 
 class NumPyFunctions(Functions):
-    # NumPy accumulates these in their own precision, where 2048 + 1 is 2048.
-    gaps = {"sum": _HALVES, "segment_sum": _HALVES}
+    where = native(np.where)
+    add = native(np.add)
+    subtract = native(np.subtract)
+    multiply = native(np.multiply)
+    negative = native(np.negative)
+    equal = native(np.equal)
+    not_equal = native(np.not_equal)
+    less = native(np.less)
+    less_equal = native(np.less_equal)
+    greater = native(np.greater)
+    greater_equal = native(np.greater_equal)
+    logical_and = native(np.logical_and)
+    logical_or = native(np.logical_or)
+    logical_xor = native(np.logical_xor)
+    logical_not = native(np.logical_not)
+    bitwise_and = native(np.bitwise_and)
+    bitwise_or = native(np.bitwise_or)
+    bitwise_xor = native(np.bitwise_xor)
+    bitwise_invert = native(np.invert)
+    bitwise_left_shift = native(np.left_shift)
+    bitwise_right_shift = native(np.right_shift)
+    conj = native(np.conj)
+    real = native(np.real)
+    imag = native(np.imag)
+    divide = native(np.divide, _OWN)
+    square = native(np.square, _OWN)
+    abs = native(np.abs, _OWN)
+    copysign = native(np.copysign, _OWN)
+    nextafter = native(np.nextafter, _OWN)
+    maximum = native(np.maximum, _OWN)
+    minimum = native(np.minimum, _OWN)
+    fmod = native(np.fmod, _OWN)
+    hypot = native(np.hypot, _OWN)
+    logaddexp = native(np.logaddexp, _OWN)
+    atan2 = native(np.arctan2, _OWN)
+    isnan = native(np.isnan, _OWN)
+    isinf = native(np.isinf, _OWN)
+    isfinite = native(np.isfinite, _OWN)
+    signbit = native(np.signbit, _OWN)
+    sqrt = native(np.sqrt, _OWN)
+    exp = native(np.exp, _OWN)
+    log = native(np.log, _OWN)
+    log2 = native(np.log2, _OWN)
+    log10 = native(np.log10, _OWN)
+    sin = native(np.sin, _OWN)
+    cos = native(np.cos, _OWN)
+    sinh = native(np.sinh, _OWN)
+    cosh = native(np.cosh, _OWN)
+    asin = native(np.arcsin, _OWN)
+    acos = native(np.arccos, _OWN)
+    atan = native(np.arctan, _OWN)
+    asinh = native(np.arcsinh, _OWN)
+    acosh = native(np.arccosh, _OWN)
+    atanh = native(np.arctanh, _OWN)
+    pow = native(np.power, _REAL)
+    remainder = native(np.remainder, _REAL)
+    reciprocal = native(np.reciprocal, _REAL)
+    sign = native(np.sign, _REAL)
+    expm1 = native(np.expm1, _REAL)
+    log1p = native(np.log1p, _REAL)
+    tan = native(np.tan, _REAL)
+    tanh = native(np.tanh, _REAL)
+    floor = native(np.floor, _REAL & FLOATS)
+    ceil = native(np.ceil, _REAL & FLOATS)
+    trunc = native(np.trunc, _REAL & FLOATS)
+    round = native(np.rint, _REAL & FLOATS)
+    floor_divide = native(np.floor_divide, INTS)
+    erf = native(erf, WIDE_FLOATS)
+    clip = native(np.clip, _OWN)
 
-    add = staticmethod(np.add)
-    subtract = staticmethod(np.subtract)
-    multiply = staticmethod(np.multiply)
-    exp = staticmethod(np.exp)
-    concat = staticmethod(np.concatenate)
-    stack = staticmethod(np.stack)
-    reshape = staticmethod(np.ndarray.reshape)
-    take = staticmethod(np.ndarray.take)
+    concat = native(np.concatenate)
+    stack = native(np.stack)
+    tile = native(np.tile)
+    flip = native(np.flip)
+    roll = native(np.roll)
+    repeat = native(np.repeat)
+    tril = native(np.tril)
+    triu = native(np.triu)
+    broadcast_to = native(np.broadcast_to)
+    take_along_axis = native(np.take_along_axis)
+    nonzero = staticmethod(np.flatnonzero)
+    isin = native(np.isin, INTS | BOOL)
+
+    sum = native(_sum, _ACCURATE)
+    prod = native(_reduction(np.multiply), _ACCURATE)
+    max = native(_max, _OWN)
+    min = native(_min, _OWN)
+    any = native(_reduction(np.logical_or))
+    all = native(_reduction(np.logical_and))
+    mean = native(_mean, WIDE_FLOATS)
+    cumulative_sum = native(np.cumsum, _ACCURATE)
+    cumulative_prod = native(np.cumprod, _ACCURATE)
+    argmax = native(np.argmax, _OWN)
+    argmin = native(np.argmin, _OWN)
+    sort = native(np.sort, _OWN)
+
+    matmul = native(np.matmul, _ACCURATE)
+    cholesky = native(np.linalg.cholesky, _LAPACK)
+    solve = native(np.linalg.solve, _LAPACK)
+    inv = native(np.linalg.inv, _LAPACK)
+    det = native(np.linalg.det, _LAPACK)
+    slogdet = native(np.linalg.slogdet, _LAPACK)
+    svd = native(np.linalg.svd, _LAPACK)
+    eigh = native(np.linalg.eigh, _LAPACK)
+    eigvalsh = native(np.linalg.eigvalsh, _LAPACK)
+    eig = native(np.linalg.eig, _LAPACK)
+    eigvals = native(np.linalg.eigvals, _LAPACK)
+    fftn = native(np.fft.fftn)
+    ifftn = native(np.fft.ifftn)
+    rfftn = native(np.fft.rfftn)
+    irfftn = native(np.fft.irfftn)
 
     def fast_path(self, cls: type) -> FastPath | None:
         if cls is not np.ndarray:  # A subclass may carry a mask or a unit.
             return None
-        return FastPath(self, BY_NUMPY_DTYPE, swapaxes=np.ndarray.swapaxes)
+        wholes = {
+            "sum": _sum,
+            "mean": _mean,
+            "max": _max,
+            "min": _min,
+            "argmax": lambda x: np.asarray(x.argmax()),
+            "argmin": lambda x: np.asarray(x.argmin()),
+        }
+        return FastPath(self, BY_NUMPY_DTYPE, swapaxes=np.ndarray.swapaxes, wholes=wholes)
 
     def full(self, shape: Sequence[int], value: complex, dtype: DType, device: str | None) -> Array:
         return np.full(shape, value, dtype.dtype)
@@ -38,28 +177,82 @@ class NumPyFunctions(Functions):
     def zeros(self, shape: Sequence[int], dtype: DType, device: str | None) -> Array:
         return np.zeros(shape, dtype.dtype)
 
-    def scalar(self, value: complex, dtype: DType, beside: Array) -> Array:
+    def zeros_like(self, x: Array) -> Array:
+        return np.zeros(x.shape, x.dtype)
+
+    def arange(self, length: int, dtype: DType, device: str | None) -> Array:
+        return np.arange(length, dtype=dtype.dtype)
+
+    def scalar(self, value: Any, dtype: DType, beside: Array) -> Array:
         return np.asarray(value, dtype.dtype)
+
+    def complex(self, real: Array, imag: Array) -> Array:
+        joined = np.empty(
+            np.broadcast(real, imag).shape, np.promote_types(real.dtype, np.complex64)
+        )
+        joined.real, joined.imag = real, imag
+        return joined
+
+    @serves(WIDE_FLOATS)
+    def clip_between(self, x: Array, low: float, high: float) -> Array:
+        number = x.dtype.type
+        return x.clip(number(low), number(high))
+
+    def reshape(self, x: Array, shape: Sequence[int]) -> Array:
+        return np.asarray(x.reshape(shape))
 
     def reshape_in_place(self, x: Array, shape: Sequence[int]) -> Array | None:
         result = x.reshape(shape)
         return result if x.size == 0 or np.may_share_memory(result, x) else None
 
-    def tile(self, x: Array, multiples: Sequence[int]) -> Array:
-        return np.tile(x, multiples)
+    def permute_dims(self, x: Array, axes: Sequence[int]) -> Array:
+        return x.transpose(axes)
 
-    def sum(self, x: Array, axes: tuple[int, ...] | None, keepdims: bool) -> Array:
-        return np.asarray(_reduce_sum(x, axes, None, None, keepdims))
+    def take(self, x: Array, indices: Array, axis: int) -> Array:
+        return x.take(indices, axis)
 
-    def sum_all(self, x: Array) -> Array:
-        return np.asarray(_reduce_sum(x, None))
+    def diagonal(self, x: Array, offset: int) -> Array:
+        return x.diagonal(offset, -2, -1)
 
-    def sum_as(self, x: Array, axes: tuple[int, ...] | None, keepdims: bool, dtype: DType) -> Any:
-        if dtype.name in _HALVES:
+    def pad(self, x: Array, widths: Sequence[Sequence[int]], value: Any) -> Array:
+        pairs = list(zip(x.shape, widths, strict=True))
+        padded = np.full([a + n + b for n, (a, b) in pairs], value, x.dtype)
+        padded[tuple([slice(a, a + n) for n, (a, _) in pairs])] = x
+        return padded
+
+    def sum_as(self, x: Array, axes: Axes, keepdims: bool, dtype: DType) -> Any:
+        if dtype.name in HALVES or x.dtype.kind == "V":
             return super().sum_as(x, axes, keepdims, dtype)
-        return np.asarray(_reduce_sum(x, axes, dtype.dtype, None, keepdims))
+        return np.asarray(np.add.reduce(x, axes, dtype.dtype, None, keepdims))
 
+    @serves(_ACCURATE)
     def segment_sum(self, x: Array, ids: Array, count: int) -> Array:
         sums = np.zeros((count, *x.shape[1:]), x.dtype)
         np.add.at(sums, ids, x)
         return sums
+
+    def set_rows(self, x: Array, ids: Array, rows: Array) -> Array:
+        x = x.copy()
+        x[ids] = rows
+        return x
+
+    def set_strided(self, x: Array, slices: Sequence[slice], block: Array) -> Array:
+        x = x.copy()
+        x[tuple(slices)] = block
+        return x
+
+    @serves(_OWN)
+    def argsort(self, x: Array, axis: int) -> Array:
+        return x.argsort(axis, "stable")
+
+    @serves(_OWN)
+    def searchsorted(self, ordered: Array, values: Array, right: bool) -> Array:
+        return ordered.searchsorted(values, "right" if right else "left")
+
+    @serves(_LAPACK)
+    def qr(self, x: Array, complete: bool) -> Sequence[Array]:
+        return np.linalg.qr(x, "complete" if complete else "reduced")
+
+    @serves(_LAPACK)
+    def svdvals(self, x: Array) -> Array:
+        return np.linalg.svd(x, compute_uv=False)

@@ -8,11 +8,21 @@ from paddle import Tensor
 
 from crosstensor import DType
 from crosstensor._typing import Dimension
-from crosstensor.capabilities import FastPath, Functions
+from crosstensor.capabilities import FastPath, Functions, native, serves
+from crosstensor.capabilities._kernels.coverage import (
+    ALL,
+    BOOL,
+    COMPLEX,
+    HALVES,
+    WIDE_FLOATS,
+    WIDE_INTS,
+)
 from crosstensor_adapters.paddle.inventory import NEUTRAL
 
-_HALVES = ("float16", "bfloat16")
-_SMALL = ("bool", "int8", "int16", "uint8", *_HALVES)
+# On the CPU, few kernels have the halves or the narrow integers.
+_REAL = WIDE_FLOATS | WIDE_INTS
+_WIDE = _REAL | COMPLEX
+_LAPACK = WIDE_FLOATS | COMPLEX
 
 
 def _dense_only(kernel: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -25,25 +35,110 @@ def _dense_only(kernel: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return guarded
 
 
-class PaddleFunctions(Functions):
-    gaps = {
-        "add": _HALVES,
-        "subtract": _SMALL,
-        "multiply": _SMALL,
-        "exp": _HALVES,
-        "sum": _HALVES,
-        "tile": _HALVES,
-        "take": _HALVES,
-        "segment_sum": _SMALL,
-    }
+def _reduction(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return lambda x, axes, keepdims: function(x, axes, keepdim=keepdims)
 
-    add = staticmethod(paddle.add)
-    subtract = staticmethod(paddle.subtract)
-    multiply = staticmethod(paddle.multiply)
-    concat = staticmethod(paddle.concat)
-    stack = staticmethod(paddle.stack)
-    sum_all = staticmethod(paddle.sum)
-    take = staticmethod(paddle.gather)
+
+class PaddleFunctions(Functions):
+    failures = (ValueError, RuntimeError)
+
+    where = native(paddle.where, _REAL)
+    add = native(paddle.add, _WIDE)
+    subtract = native(paddle.subtract, _WIDE)
+    multiply = native(paddle.multiply, _WIDE)
+    abs = native(paddle.abs, _REAL)
+    equal = native(paddle.equal, _REAL)
+    not_equal = native(paddle.not_equal, _REAL)
+    less = native(paddle.less_than, _REAL)
+    less_equal = native(paddle.less_equal, _REAL)
+    greater = native(paddle.greater_than, _REAL)
+    greater_equal = native(paddle.greater_equal, _REAL)
+    maximum = native(paddle.maximum, _REAL)
+    minimum = native(paddle.minimum, _REAL)
+    divide = native(paddle.divide, WIDE_FLOATS)
+    pow = native(paddle.pow, WIDE_FLOATS)
+    floor = native(paddle.floor, WIDE_FLOATS)
+    ceil = native(paddle.ceil, WIDE_FLOATS)
+    trunc = native(paddle.trunc, WIDE_FLOATS)
+    round = native(paddle.round, WIDE_FLOATS)
+    copysign = native(paddle.copysign, WIDE_FLOATS)
+    nextafter = native(paddle.nextafter, WIDE_FLOATS)
+    atan2 = native(paddle.atan2, WIDE_FLOATS)
+    erf = native(paddle.erf, WIDE_FLOATS)
+    isnan = native(paddle.isnan, WIDE_FLOATS)
+    isinf = native(paddle.isinf, WIDE_FLOATS)
+    isfinite = native(paddle.isfinite, WIDE_FLOATS)
+    sqrt = native(paddle.sqrt, WIDE_FLOATS)
+    exp = native(paddle.exp, WIDE_FLOATS)
+    expm1 = native(paddle.expm1, WIDE_FLOATS)
+    log = native(paddle.log, WIDE_FLOATS)
+    log1p = native(paddle.log1p, WIDE_FLOATS)
+    log2 = native(paddle.log2, WIDE_FLOATS)
+    log10 = native(paddle.log10, WIDE_FLOATS)
+    sin = native(paddle.sin, WIDE_FLOATS)
+    cos = native(paddle.cos, WIDE_FLOATS)
+    tan = native(paddle.tan, WIDE_FLOATS)
+    sinh = native(paddle.sinh, WIDE_FLOATS)
+    cosh = native(paddle.cosh, WIDE_FLOATS)
+    tanh = native(paddle.tanh, WIDE_FLOATS)
+    asin = native(paddle.asin, WIDE_FLOATS)
+    acos = native(paddle.acos, WIDE_FLOATS)
+    atan = native(paddle.atan, WIDE_FLOATS)
+    asinh = native(paddle.asinh, WIDE_FLOATS)
+    acosh = native(paddle.acosh, WIDE_FLOATS)
+    atanh = native(paddle.atanh, WIDE_FLOATS)
+    quotient = native(paddle.floor_divide, WIDE_INTS)
+    modulo = native(paddle.remainder, WIDE_INTS)
+    shift_left = native(paddle.bitwise_left_shift, WIDE_INTS)
+    shift_right = native(paddle.bitwise_right_shift, WIDE_INTS)
+    logical_and = native(paddle.logical_and)
+    logical_or = native(paddle.logical_or)
+    logical_xor = native(paddle.logical_xor)
+    logical_not = native(paddle.logical_not)
+    bitwise_and = native(paddle.bitwise_and)
+    bitwise_or = native(paddle.bitwise_or)
+    bitwise_xor = native(paddle.bitwise_xor)
+    bitwise_invert = native(paddle.bitwise_not)
+    conj = native(paddle.conj)
+    real = native(paddle.real)
+    imag = native(paddle.imag)
+    complex = native(paddle.complex)
+
+    concat = native(paddle.concat)
+    stack = native(paddle.stack)
+    expand_dims = native(paddle.unsqueeze)
+    squeeze = native(paddle.squeeze)
+    permute_dims = native(paddle.transpose)
+    flip = native(paddle.flip, _WIDE)
+    roll = native(paddle.roll, _WIDE)
+    tril = native(paddle.tril, _WIDE)
+    triu = native(paddle.triu, _WIDE)
+    take = native(paddle.gather, ALL - HALVES)
+
+    sum = native(_reduction(paddle.sum), ALL - HALVES)
+    prod = native(_reduction(paddle.prod), _REAL)
+    max = native(_reduction(paddle.amax), _REAL)
+    min = native(_reduction(paddle.amin), _REAL)
+    any = native(_reduction(paddle.any))
+    all = native(_reduction(paddle.all))
+    mean = native(_reduction(paddle.mean), WIDE_FLOATS)
+    cumulative_sum = native(paddle.cumsum, _REAL)
+    cumulative_prod = native(paddle.cumprod, _WIDE)
+    argmax = native(paddle.argmax, WIDE_INTS)
+    argmin = native(paddle.argmin, WIDE_INTS)
+
+    matmul = native(paddle.matmul, _WIDE)
+    cholesky = native(paddle.linalg.cholesky, WIDE_FLOATS)
+    solve = native(paddle.linalg.solve, _LAPACK)
+    inv = native(paddle.linalg.inv, _LAPACK)
+    det = native(paddle.linalg.det, _LAPACK)
+    svd = native(paddle.linalg.svd, _LAPACK)
+    eigh = native(paddle.linalg.eigh, _LAPACK)
+    eig = native(paddle.linalg.eig, _LAPACK)
+    fftn = native(paddle.fft.fftn)
+    ifftn = native(paddle.fft.ifftn)
+    rfftn = native(paddle.fft.rfftn)
+    irfftn = native(paddle.fft.irfftn)
 
     def fast_path(self, cls: type) -> FastPath | None:
         if not issubclass(cls, Tensor):
@@ -79,34 +174,54 @@ class PaddleFunctions(Functions):
             else None
         )
 
-    def slice(self, x: Tensor, axis: int, start: int, stop: int | None) -> Tensor:
-        return paddle.slice(x, [axis], [start], [2**31 - 1 if stop is None else stop])
+    def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:
+        return paddle.arange(
+            length, dtype=dtype.name, device=device if paddle.in_dynamic_mode() else None
+        )
+
+    def detach(self, x: Tensor) -> Tensor:
+        return x.detach()
+
+    @serves(WIDE_FLOATS)
+    def fmod(self, x1: Tensor, x2: Tensor) -> Tensor:
+        return self.copysign(paddle.remainder(paddle.abs(x1), paddle.abs(x2)), x1)
+
+    def strided(self, x: Tensor, slices: Sequence[slice]) -> Tensor:
+        axes = [axis for axis, each in enumerate(slices) if each != slice(None)]
+        starts = [0 if slices[axis].start is None else slices[axis].start for axis in axes]
+        stops = [2**31 - 1 if slices[axis].stop is None else slices[axis].stop for axis in axes]
+        steps = [slices[axis].step or 1 for axis in axes]
+        if set(steps) == {1}:
+            return paddle.slice(x, axes, starts, stops)
+        return paddle.strided_slice(x, axes, starts, stops, steps)
 
     def split(self, x: Tensor, sizes: Sequence[Dimension], axis: int) -> list[Tensor]:
         return list(paddle.split(x, list(sizes), axis))
 
+    @serves(ALL - HALVES)
     def tile(self, x: Tensor, multiples: Sequence[Dimension]) -> Tensor:
         return paddle.tile(x, list(multiples))
 
-    def from_front(self, indices: Tensor, length: Dimension) -> Tensor:
-        # While a graph is built, an operator on an eager tensor kills the process.
-        indices = indices if paddle.in_dynamic_mode() else paddle.assign(indices)
-        return super().from_front(indices, length)
+    @serves(_WIDE | BOOL)
+    def broadcast_to(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor:
+        return paddle.broadcast_to(x, list(shape))
 
-    def exp(self, x: Tensor) -> Tensor:
-        if x.dtype != paddle.complex128:
-            return paddle.exp(x)
-        # Paddle's kernel for this dtype computes in single precision.
-        magnitude, angle = paddle.exp(x.real()), x.imag()
-        imaginary = paddle.where(angle == 0, angle, magnitude * paddle.sin(angle))
-        return paddle.complex(magnitude * paddle.cos(angle), imaginary)
-
-    def sum(self, x: Tensor, axes: tuple[int, ...] | None, keepdims: bool) -> Tensor:
-        return paddle.sum(x, axes, keepdim=keepdims)
-
+    @serves(_REAL)
     def segment_sum(self, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
-        if x.is_complex():
-            parts = [self.segment_sum(part, ids, count) for part in (x.real(), x.imag())]
-            return paddle.complex(*parts)
-        sums = self.zeros([count, *x.shape[1:]], NEUTRAL[x.dtype], self.adapter.device(x))
-        return sums if 0 in x.shape else paddle.scatter_nd_add(sums, ids.unsqueeze(1), x)
+        sums = self.zeros([count, *self.dims(x)[1:]], self.adapter.dtype(x), self.adapter.device(x))
+        return paddle.scatter_nd_add(sums, paddle.unsqueeze(ids, 1), x)
+
+    def nonzero(self, mask: Tensor) -> Tensor:
+        return self.flatten(paddle.nonzero(mask))
+
+    @serves(_REAL)
+    def order(self, x: Tensor, axis: int) -> Tensor:
+        return paddle.argsort(x, axis, stable=True)
+
+    @serves(_REAL)
+    def search(self, ordered: Tensor, values: Tensor, right: bool) -> Tensor:
+        return paddle.searchsorted(ordered, values, right=right)
+
+    @serves(_LAPACK)
+    def qr(self, x: Tensor, complete: bool) -> Sequence[Tensor]:
+        return paddle.linalg.qr(x, "complete" if complete else "reduced")

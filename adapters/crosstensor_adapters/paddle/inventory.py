@@ -20,6 +20,11 @@ def neutral_device(place: Any) -> str:
 
 
 class PaddleInventory(Inventory):
+    max_rank = 9
+
+    def native_device(self, name: str) -> Any:
+        return paddle.CPUPlace() if name == "cpu" else paddle.CUDAPlace(int(name.partition(":")[2]))
+
     def missing_dtypes(self) -> tuple[str, ...]:
         return _MISSING
 

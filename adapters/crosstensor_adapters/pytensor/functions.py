@@ -1,35 +1,139 @@
 """PyTensor's kernels."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
-from pytensor.tensor import TensorVariable
+from pytensor.gradient import zero_grad
+from pytensor.tensor import TensorVariable, fft
 
 from crosstensor import DType
 from crosstensor._typing import Dimension
-from crosstensor.capabilities import Functions
+from crosstensor.capabilities import Functions, native, serves
+from crosstensor.capabilities._kernels.coverage import (
+    ALL,
+    BOOL,
+    COMPLEX,
+    HALVES,
+    WIDE_FLOATS,
+)
+from crosstensor.capabilities._kernels.reducing import Axes
+
+# PyTensor stores float16, and its compilers have no kernel for it.
+_MOST = ALL - HALVES
+_NUMBERS = _MOST - BOOL
+_REAL = _NUMBERS - COMPLEX
+_LAPACK = WIDE_FLOATS | COMPLEX
+
+
+def _reduction(function: Callable[..., TensorVariable]) -> Callable[..., TensorVariable]:
+    return lambda x, axes, keepdims: function(x, axes, keepdims=keepdims)
 
 
 class PyTensorFunctions(Functions):
     casts_saturate = True
-    gaps = {"segment_sum": ("bool", "float16")}
 
-    add = staticmethod(pt.add)
-    subtract = staticmethod(pt.sub)
-    multiply = staticmethod(pt.mul)
-    exp = staticmethod(pt.exp)
+    detach = staticmethod(zero_grad)
+    where = native(pt.switch)
+    add = native(pt.add, _NUMBERS)
+    subtract = native(pt.sub, _NUMBERS)
+    multiply = native(pt.mul, _NUMBERS)
+    negative = native(pt.neg, _NUMBERS)
+    abs = native(pt.abs, _NUMBERS)
+    equal = native(pt.eq, _NUMBERS)
+    not_equal = native(pt.neq, _NUMBERS)
+    less = native(pt.lt, _NUMBERS)
+    less_equal = native(pt.le, _NUMBERS)
+    greater = native(pt.gt, _NUMBERS)
+    greater_equal = native(pt.ge, _NUMBERS)
+    maximum = native(pt.maximum, _NUMBERS)
+    minimum = native(pt.minimum, _NUMBERS)
+    divide = native(pt.true_div, WIDE_FLOATS)
+    pow = native(pt.pow, WIDE_FLOATS)
+    floor = native(pt.floor, WIDE_FLOATS)
+    ceil = native(pt.ceil, WIDE_FLOATS)
+    round = native(pt.round_half_to_even, WIDE_FLOATS)
+    atan2 = native(pt.arctan2, WIDE_FLOATS)
+    erf = native(pt.erf, WIDE_FLOATS)
+    isnan = native(pt.isnan, WIDE_FLOATS)
+    isinf = native(pt.isinf, WIDE_FLOATS)
+    sqrt = native(pt.sqrt, WIDE_FLOATS)
+    exp = native(pt.exp, WIDE_FLOATS)
+    expm1 = native(pt.expm1, WIDE_FLOATS)
+    log = native(pt.log, WIDE_FLOATS)
+    log1p = native(pt.log1p, WIDE_FLOATS)
+    log2 = native(pt.log2, WIDE_FLOATS)
+    log10 = native(pt.log10, WIDE_FLOATS)
+    sin = native(pt.sin, WIDE_FLOATS)
+    cos = native(pt.cos, WIDE_FLOATS)
+    tan = native(pt.tan, WIDE_FLOATS)
+    sinh = native(pt.sinh, WIDE_FLOATS)
+    cosh = native(pt.cosh, WIDE_FLOATS)
+    tanh = native(pt.tanh, WIDE_FLOATS)
+    asin = native(pt.arcsin, WIDE_FLOATS)
+    acos = native(pt.arccos, WIDE_FLOATS)
+    atan = native(pt.arctan, WIDE_FLOATS)
+    asinh = native(pt.arcsinh, WIDE_FLOATS)
+    acosh = native(pt.arccosh, WIDE_FLOATS)
+    atanh = native(pt.arctanh, WIDE_FLOATS)
+    quotient = native(pt.int_div)
+    modulo = native(pt.mod)
+    conj = native(pt.conj)
+    real = native(pt.real)
+    imag = native(pt.imag)
+    complex = native(pt.complex)
+    logical_and = native(pt.and_)
+    logical_or = native(pt.or_)
+    logical_xor = native(pt.xor)
+    logical_not = native(pt.invert)
+    bitwise_and = native(pt.and_)
+    bitwise_or = native(pt.or_)
+    bitwise_xor = native(pt.xor)
+    bitwise_invert = native(pt.invert)
+
     reshape = staticmethod(pt.reshape)
-    concat = staticmethod(pt.concatenate)
-    stack = staticmethod(pt.stack)
-    tile = staticmethod(pt.tile)
-    take = staticmethod(pt.take)
+    concat = native(pt.concatenate)
+    stack = native(pt.stack)
+    tile = native(pt.tile)
+    take = native(pt.take)
+    expand_dims = native(pt.expand_dims)
+    squeeze = native(pt.squeeze)
+    permute_dims = native(pt.transpose)
+    broadcast_to = native(pt.broadcast_to)
+    flip = native(pt.flip)
+
+    max = native(_reduction(pt.max), _REAL)
+    min = native(_reduction(pt.min), _REAL)
+    any = native(_reduction(pt.any))
+    all = native(_reduction(pt.all))
+    cumulative_sum = native(pt.cumsum, _NUMBERS)
+    cumulative_prod = native(pt.cumprod, _NUMBERS)
+    argmax = native(pt.argmax, _REAL)
+    argmin = native(pt.argmin, _REAL)
+    nonzero = staticmethod(pt.flatnonzero)
+
+    matmul = native(pt.matmul, _NUMBERS)
+    cholesky = native(pt.linalg.cholesky, _LAPACK)
+    inv = native(pt.linalg.inv, _LAPACK)
+    det = native(pt.linalg.det, _LAPACK)
+    slogdet = native(pt.linalg.slogdet, _LAPACK)
+    eigh = native(pt.linalg.eigh, _LAPACK)
+    eig = native(pt.linalg.eig, _LAPACK)
 
     def full(
-        self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
+        self, shape: Sequence[Dimension], value: Any, dtype: DType, device: str | None
     ) -> TensorVariable:
         scalar = pt.constant(np.asarray(value, dtype.dtype))
         return pt.alloc(scalar, *shape) if shape else scalar
+
+    def arange(self, length: Dimension, dtype: DType, device: str | None) -> TensorVariable:
+        return pt.arange(length, dtype=dtype.name)
+
+    @serves(WIDE_FLOATS)
+    def fmod(self, x1: TensorVariable, x2: TensorVariable) -> TensorVariable:
+        return self.copysign(pt.mod(pt.abs(x1), pt.abs(x2)), x1)
 
     def split(
         self, x: TensorVariable, sizes: Sequence[Dimension], axis: int
@@ -39,13 +143,49 @@ class PyTensorFunctions(Functions):
         parts = pt.split(x, pt.stack(sizes), n_splits=len(sizes), axis=axis)
         return parts if isinstance(parts, list) else [parts]
 
-    def sum(
-        self, x: TensorVariable, axes: tuple[int, ...] | None, keepdims: bool
-    ) -> TensorVariable:
+    @serves(_NUMBERS)
+    def sum(self, x: TensorVariable, axes: Axes, keepdims: bool) -> TensorVariable:
         return pt.sum(x, axes, x.dtype, keepdims)
 
+    @serves(_NUMBERS)
+    def prod(self, x: TensorVariable, axes: Axes, keepdims: bool) -> TensorVariable:
+        return pt.prod(x, axes, x.dtype, keepdims)
+
+    @serves(_NUMBERS)
     def segment_sum(
         self, x: TensorVariable, ids: TensorVariable, count: Dimension
     ) -> TensorVariable:
-        rest = [self.adapter.tracing.length(x, axis) for axis in range(1, x.ndim)]
-        return pt.inc_subtensor(pt.zeros((count, *rest), x.dtype)[ids], x)
+        return pt.inc_subtensor(pt.zeros((count, *self.dims(x)[1:]), x.dtype)[ids], x)
+
+    def set_strided(
+        self, x: TensorVariable, slices: Sequence[slice], block: TensorVariable
+    ) -> TensorVariable:
+        return pt.set_subtensor(x[tuple(slices)], block)
+
+    @serves(_REAL)
+    def argsort(self, x: TensorVariable, axis: int) -> TensorVariable:
+        return pt.argsort(x, axis, stable=True)
+
+    @serves(_REAL)
+    def searchsorted(
+        self, ordered: TensorVariable, values: TensorVariable, right: bool
+    ) -> TensorVariable:
+        return pt.searchsorted(ordered, values, "right" if right else "left")
+
+    @serves(_LAPACK)
+    def solve(self, x1: TensorVariable, x2: TensorVariable) -> TensorVariable:
+        return pt.linalg.solve(x1, x2, b_ndim=2)
+
+    @serves(_LAPACK)
+    def qr(self, x: TensorVariable, complete: bool) -> Sequence[TensorVariable]:
+        return pt.linalg.qr(x, "full" if complete else "economic")
+
+    @serves(_LAPACK)
+    def svd(self, x: TensorVariable, full: bool) -> Sequence[TensorVariable]:
+        return pt.linalg.svd(x, full)
+
+    def real_dft(self, x: TensorVariable) -> TensorVariable:
+        # The kernel transforms rows, and gives the two parts along a new last axis.
+        *batch, length = self.dims(x)
+        parts = fft.rfft(pt.reshape(x, (math.prod(batch), length)))
+        return pt.reshape(pt.complex(parts[..., 0], parts[..., 1]), (*batch, length // 2 + 1))

@@ -42,6 +42,10 @@ class TensorFlowInventory(Inventory):
     devices = staticmethod(_devices)
     default_device = staticmethod(_default_device)
 
+    def native_device(self, name: str) -> str:
+        with on(name):
+            return str(tf.zeros(()).device)
+
     def missing_dtypes(self) -> tuple[str, ...]:
         return ()
 

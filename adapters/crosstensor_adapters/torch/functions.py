@@ -1,4 +1,4 @@
-"""PyTorch's kernels."""
+"""PyTorch's kernels. Its methods parse their arguments faster than its functions do."""
 
 from collections.abc import Sequence
 
@@ -7,37 +7,150 @@ from torch import Tensor
 
 from crosstensor import DType
 from crosstensor._typing import Dimension
-from crosstensor.capabilities import FastPath, Functions
+from crosstensor.capabilities import FastPath, Functions, native, serves
+from crosstensor.capabilities._kernels.coverage import (
+    ALL,
+    BOOL,
+    COMPLEX,
+    FLOATS,
+    HALVES,
+    INTS,
+    WIDE_FLOATS,
+    WIDE_INTS,
+    WIDE_UINTS,
+)
+from crosstensor.capabilities._kernels.reducing import Axes
 from crosstensor_adapters.torch.inventory import NEUTRAL, native_device, native_dtype
 
-_WIDE_UNSIGNED = ("uint16", "uint32", "uint64")
+# torch stores the wide unsigned integers, and has hardly a kernel for them.
+_MOST = ALL - WIDE_UINTS
+_REAL = _MOST - COMPLEX
+_ACCURATE = _MOST - HALVES
+_LAPACK = WIDE_FLOATS | COMPLEX
 
 
 class TorchFunctions(Functions):
-    gaps = {
-        "add": _WIDE_UNSIGNED,
-        "subtract": _WIDE_UNSIGNED,
-        "sum": _WIDE_UNSIGNED,
-        "take": _WIDE_UNSIGNED,
-        "segment_sum": (*_WIDE_UNSIGNED, "float16", "bfloat16"),
-    }
+    failures = (torch.linalg.LinAlgError,)  # type: ignore[attr-defined]
 
-    # These methods parse their arguments faster than the functions of the same names.
-    add = staticmethod(Tensor.add)
-    subtract = staticmethod(Tensor.sub)
-    multiply = staticmethod(Tensor.mul)
-    exp = staticmethod(Tensor.exp)
-    sum_all = staticmethod(Tensor.sum)
+    detach = staticmethod(Tensor.detach)
+    where = native(torch.where, _MOST)
+    multiply = native(Tensor.mul, _MOST)
+    divide = native(Tensor.div, _MOST)
+    negative = native(Tensor.neg, _MOST)
+    square = native(Tensor.square, _MOST)
+    abs = native(Tensor.abs, _MOST - BOOL)
+    equal = native(Tensor.eq, _MOST)
+    not_equal = native(Tensor.ne, _MOST)
+    less = native(Tensor.lt, _MOST)
+    less_equal = native(Tensor.le, _MOST)
+    greater = native(Tensor.gt, _MOST)
+    greater_equal = native(Tensor.ge, _MOST)
+    isnan = native(Tensor.isnan, _MOST)
+    isinf = native(Tensor.isinf, _MOST)
+    isfinite = native(Tensor.isfinite, _MOST)
+    bitwise_and = native(Tensor.bitwise_and, _MOST)
+    bitwise_or = native(Tensor.bitwise_or, _MOST)
+    bitwise_xor = native(Tensor.bitwise_xor, _MOST)
+    bitwise_invert = native(Tensor.bitwise_not, _MOST)
+    bitwise_left_shift = native(Tensor.bitwise_left_shift, _MOST)
+    bitwise_right_shift = native(Tensor.bitwise_right_shift, _MOST)
+    maximum = native(Tensor.maximum, _MOST)
+    minimum = native(Tensor.minimum, _MOST)
+    add = native(Tensor.add, _REAL)
+    subtract = native(Tensor.sub, _REAL)
+    pow = native(Tensor.pow, _REAL)
+    logical_and = native(Tensor.logical_and)
+    logical_or = native(Tensor.logical_or)
+    logical_xor = native(Tensor.logical_xor)
+    logical_not = native(Tensor.logical_not)
+    copysign = native(Tensor.copysign)
+    nextafter = native(Tensor.nextafter)
+    hypot = native(Tensor.hypot)
+    logaddexp = native(Tensor.logaddexp)
+    atan2 = native(Tensor.atan2)
+    erf = native(Tensor.erf, FLOATS - {"bfloat16"})
+    signbit = native(Tensor.signbit)
+    reciprocal = native(Tensor.reciprocal)
+    conj = native(Tensor.conj_physical)
+    sqrt = native(Tensor.sqrt)
+    exp = native(Tensor.exp)
+    expm1 = native(Tensor.expm1, FLOATS)
+    log = native(Tensor.log)
+    log1p = native(Tensor.log1p, FLOATS)
+    log2 = native(Tensor.log2)
+    log10 = native(Tensor.log10)
+    sin = native(Tensor.sin)
+    cos = native(Tensor.cos)
+    tan = native(Tensor.tan)
+    sinh = native(Tensor.sinh)
+    cosh = native(Tensor.cosh)
+    tanh = native(Tensor.tanh)
+    asin = native(Tensor.asin)
+    acos = native(Tensor.acos)
+    atan = native(Tensor.atan)
+    asinh = native(Tensor.asinh)
+    acosh = native(Tensor.acosh)
+    atanh = native(Tensor.atanh)
+    floor = native(Tensor.floor, FLOATS)
+    ceil = native(Tensor.ceil, FLOATS)
+    trunc = native(Tensor.trunc, FLOATS)
+    round = native(Tensor.round, FLOATS)
+    sign = native(Tensor.sign, INTS & _MOST)
+    quotient = native(Tensor.floor_divide, INTS & _MOST)
+    modulo = native(Tensor.remainder, INTS & _MOST)
+    real = native(torch.real)
+    imag = native(torch.imag)
+    complex = native(torch.complex)
+    clip_between = native(Tensor.clamp)
 
+    zeros_like = native(torch.zeros_like)
     reshape = staticmethod(torch.reshape)
-    concat = staticmethod(torch.cat)
-    stack = staticmethod(torch.stack)
-    split = staticmethod(torch.split_with_sizes)
-    tile = staticmethod(torch.tile)
+    concat = native(torch.cat)
+    stack = native(torch.stack)
+    split = native(torch.split_with_sizes)
+    unstack = native(torch.unbind)
+    tile = native(torch.tile)
+    expand_dims = native(torch.unsqueeze)
+    squeeze = native(torch.squeeze)
+    permute_dims = native(torch.permute)
+    broadcast_to = native(torch.broadcast_to)
+    roll = native(torch.roll)
+    flip = native(torch.flip, _MOST)
+    tril = native(torch.tril, _MOST)
+    triu = native(torch.triu, _MOST)
+
+    cumulative_sum = native(Tensor.cumsum, _ACCURATE)
+    cumulative_prod = native(Tensor.cumprod, _ACCURATE)
+    argmax = native(Tensor.argmax, _MOST - BOOL)
+    argmin = native(Tensor.argmin, _MOST - BOOL)
+
+    matmul = native(Tensor.matmul, FLOATS | COMPLEX | WIDE_INTS)
+    einsum = native(torch.einsum, FLOATS | COMPLEX)
+    cholesky = native(torch.linalg.cholesky, _LAPACK)
+    solve = native(torch.linalg.solve, _LAPACK)
+    inv = native(torch.linalg.inv, _LAPACK)
+    det = native(torch.linalg.det, _LAPACK)
+    slogdet = native(torch.linalg.slogdet, _LAPACK)
+    svd = native(torch.linalg.svd, _LAPACK)
+    svdvals = native(torch.linalg.svdvals, _LAPACK)
+    eigh = native(torch.linalg.eigh, _LAPACK)
+    eigvalsh = native(torch.linalg.eigvalsh, _LAPACK)
+    eig = native(torch.linalg.eig, _LAPACK)
+    eigvals = native(torch.linalg.eigvals, _LAPACK)
+    fftn = native(torch.fft.fftn)
+    ifftn = native(torch.fft.ifftn)
+    rfftn = native(torch.fft.rfftn)
+    irfftn = native(torch.fft.irfftn)
 
     def fast_path(self, cls: type) -> FastPath | None:
+        wholes = {name: getattr(Tensor, name) for name in ("sum", "mean", "argmax", "argmin")}
         return FastPath(
-            self, NEUTRAL, layout=torch.strided, reshape=torch.reshape, swapaxes=torch.transpose
+            self,
+            NEUTRAL,
+            layout=torch.strided,
+            reshape=torch.reshape,
+            swapaxes=torch.transpose,
+            wholes={**wholes, "max": Tensor.max, "min": Tensor.min},
         )
 
     def full(
@@ -45,9 +158,16 @@ class TorchFunctions(Functions):
     ) -> Tensor:
         return torch.full(shape, value, dtype=native_dtype(dtype), device=native_device(device))
 
+    def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:
+        return torch.arange(length, dtype=native_dtype(dtype), device=native_device(device))
+
     def scalar(self, value: complex, dtype: DType, beside: Tensor) -> Tensor:
-        # A 0-d tensor on the CPU combines with one on any device, without a transfer.
-        return torch.full((), value, dtype=native_dtype(dtype), device="cpu")
+        return torch.full((), value, dtype=native_dtype(dtype), device=beside.device)
+
+    @serves(WIDE_FLOATS)
+    def fmod(self, x1: Tensor, x2: Tensor) -> Tensor:
+        # The vectorised kernel gives NaN where the quotient overflows, so go there in two steps.
+        return x1.fmod(x2 * 2.0 ** (126 if x2.dtype == torch.float32 else 1022)).fmod(x2)
 
     def reshape_in_place(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor | None:
         try:
@@ -55,11 +175,83 @@ class TorchFunctions(Functions):
         except RuntimeError:
             return None
 
+    def pad(self, x: Tensor, widths: Sequence[Sequence[Dimension]], value: complex) -> Tensor:
+        if value != 0 and not x.is_floating_point():  # The kernel reads its value as a double.
+            return super().pad(x, widths, value)
+        return torch.constant_pad_nd(x, [width for pair in widths[::-1] for width in pair], value)
+
+    def diagonal(self, x: Tensor, offset: int) -> Tensor:
+        return x.diagonal(offset, -2, -1)
+
+    @serves(_MOST)
     def take(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
         return x.index_select(axis, indices)
 
-    def sum(self, x: Tensor, axes: tuple[int, ...] | None, keepdims: bool) -> Tensor:
-        return x.sum(axes, keepdims)
+    @serves(_MOST)
+    def take_along_axis(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
+        return x.gather(axis, indices)
 
+    @serves(_ACCURATE - COMPLEX)
     def segment_sum(self, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
         return x.new_zeros((count, *x.shape[1:])).index_add_(0, ids, x)
+
+    def set_strided(self, x: Tensor, slices: Sequence[slice], block: Tensor) -> Tensor:
+        x = x.clone(memory_format=torch.contiguous_format)
+        x[tuple(slices)] = block
+        return x
+
+    def nonzero(self, mask: Tensor) -> Tensor:
+        return mask.nonzero()[:, 0]
+
+    @serves(_MOST)
+    def argsort(self, x: Tensor, axis: int) -> Tensor:
+        return x.argsort(dim=axis, stable=True)
+
+    @serves(_MOST)
+    def sort(self, x: Tensor, axis: int) -> Tensor:
+        return x.sort(dim=axis, stable=True).values
+
+    @serves(_MOST - BOOL)
+    def search(self, ordered: Tensor, values: Tensor, right: bool) -> Tensor:
+        return torch.searchsorted(ordered.contiguous(), values.contiguous(), right=right)
+
+    @serves(_MOST)
+    def sum(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
+        return x.sum(axes, keepdims)
+
+    @serves(_ACCURATE)
+    def prod(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
+        for axis in sorted(range(x.ndim) if axes is None else axes, reverse=True):
+            x = x.prod(axis, keepdims)
+        return x
+
+    @serves(_MOST)
+    def max(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
+        return x.amax(axes or (), keepdims)
+
+    @serves(_MOST)
+    def min(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
+        return x.amin(axes or (), keepdims)
+
+    def any(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
+        return x.any(axes, keepdims)
+
+    def all(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
+        return x.all(axes, keepdims)
+
+    @serves(FLOATS)
+    def mean(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
+        return x.mean(axes, keepdims)
+
+    def var(self, x: Tensor, axes: Axes, keepdims: bool, correction: float) -> Tensor:
+        return x.var(axes, correction=correction, keepdim=keepdims)
+
+    def std(self, x: Tensor, axes: Axes, keepdims: bool, correction: float) -> Tensor:
+        return x.std(axes, correction=correction, keepdim=keepdims)
+
+    def vector_norm(self, x: Tensor, axes: Axes, keepdims: bool, order: float) -> Tensor:
+        return torch.linalg.vector_norm(x, order, axes, keepdims)
+
+    @serves(_LAPACK)
+    def qr(self, x: Tensor, complete: bool) -> Sequence[Tensor]:
+        return torch.linalg.qr(x, "complete" if complete else "reduced")

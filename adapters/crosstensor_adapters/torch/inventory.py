@@ -26,6 +26,9 @@ def neutral_device(device: torch.device) -> str:
 class TorchInventory(Inventory):
     native_dtype = staticmethod(native_dtype)
 
+    def native_device(self, name: str) -> torch.device:
+        return torch.device(name.replace("gpu", "cuda"))
+
     def missing_dtypes(self) -> tuple[str, ...]:
         return ()
 

@@ -1,5 +1,7 @@
 """What is known under torch.compile and torch.export, which show no graph while they trace."""
 
+from collections.abc import Sequence
+
 import torch
 
 from crosstensor._typing import Array, Dimension, Dims
@@ -25,6 +27,12 @@ class TorchTracing(Tracing):
 
     def dimension(self, x: torch.Tensor, axis: int) -> Dimension:
         return x.shape[axis]
+
+    def broadcast(self, lengths: Sequence[Dimension]) -> Dimension:
+        return lengths[0]  # A length of 1 is never dynamic.
+
+    def at_least_zero(self, length: Dimension) -> Dimension:
+        return torch.sym_max(length, 0)  # type: ignore[no-untyped-call]
 
     def is_traced(self, x: torch.Tensor) -> bool:
         if torch.compiler.is_compiling() or torch.jit.is_tracing():  # type: ignore[attr-defined,no-untyped-call]

@@ -8,19 +8,20 @@ import numpy as np
 from crosstensor import _dtypes, shapes
 from crosstensor._compilers import under_dynamo
 from crosstensor._dimensions import owner_of_dimension, read_shape
-from crosstensor._dispatch import adapter_of, find_adapter
+from crosstensor._dispatch import FAST_PATHS, adapter_of, find_adapter
 from crosstensor._dtypes import DType
 from crosstensor._errors import ConversionError, a_type
 from crosstensor._functions import literals
-from crosstensor._functions.manipulation import stack
+from crosstensor._functions.joining import stack
 from crosstensor._functions.numbers import fitted, kind_of_class, number_kind
-from crosstensor._functions.operands import unify
+from crosstensor._functions.operands import dense, unify
+from crosstensor._functions.shaping import broadcast_to
 from crosstensor._protocol import Adapter
 from crosstensor._selection import selected_adapter
 from crosstensor._shape import Shape
 from crosstensor._transfer.targets import Target, read_device, read_dtype
 from crosstensor._transfer.to import move
-from crosstensor._typing import Array, DeviceLike, Dimension, DTypeLike, Tensor
+from crosstensor._typing import Array, DeviceLike, Dimension, DTypeLike, Tensor, TensorT
 
 
 def asarray(
@@ -83,8 +84,8 @@ def zeros(
     """
     adapter, dims, known = _new_shape(shape, like)
     dtype = adapter.inventory.require(read_dtype(dtype) or adapter.inventory.default_float())
-    result = adapter.functions.zeros(dims, dtype, _placement(adapter, device, like))
-    return _finished(adapter, result, known, like)
+    result = adapter.functions.zeros(dims, dtype, placement(adapter, device, like))
+    return finished(adapter, result, known, like)
 
 
 def full(
@@ -95,7 +96,7 @@ def full(
     device: DeviceLike = None,
     like: Tensor = None,
 ) -> Tensor:
-    """Make a tensor filled with a number, by default in the backend's dtype for that number.
+    """Make a tensor filled with a number or a 0-d tensor, by default in the dtype for that value.
 
     `like` is as in `zeros`.
 
@@ -105,36 +106,141 @@ def full(
     """
     adapter, dims, known = _new_shape(shape, like)
     dtype = read_dtype(dtype)
+    owner = find_adapter(fill_value)
+    if owner is not None and not isinstance(fill_value, np.generic) and owner.rank(fill_value) == 0:
+        like = fill_value if like is None and owner.name != "numpy" else like
+        value = asarray(fill_value, dtype=dtype, device=device, like=like)
+        return adapter_of(value).functions.copy(broadcast_to(value, dims))
     if isinstance(fill_value, np.generic) and number_kind(fill_value) is None:
         dtype = dtype or adapter.inventory.nearest(_dtypes.of_numpy(fill_value.dtype))
         fill_value = fill_value.item()
     kind = number_kind(fill_value)
     if kind is None:
-        raise TypeError(f"a fill value is a number, not {a_type(fill_value)}; use xt.tile")
+        raise TypeError(
+            f"a fill value is a number or a 0-d tensor, not {a_type(fill_value)}; use xt.tile"
+        )
     dtype = literals.dtype_for([fill_value], kind, dtype, adapter)
     result = adapter.functions.full(
-        dims, fitted(fill_value, dtype), dtype, _placement(adapter, device, like)
+        dims, fitted(fill_value, dtype), dtype, placement(adapter, device, like)
     )
-    return _finished(adapter, result, known, like)
+    return finished(adapter, result, known, like)
+
+
+def ones(
+    shape: Dimension | Sequence[Dimension],
+    *,
+    dtype: DTypeLike = None,
+    device: DeviceLike = None,
+    like: Tensor = None,
+) -> Tensor:
+    """Make a tensor of ones. The arguments are those of `zeros`.
+
+    >>> xt.ones(2)
+    """
+    return full(shape, 1.0, dtype=dtype, device=device, like=like)
+
+
+def empty(
+    shape: Dimension | Sequence[Dimension],
+    *,
+    dtype: DTypeLike = None,
+    device: DeviceLike = None,
+    like: Tensor = None,
+) -> Tensor:
+    """Make a tensor whose values do not matter. The arguments are those of `zeros`.
+
+    >>> xt.empty((2, 3)).shape
+    """
+    return zeros(shape, dtype=dtype, device=device, like=like)
+
+
+def zeros_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> TensorT:
+    """Make a tensor of zeros with the shape of another, and by default its dtype and device.
+
+    >>> xt.zeros_like(xt.asarray([1, 2]))
+    """
+    tensor: Tensor = x
+    try:
+        path = FAST_PATHS[id(type(x))]
+        if (
+            dtype is None
+            and device is None
+            and (path.layout is None or tensor.layout is path.layout)
+        ):
+            return path.kernels["zeros_like"][tensor.dtype](x)
+    except Exception:
+        pass
+    adapter, x = dense("zeros_like", x)
+    dtype = adapter.dtype(x) if dtype is None else dtype
+    return zeros(adapter.tracing.shape(x), dtype=dtype, device=device, like=x)
+
+
+def full_like(
+    x: TensorT, /, fill_value: complex, *, dtype: DTypeLike = None, device: DeviceLike = None
+) -> TensorT:
+    """As `zeros_like`, filled with a number or a 0-d tensor.
+
+    >>> xt.full_like(xt.asarray([1.5, 2.5]), 7)
+    """
+    adapter, x = dense("full_like", x)
+    dtype = adapter.dtype(x) if dtype is None else dtype
+    return full(adapter.tracing.shape(x), fill_value, dtype=dtype, device=device, like=x)
+
+
+def ones_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> TensorT:
+    """As `zeros_like`, filled with ones.
+
+    >>> xt.ones_like(xt.asarray([1, 2]), dtype="float32")
+    """
+    return full_like(x, 1, dtype=dtype, device=device)
+
+
+def empty_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> TensorT:
+    """As `zeros_like`, where the values do not matter.
+
+    >>> xt.empty_like(xt.asarray([[1, 2]])).shape
+    """
+    return zeros_like(x, dtype=dtype, device=device)
+
+
+def from_dlpack(
+    x: object, /, *, device: DeviceLike = None, copy: bool | None = None, like: Tensor = None
+) -> Tensor:
+    """Put any object that has `__dlpack__` on the backend of `like`, or on the selected one.
+
+    Memory is shared as in `to`. A tensor of an unknown framework must lie on the CPU.
+
+    >>> xt.from_dlpack(np.arange(3))
+    """
+    if find_adapter(x) is None:
+        if not hasattr(x, "__dlpack__"):
+            raise TypeError(f"{a_type(x)} does not offer DLPack; use xt.asarray")
+        x = np.from_dlpack(x)  # type: ignore[arg-type]
+    adapter = creator(like)
+    moved = move(adapter_of(x), x, Target(adapter, placement(adapter, device, like)), copy)
+    return moved if like is None else adapter.functions.conform(moved, like)
 
 
 def _new_shape(shape: Any, like: Tensor) -> tuple[Adapter, list[Dimension], Shape]:
     """Return the backend that makes a tensor, its dimensions, and what is known of them."""
     dims = read_shape(shape, None if like is None else adapter_of(like))
-    adapter = dims.owner if like is None and dims.owner is not None else _creator(like)
+    adapter = dims.owner if like is None and dims.owner is not None else creator(like)
     return adapter, dims.given, shapes.fill(dims.known)
 
 
-def _finished(adapter: Adapter, new: Tensor, known: Shape, like: Tensor) -> Tensor:
+def finished(adapter: Adapter, new: Tensor, known: Shape, like: Tensor) -> Tensor:
+    """Give a new tensor what is known of its shape, and the class of `like`."""
     new = adapter.tracing.annotate(new, known)
     return new if like is None else adapter.functions.conform(new, like)
 
 
-def _creator(like: Tensor) -> Adapter:
+def creator(like: Tensor) -> Adapter:
+    """Return the backend that makes a tensor when no argument but `like` can say."""
     return selected_adapter() if like is None else adapter_of(like)
 
 
-def _placement(adapter: Adapter, device: DeviceLike, like: Tensor) -> str | None:
+def placement(adapter: Adapter, device: DeviceLike, like: Tensor) -> str | None:
+    """Return the device of a new tensor, or None for the default."""
     wanted = read_device(device)
     if wanted is not None:
         return adapter.inventory.find_device(wanted)
@@ -151,7 +257,7 @@ def _from_python(data: Any, dtype: DType | None, like: Tensor) -> Tensor:
         return _from_array_like(leaves).reshape(shape)
     kinds = [kind_of_class(cls) for cls in classes]
     if None not in kinds:
-        return literals.to_array(leaves, kinds, dtype, _creator(like)).reshape(shape)
+        return literals.to_array(leaves, kinds, dtype, creator(like)).reshape(shape)
     # Tensors are joined by their own framework, which keeps gradients and tracing.
     _, parts = unify("stack", [_dimension_as_tensor(leaf) for leaf in leaves], numbers=True)
     for length in reversed(shape):

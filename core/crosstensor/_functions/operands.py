@@ -7,7 +7,7 @@ import numpy as np
 
 from crosstensor import _dtypes
 from crosstensor._compilers import under_dynamo
-from crosstensor._dispatch import adapter_of, not_a_tensor
+from crosstensor._dispatch import FAST_PATHS, adapter_of, not_a_tensor
 from crosstensor._dtypes import INEXACT, STANDARD, DType
 from crosstensor._errors import BackendError, UnsupportedError
 from crosstensor._functions.numbers import fitted, number_kind
@@ -26,6 +26,12 @@ def dense(function: str, x: Tensor) -> tuple[Adapter, Tensor]:
         )
     # Scalars and subclasses become plain arrays. One with a mask or a unit is refused.
     return adapter, adapter.to_numpy(x) if adapter.name == "numpy" and not under_dynamo() else x
+
+
+def single(function: str, x: Tensor, kinds: Collection[str] = STANDARD) -> tuple[Adapter, Tensor]:
+    """As `unify`, for one operand."""
+    adapter, (x,) = unify(function, (x,), kinds)
+    return adapter, x
 
 
 def colocate(function: str, values: Sequence[Tensor]) -> tuple[Adapter, list[Tensor]]:
@@ -48,10 +54,13 @@ def unify(
 ) -> tuple[Adapter, list[Tensor]]:
     """Return the backend that a call runs on, and its operands there, all of one dtype.
 
-    `kinds` are the kinds of dtype that the function computes in. If those are the floating ones,
+    `kinds` are the kinds of dtype that the function computes in. If those are floating ones alone,
     integers become the default float. `numbers` lets Python numbers stand beside tensors.
     """
     operands = list(values)
+    settled = _settled(operands, kinds)
+    if settled is not None:
+        return settled, operands
     weak = _weak_kinds(values) if numbers else {}
     owners: dict[int, Adapter] = {}
     for i, x in enumerate(values):
@@ -71,7 +80,7 @@ def unify(
             dtype = _dtypes.promote(dtype, _standard(function, adapter.dtype(operands[i])))
     dtype = common_dtype(adapter, dtype, adopted)
     for kind in weak_kinds:
-        dtype = _beside(adapter, dtype, kind)
+        dtype = beside(adapter, dtype, kind)
     dtype = adapter.inventory.nearest(_within(function, adapter, dtype, kinds))
 
     for i, x in enumerate(operands):
@@ -92,7 +101,7 @@ def common_dtype(adapter: Adapter, own: DType, adopted: Sequence[DType]) -> DTyp
     dtype = own
     for other in adopted:
         dtype = (
-            _beside(adapter, dtype, other.kind)
+            beside(adapter, dtype, other.kind)
             if own.kind in INEXACT
             else _dtypes.promote(dtype, other)
         )
@@ -112,6 +121,21 @@ def lead_operand(function: str, owners: dict[int, Adapter]) -> int:
     return others[0]
 
 
+def _settled(values: Sequence[Any], kinds: Collection[str]) -> Adapter | None:
+    """Return the backend of operands for which the rules have nothing to do."""
+    first = values[0]
+    path = FAST_PATHS.get(id(type(first)))
+    if path is None or any([type(x) is not type(first) for x in values]):
+        return None
+    adapter, dtype = path.functions.adapter, path.dtypes.get(first.dtype)
+    if dtype is None or dtype.kind not in kinds:
+        return None
+    for x in values:
+        if x.dtype != first.dtype or adapter.is_sparse(x):
+            return None
+    return adapter
+
+
 def _weak_kinds(values: Sequence[Any]) -> dict[int, str]:
     """Find the Python numbers among operands: they have a kind, but no say in the width."""
     kinds = [number_kind(x) for x in values]
@@ -122,8 +146,8 @@ def _weak_kinds(values: Sequence[Any]) -> dict[int, str]:
     return {i: kind for i, kind in enumerate(kinds) if kind is not None}
 
 
-def _adopt(owner: Adapter, array: Tensor, adapter: Adapter, beside: Tensor) -> Tensor:
-    return move(owner, array, Target(adapter, adapter.device(beside)))
+def _adopt(owner: Adapter, array: Tensor, adapter: Adapter, lead: Tensor) -> Tensor:
+    return move(owner, array, Target(adapter, adapter.device(lead)))
 
 
 def _standard(function: str, dtype: DType) -> DType:
@@ -134,7 +158,7 @@ def _standard(function: str, dtype: DType) -> DType:
     return dtype
 
 
-def _beside(adapter: Adapter, dtype: DType, kind: str) -> DType:
+def beside(adapter: Adapter, dtype: DType, kind: str) -> DType:
     """Return the dtype for a tensor beside a Python number, which can only raise its kind."""
     if dtype.kind in INEXACT:
         return _dtypes.promote(dtype, _dtypes.complex64) if kind == "complex" else dtype
@@ -146,6 +170,6 @@ def _beside(adapter: Adapter, dtype: DType, kind: str) -> DType:
 def _within(function: str, adapter: Adapter, dtype: DType, kinds: Collection[str]) -> DType:
     if dtype.kind in kinds:
         return dtype
-    if kinds == INEXACT:
+    if "float" in kinds and "int" not in kinds and dtype.kind != "complex":
         return adapter.inventory.default_float()
     raise TypeError(f"{function} is not defined for {dtype} tensors; cast one with xt.to")

@@ -8,8 +8,19 @@ from crosstensor.capabilities._exchange import Exchange
 from crosstensor.capabilities._fast_path import FastPath
 from crosstensor.capabilities._functions import Functions
 from crosstensor.capabilities._inventory import Inventory
+from crosstensor.capabilities._kernels.coverage import native, serves
 from crosstensor.capabilities._models import Models
 from crosstensor.capabilities._sparse import SparseStorage
 from crosstensor.capabilities._tracing import Tracing
 
-__all__ = ["Exchange", "FastPath", "Functions", "Inventory", "Models", "SparseStorage", "Tracing"]
+__all__ = [
+    "Exchange",
+    "FastPath",
+    "Functions",
+    "Inventory",
+    "Models",
+    "SparseStorage",
+    "Tracing",
+    "native",
+    "serves",
+]

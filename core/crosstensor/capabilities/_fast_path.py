@@ -3,34 +3,26 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from crosstensor._dtypes import INEXACT, NUMERIC, STANDARD, DType
+from crosstensor._dtypes import INEXACT, DType
 from crosstensor._typing import Tensor
 
 if TYPE_CHECKING:
     from crosstensor.capabilities._functions import Functions
 
-DIRECT_KINDS = {
-    "add": STANDARD,
-    "subtract": NUMERIC,
-    "multiply": STANDARD,
-    "exp": INEXACT,
-    "sum": INEXACT,
-    "sum_all": INEXACT,
-    "concat": STANDARD,
-    "stack": STANDARD,
-}
-"""For each kernel on the fast path, the kinds of dtype for which the rules have nothing to do."""
+# These widen their integers, which is the slow path's business.
+_ACCUMULATING = ("sum", "prod")
 
 
 class FastPath:
-    """The way to the kernels for one class of tensors. It checks no shapes.
+    """The way to the framework's own kernels for one class of tensors. It checks no shapes.
 
     `dtypes` maps each value of the tensors' `dtype` attribute to the neutral one. If the class has
     sparse tensors too, `layout` is the value of that attribute on the dense ones. `reshape` and
     `swapaxes` are the framework's own, where those read every argument as NumPy does, or raise.
+    `wholes` are reductions over all axes that take nothing but the tensor.
     """
 
-    __slots__ = ("dtypes", "functions", "kernels", "layout", "reshape", "swapaxes")
+    __slots__ = ("dtypes", "functions", "kernels", "layout", "reshape", "swapaxes", "wholes")
 
     def __init__(
         self,
@@ -40,17 +32,20 @@ class FastPath:
         layout: object = None,
         reshape: Callable[..., Tensor] | None = None,
         swapaxes: Callable[..., Tensor] | None = None,
+        wholes: Mapping[str, Callable[..., Tensor]] | None = None,
     ) -> None:
         self.functions, self.dtypes, self.layout = functions, dtypes, layout
         self.reshape, self.swapaxes = reshape or self._reshape_to_ints, swapaxes
-        self.kernels: dict[str, dict[Hashable, Callable[..., Any]]] = {
-            name: {
-                native: functions.unwidened[name]
+        self.kernels: dict[str, dict[Hashable, Callable[..., Any]]] = {}
+        for name, (kernel, served) in functions.natives.items():
+            kinds = INEXACT if name in _ACCUMULATING else functions.kinds(name)
+            self.kernels[name] = {
+                native: kernel
                 for native, dtype in dtypes.items()
-                if dtype.kind in kinds
-                and dtype.name not in functions.gaps.get(name.removesuffix("_all"), ())
+                if dtype.kind in kinds and dtype.name in served
             }
-            for name, kinds in DIRECT_KINDS.items()
+        self.wholes = {
+            name: dict.fromkeys(self.kernels[name], whole) for name, whole in (wholes or {}).items()
         }
 
     def _reshape_to_ints(self, x: Tensor, shape: Sequence[int]) -> Tensor:

@@ -6,6 +6,7 @@ from typing import Any
 from crosstensor import _devices, _dtypes
 from crosstensor._dtypes import DType
 from crosstensor._errors import ConversionError, DeviceError
+from crosstensor._shape import MAX_RANK
 from crosstensor.capabilities._base import Capability
 
 
@@ -14,6 +15,9 @@ class Inventory(Capability):
 
     advice = "choose another dtype or backend"
     """How a message about a missing dtype ends."""
+
+    max_rank = MAX_RANK
+    """The most axes that a tensor can have."""
 
     def missing_dtypes(self) -> Collection[str]:
         """Name the standard dtypes that this backend cannot hold."""
@@ -38,6 +42,10 @@ class Inventory(Capability):
     def default_device(self) -> str:
         """Name the device on which the framework creates tensors."""
         return "cpu"
+
+    def native_device(self, name: str) -> Any:
+        """Return the framework's own object for a device."""
+        return name
 
     def device_name(self, device: object) -> str | None:
         """Name one of the framework's own device objects. Return None for anything else."""

@@ -1,6 +1,6 @@
 """Shapes and values while a framework builds a graph."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from crosstensor._errors import ConversionError, ShapeError
@@ -37,6 +37,20 @@ class Tracing(Capability):
     def annotate(self, x: Tensor, shape: Shape) -> Tensor:
         """Tell the framework what has been proved about the shape of a new tensor."""
         return x
+
+    def broadcast(self, lengths: Sequence[Dimension]) -> Dimension:
+        """Return the length to which run-time lengths broadcast: the first that is not 1."""
+        functions, common = self.adapter.functions, lengths[0]
+        for length in lengths[1:]:
+            common = functions.where(
+                functions.equal(common, functions.filled((), 1, common)), length, common
+            )
+        return common
+
+    def at_least_zero(self, length: Dimension) -> Dimension:
+        """Return a run-time scalar, or 0 where it is negative."""
+        functions = self.adapter.functions
+        return functions.maximum(length, functions.filled((), 0, length))
 
     # The rest follows from the above.
 

@@ -15,7 +15,7 @@ from crosstensor._selection import use
 from crosstensor._typing import Array, Tensor
 
 # About ten units in the last place for the halves, and room for a long sum in the others.
-_TOLERANCES = {
+TOLERANCES = {
     "float16": 1e-2,
     "bfloat16": 8e-2,
     "float32": 1e-5,
@@ -141,7 +141,7 @@ def _close(ours: Array, theirs: Array, dtypes: tuple[DType, DType], tolerance: T
         return np.asarray(
             ours.astype(object) == theirs.astype(object) if is_mixed else ours == theirs
         )
-    default = max(_TOLERANCES.get(dtype.name, 0.0) for dtype in dtypes)
+    default = max(TOLERANCES.get(dtype.name, 0.0) for dtype in dtypes)
     rtol, atol = (default if bound is None else bound for bound in tolerance)
     wide = "complex128" if any(dtype.kind == "complex" for dtype in dtypes) else "float64"
     with np.errstate(all="ignore"):

@@ -1,114 +1,20 @@
-"""Functions that rearrange elements."""
+"""Functions that join tensors, and cut them apart."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
 from crosstensor import shapes
-from crosstensor._dimensions import Dimensions, read_shape
-from crosstensor._dispatch import FAST_PATHS, adapter_of, find_adapter
-from crosstensor._errors import ConversionError, ShapeError, a_type
-from crosstensor._functions.operands import dense, unify
-from crosstensor._graphs.steps import Length
+from crosstensor._dispatch import FAST_PATHS, find_adapter
+from crosstensor._errors import ShapeError, a_type
+from crosstensor._functions.operands import as_tensor, dense, unify
+from crosstensor._functions.results import known_dims
+from crosstensor._functions.shaping import reshape
 from crosstensor._protocol import Adapter
 from crosstensor._shape import Shape, as_int, normalize_axis
-from crosstensor._typing import Dimension, Tensor, TensorT
+from crosstensor._typing import Tensor, TensorT
 
 MAX_SECTIONS = 1_000_000
-
-
-def swapaxes(x: TensorT, axis1: int, axis2: int, /) -> TensorT:
-    """Exchange two axes. A sparse tensor stays sparse.
-
-    >>> xt.swapaxes(xt.zeros((2, 3, 4)), 0, -1).shape
-    (4, 3, 2)
-    """
-    tensor: Tensor = x
-    try:
-        path = FAST_PATHS[id(type(x))]
-        # torch swaps the axes 0 and -1 even of a tensor that has none.
-        if (path.layout is None or tensor.layout is path.layout) and path.swapaxes and tensor.ndim:
-            return path.swapaxes(x, axis1, axis2)
-    except Exception:
-        pass
-    adapter = adapter_of(x)
-    rank = adapter.rank(x)
-    return adapter.swapaxes(x, normalize_axis(axis1, rank), normalize_axis(axis2, rank))
-
-
-def reshape(
-    x: TensorT, /, shape: Dimension | Sequence[Dimension], *, copy: bool | None = None
-) -> TensorT:
-    """Give the elements, in row-major order, a new shape. One dimension may be -1, to infer it.
-
-    With `copy=True` the result has memory of its own; with `copy=False` it must not need any.
-
-    >>> xt.reshape(xt.zeros((2, 3, 4)), (-1, 4)).shape
-    (6, 4)
-    """
-    tensor: Tensor = x
-    try:
-        path = FAST_PATHS[id(type(x))]
-        if copy is None and (path.layout is None or tensor.layout is path.layout):
-            return path.reshape(x, shape)
-    except Exception:
-        pass
-    adapter, x = dense("reshape", x)
-    functions, new = adapter.functions, read_shape(shape, adapter)
-    known = _reshaped(adapter, x, new)
-    # A run-time scalar stays, even where its value follows, so that a wrong one still fails.
-    dims = [
-        static if asked == -1 and static is not None else dim
-        for dim, asked, static in zip(new.given, new.known, known, strict=True)
-    ]
-    if copy is False:
-        result = functions.reshape_in_place(x, dims)
-        if result is None:
-            raise ConversionError(
-                f"this {adapter.name} tensor cannot take shape {known} without a copy; "
-                "pass copy=None to allow one"
-            )
-        return result
-    result = functions.reshape(adapter.exchange.copy(x) if copy else x, dims)
-    return adapter.tracing.annotate(result, known)
-
-
-def _reshaped(adapter: Adapter, x: Tensor, new: Dimensions) -> Shape:
-    """Return the shape after a reshape. A dimension that is one of the input's own cancels out."""
-    old = adapter.static_shape(x)
-    result = shapes.reshape(old, new.known)
-    if old is None or not any(new.lengths):
-        return result
-    node, rest, kept = adapter.tracing.identity(x), list(old), []
-    for i, length in enumerate(new.lengths):
-        if isinstance(length, Length) and length.node == node and rest[length.axis] is None:
-            rest[length.axis] = 1
-            kept.append(i)
-    cancelled = [1 if i in kept else dim for i, dim in enumerate(new.known)]
-    # With a length of 0 anything fits, so only a -1, which needs a length above 0, may be inferred.
-    if -1 not in cancelled or None in cancelled or None in rest:
-        return result
-    return Shape(
-        [None if i in kept else dim for i, dim in enumerate(shapes.reshape(rest, cancelled))]
-    )
-
-
-def tile(x: TensorT, repetitions: Dimension | Sequence[Dimension], /) -> TensorT:
-    """Repeat a tensor along each axis. The shorter of its shape and `repetitions` gets leading 1s.
-
-    >>> xt.tile(xt.asarray([1, 2]), (2, 2))
-    array([[1, 2, 1, 2],
-           [1, 2, 1, 2]])
-    """
-    adapter, x = dense("tile", x)
-    counts, rank = read_shape(repetitions, adapter), len(Shape(adapter.static_shape(x)))
-    if len(counts.given) > rank:
-        x = reshape(x, (*[1] * (len(counts.given) - rank), *adapter.tracing.shape(x)))
-    ones = [1] * (rank - len(counts.given))
-    known = shapes.tile(adapter.static_shape(x), [*ones, *counts.known])
-    if known.rank == 0:
-        return adapter.exchange.copy(x)
-    return adapter.tracing.annotate(adapter.functions.tile(x, [*ones, *counts.given]), known)
 
 
 def concat(arrays: Sequence[TensorT], /, *, axis: int | None = 0) -> TensorT:
@@ -155,6 +61,20 @@ def stack(arrays: Sequence[TensorT], /, *, axis: int = 0) -> TensorT:
     return adapter.functions.stack(arrays, _new_axis(axis, common.rank))
 
 
+def unstack(x: TensorT, /, *, axis: int = 0) -> tuple[TensorT, ...]:
+    """Take a tensor apart along an axis: the inverse of `stack`.
+
+    >>> xt.unstack(xt.asarray([[1, 2], [3, 4]]), axis=1)
+    """
+    adapter, x = dense("unstack", x)
+    dims = known_dims(adapter, x)
+    axis = normalize_axis(axis, len(dims))
+    length = dims[axis]
+    if length is None:
+        raise ShapeError(f"cannot unstack axis {axis} of shape {dims}; give it a fixed length")
+    return tuple([as_tensor(part) for part in adapter.functions.unstack(x, axis)]) if length else ()
+
+
 def split(x: TensorT, sections_or_indices: int | Sequence[int], axis: int = 0) -> list[TensorT]:
     """Cut an axis into a number of equal parts, or at each of a list of indices, as NumPy does.
 
@@ -181,7 +101,7 @@ def split(x: TensorT, sections_or_indices: int | Sequence[int], axis: int = 0) -
     bounds = list(pairwise([0, *edges, length]))
     if all(a <= b for a, b in bounds):
         return list(functions.split(x, [b - a for a, b in bounds], axis))
-    return [functions.slice(x, axis, a, max(a, b)) for a, b in bounds]
+    return [functions.slice(x, axis, a, b) for a, b in bounds]
 
 
 def _read_cuts(sections_or_indices: Any) -> int | list[int]:

@@ -1,0 +1,148 @@
+"""Casts, and what can be asked of a dtype."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crosstensor import _dtypes
+from crosstensor._dispatch import adapter_of, find_adapter
+from crosstensor._dtypes import INEXACT, INTEGRAL, NUMERIC, DType
+from crosstensor._errors import a_type
+from crosstensor._functions.numbers import number_kind
+from crosstensor._functions.operands import as_tensor, beside, common_dtype, lead_operand
+from crosstensor._functions.options import choice
+from crosstensor._selection import selected_adapter
+from crosstensor._transfer.targets import Target, read_device, read_dtype
+from crosstensor._transfer.to import move
+from crosstensor._typing import DeviceLike, DTypeLike, Tensor, TensorT
+
+_KINDS: dict[str, Collection[str]] = {
+    "bool": ("bool",),
+    "signed integer": ("int",),
+    "unsigned integer": ("uint",),
+    "integral": INTEGRAL,
+    "real floating": ("float",),
+    "complex floating": ("complex",),
+    "numeric": NUMERIC,
+}
+
+
+class FloatInfo(NamedTuple):
+    """The limits of a floating dtype."""
+
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    dtype: Any
+
+
+class IntegerInfo(NamedTuple):
+    """The limits of an integer dtype."""
+
+    bits: int
+    max: int
+    min: int
+    dtype: Any
+
+
+def astype(
+    x: TensorT, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike = None
+) -> TensorT:
+    """Cast a tensor, and move it if asked. Without `copy`, one that needs neither is returned.
+
+    >>> xt.astype(xt.asarray([1.7, -1.7]), xt.int8)
+    """
+    target = Target(None, read_device(device), _required(dtype))
+    return move(adapter_of(x), as_tensor(x), target, True if copy else None)
+
+
+def can_cast(from_: DTypeLike | Tensor, to: DTypeLike, /) -> bool:
+    """Tell whether a cast from a dtype, or from a tensor's, is one that NumPy calls safe.
+
+    >>> xt.can_cast(xt.uint8, xt.int16), xt.can_cast(xt.int32, xt.float32)
+    """
+    old, new = _dtype_of(from_), _required(to)
+    if old.kind in INTEGRAL and new.kind in INEXACT:
+        return _dtypes.real_part(new).bits >= min(2 * old.bits, 64)
+    return _dtypes.promote(old, new) is new
+
+
+def finfo(type: DTypeLike | Tensor, /) -> FloatInfo:
+    """Describe a floating dtype or tensor, or the parts of a complex one, in Python numbers.
+
+    >>> xt.finfo(xt.float16).max, xt.finfo(xt.complex64).dtype
+    """
+    dtype = _dtypes.real_part(_dtype_of(type))
+    if dtype.kind != "float":
+        raise TypeError(f"{dtype} is no floating dtype; use xt.iinfo for an integer one")
+    eps, least_normal, greatest = _dtypes.float_format(dtype)
+    return FloatInfo(dtype.bits, eps, greatest, -greatest, least_normal, dtype)
+
+
+def iinfo(type: DTypeLike | Tensor, /) -> IntegerInfo:
+    """Describe an integer dtype or tensor, in Python numbers.
+
+    >>> xt.iinfo(xt.int8)
+    """
+    dtype = _dtype_of(type)
+    if dtype.kind not in INTEGRAL:
+        raise TypeError(f"{dtype} is no integer dtype; use xt.finfo for a floating one")
+    least, greatest = _dtypes.integer_range(dtype)
+    return IntegerInfo(dtype.bits, greatest, least, dtype)
+
+
+def isdtype(dtype: DTypeLike, kind: DTypeLike | str | tuple[DTypeLike | str, ...]) -> bool:
+    """Tell whether a dtype is another, is of a kind, or matches any in a tuple of such.
+
+    The kinds are "bool", "signed integer", "unsigned integer", "integral", "real floating",
+    "complex floating" and "numeric".
+
+    >>> xt.isdtype(xt.uint8, "integral"), xt.isdtype(xt.bool, ("numeric", xt.int8))
+    """
+    dtype = _required(dtype)
+    if isinstance(kind, tuple):
+        return any([isdtype(dtype, each) for each in kind])
+    if isinstance(kind, str) and _dtypes.name_of(kind) not in _dtypes.DTYPES:
+        return dtype.kind in _KINDS[choice("kind", kind, list(_KINDS))]
+    return dtype is _required(kind)
+
+
+def result_type(*arrays_and_dtypes: Tensor | DTypeLike | complex) -> DType:
+    """Return the dtype in which tensors, dtypes and Python numbers are combined.
+
+    The defaults are those of the tensors' backend, or without tensors of the selected one.
+
+    >>> xt.result_type(xt.int8, xt.uint8), xt.result_type(xt.ones(1, dtype="float16"), 2.5)
+    """
+    kinds = [number_kind(x) for x in arrays_and_dtypes]
+    firm = [x for x, kind in zip(arrays_and_dtypes, kinds, strict=True) if kind is None]
+    firm = firm or [x for x in arrays_and_dtypes if isinstance(x, np.generic)]
+    if not firm:
+        raise ValueError("Python numbers alone have no dtype; give a tensor or a dtype too")
+    owners = {i: adapter_of(x) for i, x in enumerate(firm) if find_adapter(x) is not None}
+    adapter = owners[lead_operand("result_type", owners)] if owners else selected_adapter()
+    dtype, adopted = _dtypes.bool_, []
+    for i, x in enumerate(firm):
+        if owners.get(i, adapter) is adapter:
+            dtype = _dtypes.promote(dtype, _dtype_of(x))
+        else:
+            adopted.append(_dtype_of(x))
+    dtype = common_dtype(adapter, dtype, adopted)
+    for kind in kinds:
+        dtype = dtype if kind is None else beside(adapter, dtype, kind)
+    return adapter.inventory.nearest(dtype)
+
+
+def _dtype_of(x: Tensor | DTypeLike) -> DType:
+    owner = None if _dtypes.name_of(x) is not None else find_adapter(x)
+    return _required(x if owner is None else owner.dtype(x))
+
+
+def _required(dtype: DTypeLike) -> DType:
+    read = read_dtype(dtype)
+    if read is None:
+        raise TypeError(f"{a_type(dtype)} is no dtype; give a name such as 'float32'")
+    return read

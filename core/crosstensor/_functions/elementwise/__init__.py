@@ -1,0 +1,1 @@
+"""The functions that apply to each element."""

@@ -1,0 +1,53 @@
+"""What the functions of `xt.linalg` share: reading matrices, and failing alike on bad ones."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+from crosstensor._dtypes import INEXACT
+from crosstensor._errors import ShapeError
+from crosstensor._functions.operands import single
+from crosstensor._functions.results import known_dims
+from crosstensor._protocol import Adapter
+from crosstensor._typing import Tensor
+
+
+def matrices(
+    name: str, x: Tensor, kinds: Collection[str] = INEXACT, *, square: bool = False
+) -> tuple[Adapter, Tensor]:
+    """Return the backend of a stack of matrices, and the stack as its kernels take it."""
+    adapter, x = single(name, x, kinds)
+    dims = known_dims(adapter, x)
+    if len(dims) < 2:
+        raise ShapeError(f"{name} takes matrices, not shape {dims}; give two axes or more")
+    if square and None not in dims[-2:] and dims[-2] != dims[-1]:
+        raise ShapeError(
+            f"{name} takes square matrices, not shape {dims}; make the last two axes equal"
+        )
+    return adapter, x
+
+
+def is_finite(adapter: Adapter, x: Tensor) -> bool:
+    """Tell whether a tensor is free of NaN and infinity, for all that the host can see."""
+    values = adapter.functions.host_values(x)
+    return values is None or bool(np.isfinite(values).all())
+
+
+def check_finite(name: str, adapter: Adapter, x: Tensor) -> None:
+    """Refuse a matrix that each LAPACK has its own way to fail on."""
+    if not is_finite(adapter, x):
+        raise np.linalg.LinAlgError(f"{name} got a matrix with NaN or infinity; give finite ones")
+
+
+def checked(
+    adapter: Adapter, compute: Callable[[], Tensor], is_at_fault: Callable[[], bool], message: str
+) -> Any:
+    """Run a kernel that reports a bad matrix by an error on some backends, and by NaN on others."""
+    try:
+        result = compute()
+        if is_finite(adapter, result) or not is_at_fault():
+            return result
+    except (np.linalg.LinAlgError, *adapter.functions.failures) as error:
+        raise np.linalg.LinAlgError(message) from error
+    raise np.linalg.LinAlgError(message)

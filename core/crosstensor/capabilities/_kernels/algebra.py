@@ -1,0 +1,174 @@
+"""The kernels of linear algebra."""
+
+import math
+from collections.abc import Sequence
+
+from crosstensor import _contractions
+from crosstensor._dtypes import INEXACT, STANDARD
+from crosstensor._formulas import terms as t
+from crosstensor._formulas.terms import Term
+from crosstensor._typing import Tensor
+from crosstensor.capabilities._kernels.coverage import ruled
+from crosstensor.capabilities._kernels.indexing import Indexing
+from crosstensor.capabilities._kernels.reducing import Axes
+
+_TERMS_AT_ONCE = 16
+
+_decomposes = ruled(INEXACT)
+_product = ruled(STANDARD, "modular", (0, 1))
+
+
+class Algebra(Indexing):
+    """The last two axes hold the matrices, and none is known to be empty."""
+
+    failures: tuple[type[Exception], ...] = ()
+    """What the kernels raise on a matrix that is singular, or not positive definite."""
+
+    def conjugated(self, x: Tensor) -> Tensor:
+        return self.conj(x) if self.adapter.dtype(x).kind == "complex" else x
+
+    def adjoint(self, x: Tensor) -> Tensor:
+        return self.conjugated(self.moveaxis(x, -1, -2))
+
+    def identity_like(self, x: Tensor) -> Tensor:
+        """Return an identity matrix with as many rows as those of `x`."""
+        places = self.positions(self.dims(x)[-2], x).tensor
+        return self.cast(self.equal(self.expand_dims(places, 1), places), self.adapter.dtype(x))
+
+    def summed(self, x: Tensor, axes: Axes, keepdims: bool = False) -> Tensor:
+        """Sum in the dtype of `x`."""
+        return self.cast(self.sum(x, axes, keepdims), self.adapter.dtype(x))
+
+    @_product
+    def matmul(self, x1: Tensor, x2: Tensor) -> Tensor:
+        """Both have two axes or more, and the leading ones broadcast."""
+        left, right = len(self.dims(x1)), len(self.dims(x2))
+        x1, x2, total = self.expand_dims(x1, left), self.expand_dims(x2, right - 2), None
+        for start in range(0, self.known_length(x1, left - 1), _TERMS_AT_ONCE):
+            rows = self.slice(x1, left - 1, start, start + _TERMS_AT_ONCE)
+            columns = self.slice(x2, right - 1, start, start + _TERMS_AT_ONCE)
+            part = self.summed(self.multiply(rows, columns), (max(left, right) - 1,))
+            total = part if total is None else self.add(total, part)
+        return total
+
+    @_product
+    def vecdot(self, x1: Tensor, x2: Tensor) -> Tensor:
+        """Contract the last axes."""
+        products = self.multiply(self.conjugated(x1), x2)
+        return self.summed(products, (len(self.dims(products)) - 1,))
+
+    @ruled(STANDARD, "modular", (1,))
+    def einsum(self, equation: str, operands: Sequence[Tensor]) -> Tensor:
+        """The equation has an arrow, and no spaces or dots. A letter has one length throughout."""
+        return _contractions.contract(self, equation, operands)
+
+    @ruled({"float"})
+    def vector_norm(self, x: Tensor, axes: Axes, keepdims: bool, order: float) -> Tensor:
+        if order == 2:
+            return self.root(Term(self, self.sum(self.square(x), axes, keepdims))).tensor
+        sizes = abs(Term(self, x))
+        if math.isinf(order):
+            return (self.max if order > 0 else self.min)(sizes.tensor, axes, keepdims)
+        if order in (0, 1):
+            return self.sum(
+                (sizes if order else (sizes != 0).cast(sizes.dtype)).tensor, axes, keepdims
+            )
+        total = Term(self, self.sum(t.call("pow", sizes, order).tensor, axes, keepdims))
+        return t.call("pow", total, 1 / order).tensor
+
+    @_decomposes
+    def cholesky(self, x: Tensor) -> Tensor:
+        """Return the lower factor of a matrix that is Hermitian in both triangles."""
+        raise self.unsupported("linalg.cholesky")
+
+    @ruled(INEXACT, None, (0, 1))
+    def solve(self, x1: Tensor, x2: Tensor) -> Tensor:
+        """Both are matrices, with the same leading axes."""
+        raise self.unsupported("linalg.solve")
+
+    @_decomposes
+    def inv(self, x: Tensor) -> Tensor:
+        return self.solve(x, self.broadcast_to(self.identity_like(x), self.dims(x)))
+
+    @_decomposes
+    def slogdet(self, x: Tensor) -> Sequence[Tensor]:
+        """Eliminate column by column, each time with the largest pivot that is left."""
+        *batch, _, _ = self.dims(x)
+        rows, columns = len(batch), len(batch) + 1
+        sign, pivots = Term(self, self.filled(batch, 1, x)), []
+        for length in range(self.known_length(x, rows), 0, -1):
+            sizes = self.abs(self.detach(self.slice(x, columns, 0, 1)))
+            best = self.cast(self.argmax(sizes, rows), self.index_dtype())
+            chosen, places = Term(self, self.expand_dims(best, columns)), self.positions(length, x)
+            places = Term(self, self.expand_dims(places.tensor, 1))
+            swapped = t.where(places == 0, chosen, t.where(places == chosen, 0, places))
+            x = self.take_along_axis(x, self.broadcast_to(swapped.tensor, self.dims(x)), rows)
+            top = self.slice(x, rows, 0, 1)
+            pivot = Term(self, self.slice(top, columns, 0, 1))
+            pivots.append(self.reshape(pivot.tensor, batch))
+            is_swapped = Term(self, self.reshape(best, batch)) != 0
+            sign = t.where(is_swapped, -sign, sign) * Term(self, self.sign(pivots[-1]))
+            if length > 1:
+                factors = Term(self, self.slice(x, columns, 0, 1)) / t.where(pivot == 0, 1, pivot)
+                x = (Term(self, x) - factors * Term(self, top)).tensor
+                x = self.slice(self.slice(x, rows, 1, None), columns, 1, None)
+        return sign.tensor, self.sum(self.log(self.abs(self.stack(pivots, 0))), (0,), False)
+
+    @_decomposes
+    def det(self, x: Tensor) -> Tensor:
+        sign, log_size = self.slogdet(x)
+        return self.multiply(sign, self.cast(self.exp(log_size), self.adapter.dtype(x)))
+
+    @_decomposes
+    def qr(self, x: Tensor, complete: bool) -> Sequence[Tensor]:
+        """Reflect each column onto its axis, as Householder did."""
+        *batch, _, _ = self.dims(x)
+        rows, columns = len(batch), len(batch) + 1
+        height, width = self.known_length(x, rows), self.known_length(x, columns)
+        places = Term(self, self.expand_dims(self.positions(height, x).tensor, 1))
+        mirrors = []
+        for j in range(min(height - 1, width)):
+            column = t.where(places >= j, Term(self, self.slice(x, columns, j, j + 1)), 0)
+            size = Term(self, self.vector_norm(self.abs(column.tensor), (rows,), True, 2))
+            phase = t.where(column == 0, 1, t.call("sign", column))
+            normal = t.where(places == j, column + phase * size.cast(column.dtype), column)
+            size = Term(self, self.vector_norm(self.abs(normal.tensor), (rows,), True, 2))
+            mirrors.append((normal / t.where(size == 0, 1, size).cast(column.dtype)).tensor)
+            x = self._reflected(x, mirrors[-1])
+        kept = height if complete else min(height, width)
+        q = (places == self.positions(kept, x)).cast(self.adapter.dtype(x)).tensor
+        q = self.copy(self.broadcast_to(q, [*batch, height, kept]))
+        for mirror in reversed(mirrors):
+            q = self._reflected(q, mirror)
+        return q, self.triu(self.slice(x, rows, 0, kept), 0)
+
+    def _reflected(self, x: Tensor, normal: Tensor) -> Tensor:
+        along = Term(self, self.matmul(self.adjoint(normal), x))
+        return (Term(self, x) - Term(self, normal) * (along * 2)).tensor
+
+    @_decomposes
+    def svd(self, x: Tensor, full: bool) -> Sequence[Tensor]:
+        """Return U, the singular values from the greatest down, and the adjoint of V."""
+        raise self.unsupported("linalg.svd")
+
+    @_decomposes
+    def svdvals(self, x: Tensor) -> Tensor:
+        return self.svd(x, False)[1]
+
+    @_decomposes
+    def eigh(self, x: Tensor) -> Sequence[Tensor]:
+        """The matrix is Hermitian in both triangles. Eigenvalues rise."""
+        raise self.unsupported("linalg.eigh")
+
+    @_decomposes
+    def eigvalsh(self, x: Tensor) -> Tensor:
+        return self.eigh(x)[0]
+
+    @ruled(INEXACT, keeps_dtype=False)
+    def eig(self, x: Tensor) -> Sequence[Tensor]:
+        """The results may be real where no eigenvalue is complex."""
+        raise self.unsupported("linalg.eig")
+
+    @ruled(INEXACT, keeps_dtype=False)
+    def eigvals(self, x: Tensor) -> Tensor:
+        return self.eig(x)[0]

@@ -1,0 +1,200 @@
+"""Running the cases of one function on one backend."""
+
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import crosstensor
+from crosstensor import _dtypes, _nests
+from crosstensor._dispatch import find_adapter
+from crosstensor._dtypes import INEXACT
+from crosstensor._errors import UnsupportedError, a_type
+from crosstensor._protocol import Adapter
+from crosstensor._registry import adapter_named
+from crosstensor._selection import use
+from crosstensor._typing import Array
+from crosstensor.testing._closeness import TOLERANCES
+from crosstensor.testing._suite.cases import GENERATORS, Case, Draw, dtype_of, wide
+
+# Zeros have a sign in all functions, and the standard leaves it open only in these.
+_UNSIGNED_ZEROS = ("maximum", "minimum", "sign")
+
+
+class Outcome(NamedTuple):
+    """How one function fared on one backend."""
+
+    function: str
+    passed: int
+    failures: list[str]
+    """For each case that failed, the call and what is wrong with its result."""
+    unsupported: list[str]
+    """For each case that the backend refused, its reason."""
+
+
+def cases_of(function: str, backend: str, seed: int = 0) -> list[Case]:
+    """Make a function's cases, for the dtypes that a backend has."""
+    draw = Draw(adapter_named(backend), [seed, zlib.crc32(function.encode())])
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        return list(GENERATORS[function](function, draw))
+
+
+def check(function: str, backend: str, seed: int = 0) -> Outcome:
+    """Run a function's cases."""
+    passed, failures, unsupported = 0, [], []
+    for case in cases_of(function, backend, seed):
+        try:
+            fault = fault_in(function, case, backend)
+        except UnsupportedError as error:
+            unsupported.append(str(error).partition(";")[0])
+        else:
+            passed += fault is None
+            failures += [] if fault is None else [f"{describe(function, case)}: {fault}"]
+    return Outcome(function, passed, failures, unsupported)
+
+
+def as_function_of_tensors(function: str, case: Case) -> tuple[Callable[..., Any], list[Array]]:
+    """Return a case as a function of its tensors alone, and their values."""
+    call = case.through or reduce(getattr, function.split("."), crosstensor)
+    arrays: list[Array] = []
+
+    def prepared(value: Any) -> Callable[[Any], Any]:
+        if isinstance(value, np.ndarray):
+            arrays.append(value)
+            place = len(arrays) - 1
+            return lambda tensors: tensors[place]
+        if type(value) in (list, tuple):
+            items, cls = [prepared(item) for item in value], type(value)
+            return lambda tensors: cls([item(tensors) for item in items])
+        return lambda tensors: value
+
+    args, options = prepared(case.args), {key: prepared(x) for key, x in case.options.items()}
+
+    def apply(*tensors: Any) -> Any:
+        return call(*args(tensors), **{key: each(tensors) for key, each in options.items()})
+
+    return apply, arrays
+
+
+def fault_in(
+    function: str,
+    case: Case,
+    backend: str,
+    run: Callable[[Callable[..., Any], list[Any]], Any] = lambda apply, tensors: apply(*tensors),
+) -> str | None:
+    """Say what is wrong with the result of a case, if anything. `run` may compile it first."""
+    adapter = adapter_named(backend)
+    apply, arrays = as_function_of_tensors(function, case)
+    is_refusal = isinstance(case.expected, type)
+    with use(backend), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        try:
+            tensors = [crosstensor.asarray(array, copy=True) for array in arrays]
+            result = _on_host(adapter, run(apply, tensors))
+            if is_refusal:
+                return f"gives a result where {case.expected.__name__} is expected"
+            faults = [
+                *_differences(
+                    result if case.view is None else case.view(result),
+                    case.expected,
+                    function,
+                    case,
+                ),
+                *[
+                    f"changes its argument {i}"
+                    for i, (x, array) in enumerate(zip(tensors, arrays, strict=True))
+                    if adapter.to_numpy(x).tobytes() != array.tobytes()
+                ],
+            ]
+        except UnsupportedError:
+            raise
+        except Exception as error:
+            if is_refusal and isinstance(error, case.expected):
+                return None
+            return f"raises {type(error).__name__}: {' '.join(str(error).split()):.300}"
+    return faults[0] if faults else None
+
+
+def _on_host(adapter: Adapter, result: Any) -> Any:
+    nest = _nests.flatten(result)
+    for leaf, owner in zip(nest.leaves, nest.owners, strict=True):
+        if owner not in (None, adapter) or isinstance(leaf, np.generic):
+            raise TypeError(f"the result is {a_type(leaf)}, and no tensor of this backend")
+    return nest.rebuild(
+        [x if find_adapter(x) is None else np.array(adapter.to_numpy(x)) for x in nest.leaves]
+    )
+
+
+def _differences(actual: Any, expected: Any, function: str, case: Case) -> Iterator[str]:
+    if isinstance(expected, (np.ndarray, np.generic)) and isinstance(actual, np.ndarray):
+        yield from _array_differences(actual, np.asarray(expected), function, case)
+    elif (
+        isinstance(expected, (list, tuple))
+        and isinstance(actual, (list, tuple))
+        and len(actual) == len(expected)
+    ):
+        for i, pair in enumerate(zip(actual, expected, strict=True)):
+            yield from (f"result {i} {line}" for line in _differences(*pair, function, case))
+    elif isinstance(expected, np.ndarray) or isinstance(actual, np.ndarray) or actual != expected:
+        yield f"is {actual!r:.80} where {expected!r:.80} is expected"
+
+
+def _array_differences(actual: Array, expected: Array, function: str, case: Case) -> Iterator[str]:
+    for aspect in ("shape", "dtype"):
+        if getattr(actual, aspect) != getattr(expected, aspect):
+            yield f"has {aspect} {getattr(actual, aspect)} where {getattr(expected, aspect)} is expected"
+            return
+    is_inexact = dtype_of(expected).kind in INEXACT
+    wrong = np.argwhere(
+        ~_agree(actual, expected, function, case) if is_inexact else actual != expected
+    )
+    if len(wrong):
+        at = tuple(wrong[0].tolist())
+        inputs = (
+            [np.broadcast_to(x, expected.shape)[at] for x in case.args] if case.is_pointwise else []
+        )
+        yield (
+            f"has {len(wrong)} wrong of {expected.size}; at {at}"
+            f"{''.join(f', {x}' for x in inputs).replace(',', ' from', 1)} it has {actual[at]} "
+            f"where {expected[at]} is expected"
+        )
+
+
+def _agree(actual: Array, expected: Array, function: str, case: Case) -> Array:
+    dtype = dtype_of(expected)
+    coarsest = [dtype, *[dtype_of(x) for x in case.args if isinstance(x, np.ndarray)]]
+    rtol = 0 if function == "nextafter" else max(TOLERANCES.get(d.name, 0) for d in coarsest)
+    eps, least_normal, _ = _dtypes.float_format(_dtypes.real_part(dtype))
+    ours, theirs = wide(actual), wide(expected)
+    sizes = np.fmax(
+        *[np.abs(np.nan_to_num(part, posinf=0, neginf=0)) for part in (theirs.real, theirs.imag)]
+    )
+    if not case.is_pointwise:
+        slack = rtol * sizes.max(initial=1)
+    else:  # Subnormals may be flushed, and a complex logarithm has few digits near its root.
+        slack = rtol * sizes + (4 * eps if dtype.kind == "complex" else least_normal)
+    agree = np.ones(expected.shape, bool)
+    for a, b in ((ours.real, theirs.real), (ours.imag, theirs.imag)):
+        if dtype.kind == "complex":  # Beside a NaN, the standard leaves the sign open.
+            a, b = (np.where(np.isnan(theirs), np.abs(part), part) for part in (a, b))
+        agree &= (a == b) | (np.isnan(a) & np.isnan(b)) | (np.abs(a - b) <= slack)
+    if case.is_pointwise and dtype.kind == "float" and function not in _UNSIGNED_ZEROS:
+        agree &= (ours != 0) | (theirs != 0) | (np.signbit(ours) == np.signbit(theirs))
+    return agree
+
+
+def describe(function: str, case: Case) -> str:
+    """Write a call, with the dtype and the shape of each tensor."""
+
+    def brief(value: Any) -> str:
+        if isinstance(value, np.ndarray):
+            return f"{value.dtype}{list(value.shape)}"
+        if type(value) in (list, tuple):
+            items = ", ".join(map(brief, value))
+            return f"[{items}]" if isinstance(value, list) else f"({items})"
+        return repr(value) if isinstance(value, str) else str(value)
+
+    options = [f"{key}={brief(value)}" for key, value in case.options.items()]
+    return f"{function}({', '.join([*map(brief, case.args), *options]):.200})"
