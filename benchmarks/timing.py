@@ -1,10 +1,12 @@
-"""What the benchmarks share: interleaved timing, tables, and a process for each backend."""
+"""What the benchmarks share: interleaved timing, memory, tables, and a process for each backend."""
 
+import gc
 import statistics
 import subprocess
 import sys
 import timeit
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 
 
 def interleaved(
@@ -25,6 +27,25 @@ def interleaved(
         for name in names[turn % len(names) :] + names[: turn % len(names)]:
             samples[name].append(timers[name].timeit(counts[name]) / counts[name])
     return {name: pick(times) for name, times in samples.items()}
+
+
+def resident(field: str = "VmRSS") -> int:
+    """Return this process's memory in bytes, as Linux counts it."""
+    line = next(
+        line
+        for line in Path("/proc/self/status").read_text().splitlines()
+        if line.startswith(field)
+    )
+    return int(line.split()[1]) * 1024
+
+
+def peak_of(call) -> int:
+    """Return how far a call raises the process's memory at its peak."""
+    gc.collect()
+    Path("/proc/self/clear_refs").write_text("5")
+    before = resident()
+    call()
+    return resident("VmHWM") - before
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

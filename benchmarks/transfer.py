@@ -6,35 +6,15 @@ python benchmarks/transfer.py [large] [leaves] [densify] [growth] [leaks] [gpu]
 import gc
 import itertools
 import sys
-from pathlib import Path
 
 import autoray
 import numpy as np
 
 import crosstensor as xt
-from timing import finished, interleaved, print_table
+from timing import finished, interleaved, peak_of, print_table, resident
 
 MIB = 2**20
 EAGER = ("numpy", "torch", "jax", "tensorflow", "mxnet", "paddle")
-
-
-def resident(field: str = "VmRSS") -> int:
-    """Return this process's memory in bytes, as Linux counts it."""
-    line = next(
-        line
-        for line in Path("/proc/self/status").read_text().splitlines()
-        if line.startswith(field)
-    )
-    return int(line.split()[1]) * 1024
-
-
-def peak_of(call) -> int:
-    """Return how far a call raises the process's memory at its peak."""
-    gc.collect()
-    Path("/proc/self/clear_refs").write_text("5")
-    before = resident()
-    call()
-    return resident("VmHWM") - before
 
 
 def made_by(backend: str, size: int):

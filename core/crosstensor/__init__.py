@@ -9,6 +9,7 @@ array([[30, 20, 10]])
 """
 
 from crosstensor import _compilers, capabilities, shapes, sparse, testing
+from crosstensor._batching import map_and_batch, unbatch
 from crosstensor._constants import constant_shape, constant_value, shape, static_shape
 from crosstensor._densify import to_dense
 from crosstensor._dispatch import backend_of, register
@@ -103,6 +104,7 @@ __all__ = [
     "int64",
     "is_sparse",
     "load_parameters",
+    "map_and_batch",
     "multiply",
     "namespace",
     "parameters",
@@ -128,6 +130,7 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unbatch",
     "use",
     "zeros",
 ]

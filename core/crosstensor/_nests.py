@@ -14,7 +14,7 @@ from crosstensor._protocol import Adapter
 MAX_DEPTH = 100
 
 
-class _Level(NamedTuple):
+class Level(NamedTuple):
     """One container, opened."""
 
     keys: Sequence[Hashable]
@@ -30,7 +30,7 @@ class Nest:
         self.owners: list[Adapter | None] = []
         """The adapter of each leaf that is a tensor."""
         # A slot is a leaf's index, or the complement of a container's. Children precede parents.
-        self._containers: list[tuple[_Level, list[int]]] = []
+        self._containers: list[tuple[Level, list[int]]] = []
         self._slots: dict[int, int] = {}
         self._open: set[int] = set()
 
@@ -59,7 +59,7 @@ class Nest:
         if slot is not None:
             return slot
         owner = find_adapter(x)
-        level = _open(x) if owner is None else None
+        level = open_level(x) if owner is None else None
         if level is None:
             slot = len(self.leaves)
             self.leaves.append(x)
@@ -87,32 +87,33 @@ def flatten(x: object) -> Nest:
 
 def children(x: object) -> dict[Hashable, Any] | None:
     """Return what a container holds by key, or None if `x` is no container."""
-    level = _open(x)
+    level = open_level(x)
     return None if level is None else dict(zip(level.keys, level.children, strict=True))
 
 
-def _open(x: Any) -> _Level | None:
+def open_level(x: Any) -> Level | None:
+    """Open a container one level deep, or return None if `x` is no container."""
     if x is None or isinstance(x, (str, bytes, int, float, complex, type)):
         return None
     if isinstance(x, Mapping):
         keys = list(x)
         values = [x[key] for key in keys]
-        return _Level(keys, values, lambda new: _remapped(x, keys, values, new))
+        return Level(keys, values, lambda new: _remapped(x, keys, values, new))
     import optree
 
     if optree.register_pytree_node.get(type(x)) is not None:
         items, metadata, entries, unflatten = optree.tree_flatten_one_level(x)
         names = x._fields if optree.is_namedtuple(x) else entries
-        return _Level(names, items, lambda new: unflatten(metadata, new))
+        return Level(names, items, lambda new: unflatten(metadata, new))
     for adapter in _registry.adapters_in_use():
         opened = adapter.models.open(x)
         if opened is not None:
-            return _Level(*opened)
+            return Level(*opened)
     if dataclasses.is_dataclass(x):
         names = [field.name for field in dataclasses.fields(x) if hasattr(x, field.name)]
-        return _Level(names, [getattr(x, n) for n in names], lambda new: _refilled(x, names, new))
+        return Level(names, [getattr(x, n) for n in names], lambda new: _refilled(x, names, new))
     if isinstance(x, (list, tuple)):
-        return _Level(range(len(x)), list(x), lambda new: _resequenced(x, new))
+        return Level(range(len(x)), list(x), lambda new: _resequenced(x, new))
     return None
 
 

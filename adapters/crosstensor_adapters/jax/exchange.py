@@ -41,6 +41,10 @@ class JaxExchange(Exchange):
                 return [_identity(a) if a.nbytes < _SMALL_BYTES else put(a, device) for a in copies]
         return list(put(copies, device))  # One call for all takes half the time of one for each.
 
+    def send(self, array: Array, device: str) -> Callable[[], Tensor]:
+        tensor = put(array, device)  # JAX transfers on a stream of its own, and holds the array.
+        return lambda: tensor
+
     def copy(self, x: jax.Array) -> jax.Array:
         return jnp.copy(x)
 

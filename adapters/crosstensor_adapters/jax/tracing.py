@@ -1,11 +1,15 @@
 """What is known under jax.jit and jax.export, whose tracers show no graph."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import jax
 
 from crosstensor._typing import Dimension
 from crosstensor.capabilities import Tracing
+from crosstensor_adapters.jax.inventory import has_x64
 
 
 class JaxTracing(Tracing):
@@ -17,3 +21,6 @@ class JaxTracing(Tracing):
 
     def is_traced(self, x: jax.Array) -> bool:
         return isinstance(x, jax.core.Tracer)
+
+    def thread_settings(self) -> Callable[[], AbstractContextManager[Any]]:
+        return partial(jax.enable_x64, has_x64())

@@ -12,6 +12,7 @@ from crosstensor_adapters.mxnet.functions import MXNetFunctions, numpy_kernel
 from crosstensor_adapters.mxnet.inventory import MXNetInventory, native_device, neutral_device
 from crosstensor_adapters.mxnet.models import MXNetModels
 from crosstensor_adapters.mxnet.sparse import MXNetSparse
+from crosstensor_adapters.mxnet.tracing import MXNetTracing
 
 
 class MXNetAdapter(Adapter):
@@ -24,6 +25,7 @@ class MXNetAdapter(Adapter):
         self.exchange = MXNetExchange(self)
         self.sparse = MXNetSparse(self)
         self.models = MXNetModels(self)
+        self.tracing = MXNetTracing(self)
 
     def owns(self, x: object) -> bool:
         return isinstance(x, NDArray)

@@ -1,6 +1,8 @@
 """Reading the PIR graphs of Paddle's `to_static` and static mode."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,12 @@ class PaddleTracing(Tracing):
     def is_traced(self, x: Tensor) -> bool:
         # A graph reads a tensor that it captures anew on every run, and the tensor is mutable.
         return isinstance(x, Value) or not paddle.in_dynamic_mode()
+
+    def carries_gradient(self, x: Tensor) -> bool:
+        return self.is_traced(x) or not x.stop_gradient
+
+    def thread_settings(self) -> Callable[[], AbstractContextManager[Any]]:
+        return partial(paddle.set_grad_enabled, paddle.is_grad_enabled())
 
     def dimension(self, x: Tensor, axis: int) -> Dimension:
         has_kernel = x.dtype not in (paddle.int8, paddle.int16)

@@ -1,5 +1,6 @@
 """Reading TensorFlow's graphs, those of tf.function and of TensorFlow 1 alike."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -46,6 +47,10 @@ class TensorFlowTracing(Tracing):
         return (
             not tf.executing_eagerly() if isinstance(x, tf.Variable) else tf.is_symbolic_tensor(x)
         )
+
+    def carries_gradient(self, x: Tensor) -> bool:
+        is_inexact = x.dtype.is_floating or x.dtype.is_complex
+        return self.is_traced(x) or (is_inexact and _is_watched(x))
 
     def dimension(self, x: Tensor, axis: int) -> Dimension:
         return (x.dense_shape if self.adapter.is_sparse(x) else tf.shape(x))[axis]
@@ -134,3 +139,23 @@ def _strided_key(op: tf.Operation, *bounds: list[int]) -> tuple[Any, ...]:
             span = slice(None if no_start else start, None if no_stop else stop, stride)
             key.append(start if shrink else span)
     return tuple(key)
+
+
+def _is_watched(x: Tensor) -> bool:
+    """Tell whether a tape or a forward accumulator follows an eager tensor.
+
+    TensorFlow has no public way to ask. But of an op on such a tensor, a tape keeps the backward
+    function, and an accumulator calls it.
+    """
+    calls = []
+
+    def backward(gradient: Tensor) -> Tensor:
+        calls.append(None)
+        return gradient
+
+    kept, handed = weakref.ref(backward), [backward]
+    del backward
+    result = tf.custom_gradient(lambda x: (x, handed.pop()))(tf.convert_to_tensor(x))
+    is_watched = kept() is not None or bool(calls)
+    del result  # A tape forgets an op once its result is gone.
+    return is_watched

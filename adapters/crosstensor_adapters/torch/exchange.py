@@ -11,7 +11,7 @@ from crosstensor._memory import ALIGNMENT, is_writable_in_place
 from crosstensor._typing import Array
 from crosstensor.capabilities import Exchange
 from crosstensor_adapters.torch.inventory import native_device
-from crosstensor_adapters.torch.uploads import upload
+from crosstensor_adapters.torch.uploads import upload, upload_aside
 
 
 def as_array(x: torch.Tensor) -> Array:
@@ -47,6 +47,11 @@ class TorchExchange(Exchange):
         if not device.startswith("gpu"):
             return super().load_all(arrays, device)
         return upload(arrays, torch.device(str(native_device(device))))
+
+    def send(self, array: Array, device: str) -> Callable[[], torch.Tensor]:
+        if not device.startswith("gpu"):
+            return super().send(array, device)
+        return upload_aside(array, torch.device(str(native_device(device))))
 
     def copy(self, x: torch.Tensor) -> torch.Tensor:
         return x.clone(memory_format=torch.contiguous_format) if not x.is_mkldnn else x.clone()

@@ -1,6 +1,12 @@
 """What is known under torch.compile and torch.export, which show no graph while they trace."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
+
 import torch
+from torch.autograd.forward_ad import unpack_dual
 
 from crosstensor._typing import Array, Dimension, Dims
 from crosstensor.capabilities import Tracing
@@ -34,6 +40,12 @@ class TorchTracing(Tracing):
             return not x.is_mkldnn and x.untyped_storage().device.type == "meta"
         except NotImplementedError:
             return True
+
+    def carries_gradient(self, x: torch.Tensor) -> bool:
+        return x.requires_grad or self.is_traced(x) or unpack_dual(x).tangent is not None
+
+    def thread_settings(self) -> Callable[[], AbstractContextManager[Any]]:
+        return partial(torch.set_grad_enabled, torch.is_grad_enabled())
 
     def partial_value(self, x: torch.Tensor) -> Array | None:
         return None if self.is_traced(x) else self.adapter.to_numpy(x)

@@ -1,6 +1,7 @@
 """From the host to a GPU, through pinned memory, with small arrays packed into one transfer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import torch
@@ -25,6 +26,29 @@ def upload(arrays: Sequence[Array], device: torch.device) -> list[torch.Tensor]:
         pack.append(array)
         size += _padded(array)
     return tensors + _upload_pack(pack, device)
+
+
+def upload_aside(array: Array, device: torch.device) -> Callable[[], torch.Tensor]:
+    """Start an upload that passes the kernels already queued. Return a function that claims it."""
+    stream = _side_stream(device)
+    with torch.cuda.stream(stream):
+        (tensor,) = upload([array], device)
+        arrived = stream.record_event()
+
+    def claim() -> torch.Tensor:
+        current = torch.cuda.current_stream(device)
+        current.wait_event(arrived)
+        # Or else the next upload could get this memory while the current stream still reads it.
+        tensor.record_stream(current)
+        return tensor
+
+    return claim
+
+
+@cache
+def _side_stream(device: torch.device) -> Any:
+    # torch caches freed memory by stream, so every further stream would hold batches of its own.
+    return torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
 
 
 def _upload_pack(arrays: Sequence[Array], device: torch.device) -> list[torch.Tensor]:

@@ -34,6 +34,14 @@ class Exchange(Capability):
         tensors = [self.load(array) for array in arrays]
         return tensors if device == "cpu" else [self.adapter.to(x, device, None) for x in tensors]
 
+    def send(self, array: Array, device: str) -> Callable[[], Tensor]:
+        """Start to copy an array, which nobody will write to, beside the work on an accelerator.
+
+        The function returned gives the tensor, and is called by the thread that will use it.
+        """
+        (tensor,) = self.load_all([array], device)
+        return lambda: tensor
+
     def copy(self, x: Tensor) -> Tensor:
         """Return a tensor with the values of `x`, on its device, in packed memory of its own."""
         adapter = self.adapter

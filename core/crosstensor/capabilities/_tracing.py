@@ -1,6 +1,7 @@
 """Shapes and values while a framework builds a graph."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from crosstensor._errors import ConversionError, ShapeError
@@ -17,6 +18,14 @@ class Tracing(Capability):
     def is_traced(self, x: Tensor) -> bool:
         """Tell whether a dense tensor stands for values that it does not hold now."""
         return False
+
+    def carries_gradient(self, x: Tensor) -> bool:
+        """Tell whether a copy of a dense tensor's values could cut it off from a gradient."""
+        return self.is_traced(x)
+
+    def thread_settings(self) -> Callable[[], AbstractContextManager[Any]]:
+        """Return a maker of `with` blocks in which other threads compute as this one does now."""
+        return nullcontext
 
     def dimension(self, x: Tensor, axis: int) -> Dimension:
         """Return a run-time scalar for the length of an axis whose static length is None."""

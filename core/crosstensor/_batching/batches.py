@@ -1,0 +1,128 @@
+"""`map_and_batch`, and the iterable that it returns."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from crosstensor._batching import plan
+from crosstensor._batching.padding import Paddings
+from crosstensor._batching.plan import Plan
+from crosstensor._batching.run import Run, Tally
+from crosstensor._errors import a_type
+from crosstensor._selection import selected_adapter
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Item = TypeVar("Item")
+
+
+def map_and_batch(
+    fn: Callable[[Item], Any],
+    items: Iterable[Item],
+    batch_size: int,
+    *,
+    num_parallel_batches: int | None = None,
+    drop_remainder: bool = False,
+    padded_shapes: Any = None,
+    padding_values: Any = 0,
+    to: Any = None,
+    on_error: str = "raise",
+    executor: "Executor | None" = None,
+) -> "Batches":
+    """Apply a function to each item, in parallel, and stack the results into batches, in order.
+
+    `fn` returns a dense or sparse tensor, a number, or a nest of these. Other objects are collected
+    in lists. The result can be iterated again, and has a length, whenever `items` can and has.
+
+    - `num_parallel_batches` batches are prepared at once, in threads or on `executor`. With 0 all
+      runs in the caller's thread, and with None it is measured whether threads pay.
+    - `padded_shapes` gives a shape for each leaf, with None for the longest in the batch, and
+      `padding_values` the number to pad it with. One of either stands for every leaf.
+    - `to` is a target of `xt.to`, or a tuple of them. If it names no backend, NumPy results and
+      numbers go to the one that is selected at this call, and other tensors stay on theirs.
+    - `on_error="skip"` drops each item on which `fn` raises, and counts it in `.skipped`. Batches
+      stay full, and there is no length.
+
+    >>> batches = xt.map_and_batch(lambda n: np.arange(n), [1, 3, 2], 2, padded_shapes=[None])
+    >>> len(batches), batches.element_spec.shape
+    (2, Shape([None, None]))
+    >>> list(batches)
+    [array([[0, 0, 0],
+           [0, 1, 2]]), array([[0, 1]])]
+    """
+    if not callable(fn):
+        raise TypeError(f"fn cannot be {a_type(fn)}; give a function first, and then the items")
+    if not (isinstance(items, Iterable) or hasattr(items, "__getitem__")):
+        raise TypeError(f"items cannot be {a_type(items)}; give an iterable, such as a list")
+    if num_parallel_batches is not None:
+        num_parallel_batches = plan.read_count(num_parallel_batches, "num_parallel_batches", 0)
+    if executor is not None:
+        plan.check_executor(executor, fn, num_parallel_batches)
+    checked = Plan(
+        fn=fn,
+        batch_size=plan.read_count(batch_size, "batch_size", 1),
+        num_parallel_batches=num_parallel_batches,
+        drop_remainder=plan.read_flag(drop_remainder, "drop_remainder"),
+        paddings=Paddings(padded_shapes, padding_values),
+        target=plan.read_to(to),
+        selected=selected_adapter(),
+        skips_errors=plan.read_policy(on_error) == "skip",
+        executor=executor,
+    )
+    has_length = _has_length(items) and not checked.skips_errors
+    return (SizedBatches if has_length else Batches)(checked, items)
+
+
+class Batches:
+    """The batches of `map_and_batch`. No work is done until they, or their spec, are asked for."""
+
+    def __init__(self, plan: Plan, items: Any) -> None:
+        self._plan, self._items = plan, items
+        self._begun: Run | None = None
+        """The pass that the next loop goes on with."""
+        self._tally = Tally()
+        self._spec: Any = None
+
+    def __iter__(self) -> Generator[Any, None, None]:
+        run = self._begun or self._new_run()
+        self._begun = run if isinstance(self._items, Iterator) else None
+        self._tally = run.tally
+        return run.batches()
+
+    @property
+    def skipped(self) -> int:
+        """The number of items that the latest pass has dropped so far."""
+        return self._tally.skipped
+
+    @property
+    def element_spec(self) -> Any:
+        """A nest like the batches, with the `dtype`, `shape` and `is_sparse` of each leaf."""
+        if self._spec is None:
+            run = self._begun or self._new_run()
+            # A collection can be read again, and may have been shuffled by then. A stream cannot.
+            if isinstance(self._items, Iterator) or not _has_length(self._items):
+                self._begun = run
+            self._spec = run.spec()
+        return self._spec
+
+    def _new_run(self) -> Run:
+        items = self._items
+        if not isinstance(items, Iterable) and _has_length(items):
+            # A torch dataset need not raise IndexError past its end.
+            items = map(items.__getitem__, range(len(items)))
+        return Run(self._plan, items)
+
+
+class SizedBatches(Batches):
+    """Batches whose number is known."""
+
+    def __len__(self) -> int:
+        full, rest = divmod(len(self._items), self._plan.batch_size)
+        return full + bool(rest and not self._plan.drop_remainder)
+
+
+def _has_length(items: object) -> bool:
+    try:
+        return isinstance(items, Sized) and len(items) >= 0
+    except (TypeError, NotImplementedError, OverflowError):  # Streams say so only when asked.
+        return False

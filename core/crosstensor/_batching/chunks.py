@@ -1,0 +1,114 @@
+"""The unit of work: the consecutive items that are meant to fill one batch."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from crosstensor._batching.rows import Layout, Rows
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+
+class Failure(NamedTuple):
+    """An exception that waits for its place in the order."""
+
+    error: BaseException
+    note: str = ""
+
+    def exception(self) -> BaseException:
+        """Return the exception to raise. It may be raised more than once."""
+        error = self.error
+        if isinstance(error, StopIteration):  # It would pass for the end of the batches.
+            error = RuntimeError("fn raised StopIteration; catch it in fn, or give next a default")
+            error.__cause__ = self.error
+        if self.note and self.note not in getattr(error, "__notes__", ()):
+            # Not add_note, which an exception that is a frozen dataclass refuses.
+            vars(error).setdefault("__notes__", []).append(self.note)
+        return error
+
+
+class Feed:
+    """The items of one pass, numbered. Only the consumer's thread reads them."""
+
+    def __init__(self, items: Iterable[Any]) -> None:
+        self._numbered = enumerate(items)
+        self.is_finished = False
+        self.failure: Failure | None = None
+
+    def take(self, count: int) -> Iterator[tuple[int, Any]]:
+        try:
+            for _ in range(count):
+                yield next(self._numbered)
+        except StopIteration:
+            self.is_finished = True
+        except Exception as error:
+            self.is_finished, self.failure = True, Failure(error)
+
+
+class Chunk:
+    """Items on their way into rows. The work can pause after any item, and go on in any thread."""
+
+    def __init__(self, items: Iterator[tuple[int, Any]], layout: Layout) -> None:
+        self.rows = Rows(layout)
+        self.skipped = 0
+        self.failure: Failure | None = None
+        self.is_done = False
+        self.future: Future[Any] | None = None
+        self.seconds_per_item: float | None = None
+        """How the last stretch of work went."""
+        self._items, self._layout = items, layout
+        self._lock = threading.Lock()
+
+    def read(self) -> list[tuple[int, Any]]:
+        """Draw the remaining items from the feed, so that other chunks can draw theirs."""
+        items = list(self._items)
+        self._items = iter(items)
+        return items
+
+    def work(self, fn: Callable[[Any], Any], should_pause: Callable[[], bool] = bool) -> None:
+        """Apply a function to the remaining items, and write each result into its row."""
+        with self._lock:
+            if self.is_done:
+                return
+            start, before = perf_counter(), self.rows.count + self.skipped
+            self.is_done = self._fill(fn, should_pause)
+            if count := self.rows.count + self.skipped - before:
+                self.seconds_per_item = (perf_counter() - start) / count
+            if self.is_done and self.rows.is_full:
+                with suppress(Exception):  # The consumer tries again, and raises it in its turn.
+                    self.rows.join()
+
+    def _fill(self, fn: Callable[[Any], Any], should_pause: Callable[[], bool]) -> bool:
+        """Return whether the work has ended, and not only paused."""
+        layout, rows = self._layout, self.rows
+        for index, item in self._items:
+            try:
+                result = fn(item)
+            except BaseException as error:
+                if not is_skipped(error, layout.plan.skips_errors):
+                    self.failure = Failure(error, f"raised by fn on item {_name(index, item)}")
+                    break
+                self.skipped += 1
+            else:
+                try:
+                    if not rows.shortcut(result):
+                        rows.append(layout.take_apart(result, index))
+                except Exception as error:
+                    self.failure = Failure(error, f"while batching item {_name(index, item)}")
+                    break
+            if should_pause():
+                return False
+        return True
+
+
+def is_skipped(error: BaseException, skips_errors: bool) -> bool:
+    """Tell whether an error in `fn` only drops its item. Ctrl-C and `sys.exit` always get out."""
+    return skips_errors and isinstance(error, Exception)
+
+
+def _name(index: int, item: object) -> str:
+    return f"{index}, {str(item)[:200]!r}" if isinstance(item, (str, os.PathLike)) else str(index)

@@ -1,0 +1,59 @@
+"""Bringing one leaf of each batch to its backend, device and dtype."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from crosstensor._dispatch import adapter_of
+from crosstensor._dtypes import DType
+from crosstensor._protocol import Adapter
+from crosstensor._transfer.dense import cannot_leave, cast_on_host, checked_cast
+from crosstensor._transfer.narrowing import holding_dtype
+from crosstensor._transfer.targets import Target
+from crosstensor._transfer.to import move
+from crosstensor._typing import Array, Tensor
+
+
+class Delivery:
+    """The way from what `fn` returns in one place to what the consumer gets there."""
+
+    def __init__(
+        self, owner: Adapter, first: Tensor, asked: Target, selected: Adapter, *, is_number: bool
+    ) -> None:
+        self.owner, self.given, self._first = owner, owner.dtype(first), first
+        self.adapter, device = asked.adapter or owner, asked.device
+        if asked.adapter is None and owner.name == "numpy":  # As in xt.asarray.
+            self.adapter, device = selected, device or selected.inventory.default_device()
+        self._device = device and self.adapter.inventory.find_device(device)
+        self._asked = asked.dtype and checked_cast(self.adapter, self.given, asked.dtype)
+        if is_number and self._asked is None:
+            self._asked = self.adapter.inventory.default(self.given.kind)
+        self.dtype = self._asked or self._held_dtype()
+
+    def from_host(self, array: Array) -> Callable[[], Tensor]:
+        """Give away an array. The function returned gives the tensor, in the consumer's thread."""
+        if array.dtype != self.dtype.dtype:
+            dtype = self._asked or holding_dtype(adapter_of(array), array, self.adapter)
+            array = cast_on_host(array, dtype)
+        if self._device is None or self._device == "cpu":
+            return lambda: self._conformed(self.adapter.from_numpy(array))
+        claim = self.adapter.exchange.send(array, self._device)
+        return lambda: self._conformed(claim())
+
+    def from_framework(self, batch: Tensor) -> Tensor:
+        """Move a batch that its framework has stacked."""
+        return move(adapter_of(batch), batch, Target(self.adapter, self._device, self._asked))
+
+    def _conformed(self, batch: Tensor) -> Tensor:
+        is_staying = self.adapter is self.owner
+        return self.adapter.functions.conform(batch, self._first) if is_staying else batch
+
+    def _held_dtype(self) -> DType:
+        """Return the dtype that stands for the given one, provided that the values fit."""
+        if self.adapter is self.owner:
+            return self.given
+        if self.given.kind == "other":
+            raise cannot_leave(self.owner, self.given)
+        lacking = self.adapter.sparse.missing_dtypes if self.owner.is_sparse(self._first) else ()
+        nothing = np.empty(0, self.given.dtype)
+        return holding_dtype(adapter_of(nothing), nothing, self.adapter, lacking)

@@ -1,0 +1,258 @@
+"""The kinds of leaf: what each accepts from an item, and how those of a batch are joined."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from crosstensor import _dtypes, sparse
+from crosstensor._batching.buffers import Buffers, Slab
+from crosstensor._batching.delivery import Delivery
+from crosstensor._batching.padding import Padding
+from crosstensor._batching.structure import Place, open_container, tensor_owner
+from crosstensor._constants import static_shape
+from crosstensor._dtypes import DType
+from crosstensor._errors import BackendError, ConversionError, DeviceError, ShapeError
+from crosstensor._functions import asarray, concat, full, stack
+from crosstensor._protocol import Adapter
+from crosstensor._selection import use
+from crosstensor._shape import Shape
+from crosstensor._transfer.targets import Target
+from crosstensor._transfer.to import move
+from crosstensor._typing import Array, Tensor
+
+Column: TypeAlias = list[Any] | Slab
+"""What the items of one batch hold in one place."""
+
+_NUMBERS = (int, float, complex)
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What one leaf of every batch is like. A list of objects has no dtype."""
+
+    dtype: DType | None
+    shape: Shape
+    is_sparse: bool = False
+
+
+class Leaf(ABC):
+    """One place in the items, as the first of them shows it."""
+
+    def __init__(self, first: Any, place: Place) -> None:
+        self.first, self.place = first, place
+
+    @abstractmethod
+    def spec(self, batch_size: int | None) -> Spec: ...
+
+    @abstractmethod
+    def accept(self, x: Any, item: int) -> Any:
+        """Return what an item holds here, ready for a column, or raise if it does not fit."""
+
+    def column(self, batch_size: int) -> Column:
+        return []
+
+    @abstractmethod
+    def join(self, column: Column) -> Callable[[], Any]:
+        """Do the part of joining that any thread can. Return the rest, for the consumer's."""
+
+    def carries_gradient(self) -> bool:
+        return False
+
+
+class ObjectLeaf(Leaf):
+    """Strings and other objects, which are collected in a list."""
+
+    def spec(self, batch_size: int | None) -> Spec:
+        return Spec(None, Shape([batch_size]))
+
+    def accept(self, x: Any, item: int) -> Any:
+        is_known_class = type(x) is type(self.first) and type(x) is not np.ndarray
+        if not is_known_class and (isinstance(x, _NUMBERS) or tensor_owner(x) or open_container(x)):
+            raise self.place.other_structure(item, x, self.first)
+        return x
+
+    def join(self, column: Column) -> Callable[[], Any]:
+        return partial(list, column)
+
+
+class TensorLeaf(Leaf):
+    """What dense and sparse tensors and numbers share: the checks, and a destination."""
+
+    is_sparse = False
+
+    def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
+        super().__init__(first, place)
+        self.owner, self.dtype, self.to = to.owner, to.given, to
+        x = as_tensor(first)
+        self.device, self.shape = self.owner.device(x), Shape(self.owner.static_shape(x))
+        self.padding = padding and padding.fitted(self.shape, self.dtype, place)
+
+    def spec(self, batch_size: int | None) -> Spec:
+        shape = self.padding.shape if self.padding else self.shape
+        return Spec(self.to.dtype, Shape([batch_size]) + shape, self.is_sparse)
+
+    def accept(self, x: Any, item: int) -> Any:
+        tensor = as_tensor(x)
+        owner, contrast = tensor_owner(tensor), partial(self.place.contrast, item)
+        if owner is None or owner.is_sparse(tensor) != self.is_sparse:
+            raise self.place.other_structure(item, x, self.first)
+        if owner is not self.owner:
+            difference = contrast(f"is on {owner.name}", f"is on {self.owner.name}")
+            raise BackendError(f"{difference}; move them to one backend in fn, with xt.to")
+        if (device := owner.device(tensor)) != self.device:
+            difference = contrast(f"is on {device}", f"is on {self.device}")
+            raise DeviceError(f"{difference}; move them to one device in fn, with xt.to")
+        if (dtype := owner.dtype(tensor)) != self.dtype:
+            difference = contrast(f"has dtype {dtype}", f"has dtype {self.dtype}")
+            raise ConversionError(f"{difference}; cast them to one dtype in fn")
+        self._check_shape(Shape(owner.static_shape(tensor)), item)
+        return tensor
+
+    def _check_shape(self, shape: Shape, item: int) -> None:
+        if self.padding and (shape.rank == self.shape.rank or item == self.place.item):
+            return self.padding.check_fits(shape, Place(item, self.place.path))
+        try:
+            self.shape.merge(shape)
+        except ShapeError:
+            difference = self.place.contrast(item, f"has shape {shape}", f"has shape {self.shape}")
+            can_pad = shape.rank == self.shape.rank
+            advice = "pad them with padded_shapes" if can_pad else "give them one rank in fn"
+            raise ShapeError(f"{difference}; {advice}") from None
+
+    def padded_shape(self, column: Column) -> tuple[int, ...] | None:
+        """Return the shape that the leaves of a batch are padded to, if they are."""
+        return self.padding and self.padding.shape_for([_dims(x) for x in column])
+
+
+class NumberLeaf(TensorLeaf):
+    """Python numbers, which take the default dtype of their backend."""
+
+    def accept(self, x: Any, item: int) -> Any:
+        if type(x) is type(self.first) and not self.padding:
+            return x
+        return super().accept(x, item).item()
+
+    def join(self, column: Column) -> Callable[[], Any]:
+        with use("numpy"):
+            return self.to.from_host(asarray(column, dtype=self.to.dtype))
+
+
+class DenseLeaf(TensorLeaf):
+    """Dense tensors, written into a buffer on the host unless their framework has to stack them."""
+
+    def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
+        super().__init__(first, place, padding, to)
+        self._buffers = Buffers()
+        self._is_on_host = self.device == "cpu" and self.dtype.kind != "other"
+        self._filler = self.padding.filler if self.padding else 0
+        # Arrays of this dtype and shape need no further look.
+        is_plain = type(first) is np.ndarray and not padding
+        self._plain = (first.dtype, first.shape) if is_plain else None
+
+    def carries_gradient(self) -> bool:
+        return self.owner.tracing.carries_gradient(self.first)
+
+    def accept(self, x: Any, item: int) -> Any:
+        if type(x) is np.ndarray and (x.dtype, x.shape) == self._plain:
+            return x
+        x, owner = super().accept(x, item), self.owner
+        if not self._is_on_host or owner.tracing.carries_gradient(x):
+            return x
+        view = owner.exchange.view(x)
+        return owner.to_numpy(x) if view is None else view
+
+    def column(self, batch_size: int) -> Column:
+        shape: Any = self.padding.shape if self.padding else self.shape
+        is_fused = self._is_on_host and shape.is_known
+        return self._slab(batch_size, tuple(shape)) if is_fused else []
+
+    def join(self, column: Column) -> Callable[[], Any]:
+        if isinstance(column, list) and all(type(x) is np.ndarray for x in column):
+            ragged, column = column, self._slab(len(column), self.padded_shape(column) or ())
+            for x in ragged:
+                column.append(x)
+        array = column.array() if isinstance(column, Slab) else None
+        return partial(self._stacked, column) if array is None else self.to.from_host(array)
+
+    def _slab(self, count: int, shape: tuple[int, ...]) -> Slab:
+        return Slab(self._buffers, (count, *shape), self.dtype.dtype, self._filler)
+
+    def _stacked(self, column: Column) -> Tensor:
+        tensors = [asarray(x, like=self.first) if type(x) is np.ndarray else x for x in column]
+        shape = self.padded_shape(column)
+        if shape is not None:
+            tensors = [_pad(x, shape, self._filler) for x in tensors]
+        return self.to.from_framework(stack(tensors))
+
+
+class SparseLeaf(TensorLeaf):
+    """Sparse tensors, which become one of a rank higher."""
+
+    is_sparse = True
+
+    def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
+        super().__init__(first, place, padding, to)
+        if self.padding and self.padding.filler:
+            raise ConversionError(
+                f"{place} is sparse, so it cannot be padded with {self.padding.filler!r}; "
+                "give it the padding value 0"
+            )
+        to.adapter.sparse.choose_format((None, *self.shape), None)
+
+    def carries_gradient(self) -> bool:
+        return self.owner.tracing.carries_gradient(self.owner.sparse.linked_values(self.first))
+
+    def join(self, column: Column) -> Callable[[], Any]:
+        return partial(self._stacked, column)
+
+    def _stacked(self, column: Column) -> Tensor:
+        tensors, shape = list(column), self.padded_shape(column)
+        if len(self.shape) + 1 not in self.owner.sparse.ranks:
+            tensors = [move(self.owner, x, Target(self.to.adapter)) for x in tensors]
+        if shape is not None:
+            entries = map(sparse.parts, tensors)
+            tensors = [
+                sparse.coo(where, values, shape, like=values) for where, values, _ in entries
+            ]
+        return self.to.from_framework(sparse.stack(tensors))
+
+
+def leaf_like(
+    x: Any, place: Place, padding: Padding | None, asked: Target, selected: Adapter
+) -> Leaf:
+    """Return the kind of leaf that the first item has in a place."""
+    owner = tensor_owner(as_tensor(x))
+    if owner is None:
+        return ObjectLeaf(x, place)
+    is_number = tensor_owner(x) is None
+    if place.path:
+        asked = asked.for_leaf(owner, as_tensor(x))
+    to = Delivery(owner, as_tensor(x), asked, selected, is_number=is_number)
+    kind = NumberLeaf if is_number else SparseLeaf if owner.is_sparse(x) else DenseLeaf
+    return kind(x, place, padding, to)
+
+
+def as_tensor(x: Any) -> Any:
+    """Return a Python number as a 0-d array of its kind's widest dtype, and all else as it is."""
+    if not isinstance(x, _NUMBERS) or isinstance(x, np.generic):
+        return x
+    is_integer = isinstance(x, int) and not isinstance(x, bool)
+    return np.array(x, _dtypes.int64.dtype if is_integer and x < 2**63 else None)
+
+
+def _dims(x: Tensor | Array) -> Any:
+    return x.shape if type(x) is np.ndarray else static_shape(x)
+
+
+def _pad(x: Tensor, shape: tuple[int, ...], filler: complex) -> Tensor:
+    """Pad a tensor at the end of each axis, within its framework."""
+    for axis, length in enumerate(shape):
+        dims = list(_dims(x))
+        dims[axis] = length - dims[axis]
+        if dims[axis]:
+            x = concat([x, full(dims, filler, dtype=x.dtype, like=x)], axis=axis)
+    return x

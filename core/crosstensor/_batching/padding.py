@@ -1,0 +1,138 @@
+"""Reading `padded_shapes` and `padding_values`, and finding what they say of each leaf."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from crosstensor import _dtypes
+from crosstensor._batching.structure import Place, Structure, open_container
+from crosstensor._constants import constant_shape, constant_value
+from crosstensor._dispatch import find_adapter
+from crosstensor._dtypes import DType
+from crosstensor._errors import ConversionError, ShapeError, a_type
+from crosstensor._shape import Shape
+
+Setting: TypeAlias = Any
+"""A list of settings by position, a dict of them by key, or one for every leaf below a place."""
+
+
+class Padding(NamedTuple):
+    """The shape that a leaf is padded to, with None for the longest in the batch, and with what."""
+
+    shape: Shape
+    filler: complex
+
+    def check_fits(self, shape: Shape, place: Place) -> None:
+        """Refuse a leaf that padding cannot bring to this shape."""
+        if not shape.is_known:
+            raise ShapeError(
+                f"{place} has shape {shape}, which is not known until run time; pad it in fn"
+            )
+        if shape.rank != self.shape.rank:
+            raise ShapeError(
+                f"{place} has shape {shape}, and cannot be padded to {self.shape}; "
+                "give padded_shapes a shape of its rank for each leaf"
+            )
+        if any(most is not None and (n or 0) > most for n, most in zip(shape, self.shape)):  # noqa: B905
+            raise ShapeError(
+                f"{place} has shape {shape}, which is larger than its padded shape {self.shape}; "
+                "cut it in fn, or pad to None, the longest in the batch"
+            )
+
+    def shape_for(self, shapes: Sequence[Any]) -> tuple[int, ...]:
+        """Return the shape that the leaves of one batch are padded to."""
+        longest = map(max, zip(*shapes, strict=True))
+        return tuple(n if fixed is None else fixed for n, fixed in zip(longest, self.shape))  # noqa: B905
+
+    def fitted(self, shape: Shape, dtype: DType, place: Place) -> "Padding":
+        """Return this padding with the rank of a leaf, and a filler that its dtype can hold."""
+        filler = self.filler if dtype.kind == "complex" or self.filler.imag else self.filler.real
+        if not _holds(dtype, filler):
+            raise ConversionError(
+                f"{place} has dtype {dtype}, which cannot hold the padding value {filler!r}; "
+                "give padding_values one that it can"
+            )
+        dims = self.shape if self.shape.rank is not None else Shape([None] * len(shape))
+        return Padding(dims, filler)
+
+
+class Paddings:
+    """The two arguments, checked as far as they can be before there is an item."""
+
+    def __init__(self, padded_shapes: object, padding_values: object) -> None:
+        self._shapes = _read(padded_shapes, _read_shape, _is_shape)
+        self._fillers = _read(padding_values, _read_filler, lambda _: False)
+
+    def of_leaves(self, structure: Structure) -> list[Padding | None]:
+        shapes = _spread(self._shapes, structure, "padded_shapes")
+        fillers = _spread(self._fillers, structure, "padding_values")
+        return [
+            None if shape is None else Padding(shape, 0 if filler is None else filler)
+            for shape, filler in zip(shapes, fillers, strict=True)
+        ]
+
+
+def _read(x: object, read_one: Callable[[Any], Any], is_one: Callable[[Any], bool]) -> Setting:
+    level = None if is_one(x) else open_container(x)
+    if level is None:
+        return None if x is None else read_one(x)
+    parts = [_read(child, read_one, is_one) for child in level.children]
+    return parts if isinstance(x, (list, tuple)) else dict(zip(level.keys, parts, strict=True))
+
+
+def _is_shape(x: object) -> bool:
+    """Tell a list of dimensions from a list of shapes."""
+    return isinstance(x, (list, tuple)) and all(
+        entry is None
+        or isinstance(entry, (int, float))
+        or getattr(entry, "shape", None) in ((), [])
+        for entry in x
+    )
+
+
+def _read_shape(x: Any) -> Shape:
+    try:
+        return constant_shape(x)
+    except (ShapeError, TypeError) as error:
+        error.add_note("in padded_shapes")
+        raise
+
+
+def _read_filler(x: Any) -> complex:
+    array = None if find_adapter(x) is None else constant_value(x)
+    value = x if array is None or array.ndim else array.item()
+    if not isinstance(value, (int, float, complex)):
+        raise TypeError(f"a padding value cannot be {a_type(x)}; give a number, or a nest of them")
+    return value
+
+
+def _spread(setting: Setting, structure: Structure, name: str) -> Iterator[Any]:
+    """Yield the setting of each leaf, or None for one that a dict leaves out."""
+    if not isinstance(setting, (list, dict)):
+        yield from (setting for _ in structure.tips())
+        return
+    parts = structure.parts
+    if isinstance(setting, list) and len(setting) == len(parts):
+        setting = dict(zip(parts, setting, strict=True))
+    if structure.level is None or isinstance(setting, list) or not setting.keys() <= parts.keys():
+        given = f"{len(setting)} entries" if isinstance(setting, list) else f"keys {list(setting)}"
+        found = "is one leaf" if structure.level is None else f"has keys {list(parts)}"
+        raise ShapeError(
+            f"{name}{structure.place.keys} has {given}, but {structure.place} {found}; "
+            "nest it as the results of fn are"
+        )
+    for key, part in parts.items():
+        yield from _spread(setting.get(key), part, name)
+
+
+def _holds(dtype: DType, value: Any) -> bool:
+    """Tell whether a number becomes one of a dtype with no more than a float's rounding."""
+    if dtype.kind == "other" or isinstance(value, complex):
+        return dtype.kind == "complex"
+    if dtype.kind in _dtypes.INEXACT:
+        with np.errstate(all="ignore"):
+            rounded = np.array(float(value)).astype(dtype.dtype)
+        return bool(np.isfinite(rounded) == np.isfinite(float(value)))
+    least, greatest = (0, 1) if dtype.kind == "bool" else _dtypes.integer_range(dtype)
+    return bool(least <= value <= greatest and value == int(value))

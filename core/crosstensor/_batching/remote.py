@@ -1,0 +1,94 @@
+"""Chunks on an executor that may not share this process's memory."""
+
+import copy
+import os
+import pickle
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from crosstensor._batching.chunks import Chunk, Failure, is_skipped
+from crosstensor._batching.pace import default_width
+from crosstensor._batching.plan import Plan
+from crosstensor._batching.workers import Workers
+from crosstensor._selection import use
+
+
+class Remote(Workers):
+    """An executor applies `fn`, and the consumer's thread writes the results into the batches."""
+
+    @property
+    def window(self) -> int:
+        return self.plan.num_parallel_batches or 2 * default_width()
+
+    def start(self, chunk: Chunk) -> None:
+        assert self.plan.executor is not None
+        chunk.future = self.plan.executor.submit(_Errand(self.plan, [x for _, x in chunk.read()]))
+
+    def advance(self, chunk: Chunk, until: Callable[[], bool] = bool) -> None:
+        if chunk.is_done:
+            return
+        if chunk.future is None:
+            self.start(chunk)
+        assert chunk.future is not None
+        try:
+            outcomes = iter(chunk.future.result())
+        except Exception as error:
+            span = [index for index, _ in chunk.read()] or [0]
+            note = f"raised by the executor on items {span[0]} to {span[-1]}"
+            chunk.failure, chunk.is_done = Failure(error, note), True
+        else:
+            chunk.work(lambda _: _unwrapped(next(outcomes)))
+
+    def stop(self, chunks: list[Chunk]) -> None:
+        for chunk in chunks:
+            if chunk.future and chunk.future.cancel():
+                chunk.future = None
+
+
+class _Raised(NamedTuple):
+    """An exception in `fn`, with the traceback that pickling takes from it."""
+
+    error: BaseException
+    traceback: str
+
+
+class _Errand:
+    """Applies `fn` to some items. It takes no arguments, which Dask would search for tasks."""
+
+    def __init__(self, plan: Plan, items: list[Any]) -> None:
+        self._fn, self._items = plan.fn, items
+        self._backend, self._skips_errors = plan.selected.name, plan.skips_errors
+        # Dask takes equal errands for one, and `fn` may be random.
+        self._identity = os.urandom(16)
+
+    def __call__(self) -> list[Any]:
+        outcomes = []
+        with use(self._backend):
+            for item in self._items:
+                try:
+                    outcomes.append(self._fn(item))
+                except BaseException as error:
+                    outcomes.append(_packed(error))
+                    if not is_skipped(error, self._skips_errors):
+                        break
+        return outcomes
+
+
+def _packed(error: BaseException) -> _Raised:
+    from traceback import format_exception
+
+    traceback = "".join(format_exception(error)).rstrip()
+    try:
+        # One that cannot be rebuilt from its arguments would break a whole process pool.
+        pickle.dumps((copy.copy(error).args, vars(error)))
+    except Exception:
+        error = RuntimeError(f"{type(error).__name__}: {error}")
+    return _Raised(error, traceback)
+
+
+def _unwrapped(outcome: Any) -> Any:
+    if type(outcome) is not _Raised:
+        return outcome
+    if outcome.error.__traceback__ is None:
+        outcome.error.add_note(f"in the worker: {outcome.traceback}")
+    raise outcome.error

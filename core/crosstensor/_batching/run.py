@@ -1,0 +1,127 @@
+"""One pass over the items: reading ahead, keeping the order, and keeping batches full."""
+
+import sys
+from collections import deque
+from collections.abc import Generator, Iterable
+from typing import Any
+
+from crosstensor._batching.chunks import Chunk, Failure, Feed
+from crosstensor._batching.plan import Plan
+from crosstensor._batching.remote import Remote
+from crosstensor._batching.rows import Layout, Rows
+from crosstensor._batching.workers import PacedThreads, Threads, Workers
+
+
+class Tally:
+    """What is remembered of a pass after its memory is given up."""
+
+    skipped = 0
+
+
+class Run:
+    """The state of a pass. It outlives a loop that breaks off, so that another can go on."""
+
+    def __init__(self, plan: Plan, items: Iterable[Any]) -> None:
+        self.tally = Tally()
+        self._plan, self._feed = plan, Feed(items)
+        self._layout = Layout(plan)
+        self._chunks: deque[Chunk] = deque()
+        self._rest = Rows(self._layout)
+        """The rows that wait for more to fill their batch."""
+        self._expected = 0
+        """The number of rows that the chunks so far give, if no further item is skipped."""
+        self._failure: Failure | None = None
+
+    def spec(self) -> Any:
+        """Describe the batches. The work that this takes is kept for them."""
+        self._fix_layout(Remote(self._plan) if self._is_remote() else Workers(self._plan))
+        if self._layout.is_fixed:
+            return self._layout.spec()
+        self._raise_failure()
+        raise ValueError("no item gave a result, so there is nothing to describe; give an item")
+
+    def batches(self) -> Generator[Any, None, None]:
+        workers = self._hire()
+        try:
+            while (rows := self._next_rows(workers)) is not None:
+                yield rows.batch()
+        finally:
+            workers.stop(list(self._chunks))
+
+    def _hire(self) -> Workers:
+        plan = self._plan
+        if self._is_remote():
+            return Remote(plan)
+        alone = Workers(plan)
+        self._fix_layout(alone)
+        # A tape or a trace sees only its own thread, and an optimiser writes what workers read.
+        if plan.num_parallel_batches == 0 or not self._chunks or self._layout.carries_gradient():
+            return alone
+        if plan.num_parallel_batches or plan.executor:
+            return Threads(plan)
+        return PacedThreads(plan, self._chunks[0])
+
+    def _is_remote(self) -> bool:
+        threads = getattr(sys.modules.get("concurrent.futures.thread"), "ThreadPoolExecutor", None)
+        return self._plan.executor is not None and type(self._plan.executor) is not threads
+
+    def _fix_layout(self, workers: Workers) -> None:
+        """Work up to the first result."""
+        layout = self._layout
+        while not layout.is_fixed and self._has_chunk():
+            workers.advance(self._chunks[0], lambda: layout.is_fixed)
+            if not layout.is_fixed:
+                self._retire()
+
+    def _next_rows(self, workers: Workers) -> Rows | None:
+        self._read_ahead(workers)
+        while self._has_chunk():
+            workers.advance(self._chunks[0])
+            full = self._retire()
+            self._read_ahead(workers)
+            if full is not None:
+                return full
+        self._raise_failure()
+        last, self._rest = self._rest, Rows(self._layout)
+        return last if last.count and not self._plan.drop_remainder else None
+
+    def _read_ahead(self, workers: Workers) -> None:
+        for position in range(workers.window if self._failure is None else 0):
+            if position == len(self._chunks) and not self._add_chunk():
+                break
+            if self._chunks[position].future is None:
+                workers.start(self._chunks[position])
+
+    def _has_chunk(self) -> bool:
+        return self._failure is None and (bool(self._chunks) or self._add_chunk())
+
+    def _add_chunk(self) -> bool:
+        if self._feed.is_finished:
+            return False
+        # After a skip, one short chunk makes those that follow line up with the batches again.
+        size = self._plan.batch_size - self._expected % self._plan.batch_size
+        self._expected += size
+        self._chunks.append(Chunk(self._feed.take(size), self._layout))
+        return True
+
+    def _retire(self) -> Rows | None:
+        """Take in the first chunk, which is done. Return the batch that it fills, if any."""
+        chunk, full = self._chunks.popleft(), None
+        self._failure = chunk.failure
+        self._expected -= chunk.skipped
+        self.tally.skipped += chunk.skipped
+        if not self._rest.count:
+            if chunk.rows.is_full:
+                return chunk.rows
+            self._rest = chunk.rows
+            return None
+        for row in chunk.rows:
+            self._rest.append(row)
+            if self._rest.is_full:
+                full, self._rest = self._rest, Rows(self._layout)
+        return full
+
+    def _raise_failure(self) -> None:
+        failure = self._failure or self._feed.failure
+        if failure is not None:
+            raise failure.exception()

@@ -1,0 +1,133 @@
+"""Who works on the chunks: the consumer's own thread, or a pool of threads."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from contextvars import copy_context
+from functools import cache
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from crosstensor import _registry
+from crosstensor._batching.chunks import Chunk
+from crosstensor._batching.pace import Pace, default_width
+from crosstensor._batching.plan import Plan
+from crosstensor._selection import use
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, ThreadPoolExecutor
+
+_THREAD_NAME = "crosstensor-batching"
+_SAMPLE_SECONDS = 0.002
+
+_is_exiting = threading.Event()
+
+
+class Workers:
+    """Those who serve one loop over the batches. Here that is the consumer's thread alone."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.selection = use(plan.selected.name)
+
+    @property
+    def window(self) -> int:
+        """How many chunks to start before they are needed."""
+        return 0
+
+    def start(self, chunk: Chunk) -> None:
+        """Have a chunk worked on in the background."""
+
+    def advance(self, chunk: Chunk, until: Callable[[], bool] = bool) -> None:
+        """Return when a chunk is done, or as soon after `until` holds as can be."""
+        with self.selection:
+            chunk.work(self.plan.fn, until)
+
+    def stop(self, chunks: list[Chunk]) -> None:
+        """End the work in the background, leaving the chunks fit for other workers to start."""
+
+
+class Threads(Workers):
+    """A pool of threads that write straight into the batches. It is the user's, or made here."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.width = plan.num_parallel_batches or default_width()
+        self._pool: Executor | None = plan.executor
+        self._is_stopping = False
+        self._settings: list[Callable[[], AbstractContextManager[Any]]] = []
+
+    @property
+    def window(self) -> int:
+        # With one chunk in the queue, a thread that finishes out of turn need not wait.
+        return self.width if self.plan.executor else self.width + 1
+
+    def start(self, chunk: Chunk) -> None:
+        chunk.read()
+        self._settings = self._settings or [
+            adapter.tracing.thread_settings() for adapter in _registry.adapters_in_use()
+        ]
+        try:
+            if self._pool is None:
+                self._pool = _pool_class()(self.width, _THREAD_NAME)
+            chunk.future = self._pool.submit(copy_context().run, self._work, chunk)
+        except RuntimeError:
+            # Once the main thread has ended no pool takes work, and `advance` does it instead.
+            if self.plan.executor:
+                raise
+
+    def advance(self, chunk: Chunk, until: Callable[[], bool] = bool) -> None:
+        if chunk.future is not None:
+            chunk.future.result()
+        super().advance(chunk, until)
+
+    def stop(self, chunks: list[Chunk]) -> None:
+        self._is_stopping = True
+        for chunk in chunks:
+            if chunk.future:
+                chunk.future.cancel()
+            chunk.future = None
+        if self._pool and not self.plan.executor:
+            # The garbage collector can drop an iterator in a worker, which cannot wait for itself.
+            self._pool.shutdown(wait=not threading.current_thread().name.startswith(_THREAD_NAME))
+
+    def _work(self, chunk: Chunk) -> None:
+        with ExitStack() as stack:
+            for setting in self._settings:
+                stack.enter_context(setting())
+            super().advance(chunk, self._should_pause)
+
+    def _should_pause(self) -> bool:
+        return self._is_stopping or _is_exiting.is_set()
+
+
+class PacedThreads(Threads):
+    """Threads that are used while the timings favour them."""
+
+    def __init__(self, plan: Plan, first: Chunk) -> None:
+        super().__init__(plan)
+        self._pace = Pace(plan.batch_size)
+        # A whole batch alone would leave the other cores idle for too long. The first item, which
+        # pays for imports and caches, has been mapped already.
+        if first.future is None:
+            deadline, first.seconds_per_item = perf_counter() + _SAMPLE_SECONDS, None
+            self.advance(first, lambda: perf_counter() > deadline)
+
+    @property
+    def window(self) -> int:
+        return super().window if self._pace.prefers_threads else 0
+
+    def advance(self, chunk: Chunk, until: Callable[[], bool] = bool) -> None:
+        super().advance(chunk, until)
+        if chunk.seconds_per_item is not None:
+            self._pace.record(chunk.seconds_per_item, in_pool=chunk.future is not None)
+            chunk.seconds_per_item = None
+
+
+@cache
+def _pool_class() -> "type[ThreadPoolExecutor]":
+    from concurrent.futures import ThreadPoolExecutor
+
+    # At exit a pool finishes all that was read ahead, and `atexit` is run only after that.
+    threading._register_atexit(_is_exiting.set)  # type: ignore[attr-defined]
+    return ThreadPoolExecutor
