@@ -104,6 +104,6 @@ def install(session: nox.Session) -> None:
 def benchmarks(session: nox.Session) -> None:
     """Run every benchmark, or the one named after --, with its arguments."""
     install_frameworks(session, "test", "peers")
-    names = ["calls", "transfer", "long_graphs", "sharpness"]
+    names = ["calls", "transfer", "long_graphs", "sharpness", "batching"]
     for name, *arguments in [session.posargs] if session.posargs else [[name] for name in names]:
         session.run("python", f"benchmarks/{name}.py", *arguments)

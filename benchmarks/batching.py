@@ -5,20 +5,19 @@ python benchmarks/batching.py [speed] [memory]
 
 import io
 import itertools
-import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 import crosstensor as xt
-from timing import in_own_process, peak_of, print_table
+from timing import in_own_process, interleaved, peak_of, print_table
 
 BATCH_SIZE = 64
-ROUNDS = 5
 
 
 def decode(jpeg: bytes) -> np.ndarray[Any, Any]:
@@ -49,11 +48,11 @@ def rows() -> list[np.ndarray[Any, Any]]:
     return list(np.random.default_rng(0).random((BATCH_SIZE, 64), np.float32))
 
 
-# Each has its function, one batch of items, and the number of batches in a pass.
+# Each has its function, one batch of items, the number of batches in a pass, and that of passes.
 WORK = {
-    "decode and resize a JPEG": (decode, jpegs, 16),
-    "scale an image": (scale, images, 32),
-    "double a row": (double, rows, 200),
+    "decode and resize a JPEG": (decode, jpegs, 16, 5),
+    "scale an image": (scale, images, 32, 5),
+    "double a row": (double, rows, 100, 15),
 }
 
 
@@ -88,33 +87,30 @@ def contenders(fn: Callable[[Any], Any], items: list[Any]) -> dict[str, Iterable
     }
 
 
-def items_per_second(batches: Iterable[Any]) -> float:
-    start = time.perf_counter()
-    count = sum(batch.shape[0] for batch in batches)
-    return count / (time.perf_counter() - start)
+def drain(results: Iterable[Any]) -> None:
+    for _ in results:
+        pass
 
 
-def speed_of(work: str) -> dict[str, float]:
-    """Return each contender's median rate. Each round starts with a different one."""
-    fn, make_items, batch_count = WORK[work]
-    items = make_items()
-    loaders = contenders(fn, items * batch_count)
-    expected = np.stack([fn(item) for item in items])
+def rates_of(work: str) -> dict[str, float]:
+    """Return the items a second of each contender, and of the function in a bare loop."""
+    fn, make_items, batch_count, rounds = WORK[work]
+    batch = make_items()
+    items = batch * batch_count
+    loaders = contenders(fn, items)
     for loader in loaders.values():
-        np.testing.assert_array_equal(next(iter(loader)), expected)
-    names = list(loaders)
-    rates: dict[str, list[float]] = {name: [] for name in names}
-    for turn in range(ROUNDS):
-        for name in names[turn % len(names) :] + names[: turn % len(names)]:
-            rates[name].append(items_per_second(loaders[name]))
-    return {name: statistics.median(samples) for name, samples in rates.items()}
+        np.testing.assert_array_equal(next(iter(loader)), np.stack([fn(item) for item in batch]))
+    calls = {name: partial(drain, loader) for name, loader in loaders.items()}
+    calls["fn alone, on one core"] = lambda: drain(map(fn, items))
+    times = interleaved(calls, rounds, warm_up=0)
+    return {name: len(items) / seconds for name, seconds in times.items()}
 
 
 def speed() -> None:
-    results = {work: speed_of(work) for work in WORK}
     table = []
-    for work, rates in results.items():
-        ours, *peers = rates.values()
+    for work in WORK:
+        rates = rates_of(work)
+        ours, *peers, _ = rates.values()
         table.append([work, *(f"{r:,.0f}" for r in rates.values()), f"{ours / max(peers):.2f}"])
     print_table(["items a second", *rates, "times the best peer"], table)
 

@@ -14,12 +14,13 @@ def interleaved(
     rounds: int = 15,
     seconds: float = 0.005,
     pick: Callable[[list[float]], float] = statistics.median,
+    warm_up: int = 2,
 ) -> dict[str, float]:
     """Return the seconds per call. Each round times every call, starting from a different one."""
     timers = {name: timeit.Timer(call) for name, call in calls.items()}
     counts = {}
     for name, timer in timers.items():
-        timer.timeit(2)
+        timer.timeit(warm_up)
         counts[name] = max(1, round(seconds / timer.timeit(1)))
     names = list(calls)
     samples: dict[str, list[float]] = {name: [] for name in names}

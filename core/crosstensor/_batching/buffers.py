@@ -6,7 +6,7 @@ Fresh memory costs a page fault for every page, which takes about as long as fil
 import math
 import weakref
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,36 +15,44 @@ from crosstensor._memory import ALIGNMENT, address
 from crosstensor._typing import Array, Tensor
 
 _SPARE_BLOCKS = 4
+_SHORT_VECTOR = 4096
+
+# A batch size may stand for "all that there is", and be more than any machine could hold.
 _FIRST_RESERVATION = 2**30
 
 
 class Buffers:
-    """A source of aligned arrays, for use from any thread."""
+    """A source of aligned arrays of one dtype, for use from any thread."""
 
-    def __init__(self) -> None:
-        self.spare: deque[Array] = deque(maxlen=_SPARE_BLOCKS)
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self.dtype = dtype
+        self.spare: deque[_Block] = deque(maxlen=_SPARE_BLOCKS)
 
-    def empty(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-        size = math.prod(shape) * dtype.itemsize
-        return np.ndarray(shape, dtype, np.asarray(_Lease(self._block(size), self)))
+    def empty(self, shape: tuple[int, ...]) -> Array:
+        lease = _Lease(self._block(math.prod(shape) * self.dtype.itemsize), self)
+        return np.ndarray(shape, self.dtype, np.asarray(lease))
 
-    def _block(self, size: int) -> Array:
+    def _block(self, size: int) -> "_Block":
         try:
             block = self.spare.pop()
-            if size <= len(block) <= 2 * size:
-                return block
         except IndexError:
-            pass
-        block = np.empty(size + ALIGNMENT, np.uint8)
-        return block[-address(block) % ALIGNMENT :][:size]
+            return _Block(size)
+        return block if size <= block.size <= 2 * size else _Block(size)
+
+
+class _Block:
+    def __init__(self, size: int) -> None:
+        memory = np.empty(size + ALIGNMENT, np.uint8)
+        self.size, self._memory = size, memory
+        self.interface = memory[-address(memory) % ALIGNMENT :].__array_interface__
 
 
 class _Lease:
     """Owns a block on behalf of every array and tensor over it, and returns it after the last."""
 
-    def __init__(self, block: Array, buffers: Buffers) -> None:
+    def __init__(self, block: _Block, buffers: Buffers) -> None:
         self._block, self._buffers = block, weakref.ref(buffers)
-        self.__array_interface__ = block.__array_interface__
+        self.__array_interface__ = block.interface
 
     def __del__(self) -> None:
         buffers = self._buffers()
@@ -59,29 +67,41 @@ class Slab:
     """
 
     def __init__(
-        self, buffers: Buffers, shape: tuple[int, ...], dtype: np.dtype[Any], filler: complex
+        self, buffers: Buffers, most: int, row_shape: tuple[int, ...], filler: complex
     ) -> None:
-        self._buffers, self._filler = buffers, filler
-        self._most, self._row_shape = shape[0], shape[1:]
-        # A batch size may stand for "all that there is", and be more than any machine could hold.
-        affordable = _FIRST_RESERVATION // max(math.prod(shape[1:]) * dtype.itemsize, 1)
-        self._rows = buffers.empty((min(shape[0], affordable + 1), *shape[1:]), dtype)
-        self._dtype, self._room, self._count = dtype, len(self._rows), 0
+        self._buffers, self._dtype = buffers, buffers.dtype
+        self._most, self._row_shape, self._filler = most, row_shape, filler
+        affordable = _FIRST_RESERVATION // (math.prod(row_shape) * self._dtype.itemsize + 1)
+        self._count, self._room = 0, min(most, affordable + 1)
+        self._rows = buffers.empty((self._room, *row_shape))
         self._apart: dict[int, Tensor] = {}
 
-    def append_exact(self, x: Any) -> bool:
-        """Append an object if it is an array exactly like a row, and tell whether it was."""
-        row = self._count
-        if (
-            type(x) is np.ndarray
-            and x.dtype is self._dtype
-            and x.shape == self._row_shape
-            and row < self._room
-        ):
-            self._rows[row] = x
-            self._count = row + 1
+    def shortcut(self) -> Callable[[Any], bool]:
+        """Return a quick way to append an array that is exactly like a row. It tells if it was."""
+        is_short_vector = len(self._row_shape) == 1 and 0 < self._row_shape[0] <= _SHORT_VECTOR
+        if not is_short_vector or self._room < self._most or self._dtype.kind == "V":
+            return self._append_array
+        memory, (length,), ndarray = self._rows.ravel().data, self._row_shape, np.ndarray
+
+        def append_vector(x: Any) -> bool:
+            if type(x) is not ndarray:
+                return False
+            start = self._count * length
+            try:
+                # This compares dtypes and shapes, and copies, in less time than NumPy copies.
+                memory[start : start + length] = x
+            except ValueError:
+                return False
+            self._count += 1
             return True
-        return False
+
+        return append_vector
+
+    def _append_array(self, x: Any) -> bool:
+        is_exact = type(x) is np.ndarray and x.dtype is self._dtype and x.shape == self._row_shape
+        if is_exact:
+            self.append(x)
+        return is_exact
 
     def append(self, x: Tensor) -> None:
         row = self._count
@@ -94,7 +114,7 @@ class Slab:
         else:
             self._rows[row] = self._filler
             self._rows[(row, *map(slice, x.shape))] = x
-        self._count += 1
+        self._count = row + 1
 
     def __len__(self) -> int:
         return self._count
@@ -104,9 +124,11 @@ class Slab:
 
     def array(self) -> Array | None:
         """Return the rows as one array, or None if any is held apart."""
-        return None if self._apart else self._rows[: self._count]
+        if self._apart:
+            return None
+        return self._rows if self._count == self._room else self._rows[: self._count]
 
     def _grow(self) -> None:
         old, self._room = self._rows, min(2 * self._room, self._most)
-        self._rows = self._buffers.empty((self._room, *self._row_shape), self._dtype)
+        self._rows = self._buffers.empty((self._room, *self._row_shape))
         self._rows[: len(old)] = old

@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -31,22 +30,20 @@ class Failure(NamedTuple):
         return error
 
 
-class Feed:
-    """The items of one pass, numbered. Only the consumer's thread reads them."""
+class Ending:
+    """Whether the items of a pass have run out, and with which exception."""
 
-    def __init__(self, items: Iterable[Any]) -> None:
-        self._numbered = enumerate(items)
-        self.is_finished = False
-        self.failure: Failure | None = None
+    is_reached = False
+    failure: Failure | None = None
 
-    def take(self, count: int) -> Iterator[tuple[int, Any]]:
-        try:
-            for _ in range(count):
-                yield next(self._numbered)
-        except StopIteration:
-            self.is_finished = True
-        except Exception as error:
-            self.is_finished, self.failure = True, Failure(error)
+
+def numbered(items: Iterable[Any], ending: Ending) -> Iterator[tuple[int, Any]]:
+    """Enumerate the items, holding back an exception until those before it have been batched."""
+    try:
+        yield from enumerate(items)
+    except Exception as error:
+        ending.failure = Failure(error)
+    ending.is_reached = True
 
 
 class Chunk:
@@ -64,7 +61,7 @@ class Chunk:
         self._lock = threading.Lock()
 
     def read(self) -> list[tuple[int, Any]]:
-        """Draw the remaining items from the feed, so that other chunks can draw theirs."""
+        """Draw the remaining items from their source, so that other chunks can draw theirs."""
         items = list(self._items)
         self._items = iter(items)
         return items
@@ -78,13 +75,10 @@ class Chunk:
             self.is_done = self._fill(fn, should_pause)
             if count := self.rows.count + self.skipped - before:
                 self.seconds_per_item = (perf_counter() - start) / count
-            if self.is_done and self.rows.is_full:
-                with suppress(Exception):  # The consumer tries again, and raises it in its turn.
-                    self.rows.join()
 
     def _fill(self, fn: Callable[[Any], Any], should_pause: Callable[[], bool]) -> bool:
         """Return whether the work has ended, and not only paused."""
-        layout, rows = self._layout, self.rows
+        layout, rows, shortcut = self._layout, self.rows, self.rows.shortcut
         for index, item in self._items:
             try:
                 result = fn(item)
@@ -95,8 +89,9 @@ class Chunk:
                 self.skipped += 1
             else:
                 try:
-                    if not rows.shortcut(result):
+                    if not shortcut(result):
                         rows.append(layout.take_apart(result, index))
+                        shortcut = rows.shortcut
                 except Exception as error:
                     self.failure = Failure(error, f"while batching item {_name(index, item)}")
                     break

@@ -1,6 +1,7 @@
 """Bringing one leaf of each batch to its backend, device and dtype."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -29,24 +30,24 @@ class Delivery:
         if is_number and self._asked is None:
             self._asked = self.adapter.inventory.default(self.given.kind)
         self.dtype = self._asked or self._held_dtype()
+        self._needs_cast = self.dtype != self.given and not is_number
 
     def from_host(self, array: Array) -> Callable[[], Tensor]:
         """Give away an array. The function returned gives the tensor, in the consumer's thread."""
-        if array.dtype != self.dtype.dtype:
+        if self._needs_cast:
             dtype = self._asked or holding_dtype(adapter_of(array), array, self.adapter)
             array = cast_on_host(array, dtype)
         if self._device is None or self._device == "cpu":
-            return lambda: self._conformed(self.adapter.from_numpy(array))
-        claim = self.adapter.exchange.send(array, self._device)
-        return lambda: self._conformed(claim())
+            claim: Callable[[], Tensor] = partial(self.adapter.from_numpy, array)
+        else:
+            claim = self.adapter.exchange.send(array, self._device)
+        if self.adapter is not self.owner:
+            return claim
+        return lambda: self.adapter.functions.conform(claim(), self._first)
 
     def from_framework(self, batch: Tensor) -> Tensor:
         """Move a batch that its framework has stacked."""
         return move(adapter_of(batch), batch, Target(self.adapter, self._device, self._asked))
-
-    def _conformed(self, batch: Tensor) -> Tensor:
-        is_staying = self.adapter is self.owner
-        return self.adapter.functions.conform(batch, self._first) if is_staying else batch
 
     def _held_dtype(self) -> DType:
         """Return the dtype that stands for the given one, provided that the values fit."""

@@ -22,7 +22,7 @@ from crosstensor._selection import use
 from crosstensor._shape import Shape
 from crosstensor._transfer.targets import Target
 from crosstensor._transfer.to import move
-from crosstensor._typing import Array, Tensor
+from crosstensor._typing import Array, Dims, Tensor
 
 Column: TypeAlias = list[Any] | Slab
 """What the items of one batch hold in one place."""
@@ -90,6 +90,7 @@ class TensorLeaf(Leaf):
         x = as_tensor(first)
         self.device, self.shape = self.owner.device(x), Shape(self.owner.static_shape(x))
         self.padding = padding and padding.fitted(self.shape, self.dtype, place)
+        self.filler = self.padding.filler if self.padding else 0
 
     def spec(self, batch_size: int | None) -> Spec:
         shape = self.padding.shape if self.padding else self.shape
@@ -109,12 +110,15 @@ class TensorLeaf(Leaf):
         if (dtype := owner.dtype(tensor)) != self.dtype:
             difference = contrast(f"has dtype {dtype}", f"has dtype {self.dtype}")
             raise ConversionError(f"{difference}; cast them to one dtype in fn")
-        self._check_shape(Shape(owner.static_shape(tensor)), item)
+        self.check_shape(owner.static_shape(tensor), item)
         return tensor
 
-    def _check_shape(self, shape: Shape, item: int) -> None:
+    def check_shape(self, dims: Dims | None, item: int) -> None:
+        if self.padding and self.padding.admits(dims):
+            return
+        shape = Shape(dims)
         if self.padding and (shape.rank == self.shape.rank or item == self.place.item):
-            return self.padding.check_fits(shape, Place(item, self.place.path))
+            raise self.padding.refusal(shape, Place(item, self.place.path))
         try:
             self.shape.merge(shape)
         except ShapeError:
@@ -142,51 +146,66 @@ class NumberLeaf(TensorLeaf):
 
 
 class DenseLeaf(TensorLeaf):
-    """Dense tensors, written into a buffer on the host unless their framework has to stack them."""
-
-    def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
-        super().__init__(first, place, padding, to)
-        self._buffers = Buffers()
-        self._is_on_host = self.device == "cpu" and self.dtype.kind != "other"
-        self._filler = self.padding.filler if self.padding else 0
-        # Arrays of this dtype and shape need no further look.
-        is_plain = type(first) is np.ndarray and not padding
-        self._plain = (first.dtype, first.shape) if is_plain else None
+    """Dense tensors, which their framework stacks."""
 
     def carries_gradient(self) -> bool:
         return self.owner.tracing.carries_gradient(self.first)
 
+    def join(self, column: Column) -> Callable[[], Any]:
+        return partial(self._stacked, column)
+
+    def _stacked(self, column: Column) -> Tensor:
+        tensors = [asarray(x, like=self.first) for x in column]
+        shape = self.padded_shape(column)
+        if shape is not None:
+            tensors = [_pad(x, shape, self.filler) for x in tensors]
+        return self.to.from_framework(stack(tensors))
+
+
+class HostLeaf(DenseLeaf):
+    """Dense tensors on the host, which are written into a buffer unless they carry a gradient."""
+
+    def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
+        super().__init__(first, place, padding, to)
+        self._buffers = Buffers(self.dtype.dtype)
+        shape: Any = self.spec(None).shape[1:]
+        self._row_shape = tuple(shape) if shape.is_known else None
+        self._usual_class = type(first)
+
     def accept(self, x: Any, item: int) -> Any:
-        if type(x) is np.ndarray and (x.dtype, x.shape) == self._plain:
-            return x
-        x, owner = super().accept(x, item), self.owner
-        if not self._is_on_host or owner.tracing.carries_gradient(x):
-            return x
-        view = owner.exchange.view(x)
-        return owner.to_numpy(x) if view is None else view
+        # The usual result is checked by way of its array, which is far quicker to ask.
+        array = self._as_array(x) if type(x) is self._usual_class else None
+        if array is None or array.dtype != self._buffers.dtype:
+            x = super().accept(x, item)
+            array = self._as_array(x)
+            return x if array is None else array
+        if array.shape != self._row_shape:
+            self.check_shape(array.shape, item)
+        return array
 
     def column(self, batch_size: int) -> Column:
-        shape: Any = self.padding.shape if self.padding else self.shape
-        is_fused = self._is_on_host and shape.is_known
-        return self._slab(batch_size, tuple(shape)) if is_fused else []
+        if self._row_shape is None:
+            return []
+        return Slab(self._buffers, batch_size, self._row_shape, self.filler)
 
     def join(self, column: Column) -> Callable[[], Any]:
         if isinstance(column, list) and all(type(x) is np.ndarray for x in column):
-            ragged, column = column, self._slab(len(column), self.padded_shape(column) or ())
+            ragged, shape = column, self.padded_shape(column) or ()
+            column = Slab(self._buffers, len(ragged), shape, self.filler)
             for x in ragged:
                 column.append(x)
         array = column.array() if isinstance(column, Slab) else None
-        return partial(self._stacked, column) if array is None else self.to.from_host(array)
+        return super().join(column) if array is None else self.to.from_host(array)
 
-    def _slab(self, count: int, shape: tuple[int, ...]) -> Slab:
-        return Slab(self._buffers, (count, *shape), self.dtype.dtype, self._filler)
-
-    def _stacked(self, column: Column) -> Tensor:
-        tensors = [asarray(x, like=self.first) if type(x) is np.ndarray else x for x in column]
-        shape = self.padded_shape(column)
-        if shape is not None:
-            tensors = [_pad(x, shape, self._filler) for x in tensors]
-        return self.to.from_framework(stack(tensors))
+    def _as_array(self, x: Tensor) -> Array | None:
+        """Return the values of a tensor, or None if there is more to it."""
+        if type(x) is np.ndarray:
+            return x
+        owner = self.owner
+        if owner.is_sparse(x) or owner.device(x) != "cpu" or owner.tracing.carries_gradient(x):
+            return None
+        view = owner.exchange.view(x)
+        return owner.to_numpy(x) if view is None else view
 
 
 class SparseLeaf(TensorLeaf):
@@ -196,9 +215,9 @@ class SparseLeaf(TensorLeaf):
 
     def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
         super().__init__(first, place, padding, to)
-        if self.padding and self.padding.filler:
+        if self.filler:
             raise ConversionError(
-                f"{place} is sparse, so it cannot be padded with {self.padding.filler!r}; "
+                f"{place} is sparse, so it cannot be padded with {self.filler!r}; "
                 "give it the padding value 0"
             )
         to.adapter.sparse.choose_format((None, *self.shape), None)
@@ -214,10 +233,8 @@ class SparseLeaf(TensorLeaf):
         if len(self.shape) + 1 not in self.owner.sparse.ranks:
             tensors = [move(self.owner, x, Target(self.to.adapter)) for x in tensors]
         if shape is not None:
-            entries = map(sparse.parts, tensors)
-            tensors = [
-                sparse.coo(where, values, shape, like=values) for where, values, _ in entries
-            ]
+            parts = map(sparse.parts, tensors)
+            tensors = [sparse.coo(where, values, shape, like=values) for where, values, _ in parts]
         return self.to.from_framework(sparse.stack(tensors))
 
 
@@ -232,8 +249,12 @@ def leaf_like(
     if place.path:
         asked = asked.for_leaf(owner, as_tensor(x))
     to = Delivery(owner, as_tensor(x), asked, selected, is_number=is_number)
-    kind = NumberLeaf if is_number else SparseLeaf if owner.is_sparse(x) else DenseLeaf
-    return kind(x, place, padding, to)
+    if is_number:
+        return NumberLeaf(x, place, padding, to)
+    if owner.is_sparse(x):
+        return SparseLeaf(x, place, padding, to)
+    is_on_host = owner.device(x) == "cpu" and to.given.kind != "other"
+    return (HostLeaf if is_on_host else DenseLeaf)(x, place, padding, to)
 
 
 def as_tensor(x: Any) -> Any:

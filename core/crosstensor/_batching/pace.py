@@ -21,10 +21,9 @@ def default_width() -> int:
 class Pace:
     """Chooses between the consumer's thread and a pool, by the latest timings of each."""
 
-    def __init__(self, batch_size: int) -> None:
-        self.threads = default_width()
+    def __init__(self, batch_size: int, threads: int) -> None:
         self.prefers_threads = False
-        self._batch_size = batch_size
+        self._batch_size, self._threads = batch_size, threads
         self._alone: deque[float] = deque(maxlen=_SAMPLES)
         self._pooled: deque[float] = deque(maxlen=_SAMPLES)
         self._batches_alone = 0
@@ -35,7 +34,8 @@ class Pace:
         self._batches_alone = 0 if in_pool else self._batches_alone + 1
         if self._batches_alone == _BATCHES_BETWEEN_TRIALS:
             self._pooled.clear()  # The items may have changed since, or the machine's load.
-        self.prefers_threads = bool(self._alone) and self._do_threads_pay()
+        if self.prefers_threads or seconds_per_item * self._batch_size >= _LIGHT_BATCH_SECONDS:
+            self.prefers_threads = bool(self._alone) and self._do_threads_pay()
 
     def _do_threads_pay(self) -> bool:
         alone = _median(self._alone)
@@ -43,7 +43,7 @@ class Pace:
         # An item is no faster in a pool, so that timing corrects one that was taken cold.
         if min(alone, pooled or alone) * self._batch_size < _LIGHT_BATCH_SECONDS:
             return False
-        return pooled is None or pooled / self.threads < alone * _TOLERATED_LOSS
+        return pooled is None or pooled / self._threads < alone * _TOLERATED_LOSS
 
 
 def _median(samples: deque[float]) -> float:

@@ -7,11 +7,12 @@ import numpy as np
 
 from crosstensor import _dtypes
 from crosstensor._batching.structure import Place, Structure, open_container
-from crosstensor._constants import constant_shape, constant_value
+from crosstensor._constants import constant_shape, constant_value, static_shape
 from crosstensor._dispatch import find_adapter
 from crosstensor._dtypes import DType
 from crosstensor._errors import ConversionError, ShapeError, a_type
 from crosstensor._shape import Shape
+from crosstensor._typing import Dims
 
 Setting: TypeAlias = Any
 """A list of settings by position, a dict of them by key, or one for every leaf below a place."""
@@ -23,27 +24,33 @@ class Padding(NamedTuple):
     shape: Shape
     filler: complex
 
-    def check_fits(self, shape: Shape, place: Place) -> None:
-        """Refuse a leaf that padding cannot bring to this shape."""
+    def admits(self, dims: Dims | None) -> bool:
+        """Tell whether padding can bring a leaf to this shape."""
+        if dims is None or len(dims) != self.shape.rank:
+            return False
+        pairs = zip(dims, self.shape, strict=True)
+        return all(n is not None and (most is None or n <= most) for n, most in pairs)
+
+    def refusal(self, shape: Shape, place: Place) -> ShapeError:
+        """Return the error for a shape that is not admitted."""
         if not shape.is_known:
-            raise ShapeError(
-                f"{place} has shape {shape}, which is not known until run time; pad it in fn"
+            reason = "which is not known until run time; pad it in fn"
+        elif shape.rank != self.shape.rank:
+            reason = (
+                f"and cannot be padded to {self.shape}; "
+                "give padded_shapes a shape of the right rank for each leaf"
             )
-        if shape.rank != self.shape.rank:
-            raise ShapeError(
-                f"{place} has shape {shape}, and cannot be padded to {self.shape}; "
-                "give padded_shapes a shape of its rank for each leaf"
-            )
-        if any(most is not None and (n or 0) > most for n, most in zip(shape, self.shape)):  # noqa: B905
-            raise ShapeError(
-                f"{place} has shape {shape}, which is larger than its padded shape {self.shape}; "
+        else:
+            reason = (
+                f"which is larger than its padded shape {self.shape}; "
                 "cut it in fn, or pad to None, the longest in the batch"
             )
+        return ShapeError(f"{place} has shape {shape}, {reason}")
 
     def shape_for(self, shapes: Sequence[Any]) -> tuple[int, ...]:
         """Return the shape that the leaves of one batch are padded to."""
-        longest = map(max, zip(*shapes, strict=True))
-        return tuple(n if fixed is None else fixed for n, fixed in zip(longest, self.shape))  # noqa: B905
+        pairs = zip(self.shape, zip(*shapes, strict=True), strict=True)
+        return tuple(max(lengths) if fixed is None else fixed for fixed, lengths in pairs)
 
     def fitted(self, shape: Shape, dtype: DType, place: Place) -> "Padding":
         """Return this padding with the rank of a leaf, and a filler that its dtype can hold."""
@@ -84,10 +91,8 @@ def _read(x: object, read_one: Callable[[Any], Any], is_one: Callable[[Any], boo
 def _is_shape(x: object) -> bool:
     """Tell a list of dimensions from a list of shapes."""
     return isinstance(x, (list, tuple)) and all(
-        entry is None
-        or isinstance(entry, (int, float))
-        or getattr(entry, "shape", None) in ((), [])
-        for entry in x
+        n is None or isinstance(n, (int, float)) or (find_adapter(n) and static_shape(n) == ())
+        for n in x
     )
 
 

@@ -16,9 +16,9 @@ from crosstensor._selection import use
 class Remote(Workers):
     """An executor applies `fn`, and the consumer's thread writes the results into the batches."""
 
-    @property
-    def window(self) -> int:
-        return self.plan.num_parallel_batches or 2 * default_width()
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.window = plan.num_parallel_batches or 2 * default_width()
 
     def start(self, chunk: Chunk) -> None:
         assert self.plan.executor is not None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ class Rows:
         self._columns: list[Column] = []
         self._appended = 0
         self._joined: list[Callable[[], Any]] | None = None
-        self.shortcut: Callable[[object], bool] = lambda result: False
+        self.shortcut: Callable[[object], bool] = _declined
         """Adds a result as it is, if that is safe. For light work, this halves the time taken."""
 
     @property
@@ -80,17 +81,20 @@ class Rows:
 
     def join(self) -> list[Callable[[], Any]]:
         """Do what any thread can towards the batch, such as starting its transfer to a GPU."""
-        if self._joined is None:
-            pairs = zip(self._layout.leaves, self._columns, strict=True)
-            self._joined = [leaf.join(column) for leaf, column in pairs]
+        pairs = zip(self._layout.leaves, self._columns, strict=True)
+        self._joined = [leaf.join(column) for leaf, column in pairs]
         return self._joined
 
     def batch(self) -> Any:
         """Return the batch. This belongs in the thread that will use it."""
-        return self._layout.structure.rebuild(finish() for finish in self.join())
+        return self._layout.structure.rebuild(map(call, self._joined or self.join()))
 
     def _open_columns(self) -> None:
         layout = self._layout
         self._columns = [leaf.column(layout.plan.batch_size) for leaf in layout.leaves]
         if type(layout.structure.example) is np.ndarray and isinstance(self._columns[0], Slab):
-            self.shortcut = self._columns[0].append_exact
+            self.shortcut = self._columns[0].shortcut()
+
+
+def _declined(result: object) -> bool:
+    return False

@@ -3,9 +3,10 @@
 import sys
 from collections import deque
 from collections.abc import Generator, Iterable
+from itertools import islice
 from typing import Any
 
-from crosstensor._batching.chunks import Chunk, Failure, Feed
+from crosstensor._batching.chunks import Chunk, Ending, Failure, numbered
 from crosstensor._batching.plan import Plan
 from crosstensor._batching.remote import Remote
 from crosstensor._batching.rows import Layout, Rows
@@ -23,7 +24,8 @@ class Run:
 
     def __init__(self, plan: Plan, items: Iterable[Any]) -> None:
         self.tally = Tally()
-        self._plan, self._feed = plan, Feed(items)
+        self._plan, self._ending = plan, Ending()
+        self._items = numbered(items, self._ending)
         self._layout = Layout(plan)
         self._chunks: deque[Chunk] = deque()
         self._rest = Rows(self._layout)
@@ -43,6 +45,7 @@ class Run:
     def batches(self) -> Generator[Any, None, None]:
         workers = self._hire()
         try:
+            self._read_ahead(workers)
             while (rows := self._next_rows(workers)) is not None:
                 yield rows.batch()
         finally:
@@ -74,11 +77,11 @@ class Run:
                 self._retire()
 
     def _next_rows(self, workers: Workers) -> Rows | None:
-        self._read_ahead(workers)
         while self._has_chunk():
             workers.advance(self._chunks[0])
             full = self._retire()
-            self._read_ahead(workers)
+            if workers.window:
+                self._read_ahead(workers)
             if full is not None:
                 return full
         self._raise_failure()
@@ -96,12 +99,12 @@ class Run:
         return self._failure is None and (bool(self._chunks) or self._add_chunk())
 
     def _add_chunk(self) -> bool:
-        if self._feed.is_finished:
+        if self._ending.is_reached:
             return False
         # After a skip, one short chunk makes those that follow line up with the batches again.
         size = self._plan.batch_size - self._expected % self._plan.batch_size
         self._expected += size
-        self._chunks.append(Chunk(self._feed.take(size), self._layout))
+        self._chunks.append(Chunk(islice(self._items, size), self._layout))
         return True
 
     def _retire(self) -> Rows | None:
@@ -122,6 +125,6 @@ class Run:
         return full
 
     def _raise_failure(self) -> None:
-        failure = self._failure or self._feed.failure
+        failure = self._failure or self._ending.failure
         if failure is not None:
             raise failure.exception()

@@ -55,6 +55,8 @@ class Structure:
             key: Structure(child, Place(place.item, (*place.path, key)), is_leaf)
             for key, child in pairs
         }
+        is_flat = type(x) in (tuple, list) and not any(part.level for part in self.parts.values())
+        self._flat_class = type(x) if is_flat else None
 
     def tips(self) -> Iterator["Structure"]:
         """Yield the places of the leaves."""
@@ -67,6 +69,8 @@ class Structure:
         """List what another item holds where this one has its leaves."""
         if self.level is None:
             return [x]
+        if type(x) is self._flat_class and len(x) == len(self.parts):
+            return list(x)
         children = _children(x) if type(x) is type(self.example) else None
         if children is None or children.keys() != self.parts.keys():
             raise self.place.other_structure(item, x, self.example)

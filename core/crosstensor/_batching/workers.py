@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from contextvars import copy_context
 from functools import cache
 from time import perf_counter
@@ -29,11 +29,8 @@ class Workers:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.selection = use(plan.selected.name)
-
-    @property
-    def window(self) -> int:
+        self.window = 0
         """How many chunks to start before they are needed."""
-        return 0
 
     def start(self, chunk: Chunk) -> None:
         """Have a chunk worked on in the background."""
@@ -56,11 +53,8 @@ class Threads(Workers):
         self._pool: Executor | None = plan.executor
         self._is_stopping = False
         self._settings: list[Callable[[], AbstractContextManager[Any]]] = []
-
-    @property
-    def window(self) -> int:
         # With one chunk in the queue, a thread that finishes out of turn need not wait.
-        return self.width if self.plan.executor else self.width + 1
+        self.window = self.width if plan.executor else self.width + 1
 
     def start(self, chunk: Chunk) -> None:
         chunk.read()
@@ -96,6 +90,9 @@ class Threads(Workers):
             for setting in self._settings:
                 stack.enter_context(setting())
             super().advance(chunk, self._should_pause)
+            if chunk.rows.is_full:
+                with suppress(Exception):  # The consumer tries again, and raises it in its turn.
+                    chunk.rows.join()
 
     def _should_pause(self) -> bool:
         return self._is_stopping or _is_exiting.is_set()
@@ -106,21 +103,19 @@ class PacedThreads(Threads):
 
     def __init__(self, plan: Plan, first: Chunk) -> None:
         super().__init__(plan)
-        self._pace = Pace(plan.batch_size)
+        self._pace = Pace(plan.batch_size, self.width)
+        self._full_window, self.window = self.window, 0
         # A whole batch alone would leave the other cores idle for too long. The first item, which
         # pays for imports and caches, has been mapped already.
         if first.future is None:
             deadline, first.seconds_per_item = perf_counter() + _SAMPLE_SECONDS, None
             self.advance(first, lambda: perf_counter() > deadline)
 
-    @property
-    def window(self) -> int:
-        return super().window if self._pace.prefers_threads else 0
-
     def advance(self, chunk: Chunk, until: Callable[[], bool] = bool) -> None:
         super().advance(chunk, until)
         if chunk.seconds_per_item is not None:
             self._pace.record(chunk.seconds_per_item, in_pool=chunk.future is not None)
+            self.window = self._full_window if self._pace.prefers_threads else 0
             chunk.seconds_per_item = None
 
 
