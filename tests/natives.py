@@ -167,9 +167,9 @@ def gradients(backend, function, *arrays):
 
 def run_python(*arguments, env=None, cwd=None):
     """Run a fresh interpreter that can import the tests' helpers and the examples."""
-    path = os.pathsep.join(
-        [str(ROOT / "tests"), str(ROOT / "examples"), *(env or {}).pop("PYTHONPATH", [])]
-    )
+    inherited = filter(None, [os.environ.get("PYTHONPATH")])
+    folders = [ROOT / "tests", ROOT / "examples", *(env or {}).pop("PYTHONPATH", []), *inherited]
+    path = os.pathsep.join(map(str, folders))
     return subprocess.run(
         [sys.executable, *map(str, arguments)],
         env=os.environ | {"PYTHONPATH": path} | (env or {}),

@@ -148,6 +148,7 @@ def test_a_namespace_is_bound_to_its_backend(target):
 
 
 HEAVY = {*BACKENDS[1:], "scipy", "ml_dtypes", "optree", "array_api_compat", "importlib.metadata"}
+HEAVY |= {"concurrent.futures", "multiprocessing"}
 
 
 @pytest.mark.parametrize("text", ["", "torch", "troch"])

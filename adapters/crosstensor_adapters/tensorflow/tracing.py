@@ -147,15 +147,16 @@ def _is_watched(x: Tensor) -> bool:
     TensorFlow has no public way to ask. But of an op on such a tensor, a tape keeps the backward
     function, and an accumulator calls it.
     """
-    calls = []
+    was_called = False
 
     def backward(gradient: Tensor) -> Tensor:
-        calls.append(None)
+        nonlocal was_called
+        was_called = True
         return gradient
 
     kept, handed = weakref.ref(backward), [backward]
     del backward
     result = tf.custom_gradient(lambda x: (x, handed.pop()))(tf.convert_to_tensor(x))
-    is_watched = kept() is not None or bool(calls)
-    del result  # A tape forgets an op once its result is gone.
+    is_watched = kept() is not None or was_called
+    del result  # Not before, as a tape forgets an op once its result is gone.
     return is_watched

@@ -42,7 +42,9 @@ class TorchTracing(Tracing):
             return True
 
     def carries_gradient(self, x: torch.Tensor) -> bool:
-        return x.requires_grad or self.is_traced(x) or unpack_dual(x).tangent is not None
+        if x.requires_grad or self.is_traced(x):
+            return True
+        return unpack_dual(x).tangent is not None  # type: ignore[no-untyped-call]
 
     def thread_settings(self) -> Callable[[], AbstractContextManager[Any]]:
         return partial(torch.set_grad_enabled, torch.is_grad_enabled())

@@ -16,6 +16,7 @@ from crosstensor._typing import Array, Tensor
 
 _SPARE_BLOCKS = 4
 _SHORT_VECTOR = 4096
+_MEMORYVIEW_FORMATS = "?bBhHiIlLqQfd"
 
 # A batch size may stand for "all that there is", and be more than any machine could hold.
 _FIRST_RESERVATION = 2**30
@@ -79,9 +80,11 @@ class Slab:
     def shortcut(self) -> Callable[[Any], bool]:
         """Return a quick way to append an array that is exactly like a row. It tells if it was."""
         is_short_vector = len(self._row_shape) == 1 and 0 < self._row_shape[0] <= _SHORT_VECTOR
-        if not is_short_vector or self._room < self._most or self._dtype.kind == "V":
+        is_final = self._room == self._most
+        if not (is_short_vector and is_final and self._dtype.char in _MEMORYVIEW_FORMATS):
             return self._append_array
-        memory, (length,), ndarray = self._rows.ravel().data, self._row_shape, np.ndarray
+        memory: Any = self._rows.ravel().data
+        (length,), ndarray = self._row_shape, np.ndarray
 
         def append_vector(x: Any) -> bool:
             if type(x) is not ndarray:
@@ -113,11 +116,8 @@ class Slab:
             self._rows[row] = x
         else:
             self._rows[row] = self._filler
-            self._rows[(row, *map(slice, x.shape))] = x
+            self._rows[row][tuple(map(slice, x.shape))] = x
         self._count = row + 1
-
-    def __len__(self) -> int:
-        return self._count
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self._apart.get(row, self._rows[row, ...]) for row in range(self._count))

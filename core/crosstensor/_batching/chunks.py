@@ -43,7 +43,8 @@ def numbered(items: Iterable[Any], ending: Ending) -> Iterator[tuple[int, Any]]:
         yield from enumerate(items)
     except Exception as error:
         ending.failure = Failure(error)
-    ending.is_reached = True
+    finally:
+        ending.is_reached = True
 
 
 class Chunk:
@@ -60,25 +61,30 @@ class Chunk:
         self._items, self._layout = items, layout
         self._lock = threading.Lock()
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether there is work left that nobody has been given."""
+        return self.future is None and not self.is_done
+
     def read(self) -> list[tuple[int, Any]]:
         """Draw the remaining items from their source, so that other chunks can draw theirs."""
         items = list(self._items)
         self._items = iter(items)
         return items
 
-    def work(self, fn: Callable[[Any], Any], should_pause: Callable[[], bool] = bool) -> None:
+    def work(self, fn: Callable[[Any], Any], until: Callable[[], bool] | None = None) -> None:
         """Apply a function to the remaining items, and write each result into its row."""
         with self._lock:
             if self.is_done:
                 return
             start, before = perf_counter(), self.rows.count + self.skipped
-            self.is_done = self._fill(fn, should_pause)
+            self.is_done = self._fill(fn, until)
             if count := self.rows.count + self.skipped - before:
                 self.seconds_per_item = (perf_counter() - start) / count
 
-    def _fill(self, fn: Callable[[Any], Any], should_pause: Callable[[], bool]) -> bool:
+    def _fill(self, fn: Callable[[Any], Any], until: Callable[[], bool] | None) -> bool:
         """Return whether the work has ended, and not only paused."""
-        layout, rows, shortcut = self._layout, self.rows, self.rows.shortcut
+        layout, rows, shortcut = self._layout, self.rows, self.rows.shortcut()
         for index, item in self._items:
             try:
                 result = fn(item)
@@ -89,13 +95,14 @@ class Chunk:
                 self.skipped += 1
             else:
                 try:
-                    if not shortcut(result):
+                    if shortcut is not None and shortcut(result):
+                        rows.count += 1
+                    else:
                         rows.append(layout.take_apart(result, index))
-                        shortcut = rows.shortcut
                 except Exception as error:
                     self.failure = Failure(error, f"while batching item {_name(index, item)}")
                     break
-            if should_pause():
+            if until is not None and until():
                 return False
         return True
 

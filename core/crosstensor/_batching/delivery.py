@@ -19,9 +19,9 @@ class Delivery:
     """The way from what `fn` returns in one place to what the consumer gets there."""
 
     def __init__(
-        self, owner: Adapter, first: Tensor, asked: Target, selected: Adapter, *, is_number: bool
+        self, owner: Adapter, example: Tensor, asked: Target, selected: Adapter, *, is_number: bool
     ) -> None:
-        self.owner, self.given, self._first = owner, owner.dtype(first), first
+        self.owner, self.given, self.example = owner, owner.dtype(example), example
         self.adapter, device = asked.adapter or owner, asked.device
         if asked.adapter is None and owner.name == "numpy":  # As in xt.asarray.
             self.adapter, device = selected, device or selected.inventory.default_device()
@@ -43,7 +43,7 @@ class Delivery:
             claim = self.adapter.exchange.send(array, self._device)
         if self.adapter is not self.owner:
             return claim
-        return lambda: self.adapter.functions.conform(claim(), self._first)
+        return lambda: self.adapter.functions.conform(claim(), self.example)
 
     def from_framework(self, batch: Tensor) -> Tensor:
         """Move a batch that its framework has stacked."""
@@ -55,6 +55,6 @@ class Delivery:
             return self.given
         if self.given.kind == "other":
             raise cannot_leave(self.owner, self.given)
-        lacking = self.adapter.sparse.missing_dtypes if self.owner.is_sparse(self._first) else ()
+        lacking = self.adapter.sparse.missing_dtypes if self.owner.is_sparse(self.example) else ()
         nothing = np.empty(0, self.given.dtype)
         return holding_dtype(adapter_of(nothing), nothing, self.adapter, lacking)

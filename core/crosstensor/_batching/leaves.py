@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from crosstensor import _dtypes, sparse
+from crosstensor import sparse
 from crosstensor._batching.buffers import Buffers, Slab
 from crosstensor._batching.delivery import Delivery
 from crosstensor._batching.padding import Padding
@@ -26,8 +26,6 @@ from crosstensor._typing import Array, Dims, Tensor
 
 Column: TypeAlias = list[Any] | Slab
 """What the items of one batch hold in one place."""
-
-_NUMBERS = (int, float, complex)
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ class ObjectLeaf(Leaf):
 
     def accept(self, x: Any, item: int) -> Any:
         is_known_class = type(x) is type(self.first) and type(x) is not np.ndarray
-        if not is_known_class and (isinstance(x, _NUMBERS) or tensor_owner(x) or open_container(x)):
+        if not is_known_class and (_is_number(x) or tensor_owner(x) or open_container(x)):
             raise self.place.other_structure(item, x, self.first)
         return x
 
@@ -87,8 +85,7 @@ class TensorLeaf(Leaf):
     def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
         super().__init__(first, place)
         self.owner, self.dtype, self.to = to.owner, to.given, to
-        x = as_tensor(first)
-        self.device, self.shape = self.owner.device(x), Shape(self.owner.static_shape(x))
+        self.device, self.shape = self.owner.device(to.example), static_shape(to.example)
         self.padding = padding and padding.fitted(self.shape, self.dtype, place)
         self.filler = self.padding.filler if self.padding else 0
 
@@ -97,7 +94,7 @@ class TensorLeaf(Leaf):
         return Spec(self.to.dtype, Shape([batch_size]) + shape, self.is_sparse)
 
     def accept(self, x: Any, item: int) -> Any:
-        tensor = as_tensor(x)
+        tensor = _as_tensor(x)
         owner, contrast = tensor_owner(tensor), partial(self.place.contrast, item)
         if owner is None or owner.is_sparse(tensor) != self.is_sparse:
             raise self.place.other_structure(item, x, self.first)
@@ -136,7 +133,7 @@ class NumberLeaf(TensorLeaf):
     """Python numbers, which take the default dtype of their backend."""
 
     def accept(self, x: Any, item: int) -> Any:
-        if type(x) is type(self.first) and not self.padding:
+        if type(x) is type(self.first) and not (self.padding and self.padding.shape):
             return x
         return super().accept(x, item).item()
 
@@ -242,13 +239,14 @@ def leaf_like(
     x: Any, place: Place, padding: Padding | None, asked: Target, selected: Adapter
 ) -> Leaf:
     """Return the kind of leaf that the first item has in a place."""
-    owner = tensor_owner(as_tensor(x))
+    is_number = _is_number(x)
+    # The dtype of Python ints does not depend on the first one's value.
+    example = _as_tensor(0 if type(x) is int else x)
+    owner = tensor_owner(example)
     if owner is None:
         return ObjectLeaf(x, place)
-    is_number = tensor_owner(x) is None
-    if place.path:
-        asked = asked.for_leaf(owner, as_tensor(x))
-    to = Delivery(owner, as_tensor(x), asked, selected, is_number=is_number)
+    target = asked.for_leaf(owner, example) if place.path else asked
+    to = Delivery(owner, example, target, selected, is_number=is_number)
     if is_number:
         return NumberLeaf(x, place, padding, to)
     if owner.is_sparse(x):
@@ -257,12 +255,13 @@ def leaf_like(
     return (HostLeaf if is_on_host else DenseLeaf)(x, place, padding, to)
 
 
-def as_tensor(x: Any) -> Any:
-    """Return a Python number as a 0-d array of its kind's widest dtype, and all else as it is."""
-    if not isinstance(x, _NUMBERS) or isinstance(x, np.generic):
-        return x
-    is_integer = isinstance(x, int) and not isinstance(x, bool)
-    return np.array(x, _dtypes.int64.dtype if is_integer and x < 2**63 else None)
+def _is_number(x: object) -> bool:
+    return isinstance(x, (int, float, complex)) and not isinstance(x, np.generic)
+
+
+def _as_tensor(x: Any) -> Any:
+    """Return a Python number as a 0-d array, and all else as it is."""
+    return np.array(x) if _is_number(x) else x
 
 
 def _dims(x: Tensor | Array) -> Any:

@@ -55,7 +55,7 @@ class Padding(NamedTuple):
     def fitted(self, shape: Shape, dtype: DType, place: Place) -> "Padding":
         """Return this padding with the rank of a leaf, and a filler that its dtype can hold."""
         filler = self.filler if dtype.kind == "complex" or self.filler.imag else self.filler.real
-        if not _holds(dtype, filler):
+        if shape.rank != 0 and not _holds(dtype, filler):
             raise ConversionError(
                 f"{place} has dtype {dtype}, which cannot hold the padding value {filler!r}; "
                 "give padding_values one that it can"

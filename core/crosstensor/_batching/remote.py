@@ -22,20 +22,24 @@ class Remote(Workers):
 
     def start(self, chunk: Chunk) -> None:
         assert self.plan.executor is not None
-        chunk.future = self.plan.executor.submit(_Errand(self.plan, [x for _, x in chunk.read()]))
-
-    def advance(self, chunk: Chunk, until: Callable[[], bool] = bool) -> None:
-        if chunk.is_done:
+        items = [item for _, item in chunk.read()]
+        if not items:
+            chunk.is_done = True
             return
-        if chunk.future is None:
+        try:
+            chunk.future = self.plan.executor.submit(_Errand(self.plan, items))
+        except Exception as error:
+            _fail(chunk, error)
+
+    def advance(self, chunk: Chunk, until: Callable[[], bool] | None = None) -> None:
+        if chunk.is_idle:
             self.start(chunk)
-        assert chunk.future is not None
+        if chunk.is_done or chunk.future is None:
+            return
         try:
             outcomes = iter(chunk.future.result())
         except Exception as error:
-            span = [index for index, _ in chunk.read()] or [0]
-            note = f"raised by the executor on items {span[0]} to {span[-1]}"
-            chunk.failure, chunk.is_done = Failure(error, note), True
+            _fail(chunk, error)
         else:
             chunk.work(lambda _: _unwrapped(next(outcomes)))
 
@@ -43,6 +47,13 @@ class Remote(Workers):
         for chunk in chunks:
             if chunk.future and chunk.future.cancel():
                 chunk.future = None
+
+
+def _fail(chunk: Chunk, error: Exception) -> None:
+    """Record an error of the executor itself, which is no item's fault and is never skipped."""
+    items = chunk.read()
+    note = f"raised by the executor on items {items[0][0]} to {items[-1][0]}"
+    chunk.failure, chunk.is_done = Failure(error, note), True
 
 
 class _Raised(NamedTuple):

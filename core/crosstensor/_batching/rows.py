@@ -22,6 +22,8 @@ class Layout:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.is_fixed = False
+        self.is_bare = False
+        """Whether each result is a NumPy array with no container around it."""
 
     def take_apart(self, result: object, item: int) -> list[Any]:
         """Return the leaves of a result, or raise if it does not fit the first."""
@@ -47,54 +49,48 @@ class Layout:
                 structure.tips(), plan.paddings.of_leaves(structure), strict=True
             )
         ]
-        self.structure, self.is_fixed = structure, True
+        self.structure, self.is_bare = structure, type(result) is np.ndarray
+        self.is_fixed = True
 
 
 class Rows:
     """A batch in the making: a row for each item, and a column for each leaf."""
 
     def __init__(self, layout: Layout) -> None:
+        self.count = 0
         self._layout = layout
         self._columns: list[Column] = []
-        self._appended = 0
-        self._joined: list[Callable[[], Any]] | None = None
-        self.shortcut: Callable[[object], bool] = _declined
-        """Adds a result as it is, if that is safe. For light work, this halves the time taken."""
-
-    @property
-    def count(self) -> int:
-        return len(self._columns[-1]) if self._columns else self._appended
+        self._joined: list[Callable[[], Any]] = []
 
     @property
     def is_full(self) -> bool:
         return self.count == self._layout.plan.batch_size
 
     def append(self, row: Sequence[Any]) -> None:
-        if not self._appended:
-            self._open_columns()
-        for position, column in enumerate(self._columns):
+        for position, column in enumerate(self._columns or self._open()):
             column.append(row[position])
-        self._appended += 1
+        self.count += 1
+
+    def shortcut(self) -> Callable[[object], bool] | None:
+        """Return the slab's quick way in, if the results are bare arrays. Its caller counts."""
+        if not self._layout.is_bare:
+            return None
+        (column,) = self._columns or self._open()
+        return column.shortcut() if isinstance(column, Slab) else None
 
     def __iter__(self) -> Iterator[Sequence[Any]]:
-        return zip(*self._columns, strict=False) if self._columns else repeat((), self.count)
+        return zip(*self._columns, strict=True) if self._columns else repeat((), self.count)
 
     def join(self) -> list[Callable[[], Any]]:
         """Do what any thread can towards the batch, such as starting its transfer to a GPU."""
-        pairs = zip(self._layout.leaves, self._columns, strict=True)
-        self._joined = [leaf.join(column) for leaf, column in pairs]
+        self._joined = [leaf.join(self._columns[i]) for i, leaf in enumerate(self._layout.leaves)]
         return self._joined
 
     def batch(self) -> Any:
         """Return the batch. This belongs in the thread that will use it."""
         return self._layout.structure.rebuild(map(call, self._joined or self.join()))
 
-    def _open_columns(self) -> None:
-        layout = self._layout
-        self._columns = [leaf.column(layout.plan.batch_size) for leaf in layout.leaves]
-        if type(layout.structure.example) is np.ndarray and isinstance(self._columns[0], Slab):
-            self.shortcut = self._columns[0].shortcut()
-
-
-def _declined(result: object) -> bool:
-    return False
+    def _open(self) -> list[Column]:
+        size = self._layout.plan.batch_size
+        self._columns = [leaf.column(size) for leaf in self._layout.leaves]
+        return self._columns

@@ -33,6 +33,7 @@ class Run:
         self._expected = 0
         """The number of rows that the chunks so far give, if no further item is skipped."""
         self._failure: Failure | None = None
+        self._is_broken = False
 
     def spec(self) -> Any:
         """Describe the batches. The work that this takes is kept for them."""
@@ -43,11 +44,20 @@ class Run:
         raise ValueError("no item gave a result, so there is nothing to describe; give an item")
 
     def batches(self) -> Generator[Any, None, None]:
-        workers = self._hire()
+        if self._is_broken:
+            raise RuntimeError(
+                "an exception ended an earlier loop over these batches, and their items cannot be "
+                "read again; call map_and_batch anew"
+            )
+        workers = Workers(self._plan)
         try:
+            workers = self._hire()
             self._read_ahead(workers)
             while (rows := self._next_rows(workers)) is not None:
                 yield rows.batch()
+        except BaseException as error:
+            self._is_broken = not isinstance(error, GeneratorExit)
+            raise
         finally:
             workers.stop(list(self._chunks))
 
@@ -92,7 +102,7 @@ class Run:
         for position in range(workers.window if self._failure is None else 0):
             if position == len(self._chunks) and not self._add_chunk():
                 break
-            if self._chunks[position].future is None:
+            if self._chunks[position].is_idle:
                 workers.start(self._chunks[position])
 
     def _has_chunk(self) -> bool:

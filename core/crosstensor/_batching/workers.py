@@ -35,7 +35,7 @@ class Workers:
     def start(self, chunk: Chunk) -> None:
         """Have a chunk worked on in the background."""
 
-    def advance(self, chunk: Chunk, until: Callable[[], bool] = bool) -> None:
+    def advance(self, chunk: Chunk, until: Callable[[], bool] | None = None) -> None:
         """Return when a chunk is done, or as soon after `until` holds as can be."""
         with self.selection:
             chunk.work(self.plan.fn, until)
@@ -62,15 +62,15 @@ class Threads(Workers):
             adapter.tracing.thread_settings() for adapter in _registry.adapters_in_use()
         ]
         try:
-            if self._pool is None:
-                self._pool = _pool_class()(self.width, _THREAD_NAME)
+            pool_class = _stoppable_pools()
+            self._pool = self._pool or pool_class(self.width, _THREAD_NAME)
             chunk.future = self._pool.submit(copy_context().run, self._work, chunk)
         except RuntimeError:
             # Once the main thread has ended no pool takes work, and `advance` does it instead.
             if self.plan.executor:
                 raise
 
-    def advance(self, chunk: Chunk, until: Callable[[], bool] = bool) -> None:
+    def advance(self, chunk: Chunk, until: Callable[[], bool] | None = None) -> None:
         if chunk.future is not None:
             chunk.future.result()
         super().advance(chunk, until)
@@ -111,7 +111,7 @@ class PacedThreads(Threads):
             deadline, first.seconds_per_item = perf_counter() + _SAMPLE_SECONDS, None
             self.advance(first, lambda: perf_counter() > deadline)
 
-    def advance(self, chunk: Chunk, until: Callable[[], bool] = bool) -> None:
+    def advance(self, chunk: Chunk, until: Callable[[], bool] | None = None) -> None:
         super().advance(chunk, until)
         if chunk.seconds_per_item is not None:
             self._pace.record(chunk.seconds_per_item, in_pool=chunk.future is not None)
@@ -120,7 +120,8 @@ class PacedThreads(Threads):
 
 
 @cache
-def _pool_class() -> "type[ThreadPoolExecutor]":
+def _stoppable_pools() -> "type[ThreadPoolExecutor]":
+    """Import the class of thread pools, and arrange for their chunks to pause at exit."""
     from concurrent.futures import ThreadPoolExecutor
 
     # At exit a pool finishes all that was read ahead, and `atexit` is run only after that.
