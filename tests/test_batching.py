@@ -287,6 +287,14 @@ def test_a_nest_keeps_its_containers_and_objects_are_listed():
     ]
 
 
+@pytest.mark.needs("tensorflow")
+def test_tensors_of_strings_are_listed_like_strings():
+    tf = framework("tensorflow")
+    native, arrays = only(lambda text: (tf.constant(text), np.array([text])), ["a", "bc"])
+    assert [x.numpy() for x in native] == [b"a", b"bc"]
+    assert [x.tolist() for x in arrays] == [["a"], ["bc"]]
+
+
 def test_arrays_of_any_layout_are_read_by_value():
     values = np.arange(6, dtype="float32")
     items = [values[:3], values[::2], values[:2:-1], values[:3].astype(">f4")]

@@ -14,6 +14,7 @@ from crosstensor._batching.delivery import Delivery
 from crosstensor._batching.padding import Padding
 from crosstensor._batching.structure import Place, open_container, tensor_owner
 from crosstensor._constants import static_shape
+from crosstensor._dispatch import find_adapter
 from crosstensor._dtypes import DType
 from crosstensor._errors import BackendError, ConversionError, DeviceError, ShapeError
 from crosstensor._functions import asarray, concat, full, stack
@@ -64,12 +65,16 @@ class Leaf(ABC):
 class ObjectLeaf(Leaf):
     """Strings and other objects, which are collected in a list."""
 
+    def __init__(self, first: Any, place: Place) -> None:
+        super().__init__(first, place)
+        self._usual_class = None if find_adapter(first) else type(first)
+
     def spec(self, batch_size: int | None) -> Spec:
         return Spec(None, Shape([batch_size]))
 
     def accept(self, x: Any, item: int) -> Any:
-        is_known_class = type(x) is type(self.first) and type(x) is not np.ndarray
-        if not is_known_class and (_is_number(x) or tensor_owner(x) or open_container(x)):
+        is_usual = type(x) is self._usual_class
+        if not is_usual and (_is_number(x) or tensor_owner(x) or open_container(x)):
             raise self.place.other_structure(item, x, self.first)
         return x
 

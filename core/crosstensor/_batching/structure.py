@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crosstensor import _dtypes, _nests
+from crosstensor import _nests
 from crosstensor._dispatch import find_adapter
 from crosstensor._errors import ConversionError, ShapeError, a_type
 from crosstensor._protocol import Adapter
@@ -92,10 +92,11 @@ def open_container(x: object) -> _nests.Level | None:
 
 
 def tensor_owner(x: Any) -> Adapter | None:
-    """Return the adapter of a tensor. A NumPy array of strings or the like counts as an object."""
-    if isinstance(x, (np.ndarray, np.generic)) and _dtypes.of_numpy(x.dtype).kind == "other":
-        return None
-    return find_adapter(x)
+    """Return the adapter of a tensor. One of strings, dates or objects counts as an object."""
+    owner = find_adapter(x)
+    if isinstance(x, (np.ndarray, np.generic)):
+        return None if x.dtype.kind in "OSUTMm" or x.dtype.names else owner
+    return None if owner is None or owner.dtype(x).name == "string" else owner
 
 
 def _children(x: Any) -> dict[Hashable, Any] | None:
