@@ -9,6 +9,7 @@ array([[30, 20, 10]])
 """
 
 from crosstensor import _compilers, capabilities, fft, linalg, shapes, sparse, testing
+from crosstensor._batching import map_and_batch, unbatch
 from crosstensor._constants import constant_shape, constant_value, shape, static_shape
 from crosstensor._densify import to_dense
 from crosstensor._dispatch import backend_of, register
@@ -318,6 +319,7 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "map_and_batch",
     "matmul",
     "matrix_transpose",
     "max",
@@ -391,6 +393,7 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unbatch",
     "unique_all",
     "unique_counts",
     "unique_inverse",

@@ -1,0 +1,278 @@
+"""The kinds of leaf: what each accepts from an item, and how those of a batch are joined."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from crosstensor import sparse
+from crosstensor._batching.buffers import Buffers, Slab
+from crosstensor._batching.delivery import Delivery
+from crosstensor._batching.padding import Padding
+from crosstensor._batching.structure import Place, open_container, tensor_owner
+from crosstensor._constants import static_shape
+from crosstensor._dispatch import find_adapter
+from crosstensor._dtypes import DType
+from crosstensor._errors import BackendError, ConversionError, DeviceError, ShapeError
+from crosstensor._functions import asarray, pad, stack
+from crosstensor._protocol import Adapter
+from crosstensor._selection import use
+from crosstensor._shape import Shape
+from crosstensor._transfer.targets import Target
+from crosstensor._transfer.to import move
+from crosstensor._typing import Array, Dims, Tensor
+
+Column: TypeAlias = list[Any] | Slab
+"""What the items of one batch hold in one place."""
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What one leaf of every batch is like. A list of objects has no dtype."""
+
+    dtype: DType | None
+    shape: Shape
+    is_sparse: bool = False
+
+
+class Leaf(ABC):
+    """One place in the items, as the first of them shows it."""
+
+    def __init__(self, first: Any, place: Place) -> None:
+        self.first, self.place = first, place
+
+    @abstractmethod
+    def spec(self, batch_size: int | None) -> Spec: ...
+
+    @abstractmethod
+    def accept(self, x: Any, item: int) -> Any:
+        """Return what an item holds here, ready for a column, or raise if it does not fit."""
+
+    def column(self, batch_size: int) -> Column:
+        return []
+
+    @abstractmethod
+    def join(self, column: Column) -> Callable[[], Any]:
+        """Do the part of joining that any thread can. Return the rest, for the consumer's."""
+
+    def carries_gradient(self) -> bool:
+        return False
+
+
+class ObjectLeaf(Leaf):
+    """Strings and other objects, which are collected in a list."""
+
+    def __init__(self, first: Any, place: Place) -> None:
+        super().__init__(first, place)
+        self._usual_class = None if find_adapter(first) else type(first)
+
+    def spec(self, batch_size: int | None) -> Spec:
+        return Spec(None, Shape([batch_size]))
+
+    def accept(self, x: Any, item: int) -> Any:
+        is_usual = type(x) is self._usual_class
+        if not is_usual and (_is_number(x) or tensor_owner(x) or open_container(x)):
+            raise self.place.other_structure(item, x, self.first)
+        return x
+
+    def join(self, column: Column) -> Callable[[], Any]:
+        return partial(list, column)
+
+
+class TensorLeaf(Leaf):
+    """What dense and sparse tensors and numbers share: the checks, and a destination."""
+
+    is_sparse = False
+
+    def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
+        super().__init__(first, place)
+        self.owner, self.dtype, self.to = to.owner, to.given, to
+        self.device, self.shape = self.owner.device(to.example), static_shape(to.example)
+        self.padding = padding and padding.fitted(self.shape, self.dtype, place)
+        self.filler = self.padding.filler if self.padding else 0
+
+    def spec(self, batch_size: int | None) -> Spec:
+        shape = self.padding.shape if self.padding else self.shape
+        return Spec(self.to.dtype, Shape([batch_size]) + shape, self.is_sparse)
+
+    def accept(self, x: Any, item: int) -> Any:
+        tensor = _as_tensor(x)
+        owner, contrast = tensor_owner(tensor), partial(self.place.contrast, item)
+        if owner is None or owner.is_sparse(tensor) != self.is_sparse:
+            raise self.place.other_structure(item, x, self.first)
+        if owner is not self.owner:
+            difference = contrast(f"is on {owner.name}", f"is on {self.owner.name}")
+            raise BackendError(f"{difference}; move them to one backend in fn, with xt.to")
+        if (device := owner.device(tensor)) != self.device:
+            difference = contrast(f"is on {device}", f"is on {self.device}")
+            raise DeviceError(f"{difference}; move them to one device in fn, with xt.to")
+        if (dtype := owner.dtype(tensor)) != self.dtype:
+            difference = contrast(f"has dtype {dtype}", f"has dtype {self.dtype}")
+            raise ConversionError(f"{difference}; cast them to one dtype in fn")
+        self.check_shape(owner.static_shape(tensor), item)
+        return tensor
+
+    def check_shape(self, dims: Dims | None, item: int) -> None:
+        if self.padding and self.padding.admits(dims):
+            return
+        shape = Shape(dims)
+        if self.padding and (shape.rank == self.shape.rank or item == self.place.item):
+            raise self.padding.refusal(shape, Place(item, self.place.path))
+        try:
+            self.shape.merge(shape)
+        except ShapeError:
+            difference = self.place.contrast(item, f"has shape {shape}", f"has shape {self.shape}")
+            can_pad = shape.rank == self.shape.rank
+            advice = "pad them with padded_shapes" if can_pad else "give them one rank in fn"
+            raise ShapeError(f"{difference}; {advice}") from None
+
+    def padded_shape(self, column: Column) -> tuple[int, ...] | None:
+        """Return the shape that the leaves of a batch are padded to, if they are."""
+        return self.padding and self.padding.shape_for([_dims(x) for x in column])
+
+
+class NumberLeaf(TensorLeaf):
+    """Python numbers, which take the default dtype of their backend."""
+
+    def accept(self, x: Any, item: int) -> Any:
+        if type(x) is type(self.first) and not (self.padding and self.padding.shape):
+            return x
+        return super().accept(x, item).item()
+
+    def join(self, column: Column) -> Callable[[], Any]:
+        with use("numpy"):
+            return self.to.from_host(asarray(column, dtype=self.to.dtype))
+
+
+class DenseLeaf(TensorLeaf):
+    """Dense tensors, which their framework stacks."""
+
+    def carries_gradient(self) -> bool:
+        return self.owner.tracing.carries_gradient(self.first)
+
+    def join(self, column: Column) -> Callable[[], Any]:
+        return partial(self._stacked, column)
+
+    def _stacked(self, column: Column) -> Tensor:
+        tensors = [asarray(x, like=self.first) for x in column]
+        shape = self.padded_shape(column)
+        if shape is not None:
+            tensors = [_pad(x, shape, self.filler) for x in tensors]
+        return self.to.from_framework(stack(tensors))
+
+
+class HostLeaf(DenseLeaf):
+    """Dense tensors on the host, which are written into a buffer unless they carry a gradient."""
+
+    def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
+        super().__init__(first, place, padding, to)
+        self._buffers = Buffers(self.dtype.dtype)
+        shape: Any = self.spec(None).shape[1:]
+        self._row_shape = tuple(shape) if shape.is_known else None
+        self._usual_class = type(first)
+
+    def accept(self, x: Any, item: int) -> Any:
+        # The usual result is checked by way of its array, which is far quicker to ask.
+        array = self._as_array(x) if type(x) is self._usual_class else None
+        if array is None or array.dtype != self._buffers.dtype:
+            x = super().accept(x, item)
+            array = self._as_array(x)
+            return x if array is None else array
+        if array.shape != self._row_shape:
+            self.check_shape(array.shape, item)
+        return array
+
+    def column(self, batch_size: int) -> Column:
+        if self._row_shape is None:
+            return []
+        return Slab(self._buffers, batch_size, self._row_shape, self.filler)
+
+    def join(self, column: Column) -> Callable[[], Any]:
+        if isinstance(column, list) and all(type(x) is np.ndarray for x in column):
+            ragged, shape = column, self.padded_shape(column) or ()
+            column = Slab(self._buffers, len(ragged), shape, self.filler)
+            for x in ragged:
+                column.append(x)
+        array = column.array() if isinstance(column, Slab) else None
+        return super().join(column) if array is None else self.to.from_host(array)
+
+    def _as_array(self, x: Tensor) -> Array | None:
+        """Return the values of a tensor, or None if there is more to it."""
+        if type(x) is np.ndarray:
+            return x
+        owner = self.owner
+        if owner.is_sparse(x) or owner.device(x) != "cpu" or owner.tracing.carries_gradient(x):
+            return None
+        view = owner.exchange.view(x)
+        return owner.to_numpy(x) if view is None else view
+
+
+class SparseLeaf(TensorLeaf):
+    """Sparse tensors, which become one of a rank higher."""
+
+    is_sparse = True
+
+    def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
+        super().__init__(first, place, padding, to)
+        if self.filler:
+            raise ConversionError(
+                f"{place} is sparse, so it cannot be padded with {self.filler!r}; "
+                "give it the padding value 0"
+            )
+        to.adapter.sparse.choose_format((None, *self.shape), None)
+
+    def carries_gradient(self) -> bool:
+        return self.owner.tracing.carries_gradient(self.owner.sparse.linked_values(self.first))
+
+    def join(self, column: Column) -> Callable[[], Any]:
+        return partial(self._stacked, column)
+
+    def _stacked(self, column: Column) -> Tensor:
+        tensors, shape = list(column), self.padded_shape(column)
+        if len(self.shape) + 1 not in self.owner.sparse.ranks:
+            tensors = [move(self.owner, x, Target(self.to.adapter)) for x in tensors]
+        if shape is not None:
+            parts = map(sparse.parts, tensors)
+            tensors = [sparse.coo(where, values, shape, like=values) for where, values, _ in parts]
+        return self.to.from_framework(sparse.stack(tensors))
+
+
+def leaf_like(
+    x: Any, place: Place, padding: Padding | None, asked: Target, selected: Adapter
+) -> Leaf:
+    """Return the kind of leaf that the first item has in a place."""
+    is_number = _is_number(x)
+    # The dtype of Python ints does not depend on the first one's value.
+    example = _as_tensor(0 if type(x) is int else x)
+    owner = tensor_owner(example)
+    if owner is None:
+        return ObjectLeaf(x, place)
+    target = asked.for_leaf(owner, example) if place.path else asked
+    to = Delivery(owner, example, target, selected, is_number=is_number)
+    if is_number:
+        return NumberLeaf(x, place, padding, to)
+    if owner.is_sparse(x):
+        return SparseLeaf(x, place, padding, to)
+    is_on_host = owner.device(x) == "cpu" and to.given.kind != "other"
+    return (HostLeaf if is_on_host else DenseLeaf)(x, place, padding, to)
+
+
+def _is_number(x: object) -> bool:
+    return isinstance(x, (int, float, complex)) and not isinstance(x, np.generic)
+
+
+def _as_tensor(x: Any) -> Any:
+    """Return a Python number as a 0-d array, and all else as it is."""
+    return np.array(x) if _is_number(x) else x
+
+
+def _dims(x: Tensor | Array) -> Any:
+    return x.shape if type(x) is np.ndarray else static_shape(x)
+
+
+def _pad(x: Tensor, shape: tuple[int, ...], filler: complex) -> Tensor:
+    widths = [(0, length - own) for length, own in zip(shape, _dims(x), strict=True)]
+    return pad(x, widths, constant_values=filler) if widths else x
