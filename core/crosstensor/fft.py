@@ -46,6 +46,7 @@ def fft(x: TensorT, /, *, n: int | None = None, axis: int = -1, norm: str = "bac
     """Transform an axis, after cutting it or padding it with zeros to length `n`.
 
     >>> xt.fft.fft(xt.asarray([1, 0, 0, 0]))
+    array([1.+0.j, 1.+0.j, 1.+0.j, 1.+0.j])
     """
     return _transform("fft", "fftn", x, None if n is None else [n], [axis], norm)
 
@@ -54,6 +55,7 @@ def ifft(x: TensorT, /, *, n: int | None = None, axis: int = -1, norm: str = "ba
     """Undo `fft`.
 
     >>> xt.fft.ifft(xt.asarray([4, 0, 0, 0]))
+    array([1.+0.j, 1.+0.j, 1.+0.j, 1.+0.j])
     """
     return _transform("ifft", "ifftn", x, None if n is None else [n], [axis], norm)
 
@@ -62,6 +64,7 @@ def rfft(x: TensorT, /, *, n: int | None = None, axis: int = -1, norm: str = "ba
     """As `fft`, of a real tensor, for the frequencies from 0 up.
 
     >>> xt.fft.rfft(xt.asarray([1, 1, 1, 1]))
+    array([4.+0.j, 0.+0.j, 0.+0.j])
     """
     return _transform("rfft", "rfftn", x, None if n is None else [n], [axis], norm)
 
@@ -72,6 +75,7 @@ def irfft(
     """Undo `rfft`. `n` is the length of the result, which is by default even.
 
     >>> xt.fft.irfft(xt.asarray([4, 0, 0]))
+    array([1., 1., 1., 1.])
     """
     return _transform("irfft", "irfftn", x, None if n is None else [n], [axis], norm)
 
@@ -80,6 +84,7 @@ def hfft(x: TensorT, /, *, n: int | None = None, axis: int = -1, norm: str = "ba
     """Return the real spectrum of a Hermitian signal, from its first half. `n` is as in `irfft`.
 
     >>> xt.fft.hfft(xt.asarray([1, 0, 0]))
+    array([1., 1., 1., 1.])
     """
     return _transform(
         "hfft", "irfftn", conj(x), None if n is None else [n], [axis], _reversed(norm)
@@ -92,6 +97,7 @@ def ihfft(
     """Undo `hfft`.
 
     >>> xt.fft.ihfft(xt.asarray([1, 1, 1, 1]))
+    array([1.-0.j, 0.-0.j, 0.-0.j])
     """
     return conj(
         _transform("ihfft", "rfftn", x, None if n is None else [n], [axis], _reversed(norm))
@@ -109,6 +115,8 @@ def fftn(
     """As `fft`, over several axes with the lengths `s`: by default all, or the last `len(s)`.
 
     >>> xt.fft.fftn(xt.ones((2, 2)))
+    array([[4.+0.j, 0.+0.j],
+           [0.+0.j, 0.+0.j]])
     """
     return _transform("fftn", "fftn", x, s, axes, norm)
 
@@ -124,6 +132,8 @@ def ifftn(
     """Undo `fftn`.
 
     >>> xt.fft.ifftn(xt.ones((2, 2)))
+    array([[1.+0.j, 0.+0.j],
+           [0.+0.j, 0.+0.j]])
     """
     return _transform("ifftn", "ifftn", x, s, axes, norm)
 
@@ -139,6 +149,7 @@ def rfftn(
     """As `fftn`, of a real tensor, for the frequencies from 0 up along the last of the axes.
 
     >>> xt.fft.rfftn(xt.ones((4, 6))).shape
+    (4, 4)
     """
     return _transform("rfftn", "rfftn", x, s, axes, norm)
 
@@ -154,6 +165,7 @@ def irfftn(
     """Undo `rfftn`. `s` holds the lengths of the result, of which the last is by default even.
 
     >>> xt.fft.irfftn(xt.ones((4, 4))).shape
+    (4, 6)
     """
     return _transform("irfftn", "irfftn", x, s, axes, norm)
 
@@ -170,6 +182,7 @@ def fftfreq(
     """Return the frequency of each term that `fft` gives for `n` samples, taken `d` apart.
 
     >>> xt.fft.fftfreq(4)
+    array([ 0.  ,  0.25, -0.5 , -0.25])
     """
     n = as_int(n, "a number of samples")
     return ifftshift(_frequencies(-(n // 2), (n + 1) // 2, n, d, dtype, device, like))
@@ -187,6 +200,7 @@ def rfftfreq(
     """As `fftfreq`, for `rfft`.
 
     >>> xt.fft.rfftfreq(4, d=0.5)
+    array([0. , 0.5, 1. ])
     """
     n = as_int(n, "a number of samples")
     return _frequencies(0, n // 2 + 1, n, d, dtype, device, like)
@@ -196,6 +210,7 @@ def fftshift(x: TensorT, /, *, axes: int | Sequence[int] | None = None) -> Tenso
     """Move frequency 0 to the middle of some axes, by default all.
 
     >>> xt.fft.fftshift(xt.asarray([0, 1, 2, -2, -1]))
+    array([-2, -1,  0,  1,  2])
     """
     return _shifted("fftshift", x, axes, 1)
 
@@ -204,6 +219,7 @@ def ifftshift(x: TensorT, /, *, axes: int | Sequence[int] | None = None) -> Tens
     """Undo `fftshift`.
 
     >>> xt.fft.ifftshift(xt.asarray([-2, -1, 0, 1, 2]))
+    array([ 0,  1,  2, -2, -1])
     """
     return _shifted("ifftshift", x, axes, -1)
 

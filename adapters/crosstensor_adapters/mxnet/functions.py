@@ -71,7 +71,6 @@ class MXNetFunctions(Functions):
     failures = (mx.MXNetError,)
 
     detach = staticmethod(numpy_kernel(_legacy(mx.nd.stop_gradient)))
-    where = _native(mx.np.where)
     add = _native(mx.np.add)
     subtract = _native(mx.np.subtract)
     multiply = _native(mx.np.multiply)
@@ -202,11 +201,6 @@ class MXNetFunctions(Functions):
 
     @staticmethod
     @numpy_kernel
-    def tile(x: NDArray, multiples: Sequence[int]) -> NDArray:
-        return mx.np.tile(x, tuple(multiples))
-
-    @staticmethod
-    @numpy_kernel
     def take(x: NDArray, indices: NDArray, axis: int) -> NDArray:
         return mx.np.take(x, indices, axis, mode="wrap")
 
@@ -243,12 +237,6 @@ class MXNetFunctions(Functions):
     def nonzero(self, mask: NDArray) -> NDArray:
         return self.flatten(numpy_kernel(mx.npx.nonzero)(mask))
 
-    @serves(_WIDE)
-    @staticmethod
-    @numpy_kernel
-    def order(x: NDArray, axis: int) -> NDArray:
-        return mx.np.argsort(x.detach(), axis)
-
     @serves(WIDE_FLOATS)
     def eigh(self, x: NDArray) -> Sequence[NDArray]:
         rows, values = numpy_kernel(_legacy(mx.nd.linalg.syevd))(x)
@@ -266,3 +254,31 @@ class MXNetFunctions(Functions):
             basis = self.adjoint(self.qr(self.adjoint(vh), True)[0])
             vh = self.concat([vh, self.slice(basis, axis, rows, None)], axis)
         return u, values, vh
+
+    def where(self, condition: NDArray, x1: NDArray, x2: NDArray) -> NDArray:
+        shape = np.broadcast_shapes(*[self.dims(x) for x in (condition, x1, x2)])
+        if 0 in shape:  # The kernel would kill the process.
+            return self.conform(self.filled(shape, 0, x1), condition)
+        return numpy_kernel(mx.np.where)(condition, x1, x2)
+
+    @serves(_WIDE)
+    def order(self, x: NDArray, axis: int) -> NDArray:
+        # The kernel is not stable. So sort again, by the run of equal elements and then the index.
+        x, argsort = self.detach(x), numpy_kernel(mx.np.argsort)
+        rough = argsort(x, axis)
+        ordered = self.take_along_axis(x, rough, axis)
+        starts = self.cast(self.not_equal(ordered, self.roll(ordered, 1, axis)), self.index_dtype())
+        keys = Term(self, self.cumulative_sum(starts, axis)) * self.dims(x)[axis] + Term(
+            self, rough
+        )
+        return self.take_along_axis(rough, argsort(keys.tensor, axis), axis)
+
+    @staticmethod
+    @numpy_kernel
+    def tile(x: NDArray, multiples: Sequence[int]) -> NDArray:
+        # The kernel broadcasts over at most five axes, and takes two for each that it repeats.
+        if x.ndim < 3 or x.size == 1:
+            return mx.np.tile(x, tuple(multiples))
+        for axis in [axis for axis, n in enumerate(multiples) if n != 1] or [0]:
+            x = mx.np.tile(x, (*[1] * axis, multiples[axis], *[1] * (x.ndim - axis - 1)))
+        return x

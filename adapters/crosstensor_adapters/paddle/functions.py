@@ -1,5 +1,6 @@
 """Paddle's kernels."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -47,8 +48,9 @@ class PaddleFunctions(Functions):
     subtract = native(paddle.subtract, _WIDE)
     multiply = native(paddle.multiply, _WIDE)
     abs = native(paddle.abs, _REAL)
-    equal = native(paddle.equal, _REAL)
-    not_equal = native(paddle.not_equal, _REAL)
+    # Paddle calls floats equal that differ by less than 1e-8.
+    equal = native(paddle.equal, WIDE_INTS)
+    not_equal = native(paddle.not_equal, WIDE_INTS)
     less = native(paddle.less_than, _REAL)
     less_equal = native(paddle.less_equal, _REAL)
     greater = native(paddle.greater_than, _REAL)
@@ -68,7 +70,8 @@ class PaddleFunctions(Functions):
     isnan = native(paddle.isnan, WIDE_FLOATS)
     isinf = native(paddle.isinf, WIDE_FLOATS)
     isfinite = native(paddle.isfinite, WIDE_FLOATS)
-    sqrt = native(paddle.sqrt, WIDE_FLOATS)
+    # In float32 the root of a square is often not whole, and that of infinity is NaN.
+    sqrt = native(paddle.sqrt, {"float64"})
     exp = native(paddle.exp, WIDE_FLOATS)
     expm1 = native(paddle.expm1, WIDE_FLOATS)
     log = native(paddle.log, WIDE_FLOATS)
@@ -127,9 +130,10 @@ class PaddleFunctions(Functions):
     argmax = native(paddle.argmax, WIDE_INTS)
     argmin = native(paddle.argmin, WIDE_INTS)
 
-    matmul = native(paddle.matmul, _WIDE)
+    # On integers whose leading axes broadcast, the kernel writes out of bounds.
+    matmul = native(paddle.matmul, _LAPACK)
     cholesky = native(paddle.linalg.cholesky, WIDE_FLOATS)
-    solve = native(paddle.linalg.solve, _LAPACK)
+    solve = native(paddle.linalg.solve, WIDE_FLOATS)
     inv = native(paddle.linalg.inv, _LAPACK)
     det = native(paddle.linalg.det, _LAPACK)
     svd = native(paddle.linalg.svd, _LAPACK)
@@ -218,10 +222,17 @@ class PaddleFunctions(Functions):
     def order(self, x: Tensor, axis: int) -> Tensor:
         return paddle.argsort(x, axis, stable=True)
 
-    @serves(_REAL)
-    def search(self, ordered: Tensor, values: Tensor, right: bool) -> Tensor:
-        return paddle.searchsorted(ordered, values, right=right)
-
     @serves(_LAPACK)
     def qr(self, x: Tensor, complete: bool) -> Sequence[Tensor]:
         return paddle.linalg.qr(x, "complete" if complete else "reduced")
+
+    @serves(_REAL)
+    def search(self, ordered: Tensor, values: Tensor, right: bool) -> Tensor:
+        found = paddle.searchsorted(ordered, values, right=right)
+        if (
+            self.adapter.dtype(values).kind == "float"
+        ):  # The kernel puts either infinity at the end.
+            for end in (self.filled((), sign * math.inf, values) for sign in (-1, 1)):
+                before = paddle.sum(ordered <= end if right else ordered < end)
+                found = paddle.where(self.equal(values, end), before, found)
+        return found

@@ -32,6 +32,10 @@ def _reduction(function: Callable[..., TensorVariable]) -> Callable[..., TensorV
     return lambda x, axes, keepdims: function(x, axes, keepdims=keepdims)
 
 
+def _turned(x: TensorVariable) -> TensorVariable:
+    return -x if x.dtype in WIDE_FLOATS else ~x
+
+
 class PyTensorFunctions(Functions):
     casts_saturate = True
 
@@ -105,21 +109,19 @@ class PyTensorFunctions(Functions):
     flip = native(pt.flip)
 
     max = native(_reduction(pt.max), _REAL)
-    min = native(_reduction(pt.min), _REAL)
     any = native(_reduction(pt.any))
     all = native(_reduction(pt.all))
     cumulative_sum = native(pt.cumsum, _NUMBERS)
     cumulative_prod = native(pt.cumprod, _NUMBERS)
     argmax = native(pt.argmax, _REAL)
-    argmin = native(pt.argmin, _REAL)
     nonzero = staticmethod(pt.flatnonzero)
 
     matmul = native(pt.matmul, _NUMBERS)
     cholesky = native(pt.linalg.cholesky, _LAPACK)
     inv = native(pt.linalg.inv, _LAPACK)
     det = native(pt.linalg.det, _LAPACK)
-    slogdet = native(pt.linalg.slogdet, _LAPACK)
-    eigh = native(pt.linalg.eigh, _LAPACK)
+    slogdet = native(pt.linalg.slogdet, WIDE_FLOATS)
+    eigh = native(pt.linalg.eigh, WIDE_FLOATS)
     eig = native(pt.linalg.eig, _LAPACK)
 
     def full(
@@ -180,12 +182,26 @@ class PyTensorFunctions(Functions):
     def qr(self, x: TensorVariable, complete: bool) -> Sequence[TensorVariable]:
         return pt.linalg.qr(x, "full" if complete else "economic")
 
-    @serves(_LAPACK)
-    def svd(self, x: TensorVariable, full: bool) -> Sequence[TensorVariable]:
-        return pt.linalg.svd(x, full)
-
     def real_dft(self, x: TensorVariable) -> TensorVariable:
         # The kernel transforms rows, and gives the two parts along a new last axis.
         *batch, length = self.dims(x)
         parts = fft.rfft(pt.reshape(x, (math.prod(batch), length)))
         return pt.reshape(pt.complex(parts[..., 0], parts[..., 1]), (*batch, length // 2 + 1))
+
+    # PyTensor's own two negate the tensor, which overflows on the least integer.
+
+    @serves(_REAL)
+    def min(self, x: TensorVariable, axes: Axes, keepdims: bool) -> TensorVariable:
+        return _turned(pt.max(_turned(x), axes, keepdims))
+
+    @serves(_REAL)
+    def argmin(self, x: TensorVariable, axis: int) -> TensorVariable:
+        return pt.argmax(_turned(x), axis)
+
+    @serves(_LAPACK)
+    def svd(self, x: TensorVariable, full: bool) -> Sequence[TensorVariable]:
+        *batch, rows, columns = x.type.shape
+        side = None if None in (rows, columns) else min(rows, columns)
+        ends = [(rows, rows if full else side), (side,), (columns if full else side, columns)]
+        factors = zip(pt.linalg.svd(x, full), ends, strict=True)  # They come with no static shape.
+        return [pt.specify_shape(factor, (*batch, *end)) for factor, end in factors]

@@ -65,9 +65,8 @@ class TensorFlowFunctions(Functions):
     negative = native(tf.math.negative, _SIGNED)
     abs = native(tf.math.abs, _SIGNED)
     square = native(tf.math.square, _SIGNED)
-    sign = native(tf.math.sign, _SIGNED)
+    sign = native(tf.math.sign, _SIGNED - COMPLEX)
     divide = native(tf.math.truediv, FLOATS)
-    reciprocal = native(tf.math.reciprocal, FLOATS)
     sqrt = native(tf.math.sqrt, FLOATS)
     exp = native(tf.math.exp, FLOATS)
     expm1 = native(tf.math.expm1, FLOATS)
@@ -88,9 +87,8 @@ class TensorFlowFunctions(Functions):
     pow = native(tf.math.pow, FLOATS)
     floor = native(tf.math.floor, FLOATS)
     ceil = native(tf.math.ceil, FLOATS)
-    round = native(tf.math.rint, FLOATS)
+    round = native(tf.math.rint, WIDE_FLOATS)
     atan2 = native(tf.math.atan2, FLOATS)
-    erf = native(tf.math.erf, FLOATS)
     isnan = native(tf.math.is_nan, FLOATS)
     isinf = native(tf.math.is_inf, FLOATS)
     isfinite = native(tf.math.is_finite, FLOATS)
@@ -218,3 +216,8 @@ class TensorFlowFunctions(Functions):
     @serves(_LAPACK)
     def svdvals(self, x: Tensor) -> Tensor:
         return tf.linalg.svd(x, compute_uv=False)
+
+    @serves(FLOATS)
+    def erf(self, x: Tensor) -> Tensor:
+        # In float64 the kernel gives NaN for huge values.
+        return tf.math.erf(tf.clip_by_value(x, -10, 10) if x.dtype == tf.float64 else x)

@@ -136,6 +136,7 @@ def ones(
     """Make a tensor of ones. The arguments are those of `zeros`.
 
     >>> xt.ones(2)
+    array([1., 1.])
     """
     return full(shape, 1.0, dtype=dtype, device=device, like=like)
 
@@ -150,6 +151,7 @@ def empty(
     """Make a tensor whose values do not matter. The arguments are those of `zeros`.
 
     >>> xt.empty((2, 3)).shape
+    (2, 3)
     """
     return zeros(shape, dtype=dtype, device=device, like=like)
 
@@ -158,6 +160,7 @@ def zeros_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = N
     """Make a tensor of zeros with the shape of another, and by default its dtype and device.
 
     >>> xt.zeros_like(xt.asarray([1, 2]))
+    array([0, 0])
     """
     tensor: Tensor = x
     try:
@@ -181,6 +184,7 @@ def full_like(
     """As `zeros_like`, filled with a number or a 0-d tensor.
 
     >>> xt.full_like(xt.asarray([1.5, 2.5]), 7)
+    array([7., 7.])
     """
     adapter, x = dense("full_like", x)
     dtype = adapter.dtype(x) if dtype is None else dtype
@@ -191,6 +195,7 @@ def ones_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = No
     """As `zeros_like`, filled with ones.
 
     >>> xt.ones_like(xt.asarray([1, 2]), dtype="float32")
+    array([1., 1.], dtype=float32)
     """
     return full_like(x, 1, dtype=dtype, device=device)
 
@@ -199,6 +204,7 @@ def empty_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = N
     """As `zeros_like`, where the values do not matter.
 
     >>> xt.empty_like(xt.asarray([[1, 2]])).shape
+    (1, 2)
     """
     return zeros_like(x, dtype=dtype, device=device)
 
@@ -211,6 +217,7 @@ def from_dlpack(
     Memory is shared as in `to`. A tensor of an unknown framework must lie on the CPU.
 
     >>> xt.from_dlpack(np.arange(3))
+    array([0, 1, 2])
     """
     if find_adapter(x) is None:
         if not hasattr(x, "__dlpack__"):

@@ -54,6 +54,7 @@ def astype(
     """Cast a tensor, and move it if asked. Without `copy`, one that needs neither is returned.
 
     >>> xt.astype(xt.asarray([1.7, -1.7]), xt.int8)
+    array([ 1, -1], dtype=int8)
     """
     target = Target(None, read_device(device), _required(dtype))
     return move(adapter_of(x), as_tensor(x), target, True if copy else None)
@@ -63,6 +64,7 @@ def can_cast(from_: DTypeLike | Tensor, to: DTypeLike, /) -> bool:
     """Tell whether a cast from a dtype, or from a tensor's, is one that NumPy calls safe.
 
     >>> xt.can_cast(xt.uint8, xt.int16), xt.can_cast(xt.int32, xt.float32)
+    (True, False)
     """
     old, new = _dtype_of(from_), _required(to)
     if old.kind in INTEGRAL and new.kind in INEXACT:
@@ -74,6 +76,7 @@ def finfo(type: DTypeLike | Tensor, /) -> FloatInfo:
     """Describe a floating dtype or tensor, or the parts of a complex one, in Python numbers.
 
     >>> xt.finfo(xt.float16).max, xt.finfo(xt.complex64).dtype
+    (65504.0, crosstensor.float32)
     """
     dtype = _dtypes.real_part(_dtype_of(type))
     if dtype.kind != "float":
@@ -86,6 +89,7 @@ def iinfo(type: DTypeLike | Tensor, /) -> IntegerInfo:
     """Describe an integer dtype or tensor, in Python numbers.
 
     >>> xt.iinfo(xt.int8)
+    IntegerInfo(bits=8, max=127, min=-128, dtype=crosstensor.int8)
     """
     dtype = _dtype_of(type)
     if dtype.kind not in INTEGRAL:
@@ -101,6 +105,7 @@ def isdtype(dtype: DTypeLike, kind: DTypeLike | str | tuple[DTypeLike | str, ...
     "complex floating" and "numeric".
 
     >>> xt.isdtype(xt.uint8, "integral"), xt.isdtype(xt.bool, ("numeric", xt.int8))
+    (True, False)
     """
     dtype = _required(dtype)
     if isinstance(kind, tuple):
@@ -116,6 +121,7 @@ def result_type(*arrays_and_dtypes: Tensor | DTypeLike | complex) -> DType:
     The defaults are those of the tensors' backend, or without tensors of the selected one.
 
     >>> xt.result_type(xt.int8, xt.uint8), xt.result_type(xt.ones(1, dtype="float16"), 2.5)
+    (crosstensor.int16, crosstensor.float16)
     """
     kinds = [number_kind(x) for x in arrays_and_dtypes]
     firm = [x for x, kind in zip(arrays_and_dtypes, kinds, strict=True) if kind is None]

@@ -36,6 +36,8 @@ def cholesky(x: TensorT, /, *, upper: bool = False) -> TensorT:
     Only the triangle that the result has is read.
 
     >>> xt.linalg.cholesky(xt.asarray([[4, 2], [2, 10]]))
+    array([[2., 0.],
+           [1., 3.]])
     """
     adapter, x = matrices("cholesky", x, square=True)
     functions = adapter.functions
@@ -53,6 +55,7 @@ def eigh(x: TensorT, /) -> Eigenpairs[TensorT]:
     Only the lower triangle is read. An eigenvector's sign or phase is the framework's.
 
     >>> xt.linalg.eigh(xt.asarray([[2, 1], [1, 2]])).eigenvalues
+    array([1., 3.])
     """
     adapter, x = matrices("eigh", x, square=True)
     if is_empty(adapter, x):
@@ -65,6 +68,7 @@ def eigvalsh(x: TensorT, /) -> TensorT:
     """Return the eigenvalues that `eigh` does.
 
     >>> xt.linalg.eigvalsh(xt.asarray([[2, 1], [1, 2]]))
+    array([1., 3.])
     """
     adapter, x = matrices("eigvalsh", x, square=True)
     if is_empty(adapter, x):
@@ -78,6 +82,7 @@ def eig(x: TensorT, /) -> Eigenpairs[TensorT]:
     Their order, and an eigenvector's phase, are the framework's.
 
     >>> xt.linalg.eig(xt.asarray([[0, -1], [1, 0]])).eigenvalues
+    array([0.+1.j, 0.-1.j])
     """
     adapter, x = matrices("eig", x, square=True)
     functions, dtype = adapter.functions, complex_dtype("linalg.eig", adapter, x)
@@ -92,6 +97,7 @@ def eigvals(x: TensorT, /) -> TensorT:
     """Return the eigenvalues that `eig` does.
 
     >>> xt.linalg.eigvals(xt.asarray([[2, 5], [0, 3]]))
+    array([2.+0.j, 3.+0.j])
     """
     adapter, x = matrices("eigvals", x, square=True)
     functions, dtype = adapter.functions, complex_dtype("linalg.eigvals", adapter, x)
@@ -107,6 +113,7 @@ def qr(x: TensorT, /, *, mode: str = "reduced") -> QR[TensorT]:
     With `mode="complete"`, Q is square. The sign of each of its columns is the framework's.
 
     >>> [factor.shape for factor in xt.linalg.qr(xt.ones((3, 2)))]
+    [(3, 2), (2, 2)]
     """
     is_complete = choice("mode", mode, ("reduced", "complete")) == "complete"
     adapter, x = matrices("qr", x)
@@ -125,6 +132,7 @@ def svd(x: TensorT, /, *, full_matrices: bool = True) -> SVD[TensorT]:
     With `full_matrices`, U and Vh are square. A singular vector's sign is the framework's.
 
     >>> [factor.shape for factor in xt.linalg.svd(xt.ones((3, 2)), full_matrices=False)]
+    [(3, 2), (2,), (2, 2)]
     """
     adapter, x = matrices("svd", x)
     if is_empty(adapter, x):
@@ -142,6 +150,7 @@ def svdvals(x: TensorT, /) -> TensorT:
     """Return the singular values of matrices, from the greatest down.
 
     >>> xt.linalg.svdvals(xt.asarray([[3, 0], [0, -4]]))
+    array([4., 3.])
     """
     adapter, x = matrices("svdvals", x)
     if is_empty(adapter, x):

@@ -26,6 +26,7 @@ def diff(
     `prepend` and `append`, tensors or numbers, are joined to `x` first.
 
     >>> xt.diff(xt.asarray([1, 4, 9]), prepend=0)
+    array([1, 3, 5])
     """
     adapter, x = single("diff", x)
     axis, n = normalize_axis(axis, len(known_dims(adapter, x))), as_int(n, "an order")

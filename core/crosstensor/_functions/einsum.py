@@ -17,6 +17,7 @@ def einsum(subscripts: str, /, *operands: TensorT) -> TensorT:
     the letters that occur once, in alphabetical order.
 
     >>> xt.einsum("ij,j->i", xt.asarray([[1, 2], [3, 4]]), xt.asarray([1, 10]))
+    array([21, 43])
     """
     if not isinstance(subscripts, str):
         raise TypeError(

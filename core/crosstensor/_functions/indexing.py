@@ -19,6 +19,7 @@ def take(x: TensorT, indices: Tensor, /, *, axis: int | None = None) -> TensorT:
     """Pick elements along an axis, which a 1-D tensor need not name. Negative indices count back.
 
     >>> xt.take(xt.asarray([10, 20, 30]), [-1, 0])
+    array([30, 10])
     """
     adapter, x, indices = with_indices("take", x, indices)
     functions, shape = adapter.functions, Shape(adapter.static_shape(x))
@@ -39,6 +40,8 @@ def take_along_axis(x: TensorT, indices: Tensor, /, *, axis: int = -1) -> Tensor
     """Pick from each line along an axis by its own indices, such as those from `argsort`.
 
     >>> xt.take_along_axis(xt.asarray([[10, 20], [30, 40]]), [[1], [0]])
+    array([[20],
+           [30]])
     """
     adapter, x, indices = with_indices("take_along_axis", x, indices)
     functions, rank = adapter.functions, len(known_dims(adapter, x))

@@ -77,5 +77,6 @@ def __array_namespace_info__() -> Info:  # noqa: N807 (the standard's name)
     """Return the capabilities, devices and dtypes of the selected backend.
 
     >>> xt.__array_namespace_info__().default_dtypes()["real floating"]
+    dtype('float64')
     """
     return Info(selected_adapter())

@@ -65,6 +65,7 @@ def unstack(x: TensorT, /, *, axis: int = 0) -> tuple[TensorT, ...]:
     """Take a tensor apart along an axis: the inverse of `stack`.
 
     >>> xt.unstack(xt.asarray([[1, 2], [3, 4]]), axis=1)
+    (array([1, 3]), array([2, 4]))
     """
     adapter, x = dense("unstack", x)
     dims = known_dims(adapter, x)

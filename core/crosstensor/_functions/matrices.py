@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from crosstensor._dtypes import INEXACT
-from crosstensor._errors import ShapeError
+from crosstensor._errors import Error, ShapeError
 from crosstensor._functions.operands import single
 from crosstensor._functions.results import known_dims
 from crosstensor._protocol import Adapter
@@ -49,5 +49,7 @@ def checked(
         if is_finite(adapter, result) or not is_at_fault():
             return result
     except (np.linalg.LinAlgError, *adapter.functions.failures) as error:
+        if isinstance(error, Error):
+            raise
         raise np.linalg.LinAlgError(message) from error
     raise np.linalg.LinAlgError(message)

@@ -24,6 +24,7 @@ def vector_norm(
     An order of inf or -inf gives the greatest or least magnitude, and 0 the count of non-zeros.
 
     >>> xt.linalg.vector_norm(xt.asarray([3, -4]))
+    array(5.)
     """
     adapter, x = single("vector_norm", x, INEXACT)
     if number_kind(ord) not in ("int", "float"):
@@ -43,6 +44,7 @@ def matrix_norm(
     greatest column sum, singular value and row sum; -1, -2 and -inf are the least.
 
     >>> xt.linalg.matrix_norm(xt.asarray([[1, -2], [3, 4]]), ord=1)
+    array(6.)
     """
     _, x = matrices("matrix_norm", x)
     if ord is None or isinstance(ord, str):
@@ -65,6 +67,7 @@ def diagonal(x: TensorT, /, *, offset: int = 0) -> TensorT:
     """Return the diagonal of each matrix that lies `offset` above the main one.
 
     >>> xt.linalg.diagonal(xt.asarray([[1, 2], [3, 4]]))
+    array([1, 4])
     """
     adapter, x = matrices("diagonal", x, STANDARD)
     dims, offset = known_dims(adapter, x), as_int(offset, "the number of a diagonal")
@@ -79,5 +82,6 @@ def trace(x: TensorT, /, *, offset: int = 0, dtype: DTypeLike = None) -> TensorT
     """Sum a diagonal of each matrix. The dtype is that of `sum`.
 
     >>> xt.linalg.trace(xt.asarray([[1, 2], [3, 4]]))
+    array(5)
     """
     return sum(diagonal(x, offset=offset), axis=-1, dtype=dtype)

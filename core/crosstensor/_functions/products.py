@@ -20,6 +20,7 @@ def matmul(x1: TensorT, x2: Tensor, /) -> TensorT:
     """Multiply matrices, whose leading axes broadcast. A vector stands for a row or a column.
 
     >>> xt.matmul(xt.asarray([[1, 2], [3, 4]]), xt.asarray([1, 10]))
+    array([21, 43])
     """
     tensor: Tensor = x1
     try:
@@ -56,6 +57,7 @@ def matrix_transpose(x: TensorT, /) -> TensorT:
     """Exchange the last two axes.
 
     >>> xt.matrix_transpose(xt.zeros((2, 3, 4))).shape
+    (2, 4, 3)
     """
     return swapaxes(x, -2, -1)
 
@@ -66,6 +68,7 @@ def tensordot(
     """Contract two lists of axes, or the last `axes` of `x1` with the first of `x2`.
 
     >>> xt.tensordot(xt.ones((2, 3, 4)), xt.ones((3, 5)), axes=([1], [0])).shape
+    (2, 4, 5)
     """
     adapter, (a, b) = unify("tensordot", (x1, x2))
     left, right = known_dims(adapter, a), known_dims(adapter, b)
@@ -94,6 +97,7 @@ def vecdot(x1: TensorT, x2: Tensor, /, *, axis: int = -1) -> TensorT:
     """Return the dot product along an axis, with `x1` conjugated. The other axes broadcast.
 
     >>> xt.vecdot(xt.asarray([[1, 2], [3, 4]]), xt.asarray([1, 10]))
+    array([21, 43])
     """
     adapter, a, b = _vectors("vecdot", *unify("vecdot", (x1, x2)), axis)
     functions = adapter.functions
@@ -108,6 +112,8 @@ def outer(x1: TensorT, x2: Tensor, /) -> TensorT:
     """Multiply each element of one vector by each of another.
 
     >>> xt.linalg.outer(xt.asarray([1, 2]), xt.asarray([1, 10]))
+    array([[ 1, 10],
+           [ 2, 20]])
     """
     adapter, (a, b) = unify("outer", (x1, x2))
     left, right = known_dims(adapter, a), known_dims(adapter, b)
@@ -120,6 +126,7 @@ def cross(x1: TensorT, x2: Tensor, /, *, axis: int = -1) -> TensorT:
     """Return the cross product of vectors of length 3 along an axis. The other axes broadcast.
 
     >>> xt.linalg.cross(xt.asarray([1, 0, 0]), xt.asarray([0, 1, 0]))
+    array([0, 0, 1])
     """
     adapter, a, b = _vectors("cross", *unify("cross", (x1, x2), NUMERIC), axis)
     functions = adapter.functions

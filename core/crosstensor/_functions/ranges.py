@@ -40,7 +40,9 @@ def arange(
     Integer bounds may be run-time scalars from `xt.shape`. `like` is as in `zeros`.
 
     >>> xt.arange(3)
+    array([0, 1, 2])
     >>> xt.arange(1, 0, -0.25)
+    array([1.  , 0.75, 0.5 , 0.25])
     """
     given = [0, start, step] if stop is None else [start, stop, step]
     given, dtype = [_plain(x) for x in given], read_dtype(dtype)
@@ -123,6 +125,7 @@ def linspace(
     """Make `num` equally spaced numbers, from `start` to `stop` or, without `endpoint`, towards it.
 
     >>> xt.linspace(0, 1, 5)
+    array([0.  , 0.25, 0.5 , 0.75, 1.  ])
     """
     adapter, num = creator(like), as_int(num, "a number of points")
     known, ends = shapes.fill([num]), [_plain(start), _plain(stop)]
@@ -170,6 +173,8 @@ def eye(
     """Make a matrix with ones on the diagonal that lies `k` above the main one, and else zeros.
 
     >>> xt.eye(2, 3, k=1, dtype="int8")
+    array([[0, 1, 0],
+           [0, 0, 1]], dtype=int8)
     """
     given = read_shape(
         [n_rows, n_rows if n_cols is None else n_cols], None if like is None else creator(like)
@@ -191,6 +196,7 @@ def meshgrid(*arrays: TensorT, indexing: str = "xy") -> tuple[TensorT, ...]:
     """Make a grid of coordinates from one vector per axis. "xy" swaps the first two; "ij" does not.
 
     >>> [grid.shape for grid in xt.meshgrid(xt.arange(2), xt.arange(3))]
+    [(3, 2), (3, 2)]
     """
     is_swapped = choice("indexing", indexing, ("xy", "ij")) == "xy" and len(arrays) > 1
     if not arrays:
@@ -211,6 +217,8 @@ def tril(x: TensorT, /, *, k: int = 0) -> TensorT:
     """Keep what lies on and below a diagonal of each matrix, `k` above the main one.
 
     >>> xt.tril(xt.asarray([[1, 2], [3, 4]]))
+    array([[1, 0],
+           [3, 4]])
     """
     return _triangle("tril", x, k)
 
@@ -219,6 +227,8 @@ def triu(x: TensorT, /, *, k: int = 0) -> TensorT:
     """Keep what lies on and above a diagonal of each matrix, `k` above the main one.
 
     >>> xt.triu(xt.asarray([[1, 2], [3, 4]]), k=1)
+    array([[0, 2],
+           [0, 0]])
     """
     return _triangle("triu", x, k)
 

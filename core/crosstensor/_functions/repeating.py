@@ -63,6 +63,7 @@ def repeat(x: TensorT, repeats: int | Tensor, /, *, axis: int | None = None) -> 
     `repeats` is one count, or a 1-D tensor with a count for each element.
 
     >>> xt.repeat(xt.asarray([1, 2, 3]), [2, 0, 1])
+    array([1, 1, 3])
     """
     adapter, x = dense("repeat", x)
     functions = adapter.functions
@@ -108,6 +109,8 @@ def flip(x: TensorT, /, *, axis: int | Sequence[int] | None = None) -> TensorT:
     """Reverse the elements along some axes, by default all.
 
     >>> xt.flip(xt.asarray([[1, 2], [3, 4]]), axis=-1)
+    array([[2, 1],
+           [4, 3]])
     """
     adapter, x = dense("flip", x)
     axes = range(len(known_dims(adapter, x))) if axis is None else axis
@@ -121,6 +124,7 @@ def roll(
     """Shift elements along axes, or in row-major order. Those that fall off come back in front.
 
     >>> xt.roll(xt.asarray([1, 2, 3]), 1)
+    array([3, 1, 2])
     """
     adapter, x = dense("roll", x)
     functions, rank = adapter.functions, len(known_dims(adapter, x))
@@ -157,7 +161,9 @@ def pad(
     "constant", "edge", "reflect" (about the last element), "symmetric" (repeating it) or "wrap".
 
     >>> xt.pad(xt.asarray([1, 2, 3]), (2, 1))
+    array([0, 0, 1, 2, 3, 0])
     >>> xt.pad(xt.asarray([1, 2, 3]), 2, "reflect")
+    array([3, 2, 1, 2, 3, 2, 1])
     """
     adapter, x = single("pad", x)
     mode = choice("mode", mode, ("constant", "edge", "reflect", "symmetric", "wrap"))

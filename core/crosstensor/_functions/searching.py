@@ -24,6 +24,7 @@ def where(condition: TensorT, x1: Tensor | complex, x2: Tensor | complex, /) -> 
     """Take from `x1` where the condition is other than zero, and from `x2` elsewhere.
 
     >>> xt.where(xt.asarray([True, False]), xt.asarray([1, 2]), -1)
+    array([ 1, -1])
     """
     mask: Tensor = condition
     a: Tensor = x1
@@ -56,6 +57,7 @@ def argmax(x: TensorT, /, *, axis: int | None = None, keepdims: bool = False) ->
     """Find the first NaN, or else the first greatest element, along an axis or in row-major order.
 
     >>> xt.argmax(xt.asarray([1, np.nan, 3]))
+    array(1)
     """
     return _find_extreme("argmax", x, axis, keepdims)
 
@@ -64,6 +66,7 @@ def argmin(x: TensorT, /, *, axis: int | None = None, keepdims: bool = False) ->
     """As `argmax`, for the least element.
 
     >>> xt.argmin(xt.asarray([[3, 1], [0, 2]]), axis=1)
+    array([1, 0])
     """
     return _find_extreme("argmin", x, axis, keepdims)
 
@@ -95,6 +98,7 @@ def count_nonzero(x: TensorT, /, *, axis: AxisLike = None, keepdims: bool = Fals
     """Count the elements that are other than zero, over some axes, by default all.
 
     >>> xt.count_nonzero(xt.asarray([0, 2, np.nan]))
+    array(2)
     """
     mask = truth("count_nonzero", x)
     return sum(mask, axis=axis, dtype=adapter_of(mask).functions.index_dtype(), keepdims=keepdims)
@@ -104,6 +108,7 @@ def nonzero(x: TensorT, /) -> tuple[TensorT, ...]:
     """Return the indices of the elements that are other than zero, as one tensor per axis.
 
     >>> xt.nonzero(xt.asarray([[0, 7], [7, 7]]))
+    (array([0, 1, 1]), array([1, 0, 1]))
     """
     adapter, mask = single("nonzero", truth("nonzero", x))
     functions, indices = adapter.functions, []
@@ -133,6 +138,7 @@ def searchsorted(
     `sorter` holds the indices that sort `x1`, if it is not sorted yet.
 
     >>> xt.searchsorted(xt.asarray([1, 2, 2, 5]), xt.asarray([2, 3]), side="right")
+    array([3, 3])
     """
     is_right = choice("side", side, ("left", "right")) == "right"
     adapter, x1 = single("searchsorted", x1, ORDERED)

@@ -96,6 +96,7 @@ def permute_dims(x: TensorT, /, axes: Sequence[int]) -> TensorT:
     """Put the axes in a new order.
 
     >>> xt.permute_dims(xt.zeros((2, 3, 4)), (2, 0, 1)).shape
+    (4, 2, 3)
     """
     adapter, x = dense("permute_dims", x)
     rank = adapter.rank(x)
@@ -111,6 +112,7 @@ def moveaxis(
     """Move axes to new places. The others keep their order.
 
     >>> xt.moveaxis(xt.zeros((2, 3, 4)), 0, -1).shape
+    (3, 4, 2)
     """
     adapter, x = dense("moveaxis", x)
     rank = len(known_dims(adapter, x))
@@ -127,6 +129,7 @@ def expand_dims(x: TensorT, /, axis: int | Sequence[int] = 0) -> TensorT:
     """Insert axes of length 1. Their places count in the result.
 
     >>> xt.expand_dims(xt.zeros((2, 3)), (0, -1)).shape
+    (1, 2, 3, 1)
     """
     adapter, x = dense("expand_dims", x)
     rank = adapter.rank(x)
@@ -142,6 +145,7 @@ def squeeze(x: TensorT, /, axis: int | Sequence[int]) -> TensorT:
     """Remove axes of length 1. Any other length is an error.
 
     >>> xt.squeeze(xt.zeros((1, 3, 1)), 0).shape
+    (3, 1)
     """
     adapter, x = dense("squeeze", x)
     shape = Shape(adapter.static_shape(x))
@@ -155,6 +159,8 @@ def broadcast_to(x: TensorT, /, shape: Dimension | Sequence[Dimension]) -> Tenso
     """Repeat a tensor along new axes in front, and along its own of length 1.
 
     >>> xt.broadcast_to(xt.asarray([1, 2]), (2, 2))
+    array([[1, 2],
+           [1, 2]])
     """
     adapter, x = dense("broadcast_to", x)
     old, new = known_dims(adapter, x), read_shape(shape, adapter)
@@ -176,6 +182,7 @@ def broadcast_arrays(*arrays: TensorT) -> tuple[TensorT, ...]:
     """Broadcast tensors to one shape. Each keeps its dtype.
 
     >>> [x.shape for x in xt.broadcast_arrays(xt.zeros((2, 1)), xt.zeros(3))]
+    [(2, 3), (2, 3)]
     """
     if not arrays:
         return ()
@@ -188,6 +195,7 @@ def broadcast_shapes(*shapes: Sequence[int | None]) -> Dims:
     """Return the shape to which all of `shapes` broadcast. A dimension may be None.
 
     >>> xt.broadcast_shapes((None, 1, 3), (5, 1))
+    (None, 5, 3)
     """
     return tuple(broadcast(*shapes))
 

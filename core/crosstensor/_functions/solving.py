@@ -32,6 +32,7 @@ def det(x: TensorT, /) -> TensorT:
     """Return the determinant of square matrices.
 
     >>> xt.linalg.det(xt.asarray([[2, 0], [0, 1]]))
+    array(2.)
     """
     adapter, x = matrices("det", x, square=True)
     if is_empty(adapter, x):
@@ -43,6 +44,7 @@ def slogdet(x: TensorT, /) -> LogDeterminant[TensorT]:
     """Return the sign of the determinant and the logarithm of its size, which does not overflow.
 
     >>> xt.linalg.slogdet(xt.asarray([[0, 1], [1, 0]]))
+    LogDeterminant(sign=array(-1.), logabsdet=array(0.))
     """
     adapter, x = matrices("slogdet", x, square=True)
     functions, real = adapter.functions, real_part(adapter.dtype(x))
@@ -57,6 +59,8 @@ def inv(x: TensorT, /) -> TensorT:
     """Invert square matrices. A singular one raises NumPy's `LinAlgError`.
 
     >>> xt.linalg.inv(xt.asarray([[2, 0], [0, 4]]))
+    array([[0.5 , 0.  ],
+           [0.  , 0.25]])
     """
     adapter, x = matrices("inv", x, square=True)
     if is_empty(adapter, x):
@@ -71,6 +75,7 @@ def solve(x1: TensorT, x2: Tensor, /) -> TensorT:
     """Find the y for which `matmul(x1, y)` is `x2`: a 1-D vector, or matrices that broadcast.
 
     >>> xt.linalg.solve(xt.asarray([[2, 0], [0, 4]]), xt.asarray([1, 1]))
+    array([0.5 , 0.25])
     """
     adapter, (a, b) = unify("solve", (x1, x2), INEXACT)
     adapter, a = matrices("solve", a, square=True)
@@ -104,6 +109,8 @@ def matrix_power(x: TensorT, n: int, /) -> TensorT:
     """Multiply square matrices by themselves `n` times, or their inverses if `n` is negative.
 
     >>> xt.linalg.matrix_power(xt.asarray([[1, 1], [1, 0]]), 10)
+    array([[89, 55],
+           [55, 34]])
     """
     adapter, x = matrices("matrix_power", x, STANDARD, square=True)
     functions, n = adapter.functions, as_int(n, "a power")
@@ -125,6 +132,7 @@ def matrix_rank(x: TensorT, /, *, rtol: Tensor | float | None = None) -> TensorT
     `rtol` broadcasts over the matrices. By default it is their longer side times the dtype's `eps`.
 
     >>> xt.linalg.matrix_rank(xt.asarray([[1, 2], [2, 4]]))
+    array(1)
     """
     adapter, x = matrices("matrix_rank", x)
     if is_empty(adapter, x):
@@ -136,6 +144,8 @@ def pinv(x: TensorT, /, *, rtol: Tensor | float | None = None) -> TensorT:
     """Return the pseudo-inverse, from the singular values that `matrix_rank` counts.
 
     >>> xt.linalg.pinv(xt.asarray([[2, 0], [0, 0]]))
+    array([[0.5, 0. ],
+           [0. , 0. ]])
     """
     adapter, x = matrices("pinv", x)
     functions = adapter.functions

@@ -36,6 +36,7 @@ def sort(
     """Sort along an axis. NaN counts as greater than every number.
 
     >>> xt.sort(xt.asarray([3, np.nan, 1, 2]))
+    array([ 1.,  2.,  3., nan])
     """
     adapter, x = single("sort", x, ORDERED)
     functions, axis = adapter.functions, normalize_axis(axis, len(known_dims(adapter, x)))
@@ -52,6 +53,7 @@ def argsort(
     """Return the indices that `sort` would apply. Equal elements keep their order in any case.
 
     >>> xt.argsort(xt.asarray([2, 7, 2]), descending=True)
+    array([1, 0, 2])
     """
     adapter, x = single("argsort", x, ORDERED)
     functions, axis = adapter.functions, normalize_axis(axis, len(known_dims(adapter, x)))
@@ -68,6 +70,7 @@ def unique_values(x: TensorT, /) -> TensorT:
     """Return the distinct elements, sorted. Each NaN is distinct.
 
     >>> xt.unique_values(xt.asarray([[3, 1], [3, 2]]))
+    array([1, 2, 3])
     """
     return _Runs(*single("unique_values", x), with_order=False).values()
 
@@ -76,6 +79,7 @@ def unique_counts(x: TensorT, /) -> UniqueCounts[TensorT]:
     """Return `unique_values`, and how often each occurs.
 
     >>> xt.unique_counts(xt.asarray([3, 1, 3]))
+    UniqueCounts(values=array([1, 3]), counts=array([1, 2]))
     """
     runs = _Runs(*single("unique_counts", x), with_order=False)
     return UniqueCounts(runs.values(), runs.counts())
@@ -85,6 +89,7 @@ def unique_inverse(x: TensorT, /) -> UniqueInverse[TensorT]:
     """Return `unique_values`, and for each element of `x` its index among them.
 
     >>> xt.unique_inverse(xt.asarray([3, 1, 3]))
+    UniqueInverse(values=array([1, 3]), inverse_indices=array([1, 0, 1]))
     """
     runs = _Runs(*single("unique_inverse", x), with_order=True)
     return UniqueInverse(runs.values(), runs.inverse())
@@ -94,6 +99,7 @@ def unique_all(x: TensorT, /) -> UniqueAll[TensorT]:
     """Return `unique_values`, the first index of each in flattened `x`, the inverse and the counts.
 
     >>> xt.unique_all(xt.asarray([3, 1, 3])).indices
+    array([1, 0])
     """
     runs = _Runs(*single("unique_all", x), with_order=True)
     return UniqueAll(runs.values(), runs.indices(), runs.inverse(), runs.counts())
@@ -142,6 +148,7 @@ def isin(x1: TensorT | int, x2: TensorT | int, /, *, invert: bool = False) -> Te
     """Tell which elements of `x1` occur in `x2`, or with `invert` which do not.
 
     >>> xt.isin(xt.asarray([1, 2, 3]), xt.asarray([3, 1]))
+    array([ True, False,  True])
     """
     adapter, (x, among) = with_tensors("isin", x1, x2, STANDARD)
     functions = adapter.functions

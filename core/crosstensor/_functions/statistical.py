@@ -28,7 +28,10 @@ def sum(
     """Sum over some axes, by default all. Small integers are summed in the default width.
 
     >>> xt.sum(xt.asarray([200, 100], dtype="uint8"))
+    array(300, dtype=uint64)
     >>> xt.sum(xt.asarray([[1.0, 2.0], [3.0, 4.0]]), axis=-1, keepdims=True)
+    array([[3.],
+           [7.]])
     """
     result = _directly("sum", x, axis, keepdims) if dtype is None else None
     if result is not None:
@@ -47,6 +50,7 @@ def prod(
     """Multiply over some axes, by default all. The dtype is that of `sum`.
 
     >>> xt.prod(xt.asarray([100, 3], dtype="int8"))
+    array(300)
     """
     result = _directly("prod", x, axis, keepdims) if dtype is None else None
     if result is not None:
@@ -61,6 +65,7 @@ def max(x: TensorT, /, *, axis: AxisLike = None, keepdims: bool = False) -> Tens
     """Return the greatest element over some axes, by default all, or NaN if there is one.
 
     >>> xt.max(xt.asarray([[1, 5], [7, 3]]), axis=0)
+    array([7, 5])
     """
     result = _directly("max", x, axis, keepdims)
     return reduced("max", *single("max", x, ORDERED), axis, keepdims) if result is None else result
@@ -70,6 +75,7 @@ def min(x: TensorT, /, *, axis: AxisLike = None, keepdims: bool = False) -> Tens
     """Return the least element over some axes, by default all, or NaN if there is one.
 
     >>> xt.min(xt.asarray([[1, 5], [7, 3]]), axis=0)
+    array([1, 3])
     """
     result = _directly("min", x, axis, keepdims)
     return reduced("min", *single("min", x, ORDERED), axis, keepdims) if result is None else result
@@ -79,6 +85,7 @@ def mean(x: TensorT, /, *, axis: AxisLike = None, keepdims: bool = False) -> Ten
     """Average over some axes, by default all. Integers give the backend's default float.
 
     >>> xt.mean(xt.asarray([1, 2]))
+    array(1.5)
     """
     result = _directly("mean", x, axis, keepdims)
     if result is not None:
@@ -94,6 +101,7 @@ def var(
     """Return the variance: the squared deviations, summed and divided by `n - correction`.
 
     >>> xt.var(xt.asarray([1, 2, 3]), correction=1)
+    array(1.)
     """
     return _spread("var", x, axis, correction, keepdims)
 
@@ -104,6 +112,7 @@ def std(
     """Return the standard deviation, which is the root of `var`.
 
     >>> xt.std(xt.asarray([1.0, 2.0, 3.0, 4.0]))
+    array(1.11803399)
     """
     return _spread("std", x, axis, correction, keepdims)
 
@@ -112,6 +121,7 @@ def all(x: TensorT, /, *, axis: AxisLike = None, keepdims: bool = False) -> Tens
     """Tell whether every element is other than zero, over some axes, by default all.
 
     >>> xt.all(xt.asarray([[1, 0], [2, 3]]), axis=1)
+    array([False,  True])
     """
     return reduced("all", *single("all", truth("all", x)), axis, keepdims, True)
 
@@ -120,6 +130,7 @@ def any(x: TensorT, /, *, axis: AxisLike = None, keepdims: bool = False) -> Tens
     """Tell whether some element is other than zero, over some axes, by default all.
 
     >>> xt.any(xt.asarray([[0, 0], [2, 0]]), axis=1)
+    array([False,  True])
     """
     return reduced("any", *single("any", truth("any", x)), axis, keepdims, False)
 
@@ -137,6 +148,7 @@ def cumulative_sum(
     The dtype is that of `sum`. `include_initial` puts a zero in front.
 
     >>> xt.cumulative_sum(xt.asarray([1, 2, 3]), include_initial=True)
+    array([0, 1, 3, 6])
     """
     return _running("cumulative_sum", x, axis, dtype, 0 if include_initial else None)
 
@@ -152,6 +164,7 @@ def cumulative_prod(
     """As `cumulative_sum`, for the running product. `include_initial` puts a one in front.
 
     >>> xt.cumulative_prod(xt.asarray([1, 2, 3]))
+    array([1, 2, 6])
     """
     return _running("cumulative_prod", x, axis, dtype, 1 if include_initial else None)
 

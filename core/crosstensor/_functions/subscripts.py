@@ -21,7 +21,9 @@ def getitem(x: TensorT, index: Any, /) -> TensorT:
 
     >>> x = xt.reshape(xt.arange(6), (2, 3))
     >>> xt.getitem(x, np.s_[-1, ::-1])
+    array([5, 4, 3])
     >>> xt.getitem(x, xt.greater(x, 3))
+    array([4, 5])
     """
     selection = Selection("getitem", x, index)
     block = selection.block()
@@ -39,6 +41,7 @@ def set_at(x: TensorT, index: Any, value: Tensor | complex, /) -> TensorT:
     The value broadcasts, and takes the dtype of `x` unless it is of a higher kind.
 
     >>> xt.set_at(xt.zeros(4), np.s_[1::2], 7)
+    array([0., 7., 0., 7.])
     """
     return _written("set_at", x, index, value)
 
@@ -47,6 +50,7 @@ def add_at(x: TensorT, index: Any, value: Tensor | complex, /) -> TensorT:
     """As `set_at`, but add the value, as many times as an index is repeated.
 
     >>> xt.add_at(xt.zeros(3), [0, 2, 0], 1)
+    array([2., 0., 1.])
     """
     return _written("add_at", x, index, value)
 

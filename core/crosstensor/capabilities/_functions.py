@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from crosstensor._typing import Tensor
 from crosstensor.capabilities._fast_path import FastPath
 from crosstensor.capabilities._kernels.coverage import ALL, Kernel, Rule, cover
+from crosstensor.capabilities._kernels.elementwise import Elementwise
 from crosstensor.capabilities._kernels.fourier import Fourier
 
 if TYPE_CHECKING:
@@ -29,7 +30,14 @@ class Functions(Fourier):
             declared = next(vars(cls)[name] for cls in type(self).__mro__ if name in vars(cls))
             served = () if declared is derivation else getattr(declared, "dtypes", ALL)
             self.natives[name] = own, served
-            setattr(self, name, cover(self, rule, own, served, MethodType(derivation, self)))
+            derived: Kernel = MethodType(derivation, self)
+            if name in vars(Elementwise):
+                derived = self.fused(derived)
+            setattr(self, name, cover(self, rule, own, served, derived))
+
+    def fused(self, formula: Kernel) -> Kernel:
+        """Turn an elementwise formula into one pass over the data, if the framework can."""
+        return formula
 
     def kinds(self, name: str) -> Collection[str]:
         """Return the kinds of dtype in which a kernel computes."""

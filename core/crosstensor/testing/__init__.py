@@ -2,5 +2,6 @@
 
 from crosstensor.testing._closeness import assert_close
 from crosstensor.testing._comparison import Comparison, compare
+from crosstensor.testing._conformance import Outcome, conformance
 
-__all__ = ["Comparison", "assert_close", "compare"]
+__all__ = ["Comparison", "Outcome", "assert_close", "compare", "conformance"]

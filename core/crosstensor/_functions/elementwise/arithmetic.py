@@ -17,6 +17,7 @@ def add(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Add `x1` and `x2`.
 
     >>> xt.add(xt.asarray([1, 2]), 0.5)
+    array([1.5, 2.5])
     """
     return binary("add", x1, x2)
 
@@ -25,6 +26,7 @@ def subtract(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Subtract `x2` from `x1`.
 
     >>> xt.subtract(10, xt.asarray([1, 2]))
+    array([9, 8])
     """
     return binary("subtract", x1, x2)
 
@@ -33,6 +35,7 @@ def multiply(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Multiply `x1` by `x2`.
 
     >>> xt.multiply(xt.asarray([1, 2], dtype="float32"), np.sqrt(4.0))
+    array([2., 4.], dtype=float32)
     """
     return binary("multiply", x1, x2)
 
@@ -41,6 +44,7 @@ def divide(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Divide `x1` by `x2`. Integers give the backend's default float.
 
     >>> xt.divide(xt.asarray([1, 2]), 4)
+    array([0.25, 0.5 ])
     """
     return binary("divide", x1, x2)
 
@@ -49,6 +53,7 @@ def floor_divide(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Divide and round down. An integer divided by zero gives zero.
 
     >>> xt.floor_divide(xt.asarray([7, -7]), 2)
+    array([ 3, -4])
     """
     return binary("floor_divide", x1, x2)
 
@@ -57,6 +62,7 @@ def remainder(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Return what `floor_divide` leaves, which has the sign of `x2`.
 
     >>> xt.remainder(xt.asarray([7, -7]), 3)
+    array([1, 2])
     """
     return binary("remainder", x1, x2)
 
@@ -65,6 +71,7 @@ def pow(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Raise `x1` to the power `x2`. An integer has no negative integer power.
 
     >>> xt.pow(xt.asarray([2, 3]), 3)
+    array([ 8, 27])
     """
     if _is_floating(x1) or _is_floating(x2):
         return square(x1) if type(x2) is int and x2 == 2 else binary("pow", x1, x2)  # type: ignore[return-value]
@@ -93,6 +100,7 @@ def positive(x: TensorT, /) -> TensorT:
     """Return the values as they are, in a new tensor.
 
     >>> xt.positive(xt.asarray([1, -2]))
+    array([ 1, -2])
     """
     return unary("positive", x)
 
@@ -101,6 +109,7 @@ def negative(x: TensorT, /) -> TensorT:
     """Negate each element. Unsigned integers wrap around.
 
     >>> xt.negative(xt.asarray([1, -2]))
+    array([-1,  2])
     """
     return unary("negative", x)
 
@@ -109,6 +118,7 @@ def square(x: TensorT, /) -> TensorT:
     """Multiply each element by itself.
 
     >>> xt.square(xt.asarray([3, -2]))
+    array([9, 4])
     """
     return unary("square", x)
 
@@ -117,6 +127,7 @@ def reciprocal(x: TensorT, /) -> TensorT:
     """Divide 1 by each element. Integers give the backend's default float.
 
     >>> xt.reciprocal(xt.asarray([2, 4]))
+    array([0.5 , 0.25])
     """
     return unary("reciprocal", x)
 
@@ -125,6 +136,7 @@ def abs(x: TensorT, /) -> TensorT:
     """Return the magnitude of each element, which for a complex one is real.
 
     >>> xt.abs(xt.asarray([-1.5, 3 + 4j]))
+    array([1.5, 5. ])
     """
     return unary("abs", x)
 
@@ -133,6 +145,7 @@ def sign(x: TensorT, /) -> TensorT:
     """Return -1, 0 or 1, or for a complex element its direction. NaN stays NaN.
 
     >>> xt.sign(xt.asarray([-2.5, 0, 7]))
+    array([-1.,  0.,  1.])
     """
     return unary("sign", x)
 
@@ -141,6 +154,7 @@ def copysign(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Return the magnitude of `x1` with the sign of `x2`.
 
     >>> xt.copysign(xt.asarray([1.0, -2.0]), -0.0)
+    array([-1., -2.])
     """
     return binary("copysign", x1, x2)
 
@@ -149,6 +163,7 @@ def nextafter(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Return the float that is next after `x1`, towards `x2`.
 
     >>> xt.nextafter(xt.asarray([2048], dtype="float16"), np.inf)
+    array([2.05e+03], dtype=float16)
     """
     return binary("nextafter", x1, x2)
 
@@ -157,6 +172,7 @@ def maximum(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Return the greater of each two elements, or NaN if either is NaN.
 
     >>> xt.maximum(xt.asarray([-1.0, 2.0, np.nan]), 0)
+    array([ 0.,  2., nan])
     """
     return binary("maximum", x1, x2)
 
@@ -165,6 +181,7 @@ def minimum(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Return the lesser of each two elements, or NaN if either is NaN.
 
     >>> xt.minimum(xt.asarray([-1.0, 2.0, np.nan]), 0)
+    array([-1.,  0., nan])
     """
     return binary("minimum", x1, x2)
 
@@ -175,6 +192,7 @@ def clip(
     """Limit each element to a range. Where the bounds cross, `max` wins.
 
     >>> xt.clip(xt.asarray([-2, 0, 5]), -1, 1)
+    array([-1,  0,  1])
     """
     tensor: Tensor = x
     try:
@@ -205,6 +223,7 @@ def floor(x: TensorT, /) -> TensorT:
     """Round down. The dtype is kept.
 
     >>> xt.floor(xt.asarray([-1.5, 1.5]))
+    array([-2.,  1.])
     """
     return unary("floor", x)
 
@@ -213,6 +232,7 @@ def ceil(x: TensorT, /) -> TensorT:
     """Round up. The dtype is kept.
 
     >>> xt.ceil(xt.asarray([-1.5, 1.5]))
+    array([-1.,  2.])
     """
     return unary("ceil", x)
 
@@ -221,6 +241,7 @@ def trunc(x: TensorT, /) -> TensorT:
     """Round towards zero. The dtype is kept.
 
     >>> xt.trunc(xt.asarray([-1.5, 1.5]))
+    array([-1.,  1.])
     """
     return unary("trunc", x)
 
@@ -229,6 +250,7 @@ def round(x: TensorT, /) -> TensorT:
     """Round to the nearest whole number, and halves to the even one.
 
     >>> xt.round(xt.asarray([0.5, 1.5, 2.6]))
+    array([0., 2., 3.])
     """
     return unary("round", x)
 
@@ -237,6 +259,7 @@ def real(x: TensorT, /) -> TensorT:
     """Return the real part of each element.
 
     >>> xt.real(xt.asarray([1 + 2j]))
+    array([1.])
     """
     adapter, x = single("real", x)
     return as_tensor(adapter.functions.real(x)) if adapter.dtype(x).kind == "complex" else x
@@ -246,6 +269,7 @@ def imag(x: TensorT, /) -> TensorT:
     """Return the imaginary part of each element, which for a real one is zero.
 
     >>> xt.imag(xt.asarray([1 + 2j]))
+    array([2.])
     """
     adapter, x = single("imag", x)
     is_complex = adapter.dtype(x).kind == "complex"
@@ -256,6 +280,7 @@ def conj(x: TensorT, /) -> TensorT:
     """Negate the imaginary part of each element.
 
     >>> xt.conj(xt.asarray([1 + 2j]))
+    array([1.-2.j])
     """
     adapter, x = single("conj", x)
     is_complex = adapter.dtype(x).kind == "complex"

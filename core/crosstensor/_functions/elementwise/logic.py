@@ -8,6 +8,7 @@ def equal(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Tell where the operands are equal. NaN equals nothing.
 
     >>> xt.equal(xt.asarray([1.0, np.nan]), xt.asarray([1.0, np.nan]))
+    array([ True, False])
     """
     return binary("equal", x1, x2)
 
@@ -16,6 +17,7 @@ def not_equal(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Tell where the operands differ. NaN differs from everything.
 
     >>> xt.not_equal(xt.asarray([1, 2, 3]), 2)
+    array([ True, False,  True])
     """
     return binary("not_equal", x1, x2)
 
@@ -24,6 +26,7 @@ def less(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Tell where `x1` is less than `x2`.
 
     >>> xt.less(xt.asarray([1, 2, 3]), 2.5)
+    array([ True,  True, False])
     """
     return binary("less", x1, x2)
 
@@ -32,6 +35,7 @@ def less_equal(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Tell where `x1` is at most `x2`.
 
     >>> xt.less_equal(xt.asarray([1, 2, 3]), 2)
+    array([ True,  True, False])
     """
     return binary("less_equal", x1, x2)
 
@@ -40,6 +44,7 @@ def greater(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Tell where `x1` is greater than `x2`.
 
     >>> xt.greater(xt.asarray([1, 2, 3]), 2)
+    array([False, False,  True])
     """
     return binary("greater", x1, x2)
 
@@ -48,6 +53,7 @@ def greater_equal(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Tell where `x1` is at least `x2`.
 
     >>> xt.greater_equal(xt.asarray([1, 2, 3]), 2)
+    array([False,  True,  True])
     """
     return binary("greater_equal", x1, x2)
 
@@ -56,6 +62,7 @@ def isnan(x: TensorT, /) -> TensorT:
     """Tell which elements are NaN, in either part if they are complex.
 
     >>> xt.isnan(xt.asarray([1, np.inf, np.nan]))
+    array([False, False,  True])
     """
     return unary("isnan", x)
 
@@ -64,6 +71,7 @@ def isinf(x: TensorT, /) -> TensorT:
     """Tell which elements are infinite, in either part if they are complex.
 
     >>> xt.isinf(xt.asarray([1, np.inf, np.nan]))
+    array([False,  True, False])
     """
     return unary("isinf", x)
 
@@ -72,6 +80,7 @@ def isfinite(x: TensorT, /) -> TensorT:
     """Tell which elements are neither infinite nor NaN.
 
     >>> xt.isfinite(xt.asarray([1, np.inf, np.nan]))
+    array([ True, False, False])
     """
     return unary("isfinite", x)
 
@@ -80,6 +89,7 @@ def signbit(x: TensorT, /) -> TensorT:
     """Tell which elements are negative, or are -0.
 
     >>> xt.signbit(xt.asarray([-1, -0.0, 0.0]))
+    array([ True,  True, False])
     """
     return unary("signbit", x)
 
@@ -88,6 +98,7 @@ def logical_and(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Tell where both operands are other than zero.
 
     >>> xt.logical_and(xt.asarray([0, 0, 2]), xt.asarray([False, True, True]))
+    array([False, False,  True])
     """
     return binary("logical_and", truth("logical_and", x1), truth("logical_and", x2))
 
@@ -96,6 +107,7 @@ def logical_or(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Tell where either operand is other than zero.
 
     >>> xt.logical_or(xt.asarray([0, 0, 2]), xt.asarray([False, True, True]))
+    array([False,  True,  True])
     """
     return binary("logical_or", truth("logical_or", x1), truth("logical_or", x2))
 
@@ -104,6 +116,7 @@ def logical_xor(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Tell where just one operand is other than zero.
 
     >>> xt.logical_xor(xt.asarray([0, 0, 2]), xt.asarray([False, True, True]))
+    array([False,  True, False])
     """
     return binary("logical_xor", truth("logical_xor", x1), truth("logical_xor", x2))
 
@@ -112,6 +125,7 @@ def logical_not(x: TensorT, /) -> TensorT:
     """Tell which elements are zero or false.
 
     >>> xt.logical_not(xt.asarray([0, 2]))
+    array([ True, False])
     """
     return unary("logical_not", truth("logical_not", x))
 
@@ -120,6 +134,7 @@ def bitwise_and(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Keep the bits that both operands have.
 
     >>> xt.bitwise_and(xt.asarray([1, 2, 3]), 2)
+    array([0, 2, 2])
     """
     return binary("bitwise_and", x1, x2)
 
@@ -128,6 +143,7 @@ def bitwise_or(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Keep the bits that either operand has.
 
     >>> xt.bitwise_or(xt.asarray([1, 2, 3]), 2)
+    array([3, 2, 3])
     """
     return binary("bitwise_or", x1, x2)
 
@@ -136,6 +152,7 @@ def bitwise_xor(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Keep the bits that just one operand has.
 
     >>> xt.bitwise_xor(xt.asarray([1, 2, 3]), 2)
+    array([3, 0, 1])
     """
     return binary("bitwise_xor", x1, x2)
 
@@ -144,6 +161,7 @@ def bitwise_invert(x: TensorT, /) -> TensorT:
     """Flip every bit.
 
     >>> xt.bitwise_invert(xt.asarray([0, 5], dtype="uint8"))
+    array([255, 250], dtype=uint8)
     """
     return unary("bitwise_invert", x)
 
@@ -152,6 +170,7 @@ def bitwise_left_shift(x1: TensorT | complex, x2: TensorT | complex, /) -> Tenso
     """Shift `x1` left by `x2` bits. A count outside the width gives zero.
 
     >>> xt.bitwise_left_shift(xt.asarray([1, 2, 3]), 2)
+    array([ 4,  8, 12])
     """
     return binary("bitwise_left_shift", x1, x2)
 
@@ -160,5 +179,6 @@ def bitwise_right_shift(x1: TensorT | complex, x2: TensorT | complex, /) -> Tens
     """Shift `x1` right by `x2` bits, filling with its sign.
 
     >>> xt.bitwise_right_shift(xt.asarray([8, -8]), 2)
+    array([ 2, -2])
     """
     return binary("bitwise_right_shift", x1, x2)

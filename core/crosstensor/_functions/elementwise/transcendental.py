@@ -8,6 +8,7 @@ def sqrt(x: TensorT, /) -> TensorT:
     """Return the principal square root.
 
     >>> xt.sqrt(xt.asarray([4, 9]))
+    array([2., 3.])
     """
     return unary("sqrt", x)
 
@@ -16,6 +17,7 @@ def hypot(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Return the root of the sum of both squares, without overflow on the way.
 
     >>> xt.hypot(xt.asarray([3, 5]), xt.asarray([4, 12]))
+    array([ 5., 13.])
     """
     return binary("hypot", x1, x2)
 
@@ -24,6 +26,7 @@ def exp(x: TensorT, /) -> TensorT:
     """Raise e to the power of each element.
 
     >>> xt.exp(xt.asarray([0, 1]))
+    array([1.        , 2.71828183])
     """
     return unary("exp", x)
 
@@ -32,6 +35,7 @@ def expm1(x: TensorT, /) -> TensorT:
     """Return `exp(x) - 1`, with all its digits near zero.
 
     >>> xt.expm1(xt.asarray([1e-20]))
+    array([1.e-20])
     """
     return unary("expm1", x)
 
@@ -40,6 +44,7 @@ def log(x: TensorT, /) -> TensorT:
     """Return the natural logarithm.
 
     >>> xt.log(xt.asarray([1, xt.e]))
+    array([0., 1.])
     """
     return unary("log", x)
 
@@ -48,6 +53,7 @@ def log1p(x: TensorT, /) -> TensorT:
     """Return `log(1 + x)`, with all its digits near zero.
 
     >>> xt.log1p(xt.asarray([1e-20]))
+    array([1.e-20])
     """
     return unary("log1p", x)
 
@@ -56,6 +62,7 @@ def log2(x: TensorT, /) -> TensorT:
     """Return the logarithm to base 2.
 
     >>> xt.log2(xt.asarray([1, 8]))
+    array([0., 3.])
     """
     return unary("log2", x)
 
@@ -64,6 +71,7 @@ def log10(x: TensorT, /) -> TensorT:
     """Return the logarithm to base 10.
 
     >>> xt.log10(xt.asarray([1, 1000]))
+    array([0., 3.])
     """
     return unary("log10", x)
 
@@ -72,6 +80,7 @@ def logaddexp(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Return `log(exp(x1) + exp(x2))`, without overflow on the way.
 
     >>> xt.logaddexp(xt.asarray([1000.0]), 1000.0)
+    array([1000.69314718])
     """
     return binary("logaddexp", x1, x2)
 
@@ -80,6 +89,7 @@ def erf(x: TensorT, /) -> TensorT:
     """Return the error function of a real tensor.
 
     >>> xt.erf(xt.asarray([0, 1]))
+    array([0.        , 0.84270079])
     """
     return unary("erf", x)
 
@@ -88,6 +98,7 @@ def sin(x: TensorT, /) -> TensorT:
     """Return the sine of angles in radians.
 
     >>> xt.sin(xt.asarray([0, xt.pi / 2]))
+    array([0., 1.])
     """
     return unary("sin", x)
 
@@ -96,6 +107,7 @@ def cos(x: TensorT, /) -> TensorT:
     """Return the cosine of angles in radians.
 
     >>> xt.cos(xt.asarray([0, xt.pi]))
+    array([ 1., -1.])
     """
     return unary("cos", x)
 
@@ -104,6 +116,7 @@ def tan(x: TensorT, /) -> TensorT:
     """Return the tangent of angles in radians.
 
     >>> xt.tan(xt.asarray([0, xt.pi / 4]))
+    array([0., 1.])
     """
     return unary("tan", x)
 
@@ -112,6 +125,7 @@ def asin(x: TensorT, /) -> TensorT:
     """Return the inverse sine, from -pi/2 to pi/2.
 
     >>> xt.asin(xt.asarray([0, 1]))
+    array([0.        , 1.57079633])
     """
     return unary("asin", x)
 
@@ -120,6 +134,7 @@ def acos(x: TensorT, /) -> TensorT:
     """Return the inverse cosine, from 0 to pi.
 
     >>> xt.acos(xt.asarray([1, -1]))
+    array([0.        , 3.14159265])
     """
     return unary("acos", x)
 
@@ -128,6 +143,7 @@ def atan(x: TensorT, /) -> TensorT:
     """Return the inverse tangent, from -pi/2 to pi/2.
 
     >>> xt.atan(xt.asarray([0, 1]))
+    array([0.        , 0.78539816])
     """
     return unary("atan", x)
 
@@ -136,6 +152,7 @@ def atan2(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Return the angle of the point (`x2`, `x1`), from -pi to pi.
 
     >>> xt.atan2(xt.asarray([1, -1]), -1)
+    array([ 2.35619449, -2.35619449])
     """
     return binary("atan2", x1, x2)
 
@@ -144,6 +161,7 @@ def sinh(x: TensorT, /) -> TensorT:
     """Return the hyperbolic sine.
 
     >>> xt.sinh(xt.asarray([0, 1]))
+    array([0.        , 1.17520119])
     """
     return unary("sinh", x)
 
@@ -152,6 +170,7 @@ def cosh(x: TensorT, /) -> TensorT:
     """Return the hyperbolic cosine.
 
     >>> xt.cosh(xt.asarray([0, 1]))
+    array([1.        , 1.54308063])
     """
     return unary("cosh", x)
 
@@ -160,6 +179,7 @@ def tanh(x: TensorT, /) -> TensorT:
     """Return the hyperbolic tangent.
 
     >>> xt.tanh(xt.asarray([0, 100]))
+    array([0., 1.])
     """
     return unary("tanh", x)
 
@@ -168,6 +188,7 @@ def asinh(x: TensorT, /) -> TensorT:
     """Return the inverse hyperbolic sine.
 
     >>> xt.asinh(xt.asarray([0, 1]))
+    array([0.        , 0.88137359])
     """
     return unary("asinh", x)
 
@@ -176,6 +197,7 @@ def acosh(x: TensorT, /) -> TensorT:
     """Return the inverse hyperbolic cosine.
 
     >>> xt.acosh(xt.asarray([1, 2]))
+    array([0.       , 1.3169579])
     """
     return unary("acosh", x)
 
@@ -184,5 +206,6 @@ def atanh(x: TensorT, /) -> TensorT:
     """Return the inverse hyperbolic tangent.
 
     >>> xt.atanh(xt.asarray([0, 0.5]))
+    array([0.        , 0.54930614])
     """
     return unary("atanh", x)

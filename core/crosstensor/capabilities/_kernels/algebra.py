@@ -8,6 +8,7 @@ from crosstensor._dtypes import INEXACT, STANDARD
 from crosstensor._formulas import terms as t
 from crosstensor._formulas.terms import Term
 from crosstensor._typing import Tensor
+from crosstensor.capabilities._kernels.arranging import WHOLE
 from crosstensor.capabilities._kernels.coverage import ruled
 from crosstensor.capabilities._kernels.indexing import Indexing
 from crosstensor.capabilities._kernels.reducing import Axes
@@ -79,12 +80,32 @@ class Algebra(Indexing):
     @_decomposes
     def cholesky(self, x: Tensor) -> Tensor:
         """Return the lower factor of a matrix that is Hermitian in both triangles."""
-        raise self.unsupported("linalg.cholesky")
+        return self._by_real_matrices("cholesky", x)
 
     @ruled(INEXACT, None, (0, 1))
     def solve(self, x1: Tensor, x2: Tensor) -> Tensor:
         """Both are matrices, with the same leading axes."""
-        raise self.unsupported("linalg.solve")
+        return self._by_real_matrices("solve", x1, x2)
+
+    def _by_real_matrices(self, name: str, *operands: Tensor) -> Tensor:
+        """Run a real kernel on complex matrices, with [[a, -b], [b, a]] for each element a + bi."""
+        if self.adapter.dtype(operands[0]).kind != "complex":
+            raise self.unsupported(f"linalg.{name}")
+        blocks = []
+        for x in operands:
+            *batch, rows, columns = self.dims(x)
+            a, b, last = self.real(x), self.imag(x), len(batch) + 2
+            halves = [self.stack([a, self.negative(b)], last), self.stack([b, a], last)]
+            blocks.append(
+                self.reshape(self.stack(halves, last - 1), [*batch, 2 * rows, 2 * columns])
+            )
+        result, leading = getattr(self, name)(*blocks), [WHOLE] * len(batch)
+        return self.complex(
+            *[
+                self.strided(result, [*leading, slice(i, None, 2), slice(0, None, 2)])
+                for i in (0, 1)
+            ]
+        )
 
     @_decomposes
     def inv(self, x: Tensor) -> Tensor:
@@ -158,7 +179,14 @@ class Algebra(Indexing):
     @_decomposes
     def eigh(self, x: Tensor) -> Sequence[Tensor]:
         """The matrix is Hermitian in both triangles. Eigenvalues rise."""
-        raise self.unsupported("linalg.eigh")
+        # Once the eigenvalues have been shifted above zero, they are the singular values.
+        columns, dtype = len(self.dims(x)) - 1, self.adapter.dtype(x)
+        size = self.vector_norm(self.abs(self.detach(x)), (columns - 1, columns), True, 2)
+        shift = Term(self, size) * 2
+        shifted = Term(self, x) + shift.cast(dtype) * Term(self, self.identity_like(x))
+        vectors, values, _ = self.svd(shifted.tensor, False)
+        values = self.subtract(values, self.squeeze(shift.tensor, (columns,)))
+        return self.flip(values, (columns - 1,)), self.flip(vectors, (columns,))
 
     @_decomposes
     def eigvalsh(self, x: Tensor) -> Tensor:

@@ -35,6 +35,8 @@ class Rule(NamedTuple):
     operands: tuple[int, ...] = (0,)
     """The arguments that share the dtype. Each is a tensor, a list of them, or None."""
     keeps_dtype: bool = True
+    derived_for: Collection[str] = ()
+    """The kinds for which the derivation is better than a wider dtype."""
 
 
 def ruled(*args: Any, **options: Any) -> Callable[[_KernelT], _KernelT]:
@@ -97,7 +99,7 @@ def _detour(
     served: Collection[str],
     derived: Kernel,
 ) -> Kernel:
-    if rule.nature == "exact" or dtype.kind in getattr(derived, "preferred_for", ()):
+    if rule.nature == "exact" or dtype.kind in rule.derived_for:
         return derived
     if dtype.kind == "complex" and rule.nature == "linear" and "float64" in served:
         return _by_parts(kernels, rule, own)

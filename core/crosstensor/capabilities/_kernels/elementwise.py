@@ -38,8 +38,7 @@ def _unary(
             raise self.unsupported(f"{derivation.__name__} of {dtype}")
         return formula(*[Term(self, x) for x in tensors]).tensor
 
-    vars(derivation)["preferred_for"] = _BOOL & set(formulas)
-    return ruled(kinds, nature, operands, keeps_dtype)(derivation)
+    return ruled(kinds, nature, operands, keeps_dtype, _BOOL & set(formulas))(derivation)
 
 
 def _binary(kinds: Collection[str], nature: str | None = None, **options: Any) -> Kernel:
@@ -218,7 +217,12 @@ class Elementwise(Capability):
         complex=by_parts(lambda x, y: t.isfinite(x) & t.isfinite(y)),
     )
     signbit = _test(_FLOAT, float=real.signbit)
-    equal = _relation(STANDARD, "modular", complex=by_parts(lambda x, y, u, v: (x == u) & (y == v)))
+    equal = _relation(
+        STANDARD,
+        "modular",
+        float=lambda x, y: (x <= y) & (x >= y),
+        complex=by_parts(lambda x, y, u, v: (x == u) & (y == v)),
+    )
     not_equal = _relation(STANDARD, "modular", any=lambda x, y: ~(x == y))
     less = _relation(ORDERED, "ordinal")
     less_equal = _relation(ORDERED, "ordinal", any=lambda x, y: (x < y) | (x == y))

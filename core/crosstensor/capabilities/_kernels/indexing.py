@@ -46,27 +46,28 @@ class Indexing(Reducing):
     def set_rows(self, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
         """As `add_rows`, but replace. Of the rows for one place, the last is kept."""
         order = self.cast(self.argsort(ids, 0), self.index_dtype())
-        ids, length = self.take(ids, order, 0), self.adapter.tracing.length(x, 0)
-        ends = self.concat([self.slice(ids, 0, 1, None), self.filled([1], -1, ids)], 0)
-        # Each place learns the number of its row, counted from 1, or else 0.
-        numbers = t.where(Term(self, ids) != Term(self, ends), Term(self, order) + 1, 0)
-        sources = Term(self, self.segment_sum(numbers.tensor, ids, length))
-        spread = self.take(rows, t.maximum(sources - 1, 0).tensor, 0)
-        is_set = self.reshape((sources > 0).tensor, [length, *[1] * (len(self.dims(x)) - 1)])
-        return self.where(is_set, spread, x)
+        ids = self.take(ids, order, 0)
+        following = self.slice(self.concat([ids, self.filled([1], -1, ids)], 0), 0, 1, None)
+        numbers = t.where(Term(self, ids) != Term(self, following), Term(self, order) + 1, 0)
+        return self._overlaid(x, ids, numbers, rows)
 
     @ruled(STANDARD, "linear", (0, 2))
     def set_strided(self, x: Tensor, slices: Sequence[slice], block: Tensor) -> Tensor:
         """Return `x` with what `strided` would give replaced by a block of that shape."""
-        size = self.count(x, None)
-        places = self.reshape(self.positions(size, x).tensor, self.dims(x))
+        places = self.reshape(self.positions(self.count(x, None), x).tensor, self.dims(x))
         places = self.flatten(self.strided(places, slices))
-        spread = self.segment_sum(self.positions(self.count(block, None), x).tensor, places, size)
-        is_set = self.segment_sum(self.filled(self.dims(places), 1, places), places, size)
-        flat = self.where(
-            self.cast(is_set, bool_), self.take(self.flatten(block), spread, 0), self.flatten(x)
-        )
+        numbers = self.positions(self.count(block, None), x) + 1
+        flat = self._overlaid(self.flatten(x), places, numbers, self.flatten(block))
         return self.reshape(flat, self.dims(x))
+
+    def _overlaid(self, x: Tensor, places: Tensor, numbers: Term, rows: Tensor) -> Tensor:
+        """Put in each place the row with its number, counted from 1. A number of 0 does nothing."""
+        length = self.adapter.tracing.length(x, 0)
+        found = Term(self, self.segment_sum(numbers.tensor, places, length))
+        sources = t.where(
+            found > 0, found + self.measure(length - 1, found), self.positions(length, x)
+        )
+        return self.take(self.concat([x, rows], 0), sources.tensor, 0)
 
     def nonzero(self, mask: Tensor) -> Tensor:
         """List the places at which a 1-D bool tensor is true."""

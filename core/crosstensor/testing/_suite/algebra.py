@@ -314,23 +314,8 @@ def _trace(name: str, draw: Draw) -> Iterator[Case]:
         yield Case((x,), expected.astype(dtype), {"offset": offset})
 
 
-@cases(
-    " ".join(
-        f"fft.{name}"
-        for name in [
-            "fft",
-            "ifft",
-            "rfft",
-            "irfft",
-            "hfft",
-            "ihfft",
-            "fftn",
-            "ifftn",
-            "rfftn",
-            "irfftn",
-        ]
-    )
-)
+@cases("fft.fft fft.ifft fft.rfft fft.irfft fft.hfft fft.ihfft")
+@cases("fft.fftn fft.ifftn fft.rfftn fft.irfftn")
 def _transforms(name: str, draw: Draw) -> Iterator[Case]:
     name = name.removeprefix("fft.")
     kinds = {"float"} if name in ("rfft", "ihfft", "rfftn") else INEXACT

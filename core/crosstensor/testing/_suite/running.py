@@ -4,7 +4,7 @@ import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,23 +16,18 @@ from crosstensor._errors import UnsupportedError, a_type
 from crosstensor._protocol import Adapter
 from crosstensor._registry import adapter_named
 from crosstensor._selection import use
+from crosstensor._shape import Shape
 from crosstensor._typing import Array
 from crosstensor.testing._closeness import TOLERANCES
+from crosstensor.testing._conformance import Outcome
 from crosstensor.testing._suite.cases import GENERATORS, Case, Draw, dtype_of, wide
 
 # Zeros have a sign in all functions, and the standard leaves it open only in these.
 _UNSIGNED_ZEROS = ("maximum", "minimum", "sign")
-
-
-class Outcome(NamedTuple):
-    """How one function fared on one backend."""
-
-    function: str
-    passed: int
-    failures: list[str]
-    """For each case that failed, the call and what is wrong with its result."""
-    unsupported: list[str]
-    """For each case that the backend refused, its reason."""
+_CORRECTLY_ROUNDED = (
+    *("add", "subtract", "multiply", "negative", "square", "reciprocal", "nextafter"),
+    *("ceil", "floor", "round", "trunc", "copysign", "maximum", "minimum"),
+)
 
 
 def cases_of(function: str, backend: str, seed: int = 0) -> list[Case]:
@@ -92,7 +87,7 @@ def fault_in(
     with use(backend), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         try:
             tensors = [crosstensor.asarray(array, copy=True) for array in arrays]
-            result = _on_host(adapter, run(apply, tensors))
+            result = _on_host(adapter, run(apply, tensors), case)
             if is_refusal:
                 return f"gives a result where {case.expected.__name__} is expected"
             faults = [
@@ -117,11 +112,13 @@ def fault_in(
     return faults[0] if faults else None
 
 
-def _on_host(adapter: Adapter, result: Any) -> Any:
+def _on_host(adapter: Adapter, result: Any, case: Case) -> Any:
     nest = _nests.flatten(result)
     for leaf, owner in zip(nest.leaves, nest.owners, strict=True):
         if owner not in (None, adapter) or isinstance(leaf, np.generic):
             raise TypeError(f"the result is {a_type(leaf)}, and no tensor of this backend")
+        if owner is not None and case.is_traceable and not Shape(owner.static_shape(leaf)).is_known:
+            raise TypeError(f"the result has the static shape {owner.static_shape(leaf)}")
     return nest.rebuild(
         [x if find_adapter(x) is None else np.array(adapter.to_numpy(x)) for x in nest.leaves]
     )
@@ -165,7 +162,8 @@ def _array_differences(actual: Array, expected: Array, function: str, case: Case
 def _agree(actual: Array, expected: Array, function: str, case: Case) -> Array:
     dtype = dtype_of(expected)
     coarsest = [dtype, *[dtype_of(x) for x in case.args if isinstance(x, np.ndarray)]]
-    rtol = 0 if function == "nextafter" else max(TOLERANCES.get(d.name, 0) for d in coarsest)
+    is_exact = dtype.kind == "float" and function in _CORRECTLY_ROUNDED
+    rtol = 0 if is_exact else max(TOLERANCES.get(d.name, 0) for d in coarsest)
     eps, least_normal, _ = _dtypes.float_format(_dtypes.real_part(dtype))
     ours, theirs = wide(actual), wide(expected)
     sizes = np.fmax(

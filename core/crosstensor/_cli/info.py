@@ -1,11 +1,9 @@
-"""The command line."""
+"""The `info` command: what is installed, and what is selected."""
 
-import argparse
 import json
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from crosstensor import __version__, _builtins, _registry
@@ -16,17 +14,8 @@ _PROBE_SECONDS = 120
 _ANSWER = "crosstensor-probe:"
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status."""
-    parser = argparse.ArgumentParser(prog="python -m crosstensor")
-    parser.add_argument("--version", action="version", version=f"crosstensor {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("info", help="list the installed backends, and say which is selected")
-    parser.parse_args(arguments)
-    return _info()
-
-
-def _info() -> int:
+def run() -> int:
+    """Print the report, and return the exit status."""
     print(f"crosstensor {__version__}, Python {sys.version.split()[0]}\n")
     names = _registry.available_backends()
     width = max(len(name) for name in [*names, "backend"])
@@ -48,7 +37,7 @@ def _info() -> int:
 
 def _probe(name: str) -> tuple[str, str]:
     """Describe a backend from a process of its own, since a broken framework can abort."""
-    code = "import sys; from crosstensor._cli import describe; describe(sys.argv[1])"
+    code = "import sys; from crosstensor._cli.info import describe; describe(sys.argv[1])"
     try:
         child = subprocess.run(
             [sys.executable, "-c", code, name],

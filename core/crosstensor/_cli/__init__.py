@@ -1,0 +1,32 @@
+"""The command line."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from crosstensor import __version__
+from crosstensor._cli import conformance, info
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    parser = argparse.ArgumentParser(prog="python -m crosstensor")
+    parser.add_argument("--version", action="version", version=f"crosstensor {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("info", help="list the installed backends, and say which is selected")
+    suite = commands.add_parser("conformance", help="check backends against NumPy's results")
+    add = suite.add_argument
+    add("backends", nargs="*", metavar="BACKEND", help="default: all that are installed")
+    add("--functions", metavar="NAMES", help="with commas between, such as sort,linalg.svd")
+    add("--seed", type=int, default=0, help="draw other cases")
+    add("--timeout", type=float, default=300, metavar="SECONDS", help="for one function")
+    add("--json", type=Path, metavar="FILE", help="write every outcome")
+    add("--markdown", type=Path, metavar="FILE", help="write a table of function by backend")
+    options = parser.parse_args(arguments)
+    if options.command == "info":
+        return info.run()
+    try:
+        plan = conformance.read_plan(options)
+    except ValueError as error:
+        suite.error(str(error))
+    return conformance.run(plan)

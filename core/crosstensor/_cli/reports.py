@@ -1,0 +1,61 @@
+"""The outcomes of the conformance suite, as text, JSON and Markdown."""
+
+import json
+import re
+from collections import Counter
+from typing import TypeAlias
+
+from crosstensor import __version__
+from crosstensor.testing import Outcome
+
+Results: TypeAlias = dict[str, list[Outcome]]
+
+MARKS = {"passed": ".", "failed": "F", "unsupported": "u"}
+_FAILURES_SHOWN = 3
+
+
+def as_text(results: Results) -> str:
+    """List the first failures of each function, and count each backend's functions by status."""
+    lines = []
+    for backend, outcomes in results.items():
+        shown = [line for outcome in outcomes for line in outcome.failures[:_FAILURES_SHOWN]]
+        lines += [f"{backend}: {line}" for line in dict.fromkeys(shown)]
+    width = max(len(name) for name in ["backend", *results])
+    lines += ["", f"{'backend':{width}}  {'  '.join(MARKS)}  cases passed"]
+    for backend, outcomes in results.items():
+        counts = Counter(outcome.status for outcome in outcomes)
+        cells = "  ".join(f"{counts[status]:{len(status)}}" for status in MARKS)
+        lines.append(f"{backend:{width}}  {cells}  {sum(each.passed for each in outcomes):12}")
+    return "\n".join(lines)
+
+
+def as_json(results: Results, seed: int) -> str:
+    backends = {
+        backend: [{**outcome._asdict(), "status": outcome.status} for outcome in outcomes]
+        for backend, outcomes in results.items()
+    }
+    return json.dumps({"version": __version__, "seed": seed, "backends": backends}, indent=1) + "\n"
+
+
+def as_markdown(results: Results) -> str:
+    rows = [["function", *map(_escaped, results)], ["---"] * (len(results) + 1)]
+    for outcomes in zip(*results.values(), strict=True):
+        rows.append([f"`{outcomes[0].function}`", *map(cell, outcomes)])
+    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return (
+        f"# Support\n\nWritten by `python -m crosstensor conformance --markdown FILE`.\n\n{table}"
+    )
+
+
+def cell(outcome: Outcome) -> str:
+    """Say in Markdown whether a function works, and if not, why."""
+    if outcome.failures:
+        return f"**fails**: {_escaped(outcome.failures[0])}"
+    if not outcome.unsupported:
+        return "yes"
+    reason = outcome.unsupported[0].rpartition(", as ")[2]
+    return _escaped(f"{'partly' if outcome.passed else 'no'}: {reason}")
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~!]", r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,64 @@
+"""The door to the conformance suite, which is imported only when it is run."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from crosstensor._errors import suggestion
+from crosstensor._registry import installed_name
+from crosstensor._shape import as_int
+
+
+class Outcome(NamedTuple):
+    """How one function fared on one backend."""
+
+    function: str
+    passed: int
+    """The number of cases that gave the right result."""
+    failures: list[str]
+    """For each case that failed, the call and what is wrong with its result."""
+    unsupported: list[str]
+    """For each case that the backend refused, its reason."""
+
+    @property
+    def status(self) -> str:
+        """The worst that befell a case: "failed", "unsupported" or "passed"."""
+        return "failed" if self.failures else "unsupported" if self.unsupported else "passed"
+
+
+def conformance(
+    backend: str, functions: str | Iterable[str] | None = None, *, seed: int = 0
+) -> list[Outcome]:
+    """Check some functions, by default all, against NumPy's results, in this process.
+
+    The cases cover each dtype that the backend has. Another seed draws other shapes and values.
+
+    >>> [outcome.status for outcome in xt.testing.conformance("numpy", ["sort", "linalg.inv"])]
+    ['passed', 'passed']
+    """
+    from crosstensor.testing._suite.running import check
+
+    backend, seed = installed_name(backend), checked_seed(seed)
+    return [check(function, backend, seed) for function in function_names(functions)]
+
+
+def function_names(typed: str | Iterable[str] | None) -> list[str]:
+    """Return the suite's names for some functions, or all of them."""
+    from crosstensor.testing._suite import FUNCTIONS
+
+    if typed is None:
+        return list(FUNCTIONS)
+    given = [typed] if isinstance(typed, str) else typed
+    names = [str(name).strip().lower().removeprefix("xt.") for name in given]
+    for name in names:
+        if name not in FUNCTIONS:
+            raise ValueError(
+                f"the suite has no function {name!r:.64}{suggestion(name, FUNCTIONS)}; "
+                "give names such as sort or linalg.svd"
+            )
+    return list(dict.fromkeys(names))
+
+
+def checked_seed(seed: int) -> int:
+    if as_int(seed, "a seed") < 0:
+        raise ValueError(f"{seed} is no seed; give an integer from 0 up")
+    return int(seed)
