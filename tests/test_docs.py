@@ -18,7 +18,7 @@ from sparse_natives import ENTRIES, MAKERS, dense_of, opened
 
 PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
-    for module in (xt, xt.shapes, xt.sparse, xt.testing)
+    for module in (xt, xt.fft, xt.linalg, xt.shapes, xt.sparse, xt.testing)
     for name in module.__all__
     if inspect.isfunction(getattr(module, name)) or name in ("DType", "Shape", "use")
 }

@@ -96,8 +96,8 @@ def ihfft(
 ) -> TensorT:
     """Undo `hfft`.
 
-    >>> xt.fft.ihfft(xt.asarray([1, 1, 1, 1]))
-    array([1.-0.j, 0.-0.j, 0.-0.j])
+    >>> xt.real(xt.fft.ihfft(xt.asarray([1, 1, 1, 1])))
+    array([1., 0., 0.])
     """
     return conj(
         _transform("ihfft", "rfftn", x, None if n is None else [n], [axis], _reversed(norm))

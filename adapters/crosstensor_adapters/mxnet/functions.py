@@ -128,7 +128,6 @@ class MXNetFunctions(Functions):
     min = _reduction(mx.np.min, _WIDE)
     cumulative_sum = _native(mx.np.cumsum, _WIDE)
 
-    matmul = _native(mx.np.matmul, WIDE_FLOATS)
     cholesky = _native(mx.np.linalg.cholesky, WIDE_FLOATS)
     solve = _native(mx.np.linalg.solve, WIDE_FLOATS)
     inv = _native(mx.np.linalg.inv, WIDE_FLOATS)
@@ -282,3 +281,10 @@ class MXNetFunctions(Functions):
         for axis in [axis for axis, n in enumerate(multiples) if n != 1] or [0]:
             x = mx.np.tile(x, (*[1] * axis, multiples[axis], *[1] * (x.ndim - axis - 1)))
         return x
+
+    @serves(WIDE_FLOATS)
+    def matmul(self, x1: NDArray, x2: NDArray) -> NDArray:
+        one, other = self.dims(x1)[:-2], self.dims(x2)[:-2]
+        if one and other and one != other:
+            x1, x2 = self.stacked_alike(x1, x2)
+        return numpy_kernel(mx.np.matmul)(x1, x2)

@@ -130,15 +130,11 @@ class PaddleFunctions(Functions):
     argmax = native(paddle.argmax, WIDE_INTS)
     argmin = native(paddle.argmin, WIDE_INTS)
 
-    # On integers whose leading axes broadcast, the kernel writes out of bounds.
-    matmul = native(paddle.matmul, _LAPACK)
     cholesky = native(paddle.linalg.cholesky, WIDE_FLOATS)
     solve = native(paddle.linalg.solve, WIDE_FLOATS)
     inv = native(paddle.linalg.inv, _LAPACK)
     det = native(paddle.linalg.det, _LAPACK)
     svd = native(paddle.linalg.svd, _LAPACK)
-    eigh = native(paddle.linalg.eigh, _LAPACK)
-    eig = native(paddle.linalg.eig, _LAPACK)
     fftn = native(paddle.fft.fftn)
     ifftn = native(paddle.fft.ifftn)
     rfftn = native(paddle.fft.rfftn)
@@ -236,3 +232,27 @@ class PaddleFunctions(Functions):
                 before = paddle.sum(ordered <= end if right else ordered < end)
                 found = paddle.where(self.equal(values, end), before, found)
         return found
+
+    @serves(_LAPACK)  # On stacks of integers the kernel writes out of bounds.
+    def matmul(self, x1: Tensor, x2: Tensor) -> Tensor:
+        if x1.ndim > 2 < x2.ndim and x1.shape[:-2] != x2.shape[:-2]:
+            x1, x2 = self.stacked_alike(x1, x2)
+        return paddle.matmul(x1, x2)
+
+    @serves(_LAPACK)
+    def eigh(self, x: Tensor) -> Sequence[Tensor]:
+        return self._one_by_one(paddle.linalg.eigh, x)
+
+    @serves(_LAPACK)
+    def eig(self, x: Tensor) -> Sequence[Tensor]:
+        return self._one_by_one(paddle.linalg.eig, x)
+
+    def _one_by_one(
+        self, kernel: Callable[[Tensor], Sequence[Tensor]], x: Tensor
+    ) -> Sequence[Tensor]:
+        """Run a kernel whose gradient is right only for the first matrix of a stack."""
+        if x.ndim == 2 or x.stop_gradient:
+            return kernel(x)
+        self.known_length(x, 0)
+        results = [self._one_by_one(kernel, each) for each in paddle.unbind(x)]
+        return [paddle.stack(factors) for factors in zip(*results, strict=True)]

@@ -162,8 +162,8 @@ def copysign(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
 def nextafter(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
     """Return the float that is next after `x1`, towards `x2`.
 
-    >>> xt.nextafter(xt.asarray([2048], dtype="float16"), np.inf)
-    array([2.05e+03], dtype=float16)
+    >>> xt.nextafter(xt.asarray([2048], dtype="float16"), np.inf).tolist()
+    [2050.0]
     """
     return binary("nextafter", x1, x2)
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from crosstensor import _contractions
 from crosstensor._dtypes import INEXACT, STANDARD
 from crosstensor._formulas import terms as t
 from crosstensor._formulas.terms import Term
-from crosstensor._typing import Tensor
-from crosstensor.capabilities._kernels.arranging import WHOLE
+from crosstensor._typing import Dimension, Tensor
+from crosstensor.capabilities._kernels.arranging import WHOLE, is_one
 from crosstensor.capabilities._kernels.coverage import ruled
 from crosstensor.capabilities._kernels.indexing import Indexing
 from crosstensor.capabilities._kernels.reducing import Axes
@@ -39,6 +40,16 @@ class Algebra(Indexing):
     def summed(self, x: Tensor, axes: Axes, keepdims: bool = False) -> Tensor:
         """Sum in the dtype of `x`."""
         return self.cast(self.sum(x, axes, keepdims), self.adapter.dtype(x))
+
+    def stacked_alike(self, x1: Tensor, x2: Tensor) -> Sequence[Tensor]:
+        """Broadcast the leading axes of two stacks, for a `matmul` whose gradient cannot."""
+        one, other = self.dims(x1), self.dims(x2)
+        batch: list[Dimension] = []
+        for pair in zip_longest(one[-3::-1], other[-3::-1], fillvalue=1):
+            lengths = [n for n in pair if not is_one(n)] or [1]
+            known = [n for n in lengths if type(n) is int]
+            batch.insert(0, known[0] if known else self.adapter.tracing.broadcast(lengths))
+        return [self.broadcast_to(x, [*batch, *dims[-2:]]) for x, dims in ((x1, one), (x2, other))]
 
     @_product
     def matmul(self, x1: Tensor, x2: Tensor) -> Tensor:

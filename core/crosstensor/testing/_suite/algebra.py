@@ -35,6 +35,7 @@ def _products(
 @cases("matmul linalg.matmul")
 def _matmul(name: str, draw: Draw) -> Iterator[Case]:
     shapes = [((3, 20), (20, 2)), ((2, 1, 3, 4), (3, 4, 2)), ((3,), (3,)), ((3,), (2, 3, 4))]
+    shapes += [((2, 3, 4), (4, 2)), ((3, 4), (2, 4, 2)), ((2, 3, 4), (1, 4, 2))]
     shapes += [((2, 2, 3), (3,)), ((2, 0), (0, 3)), ((0, 2, 3), (3, 1))]
     yield from _products(draw, [(*pair, {}) for pair in shapes], np.matmul)
     for other in (_WIDE, _WIDE[0, :1], _WIDE[0, 0, ...]):
