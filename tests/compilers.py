@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from crosstensor.testing._suite.running import cases_of
 from natives import framework
 
 
@@ -15,34 +16,27 @@ def compiled(backend, function, **options):
     return (module.jit if backend == "jax" else module.function)(function, **options)
 
 
-def with_fixed_shapes(backend):
-    """Return a runner for the conformance suite's cases."""
-    if backend == "pytensor":
-        return lambda function, tensors: _in_pytensor(function, tensors, [x.type for x in tensors])
-    return lambda function, tensors: compiled(backend, function)(*tensors)
-
-
-def with_unknown_lengths(backend):
-    """As `with_fixed_shapes`, where no length above 1 is known until run time."""
+def run_compiled(backend, function, tensors, *, knows_lengths=True):
+    """Compile and run. Without `knows_lengths`, no length above 1 is known until run time."""
     module = framework(backend)
+    given = [x.type.shape if backend == "pytensor" else x.shape for x in tensors]
+    shapes = [[n if knows_lengths or n < 2 else None for n in shape] for shape in given]
+    pairs = list(zip(shapes, tensors, strict=True))
+    if backend == "pytensor":
+        return _in_pytensor(function, tensors, [x.type.clone(shape=dims) for dims, x in pairs])
+    if backend == "paddle":
+        as_written = module.jit.not_to_static(function)
 
-    def run(function, tensors):
-        if backend == "torch":
-            return compiled(backend, function, dynamic=True)(*tensors)
-        given = [x.type.shape if backend == "pytensor" else x.shape for x in tensors]
-        pairs = [
-            ([None if n > 1 else n for n in shape], x)
-            for shape, x in zip(given, tensors, strict=True)
-        ]
-        if backend == "pytensor":
-            return _in_pytensor(function, tensors, [x.type.clone(shape=dims) for dims, x in pairs])
-        if backend == "paddle":
-            specs = [module.static.InputSpec(dims, x.dtype) for dims, x in pairs]
-            return compiled(backend, function, input_spec=specs)(*tensors)
+        def of_list(tensors):
+            return as_written(*tensors)
+
+        specs = [module.static.InputSpec(dims, x.dtype) for dims, x in pairs]
+        return compiled(backend, of_list, input_spec=[specs])(tensors)
+    if backend == "tensorflow":
         specs = [module.TensorSpec(dims, x.dtype) for dims, x in pairs]
-        return compiled(backend, function, input_signature=specs)(*tensors)
-
-    return run
+        return compiled(backend, function, input_signature=specs, autograph=False)(*tensors)
+    options = {"dynamic": not knows_lengths} if backend == "torch" else {}
+    return compiled(backend, function, **options)(*tensors)
 
 
 def _in_pytensor(function, constants, types):
@@ -56,3 +50,11 @@ def _in_pytensor(function, constants, types):
     graph = pytensor.function(inputs, listed, mode=mode, on_unused_input="ignore")
     results = [pt.constant(np.asarray(x)) for x in graph(*[x.data for x in constants])]
     return results if isinstance(outputs, (list, tuple)) else results[0]
+
+
+def traceable_cases(function, backend):
+    def has_tensors(result):
+        parts = result if isinstance(result, (list, tuple)) else [result]
+        return any(isinstance(part, np.ndarray) for part in parts)
+
+    return [c for c in cases_of(function, backend) if c.is_traceable and has_tensors(c.expected)]

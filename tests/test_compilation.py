@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import crosstensor as xt
+from compilers import compiled
 from natives import check, framework, in_fresh_process, make, on, owner, read
 
 FIRST_CALLS = {
@@ -43,16 +44,6 @@ def test_the_first_compiled_call_may_create_a_tensor():
         """,
         CROSSTENSOR_BACKEND="PyTorch",
     )
-
-
-def compiled(backend, function):
-    module = framework(backend)
-    if backend == "torch":
-        module.compiler.reset()
-        return module.compile(function, fullgraph=True, backend="aot_eager")
-    if backend == "paddle":
-        return module.jit.to_static(function, full_graph=True, backend=None)
-    return module.jit(function) if backend == "jax" else module.function(function)
 
 
 MEANS = np.array([1.0, 2.0, 3.0])

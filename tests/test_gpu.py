@@ -1,11 +1,16 @@
-"""Moves on a GPU. Each test is skipped where a framework that it needs sees none."""
+"""Moves and functions on a GPU. Each test is skipped where a framework that it needs sees none."""
+
+from functools import partial
 
 import numpy as np
 import pytest
 
 import crosstensor as xt
+from compilers import run_compiled, traceable_cases
 from crosstensor._registry import adapter_named
-from natives import BACKENDS, check, framework, held, make, overwrite, read
+from crosstensor.testing._suite import FUNCTIONS
+from crosstensor.testing._suite.running import describe, fault_in
+from natives import BACKENDS, check, framework, held, make, on, overwrite, read
 
 pytestmark = pytest.mark.gpu
 
@@ -73,3 +78,36 @@ def test_nests_and_sparse_tensors_reach_the_gpu(target):
     dense = xt.to_dense(xt.to(sparse, "cpu"), device="gpu")
     assert xt.device(dense) == "gpu:0"
     check(dense, target, [[0, 7]])
+
+
+@pytest.fixture
+def on_the_gpu(backend):
+    """Create tensors on the GPU, and multiply them there in full precision."""
+    require_gpu(backend)
+    module = framework(backend)
+    with (
+        module.device("cuda") if backend == "torch" else module.default_matmul_precision("highest")
+    ):
+        assert xt.device(xt.asarray([1])) == "gpu:0"
+        yield
+
+
+@on("torch", "jax")
+@pytest.mark.usefixtures("on_the_gpu")
+@pytest.mark.parametrize("part", range(32))
+def test_results_on_the_gpu_are_numpys(backend, part):
+    outcomes = xt.testing.conformance(backend, FUNCTIONS[part::32])
+    assert [line for each in outcomes for line in each.failures + each.unsupported] == []
+
+
+@on("torch", "jax")
+@pytest.mark.usefixtures("on_the_gpu")
+@pytest.mark.parametrize("part", range(32))
+def test_compiled_results_on_the_gpu_are_numpys(backend, part):
+    faults = [
+        f"{describe(function, case)}: {fault}"
+        for function in FUNCTIONS[part::32]
+        for case in traceable_cases(function, backend)
+        if (fault := fault_in(function, case, backend, partial(run_compiled, backend)))
+    ]
+    assert faults == []

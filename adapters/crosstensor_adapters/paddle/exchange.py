@@ -29,9 +29,16 @@ class PaddleExchange(Exchange):
     def wrap(self, array: Array) -> Tensor | None:
         if not (array.size and is_writable_in_place(array) and paddle.in_dynamic_mode()):
             return None
-        if array.dtype.kind == "V":
-            return paddle.from_dlpack(array.view(np.int16)).view("bfloat16")
-        return paddle.from_dlpack(array)
+        # What comes by DLPack is freed under a lock that then waits for the GIL. If the thread of a
+        # compiled function frees it while this one imports more, the process hangs.
+        bits = array.view(np.uint16) if array.dtype.kind == "V" else array
+        if bits.flags.c_contiguous:
+            return Tensor(value=bits, place=paddle.CPUPlace(), zero_copy=True)
+        steps = [stride // bits.itemsize for stride in bits.strides]
+        span = 1 + sum(step * (n - 1) for step, n in zip(steps, bits.shape, strict=True))
+        flat = np.lib.stride_tricks.as_strided(bits, (span,), (bits.itemsize,))
+        whole = Tensor(value=flat, place=paddle.CPUPlace(), zero_copy=True)
+        return paddle.as_strided(whole, list(bits.shape), steps)
 
     def copy(self, x: Tensor) -> Tensor:
         return x.clone() if not isinstance(x, Tensor) or x.is_contiguous() else x.contiguous()

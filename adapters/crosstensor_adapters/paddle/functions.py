@@ -7,7 +7,8 @@ from typing import Any
 import paddle
 from paddle import Tensor
 
-from crosstensor import DType
+from crosstensor import DType, shapes
+from crosstensor._dtypes import real_part
 from crosstensor._typing import Dimension
 from crosstensor.capabilities import FastPath, Functions, native, serves
 from crosstensor.capabilities._kernels.coverage import (
@@ -43,7 +44,6 @@ def _reduction(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 class PaddleFunctions(Functions):
     failures = (ValueError, RuntimeError)
 
-    where = native(paddle.where, _REAL)
     add = native(paddle.add, _WIDE)
     subtract = native(paddle.subtract, _WIDE)
     multiply = native(paddle.multiply, _WIDE)
@@ -107,10 +107,9 @@ class PaddleFunctions(Functions):
     imag = native(paddle.imag)
     complex = native(paddle.complex)
 
-    concat = native(paddle.concat)
     stack = native(paddle.stack)
-    expand_dims = native(paddle.unsqueeze)
-    squeeze = native(paddle.squeeze)
+    expand_dims = native(paddle.unsqueeze, ALL - HALVES)
+    squeeze = native(paddle.squeeze, ALL - HALVES)
     permute_dims = native(paddle.transpose)
     flip = native(paddle.flip, _WIDE)
     roll = native(paddle.roll, _WIDE)
@@ -150,13 +149,6 @@ class PaddleFunctions(Functions):
             kernels.update({dtype: _dense_only(kernel) for dtype, kernel in kernels.items()})
         return path
 
-    def full(
-        self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
-    ) -> Tensor:
-        return paddle.full(
-            list(shape), value, dtype.name, device=device if paddle.in_dynamic_mode() else None
-        )
-
     def reshape(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor:
         # Paddle reads 0 as "keep this axis". It infers one length of zero, but not several.
         zeros = [type(dim) is int and dim == 0 for dim in shape]
@@ -178,9 +170,6 @@ class PaddleFunctions(Functions):
         return paddle.arange(
             length, dtype=dtype.name, device=device if paddle.in_dynamic_mode() else None
         )
-
-    def detach(self, x: Tensor) -> Tensor:
-        return x.detach()
 
     @serves(WIDE_FLOATS)
     def fmod(self, x1: Tensor, x2: Tensor) -> Tensor:
@@ -256,3 +245,39 @@ class PaddleFunctions(Functions):
         self.known_length(x, 0)
         results = [self._one_by_one(kernel, each) for each in paddle.unbind(x)]
         return [paddle.stack(factors) for factors in zip(*results, strict=True)]
+
+    @serves(_REAL)
+    def where(self, condition: Tensor, x1: Tensor, x2: Tensor) -> Tensor:
+        if not (paddle.in_dynamic_mode() or condition.shape == x1.shape == x2.shape):
+            # In a graph the function broadcasts by adding zeros, which turns -0 into 0.
+            shape = paddle.shape(condition.astype(x1.dtype) + x1 + x2)
+            known = shapes.broadcast(*map(self.adapter.static_shape, (condition, x1, x2)))
+            condition, x1, x2 = (
+                self.adapter.tracing.annotate(
+                    paddle.broadcast_to(x, list(known) if known.is_known else shape), known
+                )
+                for x in (condition, x1, x2)
+            )
+        return paddle.where(condition, x1, x2)
+
+    def concat(self, arrays: Sequence[Tensor], axis: int) -> Tensor:
+        if paddle.in_dynamic_mode() or arrays[0].dtype != paddle.uint8:
+            return paddle.concat(arrays, axis)
+        return paddle.concat([x.astype("int16") for x in arrays], axis).astype("uint8")
+
+    def detach(self, x: Tensor) -> Tensor:
+        return x if x.stop_gradient and not paddle.in_dynamic_mode() else x.detach()
+
+    def full(
+        self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
+    ) -> Tensor:
+        if paddle.in_dynamic_mode():
+            return paddle.full(list(shape), value, dtype.name, device=device)
+        # A graph keeps its value as one double.
+        if dtype.kind == "complex":
+            parts = value.real, value.imag
+            return paddle.complex(*[self.full(shape, x, real_part(dtype), device) for x in parts])
+        if type(value) is int and dtype.kind == "int" and abs(value) > 2**53:
+            high, low = (self.full(shape, part, dtype, device) for part in divmod(value, 2**32))
+            return high * self.full((), 2**32, dtype, device) + low
+        return paddle.full(list(shape), value, dtype.name)

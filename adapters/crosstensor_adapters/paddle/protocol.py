@@ -5,7 +5,7 @@ from paddle import Tensor
 
 import crosstensor as xt
 from crosstensor import Adapter, DType
-from crosstensor._dtypes import name_of, named
+from crosstensor._dtypes import name_of, named, of_numpy
 from crosstensor._typing import Array, Dims
 from crosstensor_adapters.paddle.exchange import PaddleExchange
 from crosstensor_adapters.paddle.functions import PaddleFunctions
@@ -63,9 +63,12 @@ class PaddleAdapter(Adapter):
         shared = self.exchange.wrap(array)
         if shared is not None:
             return shared
-        bits = array.view("uint16") if array.dtype.kind == "V" else array
         if not paddle.in_dynamic_mode() and array.size:
-            return paddle.assign(bits)
+            dtype = of_numpy(array.dtype)
+            if dtype.bits >= 32 or dtype.kind == "bool":  # A graph has no narrower constants.
+                return paddle.assign(array)
+            return paddle.assign(array.astype("float32")).astype(dtype.name)
+        bits = array.view("uint16") if array.dtype.kind == "V" else array
         return paddle.to_tensor(bits, place=paddle.CPUPlace())
 
     def dtype(self, x: Tensor) -> DType:

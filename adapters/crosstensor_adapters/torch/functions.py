@@ -1,11 +1,13 @@
 """PyTorch's kernels. Its methods parse their arguments faster than its functions do."""
 
+import math
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 from crosstensor import DType
+from crosstensor._dtypes import real_part
 from crosstensor._typing import Dimension
 from crosstensor.capabilities import FastPath, Functions, native, serves
 from crosstensor.capabilities._kernels.coverage import (
@@ -153,11 +155,6 @@ class TorchFunctions(Functions):
             wholes={**wholes, "max": Tensor.max, "min": Tensor.min},
         )
 
-    def full(
-        self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
-    ) -> Tensor:
-        return torch.full(shape, value, dtype=native_dtype(dtype), device=native_device(device))
-
     def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:
         return torch.arange(length, dtype=native_dtype(dtype), device=native_device(device))
 
@@ -255,3 +252,14 @@ class TorchFunctions(Functions):
     @serves(_LAPACK)
     def qr(self, x: Tensor, complete: bool) -> Sequence[Tensor]:
         return torch.linalg.qr(x, "complete" if complete else "reduced")
+
+    def full(
+        self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
+    ) -> Tensor:
+        if isinstance(value, complex) and not math.isfinite(value.imag):
+            # A compiled graph would print this number in a form that it cannot read.
+            parts = [
+                self.full(shape, x, real_part(dtype), device) for x in (value.real, value.imag)
+            ]
+            return torch.complex(*parts)
+        return torch.full(shape, value, dtype=native_dtype(dtype), device=native_device(device))

@@ -74,7 +74,9 @@ def shift_right(x: Term, count: Term) -> Term:
     if x.dtype is uint64:  # Shift it as an int64, and clear the copies of its top bit.
         count = count.cast(int64)
         copies = call("shift_right", -(2**63), count) * 2
-        return (call("shift_right", x.cast(int64), count) & ~copies).cast(uint64)
+        return (call("shift_right", x.cast(int64), count) & call("bitwise_invert", copies)).cast(
+            uint64
+        )
     # In two steps, as the greatest power of two is out of range.
     first = (count > 0).cast(x.dtype)
     return call("quotient", call("quotient", x, first + 1), call("shift_left", 1, count - first))

@@ -82,7 +82,7 @@ def sqrt(x: Term, y: Term) -> Parts:
 
 def exp(x: Term, y: Term) -> Parts:
     root = t.exp(x * 0.5)  # exp(x) may overflow where its product with a cosine does not.
-    sine = where((x == -math.inf) & ~t.isfinite(y), 0, t.sin(y))
+    sine = where((x == -math.inf) & _is_wild(y), 0, t.sin(y))
     return root * _cosine(x, y) * root, _times(_times(root, sine, y), root, y)
 
 
@@ -116,14 +116,14 @@ def log10(x: Term, y: Term) -> Parts:
 
 def sinh(x: Term, y: Term) -> Parts:
     odd, even, rest = _hyperbolic(x)
-    real = where((x == 0) & ~t.isfinite(y), x, odd * _cosine(x, y) * rest)
+    real = where((x == 0) & _is_wild(y), x, odd * _cosine(x, y) * rest)
     return real, _times(_times(even, t.sin(y), y), rest, y)
 
 
 def cosh(x: Term, y: Term) -> Parts:
     odd, even, rest = _hyperbolic(x)
     imag = _times(_times(odd, t.sin(y), y), rest, y)
-    return even * _cosine(x, y) * rest, where((x == 0) & ~t.isfinite(y), x, imag)
+    return even * _cosine(x, y) * rest, where((x == 0) & _is_wild(y), x, imag)
 
 
 def tanh(x: Term, y: Term) -> Parts:
@@ -134,7 +134,7 @@ def tanh(x: Term, y: Term) -> Parts:
     real = where(is_far, t.copysign(1, x), secant2 * t.cosh(near) * odd / size)
     imag = where(is_far, 4 * slope / secant2 * t.exp(-2 * abs(x)), slope / size)
     imag = where(t.isinf(x) | (t.isnan(x) & (y == 0)), t.copysign(0, y), imag)
-    return where((x == 0) & ~t.isfinite(y), x, real), imag
+    return where((x == 0) & _is_wild(y), x, real), imag
 
 
 def sin(x: Term, y: Term) -> Parts:
@@ -194,6 +194,10 @@ def _mirrored(function: Callable[[Term, Term], Parts], x: Term, y: Term) -> Part
     return imag, real
 
 
+def _is_wild(x: Term) -> Term:
+    return t.invert(t.isfinite(x))
+
+
 def _signed(value: Term, by: Term) -> Term:
     """Negate `value` where `by` is negative or -0. Unlike `abs`, this has a slope at zero."""
     return where(t.signbit(by), -value, value)
@@ -201,14 +205,14 @@ def _signed(value: Term, by: Term) -> Term:
 
 def _cosine(x: Term, y: Term) -> Term:
     """Return the cosine of y. Without one, an infinite x still gives an infinity or a zero."""
-    return where(t.isinf(x) & ~t.isfinite(y), 1, t.cos(y))
+    return where(t.isinf(x) & _is_wild(y), 1, t.cos(y))
 
 
 def _times(a: Term, b: Term, y: Term) -> Term:
     """Multiply factors of an imaginary part, which on the real axis is zero even beside inf."""
     on_axis = y == 0
-    a = where(on_axis & ~t.isfinite(a), t.copysign(1, a), a)
-    return a * where(on_axis & ~t.isfinite(b), 1, b)
+    a = where(on_axis & _is_wild(a), t.copysign(1, a), a)
+    return a * where(on_axis & _is_wild(b), 1, b)
 
 
 def _log_size(x: Term, y: Term) -> Term:

@@ -44,7 +44,7 @@ class Term:
     __gt__, __ge__ = _kernel("greater"), _kernel("greater_equal")
     __eq__, __ne__ = _kernel("equal"), _kernel("not_equal")  # type: ignore[assignment]
     __and__, __or__ = _kernel("bitwise_and"), _kernel("bitwise_or")
-    __xor__, __invert__ = _kernel("bitwise_xor"), _kernel("bitwise_invert")
+    __xor__ = _kernel("bitwise_xor")
 
 
 def call(name: str, *operands: Operand) -> Term:
@@ -76,5 +76,6 @@ cos, sin, tan = _kernel("cos"), _kernel("sin"), _kernel("tan")
 cosh, sinh = _kernel("cosh"), _kernel("sinh")
 exp, expm1, log, log1p = _kernel("exp"), _kernel("expm1"), _kernel("log"), _kernel("log1p")
 hypot, sqrt = _kernel("hypot"), _kernel("sqrt")
+invert = _kernel("bitwise_invert")  # torch.compile cannot follow a class's own ~.
 isfinite, isinf, isnan = _kernel("isfinite"), _kernel("isinf"), _kernel("isnan")
 maximum, minimum = _kernel("maximum"), _kernel("minimum")

@@ -55,6 +55,8 @@ def to_array(
         if kind == "float":
             numbers = [int(number) for number in numbers]
         check_range(min(numbers), max(numbers), dtype)
+        if dtype is _dtypes.uint64 and under_dynamo():  # There every int is read as an int64.
+            return np.array([n - (n >> 63 << 64) for n in numbers], "int64").astype("uint64")
         return np.array(numbers, dtype.dtype)
     exact = np.array(numbers, "complex128" if kind == "complex" else "float64")
     if under_dynamo():

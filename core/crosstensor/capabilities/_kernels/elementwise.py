@@ -223,7 +223,7 @@ class Elementwise(Capability):
         float=lambda x, y: (x <= y) & (x >= y),
         complex=by_parts(lambda x, y, u, v: (x == u) & (y == v)),
     )
-    not_equal = _relation(STANDARD, "modular", any=lambda x, y: ~(x == y))
+    not_equal = _relation(STANDARD, "modular", any=lambda x, y: t.invert(x == y))
     less = _relation(ORDERED, "ordinal")
     less_equal = _relation(ORDERED, "ordinal", any=lambda x, y: (x < y) | (x == y))
     greater = _relation(ORDERED, "ordinal", any=lambda x, y: y < x)

@@ -117,7 +117,7 @@ class Indexing(Reducing):
         among, wanted, dtype = Term(self, ordered), Term(self, values), self.index_dtype()
         clean = [t.where(t.isnan(x), math.inf, x).tensor for x in (among, wanted)]
         found = Term(self, self.search(clean[0], clean[1], right)).cast(dtype)
-        numbers = Term(self, self.sum_as((~t.isnan(among)).tensor, None, False, dtype))
+        numbers = Term(self, self.sum_as(t.invert(t.isnan(among)).tensor, None, False, dtype))
         of_nan = self.measure(self.count(ordered, None), found) if right else numbers
         return t.where(t.isnan(wanted), of_nan, t.minimum(found, numbers)).tensor
 

@@ -34,7 +34,11 @@ def cases_of(function: str, backend: str, seed: int = 0) -> list[Case]:
     """Make a function's cases, for the dtypes that a backend has."""
     draw = Draw(adapter_named(backend), [seed, zlib.crc32(function.encode())])
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        return list(GENERATORS[function](function, draw))
+        cases = list(GENERATORS[function](function, draw))
+    if draw.inventory.default_device() == "cpu":
+        return cases
+    # No error is looked for in the values on an accelerator, as that would stall it.
+    return [case for case in cases if case.is_traceable or not isinstance(case.expected, type)]
 
 
 def check(function: str, backend: str, seed: int = 0) -> Outcome:

@@ -1,0 +1,100 @@
+"""The conformance suite on every backend: as it is, under compilers, and differentiated.
+
+Compiling is slow, so by default a sample of each function's cases is compiled, and of its gradients
+on JAX. To run all of them: THOROUGH=1 ./nox -s tests -- tests/test_conformance.py
+"""
+
+import os
+import re
+import zlib
+from functools import partial
+
+import numpy as np
+import pytest
+
+import crosstensor as xt
+from compilers import run_compiled, traceable_cases
+from crosstensor._cli.reports import cell
+from crosstensor.testing._suite import FUNCTIONS
+from crosstensor.testing._suite.running import describe, fault_in
+from natives import BACKENDS, DIFFERENTIABLE, ROOT, on
+from slopes import assert_right_gradients, smooth_cases
+
+THOROUGH = bool(os.environ.get("THOROUGH"))
+ROWS = re.findall(r"^\| `(.+?)` \| (.*) \|$", (ROOT / "docs/support.md").read_text(), re.MULTILINE)
+SUPPORT = {name: dict(zip(BACKENDS, cells.split(" | "), strict=True)) for name, cells in ROWS}
+THROUGH_COMPLEX = [name for name in FUNCTIONS if SUPPORT[name]["mxnet"] != "yes"]
+
+each_function = pytest.mark.parametrize("function", FUNCTIONS)
+
+
+def sampled(cases, count, *seed):
+    if THOROUGH:
+        return cases
+    order = np.random.default_rng(zlib.crc32(repr(seed).encode())).permutation(len(cases))
+    return [cases[i] for i in order[:count]]
+
+
+def test_the_suite_and_the_table_have_every_function():
+    names = [name for name in dir(xt.namespace("numpy")) if name[0] != "_"]
+    offered = {name for name in names if callable(getattr(xt, name))}
+    offered |= {
+        f"{part}.{name}" for part in ("fft", "linalg") for name in getattr(xt, part).__all__
+    }
+    beyond = {"to", "to_dense", "constant_shape", "sparse.coo", "__array_namespace_info__"}
+    assert set(FUNCTIONS) == offered | beyond
+    assert list(SUPPORT) == FUNCTIONS
+
+
+@each_function
+def test_results_are_numpys_or_the_table_says_why_not(backend, function):
+    (outcome,) = xt.testing.conformance(backend, function)
+    assert outcome.failures == []
+    assert cell(outcome) == SUPPORT[function][backend]
+
+
+def compiled_faults(backend, count, *, knows_lengths, functions):
+    run, faults, ran = partial(run_compiled, backend, knows_lengths=knows_lengths), [], 0
+    for function in functions:
+        for case in sampled(traceable_cases(function, backend), count, function, knows_lengths):
+            ran += 1
+            if fault := fault_in(function, case, backend, run):
+                faults.append(f"{describe(function, case)}: {fault}")
+    assert ran
+    return faults
+
+
+PARTS = pytest.mark.parametrize("functions", [FUNCTIONS[i::16] for i in range(16)], ids=range(16))
+
+
+@on("jax", "tensorflow", "torch")
+@PARTS
+def test_compiled_results_are_numpys(backend, functions):
+    count = {"jax": 2, "tensorflow": 4, "torch": 1}[backend]
+    assert compiled_faults(backend, count, knows_lengths=True, functions=functions) == []
+
+
+@on("tensorflow")
+@PARTS
+def test_results_are_numpys_when_lengths_come_at_run_time(backend, functions):
+    functions = [name for name in functions if name != "unstack"]  # It needs a fixed length.
+    assert compiled_faults(backend, 3, knows_lengths=False, functions=functions) == []
+
+
+@on(*DIFFERENTIABLE)
+@PARTS
+def test_gradients_are_those_of_central_differences(backend, functions):
+    count, ran = 1 if backend in ("jax", "pytensor") else None, 0
+    for function in functions:
+        if backend in ("mxnet", "pytensor") and function in THROUGH_COMPLEX:
+            continue
+        for case in sampled(list(smooth_cases(function, backend)), count, function):
+            assert_right_gradients(backend, *case)
+            ran += 1
+    assert ran
+
+
+@on("pytensor")
+def test_pytensor_refuses_a_gradient_through_complex_values(backend):
+    with pytest.raises(TypeError, match="complex64"):
+        assert_right_gradients(backend, *next(smooth_cases("fft.rfft", backend)))
