@@ -69,8 +69,8 @@ class Namespace(_Bound):
         self.__name__ = f"crosstensor[{adapter.name}]"
         self.linalg, self.fft = linalg, _Fourier(adapter)
         for name, dtype in _dtypes.DTYPES.items():
-            if adapter.inventory.holds(dtype):
-                setattr(self, name, adapter.inventory.native_dtype(dtype))
+            is_held = adapter.inventory.holds(dtype)
+            setattr(self, name, adapter.inventory.native_dtype(dtype) if is_held else dtype)
 
     def asarray(
         self,
@@ -113,7 +113,8 @@ _cache: dict[tuple[Adapter, frozenset[str]], Namespace] = {}
 def namespace(tensor_or_name: Tensor | str, /) -> Any:
     """Return the array API namespace of a backend, importing its framework.
 
-    Its functions create tensors on that backend, and its dtypes are the framework's own.
+    Its functions create tensors on that backend, and its dtypes are the framework's own. One that
+    the backend lacks is the neutral dtype, in which no tensor can be made there.
 
     >>> xp = xt.namespace("numpy")
     >>> xp.zeros(2, dtype=xp.int8)

@@ -1,12 +1,13 @@
 """The standard's Fourier transforms.
 
-`norm` says which way divides by the length: "backward", "forward", or "ortho" for its root both ways.
+`norm` says which way divides by the length: "backward", "forward", or "ortho", in which both
+divide by its root.
 """
 
 from collections.abc import Sequence
 
 from crosstensor import _dtypes
-from crosstensor._dimensions import read_shape
+from crosstensor._dimensions import read_shape, static_part
 from crosstensor._dtypes import INEXACT
 from crosstensor._errors import ShapeError
 from crosstensor._functions.creation import creator
@@ -265,7 +266,7 @@ def _transform(
 def _sizes(
     adapter: Adapter, given: Sequence[Dimension] | None, lengths: list[Dimension], is_half: bool
 ) -> list[Dimension]:
-    """Return the length of the whole signal along each axis. Where -1 is given, it is the input's."""
+    """Return the length of the whole signal along each axis. A given -1 means the input's."""
     if given is None:
         sizes = [*lengths[:-1], 2 * (lengths[-1] - 1)] if is_half else lengths
     else:
@@ -288,7 +289,10 @@ def _resized(adapter: Adapter, x: Tensor, axis: int, size: Dimension) -> Tensor:
     missing = size - adapter.tracing.length(x, axis)
     if type(missing) is int and missing == 0:
         return x
-    return pad(x, [(0, missing if i == axis else 0) for i in range(rank)])
+    x = pad(x, [(0, missing if i == axis else 0) for i in range(rank)])
+    return adapter.tracing.annotate(
+        x, static_part([size if i == axis else None for i in range(rank)])
+    )
 
 
 def _frequencies(

@@ -29,7 +29,7 @@ _ACCURATE = ALL - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
 
 
-def _reduction(ufunc: np.ufunc) -> Callable[..., Array]:
+def _reduction(ufunc: Any) -> Callable[..., Array]:
     def reduce(x: Array, axes: Axes = None, keepdims: bool = False) -> Array:
         return np.asarray(ufunc.reduce(x, axes, None, None, keepdims))
 
@@ -37,7 +37,7 @@ def _reduction(ufunc: np.ufunc) -> Callable[..., Array]:
 
 
 def _mean(x: Array, axes: Axes = None, keepdims: bool = False) -> Array:
-    total = np.asarray(np.add.reduce(x, axes, None, None, keepdims))
+    total = np.asarray(np.add.reduce(x, axes, keepdims=keepdims))
     total /= x.size // total.size
     return total
 
@@ -223,7 +223,7 @@ class NumPyFunctions(Functions):
     def sum_as(self, x: Array, axes: Axes, keepdims: bool, dtype: DType) -> Any:
         if dtype.name in HALVES or x.dtype.kind == "V":
             return super().sum_as(x, axes, keepdims, dtype)
-        return np.asarray(np.add.reduce(x, axes, dtype.dtype, None, keepdims))
+        return np.asarray(np.add.reduce(x, axes, dtype.dtype, keepdims=keepdims))
 
     @serves(_ACCURATE)
     def segment_sum(self, x: Array, ids: Array, count: int) -> Array:

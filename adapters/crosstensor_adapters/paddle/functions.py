@@ -1,5 +1,6 @@
 """Paddle's kernels."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -41,6 +42,10 @@ def _reduction(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return lambda x, axes, keepdims: function(x, axes, keepdim=keepdims)
 
 
+def _transform(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return lambda x, sizes, axes, norm: function(x, None, axes, norm)
+
+
 class PaddleFunctions(Functions):
     failures = (ValueError, RuntimeError)
 
@@ -65,7 +70,6 @@ class PaddleFunctions(Functions):
     round = native(paddle.round, WIDE_FLOATS)
     copysign = native(paddle.copysign, WIDE_FLOATS)
     nextafter = native(paddle.nextafter, WIDE_FLOATS)
-    atan2 = native(paddle.atan2, WIDE_FLOATS)
     erf = native(paddle.erf, WIDE_FLOATS)
     isnan = native(paddle.isnan, WIDE_FLOATS)
     isinf = native(paddle.isinf, WIDE_FLOATS)
@@ -134,10 +138,9 @@ class PaddleFunctions(Functions):
     inv = native(paddle.linalg.inv, _LAPACK)
     det = native(paddle.linalg.det, _LAPACK)
     svd = native(paddle.linalg.svd, _LAPACK)
-    fftn = native(paddle.fft.fftn)
-    ifftn = native(paddle.fft.ifftn)
-    rfftn = native(paddle.fft.rfftn)
-    irfftn = native(paddle.fft.irfftn)
+    fftn = native(_transform(paddle.fft.fftn))
+    ifftn = native(_transform(paddle.fft.ifftn))
+    rfftn = native(_transform(paddle.fft.rfftn))
 
     def fast_path(self, cls: type) -> FastPath | None:
         if not issubclass(cls, Tensor):
@@ -222,12 +225,6 @@ class PaddleFunctions(Functions):
                 found = paddle.where(self.equal(values, end), before, found)
         return found
 
-    @serves(_LAPACK)  # On stacks of integers the kernel writes out of bounds.
-    def matmul(self, x1: Tensor, x2: Tensor) -> Tensor:
-        if x1.ndim > 2 < x2.ndim and x1.shape[:-2] != x2.shape[:-2]:
-            x1, x2 = self.stacked_alike(x1, x2)
-        return paddle.matmul(x1, x2)
-
     @serves(_LAPACK)
     def eigh(self, x: Tensor) -> Sequence[Tensor]:
         return self._one_by_one(paddle.linalg.eigh, x)
@@ -246,20 +243,6 @@ class PaddleFunctions(Functions):
         results = [self._one_by_one(kernel, each) for each in paddle.unbind(x)]
         return [paddle.stack(factors) for factors in zip(*results, strict=True)]
 
-    @serves(_REAL)
-    def where(self, condition: Tensor, x1: Tensor, x2: Tensor) -> Tensor:
-        if not (paddle.in_dynamic_mode() or condition.shape == x1.shape == x2.shape):
-            # In a graph the function broadcasts by adding zeros, which turns -0 into 0.
-            shape = paddle.shape(condition.astype(x1.dtype) + x1 + x2)
-            known = shapes.broadcast(*map(self.adapter.static_shape, (condition, x1, x2)))
-            condition, x1, x2 = (
-                self.adapter.tracing.annotate(
-                    paddle.broadcast_to(x, list(known) if known.is_known else shape), known
-                )
-                for x in (condition, x1, x2)
-            )
-        return paddle.where(condition, x1, x2)
-
     def concat(self, arrays: Sequence[Tensor], axis: int) -> Tensor:
         if paddle.in_dynamic_mode() or arrays[0].dtype != paddle.uint8:
             return paddle.concat(arrays, axis)
@@ -269,11 +252,13 @@ class PaddleFunctions(Functions):
         return x if x.stop_gradient and not paddle.in_dynamic_mode() else x.detach()
 
     def full(
-        self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
+        self, shape: Sequence[Dimension], value: Any, dtype: DType, device: str | None
     ) -> Tensor:
         if paddle.in_dynamic_mode():
             return paddle.full(list(shape), value, dtype.name, device=device)
-        # A graph keeps its value as one double.
+        # A graph keeps its value as one double, or beside run-time dimensions as a float.
+        if any(type(dim) is not int for dim in shape):
+            return self.broadcast_to(self.full((), value, dtype, device), shape)
         if dtype.kind == "complex":
             parts = value.real, value.imag
             return paddle.complex(*[self.full(shape, x, real_part(dtype), device) for x in parts])
@@ -281,3 +266,40 @@ class PaddleFunctions(Functions):
             high, low = (self.full(shape, part, dtype, device) for part in divmod(value, 2**32))
             return high * self.full((), 2**32, dtype, device) + low
         return paddle.full(list(shape), value, dtype.name)
+
+    @serves(_LAPACK)  # The kernel takes integers through floats.
+    def matmul(self, x1: Tensor, x2: Tensor) -> Tensor:
+        if x1.ndim > 2 < x2.ndim and x1.shape[:-2] != x2.shape[:-2]:
+            x1, x2 = self.stacked_alike(x1, x2)
+        return paddle.matmul(x1, x2)
+
+    @serves(_REAL)
+    def where(self, condition: Tensor, x1: Tensor, x2: Tensor) -> Tensor:
+        return paddle.where(*self._of_one_shape(condition, x1, x2))
+
+    @serves(WIDE_FLOATS)
+    def atan2(self, x1: Tensor, x2: Tensor) -> Tensor:
+        return paddle.atan2(*self._of_one_shape(x1, x2))
+
+    def _of_one_shape(self, *operands: Tensor) -> Sequence[Tensor]:
+        """Broadcast for a function that, in a graph, loses signs of zero or unknown lengths."""
+        if paddle.in_dynamic_mode():
+            return operands
+        known = shapes.broadcast(*map(self.adapter.static_shape, operands))
+        if known.is_known:
+            return [paddle.broadcast_to(x, list(known)) for x in operands]
+        shape = paddle.shape(functools.reduce(paddle.add, [x.astype("int32") for x in operands]))
+        return [
+            self.adapter.tracing.annotate(paddle.broadcast_to(x, shape), known) for x in operands
+        ]
+
+    def irfftn(
+        self, x: Tensor, sizes: Sequence[Dimension], axes: Sequence[int], norm: str
+    ) -> Tensor:
+        if any(type(size) is not int for size in sizes):
+            return super().irfftn(x, sizes, axes, norm)
+        return paddle.fft.irfftn(x, sizes, axes, norm)
+
+    @serves(WIDE_FLOATS)
+    def signbit(self, x: Tensor) -> Tensor:
+        return paddle.copysign(paddle.ones_like(x), x) < 0

@@ -18,6 +18,7 @@ from crosstensor.capabilities._kernels.coverage import (
     COMPLEX,
     HALVES,
     WIDE_FLOATS,
+    WIDE_UINTS,
 )
 from crosstensor.capabilities._kernels.reducing import Axes
 
@@ -44,7 +45,8 @@ class PyTensorFunctions(Functions):
     add = native(pt.add, _NUMBERS)
     subtract = native(pt.sub, _NUMBERS)
     multiply = native(pt.mul, _NUMBERS)
-    negative = native(pt.neg, _NUMBERS)
+    square = native(pt.sqr, _NUMBERS)
+    negative = native(pt.neg, _NUMBERS - WIDE_UINTS - {"uint8"})
     abs = native(pt.abs, _NUMBERS)
     equal = native(pt.eq, _NUMBERS)
     not_equal = native(pt.neq, _NUMBERS)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -158,7 +159,7 @@ class TorchFunctions(Functions):
     def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:
         return torch.arange(length, dtype=native_dtype(dtype), device=native_device(device))
 
-    def scalar(self, value: complex, dtype: DType, beside: Tensor) -> Tensor:
+    def scalar(self, value: Any, dtype: DType, beside: Tensor) -> Tensor:
         return torch.full((), value, dtype=native_dtype(dtype), device=beside.device)
 
     @serves(WIDE_FLOATS)
@@ -172,7 +173,7 @@ class TorchFunctions(Functions):
         except RuntimeError:
             return None
 
-    def pad(self, x: Tensor, widths: Sequence[Sequence[Dimension]], value: complex) -> Tensor:
+    def pad(self, x: Tensor, widths: Sequence[Sequence[Dimension]], value: Any) -> Tensor:
         if value != 0 and not x.is_floating_point():  # The kernel reads its value as a double.
             return super().pad(x, widths, value)
         return torch.constant_pad_nd(x, [width for pair in widths[::-1] for width in pair], value)
@@ -254,7 +255,7 @@ class TorchFunctions(Functions):
         return torch.linalg.qr(x, "complete" if complete else "reduced")
 
     def full(
-        self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
+        self, shape: Sequence[Dimension], value: Any, dtype: DType, device: str | None
     ) -> Tensor:
         if isinstance(value, complex) and not math.isfinite(value.imag):
             # A compiled graph would print this number in a form that it cannot read.

@@ -50,7 +50,7 @@ def power(x: Term, exponent: Term) -> Term:
 def _square_and_multiply(x: Term, exponent: Term, bits: int) -> Term:
     result = where((exponent & 1) != 0, x, 1)
     for bit in range(1, min(bits, integer_range(x.dtype)[1].bit_length())):
-        x = x * x
+        x = call("square", x)  # PyTensor would spell a chain of products out.
         result = where((exponent & (1 << bit)) != 0, result * x, result)
     return result
 

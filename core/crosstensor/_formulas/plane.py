@@ -67,7 +67,8 @@ def sign(x: Term, y: Term) -> Parts:
     y = where(is_infinite, where(t.isinf(y), t.copysign(1, y), 0), y * scale)
     size = t.hypot(x, y)
     size = where(is_nan, math.nan, where(size == 0, 1, size))
-    return x / size, y / size
+    is_zero = (x == 0) & (y == 0)
+    return where(is_zero, 0, x / size), where(is_zero, 0, y / size)
 
 
 def sqrt(x: Term, y: Term) -> Parts:
@@ -90,7 +91,8 @@ def expm1(x: Term, y: Term) -> Parts:
     real, imag = exp(x, y)
     is_small, half_sine = abs(x) < 1, t.sin(y * 0.5)
     small = t.expm1(where(is_small, x, 0)) * t.cos(y) - 2 * half_sine * half_sine
-    return where(is_small, small, real - 1), imag
+    real = where(is_small, small, real - 1)
+    return where(t.signbit(real) & (real == 0), 0, real), imag
 
 
 def log(x: Term, y: Term) -> Parts:

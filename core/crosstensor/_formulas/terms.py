@@ -17,7 +17,7 @@ def _kernel(name: str, *, reflected: bool = False) -> Callable[..., "Term"]:
 
 
 class Term:
-    """A tensor beside its backend's kernels. A Python number takes the dtype of the term it meets."""
+    """A tensor with its backend's kernels. A Python number takes the dtype of the term it meets."""
 
     def __init__(self, kernels: Any, tensor: Tensor) -> None:
         self.kernels, self.tensor = kernels, tensor

@@ -222,7 +222,7 @@ def from_dlpack(
     if find_adapter(x) is None:
         if not hasattr(x, "__dlpack__"):
             raise TypeError(f"{a_type(x)} does not offer DLPack; use xt.asarray")
-        x = np.from_dlpack(x)  # type: ignore[arg-type]
+        x = np.from_dlpack(x)
     adapter = creator(like)
     moved = move(adapter_of(x), x, Target(adapter, placement(adapter, device, like)), copy)
     return moved if like is None else adapter.functions.conform(moved, like)

@@ -44,11 +44,12 @@ def checked(
     adapter: Adapter, compute: Callable[[], Tensor], is_at_fault: Callable[[], bool], message: str
 ) -> Any:
     """Run a kernel that reports a bad matrix by an error on some backends, and by NaN on others."""
+    failures: tuple[type[Exception], ...] = np.linalg.LinAlgError, *adapter.functions.failures
     try:
         result = compute()
         if is_finite(adapter, result) or not is_at_fault():
             return result
-    except (np.linalg.LinAlgError, *adapter.functions.failures) as error:
+    except failures as error:
         if isinstance(error, Error):
             raise
         raise np.linalg.LinAlgError(message) from error

@@ -58,7 +58,8 @@ def matrix_norm(
         norm = vector_norm(sizes, axis=-1, ord=math.copysign(math.inf, ord))
     else:
         raise ValueError(
-            f'matrices have no norm of order {ord!r:.64}; use "fro", "nuc", or 1, 2 or inf of either sign'
+            f"matrices have no norm of order {ord!r:.64}; "
+            'use "fro", "nuc", or 1, 2 or inf of either sign'
         )
     return expand_dims(norm, (-2, -1)) if keepdims else norm
 

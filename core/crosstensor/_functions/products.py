@@ -24,7 +24,7 @@ def matmul(x1: TensorT, x2: Tensor, /) -> TensorT:
     """
     tensor: Tensor = x1
     try:
-        cls = type(x1)
+        cls = type(tensor)
         path = FAST_PATHS[id(cls)]
         if (
             type(x2) is cls
@@ -154,7 +154,13 @@ def _vectors(
         for x in operands
     )
     left, right = known_dims(adapter, a), known_dims(adapter, b)
-    _check_lengths(name, *[known_dims(adapter, x) for x in operands], left[-1:], right[-1:])
+    _check_lengths(
+        name,
+        known_dims(adapter, operands[0]),
+        known_dims(adapter, operands[1]),
+        left[-1:],
+        right[-1:],
+    )
     shapes.broadcast(left[:-1], right[:-1])
     return adapter, a, b
 

@@ -91,7 +91,8 @@ def _plain(x: Any) -> Any:
 def _float_steps(start: float, stop: float, step: float) -> int:
     if step == 0 or not math.isfinite((stop - start) / step):
         raise ValueError(
-            f"steps of {step} do not lead from {start} to {stop}; give finite numbers, and a step that is not zero"
+            f"steps of {step} do not lead from {start} to {stop}; "
+            "give finite numbers, and a step that is not zero"
         )
     length = max(0, math.ceil((stop - start) / step))
     check_fits([length], itemsize=4)

@@ -51,7 +51,7 @@ def tile(x: TensorT, repetitions: Dimension | Sequence[Dimension], /) -> TensorT
 def _are_counts(counts: Any, rank: int) -> bool:
     if type(counts) is not tuple or len(counts) != rank or not rank:
         return False
-    for count in counts:
+    for count in counts:  # noqa: SIM110 (a generator is slower)
         if type(count) is not int or count < 1:
             return False
     return True
@@ -133,7 +133,7 @@ def roll(
     ]
     if axis is None:
         return functions.reshape(roll(functions.flatten(x), sum(shifts), axis=0), functions.dims(x))
-    axes = [normalize_axis(i, rank) for i in (axis if isinstance(axis, (tuple, list)) else [axis])]
+    axes = [normalize_axis(i, rank) for i in (axis if isinstance(axis, Sequence) else [axis])]
     if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
         raise ShapeError(f"cannot shift axes {axis} by {shift}; give one shift, or one for each")
     shifts, axes = (

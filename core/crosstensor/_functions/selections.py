@@ -96,7 +96,8 @@ class Selection:
             if self.adapter.dtype(tensor).kind in ("bool", *_dtypes.INTEGRAL):
                 return tensor
         raise IndexError(
-            f"this {type_name(entry)} is no index; give ints, slices, None, ..., or integer or bool tensors"
+            f"this {type_name(entry)} is no index; "
+            "give ints, slices, None, ..., or integer or bool tensors"
         )
 
     def _is_mask(self, entry: Any) -> bool:
@@ -116,7 +117,8 @@ class Selection:
         dots = [i for i, entry in enumerate(entries) if entry is ...]
         if used > rank or len(dots) > 1:
             raise IndexError(
-                f"this index does not fit a tensor of rank {rank}; give at most one entry per axis, and one ..."
+                f"this index does not fit a tensor of rank {rank}; "
+                "give at most one entry per axis, and one ..."
             )
         at = dots[0] if dots else len(entries)
         return [*entries[:at], *[WHOLE] * (rank - used), *entries[at + 1 :]]
@@ -137,7 +139,8 @@ class Selection:
                 self.slices.append(WHOLE)
         elif type(entry) is int and length is not None and not -length <= entry < length:
             raise IndexError(
-                f"index {entry} is out of range for an axis of length {length}; give one from {-length} to {length - 1}"
+                f"index {entry} is out of range for an axis of length {length}; "
+                f"give one from {-length} to {length - 1}"
             )
         elif type(entry) is int and not has_tensors:
             self.dropped.append(axis)

@@ -55,6 +55,10 @@ def reshape(
     adapter, x = dense("reshape", x)
     functions, new = adapter.functions, read_shape(shape, adapter)
     known = _reshaped(adapter, x, new)
+    if len(new.given) > adapter.inventory.max_rank:
+        raise ShapeError(
+            f"a {adapter.name} tensor has at most {adapter.inventory.max_rank} axes; merge some"
+        )
     # A run-time scalar stays, even where its value follows, so that a wrong one still fails.
     dims = [
         static if asked == -1 and static is not None else dim

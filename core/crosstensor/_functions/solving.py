@@ -163,7 +163,7 @@ def _significant(
     adapter: Adapter, x: Tensor, values: Tensor, rtol: Tensor | float | None
 ) -> Tensor:
     functions = adapter.functions
-    greatest = Term(functions, functions.slice(values, len(functions.dims(values)) - 1, 0, 1))
+    greatest = Term(functions, functions.max(values, (len(functions.dims(values)) - 1,), True))
     if rtol is None:
         rows, columns = (functions.measure(n, greatest) for n in functions.dims(x)[-2:])
         eps, _, _ = _dtypes.float_format(greatest.dtype)

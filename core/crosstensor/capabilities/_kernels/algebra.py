@@ -56,7 +56,10 @@ class Algebra(Indexing):
         """Both have two axes or more, and the leading ones broadcast."""
         left, right = len(self.dims(x1)), len(self.dims(x2))
         x1, x2, total = self.expand_dims(x1, left), self.expand_dims(x2, right - 2), None
-        for start in range(0, self.known_length(x1, left - 1), _TERMS_AT_ONCE):
+        length = self.dims(x1)[left - 1]
+        if type(length) is not int:
+            return self.summed(self.multiply(x1, x2), (max(left, right) - 1,))
+        for start in range(0, length, _TERMS_AT_ONCE):
             rows = self.slice(x1, left - 1, start, start + _TERMS_AT_ONCE)
             columns = self.slice(x2, right - 1, start, start + _TERMS_AT_ONCE)
             part = self.summed(self.multiply(rows, columns), (max(left, right) - 1,))

@@ -20,7 +20,7 @@ _UNDEFINED = np.array([[1, 0], [np.nan, np.inf]], "float32")
 def _products(
     draw: Draw, layouts: list[tuple[Any, ...]], reference: Any, kinds: Any = _dtypes.STANDARD
 ) -> Iterator[Case]:
-    """Yield each dtype in one layout, and each layout in float32. A layout is two shapes and options."""
+    """Yield each dtype in one layout (two shapes, and options), and each layout in float32."""
     pairs = [(dtype, layouts[i % 2]) for i, dtype in enumerate(draw.dtypes(kinds))]
     for dtype, (one, other, options) in pairs + [(_dtypes.float32, layout) for layout in layouts]:
         x, y = (

@@ -300,8 +300,8 @@ def _segment_sum(name: str, draw: Draw) -> Iterator[Case]:
 def _subscript(draw: Draw, shape: Dims, has_tensors: bool) -> tuple[Any, ...]:
     entries: list[Any] = []
     for length in shape:
-        bounds = [draw.pick([None, None, draw.integer(-5, 5)]) for _ in "12"]
-        options = [slice(None), slice(*bounds), slice(*bounds, draw.pick([-2, -1, 2]))]
+        start, stop = (draw.pick([None, None, draw.integer(-5, 5)]) for _ in "12")
+        options = [slice(None), slice(start, stop), slice(start, stop, draw.pick([-2, -1, 2]))]
         if length:
             options.append(draw.integer(-length, length - 1))
         if length and has_tensors:
@@ -337,7 +337,7 @@ def _subscripts(name: str, draw: Draw) -> Iterator[Case]:
                 written.astype(x.dtype),
                 is_traceable=index is not mask or not value.ndim,
             )
-    value = () if name == "getitem" else (1,)
+    rest = () if name == "getitem" else (1,)
     for index in [
         2,
         (0, -4),
@@ -348,7 +348,7 @@ def _subscripts(name: str, draw: Draw) -> Iterator[Case]:
         np.ones(3, bool),
         ([0, 1], [0, 1, 2]),
     ]:
-        yield Case((_X, index, *value), IndexError, is_traceable=False)
+        yield Case((_X, index, *rest), IndexError, is_traceable=False)
 
 
 @cases("broadcast_shapes")

@@ -18,7 +18,7 @@ class Case(NamedTuple):
 
     args: tuple[Any, ...]
     expected: Any
-    """An array with the right dtype and shape, a sequence of such, a plain value or an error class."""
+    """An array of the right dtype and shape, a sequence of such, a plain value or an error."""
     options: dict[str, Any] = {}
     view: Callable[[Any], Any] | None = None
     """What to compare of a result that is not unique, such as the product of its factors."""
@@ -70,7 +70,7 @@ class Draw:
         """Return the dtype of a result that has to be floating."""
         return dtype if dtype.kind in INEXACT else self.inventory.default_float()
 
-    def pick(self, options: Sequence[Any]) -> Any:
+    def pick(self, options: Sequence[Any] | Array) -> Any:
         return options[self.integer(0, len(options) - 1)]
 
     def integer(self, least: int, greatest: int) -> int:
@@ -97,12 +97,12 @@ class Draw:
             small = [-7, -2, -1, 0, 1, 2, 3, 7, dtype.bits - 1, dtype.bits, 65, 100]
             large = [least, least + 1, greatest // 2, greatest // 2 + 2, greatest - 1, greatest]
             return np.array([n for n in small + large if n >= least], dtype.dtype)
-        eps, tiny, greatest = _dtypes.float_format(_dtypes.real_part(dtype))
+        eps, tiny, top = _dtypes.float_format(_dtypes.real_part(dtype))
         if dtype.kind == "float":
             sizes = [0, tiny * 8, eps / 4, 0.1, 0.5, 1, 1 + eps, 1.5, 2, 2.5, 3, 8, 30, 1000]
-            sizes += [np.log(greatest) - 0.5, 1 / eps + 1, greatest**0.75, greatest, np.inf]
+            sizes += [np.log(top) - 0.5, 1 / eps + 1, top**0.75, top, np.inf]
             return np.array([*sizes, *[-size for size in sizes], np.nan]).astype(dtype.dtype)
-        sizes = [0.0, 1e-4, 0.5, 1, 2, 30, greatest**0.75, np.inf]
+        sizes = [0.0, 1e-4, 0.5, 1, 2, 30, top**0.75, np.inf]
         parts = [*sizes, *[-size for size in sizes], np.nan]
         return np.array([complex(x, y) for x in parts for y in parts], dtype.dtype)
 

@@ -60,8 +60,9 @@ def _exact_reductions(name: str, draw: Draw) -> Iterator[Case]:
         except ValueError:
             yield Case((x,), ValueError, options)
         else:
-            dtype = {"count_nonzero": draw.index.dtype, "all": bool, "any": bool}.get(name, x.dtype)
-            yield Case((x,), expected.astype(dtype), options)
+            is_count = name == "count_nonzero"
+            kept = expected.astype(x.dtype) if name in ("max", "min") else expected
+            yield Case((x,), rounded(expected, draw.index) if is_count else kept, options)
     yield from _bad_axes(_SQUARE)
 
 
@@ -102,7 +103,8 @@ def _diff(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors(least_rank=1):
         options = {"axis": draw.axis(x), "n": draw.pick([1, 1, 2, 3])}
         edges = draw.pick([{}, {"prepend": x}, {"append": draw.tame((), dtype_of(x))}])
-        expected = np.diff(wide(x), **options, **{key: wide(edge) for key, edge in edges.items()})
+        exact: dict[str, Any] = {key: wide(edge) for key, edge in edges.items()}
+        expected = np.diff(wide(x), **options, **exact)
         yield Case((x,), expected.astype(x.dtype), {**options, **edges})
     yield Case((_SQUARE,), ValueError, {"n": -1})
 

@@ -57,7 +57,7 @@ def check(function: str, backend: str, seed: int = 0) -> Outcome:
 
 def as_function_of_tensors(function: str, case: Case) -> tuple[Callable[..., Any], list[Array]]:
     """Return a case as a function of its tensors alone, and their values."""
-    call = case.through or reduce(getattr, function.split("."), crosstensor)
+    call: Any = case.through or reduce(getattr, function.split("."), crosstensor)
     arrays: list[Array] = []
 
     def prepared(value: Any) -> Callable[[Any], Any]:
@@ -144,8 +144,9 @@ def _differences(actual: Any, expected: Any, function: str, case: Case) -> Itera
 
 def _array_differences(actual: Array, expected: Array, function: str, case: Case) -> Iterator[str]:
     for aspect in ("shape", "dtype"):
-        if getattr(actual, aspect) != getattr(expected, aspect):
-            yield f"has {aspect} {getattr(actual, aspect)} where {getattr(expected, aspect)} is expected"
+        ours, theirs = getattr(actual, aspect), getattr(expected, aspect)
+        if ours != theirs:
+            yield f"has {aspect} {ours} where {theirs} is expected"
             return
     is_inexact = dtype_of(expected).kind in INEXACT
     wrong = np.argwhere(

@@ -1,0 +1,101 @@
+"""`python -m crosstensor conformance`, on backends from another package that have faults."""
+
+import json
+
+import pytest
+
+import crosstensor as xt
+from crosstensor.testing._suite.running import cases_of
+from natives import ROOT, run_python
+
+ADAPTERS = ("Sound", "Unswapped", "Overwriting", "Narrowing", "Crashing", "Hanging", "Rude")
+PROTOCOL = "to,to_dense,swapaxes,constant_shape,sparse.coo"
+
+
+@pytest.fixture
+def conformance(tmp_path):
+    """Install the faulty backends, and return a function that runs the command."""
+    points = [f"{name.lower()} = faulty:{name}" for name in (*ADAPTERS, "Missing")]
+    (folder := tmp_path / "faulty-1.dist-info").mkdir()
+    (folder / "METADATA").write_text("Name: faulty\nVersion: 1\n")
+    (folder / "entry_points.txt").write_text("\n".join(["[crosstensor.adapters]", *points]))
+
+    def run(*arguments):
+        env = {"PYTHONPATH": [tmp_path, ROOT / "tests/plugin"]}
+        return run_python("-m", "crosstensor", "conformance", *arguments, env=env, cwd=tmp_path)
+
+    return run
+
+
+def counts(result):
+    """Read the table: for each backend, how many functions passed, failed and are unsupported."""
+    rows = result.stdout.partition("cases passed\n")[2].splitlines()
+    return {row.split()[0]: tuple(map(int, row.split()[1:4])) for row in rows}
+
+
+def test_a_sound_backend_passes_what_it_has(conformance, tmp_path):
+    result = conformance(" NP", "sound", "--functions", f"{PROTOCOL}, EXP", "--json", "out.json")
+    assert (result.returncode, result.stderr) == (0, "numpy ......\nsound .....u\n")
+    assert counts(result) == {"numpy": (6, 0, 0), "sound": (5, 0, 1)}
+    exp = json.loads((tmp_path / "out.json").read_text())["backends"]["sound"][-1]
+    assert (exp["function"], exp["status"], exp["failures"]) == ("exp", "unsupported", [])
+    assert "does not support exp" in exp["unsupported"][0]
+
+
+@pytest.mark.parametrize(
+    ("adapter", "call", "fault"),
+    [
+        ("unswapped", "swapaxes(", "has shape"),
+        ("overwriting", "sparse.coo(int32[3]", "at (0, 2) it has 5 where 7 is expected"),
+        ("narrowing", "to(float64[", "has dtype float32 where float64 is expected"),
+    ],
+)
+def test_a_fault_is_caught_and_located(conformance, adapter, call, fault):
+    result = conformance(adapter, "--functions", PROTOCOL)
+    assert result.returncode == 1
+    lines = result.stdout.splitlines()
+    assert any(line.startswith(f"{adapter}: {call}") and fault in line for line in lines)
+
+
+def test_a_crash_stops_neither_the_other_functions_nor_the_other_backends(conformance):
+    result = conformance("crashing,missing", "sound", "--functions", "to,swapaxes,reshape")
+    assert result.returncode == 1
+    assert counts(result) == {"crashing": (2, 1, 0), "missing": (0, 3, 0), "sound": (3, 0, 0)}
+    assert "crashing: swapaxes: ends the process with status -6 out of luck" in result.stdout
+    assert "missing: loading the backend" in result.stdout
+
+
+def test_a_function_that_hangs_is_given_up(conformance):
+    result = conformance("hanging", "--functions", "swapaxes", "--timeout", "2")
+    assert counts(result) == {"hanging": (0, 1, 0)}
+    assert "takes more than 2 seconds" in result.stdout
+
+
+def test_a_message_stays_text_in_markdown(conformance, tmp_path):
+    conformance("rude", "--functions", "swapaxes", "--markdown", "out.md")
+    assert (tmp_path / "out.md").read_text().endswith("a \\| b \\<script\\> |\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nunpy"], "did you mean 'numpy'"),
+        (["--functions", "resape"], "did you mean 'reshape'"),
+        (["--seed", "-1"], "no seed"),
+        (["--timeout", "nan"], "no timeout"),
+        (["--json", "absent/out.json"], "a folder that exists"),
+    ],
+)
+def test_a_bad_argument_is_refused_before_the_run(conformance, arguments, message):
+    result = conformance(*arguments)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+def test_another_seed_draws_other_cases_and_they_pass():
+    first, second = (xt.testing.conformance("numpy", "getitem", seed=seed) for seed in (1, 2))
+    assert first[0].status == second[0].status == "passed"
+    shapes = [
+        [case.args[0].shape for case in cases_of("getitem", "numpy", seed)] for seed in (1, 1, 2)
+    ]
+    assert shapes[0] == shapes[1] != shapes[2]
