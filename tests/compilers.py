@@ -1,9 +1,15 @@
 """Each framework's way to compile a function of tensors, and to run it once."""
 
+import os
+import zlib
+
 import numpy as np
 
+import crosstensor as xt
 from crosstensor.testing._suite.running import cases_of
 from natives import framework
+
+_FACTORING = ("linalg.qr", "linalg.svd", "linalg.svdvals")
 
 
 def compiled(backend, function, **options):
@@ -18,6 +24,8 @@ def compiled(backend, function, **options):
 
 def run_compiled(backend, function, tensors, *, knows_lengths=True):
     """Compile and run. Without `knows_lengths`, no length above 1 is known until run time."""
+    if backend == "dask":
+        return _in_chunks(function, tensors, knows_lengths)
     module = framework(backend)
     given = [x.type.shape if backend == "pytensor" else x.shape for x in tensors]
     shapes = [[n if knows_lengths or n < 2 else None for n in shape] for shape in given]
@@ -52,9 +60,43 @@ def _in_pytensor(function, constants, types):
     return results if isinstance(outputs, (list, tuple)) else results[0]
 
 
-def traceable_cases(function, backend):
+def _in_chunks(function, tensors, knows_lengths):
+    """Cut each axis into up to three chunks, and fail if the function computes anything."""
+
+    def refuse(*args, **options):
+        raise AssertionError("the function is not lazy")
+
+    def cut(x):
+        x = x.rechunk([-(-n // 3) or 1 for n in x.shape]) if x.size > 1 else x
+        for axis, n in enumerate(() if knows_lengths else x.shape):
+            if n > 1:
+                mask = xt.to(np.ones(n, bool), "dask").rechunk(x.chunks[axis])
+                x = x[(*[slice(None)] * axis, mask)]
+        return x
+
+    tensors = [cut(x) for x in tensors]
+    with framework("dask").config.set(scheduler=refuse):
+        result = function(*tensors)
+    if isinstance(result, (list, tuple)):
+        return [xt.asarray(part.compute()) for part in result]
+    return xt.asarray(result.compute())
+
+
+def traceable_cases(function, backend, knows_lengths=True):
     def has_tensors(result):
         parts = result if isinstance(result, (list, tuple)) else [result]
         return any(isinstance(part, np.ndarray) for part in parts)
 
-    return [c for c in cases_of(function, backend) if c.is_traceable and has_tensors(c.expected)]
+    def needs_a_length(case):
+        """The number of parts, and of the factors of an empty stack, must be known beforehand."""
+        return function == "unstack" or (function in _FACTORING and not case.args[0].size)
+
+    cases = [c for c in cases_of(function, backend) if c.is_traceable and has_tensors(c.expected)]
+    return [case for case in cases if knows_lengths or not needs_a_length(case)]
+
+
+def sampled(cases, count, *seed):
+    if os.environ.get("THOROUGH"):
+        return cases
+    order = np.random.default_rng(zlib.crc32(repr(seed).encode())).permutation(len(cases))
+    return [cases[i] for i in order[:count]]

@@ -23,7 +23,7 @@ os.environ.pop("CROSSTENSOR_BACKEND", None)
 def pytest_addoption(parser):
     parser.addoption(
         "--backends",
-        default=",".join(BACKENDS),
+        default="all",
         help="the backends and extra packages to test; one that is missing fails its tests",
     )
 
@@ -31,13 +31,13 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     # Named one by one, a backend that is missing is an error and not an absence.
     chosen = config.getoption("backends").split(",")
-    config.option.xt_backends = ",".join(name for name in BACKENDS if name in chosen)
+    config.option.xt_backends = ",".join(name for name in BACKENDS if {name, "all"} & {*chosen})
 
 
 def pytest_collection_modifyitems(config, items):
     """Deselect each test that needs something that --backends leaves out."""
     chosen = set(config.getoption("backends").split(","))
-    if chosen == set(BACKENDS):
+    if chosen == {"all"}:
         return
     left_out = {item for item in items if not _needs(item) <= chosen}
     config.hook.pytest_deselected(items=list(left_out))

@@ -27,6 +27,8 @@ LACKS = {
     "mxnet": {"int16", "uint16", "uint32", "uint64", "bfloat16", *COMPLEX},
     "paddle": {"uint16", "uint32", "uint64"},
     "pytensor": {"bfloat16"},
+    "dask": {"bfloat16"},
+    "cupy": {"bfloat16"},
 }
 DEFAULT_FLOAT = dict.fromkeys(BACKENDS, "float32") | {"numpy": "float64", "pytensor": "float64"}
 DEFAULT_INT = dict.fromkeys(BACKENDS, "int64") | {"jax": "int32", "tensorflow": "int32"}
@@ -98,6 +100,8 @@ def read(x):
         value = np.array(run_graph([], x)())
         assert value.dtype == x.dtype
         return value
+    if backend == "cupy":
+        return x.get()
     return np.array(x.numpy() if backend == "tensorflow" else x)
 
 

@@ -4,35 +4,22 @@ Compiling is slow, so by default a sample of each function's cases is compiled, 
 on JAX. To run all of them: THOROUGH=1 ./nox -s tests -- tests/test_conformance.py
 """
 
-import os
-import re
-import zlib
 from functools import partial
 
-import numpy as np
 import pytest
 
 import crosstensor as xt
-from compilers import run_compiled, traceable_cases
+from compilers import run_compiled, sampled, traceable_cases
 from crosstensor._cli.reports import cell
 from crosstensor.testing._suite import FUNCTIONS
 from crosstensor.testing._suite.running import describe, fault_in
-from natives import BACKENDS, DIFFERENTIABLE, ROOT, on
+from natives import DIFFERENTIABLE, on
 from slopes import assert_right_gradients, smooth_cases
+from support import SUPPORT
 
-THOROUGH = bool(os.environ.get("THOROUGH"))
-ROWS = re.findall(r"^\| `(.+?)` \| (.*) \|$", (ROOT / "docs/support.md").read_text(), re.MULTILINE)
-SUPPORT = {name: dict(zip(BACKENDS, cells.split(" | "), strict=True)) for name, cells in ROWS}
 THROUGH_COMPLEX = [name for name in FUNCTIONS if SUPPORT[name]["mxnet"] != "yes"]
 
 each_function = pytest.mark.parametrize("function", FUNCTIONS)
-
-
-def sampled(cases, count, *seed):
-    if THOROUGH:
-        return cases
-    order = np.random.default_rng(zlib.crc32(repr(seed).encode())).permutation(len(cases))
-    return [cases[i] for i in order[:count]]
 
 
 def test_the_suite_and_the_table_have_every_function():
@@ -56,7 +43,8 @@ def test_results_are_numpys_or_the_table_says_why_not(backend, function):
 def compiled_faults(backend, count, *, knows_lengths, functions):
     run, faults, ran = partial(run_compiled, backend, knows_lengths=knows_lengths), [], 0
     for function in functions:
-        for case in sampled(traceable_cases(function, backend), count, function, knows_lengths):
+        cases = traceable_cases(function, backend, knows_lengths)
+        for case in sampled(cases, count, function, knows_lengths):
             ran += 1
             if fault := fault_in(function, case, backend, run):
                 faults.append(f"{describe(function, case)}: {fault}")
@@ -77,7 +65,6 @@ def test_compiled_results_are_numpys(backend, functions):
 @on("tensorflow")
 @PARTS
 def test_results_are_numpys_when_lengths_come_at_run_time(backend, functions):
-    functions = [name for name in functions if name != "unstack"]  # It needs a fixed length.
     assert compiled_faults(backend, 3, knows_lengths=False, functions=functions) == []
 
 

@@ -1,4 +1,4 @@
-"""The array functions, against NumPy, on every backend and in every dtype that it has."""
+"""What the conformance suite leaves out: forms of arguments, errors, memory and classes."""
 
 import numpy as np
 import pytest
@@ -7,84 +7,21 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import crosstensor as xt
+from crosstensor.testing._suite import FUNCTIONS
+from crosstensor.testing._suite.running import as_function_of_tensors, cases_of, describe
 from natives import (
-    COMPLEX,
-    DEFAULT_FLOAT,
     DEFAULT_INT,
-    DIFFERENTIABLE,
-    DTYPES,
     FLOATS,
     INTEGERS,
     MUTABLE,
     check,
     framework,
-    gradients,
     held,
     make,
-    np_dtype,
     on,
     overwrite,
     read,
 )
-
-SHAPES = [(), (0,), (3,), (2, 0, 3), (2, 3, 4)]
-TOLERANCE = {"float16": 2e-3, "bfloat16": 2e-2, "float32": 1e-6, "complex64": 1e-5}
-
-
-def sample(shape, dtype, seed=0):
-    """Values over a dtype's whole range, so that integer arithmetic overflows."""
-    random = np.random.default_rng(seed)
-    if dtype in INTEGERS:
-        info = np.iinfo(dtype)
-        return np.asarray(random.integers(info.min, info.max, shape, dtype, endpoint=True))
-    if dtype == "bool":
-        return np.asarray(random.random(shape) < 0.5)
-    values = random.uniform(-4, 4, shape) + (1j * random.random(shape) if dtype in COMPLEX else 0)
-    return np.asarray(values).astype(np_dtype(dtype))
-
-
-def cases(backend, dtypes=DTYPES, shapes=SHAPES):
-    for dtype in held(backend, dtypes):
-        for shape in shapes:
-            print(dtype, shape)
-            yield dtype, sample(shape, dtype)
-
-
-@pytest.mark.parametrize("name", ["add", "subtract", "multiply"])
-def test_arithmetic_equals_numpy(backend, name):
-    for dtype, a in cases(backend, DTYPES[1:] if name == "subtract" else DTYPES):
-        b = sample(a.shape[-1:], dtype, seed=1)
-        result = getattr(xt, name)(make(backend, a), make(backend, b))
-        with np.errstate(over="ignore"):
-            check(result, backend, getattr(np, name)(a, b), dtype, rtol=1e-6 * (dtype in COMPLEX))
-
-
-def test_exp_equals_numpy(backend):
-    for dtype, a in cases(backend, FLOATS + COMPLEX):
-        check(xt.exp(make(backend, a)), backend, np.exp(a), dtype, TOLERANCE.get(dtype, 1e-13))
-    special = np.array([np.nan, np.inf, -np.inf, 1000], "float32")
-    check(xt.exp(make(backend, special)), backend, [np.nan, np.inf, 0, np.inf])
-
-
-def test_exp_of_integers_is_the_default_float(backend):
-    for dtype in held(backend, ("bool", *INTEGERS)):
-        check(
-            xt.exp(make(backend, [0, 1], dtype)), backend, [1, np.e], DEFAULT_FLOAT[backend], 1e-6
-        )
-
-
-@pytest.mark.parametrize("keepdims", [False, True])
-@pytest.mark.parametrize("axis", [None, 0, -1, (0, 2), [2, -2], ()], ids=str)
-def test_sum_equals_numpy(backend, axis, keepdims):
-    for dtype, a in cases(backend, ("int32", "float16", "float32", "complex64"), SHAPES[3:]):
-        a = np.abs(a).astype(a.dtype) // 100 if dtype == "int32" else np.abs(a).astype(a.dtype)
-        axes = tuple(axis) if isinstance(axis, list) else axis
-        result = xt.sum(make(backend, a), axis=axis, keepdims=keepdims)
-        check(result, backend, a.sum(axes, keepdims=keepdims), rtol=TOLERANCE.get(dtype, 0))
-
-
-def test_sum_of_a_scalar_tensor_is_itself(backend):
-    check(xt.sum(make(backend, 2.5, "float32")), backend, 2.5, "float32")
 
 
 def test_small_integers_are_summed_in_the_default_width(backend):
@@ -115,28 +52,11 @@ def test_half_precision_is_summed_in_single(backend):
         check(xt.segment_sum(ones, [0] * 4096, 1), backend, [[4096, 4096]], dtype)
 
 
-def test_rearranging_equals_numpy(backend):
-    for dtype, a in cases(backend):
-        x = make(backend, a)
-        check(xt.reshape(x, (1, *a.shape[::-1])), backend, a.reshape(1, *a.shape[::-1]), dtype)
-        check(xt.stack([x, x], axis=-1), backend, np.stack([a, a], -1), dtype)
-        check(xt.concat([x, x], axis=None), backend, np.concatenate([a, a], None), dtype)
-        check(xt.tile(x, (2, 1)), backend, np.tile(a, (2, 1)), dtype)
-        check(xt.tile(x, 0), backend, np.tile(a, 0), dtype)
-        if a.ndim:
-            check(xt.swapaxes(x, 0, -1), backend, a.swapaxes(0, -1), dtype)
-            check(xt.concat([x, x, x], axis=-1), backend, np.concatenate([a, a, a], -1), dtype)
-            for part, expected in zip(xt.split(x, [1], -1), np.split(a, [1], -1), strict=True):
-                check(part, backend, expected, dtype)
-        if a.ndim and a.shape[-1]:
-            check(xt.take(x, [2, -1, 0], axis=-1), backend, a.take([2, -1, 0], -1), dtype)
-
-
 @given(data=st.data())
 def test_swapaxes_at_any_rank(backend, data):
     shape = data.draw(hnp.array_shapes(min_dims=1, max_dims=9, min_side=1, max_side=2))
     axes = [data.draw(st.integers(-len(shape), len(shape) - 1)) for _ in range(2)]
-    a = sample(shape, "float32")
+    a = np.arange(np.prod(shape), dtype="float32").reshape(shape)
     check(xt.swapaxes(make(backend, a), *axes), backend, a.swapaxes(*axes))
 
 
@@ -188,14 +108,6 @@ def test_reshape_refuses_a_copy_that_was_ruled_out(backend):
     transposed = xt.swapaxes(make(backend, np.ones((2, 3))), 0, 1)
     with pytest.raises(ValueError, match="without a copy"):
         xt.reshape(transposed, (6,), copy=False)
-
-
-def test_segment_sum_equals_numpy(backend):
-    for dtype, a in cases(backend, DTYPES[1:], [(4,), (4, 2), (0, 2), (4, 0)]):
-        ids = np.array([2, 0, 2, 3][: len(a)], "int32")
-        expected = np.zeros((5, *a.shape[1:]), a.dtype)
-        np.add.at(expected, ids, a)
-        check(xt.segment_sum(make(backend, a), make(backend, ids), 5), backend, expected, dtype)
 
 
 def test_indices_may_have_any_integer_dtype(backend):
@@ -260,44 +172,28 @@ def test_bad_input_raises_the_same_error_everywhere(backend, case):
         call(make(backend, np.ones((2, 3)), "float32"))
 
 
-@on(*DIFFERENTIABLE)
-def test_gradients_flow_through_every_function(backend):
-    def program(xp, x):
-        left, right = xp.split(xp.tile(xp.swapaxes(x, 0, 1), (1, 2)), [1], 1)
-        joined = xp.concat([xp.exp(right), xp.multiply(left, left)], axis=1)
-        picked = xp.take(xp.reshape(joined, (-1,)), [0, 5, 5, -1, 3])
-        return xp.sum(xp.subtract(xp.add(xp.stack([picked, picked]), 1.0), 0.5))
-
-    class Reference:
-        concat = staticmethod(np.concatenate)
-
-        def __getattr__(self, name):
-            return getattr(np, name)
-
-    a = sample((2, 3), "float64") / 4
-    steps = np.eye(6).reshape(6, 2, 3) * 1e-6
-    expected = [(program(Reference(), a + h) - program(Reference(), a - h)) / 2e-6 for h in steps]
-    (gradient,) = gradients(backend, lambda x: program(xt, x), a.astype("float32"))
-    np.testing.assert_allclose(gradient.reshape(-1), expected, rtol=1e-4, atol=1e-6)
+NEW_OR_COMPLEX = {"from_dlpack", "sparse.coo", "linalg.eig", "linalg.eigvals"} | {
+    name for name in FUNCTIONS if name.startswith("fft.") and "shift" not in name
+}
 
 
 @on("mxnet")
-def test_a_result_has_the_class_of_its_mxnet_input(backend):
-    mx = framework("mxnet")
-    legacy = make(backend, [[1, 2]], "float32")
-    for x in (legacy, legacy.as_np_ndarray()):
-        results = [
-            xt.add(x, 1),
-            xt.multiply(np.ones(2), x),
-            xt.sum(x),
-            xt.swapaxes(x, 0, 1),
-            xt.to(x, "int32"),
-            xt.zeros(2, like=x),
-            xt.asarray([1], like=x),
-            xt.segment_sum(x, [0], 1),
-            *xt.split(x, 2, 1),
-        ]
-        assert {type(result) for result in results} == {type(x)}
+@pytest.mark.parametrize("is_np", [False, True], ids=["mx.nd", "mx.np"])
+def test_a_result_has_the_class_of_its_mxnet_input(backend, is_np):
+    mx, wrong = framework("mxnet"), []
+    for function in FUNCTIONS:
+        for case in cases_of(function, backend)[-12::3]:
+            apply, arrays = as_function_of_tensors(function, case)
+            if not arrays or isinstance(case.expected, type) or function in NEW_OR_COMPLEX:
+                continue
+            inputs = [make(backend, a) for a in arrays]
+            with mx.util.np_shape(True):
+                inputs = [x.as_np_ndarray() if is_np else x for x in inputs]
+            result = apply(*inputs)
+            for part in result if isinstance(result, (list, tuple)) else [result]:
+                if isinstance(part, mx.nd.NDArray) and type(part) is not type(inputs[0]):
+                    wrong.append(describe(function, case))
+    assert wrong == []
     assert not mx.util.is_np_shape()
 
 
@@ -321,3 +217,53 @@ def test_a_sum_keeps_infinities(backend):
         )
         check(xt.sum(make(backend, rows[0], dtype)), backend, inf, dtype)
     check(xt.sum(make(backend, [3e38, 3e38, 1], "float32")), backend, inf)
+
+
+@on("numpy", "torch", "mxnet", "paddle")
+def test_a_write_to_an_input_reaches_only_views(backend):
+    views = {
+        *[
+            "to",
+            "to_dense",
+            "asarray",
+            "from_dlpack",
+            "swapaxes",
+            "reshape",
+            "permute_dims",
+            "moveaxis",
+            "flip",
+        ]
+    }
+    views |= {
+        *[
+            "expand_dims",
+            "squeeze",
+            "broadcast_to",
+            "broadcast_arrays",
+            "split",
+            "unstack",
+            "real",
+            "imag",
+        ]
+    }
+    views |= {
+        *["getitem", "einsum", "matrix_transpose", "linalg.matrix_transpose", "linalg.diagonal"]
+    }
+    shared = set()
+    for function in set(FUNCTIONS) - views - NEW_OR_COMPLEX:
+        for case in cases_of(function, backend):
+            apply, arrays = as_function_of_tensors(function, case)
+            if (
+                isinstance(case.expected, np.ndarray)
+                and arrays
+                and arrays[0].size
+                and arrays[0].ndim
+            ):
+                inputs = [make(backend, a) for a in arrays]
+                with np.errstate(all="ignore"):
+                    result = apply(*inputs)
+                before = read(result).tobytes()
+                overwrite(inputs[0], 1)
+                if read(result).tobytes() != before:
+                    shared.add(describe(function, case))
+    assert shared == set()

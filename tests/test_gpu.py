@@ -1,5 +1,6 @@
 """Moves and functions on a GPU. Each test is skipped where a framework that it needs sees none."""
 
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -10,16 +11,20 @@ from compilers import run_compiled, traceable_cases
 from crosstensor._registry import adapter_named
 from crosstensor.testing._suite import FUNCTIONS
 from crosstensor.testing._suite.running import describe, fault_in
-from natives import BACKENDS, check, framework, held, make, on, overwrite, read
+from natives import BACKENDS, check, framework, held, make, overwrite, read
 
 pytestmark = pytest.mark.gpu
 
-WITH_GPUS = BACKENDS[1:6]
+WITH_GPUS = (*BACKENDS[1:6], "cupy")
 
 
 def require_gpu(*backends):
-    if not all("gpu:0" in adapter_named(name).inventory.devices() for name in backends):
-        pytest.skip("no GPU")
+    for name in backends:
+        if (
+            name not in xt.available_backends()
+            or "gpu:0" not in adapter_named(name).inventory.devices()
+        ):
+            pytest.skip("no GPU")
 
 
 @pytest.mark.parametrize("source", WITH_GPUS)
@@ -75,39 +80,62 @@ def test_nests_and_sparse_tensors_reach_the_gpu(target):
     assert [(xt.device(x), read(x).max()) for x in nest] == [("gpu:0", i) for i in range(500)]
     with xt.use(target):
         sparse = xt.sparse.coo([[0, 1], [0, 1]], [2.0, 5.0], (1, 2))
-    dense = xt.to_dense(xt.to(sparse, "cpu"), device="gpu")
+    dense = xt.to_dense(sparse if target == "cupy" else xt.to(sparse, "cpu"), device="gpu")
     assert xt.device(dense) == "gpu:0"
     check(dense, target, [[0, 7]])
 
 
 @pytest.fixture
-def on_the_gpu(backend):
+def on_the_gpu(target):
     """Create tensors on the GPU, and multiply them there in full precision."""
-    require_gpu(backend)
-    module = framework(backend)
-    with (
-        module.device("cuda") if backend == "torch" else module.default_matmul_precision("highest")
-    ):
+    require_gpu(target)
+    module = framework(target)
+    settings = {
+        "torch": lambda: module.device("cuda"),
+        "jax": lambda: module.default_matmul_precision("highest"),
+        "cupy": nullcontext,
+    }
+    with settings[target](), xt.use(target):
         assert xt.device(xt.asarray([1])) == "gpu:0"
         yield
 
 
-@on("torch", "jax")
 @pytest.mark.usefixtures("on_the_gpu")
+@pytest.mark.parametrize("target", ["torch", "jax", "cupy"])
 @pytest.mark.parametrize("part", range(32))
-def test_results_on_the_gpu_are_numpys(backend, part):
-    outcomes = xt.testing.conformance(backend, FUNCTIONS[part::32])
-    assert [line for each in outcomes for line in each.failures + each.unsupported] == []
+def test_results_on_the_gpu_are_numpys(target, part):
+    outcomes = xt.testing.conformance(target, FUNCTIONS[part::32])
+    faults = [line for each in outcomes for line in each.failures + each.unsupported]
+    assert not faults, "\n".join(faults)
 
 
-@on("torch", "jax")
 @pytest.mark.usefixtures("on_the_gpu")
+@pytest.mark.parametrize("target", ["torch", "jax"])
 @pytest.mark.parametrize("part", range(32))
-def test_compiled_results_on_the_gpu_are_numpys(backend, part):
+def test_compiled_results_on_the_gpu_are_numpys(target, part):
     faults = [
         f"{describe(function, case)}: {fault}"
         for function in FUNCTIONS[part::32]
-        for case in traceable_cases(function, backend)
-        if (fault := fault_in(function, case, backend, partial(run_compiled, backend)))
+        for case in traceable_cases(function, target)
+        if (fault := fault_in(function, case, target, partial(run_compiled, target)))
     ]
-    assert faults == []
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.needs("cupy", "scipy")
+@pytest.mark.parametrize("format", ["coo", "csr", "csc"])
+def test_a_cupy_matrix_keeps_its_format_and_sums_its_duplicates(format):
+    require_gpu("cupy")
+    import cupy as cp
+    from cupyx.scipy import sparse
+
+    entries = cp.array([2.0, 7.0, 5.0]), (cp.array([0, 1, 0]), cp.array([2, 0, 2]))
+    x, dense = sparse.coo_matrix(entries, (2, 3)).asformat(format), np.array([[0, 0, 7], [7, 0, 0]])
+    check(xt.to_dense(x), "cupy", dense, "float64")
+    check(xt.to_dense(xt.swapaxes(xt.to(x, "float32"), 0, 1)), "cupy", dense.T, "float32")
+    check(xt.sparse.matmul(x, np.ones(3)), "cupy", [7, 7])
+    on_host = xt.to(x, "numpy")
+    assert on_host.format == xt.to(on_host, "cupy").format == format
+    assert on_host.toarray().tolist() == dense.tolist()
+    with pytest.raises(xt.DeviceError):
+        xt.to(x, "cpu")

@@ -3,7 +3,7 @@
 from crosstensor._protocol import Adapter
 from crosstensor.capabilities import Models
 
-NAMES = ("numpy", "torch", "jax", "tensorflow", "mxnet", "paddle", "pytensor")
+NAMES = ("numpy", "torch", "jax", "tensorflow", "mxnet", "paddle", "pytensor", "dask", "cupy")
 """Each is also the name of the framework's module, and of the extra that installs it."""
 
 ALIASES = {
@@ -23,6 +23,8 @@ INSTALL = {
     "mxnet": "pip install --no-deps mxnet && pip install graphviz requests setuptools",
     "paddle": "pip install paddlepaddle",
     "pytensor": "pip install pytensor",
+    "dask": 'pip install "dask[array]"',
+    "cupy": "pip install cupy-cuda13x",
 }
 
 
@@ -41,8 +43,12 @@ def load(name: str) -> Adapter:
         from crosstensor_adapters.mxnet import adapter
     elif name == "paddle":
         from crosstensor_adapters.paddle import adapter
-    else:
+    elif name == "pytensor":
         from crosstensor_adapters.pytensor import adapter
+    elif name == "dask":
+        from crosstensor_adapters.dask import adapter
+    else:
+        from crosstensor_adapters.cupy import adapter
     return adapter
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from crosstensor._dispatch import adapter_of
-from crosstensor._memory import check_fits
 from crosstensor._shape import Shape
 from crosstensor._transfer.dense import move_within
 from crosstensor._transfer.targets import read_device
@@ -28,5 +27,5 @@ def to_dense(x: Tensor, /, *, device: DeviceLike = None) -> Tensor:
         return x
     dims: Any = adapter.static_shape(x)
     if Shape(dims).is_known:
-        check_fits(dims, max(adapter.dtype(x).bits // 8, 1))
+        adapter.inventory.check_room(dims, max(adapter.dtype(x).bits // 8, 1))
     return adapter.to_dense(x)

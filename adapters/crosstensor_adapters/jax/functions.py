@@ -19,6 +19,7 @@ from crosstensor.capabilities._kernels.coverage import (
     COMPLEX,
     FLOATS,
     HALVES,
+    INTS,
     WIDE_FLOATS,
 )
 from crosstensor.capabilities._kernels.reducing import Axes
@@ -69,7 +70,7 @@ class JaxFunctions(Functions):
     isfinite = native(jnp.isfinite)
     signbit = native(jnp.signbit)
     reciprocal = native(jnp.reciprocal)
-    sign = native(jnp.sign, _REAL)
+    sign = native(jnp.sign, INTS)
     conj = native(jnp.conj)
     real = native(jnp.real)
     imag = native(jnp.imag)

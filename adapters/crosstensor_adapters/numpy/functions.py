@@ -28,6 +28,8 @@ _REAL = _OWN - COMPLEX
 _ACCURATE = ALL - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
 
+_total: Callable[..., Array] = np.add.reduce
+
 
 def _reduction(ufunc: Any) -> Callable[..., Array]:
     def reduce(x: Array, axes: Axes = None, keepdims: bool = False) -> Array:
@@ -37,7 +39,7 @@ def _reduction(ufunc: Any) -> Callable[..., Array]:
 
 
 def _mean(x: Array, axes: Axes = None, keepdims: bool = False) -> Array:
-    total = np.asarray(np.add.reduce(x, axes, keepdims=keepdims))
+    total = np.asarray(_total(x, axes, None, None, keepdims))
     total /= x.size // total.size
     return total
 
@@ -223,7 +225,7 @@ class NumPyFunctions(Functions):
     def sum_as(self, x: Array, axes: Axes, keepdims: bool, dtype: DType) -> Any:
         if dtype.name in HALVES or x.dtype.kind == "V":
             return super().sum_as(x, axes, keepdims, dtype)
-        return np.asarray(np.add.reduce(x, axes, dtype.dtype, keepdims=keepdims))
+        return np.asarray(_total(x, axes, dtype.dtype, None, keepdims))
 
     @serves(_ACCURATE)
     def segment_sum(self, x: Array, ids: Array, count: int) -> Array:

@@ -37,7 +37,7 @@ class Delivery:
         if self._needs_cast:
             dtype = self._asked or holding_dtype(adapter_of(array), array, self.adapter)
             array = cast_on_host(array, dtype)
-        if self._device is None or self._device == "cpu":
+        if self._device is None or self._device == self.adapter.inventory.home():
             claim: Callable[[], Tensor] = partial(self.adapter.from_numpy, array)
         else:
             claim = self.adapter.exchange.send(array, self._device)

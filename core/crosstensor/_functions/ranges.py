@@ -18,7 +18,6 @@ from crosstensor._functions.operands import colocate, single
 from crosstensor._functions.options import choice
 from crosstensor._functions.results import is_empty, known_dims
 from crosstensor._functions.shaping import broadcast_to, reshape
-from crosstensor._memory import check_fits
 from crosstensor._protocol import Adapter
 from crosstensor._shape import Shape, as_int
 from crosstensor._transfer.targets import read_dtype
@@ -61,7 +60,7 @@ def arange(
     else:
         length = max(0, -((start - stop) // step))
         ends = [start, start + (length - 1) * step] if length else [0]
-        check_fits([length], itemsize=4)
+        adapter.inventory.check_room([length], itemsize=4)
     dtype = literals.dtype_for(ends, "int", dtype, adapter)
     if dtype.kind in INTEGRAL:
         check_range(min(ends), max(ends), dtype)
@@ -94,9 +93,7 @@ def _float_steps(start: float, stop: float, step: float) -> int:
             f"steps of {step} do not lead from {start} to {stop}; "
             "give finite numbers, and a step that is not zero"
         )
-    length = max(0, math.ceil((stop - start) / step))
-    check_fits([length], itemsize=4)
-    return length
+    return max(0, math.ceil((stop - start) / step))
 
 
 def _wrapped(number: int, dtype: DType) -> int:
@@ -106,6 +103,7 @@ def _wrapped(number: int, dtype: DType) -> int:
 
 def _line(adapter: Adapter, length: int, start: float, step: float, device: str | None) -> Term:
     """Return equally spaced numbers, in the widest float."""
+    adapter.inventory.check_room([length], itemsize=4)
     functions = adapter.functions
     places = Term(functions, functions.arange(length, functions.index_dtype(), device))
     places = places.cast(adapter.inventory.nearest(_dtypes.float64))
@@ -135,7 +133,6 @@ def linspace(
         raise TypeError(
             f"linspace runs between numbers, not {a_type(ends[kinds.index(None)])}; give two"
         )
-    check_fits([num], itemsize=4)
     kind = "complex" if "complex" in kinds else "float"
     dtype = literals.dtype_for([], kind, read_dtype(dtype), adapter)
     where_to, steps = placement(adapter, device, like), max(1, num - bool(endpoint))

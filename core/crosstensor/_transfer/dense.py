@@ -73,7 +73,7 @@ def _move_across(
     else:
         dtype = holding_dtype(source, x, adapter)
     origin = source.device(x)
-    device = origin if device is None and origin == "cpu" else destination(adapter, origin, device)
+    device = destination(adapter, origin, device)
     if copy is False and (device != origin or dtype is not present):
         raise needs_copy(f"{adapter.name} takes this tensor as {dtype} on {device}")
     if origin != "cpu" != device and _can_hand_over(source, adapter, origin):
@@ -98,11 +98,11 @@ def _move_across(
 
 def destination(target: Adapter, origin: str, wanted: str | None) -> str:
     """Choose the device: the one asked for, else the tensor's own if in reach, else the CPU."""
-    if wanted is not None and not _devices.matches(wanted, origin):
-        return target.inventory.find_device(wanted)
-    if origin == "cpu" or origin in target.inventory.devices():
-        return origin
-    return "cpu" if wanted is None else target.inventory.find_device(wanted)
+    inventory = target.inventory
+    if wanted is None:
+        return origin if origin != "cpu" and origin in inventory.devices() else inventory.home()
+    is_there = _devices.matches(wanted, origin) and origin in inventory.devices()
+    return origin if is_there else inventory.find_device(wanted)
 
 
 def _can_hand_over(source: Adapter, target: Adapter, origin: str) -> bool:

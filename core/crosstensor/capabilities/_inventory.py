@@ -6,6 +6,7 @@ from typing import Any
 from crosstensor import _devices, _dtypes
 from crosstensor._dtypes import DType
 from crosstensor._errors import ConversionError, DeviceError
+from crosstensor._memory import check_fits
 from crosstensor._shape import MAX_RANK
 from crosstensor.capabilities._base import Capability
 
@@ -42,6 +43,14 @@ class Inventory(Capability):
     def default_device(self) -> str:
         """Name the device on which the framework creates tensors."""
         return "cpu"
+
+    def home(self) -> str:
+        """Name the device for data from the host, or from a device that is out of reach."""
+        return "cpu"
+
+    def check_room(self, shape: Sequence[int], itemsize: int) -> None:
+        """Raise MemoryError for a dense tensor that is sure not to fit."""
+        check_fits(shape, itemsize)
 
     def native_device(self, name: str) -> Any:
         """Return the framework's own object for a device."""

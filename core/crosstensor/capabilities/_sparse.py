@@ -214,7 +214,7 @@ class SparseStorage(Capability):
             adapter.from_numpy(private_copy(indices, dtype.dtype)),
             adapter.device(beside),
         )
-        return tensor if device == "cpu" else adapter.to(tensor, device, None)
+        return tensor if device == adapter.inventory.home() else adapter.to(tensor, device, None)
 
     def known_values(self, x: Tensor) -> Array | None:
         """Return the values of the entries if they are known, adding nothing to a graph."""

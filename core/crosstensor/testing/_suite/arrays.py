@@ -301,7 +301,11 @@ def _subscript(draw: Draw, shape: Dims, has_tensors: bool) -> tuple[Any, ...]:
     entries: list[Any] = []
     for length in shape:
         start, stop = (draw.pick([None, None, draw.integer(-5, 5)]) for _ in "12")
-        options = [slice(None), slice(start, stop), slice(start, stop, draw.pick([-2, -1, 2]))]
+        options: list[Any] = [
+            slice(None),
+            slice(start, stop),
+            slice(start, stop, draw.pick([-2, -1, 2])),
+        ]
         if length:
             options.append(draw.integer(-length, length - 1))
         if length and has_tensors:

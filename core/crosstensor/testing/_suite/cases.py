@@ -61,6 +61,7 @@ class Draw:
 
     def __init__(self, adapter: Adapter, seed: Sequence[int]) -> None:
         self.random, self.inventory = np.random.default_rng(seed), adapter.inventory
+        self.not_sparse = adapter.sparse.missing_dtypes
         self.index = self.inventory.nearest(_dtypes.int64)
 
     def dtypes(self, kinds: Collection[str] = STANDARD) -> list[DType]:

@@ -19,7 +19,7 @@ OPERATIONS = ("to", "to_dense", "swapaxes", "constant_shape", "sparse.coo")
 def _to(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors():
         yield Case((x,), x, {"copy": True})
-        yield Case((x, "cpu"), x)
+        yield Case((x, draw.inventory.home()), x)
     for dtype in draw.dtypes():
         x = np.array([[0, 1, 100]], draw.pick(draw.dtypes(REAL)).dtype)
         yield Case((x, dtype), wide(x).astype(dtype.dtype))
@@ -50,7 +50,11 @@ def _sparse(name: str, draw: Draw) -> Iterator[Case]:
         return is_sparse(x), to_dense(x)
 
     indices = [[1, 0], [0, 2], [0, 2]]
-    for dtype in [dtype for dtype in draw.dtypes({"int", "float"}) if dtype.bits >= 32]:
+    for dtype in [
+        dtype
+        for dtype in draw.dtypes({"int", "float"})
+        if dtype.bits >= 32 and dtype.name not in draw.not_sparse
+    ]:
         values, dense = (
             np.array([7, 2, 5], dtype.dtype),
             np.array([[0, 0, 7], [7, 0, 0]], dtype.dtype),

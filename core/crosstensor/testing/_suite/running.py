@@ -23,7 +23,7 @@ from crosstensor.testing._conformance import Outcome
 from crosstensor.testing._suite.cases import GENERATORS, Case, Draw, dtype_of, wide
 
 # Zeros have a sign in all functions, and the standard leaves it open only in these.
-_UNSIGNED_ZEROS = ("maximum", "minimum", "sign")
+_UNSIGNED_ZEROS = ("maximum", "minimum")
 _CORRECTLY_ROUNDED = (
     *("add", "subtract", "multiply", "negative", "square", "reciprocal", "nextafter"),
     *("ceil", "floor", "round", "trunc", "copysign", "maximum", "minimum"),

@@ -1,0 +1,6 @@
+"""CuPy, whose arrays lie on a GPU."""
+
+from crosstensor import Adapter
+from crosstensor_adapters.cupy.protocol import CuPyAdapter
+
+adapter: Adapter = CuPyAdapter()

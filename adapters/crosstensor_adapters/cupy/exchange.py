@@ -1,0 +1,34 @@
+"""Sharing a GPU's memory with CuPy."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import cupy as cp
+
+from crosstensor._memory import ALIGNMENT
+from crosstensor._typing import Array
+from crosstensor.capabilities import Exchange
+from crosstensor_adapters.cupy.inventory import native_device
+
+
+class CuPyExchange(Exchange):
+    sharing = "mutable"
+    has_dlpack = True
+
+    def load_all(self, arrays: Sequence[Array], device: str) -> list[cp.ndarray]:
+        with native_device(device):
+            return [cp.array(array, order="C") for array in arrays]
+
+    def copy(self, x: cp.ndarray) -> cp.ndarray:
+        with x.device:
+            return x.copy("C")
+
+    def is_packed(self, x: cp.ndarray) -> bool:
+        return bool(x.flags.c_contiguous and x.data.ptr % ALIGNMENT == 0)
+
+    def from_dlpack(self, exported: Any, wait: Callable[[], None]) -> cp.ndarray:
+        wait()
+        return cp.from_dlpack(exported)
+
+    def wait(self, x: cp.ndarray) -> None:
+        cp.cuda.get_current_stream(x.device.id).synchronize()

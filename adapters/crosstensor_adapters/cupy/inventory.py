@@ -1,0 +1,27 @@
+"""CuPy's dtypes and devices. It has no CPU."""
+
+import cupy as cp
+
+from crosstensor.capabilities import Inventory
+
+
+def native_device(name: str | None) -> cp.cuda.Device:
+    return cp.cuda.Device(None if name is None else int(name.partition(":")[2]))
+
+
+class CuPyInventory(Inventory):
+    native_device = staticmethod(native_device)
+
+    def devices(self) -> list[str]:
+        return [f"gpu:{i}" for i in range(cp.cuda.runtime.getDeviceCount())]
+
+    def default_device(self) -> str:
+        return f"gpu:{cp.cuda.runtime.getDevice()}"
+
+    home = default_device
+
+    def device_name(self, device: object) -> str | None:
+        return f"gpu:{device.id}" if isinstance(device, cp.cuda.Device) else None
+
+    def version(self) -> str:
+        return str(cp.__version__)

@@ -1,0 +1,146 @@
+"""Dask arrays: right in any chunks, lazy until they are moved, and larger than memory."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+import crosstensor as xt
+from compilers import run_compiled, sampled, traceable_cases
+from crosstensor._cli.reports import cell
+from crosstensor.testing._suite import FUNCTIONS
+from crosstensor.testing._suite.running import describe, fault_in
+from natives import check, in_fresh_process
+from support import SUPPORT
+
+pytestmark = pytest.mark.needs("dask")
+
+PARTS = pytest.mark.parametrize("functions", [FUNCTIONS[i::8] for i in range(8)], ids=range(8))
+
+
+@pytest.fixture
+def da():
+    """Dask's module, in a block in which nothing may be computed but by `computed`."""
+    import dask.array
+
+    def refuse(*args, **options):
+        raise AssertionError("this is not lazy")
+
+    with dask.config.set(scheduler=refuse):
+        yield dask.array
+
+
+@pytest.fixture
+def in_one_thread():
+    import dask
+
+    with dask.config.set(scheduler="sync"):
+        yield
+
+
+def computed(x):
+    import dask
+
+    with dask.config.set(scheduler="sync"):
+        return xt.to(x, "numpy")
+
+
+@pytest.mark.usefixtures("in_one_thread")
+@PARTS
+def test_the_suite_passes_as_the_table_says(functions):
+    for outcome in xt.testing.conformance("dask", functions):
+        assert outcome.failures == []
+        assert cell(outcome) == SUPPORT[outcome.function]["dask"]
+
+
+@pytest.mark.usefixtures("in_one_thread")
+@pytest.mark.parametrize("knows_lengths", [True, False], ids=["known", "unknown"])
+@PARTS
+def test_functions_are_lazy_and_right_in_many_chunks(functions, knows_lengths):
+    run = partial(run_compiled, "dask", knows_lengths=knows_lengths)
+    faults = [
+        f"{describe(function, case)}: {fault}"
+        for function in functions
+        for case in sampled(traceable_cases(function, "dask", knows_lengths), 2, function)
+        if (fault := fault_in(function, case, "dask", run))
+    ]
+    assert faults == []
+
+
+def test_the_four_operations_are_lazy(da):
+    x = xt.to(xt.swapaxes(xt.to_dense(da.ones((4, 6), chunks=2)), 0, 1), "int8", "cpu")
+    assert (x.chunksize, x.dtype, x.shape) == ((2, 2), np.int8, (6, 4))
+    assert xt.constant_shape(xt.getitem(x, np.s_[0, :2])) == (None, None)
+    assert xt.constant_shape(xt.to([np.array([3, -1])], "dask")[0]) == (3, None)
+    check(computed(x), "numpy", np.ones((6, 4)), "int8")
+
+
+def test_unknown_chunk_sizes_are_none(da):
+    x = da.arange(12, chunks=4).reshape(6, 2)
+    rows = x[x[:, 0] > 2]
+    assert xt.static_shape(rows) == (None, 2)
+    assert xt.add(rows, rows).numblocks == rows.numblocks
+    check(computed(xt.shape(rows)[0]), "numpy", 4)
+    check(computed(xt.mean(rows, axis=0)), "numpy", [7, 8])
+
+
+def test_unknown_chunks_that_do_not_line_up_never_broadcast(da):
+    x = da.arange(4, chunks=2)
+    with pytest.raises(xt.ShapeError, match="compute_chunk_sizes"):
+        computed(xt.add(x[x != 0], x[x != 3]))
+
+
+@pytest.mark.parametrize("library", ["scipy", "sparse"])
+def test_sparse_chunks_are_densified_one_by_one(da, library):
+    import scipy.sparse
+    import sparse
+
+    values = np.array([[0, 2, 0, 0], [7, 0, 0, 1], [0, 0, 3, 0]], "float32")
+    make = scipy.sparse.csr_array if library == "scipy" else sparse.COO.from_numpy
+    x = da.from_array(values, chunks=2).map_blocks(make, meta=make(values[:0, :0]))
+    turned = xt.to(xt.swapaxes(x, 0, 1), "float64")
+    dense = xt.to_dense(turned)
+    assert (xt.is_sparse(turned), xt.is_sparse(dense), dense.numblocks) == (True, False, (2, 2))
+    check(computed(dense), "numpy", values.T, "float64")
+    check(xt.to_dense(computed(x)), "numpy", values, "float32")
+    with pytest.raises(xt.UnsupportedError, match="to_dense"):
+        xt.exp(x)
+
+
+def test_an_array_need_not_fit_in_memory(da):
+    import sparse
+
+    huge = da.zeros((2**20, 2**20), chunks=2**16).map_blocks(sparse.COO, meta=sparse.zeros((0, 0)))
+    assert xt.to_dense(huge).nbytes == 2**43
+
+
+def test_a_mask_is_never_dropped(da):
+    with pytest.raises(xt.ConversionError, match="mask"):
+        xt.exp(da.ma.masked_less(da.arange(3), 1))
+
+
+def test_no_write_on_the_host_changes_an_array(da):
+    array = np.ones(3)
+    x = xt.to(array, "dask")
+    array[0], computed(x)[1] = 7, 7
+    check(computed(x), "numpy", [1, 1, 1])
+
+
+def test_photos_of_twice_the_memory_of_a_cluster_are_preprocessed():
+    in_fresh_process("""
+        import dask.array as da, numpy as np, crosstensor as xt
+        from distributed import Client, LocalCluster
+        from preprocess_photo import preprocess
+
+        limit = 400 * 2**20
+        with LocalCluster(
+            n_workers=2, threads_per_worker=1, memory_limit=limit, host="127.0.0.1",
+            dashboard_address=None,
+        ) as cluster, Client(cluster):
+            levels = da.arange(2816, chunks=16, dtype="float32").reshape(-1, 1, 1, 1)
+            photos = da.ones((2816, 3, 224, 224), dtype="float32", chunks=(16, -1, -1, -1)) * levels
+            assert photos.nbytes >= 2 * (2 * limit)
+            means = xt.to(xt.mean(preprocess(photos), axis=(2, 3)), "numpy")
+        expected = np.arange(2816)[:, None] - np.array([103.939, 116.779, 123.680])
+        np.testing.assert_allclose(means, expected, rtol=1e-4, atol=1e-3)
+    """)
