@@ -1,74 +1,111 @@
 """What a call costs beside the framework's own function, and beside the other portable layers.
 
-python benchmarks/calls.py [BACKEND ...]
+python benchmarks/calls.py [small] [large] [compiled] [imports] [BACKEND ...]
 """
 
 import os
+import statistics
+import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 
 import crosstensor as xt
-from timing import finished, in_own_process, interleaved, print_table
+from timing import finished, in_own_process, interleaved, print_table, record
 
-CALLS = ("exp", "add", "swapaxes", "sum", "reshape")
-COMMON = (
-    "lib.exp(x)",
-    "lib.add(x, x)",
-    "lib.swapaxes(x, 0, 1)",
-    "lib.sum(x)",
-    "lib.reshape(x, (6, 4))",
-)
-SPELLED = {  # Where a framework's spelling of a call is not the common one.
-    "tensorflow": {"swapaxes": "lib.transpose(x, (1, 0, 2))", "sum": "lib.reduce_sum(x)"},
-    "paddle": {"swapaxes": "lib.transpose(x, (1, 0, 2))"},
+CALLS = {
+    **{name: f"lib.{name}(x)" for name in ("exp", "tanh", "sqrt", "abs")},
+    **{name: f"lib.{name}(x, y)" for name in ("add", "multiply", "maximum", "matmul")},
+    "where": "lib.where(mask, x, y)",
+    **{name: f"lib.{name}(x)" for name in ("sum", "mean", "max", "argmax")},
+    "reshape": "lib.reshape(x, (2, -1))",
+    "swapaxes": "lib.swapaxes(x, 0, 1)",
+    "concat": "lib.concat([x, y])",
+    "stack": "lib.stack([x, y])",
+    "clip": "lib.clip(x, 0.25, 0.75)",
+    "zeros_like": "lib.zeros_like(x)",
+    "tile": "lib.tile(x, (2, 1))",
+}
+_TRANSPOSE, _CONCATENATE = "lib.transpose(x, (1, 0))", "lib.concatenate([x, y])"
+# Where a framework or a peer spells a call in another way.
+SPELLED = {
+    "tensorflow": {
+        **{name: f"lib.reduce_{name}(x)" for name in ("sum", "mean", "max")},
+        "argmax": "lib.argmax(lib.reshape(x, (-1,)))",
+        "swapaxes": _TRANSPOSE,
+        "concat": "lib.concat([x, y], 0)",
+        "clip": "lib.clip_by_value(x, 0.25, 0.75)",
+    },
+    "paddle": {"swapaxes": _TRANSPOSE},
+    "mxnet": {
+        "matmul": "lib.dot(x, y)",
+        "argmax": "lib.argmax(x.reshape(-1), 0)",
+        "concat": "lib.concat(x, y, dim=0)",
+        "stack": "lib.stack(x, y)",
+    },
+    "pytensor": {"multiply": "lib.mul(x, y)", "concat": _CONCATENATE},
+    "autoray": {"concat": _CONCATENATE},
+    "array-api-compat": {"swapaxes": "lib.permute_dims(x, (1, 0))"},
+    "eagerpy": {
+        "add": "x + y",
+        "multiply": "x * y",
+        "swapaxes": _TRANSPOSE,
+        "concat": _CONCATENATE,
+    },
+    "tensorly": {"swapaxes": _TRANSPOSE, "concat": _CONCATENATE},
+    "keras.ops": {"concat": _CONCATENATE},
 }
 MODULES = {"jax": "jax.numpy", "mxnet": "mxnet.ndarray", "pytensor": "pytensor.tensor"}
+BACKENDS = ("numpy", "torch", "jax", "tensorflow", "mxnet", "paddle", "pytensor")
+WITH_PEERS = BACKENDS[:4]
 
 
-def contenders(backend: str, x: object) -> dict[str, dict]:
-    """Return each library's form of the five calls, as functions without arguments."""
+def contenders(backend: str, side: int, with_peers: bool) -> dict[str, dict]:
+    """Return each library's form of the calls that it offers, as functions without arguments."""
+    x, y = np.random.default_rng(0).random((2, side, side), "float32")
+    operands = xt.to({"x": x, "y": y, "mask": x < y}, backend, copy=True)
+
+    def forms(name: str, lib: object, operands: dict = operands, respell=lambda source: source):
+        sources = CALLS | SPELLED.get(name, {})
+        calls = {
+            call: eval(f"lambda: {respell(source)}", {"lib": lib, **operands})
+            for call, source in sources.items()
+        }
+        return {call: form for call, form in calls.items() if runs(form)}
+
+    found = {
+        "native": forms(backend, import_module(MODULES.get(backend, backend))),
+        "crosstensor": forms("crosstensor", xt),
+    }
+    if not with_peers:
+        return found
     import array_api_compat
     import autoray
     import eagerpy
     import tensorly
 
-    def compiled(lib: object, spelled: dict[str, str], x: object = x) -> dict:
-        sources = dict(zip(CALLS, COMMON, strict=True)) | spelled
-        return {call: eval(f"lambda: {sources[call]}", {"lib": lib, "x": x}) for call in CALLS}
-
-    def rewritten(old: str, new: str) -> dict[str, str]:
-        return {call: source.replace(old, new) for call, source in zip(CALLS, COMMON, strict=True)}
-
-    found = {
-        "native": compiled(import_module(MODULES.get(backend, backend)), SPELLED.get(backend, {})),
-        "crosstensor": compiled(xt, {}),
-        "autoray": compiled(
-            autoray,
-            {c: s.replace(f"{c}(", f"do('{c}', ") for c, s in zip(CALLS, COMMON, strict=True)},
-        ),
-        "array-api-compat": compiled(
+    os.environ["KERAS_BACKEND"] = backend
+    tensorly.set_backend({"torch": "pytorch"}.get(backend, backend))
+    # eagerpy is timed on tensors that are wrapped already, which is its best case.
+    wrapped = {name: eagerpy.astensor(tensor) for name, tensor in operands.items()}
+    return found | {
+        "autoray": forms("autoray", autoray, respell=through_do),
+        "array-api-compat": forms(
+            "array-api-compat",
             array_api_compat,
-            rewritten("lib.", "lib.array_namespace(x).")
-            | {"swapaxes": "lib.array_namespace(x).permute_dims(x, (1, 0, 2))"},
+            respell=lambda source: source.replace("lib.", "lib.array_namespace(x)."),
         ),
+        "eagerpy": forms("eagerpy", eagerpy, wrapped),
+        "tensorly": forms("tensorly", tensorly),
+        "keras.ops": forms("keras.ops", import_module("keras").ops),
     }
-    if backend in ("numpy", "torch", "jax", "tensorflow"):
-        # eagerpy is timed on a tensor that is wrapped already, which is its best case.
-        found["eagerpy"] = compiled(
-            eagerpy,
-            {"add": "x + x", "swapaxes": "lib.transpose(x, (1, 0, 2))"},
-            eagerpy.astensor(x),
-        )
-        os.environ["KERAS_BACKEND"] = backend
-        found["keras.ops"] = compiled(import_module("keras").ops, {})
-    if backend not in ("mxnet", "pytensor"):
-        tensorly.set_backend({"torch": "pytorch"}.get(backend, backend))
-        found["tensorly"] = compiled(
-            tensorly, {"add": "lib.add(x, x)", "swapaxes": "lib.transpose(x, (1, 0, 2))"}
-        )
-    return found
+
+
+def through_do(source: str) -> str:
+    name, _, arguments = source.removeprefix("lib.").partition("(")
+    return f"lib.do({name!r}, {arguments}"
 
 
 def runs(call) -> bool:
@@ -80,43 +117,90 @@ def runs(call) -> bool:
 
 
 def small(backend: str) -> None:
-    libraries = contenders(backend, xt.to(np.ones((2, 3, 4), "float32"), backend))
-    times = {
-        call: interleaved(
-            {name: forms[call] for name, forms in libraries.items() if runs(forms[call])}, rounds=41
-        )
+    libraries = contenders(backend, 4, backend in WITH_PEERS)
+    ratios: dict[str, dict[str, float]] = {name: {} for name in libraries}
+    natives = {}
+    for call in CALLS:
+        offered = {name: forms[call] for name, forms in libraries.items() if call in forms}
+        times = interleaved(offered, rounds=41, seconds=0.001)
+        natives[call] = times["native"]
+        for name in offered:
+            ratios[name][call] = times[name] / times["native"]
+    names = [name for name in list(libraries)[1:] if ratios[name]]
+    means = {name: statistics.geometric_mean(ratios[name].values()) for name in names}
+    ours = [statistics.geometric_mean(map(ratios["crosstensor"].get, ratios[n])) for n in names]
+    rows = [
+        [call, f"{natives[call] * 1e6:.2f}"]
+        + [f"{ratios[name][call]:.2f}" if call in ratios[name] else "" for name in names]
         for call in CALLS
-    }
-    rows = []
-    for name in libraries:
-        cells = [f"{times[call][name] * 1e6:.2f}" if name in times[call] else "" for call in CALLS]
-        if all(cells):
-            added = sum(times[call][name] - times[call]["native"] for call in CALLS)
-            rows.append([name, *cells, f"{added * 1e6:.2f}"])
-        elif any(cells):
-            rows.append([name, *cells, ""])
-    print_table([f"{backend}, µs", *CALLS, "added to all five"], rows)
+    ]
+    rows.append(["geometric mean", "", *(f"{mean:.2f}" for mean in means.values())])
+    rows.append(["crosstensor's, on the same calls", "", *(f"{mean:.2f}" for mean in ours)])
+    print_table([f"{backend}, times native", "native, µs", *names], rows)
+    record("calls", backend, means)
 
 
 def large(backend: str) -> None:
-    libraries = contenders(backend, xt.to(np.ones((256, 256, 256), "float32"), backend))
-    ratios = []
-    for call in ("exp", "add", "sum"):
-        forms = {
-            name: (lambda f=libraries[name][call]: finished(f()))
-            for name in ("native", "crosstensor")
-        }
-        times = interleaved(forms, rounds=60)
-        ratios.append(f"{times['crosstensor'] / times['native']:.3f}")
-    print_table([f"{backend}, 16M elements", "exp", "add", "sum"], [["times native", *ratios]])
+    if backend == "pytensor":  # There a call only adds a node to a graph.
+        return
+    libraries, rows = contenders(backend, 1000, with_peers=False), []
+    for call in [call for call in CALLS if call not in ("reshape", "swapaxes")]:
+        forms = {name: (lambda f=each[call]: finished(f())) for name, each in libraries.items()}
+        times = interleaved(forms, rounds=15 if call == "matmul" else 61, seconds=0.002)
+        rows.append(
+            [call, f"{times['native'] * 1e6:.0f}", f"{times['crosstensor'] / times['native']:.2f}"]
+        )
+    print_table([f"{backend}, a million elements", "native, µs", "times native"], rows)
+
+
+def compiled(backend: str) -> None:
+    """Time the photo example's function beside the same steps in the framework's own words."""
+    if backend not in ("torch", "jax", "tensorflow"):
+        return
+    sys.path.append(str(Path(__file__).parents[1] / "examples"))
+    from preprocess_photo import MEAN_B, MEAN_G, MEAN_R, preprocess
+
+    module, lib = import_module(backend), import_module(MODULES.get(backend, backend))
+    swapped = {"tensorflow": lambda x: lib.transpose(x, (1, 0, 2, 3))}.get(
+        backend, lambda x: lib.swapaxes(x, 0, 1)
+    )
+    split = lib.chunk if backend == "torch" else lib.split
+
+    def twin(batch):
+        r, g, b = split(swapped(batch), 3)
+        return swapped(lib.concat([b - MEAN_B, g - MEAN_G, r - MEAN_R], 0))
+
+    compiler = getattr(module, {"torch": "compile", "jax": "jit"}.get(backend, "function"))
+    batch = xt.to(np.random.default_rng(0).random((8, 3, 224, 224), "float32"), backend, copy=True)
+    functions = {"twin": compiler(twin), "crosstensor": compiler(preprocess)}
+    xt.testing.assert_close(*(function(batch) for function in functions.values()))
+    forms = {name: (lambda f=f: finished(f(batch))) for name, f in functions.items()}
+    times = interleaved(forms, rounds=301, seconds=0.002)
+    row = [backend, f"{times['twin'] * 1e6:.0f}", f"{times['crosstensor'] / times['twin']:.3f}"]
+    print_table(["compiled", "twin, µs", "times the twin"], [row])
+
+
+def imports() -> None:
+    def seconds(name: str) -> float:
+        code = f"from time import perf_counter as t; a = t(); import {name}; print(t() - a)"
+        return float(subprocess.check_output([sys.executable, "-c", code]))
+
+    pairs = [(seconds("numpy"), seconds("crosstensor")) for _ in range(41)]
+    alone, ours = map(statistics.median, zip(*pairs, strict=True))
+    row = [f"{alone * 1e3:.1f}", f"{ours * 1e3:.1f}", f"{ours / alone:.2f}"]
+    print_table(["import numpy, ms", "import crosstensor, ms", "ratio"], [row])
 
 
 if __name__ == "__main__":
-    backends = sys.argv[1:] or xt.available_backends()
-    if len(backends) > 1:  # Keras and tensorly pick their backend once.
-        for backend in backends:
-            print(in_own_process(backend), end="", flush=True)
-    else:
-        small(backends[0])
-        if backends[0] != "pytensor":  # There a call only adds a node to a graph.
-            large(backends[0])
+    parts = {"small": small, "large": large, "compiled": compiled, "imports": imports}
+    chosen = [name for name in sys.argv[1:] if name in parts] or list(parts)
+    backends = [name for name in sys.argv[1:] if name not in parts] or BACKENDS
+    if "imports" in chosen:
+        chosen.remove("imports")
+        imports()
+    for backend in backends if chosen else ():
+        if len(backends) > 1:  # Keras and tensorly pick their backend once.
+            print(in_own_process(*chosen, backend), end="", flush=True)
+        else:
+            for name in chosen:
+                parts[name](backend)

@@ -1,6 +1,8 @@
 """What the benchmarks share: interleaved timing, memory, tables, and a process for each backend."""
 
 import gc
+import json
+import os
 import statistics
 import subprocess
 import sys
@@ -54,6 +56,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def record(benchmark: str, case: str, figures: Mapping[str, float]) -> None:
+    """Hand figures to `everything.py`, if that is what runs this."""
+    if "BENCHMARK_RECORD" in os.environ:
+        with open(os.environ["BENCHMARK_RECORD"], "a") as file:
+            print(json.dumps([benchmark, case, figures]), file=file)
 
 
 def in_own_process(*arguments: str) -> str:

@@ -128,8 +128,8 @@ def test_meeting_new_classes_does_not_recompile():
     xt.exp(np.ones(1).view(type("New", (np.ndarray,), {})))
     function(x)
     assert [
-        [node.target for node in g.graph.nodes if node.op == "call_method"] for g in graphs
-    ] == [["exp", "sum"]]
+        [node.target for node in g.graph.nodes if node.op.startswith("call")] for g in graphs
+    ] == [[torch.exp, torch.sum]]
 
 
 @pytest.mark.needs("tensorflow", "paddle")

@@ -1,5 +1,6 @@
 """NumPy's kernels. Methods and ufuncs reach them faster than the module's functions do."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -40,7 +41,7 @@ def _reduction(ufunc: Any) -> Callable[..., Array]:
 
 def _mean(x: Array, axes: Axes = None, keepdims: bool = False) -> Array:
     total = np.asarray(_total(x, axes, None, None, keepdims))
-    total /= x.size // total.size
+    total /= x.size // total.size or math.nan
     return total
 
 

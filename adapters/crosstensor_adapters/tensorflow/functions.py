@@ -1,6 +1,7 @@
 """TensorFlow's kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,9 +33,39 @@ _LAPACK = WIDE_FLOATS | COMPLEX
 
 def shape_operand(dims: Sequence[Dimension]) -> Any:
     """Return dimensions as one operand. Run-time scalars of different dtypes do not pack."""
-    if all(type(dim) is int for dim in dims):
-        return dims if dims and max(dims) < 2**31 else tf.constant(dims, tf.int64)
-    return tf.stack([dim if type(dim) is int else tf.cast(dim, tf.int64) for dim in dims])
+    for dim in dims:
+        if type(dim) is not int:
+            return tf.stack([n if type(n) is int else tf.cast(n, tf.int64) for n in dims])
+    return ints(tuple(dims))
+
+
+def ints(values: int | tuple[int, ...]) -> Tensor:
+    """Return a constant. To convert Python ints takes TensorFlow longer than a small op does."""
+    return (_eager_ints if tf.executing_eagerly() else _ints)(values)
+
+
+def _ints(values: int | tuple[int, ...]) -> Tensor:
+    return tf.constant(values, tf.int32 if np.max(values, initial=0) < 2**31 else tf.int64)
+
+
+_eager_ints = lru_cache(1024)(_ints)
+
+
+def _first_extreme(kernel: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def find(x: Tensor, axis: int) -> Tensor:
+        along = ints(axis)
+        if not x.dtype.is_floating:
+            return kernel(x, along)
+        is_nan = tf.math.is_nan(x)  # The kernel passes over NaN.
+        return tf.where(tf.reduce_any(is_nan, along), tf.argmax(is_nan, along), kernel(x, along))
+
+    return find
+
+
+def _swapaxes(x: Tensor, axis1: int, axis2: int) -> Tensor:
+    order = list(range(x.ndim))
+    order[axis1], order[axis2] = order[axis2], order[axis1]
+    return tf.transpose(x, ints(tuple(order)))
 
 
 class TensorFlowFunctions(Functions):
@@ -122,8 +153,8 @@ class TensorFlowFunctions(Functions):
     any = native(tf.reduce_any)
     all = native(tf.reduce_all)
     mean = native(tf.reduce_mean, WIDE_FLOATS)
-    argmax = native(tf.argmax, INTS)
-    argmin = native(tf.argmin, INTS)
+    argmax = native(_first_extreme(tf.argmax), INTS | WIDE_FLOATS)
+    argmin = native(_first_extreme(tf.argmin), INTS | WIDE_FLOATS)
 
     matmul = native(tf.matmul, _LAPACK | WIDE_INTS)
     cholesky = native(tf.linalg.cholesky, _LAPACK)
@@ -138,7 +169,13 @@ class TensorFlowFunctions(Functions):
     real_dft = staticmethod(tf.signal.rfft)
 
     def fast_path(self, cls: type) -> FastPath | None:
-        return FastPath(self, NEUTRAL) if issubclass(cls, (tf.Tensor, tf.Variable)) else None
+        if not issubclass(cls, (tf.Tensor, tf.Variable)):
+            return None
+        wholes = {
+            "sum": tf.reduce_sum,
+            "argmax": lambda x: self.argmax(tf.reshape(x, ints((-1,))), 0),
+        }
+        return FastPath(self, NEUTRAL, swapaxes=_swapaxes, wholes=wholes)
 
     def full(
         self, shape: Sequence[Dimension], value: Any, dtype: DType, device: str | None
@@ -221,3 +258,7 @@ class TensorFlowFunctions(Functions):
     def erf(self, x: Tensor) -> Tensor:
         # In float64 the kernel gives NaN for huge values.
         return tf.math.erf(tf.clip_by_value(x, -10, 10) if x.dtype == tf.float64 else x)
+
+    @serves(WIDE_FLOATS)
+    def clip_between(self, x: Tensor, low: float, high: float) -> Tensor:
+        return tf.minimum(tf.maximum(x, low), high)

@@ -1,4 +1,4 @@
-"""PyTorch's kernels. Its methods parse their arguments faster than its functions do."""
+"""PyTorch's kernels. Its functions parse their arguments faster than its methods do."""
 
 import math
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from crosstensor import DType
 from crosstensor._dtypes import real_part
 from crosstensor._typing import Dimension
 from crosstensor.capabilities import FastPath, Functions, native, serves
+from crosstensor.capabilities._fast_path import WHOLES
 from crosstensor.capabilities._kernels.coverage import (
     ALL,
     BOOL,
@@ -37,74 +38,74 @@ class TorchFunctions(Functions):
 
     detach = staticmethod(Tensor.detach)
     where = native(torch.where, _MOST)
-    multiply = native(Tensor.mul, _MOST)
-    divide = native(Tensor.div, _MOST)
-    negative = native(Tensor.neg, _MOST)
-    square = native(Tensor.square, _MOST)
-    abs = native(Tensor.abs, _MOST - BOOL)
-    equal = native(Tensor.eq, _MOST)
-    not_equal = native(Tensor.ne, _MOST)
-    less = native(Tensor.lt, _MOST)
-    less_equal = native(Tensor.le, _MOST)
-    greater = native(Tensor.gt, _MOST)
-    greater_equal = native(Tensor.ge, _MOST)
-    isnan = native(Tensor.isnan, _MOST)
-    isinf = native(Tensor.isinf, _MOST)
-    isfinite = native(Tensor.isfinite, _MOST)
-    bitwise_and = native(Tensor.bitwise_and, _MOST)
-    bitwise_or = native(Tensor.bitwise_or, _MOST)
-    bitwise_xor = native(Tensor.bitwise_xor, _MOST)
-    bitwise_invert = native(Tensor.bitwise_not, _MOST)
-    bitwise_left_shift = native(Tensor.bitwise_left_shift, _MOST)
-    bitwise_right_shift = native(Tensor.bitwise_right_shift, _MOST)
-    maximum = native(Tensor.maximum, _MOST)
-    minimum = native(Tensor.minimum, _MOST)
-    add = native(Tensor.add, _REAL)
-    subtract = native(Tensor.sub, _REAL)
-    pow = native(Tensor.pow, _REAL)
-    logical_and = native(Tensor.logical_and)
-    logical_or = native(Tensor.logical_or)
-    logical_xor = native(Tensor.logical_xor)
-    logical_not = native(Tensor.logical_not)
-    copysign = native(Tensor.copysign)
-    nextafter = native(Tensor.nextafter)
-    hypot = native(Tensor.hypot)
-    logaddexp = native(Tensor.logaddexp)
-    atan2 = native(Tensor.atan2)
-    erf = native(Tensor.erf, FLOATS - {"bfloat16"})
-    signbit = native(Tensor.signbit)
-    reciprocal = native(Tensor.reciprocal)
-    conj = native(Tensor.conj_physical)
-    sqrt = native(Tensor.sqrt)
-    exp = native(Tensor.exp)
-    expm1 = native(Tensor.expm1, FLOATS)
-    log = native(Tensor.log)
-    log1p = native(Tensor.log1p, FLOATS)
-    log2 = native(Tensor.log2)
-    log10 = native(Tensor.log10)
-    sin = native(Tensor.sin)
-    cos = native(Tensor.cos)
-    tan = native(Tensor.tan)
-    sinh = native(Tensor.sinh)
-    cosh = native(Tensor.cosh)
-    tanh = native(Tensor.tanh)
-    asin = native(Tensor.asin)
-    acos = native(Tensor.acos)
-    atan = native(Tensor.atan)
-    asinh = native(Tensor.asinh)
-    acosh = native(Tensor.acosh)
-    atanh = native(Tensor.atanh)
-    floor = native(Tensor.floor, FLOATS)
-    ceil = native(Tensor.ceil, FLOATS)
-    trunc = native(Tensor.trunc, FLOATS)
-    round = native(Tensor.round, FLOATS)
-    sign = native(Tensor.sign, INTS & _MOST)
-    quotient = native(Tensor.floor_divide, INTS & _MOST)
-    modulo = native(Tensor.remainder, INTS & _MOST)
+    multiply = native(torch.mul, _MOST)
+    divide = native(torch.div, _MOST)
+    negative = native(torch.neg, _MOST)
+    square = native(torch.square, _MOST)
+    abs = native(torch.abs, _MOST - BOOL)
+    equal = native(torch.eq, _MOST)
+    not_equal = native(torch.ne, _MOST)
+    less = native(torch.lt, _MOST)
+    less_equal = native(torch.le, _MOST)
+    greater = native(torch.gt, _MOST)
+    greater_equal = native(torch.ge, _MOST)
+    isnan = native(torch.isnan, _MOST)
+    isinf = native(torch.isinf, _MOST)
+    isfinite = native(torch.isfinite, _MOST)
+    bitwise_and = native(torch.bitwise_and, _MOST)
+    bitwise_or = native(torch.bitwise_or, _MOST)
+    bitwise_xor = native(torch.bitwise_xor, _MOST)
+    bitwise_invert = native(torch.bitwise_not, _MOST)
+    bitwise_left_shift = native(torch.bitwise_left_shift, _MOST)
+    bitwise_right_shift = native(torch.bitwise_right_shift, _MOST)
+    maximum = native(torch.maximum, _MOST)
+    minimum = native(torch.minimum, _MOST)
+    add = native(torch.add, _REAL)
+    subtract = native(torch.sub, _REAL)
+    pow = native(torch.pow, _REAL)
+    logical_and = native(torch.logical_and)
+    logical_or = native(torch.logical_or)
+    logical_xor = native(torch.logical_xor)
+    logical_not = native(torch.logical_not)
+    copysign = native(torch.copysign)
+    nextafter = native(torch.nextafter)
+    hypot = native(torch.hypot)
+    logaddexp = native(torch.logaddexp)
+    atan2 = native(torch.atan2)
+    erf = native(torch.erf, FLOATS - {"bfloat16"})
+    signbit = native(torch.signbit)
+    reciprocal = native(torch.reciprocal)
+    conj = native(torch.conj_physical)
+    sqrt = native(torch.sqrt)
+    exp = native(torch.exp)
+    expm1 = native(torch.expm1, FLOATS)
+    log = native(torch.log)
+    log1p = native(torch.log1p, FLOATS)
+    log2 = native(torch.log2)
+    log10 = native(torch.log10)
+    sin = native(torch.sin)
+    cos = native(torch.cos)
+    tan = native(torch.tan)
+    sinh = native(torch.sinh)
+    cosh = native(torch.cosh)
+    tanh = native(torch.tanh)
+    asin = native(torch.asin)
+    acos = native(torch.acos)
+    atan = native(torch.atan)
+    asinh = native(torch.asinh)
+    acosh = native(torch.acosh)
+    atanh = native(torch.atanh)
+    floor = native(torch.floor, FLOATS)
+    ceil = native(torch.ceil, FLOATS)
+    trunc = native(torch.trunc, FLOATS)
+    round = native(torch.round, FLOATS)
+    sign = native(torch.sign, INTS & _MOST)
+    quotient = native(torch.floor_divide, INTS & _MOST)
+    modulo = native(torch.remainder, INTS & _MOST)
     real = native(torch.real)
     imag = native(torch.imag)
     complex = native(torch.complex)
-    clip_between = native(Tensor.clamp)
+    clip_between = native(torch.clamp)
 
     zeros_like = native(torch.zeros_like)
     reshape = staticmethod(torch.reshape)
@@ -112,7 +113,6 @@ class TorchFunctions(Functions):
     stack = native(torch.stack)
     split = native(torch.split_with_sizes)
     unstack = native(torch.unbind)
-    tile = native(torch.tile)
     expand_dims = native(torch.unsqueeze)
     squeeze = native(torch.squeeze)
     permute_dims = native(torch.permute)
@@ -122,12 +122,12 @@ class TorchFunctions(Functions):
     tril = native(torch.tril, _MOST)
     triu = native(torch.triu, _MOST)
 
-    cumulative_sum = native(Tensor.cumsum, _ACCURATE)
-    cumulative_prod = native(Tensor.cumprod, _ACCURATE)
-    argmax = native(Tensor.argmax, _MOST - BOOL)
-    argmin = native(Tensor.argmin, _MOST - BOOL)
+    cumulative_sum = native(torch.cumsum, _ACCURATE)
+    cumulative_prod = native(torch.cumprod, _ACCURATE)
+    argmax = native(torch.argmax, _MOST - BOOL)
+    argmin = native(torch.argmin, _MOST - BOOL)
 
-    matmul = native(Tensor.matmul, FLOATS | COMPLEX | WIDE_INTS)
+    matmul = native(torch.matmul, FLOATS | COMPLEX | WIDE_INTS)
     einsum = native(torch.einsum, FLOATS | COMPLEX)
     cholesky = native(torch.linalg.cholesky, _LAPACK)
     solve = native(torch.linalg.solve, _LAPACK)
@@ -146,14 +146,14 @@ class TorchFunctions(Functions):
     irfftn = native(torch.fft.irfftn)
 
     def fast_path(self, cls: type) -> FastPath | None:
-        wholes = {name: getattr(Tensor, name) for name in ("sum", "mean", "argmax", "argmin")}
+        wholes = {name: getattr(torch, name) for name in WHOLES}
         return FastPath(
             self,
             NEUTRAL,
             layout=torch.strided,
             reshape=torch.reshape,
             swapaxes=torch.transpose,
-            wholes={**wholes, "max": Tensor.max, "min": Tensor.min},
+            wholes=wholes,
         )
 
     def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:
@@ -264,3 +264,12 @@ class TorchFunctions(Functions):
             ]
             return torch.complex(*parts)
         return torch.full(shape, value, dtype=native_dtype(dtype), device=native_device(device))
+
+    @staticmethod
+    def tile(x: Tensor, multiples: Sequence[Dimension]) -> Tensor:
+        # To join a few copies along the first axis takes a fifth of the kernel's time to start.
+        if not torch.compiler.is_compiling():
+            count = multiples[0]
+            if multiples.count(1) == len(multiples) - 1 and 1 < count <= 8 and x.is_contiguous():
+                return torch.cat([x] * count)
+        return torch.tile(x, multiples)

@@ -1,6 +1,6 @@
 """Functions that join tensors, and cut them apart."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -23,12 +23,9 @@ def concat(arrays: Sequence[TensorT], /, *, axis: int | None = 0) -> TensorT:
     >>> xt.concat([xt.asarray([1, 2]), xt.asarray([3.5])])
     array([1. , 2. , 3.5])
     """
-    kernel, rank = _direct_join("concat", arrays)
-    if kernel is not None and axis is not None:
-        try:
-            return kernel(arrays, normalize_axis(axis, rank))
-        except Exception:
-            pass
+    result = _directly("concat", arrays, axis, 0)
+    if result is not None:
+        return result
     adapter, arrays = unify("concat", arrays)
     if axis is None:
         arrays, axis = [reshape(x, (-1,)) for x in arrays], 0
@@ -43,12 +40,9 @@ def stack(arrays: Sequence[TensorT], /, *, axis: int = 0) -> TensorT:
     array([[1, 3],
            [2, 4]])
     """
-    kernel, rank = _direct_join("stack", arrays)
-    if kernel is not None:
-        try:
-            return kernel(arrays, _new_axis(axis, rank))
-        except Exception:
-            pass
+    result = _directly("stack", arrays, axis, 1)
+    if result is not None:
+        return result
     adapter, arrays = unify("stack", arrays)
     common = Shape(None)
     for x in arrays:
@@ -140,26 +134,28 @@ def _new_axis(axis: int, rank: int | None) -> int:
     return normalize_axis(axis, None if rank is None else rank + 1)
 
 
-def _direct_join(
-    name: str, arrays: Sequence[Tensor]
-) -> tuple[Callable[..., Any] | None, int | None]:
-    """Return the kernel that may join some tensors as they are, if there is one, and their rank."""
+def _directly(name: str, arrays: Sequence[Tensor], axis: Any, new_axes: int) -> Any:
+    """Join on the fast path, or return None."""
     if not isinstance(arrays, (list, tuple)):
         raise TypeError(f"{name} takes a list of tensors, not {a_type(arrays)}; wrap it")
     if not arrays:
         raise ShapeError(f"there is nothing to {name}; give at least one tensor")
-    first = arrays[0]
-    path = FAST_PATHS.get(id(type(first)))
-    if path is None or any(type(x) is not type(first) for x in arrays):
-        return None, None
-    rank_of = path.functions.adapter.rank
-    dtype, rank = first.dtype, rank_of(first)
-    for x in arrays:
-        # Ranks are compared here because torch joins an empty 1-D tensor to any other.
-        if (
-            x.dtype != dtype
-            or rank_of(x) != rank
-            or not (path.layout is None or x.layout is path.layout)
-        ):
-            return None, None
-    return path.kernels[name].get(dtype), rank
+    try:
+        first = arrays[0]
+        cls = type(first)
+        path = FAST_PATHS[id(cls)]
+        dtype, rank, layout = first.dtype, first.ndim, path.layout
+        if layout is not None and first.layout is not layout:
+            return None
+        for x in arrays[1:]:
+            # Ranks are compared because torch joins an empty 1-D tensor to any other.
+            if type(x) is not cls or x.dtype is not dtype or x.ndim != rank:
+                return None
+            if layout is not None and x.layout is not layout:
+                return None
+        rank += new_axes
+        if type(axis) is int and -rank <= axis < rank:
+            return path.kernels[name][dtype](arrays, axis % rank)
+    except Exception:
+        pass
+    return None

@@ -28,10 +28,10 @@ def matmul(x1: TensorT, x2: Tensor, /) -> TensorT:
         path = FAST_PATHS[id(cls)]
         if (
             type(x2) is cls
-            and tensor.dtype == x2.dtype
+            and (dtype := tensor.dtype) is x2.dtype
             and (path.layout is None or tensor.layout is x2.layout is path.layout)
         ):
-            result = path.kernels["matmul"][tensor.dtype](x1, x2)
+            result = path.kernels["matmul"][dtype](x1, x2)
             return result if type(result) is cls else as_tensor(result)
     except Exception:
         pass

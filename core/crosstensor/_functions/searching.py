@@ -34,11 +34,11 @@ def where(condition: TensorT, x1: Tensor | complex, x2: Tensor | complex, /) -> 
         path = FAST_PATHS[id(cls)]
         if (
             type(a) is cls is type(b)
-            and a.dtype == b.dtype
+            and (dtype := a.dtype) is b.dtype
             and path.dtypes[mask.dtype] is _dtypes.bool_
             and (path.layout is None or mask.layout is a.layout is b.layout is path.layout)
         ):
-            return path.kernels["where"][a.dtype](mask, a, b)
+            return path.kernels["where"][dtype](mask, a, b)
     except Exception:
         pass
     adapter, mask = single("where", truth("where", asarray(mask) if type(mask) is bool else mask))

@@ -173,14 +173,13 @@ def _directly(name: str, x: Any, axis: AxisLike, keepdims: bool) -> Any:
     """Reduce on the fast path, or return None."""
     try:
         path = FAST_PATHS[id(type(x))]
-        if (
-            (path.layout is None or x.layout is path.layout)
-            and (shape := x.shape)
-            and 0 not in shape
-        ):
+        if path.layout is not None and x.layout is not path.layout:
+            return None
+        if axis is None and not keepdims and name in path.wholes:
+            return path.wholes[name][x.dtype](x)
+        shape = x.shape
+        if shape and 0 not in shape:
             if axis is None:
-                if not keepdims and name in path.wholes:
-                    return path.wholes[name][x.dtype](x)
                 return path.kernels[name][x.dtype](x, None, bool(keepdims))
             if type(axis) is int and -len(shape) <= axis < len(shape):
                 return path.kernels[name][x.dtype](x, (axis % len(shape),), bool(keepdims))

@@ -9,6 +9,8 @@ from crosstensor._typing import Tensor
 if TYPE_CHECKING:
     from crosstensor.capabilities._functions import Functions
 
+WHOLES = ("sum", "mean", "max", "min", "argmax", "argmin")
+
 # These widen their integers, which is the slow path's business.
 _ACCUMULATING = ("sum", "prod")
 
@@ -19,7 +21,7 @@ class FastPath:
     `dtypes` maps each value of the tensors' `dtype` attribute to the neutral one. If the class has
     sparse tensors too, `layout` is the value of that attribute on the dense ones. `reshape` and
     `swapaxes` are the framework's own, where those read every argument as NumPy does, or raise.
-    `wholes` are reductions over all axes that take nothing but the tensor.
+    `wholes` are reductions over all axes that take nothing but the tensor, which may be empty.
     """
 
     __slots__ = ("dtypes", "functions", "kernels", "layout", "reshape", "swapaxes", "wholes")
