@@ -1,0 +1,89 @@
+"""Activation functions and normalisations."""
+
+import crosstensor as xt
+from crosstensor._shape import normalize_axis
+from crosstensor._typing import Tensor
+from crosstensor.shims import _arithmetic
+from crosstensor.shims._axes import Ints, flat, leading, rank
+from crosstensor.shims.keras_backend._operands import tensor, tensors
+from crosstensor.shims.keras_backend._reductions import logsumexp, sum
+
+
+def relu(
+    x: Tensor, alpha: float = 0.0, max_value: float | None = None, threshold: float = 0.0
+) -> Tensor:
+    """Keep what is above `threshold`, up to `max_value`. Below it, the slope is `alpha`."""
+    x = tensor(x)
+    if alpha and max_value is None and not threshold:
+        return xt.nn.leaky_relu(x, alpha)
+    above = xt.multiply(x, xt.greater(x, threshold)) if threshold else xt.nn.relu(x)
+    if max_value is not None:
+        above = xt.clip(above, 0, max_value)
+    if not alpha:
+        return above
+    return xt.subtract(above, xt.multiply(xt.nn.relu(xt.subtract(threshold, x)), alpha))
+
+
+def elu(x: Tensor, alpha: float = 1.0) -> Tensor:
+    """Keep positive elements, and replace the others by `alpha * (exp(x) - 1)`."""
+    return xt.nn.elu(tensor(x), alpha)
+
+
+def sigmoid(x: Tensor) -> Tensor:
+    """Return `1 / (1 + exp(-x))`."""
+    return xt.nn.sigmoid(tensor(x))
+
+
+def hard_sigmoid(x: Tensor) -> Tensor:
+    """Return `0.2 * x + 0.5`, limited to lie from 0 to 1."""
+    return _arithmetic.hard_sigmoid(tensor(x), 0.2, 0.5)
+
+
+def tanh(x: Tensor) -> Tensor:
+    """Return the hyperbolic tangent."""
+    return xt.tanh(tensor(x))
+
+
+def softplus(x: Tensor) -> Tensor:
+    """Return `log(1 + exp(x))`."""
+    return xt.nn.softplus(tensor(x))
+
+
+def softsign(x: Tensor) -> Tensor:
+    """Return `x / (1 + abs(x))`."""
+    return _arithmetic.softsign(tensor(x))
+
+
+def softmax(x: Tensor, axis: Ints = -1) -> Tensor:
+    """Turn logits into probabilities along an axis, or over several."""
+    x = tensor(x)
+    if isinstance(axis, int):
+        return xt.nn.softmax(x, axis)
+    return xt.exp(xt.subtract(x, logsumexp(x, axis, keepdims=True)))
+
+
+def l2_normalize(x: Tensor, axis: Ints | None = None) -> Tensor:
+    """Divide by the norm over some axes, by default all, or by 1e-6 if that is greater."""
+    x = tensor(x)
+    return xt.divide(x, xt.sqrt(xt.maximum(sum(xt.square(x), axis, keepdims=True), 1e-12)))
+
+
+def batch_normalization(
+    x: Tensor,
+    mean: Tensor,
+    var: Tensor,
+    beta: Tensor,
+    gamma: Tensor,
+    axis: int = -1,
+    epsilon: float = 1e-3,
+) -> Tensor:
+    """Standardise by given statistics, then scale by `gamma` and shift by `beta`, if not None.
+
+    `axis` names the channels of a batch of images. At any other rank, the operands broadcast.
+    """
+    x, *others = tensors(x, mean, var, 0 if beta is None else beta, 1 if gamma is None else gamma)
+    if rank(x) == 4:
+        others = [leading(flat(other), 4 - normalize_axis(axis, 4)) for other in others]
+    mean, var, beta, gamma = others
+    scale = xt.divide(gamma, xt.sqrt(xt.add(var, epsilon)))
+    return xt.add(xt.multiply(xt.subtract(x, mean), scale), beta)

@@ -1,0 +1,130 @@
+"""Functions that reshape, reorder, join, repeat or select elements."""
+
+from collections.abc import Sequence
+
+import crosstensor as xt
+from crosstensor._shape import normalize_axis
+from crosstensor._typing import Dimension, Tensor
+from crosstensor.shims._axes import Ints, as_tuple, flat, flat_rows, rank, reversed_axes
+from crosstensor.shims._indices import one_hot_mask, strictly
+from crosstensor.shims.keras_backend._dimensions import Dimensions, shape_vector
+from crosstensor.shims.keras_backend._inspection import is_sparse, to_dense
+from crosstensor.shims.keras_backend._operands import tensor
+from crosstensor.shims.keras_backend._operands import tensors as converted
+from crosstensor.shims.keras_backend._settings import are_channels_last
+
+
+def reshape(x: Tensor, shape: Sequence[Dimension]) -> Tensor:
+    """Give the elements a new shape. One dimension may be -1, to infer it."""
+    return xt.reshape(tensor(x), shape)
+
+
+def flatten(x: Tensor) -> Tensor:
+    """Make a vector of all elements."""
+    return flat(tensor(x))
+
+
+def batch_flatten(x: Tensor) -> Tensor:
+    """Merge all axes but the first."""
+    return flat_rows(tensor(x))
+
+
+def expand_dims(x: Tensor, axis: int = -1) -> Tensor:
+    """Insert an axis of length 1, by default at the end."""
+    return xt.expand_dims(tensor(x), axis)
+
+
+def squeeze(x: Tensor, axis: int) -> Tensor:
+    """Remove an axis of length 1."""
+    return xt.squeeze(tensor(x), axis)
+
+
+def transpose(x: Tensor) -> Tensor:
+    """Put the axes in reverse order."""
+    return reversed_axes(tensor(x))
+
+
+def permute_dimensions(x: Tensor, pattern: Sequence[int]) -> Tensor:
+    """Put the axes in a new order."""
+    return xt.permute_dims(tensor(x), tuple(pattern))
+
+
+def reverse(x: Tensor, axes: Ints) -> Tensor:
+    """Reverse the elements along some axes."""
+    return xt.flip(tensor(x), axis=as_tuple(axes))
+
+
+def concatenate(tensors: Sequence[Tensor], axis: int = -1) -> Tensor:
+    """Join tensors along an axis, by default the last. The result is sparse if they all are."""
+    if any([isinstance(x, Dimensions) for x in tensors]):
+        return Dimensions([dim for x in tensors for dim in x])
+    if tensors and all([is_sparse(x) for x in tensors]):
+        return _concatenate_sparse(tensors, axis)
+    return xt.concat(converted(*[to_dense(x) for x in tensors]), axis=axis)
+
+
+def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
+    """Join tensors along a new axis."""
+    if axis in (0, -1) and all([type(item) is int for item in x]):
+        return shape_vector(x)
+    return xt.stack(converted(*x), axis=axis)
+
+
+def tile(x: Tensor, n: int | Sequence[Dimension]) -> Tensor:
+    """Repeat a whole tensor along each axis."""
+    return xt.tile(tensor(x), (n,) if isinstance(n, int) else n)
+
+
+def repeat(x: Tensor, n: Dimension) -> Tensor:
+    """Repeat each row of a matrix `n` times, along a new second axis."""
+    x = tensor(x)
+    xt.static_shape(x).with_rank(2)
+    return xt.tile(xt.expand_dims(x, 1), (1, n, 1))
+
+
+def repeat_elements(x: Tensor, rep: int, axis: int) -> Tensor:
+    """Repeat each element `rep` times along an axis."""
+    return xt.repeat(tensor(x), rep, axis=axis)
+
+
+def temporal_padding(x: Tensor, padding: tuple[int, int] = (1, 1)) -> Tensor:
+    """Put zeros before and after each sequence in a batch of rank 3."""
+    return xt.pad(tensor(x), [(0, 0), padding, (0, 0)])
+
+
+def spatial_2d_padding(
+    x: Tensor,
+    padding: Sequence[tuple[int, int]] = ((1, 1), (1, 1)),
+    data_format: str | None = None,
+) -> Tensor:
+    """Put zeros around each image in a batch."""
+    widths = [(0, 0), *padding]
+    widths.insert(3 if are_channels_last(data_format) else 1, (0, 0))
+    return xt.pad(tensor(x), widths)
+
+
+def gather(reference: Tensor, indices: Tensor) -> Tensor:
+    """Take rows by their indices, none of which is negative."""
+    if isinstance(reference, Dimensions) and isinstance(indices, int):
+        return reference[indices]
+    reference = tensor(reference)
+    return strictly(xt.take, reference, tensor(indices, reference), 0)
+
+
+def one_hot(indices: Tensor, num_classes: Dimension) -> Tensor:
+    """Mark each index along a new last axis, in float32. One that is out of range marks nothing."""
+    return xt.astype(one_hot_mask(tensor(indices), num_classes), xt.float32)
+
+
+def _concatenate_sparse(tensors: Sequence[Tensor], axis: int) -> Tensor:
+    shape = xt.shapes.concat([xt.static_shape(x) for x in tensors], axis)
+    axis, offset = normalize_axis(axis, rank(tensors[0])), 0
+    places, entries = [], []
+    for indices, values, dims in map(xt.sparse.parts, tensors):
+        shift = [offset if i == axis else 0 for i in range(len(shape))]
+        places.append(xt.add(indices, xt.asarray(shift, dtype=xt.dtype(indices), like=indices)))
+        entries.append(values)
+        offset = offset + dims[axis]
+    joined = xt.concat(entries)
+    new_dims = (*dims[:axis], offset, *dims[axis + 1 :])
+    return xt.sparse.coo(xt.concat(places), joined, new_dims, like=joined)

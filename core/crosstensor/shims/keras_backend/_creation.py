@@ -1,0 +1,99 @@
+"""Functions that make a tensor, on the selected backend. A `name` labels nothing, as in eager Keras."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+import crosstensor as xt
+from crosstensor._typing import Dimension, DTypeLike, Tensor
+from crosstensor.shims._arithmetic import in_dtype
+from crosstensor.shims.keras_backend._operands import tensor
+from crosstensor.shims.keras_backend._settings import floatx
+
+
+def constant(
+    value: Any,
+    dtype: DTypeLike = None,
+    shape: Sequence[Dimension] | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Make a tensor, by default of `floatx`. A lone value fills `shape`; more are reshaped to it."""
+    made = xt.asarray(value, dtype=_dtype(dtype), copy=True)
+    if shape is None:
+        return made
+    if xt.static_shape(made).size == 1:
+        return xt.full(shape, xt.reshape(made, ()), like=made)
+    return xt.reshape(made, shape)
+
+
+def variable(
+    value: Any,
+    dtype: DTypeLike = None,
+    name: str | None = None,
+    constraint: Callable[[Tensor], Tensor] | None = None,
+) -> Tensor:
+    """Make a plain tensor, which no optimiser knows of. A SciPy matrix stays sparse, in its dtype."""
+    if constraint is not None:
+        raise xt.UnsupportedError(
+            "no optimiser applies this constraint; call it on the tensor after each step"
+        )
+    return xt.asarray(value) if hasattr(value, "tocoo") else constant(value, dtype)
+
+
+def zeros(shape: Sequence[Dimension], dtype: DTypeLike = None, name: str | None = None) -> Tensor:
+    """Make a tensor of zeros."""
+    return xt.zeros(shape, dtype=_dtype(dtype))
+
+
+def ones(shape: Sequence[Dimension], dtype: DTypeLike = None, name: str | None = None) -> Tensor:
+    """Make a tensor of ones."""
+    return xt.ones(shape, dtype=_dtype(dtype))
+
+
+def eye(size: Dimension, dtype: DTypeLike = None, name: str | None = None) -> Tensor:
+    """Make an identity matrix."""
+    return xt.eye(size, dtype=_dtype(dtype))
+
+
+def zeros_like(x: Tensor, dtype: DTypeLike = None, name: str | None = None) -> Tensor:
+    """Make zeros with the shape of a tensor, and by default its dtype."""
+    return xt.zeros_like(tensor(x), dtype=dtype)
+
+
+def ones_like(x: Tensor, dtype: DTypeLike = None, name: str | None = None) -> Tensor:
+    """Make ones with the shape of a tensor, and by default its dtype."""
+    return xt.ones_like(tensor(x), dtype=dtype)
+
+
+def identity(x: Tensor, name: str | None = None) -> Tensor:
+    """Copy a tensor."""
+    return xt.asarray(tensor(x), copy=True)
+
+
+def arange(
+    start: Dimension, stop: Dimension = None, step: Dimension = 1, dtype: DTypeLike = "int32"
+) -> Tensor:
+    """Count from `start` towards `stop`, or from 0 to a lone `start`.
+
+    The default dtype casts nothing, so floating bounds give float32.
+    """
+    counted = xt.arange(start, stop, step)
+    counted = in_dtype(counted, xt.float32 if xt.dtype(counted).kind == "float" else xt.int32)
+    return counted if dtype == "int32" else cast(counted, dtype)
+
+
+def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
+    """Convert a tensor to another dtype."""
+    return xt.astype(tensor(x), dtype, copy=False)
+
+
+def cast_to_floatx(x: Any) -> Tensor:
+    """Cast a tensor to `floatx`. Numbers, lists and NumPy arrays give a NumPy array."""
+    if isinstance(x, (int, float, list, tuple, np.ndarray, np.generic)):
+        return np.asarray(x, floatx())
+    return cast(x, floatx())
+
+
+def _dtype(dtype: DTypeLike) -> DTypeLike:
+    return floatx() if dtype is None else dtype

@@ -1,0 +1,49 @@
+"""Shapes as values. Keras has them as int32 tensors, whose values a compiler may hide."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import crosstensor as xt
+from crosstensor._compilers import under_dynamo
+from crosstensor._typing import Dimension, Tensor
+
+
+def shape_vector(dims: Sequence[Dimension], like: Tensor = None) -> Tensor:
+    """Return dimensions as an int32 tensor, or as `Dimensions` where that could size no tensor."""
+    if under_dynamo():
+        return Dimensions(dims)
+    vector = xt.asarray(list(dims), dtype=xt.int32, like=like)
+    are_known = all([isinstance(dim, int) for dim in dims])
+    is_hidden = are_known and xt.constant_value(xt.positive(vector)) is None
+    return Dimensions(dims) if is_hidden else vector
+
+
+class Dimensions(tuple[Dimension, ...]):
+    """Stands in for a shape tensor under `jax.jit` and `torch.compile`, with its arithmetic."""
+
+    def __getitem__(self, index: Any) -> Any:
+        item = tuple(self)[index]
+        return Dimensions(item) if isinstance(index, slice) else item
+
+    def __add__(self, other: Any) -> Any:
+        return self._each(operator.add, other)
+
+    def __sub__(self, other: Any) -> Any:
+        return self._each(operator.sub, other)
+
+    def __mul__(self, other: Any) -> Any:
+        return self._each(operator.mul, other)
+
+    def __floordiv__(self, other: Any) -> Any:
+        return self._each(operator.floordiv, other)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def _each(self, function: Callable[[Any, Any], Any], other: Any) -> Any:
+        if isinstance(other, int):
+            return Dimensions([function(dim, other) for dim in self])
+        if isinstance(other, (list, tuple)):
+            return Dimensions([function(*both) for both in zip(self, other, strict=True)])
+        return function(xt.asarray(list(self), like=other), other)

@@ -1,0 +1,129 @@
+"""Functions on batches of images or sequences, whose channels are by default on the last axis."""
+
+from collections.abc import Callable
+
+import crosstensor as xt
+from crosstensor._functions.options import choice
+from crosstensor._typing import Tensor
+from crosstensor.shims._arithmetic import in_dtype
+from crosstensor.shims._axes import Ints, as_tuple, enlarged, on_channels_first, per_channel, rank
+from crosstensor.shims.keras_backend._operands import tensor, tensors
+from crosstensor.shims.keras_backend._settings import are_channels_last
+
+_PADDINGS = ("valid", "same")
+
+
+def conv1d(
+    x: Tensor,
+    kernel: Tensor,
+    strides: Ints = 1,
+    padding: str = "valid",
+    data_format: str | None = None,
+    dilation_rate: Ints = 1,
+) -> Tensor:
+    """Convolve sequences with a kernel of shape (width, in, out). "causal" pads only their start."""
+    x, kernel = tensors(x, kernel)
+    if choice("padding", padding, (*_PADDINGS, "causal")) == "causal":
+        widths = [(0, 0), (0, 0)]
+        reach = as_tuple(dilation_rate)[0] * (xt.shape(kernel)[0] - 1)
+        widths.insert(1 if are_channels_last(data_format) else 2, (reach, 0))
+        x, padding = xt.pad(x, widths), "valid"
+    return _convolve(xt.nn.conv1d, x, kernel, strides, padding, data_format, dilation_rate)
+
+
+def conv2d(
+    x: Tensor,
+    kernel: Tensor,
+    strides: Ints = (1, 1),
+    padding: str = "valid",
+    data_format: str | None = None,
+    dilation_rate: Ints = (1, 1),
+) -> Tensor:
+    """Convolve images with a kernel of shape (height, width, in, out)."""
+    x, kernel = tensors(x, kernel)
+    return _convolve(xt.nn.conv2d, x, kernel, strides, padding, data_format, dilation_rate)
+
+
+def depthwise_conv2d(
+    x: Tensor,
+    depthwise_kernel: Tensor,
+    strides: Ints = (1, 1),
+    padding: str = "valid",
+    data_format: str | None = None,
+    dilation_rate: Ints = (1, 1),
+) -> Tensor:
+    """Convolve each channel apart, with a kernel of shape (height, width, in, multiplier)."""
+    x, kernel = tensors(x, depthwise_kernel)
+    channels = xt.static_shape(x)[-1 if are_channels_last(data_format) else 1]
+    xt.static_shape(kernel).merge((None, None, channels, None))
+    grouped = xt.reshape(kernel, (*xt.shape(kernel)[:2], 1, -1))
+    return _convolve(xt.nn.conv2d, x, grouped, strides, padding, data_format, dilation_rate)
+
+
+def pool2d(
+    x: Tensor,
+    pool_size: Ints,
+    strides: Ints = (1, 1),
+    padding: str = "valid",
+    data_format: str | None = None,
+    pool_mode: str = "max",
+) -> Tensor:
+    """Take the "max" or the "avg" of each window. The stride is 1 by default."""
+    is_max = choice("pool_mode", pool_mode, ("max", "avg")) == "max"
+    pool = xt.nn.max_pool2d if is_max else xt.nn.avg_pool2d
+    options = as_tuple(pool_size, 2), as_tuple(strides, 2), _padding(padding)
+    return on_channels_first(lambda x: pool(x, *options), tensor(x), are_channels_last(data_format))
+
+
+def resize_images(
+    x: Tensor,
+    height_factor: int,
+    width_factor: int,
+    data_format: str,
+    interpolation: str = "nearest",
+) -> Tensor:
+    """Enlarge images by whole factors, by the "nearest" pixel or "bilinear", which gives float32."""
+    is_nearest = choice("interpolation", interpolation, ("nearest", "bilinear")) == "nearest"
+
+    def resize(images: Tensor) -> Tensor:
+        if is_nearest:
+            return enlarged(images, height_factor, width_factor)
+        *_, height, width = xt.shape(images)
+        size = (height * height_factor, width * width_factor)
+        return xt.nn.interpolate(in_dtype(images, xt.float32), size, mode="bilinear")
+
+    return on_channels_first(resize, tensor(x), are_channels_last(data_format))
+
+
+def bias_add(x: Tensor, bias: Tensor, data_format: str | None = None) -> Tensor:
+    """Add a bias for each channel, or one for each element of an item, with its channels last."""
+    x, bias = tensors(x, bias)
+    dims = xt.shape(bias)
+    if len(dims) not in (1, rank(x) - 1):
+        raise xt.ShapeError(f"a bias cannot have rank {len(dims)}; give rank 1 or {rank(x) - 1}")
+    if are_channels_last(data_format):
+        return xt.add(x, bias)
+    if len(dims) == 1:
+        return xt.add(x, per_channel(bias, rank(x)))
+    # Keras reshapes such a bias, where a transposition would keep each value with its channel.
+    return xt.add(x, xt.reshape(bias, (dims[-1], *dims[:-1])))
+
+
+def _convolve(
+    convolve: Callable[..., Tensor],
+    x: Tensor,
+    kernel: Tensor,
+    strides: Ints,
+    padding: str,
+    data_format: str | None,
+    dilation_rate: Ints,
+) -> Tensor:
+    are_last, count = are_channels_last(data_format), rank(kernel) - 2
+    weight = xt.moveaxis(kernel, (-1, -2), (0, 1))
+    groups = max(xt.shape(x)[-1 if are_last else 1] // xt.shape(weight)[1], 1)
+    options = as_tuple(strides, count), _padding(padding), as_tuple(dilation_rate, count), groups
+    return on_channels_first(lambda x: convolve(x, weight, None, *options), x, are_last)
+
+
+def _padding(padding: str) -> str | int:
+    return "same" if choice("padding", padding, _PADDINGS) == "same" else 0

@@ -1,0 +1,70 @@
+"""Cross-entropies, which are not reduced over the batch, and the top-k metric."""
+
+import crosstensor as xt
+from crosstensor._typing import Tensor
+from crosstensor.shims._indices import as_indices, one_hot_mask, strictly
+from crosstensor.shims.keras_backend._operands import tensor, tensors
+from crosstensor.shims.keras_backend._settings import epsilon
+
+
+def binary_crossentropy(target: Tensor, output: Tensor, from_logits: bool = False) -> Tensor:
+    """Return the loss of each probability, or logit. A probability is kept `epsilon` from 0 and 1."""
+    output, target = tensors(output, target)
+    if from_logits:
+        return xt.nn.binary_cross_entropy_with_logits(output, target, reduction="none")
+    output = _clipped(output)
+    if_true = xt.log(xt.add(output, epsilon()))
+    if_false = xt.log(xt.add(xt.subtract(1, output), epsilon()))
+    return xt.negative(
+        xt.add(xt.multiply(target, if_true), xt.multiply(xt.subtract(1, target), if_false))
+    )
+
+
+def categorical_crossentropy(
+    target: Tensor, output: Tensor, from_logits: bool = False, axis: int = -1
+) -> Tensor:
+    """Return the loss of each distribution along an axis, which is first scaled to sum to 1."""
+    output, target = tensors(output, target)
+    xt.static_shape(target).merge(xt.static_shape(output))
+    if from_logits:
+        logs = xt.nn.log_softmax(output, axis)
+    else:
+        logs = xt.log(_clipped(xt.divide(output, xt.sum(output, axis=axis, keepdims=True))))
+    return xt.negative(xt.sum(xt.multiply(target, logs), axis=axis))
+
+
+def sparse_categorical_crossentropy(
+    target: Tensor,
+    output: Tensor,
+    from_logits: bool = False,
+    axis: int = -1,
+    ignore_class: int | None = None,
+) -> Tensor:
+    """As `categorical_crossentropy`, for class indices. The loss for `ignore_class` is 0."""
+    output = tensor(output)
+    logits = xt.moveaxis(output if from_logits else xt.log(_clipped(output)), axis, -1)
+    labels = xt.reshape(as_indices(tensor(target, output)), xt.shape(logits)[:-1])
+    if ignore_class is None:
+        return _surprise(logits, labels)
+    counts = xt.not_equal(labels, ignore_class)
+    return xt.where(counts, _surprise(logits, xt.where(counts, labels, 0)), 0)
+
+
+def in_top_k(predictions: Tensor, targets: Tensor, k: int) -> Tensor:
+    """Tell for each row whether it is finite, and fewer than `k` classes beat its target."""
+    predictions = tensor(predictions)
+    is_target = one_hot_mask(tensor(targets, predictions), xt.shape(predictions)[1])
+    score = xt.sum(xt.where(is_target, predictions, 0), axis=1, keepdims=True)
+    is_valid = xt.logical_and(xt.any(is_target, axis=1), xt.all(xt.isfinite(predictions), axis=1))
+    better = xt.count_nonzero(xt.greater(predictions, score), axis=1)
+    return xt.logical_and(is_valid, xt.less(better, k))
+
+
+def _clipped(probabilities: Tensor) -> Tensor:
+    return xt.clip(probabilities, epsilon(), 1 - epsilon())
+
+
+def _surprise(logits: Tensor, labels: Tensor) -> Tensor:
+    logs = xt.nn.log_softmax(logits, -1)
+    picked = strictly(xt.take_along_axis, logs, xt.expand_dims(labels, -1), -1)
+    return xt.negative(xt.squeeze(picked, -1))

@@ -1,0 +1,112 @@
+"""Operators that select elements. Indices may be floats, which are truncated."""
+
+import builtins
+from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
+
+import crosstensor as xt
+from crosstensor._functions.options import choice
+from crosstensor._shape import normalize_axes, normalize_axis
+from crosstensor._typing import DTypeLike, Tensor
+from crosstensor.shims._axes import Ints, as_tuple, rank
+from crosstensor.shims._indices import as_indices, one_hot_mask, strictly
+from crosstensor.shims.mxnet_nd._conventions import never_scalar, operator
+
+Bounds = int | Sequence[int | None]
+
+
+@operator
+def slice(data: Tensor, begin: Bounds, end: Bounds, step: Bounds | None = None) -> Tensor:
+    """Slice the leading axes, as Python does."""
+    begins, ends, steps = [_listed(bounds) for bounds in (begin, end, step)]
+    if len(begins) != len(ends) or len(steps) > len(begins):
+        raise xt.ShapeError("begin, end and step differ in length; give each one entry per axis")
+    spans = [builtins.slice(*bounds) for bounds in zip_longest(begins, ends, steps)]
+    return xt.getitem(data, tuple(spans))
+
+
+@operator
+def slice_axis(data: Tensor, axis: int, begin: int, end: int | None) -> Tensor:
+    """Slice one axis. An `end` of None takes the rest."""
+    return _sliced(data, {normalize_axis(axis, rank(data)): builtins.slice(begin, end)})
+
+
+@operator
+def slice_like(data: Tensor, shape_like: Tensor, axes: Ints = ()) -> Tensor:
+    """Cut some axes, by default all, to the lengths that they have in `shape_like`."""
+    dims = xt.shape(shape_like)
+    chosen = normalize_axes(as_tuple(axes) or range(rank(data)), rank(data))
+    cut = _sliced(data, {i: builtins.slice(dims[normalize_axis(i, len(dims))]) for i in chosen})
+    wanted, got = xt.static_shape(shape_like), xt.static_shape(cut)
+    if any([None not in (wanted[i], got[i]) and wanted[i] != got[i] for i in chosen]):
+        raise xt.ShapeError(
+            f"cannot cut shape {xt.static_shape(data)} to {wanted}; give a shape_like no larger"
+        )
+    return cut
+
+
+@operator
+def take(a: Tensor, indices: Tensor, axis: int = 0, mode: str = "clip") -> Tensor:
+    """Take slices along an axis. An index out of range, as -1 is, is clipped, wrapped or refused."""
+    return _select(xt.take, a, indices, axis, choice("mode", mode, ("clip", "wrap", "raise")))
+
+
+@operator
+def pick(
+    data: Tensor, index: Tensor, axis: int = -1, keepdims: bool = False, mode: str = "clip"
+) -> Tensor:
+    """Pick one element from each line along an axis, by that line's own index."""
+    dims = list(xt.shape(data))
+    dims[normalize_axis(axis, len(dims))] = 1
+    mode = choice("mode", mode, ("clip", "wrap"))
+    picked = _select(xt.take_along_axis, data, xt.reshape(index, dims), axis, mode)
+    return picked if keepdims else never_scalar(xt.squeeze(picked, axis))
+
+
+@operator
+def gather_nd(data: Tensor, indices: Tensor) -> Tensor:
+    """Index the leading axes, with one row of `indices` for each."""
+    return never_scalar(xt.getitem(data, xt.unstack(as_indices(indices))))
+
+
+@operator
+def one_hot(
+    indices: Tensor,
+    depth: int,
+    on_value: float = 1,
+    off_value: float = 0,
+    dtype: DTypeLike = "float32",
+) -> Tensor:
+    """Mark each index along a new last axis. One that is out of range marks nothing."""
+    on, off = (xt.asarray(value, dtype=dtype, like=indices) for value in (on_value, off_value))
+    return xt.where(one_hot_mask(indices, depth), on, off)
+
+
+@operator
+def diag(data: Tensor, k: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+    """Read diagonal `k` of two axes into a new last axis, or make a matrix of a vector."""
+    if rank(data) > 1:
+        return xt.linalg.diagonal(xt.moveaxis(data, (axis1, axis2), (-2, -1)), offset=k)
+    columns = xt.pad(data, (max(k, 0), max(-k, 0)))
+    on_diagonal = xt.eye(xt.shape(columns)[0], k=k, dtype=xt.bool, like=data)
+    return xt.where(on_diagonal, columns, 0)
+
+
+def _listed(bounds: Bounds | None) -> Sequence[int | None]:
+    return bounds if isinstance(bounds, (tuple, list)) else () if bounds is None else [bounds]  # type: ignore[list-item]
+
+
+def _sliced(data: Tensor, spans: Mapping[int, builtins.slice]) -> Tensor:
+    whole = builtins.slice(None)
+    return xt.getitem(data, tuple([spans.get(axis, whole) for axis in range(rank(data))]))
+
+
+def _select(
+    function: Callable[..., Tensor], data: Tensor, indices: Tensor, axis: int, mode: str
+) -> Tensor:
+    axis = normalize_axis(axis, rank(data))
+    if mode == "raise":
+        return strictly(function, data, indices, axis)
+    length, indices = xt.shape(data)[axis], as_indices(indices)
+    within = xt.clip(indices, 0, length - 1) if mode == "clip" else xt.remainder(indices, length)
+    return function(data, within, axis=axis)

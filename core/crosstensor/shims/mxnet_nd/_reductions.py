@@ -1,0 +1,105 @@
+"""Operators that reduce axes. A result has its input's dtype, and (1,) for the shape of a scalar."""
+
+from collections.abc import Callable
+
+import crosstensor as xt
+from crosstensor._shape import normalize_axes
+from crosstensor._typing import DTypeLike, Tensor
+from crosstensor.shims._arithmetic import truncated_mean
+from crosstensor.shims._axes import Ints, as_tuple, flat, rank
+from crosstensor.shims.mxnet_nd._conventions import keeping_dtype, never_scalar, operator
+
+
+@operator
+def sum(
+    data: Tensor, axis: Ints | None = None, keepdims: bool = False, exclude: bool = False
+) -> Tensor:
+    """Sum over `axis`, or with `exclude` over the other axes. None and () stand for all."""
+    return _reduce(xt.sum, data, axis, keepdims, exclude)
+
+
+@operator
+def mean(
+    data: Tensor, axis: Ints | None = None, keepdims: bool = False, exclude: bool = False
+) -> Tensor:
+    """As `sum`, for the mean."""
+    return _reduce(truncated_mean, data, axis, keepdims, exclude)
+
+
+@operator
+def prod(
+    data: Tensor, axis: Ints | None = None, keepdims: bool = False, exclude: bool = False
+) -> Tensor:
+    """As `sum`, for the product."""
+    return _reduce(xt.prod, data, axis, keepdims, exclude)
+
+
+@operator
+def max(
+    data: Tensor, axis: Ints | None = None, keepdims: bool = False, exclude: bool = False
+) -> Tensor:
+    """As `sum`, for the greatest element."""
+    return _reduce(xt.max, data, axis, keepdims, exclude)
+
+
+@operator
+def min(
+    data: Tensor, axis: Ints | None = None, keepdims: bool = False, exclude: bool = False
+) -> Tensor:
+    """As `sum`, for the least element."""
+    return _reduce(xt.min, data, axis, keepdims, exclude)
+
+
+@operator
+def norm(
+    data: Tensor,
+    ord: int = 2,
+    axis: Ints | None = None,
+    out_dtype: DTypeLike = None,
+    keepdims: bool = False,
+) -> Tensor:
+    """Return the 1-norm or the 2-norm of the elements along some axes, by default all."""
+    if ord not in (1, 2):
+        raise ValueError(f"MXNet has no norm of order {ord}; give 1 or 2")
+    result = _reduce(
+        lambda x, **how: xt.linalg.vector_norm(x, ord=ord, **how), data, axis, keepdims
+    )
+    return result if out_dtype is None else xt.astype(result, out_dtype)
+
+
+@operator
+def argmax(data: Tensor, axis: int | None = None, keepdims: bool = False) -> Tensor:
+    """Find the greatest element along an axis, or of all. The index has the dtype of `data`."""
+    return never_scalar(keeping_dtype(xt.argmax, data, axis=axis, keepdims=bool(keepdims)))
+
+
+@operator
+def argmin(data: Tensor, axis: int | None = None, keepdims: bool = False) -> Tensor:
+    """As `argmax`, for the least element."""
+    return never_scalar(keeping_dtype(xt.argmin, data, axis=axis, keepdims=bool(keepdims)))
+
+
+@operator
+def cumsum(a: Tensor, axis: int | None = None, dtype: DTypeLike = None) -> Tensor:
+    """Return the running sum along an axis, by default of the flattened array."""
+    a = a if dtype is None else xt.astype(a, dtype)
+    return keeping_dtype(xt.cumulative_sum, flat(a) if axis is None else a, axis=axis)
+
+
+sum_axis = sum
+max_axis = max
+min_axis = min
+
+
+def _reduce(
+    function: Callable[..., Tensor],
+    data: Tensor,
+    axis: Ints | None,
+    keepdims: bool,
+    exclude: bool = False,
+) -> Tensor:
+    axes = None if axis is None else as_tuple(axis) or None
+    if axes and exclude:
+        kept = normalize_axes(axes, rank(data))
+        axes = tuple([i for i in range(rank(data)) if i not in kept])
+    return never_scalar(keeping_dtype(function, data, axis=axes, keepdims=bool(keepdims)))

@@ -1,0 +1,55 @@
+"""Operators on padded batches of sequences, with time along `axis` and the batch along the other."""
+
+# ruff: noqa: N802
+
+import crosstensor as xt
+from crosstensor._typing import Tensor
+from crosstensor.shims._axes import leading, rank
+from crosstensor.shims._indices import as_indices
+from crosstensor.shims.mxnet_nd._conventions import beside, numeric, operator
+
+
+@operator
+def SequenceMask(
+    data: Tensor,
+    sequence_length: Tensor = None,
+    use_sequence_length: bool = False,
+    value: float = 0,
+    axis: int = 0,
+) -> Tensor:
+    """Replace all that lies beyond each sequence's length by `value`."""
+    times, lengths = _timeline(data, sequence_length, use_sequence_length, axis)
+    return xt.where(xt.less(times, lengths), numeric(data), beside(data, value))
+
+
+@operator
+def SequenceLast(
+    data: Tensor, sequence_length: Tensor = None, use_sequence_length: bool = False, axis: int = 0
+) -> Tensor:
+    """Take the last step of each sequence."""
+    _, lengths = _timeline(data, sequence_length, use_sequence_length, axis)
+    return xt.squeeze(xt.take_along_axis(data, xt.subtract(lengths, 1), axis=axis), axis)
+
+
+@operator
+def SequenceReverse(
+    data: Tensor, sequence_length: Tensor = None, use_sequence_length: bool = False, axis: int = 0
+) -> Tensor:
+    """Reverse each sequence, and leave its padding where it is."""
+    times, lengths = _timeline(data, sequence_length, use_sequence_length, axis)
+    mirrored = xt.subtract(xt.subtract(lengths, 1), times)
+    return xt.take_along_axis(data, xt.where(xt.less(times, lengths), mirrored, times), axis=axis)
+
+
+def _timeline(data: Tensor, lengths: Tensor, is_used: bool, axis: int) -> tuple[Tensor, Tensor]:
+    """Return the time of each step and the length of each sequence, to broadcast against `data`."""
+    if axis not in (0, 1):
+        raise ValueError(f"time cannot run along axis {axis}; give 0 or 1")
+    if bool(is_used) != (lengths is not None):
+        raise TypeError("sequence_length goes with use_sequence_length=True; give both or neither")
+    dims = xt.shape(data)
+    if lengths is None:
+        lengths = xt.broadcast_to(xt.asarray(dims[axis], like=data), (dims[1 - axis],))
+    times = xt.expand_dims(xt.arange(dims[axis], like=data), 1 - axis)
+    lengths = xt.expand_dims(as_indices(lengths), axis)
+    return leading(times, rank(data)), leading(lengths, rank(data))

@@ -1,0 +1,199 @@
+"""Operators on each element of one array. A result has its input's dtype: `sqrt` of int 5 is 2."""
+
+import crosstensor as xt
+from crosstensor._typing import DTypeLike, Tensor
+from crosstensor.shims.mxnet_nd._conventions import beside, keeping_dtype, numeric, operator
+
+
+@operator
+def abs(data: Tensor) -> Tensor:
+    """Return the magnitude of each element."""
+    return keeping_dtype(xt.abs, data)
+
+
+@operator
+def negative(data: Tensor) -> Tensor:
+    """Negate each element."""
+    return keeping_dtype(xt.negative, data)
+
+
+@operator
+def square(data: Tensor) -> Tensor:
+    """Multiply each element by itself."""
+    return keeping_dtype(xt.square, data)
+
+
+@operator
+def sqrt(data: Tensor) -> Tensor:
+    """Return the square root."""
+    return keeping_dtype(xt.sqrt, data)
+
+
+@operator
+def reciprocal(data: Tensor) -> Tensor:
+    """Divide 1 by each element."""
+    return keeping_dtype(xt.reciprocal, data)
+
+
+@operator
+def exp(data: Tensor) -> Tensor:
+    """Raise e to the power of each element."""
+    return keeping_dtype(xt.exp, data)
+
+
+@operator
+def expm1(data: Tensor) -> Tensor:
+    """Return `exp(x) - 1`."""
+    return keeping_dtype(xt.expm1, data)
+
+
+@operator
+def log(data: Tensor) -> Tensor:
+    """Return the natural logarithm."""
+    return keeping_dtype(xt.log, data)
+
+
+@operator
+def log2(data: Tensor) -> Tensor:
+    """Return the logarithm to base 2."""
+    return keeping_dtype(xt.log2, data)
+
+
+@operator
+def log10(data: Tensor) -> Tensor:
+    """Return the logarithm to base 10."""
+    return keeping_dtype(xt.log10, data)
+
+
+@operator
+def log1p(data: Tensor) -> Tensor:
+    """Return `log(1 + x)`."""
+    return keeping_dtype(xt.log1p, data)
+
+
+@operator
+def sin(data: Tensor) -> Tensor:
+    """Return the sine."""
+    return keeping_dtype(xt.sin, data)
+
+
+@operator
+def cos(data: Tensor) -> Tensor:
+    """Return the cosine."""
+    return keeping_dtype(xt.cos, data)
+
+
+@operator
+def tan(data: Tensor) -> Tensor:
+    """Return the tangent."""
+    return keeping_dtype(xt.tan, data)
+
+
+@operator
+def arcsin(data: Tensor) -> Tensor:
+    """Return the inverse sine."""
+    return keeping_dtype(xt.asin, data)
+
+
+@operator
+def arccos(data: Tensor) -> Tensor:
+    """Return the inverse cosine."""
+    return keeping_dtype(xt.acos, data)
+
+
+@operator
+def arctan(data: Tensor) -> Tensor:
+    """Return the inverse tangent."""
+    return keeping_dtype(xt.atan, data)
+
+
+@operator
+def tanh(data: Tensor) -> Tensor:
+    """Return the hyperbolic tangent."""
+    return keeping_dtype(xt.tanh, data)
+
+
+@operator
+def erf(data: Tensor) -> Tensor:
+    """Return the error function."""
+    return keeping_dtype(xt.erf, data)
+
+
+@operator
+def floor(data: Tensor) -> Tensor:
+    """Round down."""
+    return keeping_dtype(xt.floor, data)
+
+
+@operator
+def ceil(data: Tensor) -> Tensor:
+    """Round up."""
+    return keeping_dtype(xt.ceil, data)
+
+
+@operator
+def logical_not(data: Tensor) -> Tensor:
+    """Return 1 for each zero, and 0 for all else."""
+    return keeping_dtype(xt.logical_not, data)
+
+
+@operator
+def rsqrt(data: Tensor) -> Tensor:
+    """Divide 1 by the square root."""
+    return keeping_dtype(lambda x: xt.reciprocal(xt.sqrt(x)), data)
+
+
+@operator
+def sign(data: Tensor) -> Tensor:
+    """Return -1, 0 or 1. The sign of NaN is 0."""
+    data = numeric(data)
+    return xt.where(xt.isnan(data), 0, xt.sign(data))
+
+
+@operator
+def round(data: Tensor) -> Tensor:
+    """Round to the nearest whole number, and halves away from zero."""
+    data = numeric(data)
+    whole = xt.trunc(data)
+    is_half = xt.equal(xt.abs(xt.subtract(data, whole)), 0.5)
+    return xt.where(is_half, xt.add(whole, xt.sign(data)), xt.round(data))
+
+
+@operator
+def clip(data: Tensor, a_min: float, a_max: float) -> Tensor:
+    """Limit each element to a range. The upper bound is tried first."""
+    data = numeric(data)
+    low, high = beside(data, a_min), beside(data, a_max)
+    if low <= high:
+        return xt.clip(data, low, high)
+    return xt.where(xt.greater(data, high), high, xt.maximum(data, low))
+
+
+@operator
+def smooth_l1(data: Tensor, scalar: float = 1.0) -> Tensor:
+    """Return the Huber loss, which is quadratic where `abs(x)` is below `1 / scalar**2`."""
+    size, curvature = xt.abs(data), scalar**2
+    quadratic = xt.multiply(xt.square(data), 0.5 * curvature)
+    return xt.where(xt.less(size, 1 / curvature), quadratic, xt.subtract(size, 0.5 / curvature))
+
+
+@operator
+def cast(data: Tensor, dtype: DTypeLike) -> Tensor:
+    """Copy an array into another dtype."""
+    return xt.astype(data, dtype)
+
+
+@operator
+def identity(data: Tensor) -> Tensor:
+    """Copy an array."""
+    return xt.asarray(data, like=data, copy=True)
+
+
+@operator
+def stop_gradient(data: Tensor) -> Tensor:
+    """Return the values, through which no gradient flows."""
+    return xt.stop_gradient(data)
+
+
+Cast = cast
+BlockGrad = stop_gradient

@@ -1,0 +1,179 @@
+"""Operators that slide a window over the spatial axes of a batch."""
+
+# ruff: noqa: N802
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+
+import crosstensor as xt
+from crosstensor._functions.options import choice
+from crosstensor._typing import Tensor
+from crosstensor.shims._axes import Ints, as_tuple, enlarged, on_channels_first, rank
+from crosstensor.shims.mxnet_nd._conventions import operator
+from crosstensor.shims.mxnet_nd._layers import check_bias
+
+Widths = Sequence[tuple[int, int]]
+
+
+@operator
+def Convolution(
+    data: Tensor,
+    weight: Tensor,
+    bias: Tensor = None,
+    kernel: Ints = (),
+    stride: Ints = (),
+    dilate: Ints = (),
+    pad: Ints = (),
+    num_filter: int | None = None,
+    num_group: int = 1,
+    workspace: int = 1024,
+    no_bias: bool = False,
+    cudnn_tune: str | None = None,
+    cudnn_off: bool = False,
+    layout: str | None = None,
+) -> Tensor:
+    """Convolve along one axis or two.
+
+    `workspace`, `cudnn_tune` and `cudnn_off` are hints that change no result, here as on a CPU.
+    """
+    check_bias(bias, no_bias)
+    count, are_last = _count_axes(data), _are_channels_last(layout)
+    weight = xt.moveaxis(weight, -1, 1) if are_last else weight
+    xt.static_shape(weight).merge((num_filter, None, *(as_tuple(kernel) or [None] * count)))
+    convolve = xt.nn.conv1d if count == 1 else xt.nn.conv2d
+    options = _each(stride, count, 1), _each(pad, count, 0), _each(dilate, count, 1), num_group
+    return on_channels_first(lambda x: convolve(x, weight, bias, *options), data, are_last)
+
+
+@operator
+def Pooling(
+    data: Tensor,
+    kernel: Ints = (),
+    pool_type: str = "max",
+    global_pool: bool = False,
+    cudnn_off: bool = False,
+    pooling_convention: str = "valid",
+    stride: Ints = (),
+    pad: Ints = (),
+    p_value: int | None = None,
+    count_include_pad: bool | None = None,
+    layout: str | None = None,
+) -> Tensor:
+    """Take the "max", "avg", "sum" or "lp" norm of each window, or with `global_pool` of a plane.
+
+    The stride is 1 by default. By the "full" convention a last window may hang over the end, and
+    by "same" one starts at each stride. `cudnn_off` is a hint that changes no result.
+    """
+    kind = choice("pool_type", pool_type, ("max", "avg", "sum", "lp"))
+    convention = choice("pooling_convention", pooling_convention, ("valid", "full", "same"))
+    if kind == "lp" and p_value not in (1, 2):
+        raise ValueError(f"there is no lp pooling with a p_value of {p_value}; give 1 or 2")
+
+    def pool(x: Tensor, kind: str) -> Tensor:
+        if kind == "lp":
+            return pool(x, "sum") if p_value == 1 else xt.sqrt(pool(xt.square(x), "sum"))
+        if global_pool:
+            reduce = {"max": xt.max, "avg": xt.mean, "sum": xt.sum}[kind]
+            return reduce(x, axis=tuple(range(2, rank(x))), keepdims=True)
+        count = _count_axes(x)
+        window = _Window(
+            as_tuple(kernel), _each(stride, count, 1), _each(pad, count, 0), convention
+        )
+        if kind == "avg":
+            return window.mean(x, counts_padding=count_include_pad in (None, True))
+        return window.max(x) if kind == "max" else window.sum(x)
+
+    return on_channels_first(lambda x: pool(x, kind), data, _are_channels_last(layout))
+
+
+@operator
+def UpSampling(
+    *data: Tensor,
+    scale: int,
+    sample_type: str,
+    num_filter: int = 0,
+    multi_input_mode: str = "concat",
+    workspace: int = 512,
+) -> Tensor:
+    """Enlarge images `scale` times.
+
+    "nearest" brings any further images to the same size, and joins or sums them all. "bilinear"
+    is a transposed convolution of each of `num_filter` channels, by weights that follow the image.
+    """
+    mode = choice("multi_input_mode", multi_input_mode, ("concat", "sum"))
+    if choice("sample_type", sample_type, ("nearest", "bilinear")) == "bilinear":
+        if len(data) != 2:
+            raise TypeError('"bilinear" upsampling has weights; give one image batch, then those')
+        images, weight = data
+        return xt.nn.conv_transpose2d(images, weight, None, scale, scale // 2, groups=num_filter)
+    first, *others = data
+    height = xt.shape(first)[2] * scale
+    factors = [scale, *[height // xt.shape(x)[2] for x in others]]
+    parts = [enlarged(x, factor, factor) for x, factor in zip(data, factors, strict=True)]
+    return xt.concat(parts, axis=1) if mode == "concat" else functools.reduce(xt.add, parts)
+
+
+class _Window:
+    """A pooling window. It pads by itself, as MXNet allows wider padding than `xt.nn` does."""
+
+    def __init__(
+        self, size: tuple[int, ...], stride: tuple[int, ...], pad: tuple[int, ...], convention: str
+    ) -> None:
+        if len(size) != len(stride):
+            raise xt.ShapeError(f"kernel {size} does not fit; give a length per spatial axis")
+        self.size, self.stride, self.convention = size, stride, convention
+        self.padding = [(width, width) for width in pad]
+
+    def max(self, x: Tensor) -> Tensor:
+        return self._slide(xt.nn.max_pool2d, _padded(x, self.padding, -math.inf), -math.inf)
+
+    def sum(self, x: Tensor) -> Tensor:
+        means = self._slide(xt.nn.avg_pool2d, _padded(x, self.padding, 0), 0)
+        return xt.multiply(means, math.prod(self.size))
+
+    def mean(self, x: Tensor, counts_padding: bool) -> Tensor:
+        means = self._slide(xt.nn.avg_pool2d, _padded(x, self.padding, 0), 0)
+        if counts_padding and self.convention == "valid":
+            return means
+        plane = xt.ones((1, 1, *xt.shape(x)[2:]), dtype=xt.dtype(x), like=x)
+        counted = _padded(plane, self.padding, int(counts_padding))
+        return xt.divide(means, self._slide(xt.nn.avg_pool2d, counted, 0))
+
+    def _slide(self, pool: Callable[..., Tensor], x: Tensor, beyond: float) -> Tensor:
+        """Pool a padded batch, with the value `beyond` where the last window hangs over its end."""
+        if self.convention != "valid":
+            axes = zip(xt.shape(x)[2:], self.size, self.stride, strict=True)
+            x = _padded(x, [(0, self._overhang(*axis)) for axis in axes], beyond)
+        if len(self.size) == 2:
+            return pool(x, self.size, self.stride)
+        return xt.squeeze(pool(xt.expand_dims(x, 2), (1, *self.size), (1, *self.stride)), 2)
+
+    def _overhang(self, length: int, size: int, stride: int) -> int:
+        if self.convention == "full":
+            return (size - length) % stride
+        return max((length - 1) // stride * stride + size - length, 0)
+
+
+def _padded(x: Tensor, widths: Widths, value: float) -> Tensor:
+    if not any([before or after for before, after in widths]):
+        return x
+    return xt.pad(x, [(0, 0), (0, 0), *widths], constant_values=value)
+
+
+def _each(option: Ints, count: int, default: int) -> tuple[int, ...]:
+    return as_tuple(option, count) or (default,) * count
+
+
+def _count_axes(data: Tensor) -> int:
+    count = rank(data) - 2
+    if count not in (1, 2):
+        raise xt.UnsupportedError(
+            f"xt.nn slides no window over {count} spatial axes; give a batch of rank 3 or 4"
+        )
+    return count
+
+
+def _are_channels_last(layout: str | None) -> bool:
+    layouts = ("ncw", "nchw", "ncdhw", "nwc", "nhwc", "ndhwc")
+    return layout is not None and choice("layout", layout, layouts).endswith("c")

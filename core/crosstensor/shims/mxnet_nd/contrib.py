@@ -1,0 +1,134 @@
+"""`mxnet.ndarray.contrib`."""
+
+# ruff: noqa: N802
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import crosstensor as xt
+from crosstensor._compilers import exempt_from_rewriting
+from crosstensor._functions.options import choice
+from crosstensor._shape import normalize_axis
+from crosstensor._typing import DeviceLike, Tensor
+from crosstensor.shims._axes import Ints, as_tuple
+from crosstensor.shims._missing import missing
+from crosstensor.shims.mxnet_nd._conventions import keeping_dtype, numeric, operator
+from crosstensor.shims.mxnet_nd._creation import ramp
+
+__all__ = [
+    "AdaptiveAvgPooling2D",
+    "BilinearResize2D",
+    "arange_like",
+    "div_sqrt_dim",
+    "isfinite",
+    "isinf",
+    "isnan",
+]
+
+# For each mode, the parity that a length keeps, and the step that it takes if it has the other.
+_PARITIES = {
+    "to_even_down": (0, -1),
+    "to_even_up": (0, 1),
+    "to_odd_down": (1, -1),
+    "to_odd_up": (1, 1),
+}
+
+
+@operator
+def BilinearResize2D(
+    data: Tensor,
+    like: Tensor = None,
+    height: int = 1,
+    width: int = 1,
+    scale_height: float | None = None,
+    scale_width: float | None = None,
+    mode: str = "size",
+    align_corners: bool = True,
+) -> Tensor:
+    """Resize images, by default with their corners aligned.
+
+    The mode "size" takes the scales if they are given, and else `height` and `width`. "like" takes
+    the size of `like`, "odd_scale" scales the gaps between an odd number of pixels, and
+    "to_even_down" and its three relatives change each length by at most 1.
+    """
+    mode = choice("mode", mode, ("size", "like", "odd_scale", *_PARITIES))
+    if (mode == "like") != (like is not None):
+        raise TypeError('like goes with mode="like"; give both or neither')
+    lengths = xt.shape(data)[2:]
+    if mode == "like":
+        size = list(xt.shape(like)[2:])
+    elif mode in _PARITIES:
+        parity, step = _PARITIES[mode]
+        size = [length if length % 2 == parity else length + step for length in lengths]
+    elif scale_height is not None and scale_width is not None:
+        pairs = zip(lengths, (scale_height, scale_width), strict=True)
+        size = [_scaled(length, scale, mode == "odd_scale") for length, scale in pairs]
+    elif mode == "size" and scale_height is None and scale_width is None:
+        size = [height, width]
+    else:
+        raise TypeError("images are scaled along both axes; give scale_height and scale_width")
+    return xt.nn.interpolate(data, tuple(size), mode="bilinear", align_corners=bool(align_corners))
+
+
+@operator
+def AdaptiveAvgPooling2D(data: Tensor, output_size: Ints = ()) -> Tensor:
+    """Average images down to a size, by default 1 x 1."""
+    size = as_tuple(output_size) or (1,)
+    return xt.nn.adaptive_avg_pool2d(data, (size[0], size[-1]))
+
+
+@operator
+def arange_like(
+    data: Tensor,
+    start: float = 0,
+    step: float = 1,
+    repeat: int = 1,
+    ctx: DeviceLike = None,
+    axis: int | None = None,
+) -> Tensor:
+    """Make a range with the dtype and shape of an array, or with the length of one of its axes."""
+    dims = xt.shape(data)
+    dims = dims if axis is None else (dims[normalize_axis(axis, len(dims))],)
+    places = xt.reshape(xt.arange(math.prod(dims), device=ctx, like=data), dims)
+    return ramp(places, start, step, repeat, xt.dtype(numeric(data)))
+
+
+@operator
+def div_sqrt_dim(data: Tensor) -> Tensor:
+    """Divide by the square root of the length of the last axis."""
+    return xt.divide(data, xt.sqrt(xt.asarray(xt.shape(data)[-1], dtype=xt.dtype(data), like=data)))
+
+
+@operator
+def isnan(data: Tensor) -> Tensor:
+    """Return 1 for each NaN, and 0 for all else."""
+    return keeping_dtype(xt.isnan, data)
+
+
+@operator
+def isinf(data: Tensor) -> Tensor:
+    """Return 1 for each infinity, and 0 for all else."""
+    return keeping_dtype(xt.isinf, data)
+
+
+@operator
+def isfinite(data: Tensor) -> Tensor:
+    """Return 0 for each infinity and NaN, and 1 for all else."""
+    return keeping_dtype(xt.isfinite, data)
+
+
+def _scaled(length: int, scale: float, scales_gaps: bool) -> int:
+    odd = length % 2 if scales_gaps else 0
+    # MXNet multiplies in float32, where 10 * 0.7 is 7.
+    return int(np.float32(length - odd) * np.float32(scale)) + odd
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        raise missing(__name__, name, __all__)
+
+
+exempt_from_rewriting(list(globals().values()))

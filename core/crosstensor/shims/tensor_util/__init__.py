@@ -1,0 +1,25 @@
+"""TensorFlow's private `tensor_util`: what is known of a tensor's values before run time.
+
+>>> from crosstensor.shims import tensor_util
+>>> shape = tensor_util.constant_value_as_shape(xt.asarray([16, -1, 48]))
+>>> shape[1:].as_list(), shape.dims[0] * 2, shape.dims[1] * 2
+([None, 48], Dimension(32), Dimension(None))
+"""
+
+from typing import TYPE_CHECKING
+
+from crosstensor._compilers import exempt_from_rewriting
+from crosstensor.shims._missing import missing
+from crosstensor.shims.tensor_util._dimension import Dimension
+from crosstensor.shims.tensor_util._shape import TensorShape
+from crosstensor.shims.tensor_util._values import constant_value, constant_value_as_shape
+
+__all__ = ["Dimension", "TensorShape", "constant_value", "constant_value_as_shape"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        raise missing(__name__, name, __all__)
+
+
+exempt_from_rewriting([*globals().values(), *vars(Dimension).values(), *vars(TensorShape).values()])
