@@ -1,4 +1,4 @@
-"""Functions that make a tensor, on the selected backend. A `name` labels nothing, as in eager Keras."""
+"""Functions that make a tensor, on the selected backend. A `name` is a label, and no value."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,7 +18,7 @@ def constant(
     shape: Sequence[Dimension] | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Make a tensor, by default of `floatx`. A lone value fills `shape`; more are reshaped to it."""
+    """Make a tensor, by default of `floatx`. One value fills `shape`; more are reshaped."""
     made = xt.asarray(value, dtype=_dtype(dtype), copy=True)
     if shape is None:
         return made
@@ -33,7 +33,7 @@ def variable(
     name: str | None = None,
     constraint: Callable[[Tensor], Tensor] | None = None,
 ) -> Tensor:
-    """Make a plain tensor, which no optimiser knows of. A SciPy matrix stays sparse, in its dtype."""
+    """Make a plain tensor, which no optimiser knows of. A SciPy matrix stays as it is stored."""
     if constraint is not None:
         raise xt.UnsupportedError(
             "no optimiser applies this constraint; call it on the tensor after each step"

@@ -21,7 +21,7 @@ def conv1d(
     data_format: str | None = None,
     dilation_rate: Ints = 1,
 ) -> Tensor:
-    """Convolve sequences with a kernel of shape (width, in, out). "causal" pads only their start."""
+    """Convolve sequences with a kernel of shape (width, in, out). "causal" pads their start."""
     x, kernel = tensors(x, kernel)
     if choice("padding", padding, (*_PADDINGS, "causal")) == "causal":
         widths = [(0, 0), (0, 0)]
@@ -82,7 +82,7 @@ def resize_images(
     data_format: str,
     interpolation: str = "nearest",
 ) -> Tensor:
-    """Enlarge images by whole factors, by the "nearest" pixel or "bilinear", which gives float32."""
+    """Enlarge images by whole factors, "nearest" or "bilinear". The latter gives float32."""
     is_nearest = choice("interpolation", interpolation, ("nearest", "bilinear")) == "nearest"
 
     def resize(images: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from crosstensor.shims.keras_backend._settings import epsilon
 
 
 def binary_crossentropy(target: Tensor, output: Tensor, from_logits: bool = False) -> Tensor:
-    """Return the loss of each probability, or logit. A probability is kept `epsilon` from 0 and 1."""
+    """Return the loss of each logit, or of each probability, kept `epsilon` from 0 and 1."""
     output, target = tensors(output, target)
     if from_logits:
         return xt.nn.binary_cross_entropy_with_logits(output, target, reduction="none")

@@ -23,7 +23,7 @@ def tensor(value: Any, like: Tensor = None) -> Tensor:
 
 
 def tensors(*values: Any) -> list[Tensor]:
-    """Convert the operands of one call. Data takes the backend of a tensor, and if it can its dtype."""
+    """Convert a call's operands. Data takes a tensor's backend, and if it can its dtype."""
     if not values:
         raise ValueError("there is no operand; give at least one tensor")
     lead = min(range(len(values)), key=lambda i: _precedence(values[i]))

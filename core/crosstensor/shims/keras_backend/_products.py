@@ -18,7 +18,7 @@ def dot(x: Tensor, y: Tensor) -> Tensor:
 
 
 def batch_dot(x: Tensor, y: Tensor, axes: Ints | None = None) -> Tensor:
-    """Contract one axis of `x` with one of `y`, for each item of a batch. By default, as `dot` does.
+    """Contract one axis of `x` with one of `y`, for each item of a batch; by default as `dot`.
 
     The result has the batch axis, the other axes of `x`, then those of `y`; and at least two.
     """

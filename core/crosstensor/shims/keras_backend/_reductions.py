@@ -1,4 +1,4 @@
-"""Functions that reduce axes, by default all. Integers keep their dtype: the mean of 1 and 2 is 1."""
+"""Functions that reduce axes, by default all. Integers stay so: the mean of 1 and 2 is 1."""
 
 import math
 from collections.abc import Callable

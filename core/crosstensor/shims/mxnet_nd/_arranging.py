@@ -83,7 +83,7 @@ def repeat(data: Tensor, repeats: int, axis: int | None = None) -> Tensor:
 
 @operator
 def pad(data: Tensor, mode: str, pad_width: Sequence[int], constant_value: float = 0) -> Tensor:
-    """Extend each axis. `pad_width` lists the widths before and after each, in one flat sequence."""
+    """Extend each axis. `pad_width` lists the widths before and after each, as one sequence."""
     mode = choice("mode", mode, ("constant", "edge", "reflect"))
     if len(pad_width) != 2 * rank(data):
         raise xt.ShapeError(
@@ -114,7 +114,7 @@ def broadcast_axis(data: Tensor, axis: Ints = (), size: Ints = ()) -> Tensor:
 def broadcast_like(
     lhs: Tensor, rhs: Tensor, lhs_axes: Ints | None = None, rhs_axes: Ints | None = None
 ) -> Tensor:
-    """Broadcast `lhs` to the shape of `rhs`, or some of its axes to the lengths of some of those."""
+    """Broadcast `lhs` to the shape of `rhs`, or some of its axes to some of those lengths."""
     dims = xt.shape(rhs)
     if lhs_axes is None and rhs_axes is None:
         return xt.broadcast_to(lhs, dims)

@@ -77,7 +77,7 @@ def arange(
     ctx: DeviceLike = None,
     dtype: DTypeLike = None,
 ) -> Tensor:
-    """Count from `start` towards `stop`, or from 0 to a lone `start`, each number `repeat` times."""
+    """Count from `start` towards `stop`, or from 0 to a lone `start`, each `repeat` times."""
     if infer_range:
         raise xt.UnsupportedError("only a symbol can infer its range; give arange a stop")
     if not step:

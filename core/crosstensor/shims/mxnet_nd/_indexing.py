@@ -47,7 +47,7 @@ def slice_like(data: Tensor, shape_like: Tensor, axes: Ints = ()) -> Tensor:
 
 @operator
 def take(a: Tensor, indices: Tensor, axis: int = 0, mode: str = "clip") -> Tensor:
-    """Take slices along an axis. An index out of range, as -1 is, is clipped, wrapped or refused."""
+    """Take slices along an axis. `mode` says what becomes of an index out of range, as -1 is."""
     return _select(xt.take, a, indices, axis, choice("mode", mode, ("clip", "wrap", "raise")))
 
 

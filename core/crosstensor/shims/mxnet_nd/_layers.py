@@ -19,7 +19,7 @@ def FullyConnected(
     no_bias: bool = False,
     flatten: bool = True,
 ) -> Tensor:
-    """Apply a linear map to each flattened item of a batch, or without `flatten` to the last axis."""
+    """Apply a linear map to each flattened item, or without `flatten` to the last axis."""
     check_bias(bias, no_bias)
     xt.static_shape(weight).merge((num_hidden, None))
     return xt.nn.linear(flat_rows(data) if flatten else data, weight, bias)

@@ -1,4 +1,4 @@
-"""Operators that reduce axes. A result has its input's dtype, and (1,) for the shape of a scalar."""
+"""Operators that reduce axes. A result has its input's dtype, and a scalar the shape (1,)."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Operators on padded batches of sequences, with time along `axis` and the batch along the other."""
+"""Operators on padded batches of sequences, whose first two axes are time and the batch."""
 
 # ruff: noqa: N802
 
