@@ -8,7 +8,7 @@
 array([[30, 20, 10]])
 """
 
-from crosstensor import _compilers, capabilities, fft, linalg, shapes, sparse, testing
+from crosstensor import _compilers, capabilities, fft, linalg, nn, shapes, sparse, testing
 from crosstensor._batching import map_and_batch, unbatch
 from crosstensor._constants import constant_shape, constant_value, shape, static_shape
 from crosstensor._densify import to_dense
@@ -335,6 +335,7 @@ __all__ = [
     "negative",
     "newaxis",
     "nextafter",
+    "nn",
     "nonzero",
     "not_equal",
     "ones",
@@ -410,6 +411,6 @@ __all__ = [
 _compilers.exempt_from_rewriting(
     [
         *globals().values(),
-        *[f for part in (fft, linalg, shapes, sparse, Shape) for f in vars(part).values()],
+        *[f for part in (fft, linalg, nn, shapes, sparse, Shape) for f in vars(part).values()],
     ]
 )

@@ -6,7 +6,16 @@ from collections.abc import Sequence
 from crosstensor import _devices, _dtypes
 from crosstensor._dtypes import DType
 from crosstensor._typing import Array, Dims, Tensor
-from crosstensor.capabilities import Exchange, Functions, Inventory, Models, SparseStorage, Tracing
+from crosstensor.capabilities import (
+    Exchange,
+    Functions,
+    Inventory,
+    Layers,
+    Models,
+    SparseStorage,
+    Tracing,
+    Transforms,
+)
 
 
 class Adapter(ABC):
@@ -23,6 +32,8 @@ class Adapter(ABC):
         self.exchange = Exchange(self)
         self.sparse = SparseStorage(self)
         self.models = Models(self)
+        self.layers = Layers(self)
+        self.transforms = Transforms(self)
         self.tracing = Tracing(self)
 
     @abstractmethod

@@ -11,9 +11,11 @@ from crosstensor._typing import Array, Dims, Tensor
 from crosstensor_adapters.jax.exchange import JaxExchange
 from crosstensor_adapters.jax.functions import JaxFunctions
 from crosstensor_adapters.jax.inventory import JaxInventory, device_of, native_device, put
+from crosstensor_adapters.jax.layers import JaxLayers
 from crosstensor_adapters.jax.models import JaxModels
 from crosstensor_adapters.jax.sparse import JaxSparse
 from crosstensor_adapters.jax.tracing import JaxTracing
+from crosstensor_adapters.jax.transforms import JaxTransforms
 
 _SPARSE = (BCOO, BCSR, COO, CSR, CSC)
 
@@ -28,6 +30,8 @@ class JaxAdapter(Adapter):
         self.exchange = JaxExchange(self)
         self.sparse = JaxSparse(self)
         self.models = JaxModels(self)
+        self.layers = JaxLayers(self)
+        self.transforms = JaxTransforms(self)
         self.tracing = JaxTracing(self)
 
     def owns(self, x: object) -> bool:

@@ -10,9 +10,11 @@ from crosstensor._typing import Array, Dims
 from crosstensor_adapters.mxnet.exchange import MXNetExchange
 from crosstensor_adapters.mxnet.functions import MXNetFunctions, numpy_kernel
 from crosstensor_adapters.mxnet.inventory import MXNetInventory, native_device, neutral_device
+from crosstensor_adapters.mxnet.layers import MXNetLayers
 from crosstensor_adapters.mxnet.models import MXNetModels
 from crosstensor_adapters.mxnet.sparse import MXNetSparse
 from crosstensor_adapters.mxnet.tracing import MXNetTracing
+from crosstensor_adapters.mxnet.transforms import MXNetTransforms
 
 
 class MXNetAdapter(Adapter):
@@ -25,6 +27,8 @@ class MXNetAdapter(Adapter):
         self.exchange = MXNetExchange(self)
         self.sparse = MXNetSparse(self)
         self.models = MXNetModels(self)
+        self.layers = MXNetLayers(self)
+        self.transforms = MXNetTransforms(self)
         self.tracing = MXNetTracing(self)
 
     def owns(self, x: object) -> bool:

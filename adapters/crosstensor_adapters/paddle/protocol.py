@@ -10,9 +10,11 @@ from crosstensor._typing import Array, Dims
 from crosstensor_adapters.paddle.exchange import PaddleExchange
 from crosstensor_adapters.paddle.functions import PaddleFunctions
 from crosstensor_adapters.paddle.inventory import NEUTRAL, PaddleInventory, neutral_device
+from crosstensor_adapters.paddle.layers import PaddleLayers
 from crosstensor_adapters.paddle.models import PaddleModels
 from crosstensor_adapters.paddle.sparse import PaddleSparse
 from crosstensor_adapters.paddle.tracing import PaddleTracing
+from crosstensor_adapters.paddle.transforms import PaddleTransforms
 
 
 class PaddleAdapter(Adapter):
@@ -25,6 +27,8 @@ class PaddleAdapter(Adapter):
         self.exchange = PaddleExchange(self)
         self.sparse = PaddleSparse(self)
         self.models = PaddleModels(self)
+        self.layers = PaddleLayers(self)
+        self.transforms = PaddleTransforms(self)
         self.tracing = PaddleTracing(self)
 
     def owns(self, x: object) -> bool:

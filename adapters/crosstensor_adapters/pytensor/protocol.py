@@ -13,8 +13,10 @@ from crosstensor_adapters.pytensor.evaluation import evaluate
 from crosstensor_adapters.pytensor.exchange import PyTensorExchange
 from crosstensor_adapters.pytensor.functions import PyTensorFunctions
 from crosstensor_adapters.pytensor.inventory import PyTensorInventory
+from crosstensor_adapters.pytensor.layers import PyTensorLayers
 from crosstensor_adapters.pytensor.sparse import PyTensorSparse
 from crosstensor_adapters.pytensor.tracing import PyTensorTracing
+from crosstensor_adapters.pytensor.transforms import PyTensorTransforms
 
 
 class PyTensorAdapter(Adapter):
@@ -26,6 +28,8 @@ class PyTensorAdapter(Adapter):
         self.functions = PyTensorFunctions(self)
         self.exchange = PyTensorExchange(self)
         self.sparse = PyTensorSparse(self)
+        self.layers = PyTensorLayers(self)
+        self.transforms = PyTensorTransforms(self)
         self.tracing = PyTensorTracing(self)
 
     def owns(self, x: object) -> bool:

@@ -14,8 +14,10 @@ from crosstensor_adapters.tensorflow.inventory import (
     neutral_device,
     on,
 )
+from crosstensor_adapters.tensorflow.layers import TensorFlowLayers
 from crosstensor_adapters.tensorflow.sparse import TensorFlowSparse
 from crosstensor_adapters.tensorflow.tracing import TensorFlowTracing
+from crosstensor_adapters.tensorflow.transforms import TensorFlowTransforms
 
 _SPARSE = (tf.SparseTensor, tf.IndexedSlices)
 
@@ -29,6 +31,8 @@ class TensorFlowAdapter(Adapter):
         self.functions = TensorFlowFunctions(self)
         self.exchange = TensorFlowExchange(self)
         self.sparse = TensorFlowSparse(self)
+        self.layers = TensorFlowLayers(self)
+        self.transforms = TensorFlowTransforms(self)
         self.tracing = TensorFlowTracing(self)
 
     def owns(self, x: object) -> bool:

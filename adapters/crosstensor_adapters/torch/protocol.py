@@ -14,9 +14,11 @@ from crosstensor_adapters.torch.inventory import (
     native_dtype,
     neutral_device,
 )
+from crosstensor_adapters.torch.layers import TorchLayers
 from crosstensor_adapters.torch.models import TorchModels
 from crosstensor_adapters.torch.sparse import LAYOUTS, TorchSparse
 from crosstensor_adapters.torch.tracing import TorchTracing, static_dims
+from crosstensor_adapters.torch.transforms import TorchTransforms
 
 
 class TorchAdapter(Adapter):
@@ -29,6 +31,8 @@ class TorchAdapter(Adapter):
         self.exchange = TorchExchange(self)
         self.sparse = TorchSparse(self)
         self.models = TorchModels(self)
+        self.layers = TorchLayers(self)
+        self.transforms = TorchTransforms(self)
         self.tracing = TorchTracing(self)
 
     def owns(self, x: object) -> bool:

@@ -1,0 +1,7 @@
+"""Differentiation and compilation."""
+
+from crosstensor.capabilities import Transforms
+
+
+class JaxTransforms(Transforms):
+    pass

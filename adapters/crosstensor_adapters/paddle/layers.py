@@ -1,0 +1,7 @@
+"""The kernels behind `xt.nn`."""
+
+from crosstensor.capabilities import Layers
+
+
+class PaddleLayers(Layers):
+    pass

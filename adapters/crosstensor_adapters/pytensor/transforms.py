@@ -1,0 +1,7 @@
+"""Differentiation and compilation."""
+
+from crosstensor.capabilities import Transforms
+
+
+class PyTensorTransforms(Transforms):
+    pass

@@ -1,0 +1,3 @@
+"""Stateless layers."""
+
+__all__: list[str] = []
