@@ -1,7 +1,60 @@
-"""The kernels behind `xt.nn`."""
+"""JAX's layers."""
 
-from crosstensor.capabilities import Layers
+import math
+
+import jax
+import numpy as np
+from jax import Array, lax
+
+from crosstensor.capabilities import Layers, native, serves
+from crosstensor.capabilities._kernels.coverage import FLOATS, WIDE_FLOATS
+from crosstensor.capabilities._layers.window import NO_MARGINS, Window
+
+
+def _over_images(window: Window) -> tuple[tuple[int, ...], tuple[int, ...], list[tuple[int, int]]]:
+    """Return a window's size, stride and padding along all four axes."""
+    return (1, 1, *window.size), (1, 1, *window.stride), [*NO_MARGINS, *window.padding]
 
 
 class JaxLayers(Layers):
-    pass
+    # jax.nn's leaky_relu has another gradient at 0, and jax.image.resize multiplies by a dense
+    # matrix along each axis. Both are left to the core.
+    relu = native(jax.nn.relu, FLOATS)
+    elu = native(jax.nn.elu)
+    silu = native(jax.nn.silu)
+    sigmoid = native(jax.nn.sigmoid)
+    gelu = native(jax.nn.gelu, WIDE_FLOATS)
+    log1p_exp = native(jax.nn.softplus, WIDE_FLOATS)
+    softmax = native(jax.nn.softmax, WIDE_FLOATS)
+    log_softmax = native(jax.nn.log_softmax, WIDE_FLOATS)
+
+    def project(self, rows: Array, weight: Array) -> Array:
+        return lax.dot_general(rows, weight, (((1,), (1,)), ((), ())))
+
+    def conv(
+        self, x: Array, weight: Array, bias: Array | None, window: Window, groups: int
+    ) -> Array:
+        y = lax.conv_general_dilated(
+            x, weight, window.stride, window.padding, None, window.dilation, None, groups
+        )
+        return self.biased(y, bias)
+
+    def spread(self, x: Array, weight: Array, window: Window, groups: int) -> Array:
+        # lax.conv_transpose has no groups.
+        batch, _, *stops = x.shape
+        shape = (batch, weight.shape[1] * groups, *window.span(stops))
+        transposed = jax.linear_transpose(
+            lambda image: self.conv(image, weight, None, window, groups),
+            jax.ShapeDtypeStruct(shape, x.dtype),  # type: ignore[no-untyped-call]
+        )
+        return transposed(x)[0]
+
+    @serves(FLOATS)
+    def max_pool(self, x: Array, window: Window) -> Array:
+        if window.is_dilated():  # The kernel has no gradient then.
+            return super().max_pool(x, window)
+        return lax.reduce_window(x, np.asarray(-math.inf, x.dtype), lax.max, *_over_images(window))
+
+    @serves(WIDE_FLOATS)
+    def window_mean(self, x: Array, window: Window) -> Array:
+        return lax.reduce_window(x, 0.0, lax.add, *_over_images(window)) / math.prod(window.size)

@@ -1,7 +1,13 @@
-"""The kernels behind `xt.nn`."""
+"""PyTensor's layers. It has no kernel that convolves or pools."""
 
-from crosstensor.capabilities import Layers
+import pytensor.tensor as pt
+
+from crosstensor.capabilities import Layers, native
+from crosstensor.capabilities._kernels.coverage import WIDE_FLOATS
 
 
 class PyTensorLayers(Layers):
-    pass
+    sigmoid = native(pt.sigmoid, WIDE_FLOATS)
+    log1p_exp = native(pt.softplus, WIDE_FLOATS)
+    softmax = native(pt.special.softmax, WIDE_FLOATS)
+    log_softmax = native(pt.special.log_softmax, WIDE_FLOATS)

@@ -1,7 +1,143 @@
-"""The kernels behind `xt.nn`."""
+"""PyTorch's layers, which define those of `xt.nn`."""
 
-from crosstensor.capabilities import Layers
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from crosstensor._typing import Dimension
+from crosstensor.capabilities import Layers, native, serves
+from crosstensor.capabilities._kernels.coverage import FLOATS, WIDE_FLOATS
+from crosstensor.capabilities._layers.window import Window
+
+
+def _are_constant(*tensors: Tensor | None) -> bool:
+    """Tell whether a kernel will do that has no gradient for these operands."""
+    return not any([x is not None and x.requires_grad for x in tensors])
 
 
 class TorchLayers(Layers):
-    pass
+    relu = native(torch.relu, FLOATS)
+    leaky_relu = native(functional.leaky_relu)
+    elu = native(functional.elu)
+    silu = native(functional.silu)
+    sigmoid = native(torch.sigmoid)
+    softplus = native(functional.softplus)
+    softmax = native(torch.softmax)
+    log_softmax = native(torch.log_softmax)
+    linear = native(functional.linear)
+    embedding = native(functional.embedding, FLOATS)
+    adaptive_avg_pool = native(functional.adaptive_avg_pool2d)
+
+    def gelu(self, x: Tensor, approximate: bool) -> Tensor:
+        return functional.gelu(x, approximate="tanh" if approximate else "none")
+
+    def attention(
+        self,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        mask: Tensor | None,
+        is_causal: bool,
+        scale: float | None,
+    ) -> Tensor:
+        if scale is not None and scale <= 0:  # The fused kernel scales its causal -inf too.
+            query, scale = query * scale, 1.0
+        mask = None if mask is None else torch.atleast_2d(mask)  # type: ignore[no-untyped-call]
+        return functional.scaled_dot_product_attention(
+            query, key, value, mask, is_causal=is_causal, scale=scale
+        )
+
+    def conv(
+        self, x: Tensor, weight: Tensor, bias: Tensor | None, window: Window, groups: int
+    ) -> Tensor:
+        x, padding = self.evenly_padded(x, window, 0)
+        return torch.conv2d(x, weight, bias, window.stride, padding, window.dilation, groups)
+
+    def spread(self, x: Tensor, weight: Tensor, window: Window, groups: int) -> Tensor:
+        return torch.conv_transpose2d(x, weight, None, window.stride, 0, 0, groups, window.dilation)
+
+    @serves(FLOATS)
+    def max_pool(self, x: Tensor, window: Window) -> Tensor:
+        x, padding = self.evenly_padded(x, window, -math.inf)
+        return torch.max_pool2d(x, window.size, window.stride, padding, window.dilation)
+
+    def window_mean(self, x: Tensor, window: Window) -> Tensor:
+        x, padding = self.evenly_padded(x, window, 0)
+        return functional.avg_pool2d(x, list(window.size), list(window.stride), padding)
+
+    @serves(FLOATS - {"float64"})  # In float64 it rounds the places of its samples otherwise.
+    def nearest(self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None) -> Tensor:
+        return functional.interpolate(x, None if scales else size, scales)
+
+    @serves(WIDE_FLOATS)
+    def bilinear(
+        self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None, align_corners: bool
+    ) -> Tensor:
+        size_or_none = None if scales else size
+        return functional.interpolate(x, size_or_none, scales, "bilinear", align_corners)
+
+    def batch_norm(
+        self,
+        x: Tensor,
+        mean: Tensor,
+        variance: Tensor,
+        weight: Tensor | None,
+        bias: Tensor | None,
+        eps: float,
+    ) -> Tensor:
+        if not _are_constant(mean, variance):
+            return super().batch_norm(x, mean, variance, weight, bias, eps)
+        return functional.batch_norm(x, mean, variance, weight, bias, eps=eps)
+
+    def layer_norm(
+        self, x: Tensor, count: int, weight: Tensor | None, bias: Tensor | None, eps: float
+    ) -> Tensor:
+        return torch.layer_norm(x, x.shape[-count:], weight, bias, eps)
+
+    def group_norm(
+        self, x: Tensor, groups: int, weight: Tensor | None, bias: Tensor | None, eps: float
+    ) -> Tensor:
+        if weight is None and bias is not None:  # The backward kernel needs both or neither.
+            weight = torch.ones_like(bias)
+        return torch.group_norm(x, groups, weight, bias, eps)
+
+    @serves(WIDE_FLOATS)  # The sum of the losses would overflow a half.
+    def cross_entropy(
+        self,
+        x: Tensor,
+        labels: Tensor,
+        weight: Tensor | None,
+        ignored: int,
+        reduction: str,
+        smoothing: float,
+    ) -> Tensor:
+        if not _are_constant(weight):
+            return super().cross_entropy(x, labels, weight, ignored, reduction, smoothing)
+        return functional.cross_entropy(
+            x, labels, weight, ignore_index=ignored, reduction=reduction, label_smoothing=smoothing
+        )
+
+    @serves(WIDE_FLOATS)
+    def binary_cross_entropy(
+        self,
+        x: Tensor,
+        target: Tensor,
+        weight: Tensor | None,
+        pos_weight: Tensor | None,
+        reduction: str,
+    ) -> Tensor:
+        if not _are_constant(weight, pos_weight):
+            return super().binary_cross_entropy(x, target, weight, pos_weight, reduction)
+        return functional.binary_cross_entropy_with_logits(
+            x, target, weight, reduction=reduction, pos_weight=pos_weight
+        )
+
+    @serves(WIDE_FLOATS)
+    def mse_loss(self, x: Tensor, target: Tensor, reduction: str) -> Tensor:
+        return functional.mse_loss(x, target, reduction=reduction)
+
+    def log1p_exp(self, x: Tensor) -> Tensor:
+        return -functional.logsigmoid(-x)

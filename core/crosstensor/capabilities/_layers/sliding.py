@@ -97,6 +97,11 @@ class Sliding(Derivations):
         shares = areas.cast(_dtypes.promote(y.dtype, _dtypes.float32)) / math.prod(window.size)
         return (y / shares.cast(y.dtype)).tensor
 
+    def is_tame(self, x: Tensor) -> Tensor:
+        """Tell whether all elements are finite: some pools skip NaN, and never give -inf."""
+        functions = self.functions
+        return functions.isfinite(functions.sum(functions.detach(x), None, False))
+
     def at_least_zero(self, width: Dimension) -> Dimension:
         return max(width, 0) if type(width) is int else self.adapter.tracing.at_least_zero(width)
 
