@@ -200,6 +200,16 @@ from crosstensor._selection import get_backend, set_backend, use
 from crosstensor._shape import Shape
 from crosstensor._transfer.parameters import load_parameters, parameters
 from crosstensor._transfer.to import to
+from crosstensor._transforms import (
+    bridge,
+    custom_vjp,
+    grad,
+    jit,
+    stop_gradient,
+    value_and_grad,
+    vjp,
+    vmap,
+)
 
 __version__ = "0.1.0"
 
@@ -243,6 +253,7 @@ __all__ = [
     "bitwise_right_shift",
     "bitwise_xor",
     "bool",
+    "bridge",
     "broadcast_arrays",
     "broadcast_shapes",
     "broadcast_to",
@@ -262,6 +273,7 @@ __all__ = [
     "count_nonzero",
     "cumulative_prod",
     "cumulative_sum",
+    "custom_vjp",
     "device",
     "diff",
     "divide",
@@ -289,6 +301,7 @@ __all__ = [
     "full_like",
     "get_backend",
     "getitem",
+    "grad",
     "greater",
     "greater_equal",
     "hypot",
@@ -305,6 +318,7 @@ __all__ = [
     "isin",
     "isinf",
     "isnan",
+    "jit",
     "less",
     "less_equal",
     "linalg",
@@ -375,6 +389,7 @@ __all__ = [
     "stack",
     "static_shape",
     "std",
+    "stop_gradient",
     "subtract",
     "sum",
     "swapaxes",
@@ -401,8 +416,11 @@ __all__ = [
     "unique_values",
     "unstack",
     "use",
+    "value_and_grad",
     "var",
     "vecdot",
+    "vjp",
+    "vmap",
     "where",
     "zeros",
     "zeros_like",

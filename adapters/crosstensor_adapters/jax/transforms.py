@@ -1,7 +1,47 @@
-"""Differentiation and compilation."""
+"""JAX's transforms, which are the model for the others."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+from jax.tree_util import Partial
 
 from crosstensor.capabilities import Transforms
+from crosstensor.capabilities._transforms import CustomRule, Pullback, Tensors, Twofold
 
 
 class JaxTransforms(Transforms):
-    pass
+    traces = True
+    weak_numbers = True
+    compiles_inside = ("vjp", "vmap")
+
+    def vjp(
+        self, function: Twofold, primals: Tensors, once: bool
+    ) -> tuple[Tensors, Tensors, Pullback]:
+        outputs, pullback, extras = jax.vjp(lambda *x: function(x), *primals, has_aux=True)
+        return outputs, extras, pullback
+
+    def custom_vjp(self, rule: CustomRule, inputs: Tensors) -> Tensors:
+        has_gradient = [bool(self.floating([x])) for x in inputs]
+
+        def forward(*inputs: jax.Array) -> tuple[Tensors, Partial]:
+            outputs, saved, pull = rule.forward(inputs)
+            return outputs, Partial(pull, saved)
+
+        def backward(pull: Partial, cotangents: Tensors) -> tuple[jax.Array | None, ...]:
+            gradients = iter(pull(self.floating(cotangents)))
+            return tuple(next(gradients) if wanted else None for wanted in has_gradient)
+
+        function = jax.custom_vjp(lambda *inputs: rule.primal(inputs))
+        function.defvjp(forward, backward)
+        return function(*inputs)
+
+    def floating(self, tensors: Tensors) -> list[jax.Array]:
+        # The cotangent of an integer is a NumPy array of JAX's dtype float0.
+        return super().floating([x for x in tensors if x.dtype != jax.dtypes.float0])
+
+    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return jax.jit(function)
+
+    def vectorize(self, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
+        return jax.vmap(function, out_axes=(0, None))(batches)

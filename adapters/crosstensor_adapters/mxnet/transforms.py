@@ -1,7 +1,107 @@
-"""Differentiation and compilation."""
+"""MXNet's autograd. Its compiler takes symbols and not arrays, and it has no vectoriser."""
 
+import contextvars
+from collections.abc import Sequence
+
+import mxnet as mx
+from mxnet import autograd
+from mxnet.ndarray import NDArray
+
+from crosstensor import UnsupportedError, float32, float64
 from crosstensor.capabilities import Transforms
+from crosstensor.capabilities._transforms import Pullback, Relays, Tensors, Twofold
+
+_relays = Relays()
 
 
 class MXNetTransforms(Transforms):
-    pass
+    def vjp(
+        self, function: Twofold, primals: Tensors, once: bool
+    ) -> tuple[Tensors, Tensors, Pullback]:
+        functions = self.adapter.functions
+        was_recording, is_training = autograd.is_recording(), autograd.is_training()
+        # To mark an array as a variable cuts it off from its history. So each primal has a
+        # variable of zeros taken from it, and each output is negated to make up for the sign.
+        offsets = [self._variable(functions.dims(x), x) for x in primals]
+        with autograd.record(is_training), _relays.opened() as relay:
+            starts = primals if was_recording else [_detached(x) for x in primals]
+            outputs, extras = function(list(map(functions.subtract, starts, offsets)))
+            # A head that depends on no variable is an error, and so is a variable under no head.
+            heads = [functions.subtract(self._variable((), y), y) for y in outputs] + offsets
+
+        def pullback(cotangents: Tensors) -> Sequence[NDArray | None]:
+            seeds = [*cotangents, *map(functions.zeros_like, offsets)]
+            with mx.util.np_shape(True), relay.listening():
+                gradients = _gradients(heads, offsets, seeds, is_training)
+                if relay.is_used:  # A custom rule runs later, in a thread of MXNet's.
+                    for gradient in gradients:
+                        gradient.wait_to_read()
+            return gradients
+
+        if was_recording:
+            return outputs, extras, pullback
+        return [_detached(y) for y in outputs], [_detached(y) for y in extras], pullback
+
+    def _variable(self, shape: Sequence[int], like: NDArray) -> NDArray:
+        functions = self.adapter.functions
+        dtype, device = self.adapter.dtype(like), self.adapter.device(like)
+        zeros = functions.conform(functions.zeros(shape, dtype, device), like)
+        with mx.util.np_shape(True):
+            zeros.attach_grad()
+        return zeros
+
+    def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
+        # A Function drops the gradients of all inputs after one that needs none. So it gets one.
+        functions, tensors = self.adapter.functions, [*inputs, *values]
+        guarded = _relays.current().guard(backward, len(tensors))
+        context = contextvars.copy_context()
+
+        def pull(cotangents: Tensors) -> NDArray:
+            # The arrays are the engine's own, and lent for this call alone.
+            given = [
+                functions.conform(g.copy(), y) for g, y in zip(cotangents, values, strict=True)
+            ]
+            pairs = zip(context.copy().run(guarded, given), tensors, strict=True)
+            return self._packed([functions.zeros_like(x) if g is None else g for g, x in pairs])
+
+        with mx.util.np_shape(True):
+            outputs = _Graft(values, pull)(self._packed(tensors))
+        return [functions.conform(new, old) for new, old in zip(outputs, values, strict=True)]
+
+    def _packed(self, tensors: Tensors) -> NDArray:
+        functions = self.adapter.functions
+        dtype = float64 if any(self.adapter.dtype(x) is float64 for x in tensors) else float32
+        parts = [functions.flatten(functions.cast(x, dtype)).as_nd_ndarray() for x in tensors]
+        return functions.concat(parts, 0)
+
+
+def _detached(x: NDArray) -> NDArray:
+    with mx.util.np_shape(True):
+        return x.detach()
+
+
+def _gradients(heads: Tensors, variables: Tensors, seeds: Tensors, is_training: bool) -> Tensors:
+    try:
+        # The graph is kept, as it may be part of the caller's.
+        return autograd.grad(heads, variables, seeds, True, autograd.is_recording(), is_training)
+    except mx.MXNetError as error:
+        _, found, rest = str(error).partition("Operator ")
+        if not found or "non-differentiable" not in rest:
+            raise
+        raise UnsupportedError(
+            f"mxnet has no derivative of its operator {rest.split()[0]}, and few second "
+            "derivatives at all; use another backend"
+        ) from None
+
+
+class _Graft(autograd.Function):  # type: ignore[misc]
+    def __init__(self, values: Tensors, pull: Pullback) -> None:
+        super().__init__()
+        self._values, self._pull = values, pull
+
+    def forward(self, packed: NDArray) -> Tensors:
+        return [y.as_nd_ndarray().copy() for y in self._values]
+
+    def backward(self, *cotangents: NDArray) -> NDArray:
+        with mx.util.np_shape(True):
+            return self._pull(cotangents)

@@ -1,7 +1,143 @@
-"""Differentiation and compilation."""
+"""PyTensor's symbolic gradients, `pytensor.function` and `vectorize_graph`."""
 
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+from pytensor import as_symbolic
+from pytensor.compile.builders import OpFromGraph
+from pytensor.gradient import DisconnectedType, NullTypeGradError
+from pytensor.graph.basic import Apply, Constant, Variable
+from pytensor.graph.replace import vectorize_graph
+from pytensor.graph.traversal import ancestors, graph_inputs, toposort
+
+from crosstensor import UnsupportedError
 from crosstensor.capabilities import Transforms
+from crosstensor.capabilities._transforms import (
+    Flat,
+    Pullback,
+    Tensors,
+    Twofold,
+    UntraceableError,
+    varying_extra,
+)
+from crosstensor_adapters.pytensor.evaluation import evaluate
 
 
 class PyTensorTransforms(Transforms):
-    pass
+    traces = True
+
+    def vjp(
+        self, function: Twofold, primals: Tensors, once: bool
+    ) -> tuple[Tensors, Tensors, Pullback]:
+        inputs = [x.copy() for x in primals]
+        outputs, extras = function(inputs)
+        # A known gradient replaces what would flow into its variable, so each gets a new one.
+        heads = [y.copy() for y in outputs]
+        if _has_complex(heads, inputs, primals):
+            raise self.unsupported("gradients through complex numbers")
+
+        def pullback(cotangents: Tensors) -> Sequence[Variable | None]:
+            try:
+                return pytensor.grad(
+                    None,
+                    inputs,
+                    known_grads=dict(zip(heads, cotangents, strict=True)),
+                    disconnected_inputs="ignore",
+                    return_disconnected="zero",
+                )
+            except (NullTypeGradError, NotImplementedError) as error:
+                if isinstance(error, UnsupportedError):
+                    raise
+                raise self.unsupported(f"this gradient ({error})") from error
+
+        return outputs, extras, pullback
+
+    def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
+        return _Graft(inputs, values, backward)(*inputs, *values, return_list=True)
+
+    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return _Compiled(function)
+
+    def can_compile(self, inputs: Tensors) -> bool:
+        # Any other graph stays one, for its owner to differentiate and compile.
+        return _is_constant(inputs)
+
+    def is_input(self, x: Variable) -> bool:
+        return not self.adapter.is_sparse(x)
+
+    def vectorize(self, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
+        example = [pt.tensor(dtype=x.dtype, shape=x.type.shape[1:]) for x in batches]
+        outputs, extras = function(example)
+        if set(example) & set(ancestors(extras)):
+            raise varying_extra()
+        if any(x.owner and isinstance(x.owner.op, _Graft) for x in ancestors(outputs, batches)):
+            raise UntraceableError  # Its rule holds on to the variables of one example.
+        length = self.adapter.tracing.length(batches[0], 0)
+        results = vectorize_graph(outputs, dict(zip(example, batches, strict=True)))
+        return [
+            new if new.ndim > old.ndim else pt.broadcast_to(new, (length, *new.shape))
+            for old, new in zip(outputs, results, strict=True)
+        ], extras
+
+
+def _is_constant(variables: Tensors, given: Tensors = ()) -> bool:
+    return all(isinstance(x, Constant) or x in given for x in graph_inputs(variables))
+
+
+def _has_complex(heads: Tensors, inputs: Tensors, primals: Tensors) -> bool:
+    """Tell whether a gradient would pass a complex value, where PyTensor gives zeros unasked."""
+    reached = set(inputs)
+    for node in toposort(heads, blockers=primals):
+        if not reached.isdisjoint(node.inputs):
+            reached.update(node.outputs)
+    return any(getattr(x.type, "dtype", "").startswith("complex") for x in reached)
+
+
+class _Compiled:
+    """A function that is compiled on its first call, and turns constants into constants."""
+
+    def __init__(self, function: Flat) -> None:
+        self._function, self._native = function, None
+        self._lock = threading.Lock()  # A compiled function keeps its arguments in itself.
+
+    def __call__(self, inputs: Tensors) -> Tensors:
+        with self._lock:
+            if self._native is None:
+                symbols = [x.type() for x in inputs]
+                outputs = self._function(symbols)
+                if not _is_constant(outputs, set(symbols)):
+                    raise UntraceableError  # It closes over a free or a shared variable.
+                self._native = pytensor.function(symbols, outputs, on_unused_input="ignore")
+            with np.errstate(all="ignore"):
+                values = self._native(*[evaluate(x) for x in inputs])
+        return [as_symbolic(value) for value in values]
+
+
+class _Graft(OpFromGraph):  # type: ignore[misc]
+    """Hands values through. As a graph of its own, it leaves no trace in a compiled function."""
+
+    def __init__(self, inputs: Tensors, values: Tensors, backward: Pullback) -> None:
+        given, handed = [x.type() for x in inputs], [y.type() for y in values]
+        super().__init__(
+            [*given, *handed], [y.copy() for y in handed], inline=True, on_unused_input="ignore"
+        )
+        self._count, self._backward = len(inputs), backward
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def perform(self, node: Apply, inputs: list[Any], outputs: list[list[Any]]) -> None:
+        for cell, value in zip(outputs, inputs[self._count :], strict=True):
+            cell[0] = value.copy()
+
+    def connection_pattern(self, node: Apply) -> list[list[bool]]:
+        return [[True] * len(node.outputs) for _ in node.inputs]
+
+    def pullback(self, inputs: Tensors, outputs: Tensors, cotangents: Tensors) -> Tensors:
+        pairs = zip(cotangents, outputs, strict=True)
+        given = [y.zeros_like() if isinstance(g.type, DisconnectedType) else g for g, y in pairs]
+        gradients = zip(self._backward(given), inputs, strict=True)
+        return [x.zeros_like() if g is None else g for g, x in gradients]

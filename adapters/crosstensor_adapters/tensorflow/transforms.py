@@ -1,7 +1,96 @@
-"""Differentiation and compilation."""
+"""TensorFlow's tapes, tf.function and tf.vectorized_map."""
 
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from crosstensor._typing import Tensor
 from crosstensor.capabilities import Transforms
+from crosstensor.capabilities._transforms import (
+    Pullback,
+    Tensors,
+    Twofold,
+    UntraceableError,
+    varying_extra,
+)
+
+
+class _State(threading.local):
+    is_vectorizing = False
+
+
+_state = _State()
 
 
 class TensorFlowTransforms(Transforms):
-    pass
+    conjugates = True
+    traces = True
+    compiles_inside = ("vjp",)
+
+    def vjp(
+        self, function: Twofold, primals: Tensors, once: bool
+    ) -> tuple[Tensors, Tensors, Pullback]:
+        inputs = [tf.identity(x) for x in primals]  # A tape tells tensors apart by identity.
+        with tf.GradientTape(persistent=not once, watch_accessed_variables=False) as tape:
+            tape.watch(inputs)
+            outputs, extras = function(inputs)
+            outputs = [tf.identity(y) for y in outputs]
+
+        def pullback(cotangents: Tensors) -> Sequence[Tensor | None]:
+            gradients = tape.gradient(outputs, inputs, [_plain(g) for g in cotangents])
+            return [None if g is None else _plain(g) for g in gradients]
+
+        return outputs, extras, pullback
+
+    def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
+        if _state.is_vectorizing:  # The rule would get a whole batch, and residuals of one example.
+            raise UntraceableError
+
+        def gradient(*cotangents: Tensor | None) -> Sequence[Tensor | None]:
+            pairs = zip(cotangents, values, strict=True)
+            return backward([tf.zeros_like(y) if g is None else _plain(g) for g, y in pairs])
+
+        op = tf.custom_gradient(lambda *tensors: (list(tensors[len(inputs) :]), gradient))
+        return op(*[_plain(x) for x in (*inputs, *values)])
+
+    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        traced = tf.function(function, autograph=False)
+        # Given a variable and not its value, tf.function would trace anew for each.
+        return lambda inputs: traced(
+            [_plain(x) if isinstance(x, tf.Variable) else x for x in inputs]
+        )
+
+    def vectorize(self, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
+        if batches[0].shape.rank and batches[0].shape[0] == 0:
+            raise UntraceableError
+
+        @tf.autograph.experimental.do_not_convert  # type: ignore[untyped-decorator]
+        def body(example: Tensors) -> tuple[Tensors, Tensors]:
+            before, _state.is_vectorizing = _state.is_vectorizing, True
+            try:
+                outputs, extras = function(example)
+            finally:
+                _state.is_vectorizing = before
+            if _depends(extras, example):
+                raise varying_extra()
+            return [_plain(y) for y in outputs], [_plain(y) for y in extras]
+
+        outputs, extras = tf.vectorized_map(body, [_plain(x) for x in batches], warn=False)
+        return outputs, [y[0] for y in extras]
+
+
+def _plain(x: Tensor) -> tf.Tensor:
+    """Read a variable, or densify the slices that are the gradient of a gather."""
+    return tf.convert_to_tensor(x)
+
+
+def _depends(results: Tensors, sources: Tensors) -> bool:
+    waiting, seen = [y.op for y in results if tf.is_symbolic_tensor(y)], set()
+    while waiting:
+        op = waiting.pop()
+        if op not in seen:
+            seen.add(op)
+            waiting += [x.op for x in op.inputs]
+    return any(x.op in seen for x in sources)

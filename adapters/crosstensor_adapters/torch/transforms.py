@@ -1,7 +1,129 @@
-"""Differentiation and compilation."""
+"""PyTorch's autograd, torch.func and torch.compile."""
+
+from collections.abc import Callable, Sequence
+from types import FunctionType
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
 
 from crosstensor.capabilities import Transforms
+from crosstensor.capabilities._transforms import Pullback, Tensors, Twofold, UntraceableError
+
+
+def _is_transformed() -> bool:
+    """Tell whether torch.func or forward mode is at work. There is no public way to ask."""
+    return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
 
 
 class TorchTransforms(Transforms):
-    pass
+    conjugates = True
+
+    def vjp(
+        self, function: Twofold, primals: Tensors, once: bool
+    ) -> tuple[Tensors, Tensors, Pullback]:
+        if torch.compiler.is_compiling() or _is_transformed():
+            outputs, pullback, extras = torch.func.vjp(  # type: ignore[misc]
+                lambda *x: function(x), *primals, has_aux=True
+            )
+            return outputs, extras, pullback
+        # Elsewhere plain autograd is faster, and takes sparse tensors, checkpoints and buffers
+        # that are updated in place, all of which torch.func refuses.
+        return _tape(function, primals, once)
+
+    def is_recording(self, inputs: Tensors) -> bool:
+        # Under vmap, a tensor does not show that it requires a gradient.
+        has_tape = torch.is_grad_enabled() and any([x.requires_grad for x in inputs])
+        return has_tape or _is_transformed()
+
+    def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
+        return _Graft.apply(backward, len(inputs), *inputs, *values)  # type: ignore[no-untyped-call]
+
+    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def entry(*args: Any, **kwargs: Any) -> Any:
+            return function(*args, **kwargs)
+
+        # Dynamo gives up on a code object after eight graphs, so no two functions may share one.
+        own = FunctionType(entry.__code__.replace(), globals(), closure=entry.__closure__)
+        return torch.compile(own)
+
+    def can_compile(self, inputs: Tensors) -> bool:
+        return not _is_transformed()
+
+    def vectorize(self, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
+        if batches[0].shape[0] == 0:  # Many batching rules fail on no examples.
+            raise UntraceableError
+        return torch.vmap(function, out_dims=(0, None), randomness="different")(batches)
+
+    def refuse(self, message: str) -> None:
+        torch.compiler.disable(super().refuse)(message)  # type: ignore[no-untyped-call]
+
+
+def _tape(function: Twofold, primals: Tensors, once: bool) -> tuple[Tensors, Tensors, Pullback]:
+    was_recording = torch.is_grad_enabled()
+    with torch.inference_mode(False), torch.enable_grad():  # type: ignore[no-untyped-call]
+        inputs = [x.view_as(x) if was_recording and x.requires_grad else _leaf(x) for x in primals]
+        outputs, extras = function(inputs)
+    is_followed = was_recording and _reaches_beyond([*outputs, *extras], inputs)
+
+    def pullback(cotangents: Tensors) -> Sequence[Tensor | None]:
+        pairs = [(y, g) for y, g in zip(outputs, cotangents, strict=True) if y.requires_grad]
+        if not pairs:
+            return [None] * len(inputs)
+        heads, seeds = zip(*pairs, strict=True)
+        records = torch.is_grad_enabled() and (is_followed or any(g.requires_grad for g in seeds))
+        keeps = records or is_followed or not once
+        return torch.autograd.grad(heads, inputs, seeds, keeps, records, allow_unused=True)
+
+    if is_followed:
+        return outputs, extras, pullback
+    return [y.detach() for y in outputs], [y.detach() for y in extras], pullback
+
+
+def _leaf(x: Tensor) -> Tensor:
+    return (x.clone() if x.is_inference() else x.detach()).requires_grad_()
+
+
+def _reaches_beyond(results: Tensors, inputs: Tensors) -> bool:
+    """Tell whether results depend on a tensor that requires a gradient, other than new leaves."""
+    own = {id(x) for x in inputs if x.is_leaf}
+    if len(own) < len(inputs) or any(
+        y.is_leaf and y.requires_grad and id(y) not in own for y in results
+    ):
+        return True
+    waiting: list[Any] = [y.grad_fn for y in results]
+    seen = {None}
+    while waiting:
+        node = waiting.pop()
+        if node not in seen:
+            if not node.next_functions and id(getattr(node, "variable", None)) not in own:
+                return True
+            seen.add(node)
+            waiting += [earlier for earlier, _ in node.next_functions]
+    return False
+
+
+class _Graft(torch.autograd.Function):
+    @staticmethod
+    def forward(backward: Pullback, count: int, *tensors: Tensor) -> tuple[Tensor, ...]:
+        # An input that came out as it went in could not be changed in place by the next layer.
+        return tuple([x.clone() for x in tensors[count:]])
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        ctx.pull = inputs[0]
+
+    @staticmethod
+    def backward(ctx: Any, *cotangents: Tensor) -> tuple[Tensor | None, ...]:
+        return None, None, *ctx.pull(cotangents)
+
+    @staticmethod
+    def vmap(info: Any, in_dims: tuple[Any, ...], _: Pullback, count: int, *tensors: Tensor) -> Any:
+        # A gradient taken inside the vmap has met the rule by now. One taken outside would run it
+        # when the examples that it has saved are gone.
+        if torch.is_grad_enabled() and (_is_transformed() or any(x.requires_grad for x in tensors)):
+            raise UntraceableError(
+                "torch.vmap cannot carry a custom_vjp rule to a gradient outside it; use xt.vmap"
+            )
+        return tuple([x.clone() for x in tensors[count:]]), in_dims[2 + count :]

@@ -1,7 +1,215 @@
-"""Differentiation and compilation."""
+"""Differentiation, compilation and vectorisation, over flat lists of one backend's tensors."""
 
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeAlias
+
+from crosstensor._dtypes import INEXACT
+from crosstensor._errors import UnsupportedError
+from crosstensor._typing import Tensor
 from crosstensor.capabilities._base import Capability
+
+Tensors: TypeAlias = Sequence[Tensor]
+
+Flat: TypeAlias = Callable[[Tensors], Tensors]
+
+Twofold: TypeAlias = Callable[[Tensors], tuple[Tensors, Tensors]]
+"""Gives the outputs that a transform acts on, and extras that it only hands through."""
+
+Pullback: TypeAlias = Callable[[Tensors], Sequence[Tensor | None]]
+"""Takes a cotangent for each output, and gives a gradient for each input, or None for zeros."""
+
+
+class UntraceableError(UnsupportedError):
+    """A step cannot be part of the graph being built. `jit` and `vmap` then do without one."""
+
+
+class CustomRule(NamedTuple):
+    """A function with a derivative of its own."""
+
+    identity: object
+    """The same for every call of one function."""
+    primal: Flat
+    forward: Callable[[Tensors], tuple[Tensors, Tensors, Callable[[Tensors, Tensors], Tensors]]]
+    """Gives the outputs, tensors to save, and a pullback that takes those before the cotangents.
+
+    Cotangents and gradients are those of the floating outputs and inputs alone.
+    """
+    refusal: str | None
+    """Why the rule has no second derivative, if it has none."""
+
+
+class _Running(threading.local):
+    def __init__(self) -> None:
+        self.forwards: tuple[object, ...] = ()
+
+
+_running = _Running()
 
 
 class Transforms(Capability):
-    """Differentiation and compilation."""
+    """By default there are no gradients, `jit` runs a function as it is, and `vmap` loops."""
+
+    conjugates = False
+    """Whether the framework's complex gradients are the conjugates of JAX's."""
+
+    def vjp(
+        self, function: Twofold, primals: Tensors, once: bool
+    ) -> tuple[Tensors, Tensors, Pullback]:
+        """Return the outputs, the extras and the pullback, which is called at most `once`.
+
+        Primals and outputs are dense and floating, and neither list is empty. Each place in a list
+        counts by itself, even if it holds the same tensor as another. All results carry whatever
+        gradient is being taken outside, and no other.
+        """
+        raise self.unsupported("gradients")
+
+    def is_recording(self, inputs: Tensors) -> bool:
+        """Tell whether a gradient could be taken through an op on these floating tensors."""
+        return any([self.adapter.tracing.carries_gradient(x) for x in inputs])
+
+    def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
+        """Return `values` as an op's outputs. `backward` gives gradients to `inputs + values`."""
+        raise self.unsupported("custom gradients")
+
+    traces = False
+    """Whether `compile` needs a function from tensors to tensors, and not any Python function."""
+
+    weak_numbers = False
+    """Whether a traced function takes Python numbers, and keeps them from widening a dtype."""
+
+    compiles_inside: Collection[str] = ()
+    """Which of "vjp" and "vmap" lose nothing when they meet a compiled function."""
+
+    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Return a faster equal of a function. A traced one is called with one set of shapes."""
+        return function
+
+    def can_compile(self, inputs: Tensors) -> bool:
+        """Tell whether a compiled function can run on these tensors, dense or sparse, just now."""
+        return True
+
+    def is_input(self, x: Tensor) -> bool:
+        """Tell whether a traced function can take a tensor. If not, it is built into the graph."""
+        return True
+
+    def vectorize(self, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
+        """Map a function over axis 0. An extra that depends on the example raises ValueError."""
+        raise UntraceableError
+
+    def refuse(self, message: str) -> None:
+        """Raise UnsupportedError, in a way that no compiler takes for a cue to run eagerly."""
+        raise UnsupportedError(message)
+
+    # The rest follows from the above.
+
+    def custom_vjp(self, rule: CustomRule, inputs: Tensors) -> Tensors:
+        """Apply a function to dense tensors, so that gradients follow its rule."""
+        live = self.floating(inputs)
+        # A forward rule usually calls its own function, and then wants the value alone.
+        if rule.identity in _running.forwards or not live or not self.is_recording(live):
+            return rule.primal(inputs)
+        constants = self._detached(live)
+        before = _running.forwards
+        if self.is_recording(constants):
+            _running.forwards = (*before, rule.identity)
+        try:
+            outputs, saved, pull = rule.forward(self.with_floating(inputs, constants))
+        finally:
+            _running.forwards = before
+
+        def replay(both: Tensors) -> tuple[Tensors, Tensors]:
+            _, saved, pull = rule.forward(self.with_floating(inputs, both[: len(live)]))
+            return pull(saved, both[len(live) :]), []
+
+        def backward(cotangents: Tensors) -> Tensors:
+            # What was saved is cut off from the inputs, so a second derivative runs the rule anew.
+            def second(seconds: Tensors) -> Sequence[Tensor | None]:
+                if rule.refusal is not None:
+                    raise UnsupportedError(rule.refusal)
+                return self.vjp(replay, sources, True)[2](seconds)
+
+            sources = [*live, *cotangents]
+            if not self.is_recording(sources):
+                return pull(saved, cotangents)
+            return self._attached(sources, pull(saved, self._detached(cotangents)), second)
+
+        return self.with_floating(outputs, self._attached(live, self.floating(outputs), backward))
+
+    def floating(self, tensors: Tensors) -> list[Tensor]:
+        """Pick the tensors that can have a gradient."""
+        return [x for x in tensors if self.adapter.dtype(x).kind in INEXACT]
+
+    def with_floating(self, tensors: Tensors, floating: Tensors) -> list[Tensor]:
+        """Replace the tensors that can have a gradient."""
+        new = iter(floating)
+        return [next(new) if self.adapter.dtype(x).kind in INEXACT else x for x in tensors]
+
+    def _detached(self, tensors: Tensors) -> list[Tensor]:
+        return [self.adapter.functions.detach(x) for x in tensors]
+
+    def _attached(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
+        """As `graft`. The values keep their own gradient, which leads to tensors closed over."""
+        return values and self.graft(inputs, values, lambda given: [*backward(given), *given])
+
+
+class Relay:
+    """Carries an error out of a backward pass, in a framework that would print it and lose it."""
+
+    def __init__(self) -> None:
+        self.is_used = False
+        self._errors: list[Exception] | None = None
+
+    def guard(self, backward: Pullback, count: int) -> Pullback:
+        """Return a pullback to `count` inputs that raises only when nobody is listening."""
+        self.is_used = True
+
+        def guarded(cotangents: Tensors) -> Sequence[Tensor | None]:
+            try:
+                return backward(cotangents)
+            except Exception as error:
+                if self._errors is None:
+                    raise
+                self._errors.append(error)
+                return [None] * count
+
+        return guarded
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        """Raise, as the block ends, the first error that a guarded pullback met within it."""
+        before = self._errors
+        self._errors = errors = []
+        try:
+            yield
+        finally:
+            self._errors = before
+        if errors:
+            raise errors[0]
+
+
+class Relays(threading.local):
+    """The relay of the outermost function that this thread is differentiating."""
+
+    def __init__(self) -> None:
+        self._open: Relay | None = None
+
+    def current(self) -> Relay:
+        return self._open or Relay()
+
+    @contextmanager
+    def opened(self) -> Iterator[Relay]:
+        before, self._open = self._open, self.current()
+        try:
+            yield self._open
+        finally:
+            self._open = before
+
+
+def varying_extra() -> ValueError:
+    """Return the error for an output that was declared to be the same for all examples."""
+    return ValueError(
+        "vmap has an output whose out_axes is None, but which differs between examples; "
+        "give it an axis"
+    )

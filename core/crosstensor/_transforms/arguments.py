@@ -1,0 +1,136 @@
+"""The rules that every transform applies to a function, its arguments and its results."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from crosstensor import _dtypes
+from crosstensor._compilers import exempt_from_rewriting, under_dynamo
+from crosstensor._dispatch import find_adapter
+from crosstensor._dtypes import INEXACT, DType
+from crosstensor._errors import BackendError, a_type
+from crosstensor._functions.numbers import fitted, number_kind
+from crosstensor._functions.operands import beside, lead_operand
+from crosstensor._selection import selected_adapter
+from crosstensor._transfer.targets import Target
+from crosstensor._transfer.to import move
+from crosstensor._typing import Tensor
+
+_WrapperT = TypeVar("_WrapperT", bound=Callable[..., Any])
+
+
+class Site:
+    """Where a call runs: on the backend of its tensors, or without any on the selected one."""
+
+    def __init__(self, name: str, leaves: Sequence[Any]) -> None:
+        self.name = name
+        found = [find_adapter(x) for x in leaves]
+        owners = {i: owner for i, owner in enumerate(found) if owner is not None}
+        self.adapter = owners[lead_operand(name, owners)] if owners else selected_adapter()
+        self.tensors = [leaves[i] for i, owner in owners.items() if owner is self.adapter]
+        self.has_guests = len(self.tensors) < len(owners)
+        """Whether NumPy arrays stand beside another framework's tensors."""
+
+    def dtypes(self) -> list[DType]:
+        return [self.adapter.dtype(x) for x in self.tensors]
+
+    def adopt(self, x: Any) -> Any:
+        """Make a NumPy array or a Python number a tensor here, as the array functions do."""
+        adapter, owner, kind = self.adapter, find_adapter(x), number_kind(x)
+        if owner is adapter or (owner is None and kind is None):
+            return x
+        device = adapter.device(self.tensors[0]) if self.tensors else None
+        if owner is None or kind is not None:
+            dtype = self._dtype_for(kind or "", None)
+            x = adapter.functions.full((), fitted(x, dtype), dtype, device)
+        else:
+            x = move(owner, x, Target(adapter, device))
+            dtype = adapter.dtype(x)
+            x = move(adapter, x, Target(dtype=self._dtype_for(dtype.kind, dtype)))
+        return adapter.functions.conform(x, self.tensors[0]) if self.tensors else x
+
+    def _dtype_for(self, kind: str, own: DType | None) -> DType:
+        floats = [dtype for dtype in self.dtypes() if dtype.kind in INEXACT]
+        if kind not in INEXACT or not floats:
+            return self.adapter.inventory.default(kind) if own is None else own
+        widest = _dtypes.real_part(functools.reduce(_dtypes.promote, floats))
+        return self.adapter.inventory.nearest(beside(self.adapter, widest, kind))
+
+    def own(self, leaves: Sequence[Any]) -> list[int]:
+        """Find this backend's tensors."""
+        return [i for i, x in enumerate(leaves) if find_adapter(x) is self.adapter]
+
+    def require_own(self, results: Sequence[Any]) -> None:
+        """Refuse results that have left the backend, and so the sight of its transforms."""
+        for x in results:
+            owner = find_adapter(x)
+            if owner is not None and owner is not self.adapter:
+                raise BackendError(
+                    f"{self.name} got {self.adapter.name} tensors, but the function returned a "
+                    f"{owner.name} tensor; keep to one backend, or cross with xt.bridge"
+                )
+
+
+def is_floating(x: object) -> bool:
+    """Tell whether `x` is a tensor that can have a gradient."""
+    owner = find_adapter(x)
+    return owner is not None and owner.dtype(x).kind in INEXACT
+
+
+def described(x: Tensor) -> str:
+    """Say what a leaf is, for an error message."""
+    owner = find_adapter(x)
+    if owner is None:
+        return "None" if x is None else a_type(x)
+    return f"a tensor of {owner.dtype(x)} and shape {owner.static_shape(x)}"
+
+
+def check_callable(name: str, function: object) -> None:
+    if not callable(function):
+        raise TypeError(
+            f"{name} takes a function, not {a_type(function)}; pass the function without calling it"
+        )
+
+
+def named_after(function: Callable[..., Any], wrapper: _WrapperT) -> _WrapperT:
+    """Give a transformed function the name, the docstring and the signature of its original."""
+    if not under_dynamo():
+        functools.update_wrapper(wrapper, function, updated=())
+        exempt_from_rewriting([wrapper])
+    return wrapper
+
+
+def read_numbers(name: str, numbers: int | Sequence[int]) -> tuple[int, ...]:
+    """Check one position of an argument, or several."""
+    listed = tuple(numbers) if isinstance(numbers, (tuple, list, range)) else (numbers,)
+    if any([type(number) is not int for number in listed]):
+        raise TypeError(f"{name} cannot be {numbers!r}; give an int or a tuple of ints")
+    return listed  # type: ignore[return-value]
+
+
+def positions(name: str, numbers: Sequence[int], count: int) -> list[int]:
+    """Count the positions of arguments from the front."""
+    for number in numbers:
+        if not -count <= number < count:
+            raise TypeError(
+                f"{name} names argument {number}, but the call has {count} positional "
+                f"argument{'' if count == 1 else 's'}; pass it by position"
+            )
+    found = [number % count for number in numbers]
+    if len(set(found)) < len(found):
+        raise ValueError(f"{name} names an argument twice in {tuple(numbers)}; name each once")
+    return found
+
+
+def pair(name: str, result: Any, parts: str) -> tuple[Any, Any]:
+    """Check that a function has returned two things."""
+    if not isinstance(result, (tuple, list)) or len(result) != 2:
+        raise TypeError(f"{name} returned {described(result)}; return a pair: ({parts})")
+    return result[0], result[1]
+
+
+def adopted(site: Site, leaves: Sequence[Any]) -> list[Any]:
+    """Bring the NumPy arrays among some leaves to the backend of the call."""
+    if not site.has_guests:
+        return list(leaves)
+    return [x if find_adapter(x) is None or number_kind(x) else site.adopt(x) for x in leaves]

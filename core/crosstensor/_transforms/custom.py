@@ -1,0 +1,154 @@
+"""Functions with a derivative of their own."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from types import MethodType
+from typing import Any
+
+from crosstensor._errors import UnsupportedError
+from crosstensor._functions.operands import dense
+from crosstensor._transforms.arguments import (
+    Site,
+    adopted,
+    check_callable,
+    described,
+    is_floating,
+    pair,
+    positions,
+    read_numbers,
+)
+from crosstensor._transforms.cotangents import exchanged, read_cotangents
+from crosstensor._transforms.trees import flatten, replaced
+from crosstensor.capabilities._transforms import CustomRule, Tensors
+
+_Function = Callable[..., Any]
+
+
+class custom_vjp:  # noqa: N801 (it reads as a decorator)
+    """Give a function its own derivative, which the framework's own autograd follows too.
+
+    `defvjp(fwd, bwd)` sets it. `fwd` takes the function's arguments and returns
+    `(output, residuals)`. `bwd` takes the arguments named in `nondiff_argnums`, the residuals and
+    the output's cotangent, and returns a tuple with a gradient, or None, for each other argument.
+
+    >>> @xt.custom_vjp
+    ... def clip_gradient(x):
+    ...     return x
+    >>> clip_gradient.defvjp(lambda x: (x, None), lambda _, g: (xt.clip(g, -1, 1),))
+    >>> with xt.use("torch"):
+    ...     xt.grad(lambda x: 5 * clip_gradient(x))(2.0)
+    tensor(1.)
+    """
+
+    __module__ = "crosstensor"
+
+    def __init__(self, fun: _Function, /, nondiff_argnums: int | Sequence[int] = ()) -> None:
+        check_callable("custom_vjp", fun)
+        functools.update_wrapper(self, fun, updated=())
+        self._fun = fun
+        self._nondiff = read_numbers("nondiff_argnums", nondiff_argnums)
+        self._rules: tuple[_Function, _Function] | None = None
+
+    def defvjp(self, fwd: _Function, bwd: _Function) -> None:
+        """Set the forward and the backward rule."""
+        check_callable("defvjp", fwd)
+        check_callable("defvjp", bwd)
+        self._rules = fwd, bwd
+
+    def __get__(self, instance: object, owner: type | None = None) -> _Function:
+        return self if instance is None else MethodType(self, instance)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._rules is None:
+            raise TypeError("this custom_vjp function has no rules yet; call its defvjp(fwd, bwd)")
+        fwd, bwd = self._rules
+        args = _by_position(self._fun, args, kwargs)
+        fixed = sorted(positions("nondiff_argnums", self._nondiff, len(args)))
+        free = [i for i in range(len(args)) if i not in fixed]
+        return apply_rules(
+            "custom_vjp",
+            tuple([args[i] for i in free]),
+            lambda *new: self._fun(*replaced(args, free, new)),
+            lambda *new: fwd(*replaced(args, free, new)),
+            lambda *rest: bwd(*[args[i] for i in fixed], *rest),
+            identity=self,
+        )
+
+
+def apply_rules(
+    name: str,
+    args: tuple[Any, ...],
+    fun: _Function,
+    fwd: _Function,
+    bwd: _Function,
+    *,
+    identity: object,
+    refusal: str | None = None,
+) -> Any:
+    """Call `fun`, or where a gradient may follow `fwd`, so that the gradient is that of `bwd`."""
+    leaves, tree = flatten(args)
+    site = Site(name, leaves)
+    adapter, leaves = site.adapter, adopted(site, leaves)
+    places = site.own(leaves)
+    if any([adapter.is_sparse(leaves[i]) for i in places]):
+        raise UnsupportedError(
+            f"{name} has no gradient for a sparse argument; pass its values, from "
+            "xt.sparse.parts, or let the function close over it"
+        )
+    notes: list[Any] = []
+
+    def arguments(inputs: Tensors) -> Any:
+        return tree.rebuild(replaced(leaves, places, inputs))
+
+    def tensors_of(output: Any) -> Tensors:
+        results, output_tree = flatten(output)
+        if site.tensors:
+            site.require_own(results)
+        found = site.own(results)
+        notes.append((output_tree, replaced(results, found, [None] * len(found)), found))
+        return [dense(name, results[i])[1] for i in found]
+
+    def forward(inputs: Tensors) -> tuple[Tensors, Tensors, Callable[[Tensors, Tensors], Tensors]]:
+        output, residuals = pair("the forward rule", fwd(*arguments(inputs)), "output, residuals")
+        outputs = tensors_of(output)
+        output_tree, rest, found = notes[-1]
+        wanted = [i for i, x in zip(found, outputs, strict=True) if is_floating(x)]
+        given = [i for i in places if is_floating(leaves[i])]
+        # The inputs are saved as well, as patterns for their gradients.
+        kept, kept_tree = flatten((residuals, adapter.transforms.floating(inputs)))
+        slots = site.own(kept)
+
+        def backward(saved: Tensors, cotangents: Tensors) -> Tensors:
+            residuals, likes = kept_tree.rebuild(replaced(kept, slots, saved))
+            cotangents = [exchanged(adapter, x, x) for x in cotangents]
+            cotangent = output_tree.rebuild(replaced([None] * len(rest), wanted, cotangents))
+            gradients = bwd(residuals, cotangent)
+            if not isinstance(gradients, (tuple, list)) or len(gradients) != len(args):
+                raise TypeError(
+                    f"the backward rule returned {described(gradients)}; return a tuple of "
+                    f"{len(args)}, with a gradient or None for each differentiable argument"
+                )
+            return read_cotangents("the gradient", gradients, adapter, tree, given, likes)
+
+        return outputs, [kept[i] for i in slots], backward
+
+    rule = CustomRule(identity, lambda new: tensors_of(fun(*arguments(new))), forward, refusal)
+    outputs = adapter.transforms.custom_vjp(rule, [leaves[i] for i in places])
+    output_tree, rest, found = notes[-1]
+    return output_tree.rebuild(replaced(rest, found, outputs))
+
+
+def _by_position(fun: _Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    """Return every argument by position, defaults included, as the rules expect them."""
+    if not kwargs and not getattr(fun, "__defaults__", None):
+        return args
+    bound = inspect.signature(fun).bind(*args, **kwargs)
+    bound.apply_defaults()
+    unplaced = [name for name in bound.kwargs if name in kwargs]
+    if unplaced:
+        raise TypeError(
+            f"custom_vjp cannot pass the keyword {unplaced[0]!r} to its rules; "
+            "make it a positional parameter"
+        )
+    return bound.args

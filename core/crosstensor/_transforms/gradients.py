@@ -1,0 +1,245 @@
+"""Reverse-mode differentiation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from crosstensor._dispatch import find_adapter
+from crosstensor._dtypes import INEXACT
+from crosstensor._errors import UnsupportedError
+from crosstensor._functions.numbers import number_kind
+from crosstensor._functions.operands import dense
+from crosstensor._protocol import Adapter
+from crosstensor._transforms.arguments import (
+    Site,
+    check_callable,
+    described,
+    is_floating,
+    named_after,
+    pair,
+    positions,
+    read_numbers,
+)
+from crosstensor._transforms.cotangents import exchanged, read_cotangents
+from crosstensor._transforms.scope import inside
+from crosstensor._transforms.trees import Tree, flatten, replaced
+from crosstensor._typing import Tensor
+from crosstensor.capabilities._transforms import Pullback, Tensors
+
+_NestT = TypeVar("_NestT")
+
+
+def grad(
+    fun: Callable[..., Any], /, argnums: int | Sequence[int] = 0, *, has_aux: bool = False
+) -> Callable[..., Any]:
+    """Make the function that gives the gradient of `fun`, whose result is a real scalar.
+
+    The gradient is that of the positional argument `argnums`, or a tuple of those of several. It
+    has the argument's structure, with None for each leaf that is not floating. With `has_aux`,
+    `fun` returns `(value, aux)` and the new function `(gradient, aux)`.
+
+    >>> def loss(params, x):
+    ...     return xt.sum(params["w"] * x**2)
+    >>> w, x = xt.to([np.ones(2), np.array([2.0, 3.0])], "torch", "float32")
+    >>> xt.grad(loss)({"w": w, "name": "first"}, x)
+    {'w': tensor([4., 9.]), 'name': None}
+    """
+    both = _differentiated("grad", fun, argnums, has_aux)
+
+    def gradient(*args: Any, **kwargs: Any) -> Any:
+        _, aux, gradients = both(args, kwargs)
+        return (gradients, aux) if has_aux else gradients
+
+    return named_after(fun, gradient)
+
+
+def value_and_grad(
+    fun: Callable[..., Any], /, argnums: int | Sequence[int] = 0, *, has_aux: bool = False
+) -> Callable[..., tuple[Any, Any]]:
+    """As `grad`, giving `(value, gradient)`, or with `has_aux` `((value, aux), gradient)`.
+
+    >>> with xt.use("torch"):
+    ...     xt.value_and_grad(lambda x, y: x * y, (0, 1))(2.0, 3.0)
+    (tensor(6.), (tensor(3.), tensor(2.)))
+    """
+    both = _differentiated("value_and_grad", fun, argnums, has_aux)
+
+    def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        value, aux, gradients = both(args, kwargs)
+        return (value, aux) if has_aux else value, gradients
+
+    return named_after(fun, value_and_gradient)
+
+
+def vjp(fun: Callable[..., Any], /, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
+    """Return `(fun(*primals), pullback)`, or with `has_aux` `(output, pullback, aux)`.
+
+    The pullback takes a cotangent with the structure of the output, in which None stands for
+    zeros, and returns a tuple with a gradient for each primal. It may be called many times.
+
+    >>> y, pullback = xt.vjp(xt.square, xt.to(np.array([1.0, 2.0]), "torch", "float32"))
+    >>> y, pullback(np.array([1.0, 10.0]))
+    (tensor([1., 4.]), (tensor([ 2., 40.]),))
+    """
+    check_callable("vjp", fun)
+    site = Site("vjp", flatten(primals)[0])
+    output, aux, pullback = _linearize(site, fun, primals, has_aux, scalar=False)
+    return (output, pullback, aux) if has_aux else (output, pullback)
+
+
+def stop_gradient(x: _NestT, /) -> _NestT:
+    """Return a tensor, or a nest of them, as a constant through which no gradient flows.
+
+    >>> with xt.use("torch"):
+    ...     xt.grad(lambda x: x * xt.stop_gradient(x))(3.0)
+    tensor(3.)
+    """
+    leaves, tree = flatten(x)
+    return tree.rebuild([_stopped(leaf) for leaf in leaves])
+
+
+def _stopped(x: Any) -> Any:
+    adapter = find_adapter(x)
+    if adapter is None or not is_floating(x):
+        return x
+    detach, storage = adapter.functions.detach, adapter.sparse
+    if not adapter.is_sparse(x):
+        return detach(x)
+    entries, shape = storage.entries(x), adapter.tracing.shape(x)
+    if entries is not None:
+        return storage.build(entries[0], detach(entries[1]), shape, storage.format(x))
+    indices, values = storage.traced_parts(x)
+    return storage.traced(indices, detach(values), shape, storage.format(x))
+
+
+@dataclass(eq=False, repr=False)
+class _Side:
+    """The inputs or the outputs of a function, and the floating tensors among them."""
+
+    tree: Tree
+    count: int
+    places: list[int]
+    tensors: list[Tensor]
+
+
+@dataclass(eq=False, repr=False)
+class _Pullback:
+    """A dataclass is a nest, so a custom rule can save this with the tensors that JAX put in it."""
+
+    adapter: Adapter
+    inputs: _Side
+    outputs: _Side
+    native: Pullback
+
+    def __call__(self, cotangent: Any, /) -> tuple[Any, ...]:
+        adapter, inputs, outputs = self.adapter, self.inputs, self.outputs
+        cotangents = read_cotangents(
+            "cotangent", cotangent, adapter, outputs.tree, outputs.places, outputs.tensors
+        )
+        pairs = zip(self.native(cotangents), inputs.tensors, strict=True)
+        gradients = [exchanged(adapter, gradient, x) for gradient, x in pairs]
+        return inputs.tree.rebuild(replaced([None] * inputs.count, inputs.places, gradients))
+
+
+def _differentiated(
+    name: str, fun: Callable[..., Any], argnums: int | Sequence[int], has_aux: bool
+) -> Callable[[tuple[Any, ...], dict[str, Any]], tuple[Any, Any, Any]]:
+    """Make the function that gives the value, the auxiliary data and the gradient."""
+    check_callable(name, fun)
+    numbers = read_numbers("argnums", argnums)
+
+    def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any, Any]:
+        chosen = positions("argnums", numbers, len(args))
+        primals = tuple([args[i] for i in chosen])
+        for i, primal in zip(chosen, primals, strict=True):
+            _check_differentiable(name, f"argument {i}", flatten(primal)[0])
+        value, aux, pullback = _linearize(
+            Site(name, flatten((args, kwargs))[0]),
+            lambda *new: fun(*replaced(args, chosen, new), **kwargs),
+            primals,
+            has_aux,
+            scalar=True,
+        )
+        gradients = pullback(1.0)
+        return value, aux, gradients[0] if isinstance(argnums, int) else gradients
+
+    return run
+
+
+def _linearize(
+    site: Site, fun: Callable[..., Any], args: tuple[Any, ...], has_aux: bool, *, scalar: bool
+) -> tuple[Any, Any, _Pullback]:
+    """Run a function, and return its output, its auxiliary data and its pullback."""
+    name, adapter = site.name, site.adapter
+    leaves, tree = flatten(args)
+    _check_differentiable(name, "the call", leaves)
+    places = [i for i, x in enumerate(leaves) if _is_differentiable(x)]
+    primals = [_primal(site, leaves[i]) for i in places]
+    # The framework sees tensors alone. What lies around them is noted here.
+    notes: list[Any] = []
+
+    def flat(tracked: Tensors) -> tuple[Tensors, Tensors]:
+        result = inside("vjp", fun, *tree.rebuild(replaced(leaves, places, tracked)))
+        output, aux = pair("the function", result, "value, aux") if has_aux else (result, None)
+        if scalar:
+            _check_scalar(name, output)
+        (outputs, output_tree), (extras, aux_tree) = flatten(output), flatten(aux)
+        site.require_own(outputs)
+        floating = [i for i, x in enumerate(outputs) if is_floating(x)]
+        if not floating:
+            raise TypeError(f"{name} needs a floating tensor among the results; return one")
+        results = outputs + extras
+        others = sorted(set(site.own(results)) - set(floating))
+        rest = replaced(results, floating + others, [None] * (len(floating) + len(others)))
+        notes.append((output_tree, aux_tree, len(outputs), floating, others, rest))
+        return [dense(name, results[i])[1] for i in floating], [results[i] for i in others]
+
+    values, extras, native = adapter.transforms.vjp(flat, primals, scalar)
+    output_tree, aux_tree, count, floating, others, rest = notes[-1]
+    results = replaced(rest, floating + others, [*values, *extras])
+    pullback = _Pullback(
+        adapter,
+        _Side(tree, len(leaves), places, primals),
+        _Side(output_tree, count, floating, list(values)),
+        native,
+    )
+    return output_tree.rebuild(results[:count]), aux_tree.rebuild(results[count:]), pullback
+
+
+def _is_differentiable(x: object) -> bool:
+    return is_floating(x) or number_kind(x) in INEXACT
+
+
+def _primal(site: Site, x: Any) -> Tensor:
+    x = site.adopt(x)
+    if site.adapter.is_sparse(x):
+        raise UnsupportedError(
+            f"{site.name} cannot give the gradient of a sparse tensor; pass its values, from "
+            "xt.sparse.parts, and call xt.sparse.coo inside the function"
+        )
+    return x
+
+
+def _check_differentiable(name: str, what: str, leaves: Sequence[Any]) -> None:
+    if not any([_is_differentiable(x) for x in leaves]):
+        found = described(leaves[0]) if leaves else "nothing"
+        raise TypeError(
+            f"{name} needs a floating tensor to differentiate, but {what} holds {found}; "
+            "cast it with xt.to, or take a model's weights with xt.parameters"
+        )
+
+
+def _check_scalar(name: str, value: object) -> None:
+    owner = find_adapter(value)
+    if owner is not None and owner.dtype(value).kind == "float" and owner.rank(value) == 0:
+        return
+    if isinstance(value, (tuple, list)):
+        advice = "return it first in a pair, with has_aux=True"
+    elif owner is None:
+        advice = "compute it with tensors all the way"
+    else:
+        advice = "reduce it with xt.sum, or use xt.vjp"
+    raise TypeError(
+        f"{name} needs a real floating scalar, but the function returned {described(value)}; "
+        f"{advice}"
+    )

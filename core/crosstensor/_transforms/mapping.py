@@ -1,0 +1,150 @@
+"""Mapping a function over an axis."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from crosstensor._dispatch import adapter_of, find_adapter
+from crosstensor._errors import AxisError, ShapeError, UnsupportedError
+from crosstensor._functions import moveaxis, stack
+from crosstensor._functions.numbers import number_kind
+from crosstensor._functions.operands import dense
+from crosstensor._protocol import Adapter
+from crosstensor._shape import normalize_axis
+from crosstensor._transforms.arguments import Site, check_callable, described, named_after
+from crosstensor._transforms.scope import inside
+from crosstensor._transforms.trees import Tree, flatten, replaced
+from crosstensor._typing import Tensor
+from crosstensor.capabilities._transforms import Tensors, Twofold, UntraceableError, varying_extra
+
+_P = ParamSpec("_P")
+_ResultT = TypeVar("_ResultT")
+
+
+def vmap(
+    fun: Callable[_P, _ResultT], /, in_axes: Any = 0, out_axes: Any = 0
+) -> Callable[_P, _ResultT]:
+    """Make the function that applies `fun` to each example of a batch, and stacks the results.
+
+    `in_axes` is the batch axis of all positional arguments, or a tuple with an entry for each.
+    `out_axes` is that of the result. An entry may be a nest that matches the top of what it stands
+    for, and None marks what is the same for all examples. Keyword arguments have the batch first.
+    Where a framework cannot vectorise, this loops.
+
+    >>> xt.vmap(xt.vecdot, in_axes=(0, None))(np.array([[1, 2], [3, 4]]), np.array([10, 1]))
+    array([12, 34])
+    """
+    check_callable("vmap", fun)
+    for name, axes in (("in_axes", in_axes), ("out_axes", out_axes)):
+        if any([axis is not None and type(axis) is not int for axis in flatten(axes)[0]]):
+            raise TypeError(f"{name} cannot be {axes!r}; give ints and None, alone or in a nest")
+
+    def mapped(*args: _P.args, **kwargs: _P.kwargs) -> _ResultT:
+        leaves, tree = flatten((args, kwargs))
+        site = Site("vmap", leaves)
+        positional, keywords = tree.branches
+        axes = positional.spread(in_axes, "in_axes") + keywords.spread(0, "in_axes")
+        places = [i for i, x in enumerate(leaves) if axes[i] is not None and _is_numeric(x)]
+        batches = _batches(site, tree, leaves, axes, places)
+        notes: list[Any] = []
+
+        def flat(example: Tensors) -> tuple[Tensors, Tensors]:
+            new_args, new_kwargs = tree.rebuild(replaced(leaves, places, example))
+            results, output_tree = flatten(inside("vmap", fun, *new_args, **new_kwargs))
+            wanted = output_tree.spread(out_axes, "out_axes")
+            varying = [i for i, x in enumerate(results) if wanted[i] is not None and _is_numeric(x)]
+            shared = [i for i in site.own(results) if wanted[i] is None]
+            rest = replaced(results, varying + shared, [None] * (len(varying) + len(shared)))
+            if notes and (notes[0][0].signature(), notes[0][3]) != (
+                output_tree.signature(),
+                varying,
+            ):
+                raise ValueError("vmap got results of different structures; return one structure")
+            notes[:] = [(output_tree, rest, wanted, varying, shared)]
+            outputs = [_output(site, results[i]) for i in varying]
+            return outputs, [results[i] for i in shared]
+
+        try:
+            outputs, extras = site.adapter.transforms.vectorize(flat, batches)
+        except UntraceableError:
+            outputs, extras = _loop(site.adapter, flat, batches)
+        output_tree, rest, wanted, varying, shared = notes[0]
+        outputs = [_moved(x, 0, wanted[i]) for i, x in zip(varying, outputs, strict=True)]
+        return output_tree.rebuild(replaced(rest, varying + shared, [*outputs, *extras]))
+
+    return named_after(fun, mapped)
+
+
+def _is_numeric(x: object) -> bool:
+    return find_adapter(x) is not None or number_kind(x) is not None
+
+
+def _output(site: Site, x: Any) -> Tensor:
+    if site.adapter.name != "numpy" or find_adapter(x) is None:
+        x = site.adopt(x) if find_adapter(x) is None or adapter_of(x).name == "numpy" else x
+        site.require_own([x])
+    return dense("vmap", x)[1]
+
+
+def _moved(x: Tensor, source: int, destination: int) -> Tensor:
+    return x if source == destination else moveaxis(x, source, destination)
+
+
+def _batches(
+    site: Site, tree: Tree, leaves: Sequence[Any], axes: Sequence[Any], places: Sequence[int]
+) -> list[Tensor]:
+    """Return the mapped arguments with their batch axes first, all of one length."""
+
+    def name(place: int) -> str:
+        return (tree.branches[0].places("args") + tree.branches[1].places("kwargs"))[place]
+
+    if not places:
+        raise ValueError("vmap has no tensor to map over; pass one, and give its axis in in_axes")
+    batches, first, size = [], places[0], None
+    for place in places:
+        adapter, x = dense("vmap", site.adopt(leaves[place]))
+        rank = adapter.rank(x)
+        if rank is not None and not -rank <= axes[place] < rank:
+            raise AxisError(
+                f"vmap cannot map axis {axes[place]} of {name(place)}, which is "
+                f"{described(leaves[place])}; give another axis, or None, in in_axes"
+            )
+        x = _moved(x, normalize_axis(axes[place], rank), 0)
+        length = (adapter.static_shape(x) or (None,))[0]
+        if size is None:
+            first, size = place, length
+        elif length is not None and length != size:
+            raise ShapeError(
+                f"vmap got {size} examples in {name(first)} and {length} in {name(place)}; "
+                "map axes of one length, and give None in in_axes for what is shared"
+            )
+        batches.append(x)
+    return batches
+
+
+def _loop(adapter: Adapter, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
+    functions = adapter.functions
+    sizes = [(adapter.static_shape(x) or (None,))[0] for x in batches]
+    if None in sizes:
+        raise UnsupportedError(
+            f"vmap has to loop here on {adapter.name}, but the number of examples is not known "
+            "until run time; declare it"
+        )
+    if sizes[0] == 0:  # A made-up example tells the shapes and dtypes of the results.
+        ones = [functions.filled(functions.dims(x)[1:], 1, x) for x in batches]
+        outputs, extras = function(ones)
+        return [adapter_of(x).functions.slice(stack([x]), 0, 0, 0) for x in outputs], extras
+    examples = zip(*[functions.unstack(x, 0) for x in batches], strict=True)
+    rows, shared = zip(*[function([dense("vmap", x)[1] for x in e]) for e in examples], strict=True)
+    for column in zip(*shared, strict=True):
+        if not all([_are_same(adapter, x, column[0]) for x in column]):
+            raise varying_extra()
+    return [stack(column) for column in zip(*rows, strict=True)], shared[0]
+
+
+def _are_same(adapter: Adapter, x: Tensor, y: Tensor) -> bool:
+    if x is y:
+        return True
+    a, b = adapter.tracing.value(x), adapter.tracing.value(y)
+    return a is not None and b is not None and np.array_equal(a, b, equal_nan=True)
