@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 
 import crosstensor as xt
-from crosstensor._shape import normalize_axis
 from crosstensor._typing import Dimension, Tensor
 from crosstensor.shims._axes import Ints, as_tuple, flat, flat_rows, rank, reversed_axes
 from crosstensor.shims._indices import one_hot_mask, strictly
 from crosstensor.shims.keras_backend._dimensions import Dimensions, shape_vector
-from crosstensor.shims.keras_backend._inspection import is_sparse, to_dense
 from crosstensor.shims.keras_backend._operands import tensor
 from crosstensor.shims.keras_backend._operands import tensors as converted
 from crosstensor.shims.keras_backend._settings import are_channels_last
@@ -56,11 +54,15 @@ def reverse(x: Tensor, axes: Ints) -> Tensor:
 
 def concatenate(tensors: Sequence[Tensor], axis: int = -1) -> Tensor:
     """Join tensors along an axis, by default the last. The result is sparse if they all are."""
-    if any([isinstance(x, Dimensions) for x in tensors]):
+    are_sequences = all([isinstance(x, (list, tuple)) for x in tensors])
+    if are_sequences and any([isinstance(x, Dimensions) for x in tensors]):
         return Dimensions([dim for x in tensors for dim in x])
-    if tensors and all([is_sparse(x) for x in tensors]):
-        return _concatenate_sparse(tensors, axis)
-    return xt.concat(converted(*[to_dense(x) for x in tensors]), axis=axis)
+    parts = converted(*tensors)
+    if axis < 0:  # Keras wraps a negative axis around as often as it takes.
+        axis %= max(rank(parts[0]), 1)
+    if all([xt.is_sparse(x) for x in parts]):
+        return _concatenate_sparse(parts, axis)
+    return xt.concat([xt.to_dense(x) for x in parts], axis=axis)
 
 
 def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
@@ -118,8 +120,7 @@ def one_hot(indices: Tensor, num_classes: Dimension) -> Tensor:
 
 def _concatenate_sparse(tensors: Sequence[Tensor], axis: int) -> Tensor:
     shape = xt.shapes.concat([xt.static_shape(x) for x in tensors], axis)
-    axis, offset = normalize_axis(axis, rank(tensors[0])), 0
-    places, entries = [], []
+    places, entries, offset = [], [], 0
     for indices, values, dims in map(xt.sparse.parts, tensors):
         shift = [offset if i == axis else 0 for i in range(len(shape))]
         places.append(xt.add(indices, xt.asarray(shift, dtype=xt.dtype(indices), like=indices)))

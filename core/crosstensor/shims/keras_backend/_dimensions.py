@@ -20,7 +20,7 @@ def shape_vector(dims: Sequence[Dimension], like: Tensor = None) -> Tensor:
 
 
 class Dimensions(tuple[Dimension, ...]):
-    """Stands in for a shape tensor under `jax.jit` and `torch.compile`, with its arithmetic."""
+    """Stands in for a shape tensor that could size no other, and has its arithmetic."""
 
     def __getitem__(self, index: Any) -> Any:
         item = tuple(self)[index]

@@ -3,21 +3,23 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 import crosstensor as xt
 from crosstensor._dispatch import find_adapter
 from crosstensor._typing import Tensor
-from crosstensor.shims.keras_backend._dimensions import shape_vector
+from crosstensor.shims.keras_backend._dimensions import Dimensions, shape_vector
 from crosstensor.shims.keras_backend._operands import tensor
 
 
 def shape(x: Tensor) -> Tensor:
     """Return the shape as an int32 tensor.
 
-    Under `jax.jit` and `torch.compile` no tensor can size another. There this is a sequence of
-    ints, which slices and computes as the tensor would.
+    Under `jax.jit` and `torch.compile` no tensor can size another, and on MXNet an element of a
+    vector is no scalar. There this is a sequence of ints, which slices and computes as a tensor.
     """
     x = tensor(x)
-    return shape_vector(xt.shape(x), x)
+    return Dimensions(xt.shape(x)) if xt.backend_of(x) == "mxnet" else shape_vector(xt.shape(x), x)
 
 
 def int_shape(x: Tensor) -> tuple[int | None, ...] | None:
@@ -53,6 +55,8 @@ def to_dense(tensor: Any) -> Tensor:
 
 def get_value(x: Any) -> Any:
     """Copy a tensor's values into NumPy data. Anything else comes back as it is."""
+    if isinstance(x, Dimensions):
+        return np.array(x, np.int32)
     if find_adapter(x) is None:
         return x
     value = xt.to(x, "numpy", copy=True)

@@ -6,7 +6,7 @@ import crosstensor as xt
 from crosstensor._functions.options import choice
 from crosstensor._typing import DTypeLike, Tensor
 from crosstensor.shims import _arithmetic
-from crosstensor.shims._axes import flat_rows, per_channel, rank
+from crosstensor.shims._axes import per_channel, rank
 from crosstensor.shims._indices import as_indices
 from crosstensor.shims.mxnet_nd._conventions import keeping_dtype, operator
 
@@ -102,10 +102,13 @@ def log_softmax(
 
 @operator
 def SoftmaxActivation(data: Tensor, mode: str = "instance") -> Tensor:
-    """Apply `softmax` over all of each "instance" of a batch, or over the "channel" axis."""
-    if choice("mode", mode, ("instance", "channel")) == "channel":
-        return xt.nn.softmax(data, 1)
-    return xt.reshape(xt.nn.softmax(flat_rows(data), 1), xt.shape(data))
+    """Apply `softmax` to each "instance", a row of a matrix, or along the "channel" axis."""
+    if choice("mode", mode, ("instance", "channel")) == "instance" and rank(data) != 2:
+        raise xt.ShapeError(
+            f"MXNet's builds disagree on what an instance of rank {rank(data)} is; "
+            "use softmax with an axis"
+        )
+    return xt.nn.softmax(data, 1)
 
 
 def _logits(data: Tensor, temperature: float | None, dtype: DTypeLike) -> Tensor:

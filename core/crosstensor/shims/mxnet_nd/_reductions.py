@@ -5,7 +5,7 @@ from collections.abc import Callable
 import crosstensor as xt
 from crosstensor._shape import normalize_axes
 from crosstensor._typing import DTypeLike, Tensor
-from crosstensor.shims._arithmetic import truncated_mean
+from crosstensor.shims._arithmetic import is_integral, truncated_mean
 from crosstensor.shims._axes import Ints, as_tuple, flat, rank
 from crosstensor.shims.mxnet_nd._conventions import keeping_dtype, never_scalar, operator
 
@@ -61,6 +61,8 @@ def norm(
     """Return the 1-norm or the 2-norm of the elements along some axes, by default all."""
     if ord not in (1, 2):
         raise ValueError(f"MXNet has no norm of order {ord}; give 1 or 2")
+    if ord == 2 and is_integral(data):
+        raise TypeError("MXNet's 2-norm of integers is not their norm; cast them to a float first")
     result = _reduce(
         lambda x, **how: xt.linalg.vector_norm(x, ord=ord, **how), data, axis, keepdims
     )

@@ -62,11 +62,11 @@ def Pooling(
 ) -> Tensor:
     """Take the "max", "avg", "sum" or "lp" norm of each window, or with `global_pool` of a plane.
 
-    The stride is 1 by default. By the "full" convention a last window may hang over the end, and
-    by "same" one starts at each stride. `cudnn_off` is a hint that changes no result.
+    The stride is 1 by default. By the "full" convention a last window may hang over the end.
+    `cudnn_off` is a hint that changes no result.
     """
     kind = choice("pool_type", pool_type, ("max", "avg", "sum", "lp"))
-    convention = choice("pooling_convention", pooling_convention, ("valid", "full", "same"))
+    is_full = choice("pooling_convention", pooling_convention, ("valid", "full")) == "full"
     if kind == "lp" and p_value not in (1, 2):
         raise ValueError(f"there is no lp pooling with a p_value of {p_value}; give 1 or 2")
 
@@ -78,7 +78,7 @@ def Pooling(
             return reduce(x, axis=tuple(range(2, rank(x))), keepdims=True)
         count = _count_axes(x)
         window = _Window(
-            as_tuple(kernel), _each(stride, count, 1), _each(pad, count, 0), convention
+            as_tuple(kernel), _each(stride, count, 1), _each(pad, count, 0), is_full
         )
         if kind == "avg":
             return window.mean(x, counts_padding=count_include_pad in (None, True))
@@ -118,11 +118,11 @@ class _Window:
     """A pooling window. It pads by itself, as MXNet allows wider padding than `xt.nn` does."""
 
     def __init__(
-        self, size: tuple[int, ...], stride: tuple[int, ...], pad: tuple[int, ...], convention: str
+        self, size: tuple[int, ...], stride: tuple[int, ...], pad: tuple[int, ...], is_full: bool
     ) -> None:
         if len(size) != len(stride):
             raise xt.ShapeError(f"kernel {size} does not fit; give a length per spatial axis")
-        self.size, self.stride, self.convention = size, stride, convention
+        self.size, self.stride, self.is_full = size, stride, is_full
         self.padding = [(width, width) for width in pad]
 
     def max(self, x: Tensor) -> Tensor:
@@ -134,7 +134,7 @@ class _Window:
 
     def mean(self, x: Tensor, counts_padding: bool) -> Tensor:
         means = self._slide(xt.nn.avg_pool2d, _padded(x, self.padding, 0), 0)
-        if counts_padding and self.convention == "valid":
+        if counts_padding and not self.is_full:
             return means
         plane = xt.ones((1, 1, *xt.shape(x)[2:]), dtype=xt.dtype(x), like=x)
         counted = _padded(plane, self.padding, int(counts_padding))
@@ -142,17 +142,12 @@ class _Window:
 
     def _slide(self, pool: Callable[..., Tensor], x: Tensor, beyond: float) -> Tensor:
         """Pool a padded batch, with the value `beyond` where the last window hangs over its end."""
-        if self.convention != "valid":
+        if self.is_full:
             axes = zip(xt.shape(x)[2:], self.size, self.stride, strict=True)
-            x = _padded(x, [(0, self._overhang(*axis)) for axis in axes], beyond)
+            x = _padded(x, [(0, (size - length) % step) for length, size, step in axes], beyond)
         if len(self.size) == 2:
             return pool(x, self.size, self.stride)
         return xt.squeeze(pool(xt.expand_dims(x, 2), (1, *self.size), (1, *self.stride)), 2)
-
-    def _overhang(self, length: int, size: int, stride: int) -> int:
-        if self.convention == "full":
-            return (size - length) % stride
-        return max((length - 1) // stride * stride + size - length, 0)
 
 
 def _padded(x: Tensor, widths: Widths, value: float) -> Tensor:
