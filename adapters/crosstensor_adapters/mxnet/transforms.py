@@ -47,7 +47,7 @@ class MXNetTransforms(Transforms):
         dtype, device = self.adapter.dtype(like), self.adapter.device(like)
         zeros = functions.conform(functions.zeros(shape, dtype, device), like)
         with mx.util.np_shape(True):
-            zeros.attach_grad()
+            autograd.mark_variables([zeros], [functions.zeros_like(zeros)])
         return zeros
 
     def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:

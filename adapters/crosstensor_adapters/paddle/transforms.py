@@ -123,7 +123,7 @@ def _accumulated(ends: Tensors, leaves: Tensors, seeds: Tensors, *, keeps: bool)
     """Differentiate a graph that has no other leaves. Unlike paddle.grad, this can be nested."""
     try:
         paddle.autograd.backward(ends, seeds, retain_graph=keeps)
-        return [None if x.grad is None else x.grad.clone() for x in leaves]
+        return [None if x.grad is None else x.grad.detach().clone() for x in leaves]
     finally:
         for x in leaves:
             x.clear_gradient(set_to_zero=False)

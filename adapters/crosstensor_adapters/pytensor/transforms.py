@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
-from pytensor import as_symbolic
+from pytensor.basic import as_symbolic
 from pytensor.compile.builders import OpFromGraph
 from pytensor.gradient import DisconnectedType, NullTypeGradError
 from pytensor.graph.basic import Apply, Constant, Variable
@@ -22,7 +22,6 @@ from crosstensor.capabilities._transforms import (
     Tensors,
     Twofold,
     UntraceableError,
-    varying_extra,
 )
 from crosstensor_adapters.pytensor.evaluation import evaluate
 
@@ -73,7 +72,7 @@ class PyTensorTransforms(Transforms):
         example = [pt.tensor(dtype=x.dtype, shape=x.type.shape[1:]) for x in batches]
         outputs, extras = function(example)
         if set(example) & set(ancestors(extras)):
-            raise varying_extra()
+            raise ValueError("an extra depends on the example")
         if any(x.owner and isinstance(x.owner.op, _Graft) for x in ancestors(outputs, batches)):
             raise UntraceableError  # Its rule holds on to the variables of one example.
         length = self.adapter.tracing.length(batches[0], 0)

@@ -13,7 +13,6 @@ from crosstensor.capabilities._transforms import (
     Tensors,
     Twofold,
     UntraceableError,
-    varying_extra,
 )
 
 
@@ -74,7 +73,7 @@ class TensorFlowTransforms(Transforms):
             finally:
                 _state.is_vectorizing = before
             if _depends(extras, example):
-                raise varying_extra()
+                raise ValueError("an extra depends on the example")
             return [_plain(y) for y in outputs], [_plain(y) for y in extras]
 
         outputs, extras = tf.vectorized_map(body, [_plain(x) for x in batches], warn=False)

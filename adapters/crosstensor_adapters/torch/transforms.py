@@ -27,7 +27,7 @@ class TorchTransforms(Transforms):
             outputs, pullback, extras = torch.func.vjp(  # type: ignore[misc]
                 lambda *x: function(x), *primals, has_aux=True
             )
-            return outputs, extras, pullback
+            return outputs, extras, lambda cotangents: pullback(type(outputs)(cotangents))
         # Elsewhere plain autograd is faster, and takes sparse tensors, checkpoints and buffers
         # that are updated in place, all of which torch.func refuses.
         return _tape(function, primals, once)

@@ -1,5 +1,7 @@
 """Calling one framework's function with another's tensors and gradients."""
 
+from __future__ import annotations  # torch.compile fails on those of inner functions.
+
 from collections.abc import Callable
 from typing import Any
 

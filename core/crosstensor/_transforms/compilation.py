@@ -1,5 +1,7 @@
 """Compiling a function with whichever compiler its arguments' framework has."""
 
+from __future__ import annotations  # torch.compile fails on those of inner functions.
+
 import inspect
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache

@@ -1,5 +1,7 @@
 """Functions with a derivative of their own."""
 
+from __future__ import annotations  # torch.compile fails on those of inner functions.
+
 import functools
 import inspect
 from collections.abc import Callable, Sequence

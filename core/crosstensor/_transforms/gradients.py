@@ -1,5 +1,7 @@
 """Reverse-mode differentiation."""
 
+from __future__ import annotations  # torch.compile fails on those of inner functions.
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar

@@ -1,5 +1,7 @@
 """Mapping a function over an axis."""
 
+from __future__ import annotations  # torch.compile fails on those of inner functions.
+
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
@@ -16,10 +18,12 @@ from crosstensor._transforms.arguments import Site, check_callable, described, n
 from crosstensor._transforms.scope import inside
 from crosstensor._transforms.trees import Tree, flatten, replaced
 from crosstensor._typing import Tensor
-from crosstensor.capabilities._transforms import Tensors, Twofold, UntraceableError, varying_extra
+from crosstensor.capabilities._transforms import Tensors, Twofold, UntraceableError
 
 _P = ParamSpec("_P")
 _ResultT = TypeVar("_ResultT")
+
+_VARIES = "vmap has a result whose out_axes is None, but which depends on the example; give an axis"
 
 
 def vmap(
@@ -69,6 +73,10 @@ def vmap(
             outputs, extras = site.adapter.transforms.vectorize(flat, batches)
         except UntraceableError:
             outputs, extras = _loop(site.adapter, flat, batches)
+        except ValueError as error:
+            if notes and notes[0][4]:  # The function has returned, and with shared results.
+                raise ValueError(_VARIES) from error
+            raise
         output_tree, rest, wanted, varying, shared = notes[0]
         outputs = [_moved(x, 0, wanted[i]) for i, x in zip(varying, outputs, strict=True)]
         return output_tree.rebuild(replaced(rest, varying + shared, [*outputs, *extras]))
@@ -139,7 +147,7 @@ def _loop(adapter: Adapter, function: Twofold, batches: Tensors) -> tuple[Tensor
     rows, shared = zip(*[function([dense("vmap", x)[1] for x in e]) for e in examples], strict=True)
     for column in zip(*shared, strict=True):
         if not all([_are_same(adapter, x, column[0]) for x in column]):
-            raise varying_extra()
+            raise ValueError(_VARIES)
     return [stack(column) for column in zip(*rows, strict=True)], shared[0]
 
 

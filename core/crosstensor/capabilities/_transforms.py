@@ -1,5 +1,7 @@
 """Differentiation, compilation and vectorisation, over flat lists of one backend's tensors."""
 
+from __future__ import annotations  # torch.compile fails on those of inner functions.
+
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -205,11 +207,3 @@ class Relays(threading.local):
             yield self._open
         finally:
             self._open = before
-
-
-def varying_extra() -> ValueError:
-    """Return the error for an output that was declared to be the same for all examples."""
-    return ValueError(
-        "vmap has an output whose out_axes is None, but which differs between examples; "
-        "give it an axis"
-    )

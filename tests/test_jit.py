@@ -1,0 +1,206 @@
+"""jit, with each framework's quickest way to compile."""
+
+from collections import defaultdict
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+
+import crosstensor as xt
+from natives import BACKENDS, DIFFERENTIABLE, check, framework, gradients, make, on, run_graph
+from test_custom_vjp import double
+
+TRACING = ("jax", "tensorflow", "paddle", "pytensor")
+
+
+@pytest.fixture(autouse=True)
+def quick_compiler(backend):
+    module, setting = framework(backend), nullcontext()
+    if backend == "torch":
+        setting = module.compiler.set_stance(force_backend="aot_eager")
+    elif backend == "pytensor":
+        setting = module.config.change_flags(mode="FAST_COMPILE")
+    with setting:
+        yield
+
+
+def floats(backend, *values):
+    return make(backend, values, "float32")
+
+
+def cube(x):
+    return xt.sum(xt.multiply(xt.multiply(x, x), x))
+
+
+def counted(function):
+    def wrapper(*args, **kwargs):
+        wrapper.calls += 1
+        return function(*args, **kwargs)
+
+    wrapper.calls = 0
+    return wrapper
+
+
+def test_nests_go_in_and_come_out(backend):
+    @xt.jit
+    def step(params, x, *, name):
+        """A step."""
+        y = params["activation"](xt.multiply(params["w"], x))
+        return {"y": y, "rest": (xt.argmax(y), name, None, x)}
+
+    params = {"w": floats(backend, -3, 2), "activation": xt.abs}
+    for name in ("first", "second"):
+        found = step(params, np.array([1, 2], "float32"), name=name)
+        check(found["y"], backend, [3, 4], "float32")
+        check(found["rest"][0], backend, 1)
+        check(found["rest"][3], backend, [1, 2])
+        assert found["rest"][1:3] == (name, None)
+    assert (step.__name__, step.__doc__) == ("step", "A step.")
+
+
+@on(*TRACING)
+def test_it_is_traced_once_for_each_shape_and_static_value(backend):
+    function = counted(lambda x, rate, sign: xt.multiply(xt.multiply(x, rate), sign))
+    compiled = xt.jit(function, static_argnums=2)
+    for rate in (0.5, 1.5, np.float64(2.5)):
+        check(compiled(floats(backend, rate, 2), rate, 1.0), backend, [rate**2, 2 * rate], "float32")
+    assert function.calls == 1
+    check(compiled(floats(backend, 1, 2), 3.0, -1.0), backend, [-3, -6])
+    check(compiled(floats(backend, 1), 3.0, -1.0), backend, [-3])
+    assert function.calls == 3
+
+
+@on("torch")
+def test_torch_compiles_each_function_once_however_many_there_are(backend):
+    torch, graphs = framework(backend), []
+
+    def compiler(graph, inputs):
+        graphs.append(graph)
+        return graph
+
+    cube(floats(backend, 1))
+    with torch.compiler.set_stance(force_backend=compiler):
+        for power in range(10):
+            compiled = xt.jit(lambda x, power=power: x**power)
+            for value in (2, 3):
+                check(compiled(floats(backend, value)), backend, [value**power])
+        assert len(graphs) == 10
+        gradient = xt.jit(xt.grad(lambda nest: cube(nest["x"])))
+        for value in (2, 3):
+            check(gradient({"x": floats(backend, value)})["x"], backend, [3 * value**2])
+        assert len(graphs) == 11
+
+
+def test_a_number_works_as_it_does_eagerly(backend):
+    @xt.jit
+    def function(x, count, rate):
+        head = xt.getitem(x, slice(count))
+        return xt.multiply(head, rate) if rate > 0 and count == 2 else head
+
+    x = floats(backend, 1, 2, 3)
+    check(function(x, 2, 2.0), backend, [2, 4], "float32")
+    check(function(x, 2, -2.0), backend, [1, 2])
+    check(function(x, 1, 2.0), backend, [1])
+    equals = xt.jit(lambda x, rate: x if rate == 0.0 else xt.negative(x))
+    check(equals(x, 0.0), backend, [1, 2, 3])
+    check(equals(x, 1.0), backend, [-1, -2, -3])
+    check(xt.jit(xt.multiply)(make(backend, [3], "int8"), 2), backend, [6], "int8")
+
+
+@on(*TRACING)
+def test_arguments_that_are_equal_but_not_the_same_are_told_apart(backend):
+    x = floats(backend, 1)
+    describe = xt.jit(lambda x, value: (xt.abs(x), repr(value)), static_argnames="value")
+    values = [1, True, 1.0, 0.0, -0.0, [1], (1,), {"a": 1}, defaultdict(int), defaultdict(list)]
+    assert [describe(x, value)[1] for value in values] == [repr(value) for value in values]
+
+
+@on("jax")
+def test_the_static_fields_of_a_jax_container_are_told_apart(backend):
+    jax = framework(backend)
+    apply = xt.jit(lambda function, x: function(x))
+    x = floats(backend, 3)
+    check(apply(jax.tree_util.Partial(xt.add, x), x), backend, [6])
+    check(apply(jax.tree_util.Partial(xt.multiply, x), x), backend, [9])
+
+
+@on(*DIFFERENTIABLE)
+def test_it_composes_with_gradients(backend):
+    x = floats(backend, 1, 2)
+    for function in (xt.jit(xt.grad(cube)), xt.grad(xt.jit(cube)), xt.jit(xt.grad(xt.jit(cube)))):
+        check(function(x), backend, [3, 12])
+    assert gradients(backend, xt.jit(cube), np.float32([1, 2]))[0].tolist() == [3, 12]
+    check(xt.jit(xt.grad(lambda x: xt.sum(double(x))))(x), backend, [2, 4])
+    check(xt.jit(xt.vmap(xt.grad(cube)))(x), backend, [3, 12])
+    ruled = xt.jit(lambda x: xt.sum(double(x)))
+    check(ruled(x), backend, 6)
+    assert gradients(backend, ruled, np.float32([1, 2]))[0].tolist() == [2, 4]
+
+
+@on("torch", "jax", "tensorflow", "paddle", "pytensor")
+def test_second_derivatives_go_through_it(backend):
+    x = make(backend, 2, "float32")
+    check(xt.grad(xt.grad(xt.jit(cube)))(x), backend, 12)
+    check(xt.jit(xt.grad(xt.grad(cube)))(x), backend, 12)
+
+
+@on(*DIFFERENTIABLE)
+def test_a_sparse_tensor_may_be_an_argument_or_closed_over(backend):
+    x, product = floats(backend, 1, 10), xt.jit(xt.sparse.matmul)
+    for value in (2, 3):
+        matrix = xt.sparse.coo([[0, 1], [1, 0]], floats(backend, value, 7), (2, 2))
+        check(product(matrix, x), backend, [10 * value, 7])
+    check(xt.jit(lambda x: xt.sparse.matmul(matrix, x))(x), backend, [30, 7])
+
+
+@on("pytensor")
+def test_pytensor_turns_constants_into_constants_and_keeps_other_graphs(backend):
+    pytensor, compiled = framework(backend), xt.jit(cube)
+    result = compiled(xt.add(floats(backend, 0, 1), 1))
+    assert result.data == 9
+    free, shared = pytensor.tensor.vector(dtype="float32"), pytensor.shared(np.float32(1))
+    assert run_graph([free], compiled(free))(np.float32([1, 2])) == 9
+    scaled = xt.jit(lambda x: x * shared)(result)
+    shared.set_value(np.float32(2))
+    check(scaled, backend, 18)
+
+
+def test_an_error_half_way_is_the_functions_own_and_is_not_remembered(backend):
+    is_broken = [True]
+
+    @xt.jit
+    def function(x, rate):
+        if is_broken[0]:
+            raise KeyError("half way")
+        return xt.multiply(x, rate)
+
+    with pytest.raises(KeyError, match="half way"):
+        function(floats(backend, 1), 2.0)
+    is_broken[0] = False
+    check(function(floats(backend, 1), 2.0), backend, [2])
+
+
+def test_mistakes_get_the_same_error_everywhere(backend):
+    def scale(x, factor):
+        return x
+
+    x = floats(backend, 1)
+    mistakes = [
+        (lambda: xt.jit(scale)(x, {1}), TypeError, r"args\[1\], as it is a set, which is not hash"),
+        (lambda: xt.jit(scale, static_argnums=1)(x, factor=x), TypeError, "tensor in a static"),
+        (lambda: xt.jit(scale, static_argnums=2), TypeError, "names argument 2"),
+        (lambda: xt.jit(scale, static_argnames="factr"), ValueError, "did you mean 'factor'"),
+        (lambda: xt.jit(scale, static_argnames=1), TypeError, "give a name"),
+        (lambda: xt.jit(x), TypeError, "takes a function"),
+    ]
+    for mistake, error, message in mistakes:
+        with pytest.raises(error, match=message):
+            mistake()
+
+
+@pytest.mark.needs(*BACKENDS)
+@on("numpy")
+def test_one_compiled_function_serves_every_backend(backend):
+    negative = xt.jit(xt.negative)
+    for name in ("numpy", "jax", "tensorflow", "mxnet", "paddle"):
+        check(negative(floats(name, 1)), name, [-1])
