@@ -95,7 +95,7 @@ def embedding(d):
 
 def one_hot(d):
     indices = np.asarray(d.random.integers(0, 4, d.shape(0, 3)), "int64")
-    return Call("one_hot", {}, d.maybe(num_classes=d.int(4, 6)), {"tensor": indices})
+    return Call("one_hot", {}, d.maybe(num_classes=d.int(4, 6)), {"input": indices})
 
 
 def lengths_for(d, size, dilation, padding):
@@ -161,12 +161,17 @@ def adaptive_avg_pool2d(d):
     return Call("adaptive_avg_pool2d", {"input": image}, {"output_size": size})
 
 
+def factors_for(length, mode):
+    """Where a fraction leaves or doubles a length, torch's own kernels for "nearest" disagree."""
+    unfit = (0,) if mode == "bilinear" else (0, length, 2 * length)
+    return [1.0, 2.0, 3.0, *[s for s in (0.5, 0.7, 1.1, 1.5, 2.1) if int(length * s) not in unfit]]
+
+
 def interpolate(mode):
     def call(d):
         count = 2 if mode == "bilinear" else d.int(1, 3)
         lengths = d.ints(1, 7, count)
-        scales = tuple(d.one_of(0.5, 0.7, 1.0, 1.1, 1.5, 2.0, 2.1, 3.0) for _ in lengths)
-        scales = tuple(max(s, 1.0) if n == 1 else s for n, s in zip(lengths, scales, strict=True))
+        scales = [d.one_of(*factors_for(n, mode)) for n in lengths]
         options = d.one_of({"size": d.ints(1, 11, count)}, {"scale_factor": scales})
         if mode == "bilinear":
             options |= d.maybe(align_corners=d.one_of(False, True, True))

@@ -12,13 +12,12 @@ from crosstensor.capabilities._layers.window import Window
 
 
 class PaddleLayers(Layers):
-    # Its relu turns NaN into 0, its softmax raises every logit to 64 below the greatest, and its
-    # softplus rounds small results to 0. These are left to the core.
+    # Its relu turns NaN into 0, its leaky_relu has another gradient at 0, its softmax raises every
+    # logit to 64 below the greatest, and its softplus rounds small results to 0.
     gelu = native(functional.gelu, WIDE_FLOATS)
     silu = native(functional.silu, WIDE_FLOATS)
     sigmoid = native(functional.sigmoid, WIDE_FLOATS)
     elu = native(functional.elu, WIDE_FLOATS)
-    leaky_relu = native(functional.leaky_relu, WIDE_FLOATS)
 
     @serves(WIDE_FLOATS)
     def project(self, rows: Tensor, weight: Tensor) -> Tensor:
@@ -59,5 +58,7 @@ class PaddleLayers(Layers):
     def layer_norm(
         self, x: Tensor, count: int, weight: Tensor | None, bias: Tensor | None, eps: float
     ) -> Tensor:
+        if x.ndim == count or -1 in x.shape[-count:]:  # The kernel needs a batch of known items.
+            return super().layer_norm(x, count, weight, bias, eps)
         weight, bias = [None if v is None else paddle.flatten(v) for v in (weight, bias)]
         return functional.layer_norm(x, x.shape[-count:], weight, bias, eps)

@@ -70,7 +70,9 @@ class TorchLayers(Layers):
 
     @serves(FLOATS - {"float64"})  # In float64 it rounds the places of its samples otherwise.
     def nearest(self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None) -> Tensor:
-        return functional.interpolate(x, None if scales else size, scales)
+        if scales is not None and any([scale != int(scale) for scale in scales]):
+            return super().nearest(x, size, scales)  # The kernel's gradient can miss its samples.
+        return functional.interpolate(x, size)
 
     @serves(WIDE_FLOATS)
     def bilinear(

@@ -48,7 +48,7 @@ def embedding(input: Tensor, weight: TensorT, padding_idx: int | None = None) ->
     return adapter.layers.embedding(indices, table, frozen)
 
 
-def one_hot(tensor: TensorT, num_classes: int = -1) -> TensorT:
+def one_hot(input: TensorT, num_classes: int = -1) -> TensorT:
     """Add a last axis that is 1 at each index and 0 elsewhere, in the backend's widest integer.
 
     By default there is one class more than the greatest index, which compiled code cannot know.
@@ -57,7 +57,7 @@ def one_hot(tensor: TensorT, num_classes: int = -1) -> TensorT:
     array([[0, 0, 1],
            [1, 0, 0]])
     """
-    adapter, indices = dense("one_hot", tensor)
+    adapter, indices = dense("one_hot", input)
     if adapter.dtype(indices).kind not in INTEGRAL:
         raise TypeError(f"indices are integers, not {adapter.dtype(indices)}; cast them with xt.to")
     if as_int(num_classes, "num_classes") == -1:

@@ -36,7 +36,9 @@ class Resizing(Sliding):
             old, new = functions.dims(x)[axis], size[axis - 2]
             # torch finds the sources in float32, whose rounding decides which pixel some take.
             places = functions.positions(new, x).cast(_dtypes.float32)
-            step = self._step(old, new, scales[axis - 2] if scales else None, places)
+            step = self._step(old, new, places)
+            if scales is not None:  # A length that stays or doubles does so evenly, as in torch.
+                step = t.where((step == 1) | (step == 0.5), step, 1 / scales[axis - 2])
             x = self._sampled(x, axis, t.floor(places * step))
         return x
 
@@ -54,9 +56,11 @@ class Resizing(Sliding):
             places = functions.positions(new, x).cast(self.adapter.dtype(x))
             if align_corners:
                 gaps = self.at_least_zero(new - 2) + 1
-                places = places * self._step(old - 1, gaps, None, places)
+                places = places * self._step(old - 1, gaps, places)
             else:
-                step = self._step(old, new, scales[axis - 2] if scales else None, places)
+                step = self._step(old, new, places)
+                if scales is not None:
+                    step = t.where(step == 1, step, 1 / scales[axis - 2])
                 places = t.maximum((places + 0.5) * step - 0.5, 0)
             below = t.floor(places)
             share = self.along((places - below).tensor, axis, 4)
@@ -64,14 +68,11 @@ class Resizing(Sliding):
             x = (lower * (1 - share) + upper * share).tensor
         return x
 
-    def _step(self, old: Dimension, new: Dimension, scale: float | None, like: Term) -> Term:
+    def _step(self, old: Dimension, new: Dimension, like: Term) -> Term:
         """Return the distance between two samples, in pixels of the input."""
-        functions = self.functions
-        if scale is not None:
-            return t.number(1 / scale, like)
         if type(old) is type(new) is int:  # A compiler would multiply by a rounded reciprocal.
             return t.number(old / new, like)
-        return functions.measure(old, like) / functions.measure(new, like)
+        return self.functions.measure(old, like) / self.functions.measure(new, like)
 
     def _sampled(self, x: Tensor, axis: int, places: Term) -> Tensor:
         """Take the pixels at whole places. Those past the end of the axis take its last."""
