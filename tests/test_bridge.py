@@ -14,11 +14,11 @@ X, W = (RANDOM.normal(size=shape).astype("float32") for shape in [(4, 3), (3, 2)
 
 
 def native_layer(backend):
-    """Return tanh(x @ w), in a framework's own functions."""
+    """Return sin(x @ w), in a framework's own functions."""
     module = framework(backend)
     if backend == "mxnet":
-        return lambda x, w: module.nd.tanh(module.nd.dot(x, w))
-    return lambda x, w: (module.numpy if backend == "jax" else module).tanh(x @ w)
+        return lambda x, w: module.nd.sin(module.nd.dot(x, w))
+    return lambda x, w: (module.numpy if backend == "jax" else module).sin(x @ w)
 
 
 def other_than(backend):
@@ -32,8 +32,8 @@ def test_gradients_cross_between_every_pair(source, target):
     def loss(x, w):
         return xt.sum(xt.square(layer(xt.multiply(x, 2), w)))
 
-    y = np.tanh(2 * X.astype("float64") @ W)
-    inner = 2 * y * (1 - y * y)
+    angle = 2 * X.astype("float64") @ W
+    y, inner = np.sin(angle), np.sin(2 * angle)
     expected = 2 * inner @ W.T, 2 * X.T @ inner
     x, w = make(source, X), make(source, W)
     check(loss(x, w), source, (y * y).sum(), "float32", rtol=1e-6)
@@ -61,7 +61,7 @@ def test_a_torch_model_with_a_jax_layer_trains_as_its_twin_does():
         x = torch.randn(32, 2)
         first, last = torch.nn.Linear(2, 8), torch.nn.Linear(8, 1)
         model = torch.nn.Sequential(first, Layer(function), torch.nn.ReLU(inplace=True), last)
-        optimiser = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
+        optimiser = torch.optim.SGD(model.parameters(), lr=0.03, momentum=0.9)
         for _ in range(80):
             optimiser.zero_grad()
             loss = torch.nn.functional.mse_loss(model(x)[:, 0], x[:, 0] * x[:, 1])
@@ -71,7 +71,7 @@ def test_a_torch_model_with_a_jax_layer_trains_as_its_twin_does():
 
     with torch.random.fork_rng([]):
         bridged = list(losses(xt.bridge(jax.jit(native_layer("jax")), "jax")))
-        twin = list(losses(lambda x, w: torch.tanh(x @ w).clone()))
+        twin = list(losses(lambda x, w: torch.sin(x @ w).clone()))
     np.testing.assert_allclose(bridged, twin, atol=1e-4)
     assert bridged[-1] < bridged[0] / 10
 
@@ -91,11 +91,12 @@ def test_nests_integers_and_keywords_cross(backend):
         nest = {"x": x, "scale": 3.0, "unused": unused}
         result = xt.bridge(function, far)(nest, at=make(backend, [1, 1], "int32"))
         assert result["name"] == "done"
-        check(result["best"], backend, 1)
-        return xt.sum(result["picked"])
+        return xt.sum(result["picked"]), result["best"]
 
     x = make(backend, [1, 2], "float32")
-    check(xt.stack(xt.grad(loss, (0, 1))(x, x)), backend, [[0, 6], [0, 0]], "float32")
+    found, best = xt.grad(loss, (0, 1), has_aux=True)(x, x)
+    check(xt.stack(found), backend, [[0, 6], [0, 0]], "float32")
+    check(best, backend, 1)
 
 
 @pytest.mark.needs("torch", "jax")
@@ -129,7 +130,7 @@ def test_the_frameworks_own_transforms_are_refused_too():
         ("jax", jax.vmap),
         ("jax", jax.hessian),
         ("tensorflow", tf.function),
-        ("paddle", lambda f: paddle.jit.to_static(f, full_graph=True, backend=None)),
+        ("paddle", lambda f: paddle.jit.to_static(lambda x: f(x), full_graph=True, backend=None)),
     ]
     for backend, transform in transforms:
         total = xt.bridge(lambda x: xt.sum(xt.sin(x)), other_than(backend))

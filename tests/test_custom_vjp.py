@@ -77,6 +77,8 @@ def test_nests_keywords_and_arguments_without_a_gradient(backend):
     check(for_b, backend, [5, 7], "float32")
     check(xt.grad(loss, 1)(x, x), backend, [5, 7])
     check(xt.grad(lambda x: loss(x, x))(x), backend, [5, 7])
+    if backend in ("torch", "paddle"):
+        check(xt.grad(loss, 1)(xt.add(x, x).requires_grad_(), x), backend, [5, 7])
 
 
 @differentiable

@@ -223,12 +223,13 @@ def test_no_trace_is_left(backend, is_enabled):
     with module.set_grad_enabled(is_enabled):
         (value, aux), gradient = xt.value_and_grad(lambda x: (cube(x), x * 2), has_aux=True)(x)
         with_closure = xt.grad(lambda x: dot(x, weight))(x)
+        second = xt.grad(lambda x: xt.grad(lambda y: cube(x * y))(1.0))(x)
         of_weight = xt.grad(cube)(weight)
         assert module.is_grad_enabled() == is_enabled
     check(gradient, backend, [3, 12])
     check(with_closure, backend, [3, 4])
     check(of_weight, backend, [27, 48])
-    assert not any(y.requires_grad for y in (x, value, aux, gradient))
+    assert not any(y.requires_grad for y in (x, value, aux, gradient, second))
     assert with_closure.requires_grad == of_weight.requires_grad == is_enabled
     assert x.grad is weight.grad is None
 

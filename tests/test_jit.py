@@ -63,7 +63,9 @@ def test_it_is_traced_once_for_each_shape_and_static_value(backend):
     function = counted(lambda x, rate, sign: xt.multiply(xt.multiply(x, rate), sign))
     compiled = xt.jit(function, static_argnums=2)
     for rate in (0.5, 1.5, np.float64(2.5)):
-        check(compiled(floats(backend, rate, 2), rate, 1.0), backend, [rate**2, 2 * rate], "float32")
+        check(
+            compiled(floats(backend, rate, 2), rate, 1.0), backend, [rate**2, 2 * rate], "float32"
+        )
     assert function.calls == 1
     check(compiled(floats(backend, 1, 2), 3.0, -1.0), backend, [-3, -6])
     check(compiled(floats(backend, 1), 3.0, -1.0), backend, [-3])

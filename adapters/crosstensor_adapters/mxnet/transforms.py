@@ -7,11 +7,11 @@ import mxnet as mx
 from mxnet import autograd
 from mxnet.ndarray import NDArray
 
-from crosstensor import UnsupportedError, float32, float64
+from crosstensor import UnsupportedError
 from crosstensor.capabilities import Transforms
-from crosstensor.capabilities._transforms import Pullback, Relays, Tensors, Twofold
+from crosstensor.capabilities._transforms import Pullback, Runs, Tensors, Twofold
 
-_relays = Relays()
+_runs = Runs()
 
 
 class MXNetTransforms(Transforms):
@@ -23,7 +23,7 @@ class MXNetTransforms(Transforms):
         # To mark an array as a variable cuts it off from its history. So each primal has a
         # variable of zeros taken from it, and each output is negated to make up for the sign.
         offsets = [self._variable(functions.dims(x), x) for x in primals]
-        with autograd.record(is_training), _relays.opened() as relay:
+        with autograd.record(is_training), _runs.opened() as run:
             starts = primals if was_recording else [_detached(x) for x in primals]
             outputs, extras = function(list(map(functions.subtract, starts, offsets)))
             # A head that depends on no variable is an error, and so is a variable under no head.
@@ -31,9 +31,9 @@ class MXNetTransforms(Transforms):
 
         def pullback(cotangents: Tensors) -> Sequence[NDArray | None]:
             seeds = [*cotangents, *map(functions.zeros_like, offsets)]
-            with mx.util.np_shape(True), relay.listening():
+            with mx.util.np_shape(True), run.listening():
                 gradients = _gradients(heads, offsets, seeds, is_training)
-                if relay.is_used:  # A custom rule runs later, in a thread of MXNet's.
+                if run.has_rules:  # A custom rule runs later, in a thread of MXNet's.
                     for gradient in gradients:
                         gradient.wait_to_read()
             return gradients
@@ -53,7 +53,7 @@ class MXNetTransforms(Transforms):
     def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
         # A Function drops the gradients of all inputs after one that needs none. So it gets one.
         functions, tensors = self.adapter.functions, [*inputs, *values]
-        guarded = _relays.current().guard(backward, len(tensors))
+        guarded = _runs.current().guard(backward, len(tensors))
         context = contextvars.copy_context()
 
         def pull(cotangents: Tensors) -> NDArray:
@@ -61,18 +61,11 @@ class MXNetTransforms(Transforms):
             given = [
                 functions.conform(g.copy(), y) for g, y in zip(cotangents, values, strict=True)
             ]
-            pairs = zip(context.copy().run(guarded, given), tensors, strict=True)
-            return self._packed([functions.zeros_like(x) if g is None else g for g, x in pairs])
+            return self.packed(context.copy().run(guarded, given), tensors).as_nd_ndarray()
 
         with mx.util.np_shape(True):
-            outputs = _Graft(values, pull)(self._packed(tensors))
+            outputs = _Graft(values, pull)(self.packed(tensors, tensors).as_nd_ndarray())
         return [functions.conform(new, old) for new, old in zip(outputs, values, strict=True)]
-
-    def _packed(self, tensors: Tensors) -> NDArray:
-        functions = self.adapter.functions
-        dtype = float64 if any(self.adapter.dtype(x) is float64 for x in tensors) else float32
-        parts = [functions.flatten(functions.cast(x, dtype)).as_nd_ndarray() for x in tensors]
-        return functions.concat(parts, 0)
 
 
 def _detached(x: NDArray) -> NDArray:

@@ -96,6 +96,17 @@ def _has_complex(heads: Tensors, inputs: Tensors, primals: Tensors) -> bool:
     return any(getattr(x.type, "dtype", "").startswith("complex") for x in reached)
 
 
+class _Scalar(pt.TensorVariable):  # type: ignore[misc]
+    """An input that may stand for a Python number, to which a plain variable is never equal."""
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, (int, float)):
+            raise TypeError("== cannot tell the value of a traced scalar; use xt.equal")
+        return self is other
+
+    __hash__ = object.__hash__
+
+
 class _Compiled:
     """A function that is compiled on its first call, and turns constants into constants."""
 
@@ -106,7 +117,7 @@ class _Compiled:
     def __call__(self, inputs: Tensors) -> Tensors:
         with self._lock:
             if self._native is None:
-                symbols = [x.type() for x in inputs]
+                symbols = [x.type() if x.ndim else _Scalar(x.type, None) for x in inputs]
                 outputs = self._function(symbols)
                 if not _is_constant(outputs, set(symbols)):
                     raise UntraceableError  # It closes over a free or a shared variable.

@@ -1,5 +1,6 @@
 """PyTorch's autograd, torch.func and torch.compile."""
 
+import sys
 from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any
@@ -7,14 +8,24 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
+from torch.autograd.graph import get_gradient_edge
 
 from crosstensor.capabilities import Transforms
 from crosstensor.capabilities._transforms import Pullback, Tensors, Twofold, UntraceableError
+
+_SPENT = "_crosstensor_spent"
+"""Marks a leaf whose function has returned, so that no later gradient is wanted for it."""
 
 
 def _is_transformed() -> bool:
     """Tell whether torch.func or forward mode is at work. There is no public way to ask."""
     return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
+
+
+def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Keep Dynamo out of a function, without importing it where it is not in use."""
+    is_in_use = "torch._dynamo" in sys.modules
+    return torch.compiler.disable(function) if is_in_use else function  # type: ignore[no-untyped-call]
 
 
 class TorchTransforms(Transforms):
@@ -38,7 +49,7 @@ class TorchTransforms(Transforms):
         return has_tape or _is_transformed()
 
     def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
-        return _Graft.apply(backward, len(inputs), *inputs, *values)  # type: ignore[no-untyped-call]
+        return _uncompiled(_Graft.apply)(backward, len(inputs), *inputs, *values)
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def entry(*args: Any, **kwargs: Any) -> Any:
@@ -57,7 +68,7 @@ class TorchTransforms(Transforms):
         return torch.vmap(function, out_dims=(0, None), randomness="different")(batches)
 
     def refuse(self, message: str) -> None:
-        torch.compiler.disable(super().refuse)(message)  # type: ignore[no-untyped-call]
+        _uncompiled(super().refuse)(message)
 
 
 def _tape(function: Twofold, primals: Tensors, once: bool) -> tuple[Tensors, Tensors, Pullback]:
@@ -65,7 +76,9 @@ def _tape(function: Twofold, primals: Tensors, once: bool) -> tuple[Tensors, Ten
     with torch.inference_mode(False), torch.enable_grad():  # type: ignore[no-untyped-call]
         inputs = [x.view_as(x) if was_recording and x.requires_grad else _leaf(x) for x in primals]
         outputs, extras = function(inputs)
-    is_followed = was_recording and _reaches_beyond([*outputs, *extras], inputs)
+    for x in inputs:
+        setattr(x, _SPENT, True)
+    is_followed = was_recording and _reaches_beyond([*outputs, *extras])
 
     def pullback(cotangents: Tensors) -> Sequence[Tensor | None]:
         pairs = [(y, g) for y, g in zip(outputs, cotangents, strict=True) if y.requires_grad]
@@ -85,19 +98,14 @@ def _leaf(x: Tensor) -> Tensor:
     return (x.clone() if x.is_inference() else x.detach()).requires_grad_()
 
 
-def _reaches_beyond(results: Tensors, inputs: Tensors) -> bool:
-    """Tell whether results depend on a tensor that requires a gradient, other than new leaves."""
-    own = {id(x) for x in inputs if x.is_leaf}
-    if len(own) < len(inputs) or any(
-        y.is_leaf and y.requires_grad and id(y) not in own for y in results
-    ):
-        return True
-    waiting: list[Any] = [y.grad_fn for y in results]
+def _reaches_beyond(results: Tensors) -> bool:
+    """Tell whether results depend on a leaf that requires a gradient, and is not spent."""
+    waiting: list[Any] = [get_gradient_edge(y).node for y in results if y.requires_grad]
     seen = {None}
     while waiting:
         node = waiting.pop()
         if node not in seen:
-            if not node.next_functions and id(getattr(node, "variable", None)) not in own:
+            if not node.next_functions and not hasattr(getattr(node, "variable", None), _SPENT):
                 return True
             seen.add(node)
             waiting += [earlier for earlier, _ in node.next_functions]

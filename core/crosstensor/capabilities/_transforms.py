@@ -5,9 +5,10 @@ from __future__ import annotations  # torch.compile fails on those of inner func
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
-from crosstensor._dtypes import INEXACT
+from crosstensor._dtypes import INEXACT, float32, promote
 from crosstensor._errors import UnsupportedError
 from crosstensor._typing import Tensor
 from crosstensor.capabilities._base import Capability
@@ -148,6 +149,16 @@ class Transforms(Capability):
         new = iter(floating)
         return [next(new) if self.adapter.dtype(x).kind in INEXACT else x for x in tensors]
 
+    def packed(self, tensors: Sequence[Tensor | None], likes: Tensors) -> Tensor:
+        """Join tensors in one vector, for an op that must have one input. None stands for zeros."""
+        functions = self.adapter.functions
+        dtype = reduce(promote, map(self.adapter.dtype, likes), float32)
+        parts = [
+            functions.flatten(functions.cast(functions.zeros_like(like) if x is None else x, dtype))
+            for x, like in zip(tensors, likes, strict=True)
+        ]
+        return functions.concat(parts, 0)
+
     def _detached(self, tensors: Tensors) -> list[Tensor]:
         return [self.adapter.functions.detach(x) for x in tensors]
 
@@ -156,16 +167,21 @@ class Transforms(Capability):
         return values and self.graft(inputs, values, lambda given: [*backward(given), *given])
 
 
-class Relay:
-    """Carries an error out of a backward pass, in a framework that would print it and lose it."""
+class Run:
+    """What a differentiation shares with those inside it, on a framework that has a tape.
+
+    It carries an error out of a backward pass, where the framework would print it and lose it.
+    """
 
     def __init__(self) -> None:
-        self.is_used = False
+        self.has_rules = False
+        self.spent: list[Tensor] = []
+        """Leaves of the tape through which no later gradient is wanted."""
         self._errors: list[Exception] | None = None
 
     def guard(self, backward: Pullback, count: int) -> Pullback:
         """Return a pullback to `count` inputs that raises only when nobody is listening."""
-        self.is_used = True
+        self.has_rules = True
 
         def guarded(cotangents: Tensors) -> Sequence[Tensor | None]:
             try:
@@ -191,17 +207,17 @@ class Relay:
             raise errors[0]
 
 
-class Relays(threading.local):
-    """The relay of the outermost function that this thread is differentiating."""
+class Runs(threading.local):
+    """The run of the outermost function that this thread is differentiating."""
 
     def __init__(self) -> None:
-        self._open: Relay | None = None
+        self._open: Run | None = None
 
-    def current(self) -> Relay:
-        return self._open or Relay()
+    def current(self) -> Run:
+        return self._open or Run()
 
     @contextmanager
-    def opened(self) -> Iterator[Relay]:
+    def opened(self) -> Iterator[Run]:
         before, self._open = self._open, self.current()
         try:
             yield self._open
