@@ -1,5 +1,7 @@
 """Running the text of a call on a shim and on its original, and comparing the two."""
 
+import ast
+import inspect
 import re
 from functools import cache
 from importlib import import_module
@@ -28,12 +30,11 @@ def originals(backend):
     return {"K": import_module("tf_keras.src.backend")}
 
 
+@cache
 def arrays_in(call):
     """List the arrays that a call reads."""
-    code = compile(call, call, "eval")
-    nested = [name for each in code.co_consts for name in getattr(each, "co_names", ())]
-    words = set(re.findall(r"(?<![.\w])\w+", call))
-    return [name for name in ARRAYS if name in words and name in (*code.co_names, *nested)]
+    names = {node.id for node in ast.walk(ast.parse(call)) if isinstance(node, ast.Name)}
+    return [name for name in ARRAYS if name in names]
 
 
 def as_function(call, modules):
@@ -74,14 +75,16 @@ def assert_same(actual, wanted, backend):
         assert isinstance(actual, list)
         for both in zip(actual, wanted, strict=True):
             assert_same(*both, backend)
-    elif isinstance(actual, Dimensions):
-        assert wanted.array.dtype == "int32"
-        assert list(actual) == wanted.array.tolist()
+    elif isinstance(wanted, Values) and isinstance(actual, (Dimensions, int)):
+        assert backend == "mxnet"  # What follows from K.shape is made of ints there.
+        assert_close(np.array(actual, "int32"), wanted.array)
     elif isinstance(wanted, Values):
         assert owner(actual) == backend
         assert not isinstance(actual, np.generic)
+        # Compiling each PyTensor graph would take most of these tests' time.
+        values = xt.to(actual, "numpy") if backend == "pytensor" else read(actual)
         is_narrowed = wanted.array.dtype == "int64" and "int64" in LACKS.get(backend, ())
-        assert_close(read(actual), wanted.array.astype("int32") if is_narrowed else wanted.array)
+        assert_close(values, wanted.array.astype("int32") if is_narrowed else wanted.array)
     elif isinstance(wanted, (np.ndarray, np.floating)) or type(wanted) is np.int32:
         assert type(actual) is type(wanted)
         assert_close(actual, wanted)
@@ -114,3 +117,15 @@ def for_each(calls, check):
 def check_call(call, backend):
     with xt.use(backend):
         assert_same(run(call, backend), expected(call), backend)
+
+
+def public_functions(shim):
+    """Return a shim's functions by the name that its user writes, those of submodules included."""
+    found = {}
+    for name in shim.__all__:
+        member = getattr(shim, name)
+        if inspect.ismodule(member):
+            found |= {f"{name}.{inner}": f for inner, f in public_functions(member).items()}
+        else:
+            found[name] = member
+    return found

@@ -29,6 +29,7 @@ ARRAYS = {
     "t": _normal(2, 3, 4),
     "u": _normal(2, 3, 4),
     "row": _normal(1, 3),
+    "cube": _normal(2, 3, 3),
     "image": _normal(2, 4, 5, 6),
     "small": _normal(2, 4, 2, 3),
     "filters": _normal(4, 4, 2, 3),
@@ -58,19 +59,19 @@ ARRAYS = {
 }
 
 
-def _calls(text):
+def expand(text):
     """Read one call per line. `{a|b}` stands for a line with each."""
     calls = []
     for line in filter(None, map(str.strip, text.splitlines())):
         before, brace, rest = line.partition("{")
         options, _, after = rest.partition("}")
         lines = [before + option + after for option in options.split("|")]
-        calls += _calls("\n".join(lines)) if brace else [line]
+        calls += expand("\n".join(lines)) if brace else [line]
     return calls
 
 
 MXNET = {
-    "creation": _calls("""
+    "creation": expand("""
         F.array({[[1, 2]]|np.arange(3)|3.0|[1.7, -1.7], dtype="int32"|m, dtype="float16"})
         F.array(source_array=np.ones(2), ctx=cpu, dtype=np.uint8)
         F.{zeros|ones}({3|shape=(2, 3), ctx=cpu, dtype="int32"})
@@ -87,7 +88,7 @@ MXNET = {
         F.contrib.arange_like({m|i, 1, 2|data=m, start=1, step=0.5, repeat=2, axis=-1})
         F.contrib.arange_like(m, ctx=str(cpu))
     """),
-    "unary": _calls("""
+    "unary": expand("""
         F.{abs|negative|square|reciprocal|exp|expm1|sin|cos|tan|arctan|tanh|erf}(data=m)
         F.{sqrt|rsqrt|log|log2|log10|log1p|arcsin|arccos}(data=p)
         F.{floor|ceil|round|sign|logical_not}(data=halves)
@@ -100,7 +101,7 @@ MXNET = {
         F.{identity|stop_gradient|BlockGrad}(data=m, name="fwd", out=None)
         F.contrib.div_sqrt_dim(data=m)
     """),
-    "binary": _calls("""
+    "binary": expand("""
         F.{add|subtract|multiply|divide|maximum|minimum}({lhs=m, rhs=v|m, 2|2, m|i, j|i, 2.5|1, 2})
         F.broadcast_{add|plus|sub|minus|mul|div|maximum|minimum}(lhs=m, rhs=row)
         F.power({base=p, exp=m|m, 2|2, m|i, 2})
@@ -115,7 +116,7 @@ MXNET = {
         F.{add_n|ElementWiseSum}({m|m, n, p})
         F.where({hot, m, n|grid, m, n|condition=F.lesser(wild, 0), x=t, y=u})
     """),
-    "reductions": _calls("""
+    "reductions": expand("""
         F.{sum|mean|prod|max|min}({m|i|m, 1|data=t, axis=(0, -1), keepdims=True})
         F.{sum|mean}({t, axis=0, exclude=True|t, (), False, True|v, 0, exclude=True|m, keepdims=1})
         F.{sum_axis|max_axis|min_axis}(m, axis=1)
@@ -126,7 +127,7 @@ MXNET = {
         F.{argmax|argmin}({m|ties, 1|v, 0|i, -1|data=m, axis=0, keepdims=True|m, keepdims=True})
         F.cumsum({m|i, 1|a=i, axis=0, dtype="float32"})
     """),
-    "reshaping": _calls("""
+    "reshaping": expand("""
         F.reshape(t, {-1|(0, -1)|[4, 0, 2]|(-2, 1)|(-3, 0)|(0, -3)|(0, 0, -4, -1, 2)})
         F.{reshape|Reshape}(data=t, shape={(-1, 0)|(0, 0, 2, 2, -4)}, reverse=True)
         F.reshape_like({t, taps|lhs=t, rhs=taps, lhs_begin=1, lhs_end=3, rhs_begin=-2, rhs_end=3})
@@ -134,7 +135,7 @@ MXNET = {
         F.expand_dims({m, -1|data=m, axis=1})
         F.squeeze({row|one|data=row, axis=0|one, (0, 1)})
     """),
-    "arranging": _calls("""
+    "arranging": expand("""
         F.transpose({t|t, ()|data=t, axes=(1, 0, 2)})
         F.{swapaxes|SwapAxis}({t|t, 1|data=t, dim1=-1, dim2=1})
         F.moveaxis({t, 0, -1|tensor=t, source=[0, 1], destination=[2, 0]})
@@ -152,7 +153,7 @@ MXNET = {
         F.broadcast_{axis|axes}({row, 0, 2|data=one, axis=(1, 0), size=(3, 2)})
         F.broadcast_like({row, m|lhs=row, rhs=t, lhs_axes=(0,), rhs_axes=(-1,)})
     """),
-    "indexing": _calls("""
+    "indexing": expand("""
         F.slice({m, 1, 2|m, (0, 1), (None, 9)|data=m, begin=(None, 2), end=(1, 0), step=(1, -1)})
         F.slice_axis({t, 1, 1, None|data=t, axis=-1, begin=-3, end=-1})
         F.slice_like({m, one|data=t, shape_like=taps, axes=(0, -1)|w, t, 0})
@@ -164,13 +165,13 @@ MXNET = {
         F.one_hot({wild, 5|grid, 3|indices=labels, depth=3, on_value=8, off_value=1, dtype="int32"})
         F.diag({v|v, 1|v, -2|m|m, 1|t|data=t, k=-1, axis1=2, axis2=1})
     """),
-    "ordering": _calls("""
+    "ordering": expand("""
         F.{sort|argsort}({m|m, None|data=ties, axis=-1, is_ascend=False|m, 0})
         F.argsort(m, dtype="int32")
         F.topk({m|ties, k=2|m, k=0|m, None, 2|m, 0|m, k=2, is_ascend=True, dtype="int32"})
         F.topk(data=m, axis={-1|None}, k=2, ret_typ={"value"|"both"|"mask"})
     """),
-    "products": _calls("""
+    "products": expand("""
         F.dot({v, v|m, v|t, w|m, w, transpose_b=True|m, n, True|t, u, True|v, m, False, True})
         F.dot(lhs=t, rhs=u, transpose_a=False, transpose_b=True, forward_stype=None)
         F.batch_dot({t, taps|t, u, True|lhs=t, rhs=u, transpose_b=True|small, small, True})
@@ -181,13 +182,13 @@ MXNET = {
         F.linalg_gemm(m, n, square, transpose_b=True, axis=-2)
         F.{linalg_potrf|linalg.potrf}(A=square)
     """),
-    "sequences": _calls("""
+    "sequences": expand("""
         F.Sequence{Mask|Last|Reverse}({t|data=t, sequence_length=lengths, use_sequence_length=True})
         F.Sequence{Mask|Last}(t, labels, True, axis=1)
         F.SequenceMask(m, lengths, True, value=-1)
         F.SequenceReverse(m, lengths, True, axis=0)
     """),
-    "activations": _calls("""
+    "activations": expand("""
         F.{relu|sigmoid|softsign|hard_sigmoid|softmax|log_softmax}({data=m|huge})
         F.hard_sigmoid(m, alpha=0.7, beta=0.1)
         F.Activation({data=m|huge}, act_type={"relu"|"sigmoid"|"softrelu"|"softsign"|"tanh"})
@@ -198,7 +199,7 @@ MXNET = {
         F.softmax(taps, grid, axis=1, use_length=True)
         F.SoftmaxActivation({m|data=t, mode="channel"})
     """),
-    "layers": _calls("""
+    "layers": expand("""
         F.FullyConnected({m, w, bias, 4|m, w, num_hidden=4, no_bias=True})
         F.FullyConnected(data=taps, weight=w, bias=bias, num_hidden=4, flatten=False)
         F.FullyConnected(t, F.flatten(u), None, 2, True)
@@ -208,7 +209,7 @@ MXNET = {
         F.LayerNorm({t, scale, bias|data=t, gamma=v, beta=lengths, axis=1, eps=0.1})
         F.InstanceNorm({image, scale, bias|data=t, gamma=v, beta=lengths, eps=0.1})
     """),
-    "windows": _calls("""
+    "windows": expand("""
         F.Convolution(image, filters, bias, (2, 3){|, (2, 1), (1, 2), (1, 2)}, num_filter=4)
         F.Convolution(data=t, weight=u, kernel=4, pad=1, num_filter=2, no_bias=True, layout="NCW")
         F.Convolution(image, F.slice_axis(filters, 1, 0, 2), bias, (2, 3), (), (), (), 4, 2)
@@ -231,10 +232,10 @@ MXNET = {
 }
 
 KERAS = {
-    "settings": _calls("""
+    "settings": expand("""
         K.{epsilon|floatx|image_data_format|backend}()
     """),
-    "creation": _calls("""
+    "creation": expand("""
         K.constant({[[1, 2]]|np.arange(3)|2|value=7, dtype="int32", shape=(2, 3), name="c"})
         K.constant([1, 2, 3, 4], shape=(2, 2))
         K.variable({[1, 2]|m|value=np.ones(2), dtype="float16", name="v", constraint=None})
@@ -247,14 +248,14 @@ KERAS = {
         K.cast({halves, "int32"|x=ties, dtype="bool"|3, "float32"|K.shape(m), K.dtype(m)})
         K.cast_to_floatx({i|x=[1, 2]})
     """),
-    "inspection": _calls("""
+    "inspection": expand("""
         K.{shape|int_shape|ndim|dtype|is_sparse|to_dense|get_value|eval}({t|zero})
         K.{is_sparse|to_dense}(tensor=3)
         K.{get_value|eval}(x=3)
         K.batch_get_value(tensors=[m, i])
         K.{shape|int_shape|ndim|dtype|count_params}(x=i)
     """),
-    "elementwise": _calls("""
+    "elementwise": expand("""
         K.{abs|sign|round|square|exp|sin|cos|sqrt}({x=m|halves})
         K.{abs|sign|square}(i)
         K.log({x=p|2.0|[1.0, 2.0]})
@@ -264,7 +265,7 @@ KERAS = {
         K.{maximum|minimum}({x=m, y=v|m, 0|0.0, m|i, j|m, [0, 1, 0]|1.0, 2.0})
         K.{equal|not_equal|greater|greater_equal|less|less_equal}({x=sure, y=hot|i, 2})
     """),
-    "reductions": _calls("""
+    "reductions": expand("""
         K.{sum|prod|max|min|mean}({m|i|m, -1|x=t, axis=[0, 2], keepdims=True})
         K.{var|std|logsumexp}({m|m, -1|x=t, axis=(0, 2), keepdims=True})
         K.{any|all}({ties|grid, 0|x=K.greater(m, 0), axis=[1], keepdims=True})
@@ -277,12 +278,12 @@ KERAS = {
         K.{argmax|argmin}({ties|x=m, axis=0|m, None})
         K.{cumsum|cumprod}({m|x=i, axis=-1})
     """),
-    "products": _calls("""
+    "products": expand("""
         K.dot({square, m|t, w|m, t|x=t, y=taps})
         K.batch_dot({m, n|m, t|taps, m|t, taps|t, u, 1|t, u, -1|x=t, y=taps, axes=[1, 2]})
         K.batch_dot(small, image, (1, 1))
     """),
-    "arranging": _calls("""
+    "arranging": expand("""
         K.reshape(t, {(-1, 4)|K.shape(taps)|(K.shape(t)[0], -1)|K.stack([K.shape(t)[0], -1])})
         K.reshape(x=t, shape=K.concatenate([K.shape(t)[:1] * 2, [-1]]))
         K.reshape(t, (-1, K.prod(K.shape(t)[1:])))
@@ -301,7 +302,7 @@ KERAS = {
         K.gather({w, ids|reference=w, indices=grid|w, [3, 0]|w, 2|K.shape(t), 1})
         K.one_hot({i, 3|indices=[1, 0], num_classes=K.shape(m)[1]})
     """),
-    "control": _calls("""
+    "control": expand("""
         K.switch({K.greater(m, 0), m, n|hot, m, 0.0|hot, t, u|K.greater(v, 0), m, n})
         K.switch({zero, m, n|K.equal(zero, 0), lambda: m, lambda: n|zero, 1.0, K.sum(m)})
         K.switch(condition=hot, then_expression=lambda: m, else_expression=n)
@@ -309,7 +310,7 @@ KERAS = {
         K.stop_gradient(variables=m)
         list(K.stop_gradient([m, n]))
     """),
-    "activations": _calls("""
+    "activations": expand("""
         K.{relu|elu|sigmoid|hard_sigmoid|tanh|softplus|softsign|softmax}({x=m|huge})
         K.relu(m, alpha={0.0|0.1}, max_value={None|0.3}, threshold={0.0|0.2|-0.6})
         K.elu(m, alpha=0.5)
@@ -319,7 +320,7 @@ KERAS = {
         K.batch_normalization(x=kernel, mean=bias, var=scale, beta=bias, gamma=None, epsilon=0.1)
         K.batch_normalization(image, bias, scale, scale, bias, axis=1)
     """),
-    "losses": _calls("""
+    "losses": expand("""
         K.{binary|categorical}_crossentropy({hot, p|hot, sure|hot, huge, True})
         K.{binary|categorical}_crossentropy(target=p, output=m, from_logits=True)
         K.binary_crossentropy(hot, K.sigmoid(m))
@@ -330,7 +331,7 @@ KERAS = {
         K.in_top_k({m, ids, 1|predictions=ties, targets=ids, k=2|ties, [2, 1], 1|odd, ids, 3})
         K.in_top_k(m, [3, -1], 3)
     """),
-    "images": _calls("""
+    "images": expand("""
         K.conv1d(t, taps{|, 2, "same"|, padding="causal", dilation_rate=2})
         K.conv1d(x=taps, kernel=taps, strides=1, data_format=first)
         K.{conv2d|depthwise_conv2d}(image, kernel{|, (2, 2), "same"|, dilation_rate=(2, 2)})

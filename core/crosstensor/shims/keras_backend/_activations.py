@@ -5,7 +5,7 @@ from crosstensor._shape import normalize_axis
 from crosstensor._typing import Tensor
 from crosstensor.shims import _arithmetic
 from crosstensor.shims._axes import Ints, flat, leading, rank
-from crosstensor.shims.keras_backend._operands import tensor, tensors
+from crosstensor.shims.keras_backend._operands import tensor, together
 from crosstensor.shims.keras_backend._reductions import logsumexp, sum
 
 
@@ -81,7 +81,7 @@ def batch_normalization(
 
     `axis` names the channels of a batch of images. At any other rank, the operands broadcast.
     """
-    x, *others = tensors(x, mean, var, 0 if beta is None else beta, 1 if gamma is None else gamma)
+    x, *others = together(x, mean, var, 0 if beta is None else beta, 1 if gamma is None else gamma)
     if rank(x) == 4:
         others = [leading(flat(other), 4 - normalize_axis(axis, 4)) for other in others]
     mean, var, beta, gamma = others

@@ -7,8 +7,7 @@ from crosstensor._typing import Dimension, Tensor
 from crosstensor.shims._axes import Ints, as_tuple, flat, flat_rows, rank, reversed_axes
 from crosstensor.shims._indices import one_hot_mask, strictly
 from crosstensor.shims.keras_backend._dimensions import Dimensions, shape_vector
-from crosstensor.shims.keras_backend._operands import tensor
-from crosstensor.shims.keras_backend._operands import tensors as converted
+from crosstensor.shims.keras_backend._operands import tensor, together
 from crosstensor.shims.keras_backend._settings import are_channels_last
 
 
@@ -57,7 +56,7 @@ def concatenate(tensors: Sequence[Tensor], axis: int = -1) -> Tensor:
     are_sequences = all([isinstance(x, (list, tuple)) for x in tensors])
     if are_sequences and any([isinstance(x, Dimensions) for x in tensors]):
         return Dimensions([dim for x in tensors for dim in x])
-    parts = converted(*tensors)
+    parts = together(*tensors)
     if axis < 0:  # Keras wraps a negative axis around as often as it takes.
         axis %= max(rank(parts[0]), 1)
     if all([xt.is_sparse(x) for x in parts]):
@@ -69,7 +68,7 @@ def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
     """Join tensors along a new axis."""
     if axis in (0, -1) and all([type(item) is int for item in x]):
         return shape_vector(x)
-    return xt.stack(converted(*x), axis=axis)
+    return xt.stack(together(*x), axis=axis)
 
 
 def tile(x: Tensor, n: int | Sequence[Dimension]) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Any
 import crosstensor as xt
 from crosstensor._typing import Tensor
 from crosstensor.shims._axes import leading, rank
-from crosstensor.shims.keras_backend._operands import tensor, tensors
+from crosstensor.shims.keras_backend._operands import tensor, together
 
 Expression = Tensor | Callable[[], Tensor]
 
@@ -24,7 +24,7 @@ def switch(condition: Tensor, then_expression: Expression, else_expression: Expr
     known = xt.constant_value(condition) if is_scalar else None
     if known is not None:
         return tensor(_evaluated(then_expression if known else else_expression), condition)
-    then, otherwise = tensors(_evaluated(then_expression), _evaluated(else_expression))
+    then, otherwise = together(_evaluated(then_expression), _evaluated(else_expression))
     if is_scalar:
         xt.static_shape(then).merge(xt.static_shape(otherwise))
     elif rank(condition) > 1:

@@ -41,6 +41,9 @@ class Dimensions(tuple[Dimension, ...]):
     __radd__ = __add__
     __rmul__ = __mul__
 
+    def __rsub__(self, other: Any) -> Any:
+        return self._each(lambda dim, value: value - dim, other)
+
     def _each(self, function: Callable[[Any, Any], Any], other: Any) -> Any:
         if isinstance(other, int):
             return Dimensions([function(dim, other) for dim in self])

@@ -7,7 +7,7 @@ from crosstensor._functions.options import choice
 from crosstensor._typing import Tensor
 from crosstensor.shims._arithmetic import in_dtype
 from crosstensor.shims._axes import Ints, as_tuple, enlarged, on_channels_first, per_channel, rank
-from crosstensor.shims.keras_backend._operands import tensor, tensors
+from crosstensor.shims.keras_backend._operands import tensor, together
 from crosstensor.shims.keras_backend._settings import are_channels_last
 
 _PADDINGS = ("valid", "same")
@@ -22,7 +22,7 @@ def conv1d(
     dilation_rate: Ints = 1,
 ) -> Tensor:
     """Convolve sequences with a kernel of shape (width, in, out). "causal" pads their start."""
-    x, kernel = tensors(x, kernel)
+    x, kernel = together(x, kernel)
     if choice("padding", padding, (*_PADDINGS, "causal")) == "causal":
         widths = [(0, 0), (0, 0)]
         reach = as_tuple(dilation_rate)[0] * (xt.shape(kernel)[0] - 1)
@@ -40,7 +40,7 @@ def conv2d(
     dilation_rate: Ints = (1, 1),
 ) -> Tensor:
     """Convolve images with a kernel of shape (height, width, in, out)."""
-    x, kernel = tensors(x, kernel)
+    x, kernel = together(x, kernel)
     return _convolve(xt.nn.conv2d, x, kernel, strides, padding, data_format, dilation_rate)
 
 
@@ -53,7 +53,7 @@ def depthwise_conv2d(
     dilation_rate: Ints = (1, 1),
 ) -> Tensor:
     """Convolve each channel apart, with a kernel of shape (height, width, in, multiplier)."""
-    x, kernel = tensors(x, depthwise_kernel)
+    x, kernel = together(x, depthwise_kernel)
     channels = xt.static_shape(x)[-1 if are_channels_last(data_format) else 1]
     xt.static_shape(kernel).merge((None, None, channels, None))
     grouped = xt.reshape(kernel, (*xt.shape(kernel)[:2], 1, -1))
@@ -97,7 +97,7 @@ def resize_images(
 
 def bias_add(x: Tensor, bias: Tensor, data_format: str | None = None) -> Tensor:
     """Add a bias for each channel, or one for each element of an item, with its channels last."""
-    x, bias = tensors(x, bias)
+    x, bias = together(x, bias)
     dims = xt.shape(bias)
     if len(dims) not in (1, rank(x) - 1):
         raise xt.ShapeError(f"a bias cannot have rank {len(dims)}; give rank 1 or {rank(x) - 1}")

@@ -3,18 +3,19 @@
 import crosstensor as xt
 from crosstensor._typing import Tensor
 from crosstensor.shims._indices import as_indices, one_hot_mask, strictly
-from crosstensor.shims.keras_backend._operands import tensor, tensors
+from crosstensor.shims.keras_backend._operands import tensor, together
 from crosstensor.shims.keras_backend._settings import epsilon
 
 
 def binary_crossentropy(target: Tensor, output: Tensor, from_logits: bool = False) -> Tensor:
     """Return the loss of each logit, or of each probability, kept `epsilon` from 0 and 1."""
-    output, target = tensors(output, target)
+    output, target = together(output, target)
     if from_logits:
         return xt.nn.binary_cross_entropy_with_logits(output, target, reduction="none")
     output = _clipped(output)
     if_true = xt.log(xt.add(output, epsilon()))
-    if_false = xt.log(xt.add(xt.subtract(1, output), epsilon()))
+    # abs keeps a compiler from adding epsilon to the 1 first, where it would be rounded.
+    if_false = xt.log(xt.add(xt.abs(xt.subtract(1, output)), epsilon()))
     return xt.negative(
         xt.add(xt.multiply(target, if_true), xt.multiply(xt.subtract(1, target), if_false))
     )
@@ -24,7 +25,7 @@ def categorical_crossentropy(
     target: Tensor, output: Tensor, from_logits: bool = False, axis: int = -1
 ) -> Tensor:
     """Return the loss of each distribution along an axis, which is first scaled to sum to 1."""
-    output, target = tensors(output, target)
+    output, target = together(output, target)
     xt.static_shape(target).merge(xt.static_shape(output))
     if from_logits:
         logs = xt.nn.log_softmax(output, axis)

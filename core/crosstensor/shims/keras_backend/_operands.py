@@ -22,23 +22,25 @@ def tensor(value: Any, like: Tensor = None) -> Tensor:
     return in_dtype(made, _DEFAULTS[xt.dtype(made).kind]) if _is_plain(value) else made
 
 
-def tensors(*values: Any) -> list[Tensor]:
+def together(*values: Any) -> list[Tensor]:
     """Convert a call's operands. Data takes a tensor's backend, and if it can its dtype."""
     if not values:
         raise ValueError("there is no operand; give at least one tensor")
-    lead = min(range(len(values)), key=lambda i: _precedence(values[i]))
+    precedences = [_precedence(value) for value in values]
+    lead = precedences.index(min(precedences))
     first = tensor(values[lead])
     return [first if i == lead else _beside(first, value) for i, value in enumerate(values)]
 
 
 def pair(x: Any, y: Any) -> Sequence[Tensor]:
-    """As `tensors`, for a function of `xt` that takes a number beside a tensor as it is."""
+    """As `together`, for a function of `xt` that takes a number beside a tensor as it is."""
     if type(y) in _NUMBERS:
         return tensor(x), y
-    return (x, tensor(y)) if type(x) in _NUMBERS else tensors(x, y)
+    return (x, tensor(y)) if type(x) in _NUMBERS else together(x, y)
 
 
 def _precedence(value: Any) -> int:
+    """Rank a tensor before NumPy data, and that before Python's, which has no dtype."""
     return 0 if not isinstance(value, _DATA) else 2 if _is_plain(value) else 1
 
 

@@ -6,12 +6,12 @@ import crosstensor as xt
 from crosstensor._shape import normalize_axis
 from crosstensor._typing import Tensor
 from crosstensor.shims._axes import Ints, as_tuple, rank
-from crosstensor.shims.keras_backend._operands import tensors
+from crosstensor.shims.keras_backend._operands import together
 
 
 def dot(x: Tensor, y: Tensor) -> Tensor:
     """Contract the last axis of `x` with the last but one of `y`. A matrix may be sparse."""
-    x, y = tensors(x, y)
+    x, y = together(x, y)
     if xt.is_sparse(x) or xt.is_sparse(y):
         return xt.sparse.matmul(x, y)
     return xt.matmul(x, y) if rank(y) <= 2 else xt.tensordot(x, y, axes=([-1], [-2]))
@@ -22,7 +22,7 @@ def batch_dot(x: Tensor, y: Tensor, axes: Ints | None = None) -> Tensor:
 
     The result has the batch axis, the other axes of `x`, then those of `y`; and at least two.
     """
-    x, y = tensors(x, y)
+    x, y = together(x, y)
     x_shape, y_shape = xt.static_shape(x), xt.static_shape(y)
     chosen = (-1, -1 if len(y_shape) == 2 else -2) if axes is None else as_tuple(axes, 2)
     if len(chosen) != 2:

@@ -21,7 +21,7 @@ def sum(x: Tensor, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
 def prod(x: Tensor, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
     """Multiply over some axes."""
     if isinstance(x, Dimensions) and not keepdims:
-        return math.prod(x)
+        return math.prod(list(x))
     return _reduce(xt.prod, x, axis, keepdims)
 
 

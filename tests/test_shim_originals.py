@@ -1,0 +1,300 @@
+"""`mxnet_nd` gives what MXNet 1.9.1 does, and `keras_backend` what Keras 2 does.
+
+JAX runs most calls compiled, which takes less time than running each eagerly. To run them both
+ways: EAGER_JAX=1 ./nox -s tests -- tests/test_shim_originals.py
+"""
+
+import inspect
+import itertools
+import os
+import random
+import re
+
+import numpy as np
+import pytest
+
+import crosstensor as xt
+from crosstensor.shims import keras_backend as K  # noqa: N812
+from crosstensor.shims import mxnet_nd as F  # noqa: N812
+from natives import framework, gradients, make, on, read
+from shim_calls import (
+    SHIMS,
+    arrays_in,
+    as_function,
+    assert_close,
+    assert_same,
+    check_call,
+    expected,
+    for_each,
+    home,
+    opened,
+    originals,
+    public_functions,
+)
+from shim_cases import ARRAYS, KERAS, MXNET, expand
+
+CHAPTERS = [
+    pytest.param(calls, id=f"{shim}-{chapter}", marks=pytest.mark.needs(needed))
+    for shim, needed, chapters in (("mxnet", "mxnet", MXNET), ("keras", "tensorflow", KERAS))
+    for chapter, calls in chapters.items()
+]
+ORIGINALS = [
+    pytest.param(F, "F", "mxnet", marks=pytest.mark.needs("mxnet"), id="mxnet"),
+    pytest.param(K, "K", "tensorflow", marks=pytest.mark.needs("tensorflow"), id="keras"),
+]
+
+# These give Python or NumPy data, a shape as such, or a length that is a tensor's value.
+NOT_TRACEABLE = {
+    *KERAS["settings"],
+    *KERAS["inspection"],
+    *[call for call in KERAS["creation"] if "cast_to_floatx" in call or "arange(K.cast" in call],
+    "K.stack([1, 2])",
+    "K.prod(K.shape(t)[1:])",
+    "K.gather(K.shape(t), 1)",
+    *[call for call in MXNET["creation"] + MXNET["binary"] if re.search(r"\((1, 2)?\)$", call)],
+}
+
+
+def traced_together(calls):
+    """Return one function of all the arrays that some calls read, and those arrays."""
+    names = sorted({name for call in calls for name in arrays_in(call)})
+
+    def function(*tensors):
+        named = dict(zip(names, tensors, strict=True))
+        return [as_function(c, SHIMS)(*[named[name] for name in arrays_in(c)]) for c in calls]
+
+    return function, [ARRAYS[name] for name in names]
+
+
+def check_results(calls, results, backend):
+    by_call = dict(zip(calls, results, strict=True))
+    for_each(calls, lambda call: assert_same(by_call[call], expected(call), backend))
+
+
+@pytest.mark.filterwarnings("ignore:divide by zero")
+@pytest.mark.parametrize("calls", CHAPTERS)
+def test_each_call_gives_what_the_original_gives(backend, calls):
+    traced = [call for call in calls if backend == "jax" and call not in NOT_TRACEABLE]
+    if traced:
+        function, arrays = traced_together(traced)
+        lowered = framework("jax").jit(function).lower(*arrays)
+        compiled = lowered.compile({"xla_backend_optimization_level": 0})
+        check_results(traced, compiled(*arrays), backend)
+    eager = [call for call in calls if call not in traced or os.environ.get("EAGER_JAX")]
+    for_each(eager, lambda call: check_call(call, backend))
+
+
+@pytest.mark.parametrize(("shim", "letter", "needed"), ORIGINALS)
+def test_the_calls_cover_every_function(shim, letter, needed):
+    calls = " ".join(itertools.chain(*MXNET.values(), *KERAS.values()))
+    uncalled = {name for name in public_functions(shim) if f"{letter}.{name}(" not in calls}
+    assert uncalled <= {"set_epsilon", "set_floatx", "set_image_data_format", "name_scope"}
+
+
+@pytest.mark.parametrize(("shim", "letter", "needed"), ORIGINALS)
+def test_arguments_have_the_originals_names_and_order(shim, letter, needed):
+    def positional(function):
+        parameters = inspect.signature(function).parameters.values()
+        return [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+
+    def check(name):
+        ours = positional(public_functions(shim)[name])
+        theirs = positional(eval(f"{letter}.{name}", dict(originals(needed))))
+        assert ours == (theirs if shim is K else theirs[: len(ours)])
+
+    for_each(public_functions(shim), check)
+
+
+SMOOTH = {"v", "m", "n", "w", "t", "u", "row", "image", "small", "filters", "kernel", "taps", "p"}
+SMOOTH |= {"bias", "scale"}
+# No gradient is defined for these, or MXNet computes none.
+FLAT = re.compile(r"_like\(m|shape_array|F\.array|F\.full|concatenate\(\[m|concatenate\(arrays")
+
+
+def differentiated(call, backend, modules):
+    """Return the gradients of a weighted sum of a call's results, for its smooth operands."""
+    names = [name for name in arrays_in(call) if name in SMOOTH]
+
+    def loss(*inputs):
+        named = dict(zip(names, inputs, strict=True))
+        operands = [named[n] if n in named else make(backend, ARRAYS[n]) for n in arrays_in(call)]
+        result = as_function(call, modules)(*operands)
+        parts = [xt.multiply(x, 0) for x in inputs]  # This gives zeros for what is not used.
+        parts += result if isinstance(result, list) else [result]
+        line = xt.concat([xt.astype(xt.reshape(part, (-1,)), "float32") for part in parts])
+        return xt.sum(xt.multiply(line, np.cos(np.arange(line.shape[0], dtype="float32"))))
+
+    with xt.use(backend):
+        return gradients(backend, loss, *[ARRAYS[name] for name in names])
+
+
+@on("torch")
+@pytest.mark.parametrize("calls", CHAPTERS)
+def test_gradients_are_the_originals(backend, calls):
+    def check(call):
+        wanted = differentiated(call, home(call), originals(home(call)))
+        for ours, theirs in zip(differentiated(call, backend, SHIMS), wanted, strict=True):
+            np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5)
+
+    chosen = [c for c in calls if SMOOTH & {*arrays_in(c)} and c not in NOT_TRACEABLE]
+    for_each([call for call in chosen if not FLAT.search(call)], check)
+
+
+TRACED = expand("""
+    F.reshape(t, {(0, -1)|(-3, 0)|(-4, -1, 1, -2)})
+    F.{mean(t, 0, exclude=True)|pick(m, wild)|take(w, wild)|broadcast_like(row, m)}
+    F.{split(m, 3)|where(labels, m, n)|topk(m, k=2)|SequenceLast(t, lengths, True)|flatten(t)}
+    K.reshape(t, {(K.shape(t)[0], -1)|K.stack([K.shape(t)[0], -1])|(-1, K.prod(K.shape(t)[1:]))})
+    K.reshape(t, K.concatenate([K.shape(t)[:1] * 2, [-1]]))
+    K.{batch_dot(m, t)|switch(zero, m, n)|sparse_categorical_crossentropy(labels, p)}
+    K.{binary_crossentropy(hot, sure)|tile(m, K.shape(m))|clip(m, n, 0.5)}
+""")
+
+
+@pytest.mark.needs("mxnet", "tensorflow")
+@on("tensorflow", "torch")
+def test_calls_compile_whole_for_any_batch_size(backend):
+    module = framework(backend)
+    names = sorted({name for call in TRACED for name in arrays_in(call)})
+    function = eval(f"lambda {', '.join(names)}: [{', '.join(TRACED)}]", dict(SHIMS))
+    tensors = [make(backend, ARRAYS[name]) for name in names]
+    if backend == "torch":
+        for x in tensors:
+            module._dynamo.maybe_mark_dynamic(x, [0][: x.ndim])
+        compiled = module.compile(function, fullgraph=True, backend="eager")
+    else:
+        specs = [module.TensorSpec([None, *x.shape[1:]][: x.ndim], x.dtype) for x in tensors]
+        compiled = module.function(function, input_signature=specs, autograph=False)
+    check_results(TRACED, compiled(*tensors), backend)
+
+
+# A shim's own logic is the same on every backend, so its options are swept on the quickest.
+
+SWEEPS = {
+    "mxnet": """
+        F.{sum|max}(t, {None|()|1|-3|(0, 2)|(2, 1, 0)}, {False|True}, {False|True})
+        F.topk(t, {0|1|-1|None}, {1|2}, {"value"|"indices"|"mask"|"both"}, {False|True})
+        F.dot(square, {square|F.flip(square, 0)}, {False|True}, {False|True})
+        F.diag(t, {-1|0|1}, {0, 1|1, 0|-1, 0|1, 2})
+        F.pick(t, F.sum(t, axis=2), 2, {False|True}, {"clip"|"wrap"})
+        F.Pooling(image, {(2, 3)|(3, 3)}, {"max"|"avg"|"sum"}, False, False, {"valid"|"full"}, $)
+        F.contrib.BilinearResize2D(image, height={1|3|11}, width={2|6}, align_corners={False|True})
+        F.contrib.AdaptiveAvgPooling2D(image, ({1|3|5}, {4|5}))
+    """.replace("$", "{(1, 1)|(2, 2)|(2, 1)}, {(0, 0)|(1, 1)}, None, {None|False}"),
+    "tensorflow": """
+        K.batch_dot({cube|K.sum(cube, 1)}, {cube|K.max(cube, 1)}, {None|1|-1|(1, -1)|(-1, 1)})
+        K.{conv2d|depthwise_conv2d}(image, kernel, {(1, 1)|(2, 2)|(3, 3)}, {"valid"|"same"})
+        K.pool2d(image, {(2, 2)|(3, 4)}, {(1, 1)|(2, 3)}, {"valid"|"same"}, None, {"max"|"avg"})
+        K.conv1d(t, taps, {1|2|3}, {"valid"|"same"|"causal"})
+        K.arange({-2|0|3}, {4|7}, {1|2|0.5}, {"int32"|"float32"})
+    """,
+}
+
+
+@pytest.mark.parametrize(("shim", "letter", "needed"), ORIGINALS)
+def test_options_combine_as_in_the_original(shim, letter, needed):
+    for_each(expand(SWEEPS[needed]), lambda call: check_call(call, "numpy"))
+
+
+@pytest.mark.needs("mxnet")
+def test_random_reshape_codes_mean_what_they_do_in_mxnet():
+    mx, rng, accepted = framework("mxnet"), random.Random(0), 0
+    x = np.zeros((2, 3, 4, 6), "float32")
+    for _ in range(1500):
+        codes = tuple(rng.choices([0, 0, -1, -2, -3, -4, 1, 2, 3, 6], k=rng.randint(1, 5)))
+        reverse = rng.random() < 0.3
+        try:
+            ours = F.reshape(x, codes, reverse).shape
+        except xt.ShapeError:
+            ours = None
+        if ours is None and -4 in codes:
+            continue  # MXNet may divide by zero for these, which kills the process.
+        try:
+            # A symbol checks the size, where an array may be cut short without a word.
+            symbol = mx.sym.reshape(mx.sym.var("x"), shape=codes, reverse=reverse)
+            (theirs,) = symbol.infer_shape(x=x.shape)[1]
+        except mx.MXNetError:
+            theirs = None
+        assert ours == theirs, (codes, reverse)
+        accepted += ours is not None
+    assert accepted > 200
+
+
+@pytest.mark.needs("mxnet")
+def test_gluon_blocks_take_the_shim_as_their_f(backend):
+    gluon = framework("mxnet").gluon
+    blocks = [
+        (gluon.loss.L2Loss(), "m n"),
+        (gluon.loss.SoftmaxCrossEntropyLoss(), "m labels"),
+        (gluon.loss.SigmoidBinaryCrossEntropyLoss(), "m hot"),
+        (gluon.loss.HuberLoss(), "m n"),
+        (gluon.loss.TripletLoss(), "m n p"),
+        (gluon.nn.Dense(4), "m w bias"),
+        (gluon.nn.Conv2D(4, (2, 3)), "image filters bias"),
+        (gluon.nn.AvgPool2D(ceil_mode=True), "image"),
+        (gluon.nn.GlobalMaxPool2D(), "image"),
+        (gluon.nn.Embedding(4, 3), "grid w"),
+        (gluon.nn.LayerNorm(), "t scale bias"),
+        (gluon.nn.PReLU(), "t v"),
+        (gluon.nn.Swish(), "m"),
+    ]
+    for block, names in blocks:
+        ours, theirs = (
+            block.hybrid_forward(module, *[make(owner, ARRAYS[name]) for name in names.split()])
+            for module, owner in ((F, backend), (framework("mxnet").nd, "mxnet"))
+        )
+        assert xt.backend_of(ours) == backend
+        assert_close(read(ours), read(theirs))
+
+
+@pytest.mark.needs("mxnet")
+def test_a_convolution_with_channels_last_is_the_transposed_one():
+    # On a CPU, MXNet has this layout for no convolution.
+    image, filters = (np.moveaxis(ARRAYS[name], 1, -1) for name in ("image", "filters"))
+    result = F.Convolution(image, filters, ARRAYS["bias"], (2, 3), num_filter=4, layout="NHWC")
+    wanted = expected("F.Convolution(image, filters, bias, (2, 3), num_filter=4)")
+    assert_close(np.moveaxis(result, -1, 1), wanted.array)
+
+
+@pytest.mark.needs("tensorflow")
+@pytest.mark.parametrize(
+    ("setting", "value", "call"),
+    [
+        ("epsilon", 0.01, "K.binary_crossentropy(hot, sure)"),
+        ("floatx", "float64", "[K.zeros((2,)), K.mean(K.less(m, 0)), K.one_hot(ids, 3)]"),
+        ("image_data_format", "channels_first", "K.pool2d(image, (2, 2), pool_mode='avg')"),
+    ],
+)
+def test_a_setting_acts_as_in_keras(setting, value, call):
+    modules = K, originals("tensorflow")["K"]
+    before = getattr(K, setting)()
+    try:
+        for module in modules:
+            getattr(module, f"set_{setting}")(value)
+        assert getattr(K, setting)() == value
+        check_call(call, "numpy")
+    finally:
+        for module in modules:
+            getattr(module, f"set_{setting}")(before)
+
+
+@pytest.mark.needs("tensorflow", "scipy")
+@pytest.mark.parametrize(
+    "call",
+    [
+        "K.to_dense(a)",
+        "K.dot(a, K.transpose(dense))",
+        "K.concatenate([a, dense])",
+        "K.to_dense(K.concatenate([a, b]))",
+        "K.to_dense(K.concatenate([a, b, a], 0))",
+        "[K.is_sparse(K.concatenate([a, b])), K.int_shape(a), K.ndim(a), K.eval(a), K.dtype(a)]",
+    ],
+)
+def test_sparse_tensors_behave_as_in_keras(backend, call):
+    from scipy.sparse import csr_matrix
+
+    def result(module):
+        a, b = (module.variable(csr_matrix(ARRAYS[name])) for name in ("sure", "ties"))
+        return eval(call, {"K": module, "a": a, "b": b, "dense": module.constant(ARRAYS["m"])})
+
+    assert_same(result(K), opened(result(originals("tensorflow")["K"]), "tensorflow"), backend)
