@@ -161,7 +161,7 @@ MXNET = {
         F.take(w, labels, mode="raise")
         F.pick({m, labels|m, wild|m, wild, mode="wrap"|v, F.ones(1)|m, F.expand_dims(ids, 1)})
         F.pick(data=m, index=lengths, axis=0, keepdims=True)
-        F.gather_nd({m, places|data=t, indices=places})
+        F.gather_nd({m, places|data=t, indices=grid})
         F.one_hot({wild, 5|grid, 3|indices=labels, depth=3, on_value=8, off_value=1, dtype="int32"})
         F.diag({v|v, 1|v, -2|m|m, 1|t|data=t, k=-1, axis1=2, axis2=1})
     """),

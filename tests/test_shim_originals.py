@@ -107,8 +107,13 @@ def test_arguments_have_the_originals_names_and_order(shim, letter, needed):
 
 SMOOTH = {"v", "m", "n", "w", "t", "u", "row", "image", "small", "filters", "kernel", "taps", "p"}
 SMOOTH |= {"bias", "scale"}
-# No gradient is defined for these, or MXNet computes none.
-FLAT = re.compile(r"_like\(m|shape_array|F\.array|F\.full|concatenate\(\[m|concatenate\(arrays")
+NO_REFERENCE = {
+    r"odd,|mod\(m, hot": "NaN and a division by zero have no gradient",
+    r"places|Sequence\w+\(t\)": "MXNet's gradient kills the process",
+    r"F\.concatenate|F\.sort\(m\)": "MXNet's gradient raises",
+    r"selu": "MXNet's gradient is not the derivative",
+    r"categorical_crossentropy\((target=p|hot, m, True, 0)": "Keras takes targets to sum to 1",
+}
 
 
 def differentiated(call, backend, modules):
@@ -137,7 +142,7 @@ def test_gradients_are_the_originals(backend, calls):
             np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5)
 
     chosen = [c for c in calls if SMOOTH & {*arrays_in(c)} and c not in NOT_TRACEABLE]
-    for_each([call for call in chosen if not FLAT.search(call)], check)
+    for_each([call for call in chosen if not re.search("|".join(NO_REFERENCE), call)], check)
 
 
 TRACED = expand("""

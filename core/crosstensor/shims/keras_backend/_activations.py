@@ -79,11 +79,13 @@ def batch_normalization(
 ) -> Tensor:
     """Standardise by given statistics, then scale by `gamma` and shift by `beta`, if not None.
 
-    `axis` names the channels of a batch of images. At any other rank, the operands broadcast.
+    For a batch of images, `axis` names the channels, and no gradient reaches the statistics. At any
+    other rank, the operands broadcast.
     """
-    x, *others = together(x, mean, var, 0 if beta is None else beta, 1 if gamma is None else gamma)
+    beta, gamma = 0 if beta is None else beta, 1 if gamma is None else gamma
+    x, mean, var, beta, gamma = together(x, mean, var, beta, gamma)
     if rank(x) == 4:
-        others = [leading(flat(other), 4 - normalize_axis(axis, 4)) for other in others]
-    mean, var, beta, gamma = others
+        vectors = xt.stop_gradient(mean), xt.stop_gradient(var), beta, gamma
+        mean, var, beta, gamma = [leading(flat(v), 4 - normalize_axis(axis, 4)) for v in vectors]
     scale = xt.divide(gamma, xt.sqrt(xt.add(var, epsilon)))
     return xt.add(xt.multiply(xt.subtract(x, mean), scale), beta)

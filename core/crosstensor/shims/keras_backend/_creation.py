@@ -38,7 +38,9 @@ def variable(
         raise xt.UnsupportedError(
             "no optimiser applies this constraint; call it on the tensor after each step"
         )
-    return xt.asarray(value) if hasattr(value, "tocoo") else constant(value, dtype)
+    return (
+        xt.asarray(value) if hasattr(value, "tocoo") else xt.stop_gradient(constant(value, dtype))
+    )
 
 
 def zeros(shape: Sequence[Dimension], dtype: DTypeLike = None, name: str | None = None) -> Tensor:

@@ -77,9 +77,7 @@ def Pooling(
             reduce = {"max": xt.max, "avg": xt.mean, "sum": xt.sum}[kind]
             return reduce(x, axis=tuple(range(2, rank(x))), keepdims=True)
         count = _count_axes(x)
-        window = _Window(
-            as_tuple(kernel), _each(stride, count, 1), _each(pad, count, 0), is_full
-        )
+        window = _Window(as_tuple(kernel), _each(stride, count, 1), _each(pad, count, 0), is_full)
         if kind == "avg":
             return window.mean(x, counts_padding=count_include_pad in (None, True))
         return window.max(x) if kind == "max" else window.sum(x)
