@@ -1,5 +1,6 @@
 """Paddle's kernels."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import paddle
 from paddle import Tensor
 
-from crosstensor import DType
+from crosstensor import DType, shapes
+from crosstensor._dtypes import real_part
 from crosstensor._typing import Dimension
 from crosstensor.capabilities import FastPath, Functions, native, serves
 from crosstensor.capabilities._kernels.coverage import (
@@ -40,10 +42,13 @@ def _reduction(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return lambda x, axes, keepdims: function(x, axes, keepdim=keepdims)
 
 
+def _transform(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return lambda x, sizes, axes, norm: function(x, None, axes, norm)
+
+
 class PaddleFunctions(Functions):
     failures = (ValueError, RuntimeError)
 
-    where = native(paddle.where, _REAL)
     add = native(paddle.add, _WIDE)
     subtract = native(paddle.subtract, _WIDE)
     multiply = native(paddle.multiply, _WIDE)
@@ -65,7 +70,6 @@ class PaddleFunctions(Functions):
     round = native(paddle.round, WIDE_FLOATS)
     copysign = native(paddle.copysign, WIDE_FLOATS)
     nextafter = native(paddle.nextafter, WIDE_FLOATS)
-    atan2 = native(paddle.atan2, WIDE_FLOATS)
     erf = native(paddle.erf, WIDE_FLOATS)
     isnan = native(paddle.isnan, WIDE_FLOATS)
     isinf = native(paddle.isinf, WIDE_FLOATS)
@@ -107,10 +111,9 @@ class PaddleFunctions(Functions):
     imag = native(paddle.imag)
     complex = native(paddle.complex)
 
-    concat = native(paddle.concat)
     stack = native(paddle.stack)
-    expand_dims = native(paddle.unsqueeze)
-    squeeze = native(paddle.squeeze)
+    expand_dims = native(paddle.unsqueeze, ALL - HALVES)
+    squeeze = native(paddle.squeeze, ALL - HALVES)
     permute_dims = native(paddle.transpose)
     flip = native(paddle.flip, _WIDE)
     roll = native(paddle.roll, _WIDE)
@@ -135,10 +138,9 @@ class PaddleFunctions(Functions):
     inv = native(paddle.linalg.inv, _LAPACK)
     det = native(paddle.linalg.det, _LAPACK)
     svd = native(paddle.linalg.svd, _LAPACK)
-    fftn = native(paddle.fft.fftn)
-    ifftn = native(paddle.fft.ifftn)
-    rfftn = native(paddle.fft.rfftn)
-    irfftn = native(paddle.fft.irfftn)
+    fftn = native(_transform(paddle.fft.fftn))
+    ifftn = native(_transform(paddle.fft.ifftn))
+    rfftn = native(_transform(paddle.fft.rfftn))
 
     def fast_path(self, cls: type) -> FastPath | None:
         if not issubclass(cls, Tensor):
@@ -149,13 +151,6 @@ class PaddleFunctions(Functions):
         for kernels in path.kernels.values():
             kernels.update({dtype: _dense_only(kernel) for dtype, kernel in kernels.items()})
         return path
-
-    def full(
-        self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
-    ) -> Tensor:
-        return paddle.full(
-            list(shape), value, dtype.name, device=device if paddle.in_dynamic_mode() else None
-        )
 
     def reshape(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor:
         # Paddle reads 0 as "keep this axis". It infers one length of zero, but not several.
@@ -178,9 +173,6 @@ class PaddleFunctions(Functions):
         return paddle.arange(
             length, dtype=dtype.name, device=device if paddle.in_dynamic_mode() else None
         )
-
-    def detach(self, x: Tensor) -> Tensor:
-        return x.detach()
 
     @serves(WIDE_FLOATS)
     def fmod(self, x1: Tensor, x2: Tensor) -> Tensor:
@@ -233,12 +225,6 @@ class PaddleFunctions(Functions):
                 found = paddle.where(self.equal(values, end), before, found)
         return found
 
-    @serves(_LAPACK)  # On stacks of integers the kernel writes out of bounds.
-    def matmul(self, x1: Tensor, x2: Tensor) -> Tensor:
-        if x1.ndim > 2 < x2.ndim and x1.shape[:-2] != x2.shape[:-2]:
-            x1, x2 = self.stacked_alike(x1, x2)
-        return paddle.matmul(x1, x2)
-
     @serves(_LAPACK)
     def eigh(self, x: Tensor) -> Sequence[Tensor]:
         return self._one_by_one(paddle.linalg.eigh, x)
@@ -256,3 +242,64 @@ class PaddleFunctions(Functions):
         self.known_length(x, 0)
         results = [self._one_by_one(kernel, each) for each in paddle.unbind(x)]
         return [paddle.stack(factors) for factors in zip(*results, strict=True)]
+
+    def concat(self, arrays: Sequence[Tensor], axis: int) -> Tensor:
+        if paddle.in_dynamic_mode() or arrays[0].dtype != paddle.uint8:
+            return paddle.concat(arrays, axis)
+        return paddle.concat([x.astype("int16") for x in arrays], axis).astype("uint8")
+
+    def detach(self, x: Tensor) -> Tensor:
+        return x if x.stop_gradient and not paddle.in_dynamic_mode() else x.detach()
+
+    def full(
+        self, shape: Sequence[Dimension], value: Any, dtype: DType, device: str | None
+    ) -> Tensor:
+        if paddle.in_dynamic_mode():
+            return paddle.full(list(shape), value, dtype.name, device=device)
+        # A graph keeps its value as one double, or beside run-time dimensions as a float.
+        if any(type(dim) is not int for dim in shape):
+            return self.broadcast_to(self.full((), value, dtype, device), shape)
+        if dtype.kind == "complex":
+            parts = value.real, value.imag
+            return paddle.complex(*[self.full(shape, x, real_part(dtype), device) for x in parts])
+        if type(value) is int and dtype.kind == "int" and abs(value) > 2**53:
+            high, low = (self.full(shape, part, dtype, device) for part in divmod(value, 2**32))
+            return high * self.full((), 2**32, dtype, device) + low
+        return paddle.full(list(shape), value, dtype.name)
+
+    @serves(_LAPACK)  # The kernel takes integers through floats.
+    def matmul(self, x1: Tensor, x2: Tensor) -> Tensor:
+        if x1.ndim > 2 < x2.ndim and x1.shape[:-2] != x2.shape[:-2]:
+            x1, x2 = self.stacked_alike(x1, x2)
+        return paddle.matmul(x1, x2)
+
+    @serves(_REAL)
+    def where(self, condition: Tensor, x1: Tensor, x2: Tensor) -> Tensor:
+        return paddle.where(*self._of_one_shape(condition, x1, x2))
+
+    @serves(WIDE_FLOATS)
+    def atan2(self, x1: Tensor, x2: Tensor) -> Tensor:
+        return paddle.atan2(*self._of_one_shape(x1, x2))
+
+    def _of_one_shape(self, *operands: Tensor) -> Sequence[Tensor]:
+        """Broadcast for a function that, in a graph, loses signs of zero or unknown lengths."""
+        if paddle.in_dynamic_mode():
+            return operands
+        known = shapes.broadcast(*map(self.adapter.static_shape, operands))
+        if known.is_known:
+            return [paddle.broadcast_to(x, list(known)) for x in operands]
+        shape = paddle.shape(functools.reduce(paddle.add, [x.astype("int32") for x in operands]))
+        return [
+            self.adapter.tracing.annotate(paddle.broadcast_to(x, shape), known) for x in operands
+        ]
+
+    def irfftn(
+        self, x: Tensor, sizes: Sequence[Dimension], axes: Sequence[int], norm: str
+    ) -> Tensor:
+        if any(type(size) is not int for size in sizes):
+            return super().irfftn(x, sizes, axes, norm)
+        return paddle.fft.irfftn(x, sizes, axes, norm)
+
+    @serves(WIDE_FLOATS)
+    def signbit(self, x: Tensor) -> Tensor:
+        return paddle.copysign(paddle.ones_like(x), x) < 0

@@ -1,11 +1,14 @@
 """PyTorch's kernels. Its methods parse their arguments faster than its functions do."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from crosstensor import DType
+from crosstensor._dtypes import real_part
 from crosstensor._typing import Dimension
 from crosstensor.capabilities import FastPath, Functions, native, serves
 from crosstensor.capabilities._kernels.coverage import (
@@ -153,15 +156,10 @@ class TorchFunctions(Functions):
             wholes={**wholes, "max": Tensor.max, "min": Tensor.min},
         )
 
-    def full(
-        self, shape: Sequence[Dimension], value: complex, dtype: DType, device: str | None
-    ) -> Tensor:
-        return torch.full(shape, value, dtype=native_dtype(dtype), device=native_device(device))
-
     def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:
         return torch.arange(length, dtype=native_dtype(dtype), device=native_device(device))
 
-    def scalar(self, value: complex, dtype: DType, beside: Tensor) -> Tensor:
+    def scalar(self, value: Any, dtype: DType, beside: Tensor) -> Tensor:
         return torch.full((), value, dtype=native_dtype(dtype), device=beside.device)
 
     @serves(WIDE_FLOATS)
@@ -175,7 +173,7 @@ class TorchFunctions(Functions):
         except RuntimeError:
             return None
 
-    def pad(self, x: Tensor, widths: Sequence[Sequence[Dimension]], value: complex) -> Tensor:
+    def pad(self, x: Tensor, widths: Sequence[Sequence[Dimension]], value: Any) -> Tensor:
         if value != 0 and not x.is_floating_point():  # The kernel reads its value as a double.
             return super().pad(x, widths, value)
         return torch.constant_pad_nd(x, [width for pair in widths[::-1] for width in pair], value)
@@ -255,3 +253,14 @@ class TorchFunctions(Functions):
     @serves(_LAPACK)
     def qr(self, x: Tensor, complete: bool) -> Sequence[Tensor]:
         return torch.linalg.qr(x, "complete" if complete else "reduced")
+
+    def full(
+        self, shape: Sequence[Dimension], value: Any, dtype: DType, device: str | None
+    ) -> Tensor:
+        if isinstance(value, complex) and not math.isfinite(value.imag):
+            # A compiled graph would print this number in a form that it cannot read.
+            parts = [
+                self.full(shape, x, real_part(dtype), device) for x in (value.real, value.imag)
+            ]
+            return torch.complex(*parts)
+        return torch.full(shape, value, dtype=native_dtype(dtype), device=native_device(device))

@@ -34,7 +34,11 @@ def cases_of(function: str, backend: str, seed: int = 0) -> list[Case]:
     """Make a function's cases, for the dtypes that a backend has."""
     draw = Draw(adapter_named(backend), [seed, zlib.crc32(function.encode())])
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        return list(GENERATORS[function](function, draw))
+        cases = list(GENERATORS[function](function, draw))
+    if draw.inventory.default_device() == "cpu":
+        return cases
+    # No error is looked for in the values on an accelerator, as that would stall it.
+    return [case for case in cases if case.is_traceable or not isinstance(case.expected, type)]
 
 
 def check(function: str, backend: str, seed: int = 0) -> Outcome:
@@ -53,7 +57,7 @@ def check(function: str, backend: str, seed: int = 0) -> Outcome:
 
 def as_function_of_tensors(function: str, case: Case) -> tuple[Callable[..., Any], list[Array]]:
     """Return a case as a function of its tensors alone, and their values."""
-    call = case.through or reduce(getattr, function.split("."), crosstensor)
+    call: Any = case.through or reduce(getattr, function.split("."), crosstensor)
     arrays: list[Array] = []
 
     def prepared(value: Any) -> Callable[[Any], Any]:
@@ -140,8 +144,9 @@ def _differences(actual: Any, expected: Any, function: str, case: Case) -> Itera
 
 def _array_differences(actual: Array, expected: Array, function: str, case: Case) -> Iterator[str]:
     for aspect in ("shape", "dtype"):
-        if getattr(actual, aspect) != getattr(expected, aspect):
-            yield f"has {aspect} {getattr(actual, aspect)} where {getattr(expected, aspect)} is expected"
+        ours, theirs = getattr(actual, aspect), getattr(expected, aspect)
+        if ours != theirs:
+            yield f"has {aspect} {ours} where {theirs} is expected"
             return
     is_inexact = dtype_of(expected).kind in INEXACT
     wrong = np.argwhere(
