@@ -54,6 +54,13 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session(python="3.11")
+def pretrained(session: nox.Session) -> None:
+    """Download ResNet-18 and distilgpt2, and check the two examples on all seven frameworks."""
+    install_frameworks(session, "test", "pretrained")
+    session.run("pytest", "tests/pretrained_checks.py", *session.posargs or ["-q"])
+
+
+@nox.session(python="3.11")
 def lint(session: nox.Session) -> None:
     """Run ruff on everything, and mypy and import-linter on the source."""
     typed = [pin for pin in group("frameworks") if pin.startswith(("numpy", "torch", "jax"))]
@@ -104,6 +111,6 @@ def install(session: nox.Session) -> None:
 def benchmarks(session: nox.Session) -> None:
     """Run every benchmark, or the one named after --, with its arguments."""
     install_frameworks(session, "test", "peers")
-    names = ["calls", "transfer", "long_graphs", "sharpness", "batching"]
+    names = ["calls", "transfer", "long_graphs", "sharpness", "batching", "resnet"]
     for name, *arguments in [session.posargs] if session.posargs else [[name] for name in names]:
         session.run("python", f"benchmarks/{name}.py", *arguments)

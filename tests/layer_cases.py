@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import crosstensor as xt
+from natives import np_dtype
 
 
 class Call(NamedTuple):
@@ -23,6 +24,13 @@ class Call(NamedTuple):
 
     def on(self, convert, tensors=None):
         return self.run(xt.nn, convert, tensors)
+
+    def cast(self, dtype):
+        arrays, fixed = (
+            {k: a if a.dtype.kind in "bi" else a.astype(np_dtype(dtype)) for k, a in given.items()}
+            for given in (self.arrays, self.fixed)
+        )
+        return self._replace(arrays=arrays, fixed=fixed)
 
     def __repr__(self):
         shapes = {name: a.shape for name, a in (self.arrays | self.fixed).items()}

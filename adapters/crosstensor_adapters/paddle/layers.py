@@ -10,14 +10,18 @@ from crosstensor.capabilities import Layers, native, serves
 from crosstensor.capabilities._kernels.coverage import WIDE_FLOATS
 from crosstensor.capabilities._layers.window import Window
 
+# These kernels round a constant to float32, whatever the dtype.
+_SINGLE = frozenset({"float32"})
+
 
 class PaddleLayers(Layers):
     # Its relu turns NaN into 0, its leaky_relu has another gradient at 0, its softmax raises every
-    # logit to 64 below the greatest, and its softplus rounds small results to 0.
-    gelu = native(functional.gelu, WIDE_FLOATS)
+    # logit to 64 below the greatest, its softplus rounds small results to 0, and its layer_norm
+    # refuses an eps above 0.001. These are left to the core.
+    gelu = native(functional.gelu, _SINGLE)
     silu = native(functional.silu, WIDE_FLOATS)
     sigmoid = native(functional.sigmoid, WIDE_FLOATS)
-    elu = native(functional.elu, WIDE_FLOATS)
+    elu = native(functional.elu, _SINGLE)
 
     @serves(WIDE_FLOATS)
     def project(self, rows: Tensor, weight: Tensor) -> Tensor:
@@ -49,16 +53,7 @@ class PaddleLayers(Layers):
             return derived()
         return paddle.static.nn.cond(self.is_tame(x), by_kernel, derived)
 
-    @serves(WIDE_FLOATS)
+    @serves(_SINGLE)
     def window_mean(self, x: Tensor, window: Window) -> Tensor:
         x, padding = self.evenly_padded(x, window, 0)
         return functional.avg_pool2d(x, window.size, window.stride, padding, exclusive=False)
-
-    @serves(WIDE_FLOATS)
-    def layer_norm(
-        self, x: Tensor, count: int, weight: Tensor | None, bias: Tensor | None, eps: float
-    ) -> Tensor:
-        if x.ndim == count or -1 in x.shape[-count:]:  # The kernel needs a batch of known items.
-            return super().layer_norm(x, count, weight, bias, eps)
-        weight, bias = [None if v is None else paddle.flatten(v) for v in (weight, bias)]
-        return functional.layer_norm(x, x.shape[-count:], weight, bias, eps)

@@ -9,5 +9,3 @@ from crosstensor.capabilities._kernels.coverage import WIDE_FLOATS
 class PyTensorLayers(Layers):
     sigmoid = native(pt.sigmoid, WIDE_FLOATS)
     log1p_exp = native(pt.softplus, WIDE_FLOATS)
-    softmax = native(pt.special.softmax, WIDE_FLOATS)
-    log_softmax = native(pt.special.log_softmax, WIDE_FLOATS)

@@ -36,7 +36,7 @@ class TensorFlowLayers(Layers):
     silu = native(tf.nn.silu, WIDE_FLOATS)
     sigmoid = native(tf.math.sigmoid, WIDE_FLOATS)
     log1p_exp = native(tf.math.softplus, WIDE_FLOATS)
-    gelu = native(tf.nn.gelu, WIDE_FLOATS)
+    gelu = native(tf.nn.gelu, {"float32"})  # It rounds its constants to float32.
     softmax = native(tf.nn.softmax, WIDE_FLOATS)
     log_softmax = native(tf.nn.log_softmax, WIDE_FLOATS)
 

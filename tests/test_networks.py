@@ -1,0 +1,82 @@
+"""The model code of the two pretrained examples, with small random weights."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import crosstensor as xt
+from classify_photo import resnet18
+from continue_prompt import HEADS, LAYERS, gpt2, greedy
+from natives import framework, owner
+
+pytestmark = pytest.mark.needs("torch")
+
+
+def normal(random, shape, scale):
+    return np.asarray(random.normal(0, scale, shape), "float32")
+
+
+@cache
+def small_resnet():
+    from reference_models import ResNet18, resnet18_logits
+
+    random, weights = np.random.default_rng(0), {}
+    for name, tensor in ResNet18(width=2, classes=5).state_dict().items():
+        if tensor.ndim > 1:
+            weights[name] = normal(random, tensor.shape, (2 / tensor[0].numel()) ** 0.5)
+        else:
+            centre = 1 if name.endswith(("weight", "running_var")) else 0
+            weights[name] = np.asarray(centre + normal(random, tensor.shape, 0.1), "float32")
+    images = normal(random, (2, 3, 40, 35), 1)
+    return weights, images, resnet18_logits(weights, images)
+
+
+@cache
+def small_gpt2():
+    random, width = np.random.default_rng(0), 2 * HEADS
+    shapes = {"ln_1": (1,), "attn.c_attn": (1, 3), "attn.c_proj": (1, 1)}
+    shapes |= {"ln_2": (1,), "mlp.c_fc": (1, 4), "mlp.c_proj": (4, 1)}
+    parts = {f"h.{i}.{name}": shape for i in range(LAYERS) for name, shape in shapes.items()}
+    weights = {f"{name}.weight": normal(random, (30, width), 1) for name in ("wte", "wpe")}
+    for name, shape in (parts | {"ln_f": (1,)}).items():
+        weights[f"{name}.weight"] = normal(random, [n * width for n in shape], 0.4)
+        weights[f"{name}.bias"] = normal(random, shape[-1] * width, 0.1)
+    return weights
+
+
+def reference_logits(tokens):
+    from reference_models import gpt2_logits
+
+    return gpt2_logits(small_gpt2(), tokens, LAYERS, HEADS)
+
+
+def quickest(backend, function):
+    """JAX compiles a whole network sooner than each of its ops."""
+    return framework("jax").jit(function) if backend == "jax" else function
+
+
+def test_resnet18_equals_one_built_on_torch_nn(backend):
+    weights, images, expected = small_resnet()
+    logits = quickest(backend, resnet18)(xt.to(weights, backend), xt.asarray(images))
+    assert owner(logits) == backend
+    assert np.abs(expected[0] - expected[1]).max() > 0.1
+    np.testing.assert_allclose(xt.to(logits, "numpy"), expected, rtol=0, atol=1e-4)
+
+
+def test_gpt2_equals_one_built_on_torch_nn_on_a_prompt_and_from_its_memory(backend):
+    def two_steps(weights):
+        memory = {}
+        return xt.stack([gpt2(weights, [3, 1, 4], 0, memory), gpt2(weights, [15], 3, memory)])
+
+    logits = quickest(backend, two_steps)(xt.to(small_gpt2(), backend))
+    assert owner(logits) == backend
+    expected = reference_logits([3, 1, 4, 15])[2:]
+    np.testing.assert_allclose(xt.to(logits, "numpy"), expected, rtol=0, atol=1e-4)
+
+
+def test_greedy_takes_the_likeliest_token_at_each_step():
+    prompt, chosen = [3, 1, 4], greedy(small_gpt2(), [3, 1, 4])
+    added = [next(chosen) for _ in range(12)]
+    assert len(set(added)) > 2
+    assert reference_logits(prompt + added).argmax(1)[2:-1].tolist() == added
