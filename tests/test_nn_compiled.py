@@ -1,0 +1,100 @@
+"""Layers under each framework's compiler, also where lengths are known only at run time."""
+
+import os
+
+import numpy as np
+import pytest
+
+import crosstensor as xt
+from compilers import compiled, with_unknown_lengths
+from crosstensor import nn
+from layer_cases import CASES, calls
+from natives import framework, make, on, read
+
+RANDOM = np.random.default_rng(0)
+FILTERS = np.asarray(RANDOM.normal(size=(2, 2, 3, 2)), "float32")
+IMAGES = np.asarray(RANDOM.normal(size=(3, 2, 7, 5)), "float32")
+
+
+def agree(results, expected):
+    assert len(results) == len(expected)
+    for ours, theirs in zip(results, expected, strict=True):
+        values = xt.to(ours, "numpy")
+        assert values.shape == theirs.shape
+        np.testing.assert_allclose(values, theirs, rtol=2e-5, atol=2e-5)
+
+
+def all_at_once(seed):
+    """Return one function that makes a call of each case, its arguments, and NumPy's results."""
+    chosen = [list(calls(case, seed + 1))[-1] for case in CASES]
+    chosen = [c._replace(options={"num_classes": 7}) if c.name == "one_hot" else c for c in chosen]
+    plans = [(getattr(nn, c.name), [*c.arrays, *c.fixed], c.options) for c in chosen]
+
+    def function(*tensors):
+        results, used = [], 0
+        for layer, names, options in plans:
+            given = dict(zip(names, tensors[used : used + len(names)], strict=True))
+            results.append(layer(**given, **options))
+            used += len(names)
+        return results
+
+    arrays = [array for call in chosen for array in (call.arrays | call.fixed).values()]
+    return function, arrays, function(*arrays)
+
+
+@on("torch", "tensorflow", "paddle")
+def test_every_layer_compiles_into_one_graph(backend):
+    # The comparisons with torch run under jax.jit as they are.
+    for seed in range(int(os.environ.get("EXAMPLES", "1"))):
+        function, arrays, expected = all_at_once(seed)
+        options = {"backend": "eager"} if backend == "torch" else {}
+        agree(compiled(backend, function, **options)(*[make(backend, a) for a in arrays]), expected)
+
+
+def depend_on_lengths(x, filters):
+    """Call the layers in which a length decides the padding, the places or a divisor."""
+    rows = xt.reshape(x, (xt.shape(x)[0], -1))
+    return [
+        nn.conv2d(x, filters, stride=2, padding="same"),
+        nn.conv2d(x, filters, padding=1, dilation=2),
+        nn.conv_transpose2d(x, filters, stride=(2, 3), padding="same"),
+        nn.max_pool2d(x, 3, 2, "same"),
+        nn.avg_pool2d(x, 2, ceil_mode=True),
+        nn.adaptive_avg_pool2d(x, (3, None)),
+        nn.interpolate(x, scale_factor=1.5),
+        nn.interpolate(x, xt.shape(x)[:1:-1], mode="bilinear", align_corners=True),
+        nn.group_norm(x, 2),
+        nn.layer_norm(x, xt.shape(x)[2:]),
+        nn.linear(x, xt.getitem(x, (0, 0))),
+        nn.scaled_dot_product_attention(x, x, x, is_causal=True),
+        nn.cross_entropy(rows, xt.argmin(rows, axis=1), label_smoothing=0.1),
+    ]
+
+
+@on("torch", "tensorflow", "paddle", "pytensor")
+def test_no_length_need_be_known(backend):
+    run = with_unknown_lengths(backend)
+    results = run(depend_on_lengths, [make(backend, IMAGES), make(backend, FILTERS)])
+    agree(results, depend_on_lengths(IMAGES, FILTERS))
+
+
+@pytest.mark.needs("tensorflow")
+@pytest.mark.parametrize("jit_compile", [False, True])
+def test_tensorflow_takes_any_batch_size_and_knows_the_other_lengths(jit_compile):
+    tf = framework("tensorflow")
+
+    def network(x):
+        x = nn.max_pool2d(nn.conv2d(x, FILTERS, padding="same"), 3, 2, 1)
+        return nn.interpolate(nn.conv_transpose2d(x, FILTERS, stride=2), scale_factor=0.5)
+
+    def with_gradient(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = network(x)
+        return y, tape.gradient(y, x)
+
+    signature = [tf.TensorSpec([None, *IMAGES.shape[1:]])]
+    graph = tf.function(with_gradient, input_signature=signature, jit_compile=jit_compile)
+    assert graph.get_concrete_function().structured_outputs[0].shape.as_list() == [None, 2, 4, 3]
+    for images in (IMAGES, IMAGES[:1]):
+        agree(graph(images), [network(images), read(with_gradient(tf.constant(images))[1])])
