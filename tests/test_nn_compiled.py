@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import crosstensor as xt
-from compilers import compiled, with_unknown_lengths
+from compilers import run_compiled
 from crosstensor import nn
 from layer_cases import CASES, calls
 from natives import framework, make, on, read
@@ -47,8 +47,7 @@ def test_every_layer_compiles_into_one_graph(backend):
     # The comparisons with torch run under jax.jit as they are.
     for seed in range(int(os.environ.get("EXAMPLES", "1"))):
         function, arrays, expected = all_at_once(seed)
-        options = {"backend": "eager"} if backend == "torch" else {}
-        agree(compiled(backend, function, **options)(*[make(backend, a) for a in arrays]), expected)
+        agree(run_compiled(backend, function, [make(backend, a) for a in arrays]), expected)
 
 
 def depend_on_lengths(x, filters):
@@ -73,8 +72,8 @@ def depend_on_lengths(x, filters):
 
 @on("torch", "tensorflow", "paddle", "pytensor")
 def test_no_length_need_be_known(backend):
-    run = with_unknown_lengths(backend)
-    results = run(depend_on_lengths, [make(backend, IMAGES), make(backend, FILTERS)])
+    tensors = [make(backend, IMAGES), make(backend, FILTERS)]
+    results = run_compiled(backend, depend_on_lengths, tensors, knows_lengths=False)
     agree(results, depend_on_lengths(IMAGES, FILTERS))
 
 

@@ -56,9 +56,9 @@ LARGE = {
     "cross_entropy": (lambda x: nn.cross_entropy(x, np.array(1)), 2e4, [1, -1]),
     "binary": (lambda x: nn.binary_cross_entropy_with_logits(x, np.array([0, 0])), 5e3, [0.5, 0]),
     "attention": (
-        lambda x: nn.scaled_dot_product_attention(*[xt.reshape(x, (2, 1))] * 2, np.eye(2)),
-        [[1, 0], [0, 1]],
-        [0, 0],
+        lambda x: nn.scaled_dot_product_attention(*[xt.reshape(x, (2, 1))] * 3),
+        [[1e4], [-1e4]],
+        [1, 1],
     ),
 }
 

@@ -55,7 +55,9 @@ class MXNetLayers(Layers):
 
     @serves(WIDE_FLOATS)
     def max_pool(self, x: NDArray, window: Window) -> NDArray:
-        if window.is_dilated() or not self.adapter.to_numpy(self.is_tame(x)):
+        # Outside training mode the kernel forgets where the maxima were, and its gradient is zero.
+        forgets = mx.autograd.is_recording() and not mx.autograd.is_training()
+        if forgets or window.is_dilated() or not self.adapter.to_numpy(self.is_tame(x)):
             return super().max_pool(x, window)
         x, padding = self.evenly_padded(x, window, -math.inf)
         return _pool(x, "max", window.size, window.stride, padding)

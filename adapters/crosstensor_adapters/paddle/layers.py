@@ -15,11 +15,14 @@ _SINGLE = frozenset({"float32"})
 
 
 class PaddleLayers(Layers):
-    # Its relu turns NaN into 0, its leaky_relu has another gradient at 0, its softmax raises every
-    # logit to 64 below the greatest, its softplus rounds small results to 0, and its layer_norm
-    # refuses an eps above 0.001. These are left to the core.
+    """Several kernels are left to the core, as Paddle's own give other results.
+
+    relu turns NaN into 0. leaky_relu has another gradient at 0, and silu has NaN far below it.
+    softmax raises every logit to 64 below the greatest, softplus rounds small results to 0, and
+    layer_norm refuses an eps above 0.001.
+    """
+
     gelu = native(functional.gelu, _SINGLE)
-    silu = native(functional.silu, WIDE_FLOATS)
     sigmoid = native(functional.sigmoid, WIDE_FLOATS)
     elu = native(functional.elu, _SINGLE)
 

@@ -24,7 +24,6 @@ class TorchLayers(Layers):
     elu = native(functional.elu)
     silu = native(functional.silu)
     sigmoid = native(torch.sigmoid)
-    softplus = native(functional.softplus)
     softmax = native(torch.softmax)
     log_softmax = native(torch.log_softmax)
     linear = native(functional.linear)
@@ -33,6 +32,10 @@ class TorchLayers(Layers):
 
     def gelu(self, x: Tensor, approximate: bool) -> Tensor:
         return functional.gelu(x, approximate="tanh" if approximate else "none")
+
+    def softplus(self, x: Tensor, beta: float, threshold: float) -> Tensor:
+        # The kernel overflows below a higher threshold. From 40 on, the result rounds to x.
+        return functional.softplus(x, beta, min(threshold, 40.0))
 
     def attention(
         self,
@@ -140,6 +143,3 @@ class TorchLayers(Layers):
     @serves(WIDE_FLOATS)
     def mse_loss(self, x: Tensor, target: Tensor, reduction: str) -> Tensor:
         return functional.mse_loss(x, target, reduction=reduction)
-
-    def log1p_exp(self, x: Tensor) -> Tensor:
-        return -functional.logsigmoid(-x)
