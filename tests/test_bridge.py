@@ -122,6 +122,13 @@ def test_compilation_vmap_and_second_derivatives_are_refused(backend):
 @pytest.mark.needs("torch", "jax", "tensorflow", "paddle")
 def test_the_frameworks_own_transforms_are_refused_too():
     torch, jax, tf, paddle = map(framework, EAGER[:4])
+
+    def to_static(function):
+        def entry(x):
+            return function(x)
+
+        return paddle.jit.to_static(entry, full_graph=True, backend=None)
+
     transforms = [
         ("torch", lambda f: torch.compile(f, backend="eager")),
         ("torch", torch.vmap),
@@ -130,7 +137,7 @@ def test_the_frameworks_own_transforms_are_refused_too():
         ("jax", jax.vmap),
         ("jax", jax.hessian),
         ("tensorflow", tf.function),
-        ("paddle", lambda f: paddle.jit.to_static(lambda x: f(x), full_graph=True, backend=None)),
+        ("paddle", to_static),
     ]
     for backend, transform in transforms:
         total = xt.bridge(lambda x: xt.sum(xt.sin(x)), other_than(backend))

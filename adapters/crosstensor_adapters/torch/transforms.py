@@ -49,7 +49,10 @@ class TorchTransforms(Transforms):
         return has_tape or _is_transformed()
 
     def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
-        return _uncompiled(_Graft.apply)(backward, len(inputs), *inputs, *values)
+        tensors = [*inputs, *values]
+        if _is_transformed():  # Unlike any op, a Function fails on tensors of a finished transform.
+            tensors = [x.view_as(x) for x in tensors]
+        return _uncompiled(_Graft.apply)(backward, len(inputs), *tensors)
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def entry(*args: Any, **kwargs: Any) -> Any:
