@@ -201,18 +201,23 @@ def test_mxnet_gives_the_second_derivatives_that_it_has(backend):
     x = floats(backend, 1, 2)
     (found,) = gradients(backend, lambda x: xt.value_and_grad(cube)(x)[0], read(x))
     assert found.tolist() == [3, 12]
+    sine = framework(backend).nd.sin
+    _, pullback = xt.vjp(lambda x: xt.vjp(sine, x)[1](np.ones(2))[0], x)
+    check(pullback(np.ones(2))[0], backend, -np.sin([1, 2]), rtol=1e-6)
     with pytest.raises(xt.UnsupportedError, match="second derivatives"):
         xt.grad(lambda x: xt.sum(xt.grad(cube)(x)))(x)
 
 
 @on("paddle")
-def test_an_op_without_a_second_derivative_still_has_its_first(backend):
+def test_an_op_without_a_second_derivative_still_has_its_first(backend, capfd):
     paddle = framework(backend)
     x = paddle.to_tensor([2.0, 3.0], stop_gradient=False)
     first = xt.grad(lambda x: paddle.cumprod(x, 0).sum())
     check(first(x), backend, [4, 2])
+    capfd.readouterr()
     with pytest.raises(xt.UnsupportedError, match="cumprod_grad"):
         xt.grad(lambda x: first(x).sum())(x)
+    assert capfd.readouterr() == ("", "")
 
 
 @on("torch", "paddle")

@@ -143,7 +143,8 @@ def test_it_composes_with_gradients(backend):
 def test_second_derivatives_go_through_it(backend):
     x = make(backend, 2, "float32")
     check(xt.grad(xt.grad(xt.jit(cube)))(x), backend, 12)
-    check(xt.jit(xt.grad(xt.grad(cube)))(x), backend, 12)
+    sine = xt.jit(xt.grad(xt.grad(lambda x: xt.sin(xt.reciprocal(x)))))
+    check(sine(x), backend, np.cos(0.5) / 4 - np.sin(0.5) / 16, rtol=1e-5)
 
 
 @on(*DIFFERENTIABLE)

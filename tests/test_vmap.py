@@ -80,10 +80,12 @@ def test_a_custom_rule_survives_it(backend):
 
 
 @on("torch", "jax", "tensorflow", "pytensor")
-def test_a_framework_that_can_vectorise_runs_the_function_once(backend):
+def test_a_framework_that_can_vectorise_runs_the_function_once(backend, caplog):
     calls = []
-    xt.vmap(lambda x: calls.append(1) or xt.sum(x))(make(backend, ROWS))
-    assert len(calls) == 1
+    for _ in range(6):
+        xt.vmap(lambda x: calls.append(1) or xt.sum(x))(make(backend, ROWS))
+    assert len(calls) == 6
+    assert "retracing" not in caplog.text
 
 
 @on("tensorflow", "pytensor")

@@ -20,14 +20,13 @@ class MXNetTransforms(Transforms):
     ) -> tuple[Tensors, Tensors, Pullback]:
         functions = self.adapter.functions
         was_recording, is_training = autograd.is_recording(), autograd.is_training()
-        # To mark an array as a variable cuts it off from its history. So each primal has a
-        # variable of zeros taken from it, and each output is negated to make up for the sign.
-        offsets = [self._variable(functions.dims(x), x) for x in primals]
+        # To mark an array as a variable cuts it off from its history. So a variable is added to it.
+        offsets = [self._variable(x) for x in primals]
         with autograd.record(is_training), _runs.opened() as run:
             starts = primals if was_recording else [_detached(x) for x in primals]
-            outputs, extras = function(list(map(functions.subtract, starts, offsets)))
+            outputs, extras = function(list(map(self._add, starts, offsets)))
             # A head that depends on no variable is an error, and so is a variable under no head.
-            heads = [functions.subtract(self._variable((), y), y) for y in outputs] + offsets
+            heads = [self._add(y, self._variable(y)) for y in outputs] + offsets
 
         def pullback(cotangents: Tensors) -> Sequence[NDArray | None]:
             seeds = [*cotangents, *map(functions.zeros_like, offsets)]
@@ -42,13 +41,21 @@ class MXNetTransforms(Transforms):
             return outputs, extras, pullback
         return [_detached(y) for y in outputs], [_detached(y) for y in extras], pullback
 
-    def _variable(self, shape: Sequence[int], like: NDArray) -> NDArray:
-        functions = self.adapter.functions
-        dtype, device = self.adapter.dtype(like), self.adapter.device(like)
-        zeros = functions.conform(functions.zeros(shape, dtype, device), like)
+    def _variable(self, like: NDArray) -> NDArray:
+        with autograd.pause(autograd.is_training()), mx.util.np_shape(True):
+            zeros = mx.nd.zeros_like(like.as_nd_ndarray())
+            variable = mx.nd.negative(zeros)  # Adding this leaves even -0.0 as it is.
+            autograd.mark_variables([variable], [zeros])
+        return variable
+
+    def _add(self, x: NDArray, variable: NDArray) -> NDArray:
         with mx.util.np_shape(True):
-            autograd.mark_variables([zeros], [functions.zeros_like(zeros)])
-        return zeros
+            if not x.size:
+                return self.adapter.functions.add(x, variable)
+            # This addition fails on no elements, but it alone has a second derivative.
+            return self.adapter.functions.conform(
+                mx.nd.elemwise_add(x.as_nd_ndarray(), variable), x
+            )
 
     def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
         # A Function drops the gradients of all inputs after one that needs none. So it gets one.

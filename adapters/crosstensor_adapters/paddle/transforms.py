@@ -1,7 +1,8 @@
 """Paddle's autograd and `to_static`."""
 
+import re
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import paddle
@@ -26,6 +27,9 @@ class _State(threading.local):
 _state = _State()
 _runs = Runs()
 
+_once_only: dict[str, str] = {}
+"""The ops found to have no second derivative, by node name. Paddle logs each attempt at one."""
+
 
 class PaddleTransforms(Transforms):
     conjugates = True
@@ -43,7 +47,9 @@ class PaddleTransforms(Transforms):
             outputs, extras = function(inputs)
             heads = [y.clone() for y in outputs]  # paddle.grad refuses to get one tensor twice.
         run.spent += [x for x, live in zip(inputs, is_live, strict=True) if not live]
-        is_open = any(is_live) or _reaches_beyond([*heads, *extras], run.spent)
+        is_open = any(is_live) or any(
+            is_leaf for _, is_leaf in _nodes([*heads, *extras], run.spent)
+        )
         is_followed = was_recording and is_open
 
         def pullback(cotangents: Tensors) -> Sequence[Tensor | None]:
@@ -51,12 +57,13 @@ class PaddleTransforms(Transforms):
             if not pairs:
                 return [None] * len(inputs)
             ends, seeds = map(list, zip(*pairs, strict=True))
-            records = self.is_recording(seeds) or (is_followed and paddle.is_grad_enabled())
             if not paddle.in_dynamic_mode():
+                if is_open or self.is_recording(seeds):  # Some would come out wrong.
+                    raise _not_static("a gradient that is itself differentiable")
                 found = paddle.static.gradients(ends, inputs, seeds)
-                return [g if g is None or records else _constant(g) for g in found]
+                return [g if g is None else _constant(g) for g in found]
             with run.listening():
-                if records:
+                if self.is_recording(seeds) or (is_followed and paddle.is_grad_enabled()):
                     return self._recorded_gradients(ends, inputs, seeds)
                 if is_open:
                     return _gradients(ends, inputs, seeds, records=False)
@@ -67,35 +74,38 @@ class PaddleTransforms(Transforms):
         return [_constant(y) for y in outputs], [_constant(y) for y in extras], pullback
 
     def _recorded_gradients(self, ends: Tensors, inputs: Tensors, seeds: Tensors) -> Tensors:
-        # Paddle would make leaves of its own for these, which nobody could tell from weights.
-        leaves = {i: _leaf(g) for i, g in enumerate(seeds) if g.stop_gradient}
-        _runs.current().spent += leaves.values()
-        try:
-            return _gradients(
-                ends, inputs, [leaves.get(i, g) for i, g in enumerate(seeds)], records=True
-            )
-        except RuntimeError as error:
-            if "create_graph" not in str(error):
-                raise
-            reason = str(error).partition(". If")[0].removeprefix("(Unavailable) ")
+        names = (node.name().lower() for node, _ in _nodes(ends, inputs)) if _once_only else ()
+        op = next(filter(None, map(_once_only.get, names)), None)
+        if op is None:
+            # Paddle would make leaves of its own for these, which nobody could tell from weights.
+            leaves = {i: _leaf(g) for i, g in enumerate(seeds) if g.stop_gradient}
+            _runs.current().spent += leaves.values()
+            try:
+                live = [leaves.get(i, g) for i, g in enumerate(seeds)]
+                return _gradients(ends, inputs, live, records=True)
+            except RuntimeError as error:
+                match = re.search(r"The Op (\w+) doesn't have any grad op", str(error))
+                if match is None:
+                    raise
+                op = _once_only[f"{match[1].replace('_', '')}node"] = match[1]
 
-        # An op has no second derivative, which is an error only if one is taken after all.
         def refuse(_: Tensors) -> Tensors:
             raise UnsupportedError(
-                f"paddle has no second derivative here ({reason}); use another backend"
+                f"paddle has no second derivative of its op {op}; use another backend"
             )
 
+        # That is an error only if a second derivative is taken after all.
         gradients = _gradients(ends, inputs, seeds, records=False)
         return [g if g is None else self.graft([*ends, *seeds], [g], refuse)[0] for g in gradients]
 
     def is_recording(self, inputs: Tensors) -> bool:
-        return paddle.is_grad_enabled() and not all(x.stop_gradient for x in inputs)
+        # A program that is built without gradients may later run with them.
+        may_record = paddle.is_grad_enabled() or not paddle.in_dynamic_mode()
+        return may_record and not all(x.stop_gradient for x in inputs)
 
     def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
         if not paddle.in_dynamic_mode():
-            raise UntraceableError(
-                "a static Paddle program cannot hold a custom_vjp rule; use xt.jit, or run eagerly"
-            )
+            raise _not_static("a custom_vjp rule")
         # A PyLayer fails under paddle.grad if only some of its inputs are wanted. So it gets one.
         tensors = [*inputs, *values]
         guarded = _runs.current().guard(backward, len(tensors))
@@ -137,6 +147,12 @@ class PaddleTransforms(Transforms):
         return paddle.in_dynamic_mode() and not any(map(self.adapter.is_sparse, inputs))
 
 
+def _not_static(what: str) -> UntraceableError:
+    return UntraceableError(
+        f"a static Paddle program cannot hold {what}; use xt.jit, or run eagerly"
+    )
+
+
 def _constant(x: Tensor) -> Tensor:
     # In a static program, the gradient for what `detach` gives is only one term of its sum.
     constant = x.detach() if paddle.in_dynamic_mode() else paddle.assign(x)
@@ -169,32 +185,30 @@ def _accumulated(ends: Tensors, leaves: Tensors, seeds: Tensors, *, keeps: bool)
             x.clear_gradient(set_to_zero=False)
 
 
-def _reaches_beyond(results: Tensors, leaves: Tensors) -> bool:
-    """Tell whether results depend on a trainable tensor other than these leaves."""
+def _nodes(results: Tensors, leaves: Tensors) -> Iterator[tuple[Any, bool]]:
+    """Yield each node of the graph above some leaves, and whether it is a leaf itself."""
     is_eager = paddle.in_dynamic_mode()
 
-    def identity(node: Any) -> Hashable:
-        return node.node_ptr() if is_eager else node.id
+    def starts(tensors: Tensors) -> list[Any]:
+        return [x.grad_fn if is_eager else x for x in tensors if not x.stop_gradient]
 
     def sources(node: Any) -> list[Any]:
         if is_eager:
             return [earlier for earlier in node.next_functions if earlier is not None]
         op = node.get_defining_op()
-        return [x for x in op.operands_source() if not x.stop_gradient] if op else []
+        return starts(op.operands_source()) if op else []
 
-    def nodes(tensors: Tensors) -> list[Any]:
-        return [x.grad_fn if is_eager else x for x in tensors if not x.stop_gradient]
+    def identity(node: Any) -> int:
+        return node.node_ptr() if is_eager else node.id
 
-    seen, waiting = set(map(identity, nodes(leaves))), nodes(results)
+    seen, waiting = set(map(identity, starts(leaves))), starts(results)
     while waiting:
         node = waiting.pop()
         if node is not None and identity(node) not in seen:
-            earlier = sources(node)
-            if not earlier:
-                return True
             seen.add(identity(node))
+            earlier = sources(node)
+            yield node, not earlier
             waiting += earlier
-    return False
 
 
 class _Graft(paddle.autograd.PyLayer):  # type: ignore[misc]

@@ -55,11 +55,16 @@ class TensorFlowTransforms(Transforms):
         return op(*[_plain(x) for x in (*inputs, *values)])
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        traced = tf.function(function, autograph=False)
-        # Given a variable and not its value, tf.function would trace anew for each.
-        return lambda inputs: traced(
-            [_plain(x) if isinstance(x, tf.Variable) else x for x in inputs]
-        )
+        graphs: list[Callable[[Tensors], Any]] = []
+
+        def compiled(inputs: Tensors) -> Any:
+            inputs = [_plain(x) if isinstance(x, tf.Variable) else x for x in inputs]
+            if not graphs:
+                # Called as it is, tf.function takes all these for one function, and warns of it.
+                graphs.append(tf.function(function, autograph=False).get_concrete_function(inputs))
+            return graphs[0](inputs)
+
+        return compiled
 
     def vectorize(self, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
         if batches[0].shape.rank and batches[0].shape[0] == 0:
@@ -76,7 +81,10 @@ class TensorFlowTransforms(Transforms):
                 raise ValueError("an extra depends on the example")
             return [_plain(y) for y in outputs], [_plain(y) for y in extras]
 
-        outputs, extras = tf.vectorized_map(body, [_plain(x) for x in batches], warn=False)
+        def mapped(batches: Tensors) -> tuple[Tensors, Tensors]:
+            return tf.vectorized_map(body, [_plain(x) for x in batches], warn=False)
+
+        outputs, extras = (self.compile(mapped) if tf.executing_eagerly() else mapped)(batches)
         return outputs, [y[0] for y in extras]
 
 

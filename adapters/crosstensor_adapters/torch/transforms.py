@@ -35,6 +35,8 @@ class TorchTransforms(Transforms):
         self, function: Twofold, primals: Tensors, once: bool
     ) -> tuple[Tensors, Tensors, Pullback]:
         if torch.compiler.is_compiling() or _is_transformed():
+            # An op unwraps a tensor of a finished transform, on which torch.func.vjp would fail.
+            primals = [x.view_as(x) for x in primals]
             outputs, pullback, extras = torch.func.vjp(  # type: ignore[misc]
                 lambda *x: function(x), *primals, has_aux=True
             )
@@ -49,10 +51,7 @@ class TorchTransforms(Transforms):
         return has_tape or _is_transformed()
 
     def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
-        tensors = [*inputs, *values]
-        if _is_transformed():  # Unlike any op, a Function fails on tensors of a finished transform.
-            tensors = [x.view_as(x) for x in tensors]
-        return _uncompiled(_Graft.apply)(backward, len(inputs), *tensors)
+        return _uncompiled(_Graft.apply)(backward, len(inputs), *inputs, *values)
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def entry(*args: Any, **kwargs: Any) -> Any:

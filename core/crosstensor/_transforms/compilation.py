@@ -202,7 +202,8 @@ class _Call:
             if kind is not None:  # 0.0 equals -0.0, and NaN not even itself.
                 parts.append(kind if i in inputs else (type(x), repr(x)))
             elif i in inputs:
-                parts.append((adapter.static_shape(x), adapter.dtype(x).name))
+                layout = type(x) if adapter.is_sparse(x) else None
+                parts.append((adapter.static_shape(x), adapter.dtype(x).name, layout))
             else:  # The program keeps a tensor that is built into it, and so its id, alive.
                 parts.append((type(x), id(x) if find_adapter(x) is adapter else x))
         return tuple(parts)
