@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crosstensor as xt
-from natives import BACKENDS, DIFFERENTIABLE, check, framework, gradients, make, on
+from natives import BACKENDS, DIFFERENTIABLE, check, framework, gradients, make, on, overwrite
 
 differentiable = on(*DIFFERENTIABLE)
 
@@ -141,6 +141,15 @@ def test_the_result_may_be_changed_in_place(backend):
     same(x).relu_().sum().backward()
     check(x.grad, backend, [0, 3])
     check(x, backend, [-1, 2])
+
+
+@on("torch", "paddle", "mxnet")
+def test_a_later_write_does_not_change_a_residual(backend):
+    square = with_rules(xt.square, lambda x: (xt.square(x), x), lambda x, g: (2 * x * g,))
+    x = floats(backend, 1, 2)
+    _, pullback = xt.vjp(square, x)
+    overwrite(x, 0)
+    check(pullback(np.ones(2))[0], backend, [2, 4])
 
 
 @on("torch")

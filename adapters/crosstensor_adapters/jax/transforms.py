@@ -26,7 +26,7 @@ class JaxTransforms(Transforms):
 
         def forward(*inputs: jax.Array) -> tuple[Tensors, Partial]:
             outputs, saved, pull = rule.forward(inputs)
-            return outputs, Partial(pull, saved)
+            return outputs, Partial(pull, saved, self.floating(inputs))
 
         def backward(pull: Partial, cotangents: Tensors) -> tuple[jax.Array | None, ...]:
             gradients = iter(pull(self.floating(cotangents)))
@@ -42,6 +42,9 @@ class JaxTransforms(Transforms):
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return jax.jit(function)
+
+    def can_compile(self, inputs: Tensors) -> bool:
+        return True
 
     def vectorize(self, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
         return jax.vmap(function, out_axes=(0, None))(batches)

@@ -44,6 +44,7 @@ class PyTensorTransforms(Transforms):
                 return pytensor.grad(
                     None,
                     inputs,
+                    consider_constant=primals,  # This spares a walk through their history.
                     known_grads=dict(zip(heads, cotangents, strict=True)),
                     disconnected_inputs="ignore",
                     return_disconnected="zero",

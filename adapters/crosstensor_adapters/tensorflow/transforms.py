@@ -66,6 +66,9 @@ class TensorFlowTransforms(Transforms):
 
         return compiled
 
+    def can_compile(self, inputs: Tensors) -> bool:
+        return True
+
     def vectorize(self, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
         if batches[0].shape.rank and batches[0].shape[0] == 0:
             raise UntraceableError

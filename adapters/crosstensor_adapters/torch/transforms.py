@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
@@ -30,20 +31,17 @@ def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 class TorchTransforms(Transforms):
     conjugates = True
+    weak_numbers = True
 
     def vjp(
         self, function: Twofold, primals: Tensors, once: bool
     ) -> tuple[Tensors, Tensors, Pullback]:
-        if torch.compiler.is_compiling() or _is_transformed():
-            # An op unwraps a tensor of a finished transform, on which torch.func.vjp would fail.
-            primals = [x.view_as(x) for x in primals]
-            outputs, pullback, extras = torch.func.vjp(  # type: ignore[misc]
-                lambda *x: function(x), *primals, has_aux=True
-            )
-            return outputs, extras, lambda cotangents: pullback(type(outputs)(cotangents))
+        # After a graph break in a loop, Dynamo runs the whole frame eagerly, and so asks again.
+        for _ in range(torch.compiler.is_compiling() or _is_transformed()):
+            return _functional(function, primals)
         # Elsewhere plain autograd is faster, and takes sparse tensors, checkpoints and buffers
         # that are updated in place, all of which torch.func refuses.
-        return _tape(function, primals, once)
+        return _uncompiled(_tape)(function, primals, once)
 
     def is_recording(self, inputs: Tensors) -> bool:
         # Under vmap, a tensor does not show that it requires a gradient.
@@ -59,18 +57,37 @@ class TorchTransforms(Transforms):
 
         # Dynamo gives up on a code object after eight graphs, so no two functions may share one.
         own = FunctionType(entry.__code__.replace(), globals(), closure=entry.__closure__)
-        return torch.compile(own)
+        whole, is_hopeless = torch.compile(own, fullgraph=True), False
+
+        def compiled(*args: Any, **kwargs: Any) -> Any:
+            nonlocal is_hopeless
+            if not is_hopeless:
+                with suppress(Exception):  # If it is the function's own, it is raised below.
+                    return whole(*args, **kwargs)
+            result = function(*args, **kwargs)
+            is_hopeless = True
+            return result
+
+        return compiled
 
     def can_compile(self, inputs: Tensors) -> bool:
         return not _is_transformed()
 
     def vectorize(self, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
-        if batches[0].shape[0] == 0:  # Many batching rules fail on no examples.
-            raise UntraceableError
-        return torch.vmap(function, out_dims=(0, None), randomness="different")(batches)
+        try:
+            return torch.vmap(function, out_dims=(0, None), randomness="different")(batches)
+        except RuntimeError as error:  # A loop will raise it again, unless vmap was its cause.
+            raise UntraceableError from error
 
     def refuse(self, message: str) -> None:
         _uncompiled(super().refuse)(message)
+
+
+def _functional(function: Twofold, primals: Tensors) -> tuple[Tensors, Tensors, Pullback]:
+    # An op unwraps a tensor of a finished transform, on which torch.func.vjp would fail.
+    views = [x.view_as(x) for x in primals]
+    outputs, pullback, extras = torch.func.vjp(lambda *x: function(x), *views, has_aux=True)  # type: ignore[misc]
+    return outputs, extras, lambda cotangents: pullback(type(outputs)(cotangents))
 
 
 def _tape(function: Twofold, primals: Tensors, once: bool) -> tuple[Tensors, Tensors, Pullback]:

@@ -14,6 +14,7 @@ from crosstensor._functions.operands import beside, lead_operand
 from crosstensor._selection import selected_adapter
 from crosstensor._transfer.targets import Target
 from crosstensor._transfer.to import move
+from crosstensor._transforms.trees import Tree, flatten
 from crosstensor._typing import Tensor
 
 _WrapperT = TypeVar("_WrapperT", bound=Callable[..., Any])
@@ -56,13 +57,18 @@ class Site:
         widest = _dtypes.real_part(functools.reduce(_dtypes.promote, floats))
         return self.adapter.inventory.nearest(beside(self.adapter, widest, kind))
 
-    def own(self, leaves: Sequence[Any]) -> list[int]:
-        """Find this backend's tensors."""
-        return [i for i, x in enumerate(leaves) if find_adapter(x) is self.adapter]
+    def adopt_arrays(self, leaves: Sequence[Any]) -> list[Any]:
+        """Adopt the NumPy arrays among some leaves, and leave numbers as they are."""
+        if not self.has_guests:
+            return list(leaves)
+        return [x if find_adapter(x) is None or number_kind(x) else self.adopt(x) for x in leaves]
 
-    def require_own(self, results: Sequence[Any]) -> None:
+    def owns(self, x: object) -> bool:
+        return find_adapter(x) is self.adapter
+
+    def check_results(self, results: object) -> None:
         """Refuse results that have left the backend, and so the sight of its transforms."""
-        for x in results:
+        for x in flatten(results)[0]:
             owner = find_adapter(x)
             if owner is not None and owner is not self.adapter:
                 raise BackendError(
@@ -129,8 +135,7 @@ def pair(name: str, result: Any, parts: str) -> tuple[Any, Any]:
     return result[0], result[1]
 
 
-def adopted(site: Site, leaves: Sequence[Any]) -> list[Any]:
-    """Bring the NumPy arrays among some leaves to the backend of the call."""
-    if not site.has_guests:
-        return list(leaves)
-    return [x if find_adapter(x) is None or number_kind(x) else site.adopt(x) for x in leaves]
+def argument_name(call: Tree, place: int) -> str:
+    """Name a leaf of `(args, kwargs)`."""
+    args, kwargs = call.branches
+    return [*args.names("args"), *kwargs.names("kwargs")][place]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from crosstensor._compilers import under_dynamo
-from crosstensor._dispatch import find_adapter
+from crosstensor._dispatch import adapter_of, find_adapter
 from crosstensor._errors import UnsupportedError
 from crosstensor._protocol import Adapter
 from crosstensor._registry import adapter_named, installed_name
@@ -17,7 +17,8 @@ from crosstensor._transforms.arguments import Site, check_callable, is_floating,
 from crosstensor._transforms.custom import apply_rules
 from crosstensor._transforms.gradients import vjp
 from crosstensor._transforms.scope import enclosing
-from crosstensor._transforms.trees import flatten, replaced
+from crosstensor._transforms.trees import flatten, take_out
+from crosstensor._typing import Tensor
 
 _NOT_EAGER = (
     "bridge needs values, so it cannot run under compilation, vmap or a second derivative; "
@@ -67,19 +68,14 @@ class _Crossing:
         return self._back(self._run(self._over(arguments)))
 
     def forward(self, *arguments: Any) -> tuple[Any, Callable[[Any], Any]]:
-        leaves, tree = flatten(self._over(arguments))
-        places = [i for i, x in enumerate(leaves) if is_floating(x)]
-
-        def of_tensors(*tensors: Any) -> Any:
-            # An input rides along, so that there is a floating result whatever `fn` returns.
-            return self._run(tree.rebuild(replaced(leaves, places, tensors))), tensors[0]
-
-        (output, _), pullback = vjp(of_tensors, *[leaves[i] for i in places])
+        tensors, frame = take_out(self._over(arguments), is_floating)
+        # An input rides along, so that there is a floating result whatever `fn` returns.
+        (output, _), pullback = vjp(lambda *x: (self._run(frame.fill(x)), x[0]), *tensors)
 
         def pull(cotangent: Any) -> Any:
             with self.settings():
                 gradients = pullback((self._over(cotangent), None))
-            return self._back(tree.rebuild(replaced([None] * len(leaves), places, gradients)))
+            return self._back(frame.bare().fill(gradients))
 
         return self._back(output), pull
 
@@ -92,25 +88,25 @@ class _Crossing:
             return self.fn(*args, **kwargs)
 
     def _over(self, nest: Any) -> Any:
-        leaves, tree = flatten(nest)
-        return tree.rebuild([_moved(x, self.far, is_argument=True) for x in leaves])
+        tensors, frame = take_out(nest, _is_tensor)
+        if any(adapter_of(x).tracing.is_traced(x) for x in tensors):
+            raise UnsupportedError(_NOT_EAGER)
+        return frame.fill([_moved(x, self.far, None) for x in tensors])
 
     def _back(self, nest: Any) -> Any:
-        leaves, tree = flatten(nest)
+        tensors, frame = take_out(nest, _is_tensor)
         near, likes = self.site.adapter, self.site.tensors
-        moved = [_moved(x, near, is_argument=False) for x in leaves]
-        for i in self.site.own(moved) if likes else ():
-            there = move(near, moved[i], Target(device=near.device(likes[0])))
-            moved[i] = near.functions.conform(there, likes[0])
-        return tree.rebuild(moved)
+        if not likes:
+            return frame.fill([_moved(x, near, None) for x in tensors])
+        moved = [_moved(x, near, near.device(likes[0])) for x in tensors]
+        return frame.fill([near.functions.conform(x, likes[0]) for x in moved])
 
 
-def _moved(x: Any, target: Adapter, *, is_argument: bool) -> Any:
-    source = find_adapter(x)
-    if source is None:
-        return x
-    if is_argument and source.tracing.is_traced(x):
-        raise UnsupportedError(_NOT_EAGER)
+def _is_tensor(x: object) -> bool:
+    return find_adapter(x) is not None
+
+
+def _moved(x: Tensor, target: Adapter, device: str | None) -> Tensor:
     # Neither framework would notice the other's write to a tensor that it has saved.
     copy = True if target.exchange.sharing == "mutable" else None
-    return move(source, x, Target(target), copy)
+    return move(adapter_of(x), x, Target(target, device), copy)

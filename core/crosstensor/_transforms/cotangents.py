@@ -11,7 +11,7 @@ from crosstensor._protocol import Adapter
 from crosstensor._shape import Shape
 from crosstensor._transfer.dense import move_within
 from crosstensor._transforms.arguments import Site, described
-from crosstensor._transforms.trees import Tree, flatten
+from crosstensor._transforms.trees import Frame, Tree, flatten
 from crosstensor._typing import Tensor
 
 
@@ -27,22 +27,23 @@ def exchanged(adapter: Adapter, x: Tensor | None, like: Tensor) -> Tensor:
 
 
 def read_cotangents(
-    name: str, given: Any, adapter: Adapter, tree: Tree, places: Sequence[int], likes: list[Tensor]
+    name: str, given: Any, adapter: Adapter, frame: Frame, likes: Sequence[Tensor]
 ) -> list[Tensor]:
-    """Pick, from a nest, a cotangent for the floating tensor at each place of `tree`.
+    """Pick, from a nest, a cotangent for the floating tensor at each place of a frame.
 
     None stands for zeros. What is given for any other leaf has no effect, as such a leaf is
     constant.
     """
-    values, found = tree.spread(given, name), []
+    tree, found = frame.tree, []
+    values = tree.spread(given, name)
     _check_no_value_is_shared(name, given, tree, values)
-    for place, like in zip(places, likes, strict=True):
+    for place, like in zip(frame.places, likes, strict=True):
         x = values[place]
         if x is not None:
             problem = _problem(adapter, x, like)
             if problem is not None:
                 raise problem[0](
-                    f"{tree.places(name)[place]} is {described(x)}, but stands for "
+                    f"{tree.names(name)[place]} is {described(x)}, but stands for "
                     f"{described(like)}; {problem[1]}"
                 )
             x = dense(name, Site(name, [like]).adopt(x))[1]
@@ -54,7 +55,7 @@ def _check_no_value_is_shared(name: str, given: Any, tree: Tree, values: list[An
     if sum([x is not None for x in flatten(given)[0]]) != sum([x is not None for x in values]):
         raise ValueError(
             f"{name} has a single value where a container belongs; give one for each of "
-            f"{', '.join(tree.places(name)[:8])}"
+            f"{', '.join(tree.names(name)[:8])}"
         )
 
 

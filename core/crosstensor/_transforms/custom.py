@@ -12,7 +12,6 @@ from crosstensor._errors import UnsupportedError
 from crosstensor._functions.operands import dense
 from crosstensor._transforms.arguments import (
     Site,
-    adopted,
     check_callable,
     described,
     is_floating,
@@ -21,8 +20,8 @@ from crosstensor._transforms.arguments import (
     read_numbers,
 )
 from crosstensor._transforms.cotangents import exchanged, read_cotangents
-from crosstensor._transforms.trees import flatten, replaced
-from crosstensor.capabilities._transforms import CustomRule, Tensors
+from crosstensor._transforms.trees import Frame, flatten, replaced, take_out
+from crosstensor.capabilities._transforms import Backward, CustomRule, Tensors
 
 _Function = Callable[..., Any]
 
@@ -90,55 +89,44 @@ def apply_rules(
 ) -> Any:
     """Call `fun`, or where a gradient may follow `fwd`, so that the gradient is that of `bwd`."""
     leaves, tree = flatten(args)
-    site = Site(name, leaves)
-    adapter, leaves = site.adapter, adopted(site, leaves)
-    places = site.own(leaves)
-    if any([adapter.is_sparse(leaves[i]) for i in places]):
+    site, count = Site(name, leaves), len(args)
+    adapter, args = site.adapter, tree.rebuild(site.adopt_arrays(leaves))
+    inputs, frame = take_out(args, site.owns)
+    if any([adapter.is_sparse(x) for x in inputs]):
         raise UnsupportedError(
             f"{name} has no gradient for a sparse argument; pass its values, from "
             "xt.sparse.parts, or let the function close over it"
         )
-    notes: list[Any] = []
-
-    def arguments(inputs: Tensors) -> Any:
-        return tree.rebuild(replaced(leaves, places, inputs))
+    gradient_frame = take_out(args, lambda x: site.owns(x) and is_floating(x))[1].bare()
+    frames: list[Frame] = []
 
     def tensors_of(output: Any) -> Tensors:
-        results, output_tree = flatten(output)
-        if site.tensors:
-            site.require_own(results)
-        found = site.own(results)
-        notes.append((output_tree, replaced(results, found, [None] * len(found)), found))
-        return [dense(name, results[i])[1] for i in found]
+        if frame.places:  # Given numbers alone, the function may choose its backend.
+            site.check_results(output)
+        outputs, output_frame = take_out(output, site.owns)
+        frames[:] = [output_frame]
+        return [dense(name, y)[1] for y in outputs]
 
-    def forward(inputs: Tensors) -> tuple[Tensors, Tensors, Callable[[Tensors, Tensors], Tensors]]:
-        output, residuals = pair("the forward rule", fwd(*arguments(inputs)), "output, residuals")
-        outputs = tensors_of(output)
-        output_tree, rest, found = notes[-1]
-        wanted = [i for i, x in zip(found, outputs, strict=True) if is_floating(x)]
-        given = [i for i in places if is_floating(leaves[i])]
-        # The inputs are saved as well, as patterns for their gradients.
-        kept, kept_tree = flatten((residuals, adapter.transforms.floating(inputs)))
-        slots = site.own(kept)
+    def forward(new: Tensors) -> tuple[Tensors, Tensors, Backward]:
+        output, residuals = pair("the forward rule", fwd(*frame.fill(new)), "output, residuals")
+        cotangent_frame = take_out(output, is_floating)[1].bare()
+        saved, saved_frame = take_out(residuals, site.owns)
 
-        def backward(saved: Tensors, cotangents: Tensors) -> Tensors:
-            residuals, likes = kept_tree.rebuild(replaced(kept, slots, saved))
-            cotangents = [exchanged(adapter, x, x) for x in cotangents]
-            cotangent = output_tree.rebuild(replaced([None] * len(rest), wanted, cotangents))
-            gradients = bwd(residuals, cotangent)
-            if not isinstance(gradients, (tuple, list)) or len(gradients) != len(args):
+        def backward(saved: Tensors, likes: Tensors, cotangents: Tensors) -> Tensors:
+            given = cotangent_frame.fill([exchanged(adapter, g, g) for g in cotangents])
+            gradients = bwd(saved_frame.fill(saved), given)
+            if not isinstance(gradients, (tuple, list)) or len(gradients) != count:
                 raise TypeError(
                     f"the backward rule returned {described(gradients)}; return a tuple of "
-                    f"{len(args)}, with a gradient or None for each differentiable argument"
+                    f"{count}, with a gradient or None for each differentiable argument"
                 )
-            return read_cotangents("the gradient", gradients, adapter, tree, given, likes)
+            return read_cotangents("the gradient", gradients, adapter, gradient_frame, likes)
 
-        return outputs, [kept[i] for i in slots], backward
+        return tensors_of(output), saved, backward
 
-    rule = CustomRule(identity, lambda new: tensors_of(fun(*arguments(new))), forward, refusal)
-    outputs = adapter.transforms.custom_vjp(rule, [leaves[i] for i in places])
-    output_tree, rest, found = notes[-1]
-    return output_tree.rebuild(replaced(rest, found, outputs))
+    rule = CustomRule(identity, lambda new: tensors_of(fun(*frame.fill(new))), forward, refusal)
+    outputs = adapter.transforms.custom_vjp(rule, inputs)
+    return frames[0].fill(outputs)
 
 
 def _by_position(fun: _Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from crosstensor._dispatch import find_adapter
+from crosstensor._dispatch import adapter_of, find_adapter
 from crosstensor._dtypes import INEXACT
 from crosstensor._errors import UnsupportedError
 from crosstensor._functions.numbers import number_kind
@@ -24,7 +24,7 @@ from crosstensor._transforms.arguments import (
 )
 from crosstensor._transforms.cotangents import exchanged, read_cotangents
 from crosstensor._transforms.scope import inside
-from crosstensor._transforms.trees import Tree, flatten, replaced
+from crosstensor._transforms.trees import Frame, flatten, replaced, take_out
 from crosstensor._typing import Tensor
 from crosstensor.capabilities._transforms import Pullback, Tensors
 
@@ -84,6 +84,7 @@ def vjp(fun: Callable[..., Any], /, *primals: Any, has_aux: bool = False) -> tup
     (tensor([1., 4.]), (tensor([ 2., 40.]),))
     """
     check_callable("vjp", fun)
+    _check_differentiable("vjp", "the call", primals)
     site = Site("vjp", flatten(primals)[0])
     output, aux, pullback = _linearize(site, fun, primals, has_aux, scalar=False)
     return (output, pullback, aux) if has_aux else (output, pullback)
@@ -96,14 +97,12 @@ def stop_gradient(x: _NestT, /) -> _NestT:
     ...     xt.grad(lambda x: x * xt.stop_gradient(x))(3.0)
     tensor(3.)
     """
-    leaves, tree = flatten(x)
-    return tree.rebuild([_stopped(leaf) for leaf in leaves])
+    tensors, frame = take_out(x, is_floating)
+    return frame.fill([_stopped(tensor) for tensor in tensors])
 
 
-def _stopped(x: Any) -> Any:
-    adapter = find_adapter(x)
-    if adapter is None or not is_floating(x):
-        return x
+def _stopped(x: Tensor) -> Tensor:
+    adapter = adapter_of(x)
     detach, storage = adapter.functions.detach, adapter.sparse
     if not adapter.is_sparse(x):
         return detach(x)
@@ -115,32 +114,21 @@ def _stopped(x: Any) -> Any:
 
 
 @dataclass(eq=False, repr=False)
-class _Side:
-    """The inputs or the outputs of a function, and the floating tensors among them."""
-
-    tree: Tree
-    count: int
-    places: list[int]
-    tensors: list[Tensor]
-
-
-@dataclass(eq=False, repr=False)
 class _Pullback:
     """A dataclass is a nest, so a custom rule can save this with the tensors that JAX put in it."""
 
     adapter: Adapter
-    inputs: _Side
-    outputs: _Side
     native: Pullback
+    primals: Tensors
+    primal_frame: Frame
+    outputs: Tensors
+    output_frame: Frame
 
     def __call__(self, cotangent: Any, /) -> tuple[Any, ...]:
-        adapter, inputs, outputs = self.adapter, self.inputs, self.outputs
-        cotangents = read_cotangents(
-            "cotangent", cotangent, adapter, outputs.tree, outputs.places, outputs.tensors
-        )
-        pairs = zip(self.native(cotangents), inputs.tensors, strict=True)
-        gradients = [exchanged(adapter, gradient, x) for gradient, x in pairs]
-        return inputs.tree.rebuild(replaced([None] * inputs.count, inputs.places, gradients))
+        adapter = self.adapter
+        given = read_cotangents("cotangent", cotangent, adapter, self.output_frame, self.outputs)
+        pairs = zip(self.native(given), self.primals, strict=True)
+        return self.primal_frame.fill([exchanged(adapter, gradient, x) for gradient, x in pairs])
 
 
 def _differentiated(
@@ -149,12 +137,14 @@ def _differentiated(
     """Make the function that gives the value, the auxiliary data and the gradient."""
     check_callable(name, fun)
     numbers = read_numbers("argnums", argnums)
+    if not numbers:
+        raise ValueError("argnums is empty; name an argument to differentiate")
 
     def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any, Any]:
         chosen = positions("argnums", numbers, len(args))
         primals = tuple([args[i] for i in chosen])
         for i, primal in zip(chosen, primals, strict=True):
-            _check_differentiable(name, f"argument {i}", flatten(primal)[0])
+            _check_differentiable(name, f"argument {i}", primal)
         value, aux, pullback = _linearize(
             Site(name, flatten((args, kwargs))[0]),
             lambda *new: fun(*replaced(args, chosen, new), **kwargs),
@@ -173,39 +163,29 @@ def _linearize(
 ) -> tuple[Any, Any, _Pullback]:
     """Run a function, and return its output, its auxiliary data and its pullback."""
     name, adapter = site.name, site.adapter
-    leaves, tree = flatten(args)
-    _check_differentiable(name, "the call", leaves)
-    places = [i for i, x in enumerate(leaves) if _is_differentiable(x)]
-    primals = [_primal(site, leaves[i]) for i in places]
-    # The framework sees tensors alone. What lies around them is noted here.
-    notes: list[Any] = []
+    leaves, frame = take_out(args, _is_differentiable)
+    primals = [_primal(site, x) for x in leaves]
+    frames: list[Frame] = []  # The framework sees tensors alone, and not what lies around them.
 
     def flat(tracked: Tensors) -> tuple[Tensors, Tensors]:
-        result = inside("vjp", fun, *tree.rebuild(replaced(leaves, places, tracked)))
+        result = inside("vjp", fun, *frame.fill(tracked))
         output, aux = pair("the function", result, "value, aux") if has_aux else (result, None)
         if scalar:
             _check_scalar(name, output)
-        (outputs, output_tree), (extras, aux_tree) = flatten(output), flatten(aux)
-        site.require_own(outputs)
-        floating = [i for i, x in enumerate(outputs) if is_floating(x)]
-        if not floating:
+        site.check_results(output)
+        outputs, output_frame = take_out(output, is_floating)
+        if not outputs:
             raise TypeError(f"{name} needs a floating tensor among the results; return one")
-        results = outputs + extras
-        others = sorted(set(site.own(results)) - set(floating))
-        rest = replaced(results, floating + others, [None] * (len(floating) + len(others)))
-        notes.append((output_tree, aux_tree, len(outputs), floating, others, rest))
-        return [dense(name, results[i])[1] for i in floating], [results[i] for i in others]
+        extras, extra_frame = take_out((output_frame.leaves, aux), site.owns)
+        frames[:] = output_frame, extra_frame
+        return [dense(name, y)[1] for y in outputs], extras
 
-    values, extras, native = adapter.transforms.vjp(flat, primals, scalar)
-    output_tree, aux_tree, count, floating, others, rest = notes[-1]
-    results = replaced(rest, floating + others, [*values, *extras])
-    pullback = _Pullback(
-        adapter,
-        _Side(tree, len(leaves), places, primals),
-        _Side(output_tree, count, floating, list(values)),
-        native,
-    )
-    return output_tree.rebuild(results[:count]), aux_tree.rebuild(results[count:]), pullback
+    outputs, extras, native = adapter.transforms.vjp(flat, primals, scalar)
+    output_frame, extra_frame = frames
+    constants, aux = extra_frame.fill(extras)
+    output = Frame(output_frame.tree, constants, output_frame.places).fill(outputs)
+    pullback = _Pullback(adapter, native, primals, frame.bare(), outputs, output_frame.bare())
+    return output, aux, pullback
 
 
 def _is_differentiable(x: object) -> bool:
@@ -222,7 +202,8 @@ def _primal(site: Site, x: Any) -> Tensor:
     return x
 
 
-def _check_differentiable(name: str, what: str, leaves: Sequence[Any]) -> None:
+def _check_differentiable(name: str, what: str, nest: object) -> None:
+    leaves = flatten(nest)[0]
     if not any([_is_differentiable(x) for x in leaves]):
         found = described(leaves[0]) if leaves else "nothing"
         raise TypeError(

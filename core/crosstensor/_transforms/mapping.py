@@ -14,9 +14,15 @@ from crosstensor._functions.numbers import number_kind
 from crosstensor._functions.operands import dense
 from crosstensor._protocol import Adapter
 from crosstensor._shape import normalize_axis
-from crosstensor._transforms.arguments import Site, check_callable, described, named_after
+from crosstensor._transforms.arguments import (
+    Site,
+    argument_name,
+    check_callable,
+    described,
+    named_after,
+)
 from crosstensor._transforms.scope import inside
-from crosstensor._transforms.trees import Tree, flatten, replaced
+from crosstensor._transforms.trees import Frame, Tree, flatten
 from crosstensor._typing import Tensor
 from crosstensor.capabilities._transforms import Tensors, Twofold, UntraceableError
 
@@ -51,48 +57,60 @@ def vmap(
         axes = positional.spread(in_axes, "in_axes") + keywords.spread(0, "in_axes")
         places = [i for i, x in enumerate(leaves) if axes[i] is not None and _is_numeric(x)]
         batches = _batches(site, tree, leaves, axes, places)
-        notes: list[Any] = []
-
-        def flat(example: Tensors) -> tuple[Tensors, Tensors]:
-            new_args, new_kwargs = tree.rebuild(replaced(leaves, places, example))
-            results, output_tree = flatten(inside("vmap", fun, *new_args, **new_kwargs))
-            wanted = output_tree.spread(out_axes, "out_axes")
-            varying = [i for i, x in enumerate(results) if wanted[i] is not None and _is_numeric(x)]
-            shared = [i for i in site.own(results) if wanted[i] is None]
-            rest = replaced(results, varying + shared, [None] * (len(varying) + len(shared)))
-            if notes and (notes[0][0].signature(), notes[0][3]) != (
-                output_tree.signature(),
-                varying,
-            ):
-                raise ValueError("vmap got results of different structures; return one structure")
-            notes[:] = [(output_tree, rest, wanted, varying, shared)]
-            outputs = [_output(site, results[i]) for i in varying]
-            return outputs, [results[i] for i in shared]
-
+        body = _Body(site, fun, Frame(tree, leaves, places), out_axes)
         try:
-            outputs, extras = site.adapter.transforms.vectorize(flat, batches)
+            outputs, extras = site.adapter.transforms.vectorize(body.run, batches)
         except UntraceableError:
-            outputs, extras = _loop(site.adapter, flat, batches)
+            outputs, extras = _loop(site.adapter, body.run, batches)
         except ValueError as error:
-            if notes and notes[0][4]:  # The function has returned, and with shared results.
+            if body.has_extras:  # Known only once the function has returned.
                 raise ValueError(_VARIES) from error
             raise
-        output_tree, rest, wanted, varying, shared = notes[0]
-        outputs = [_moved(x, 0, wanted[i]) for i, x in zip(varying, outputs, strict=True)]
-        return output_tree.rebuild(replaced(rest, varying + shared, [*outputs, *extras]))
+        return body.assemble(outputs, extras)
 
     return named_after(fun, mapped)
 
 
+class _Body:
+    """The function on one example, from tensors to tensors."""
+
+    def __init__(self, site: Site, fun: Callable[..., Any], call: Frame, out_axes: Any) -> None:
+        self._site, self._fun, self._call, self._out_axes = site, fun, call, out_axes
+        self._frame: Frame | None = None
+        self._axes: list[int] = []
+        self.has_extras = False
+
+    def run(self, example: Tensors) -> tuple[Tensors, Tensors]:
+        """Return the tensors that get a batch axis, and those that all examples share."""
+        args, kwargs = self._call.fill(example)
+        results, tree = flatten(inside("vmap", self._fun, *args, **kwargs))
+        axes = tree.spread(self._out_axes, "out_axes")
+        varying = [i for i, x in enumerate(results) if axes[i] is not None and _is_numeric(x)]
+        shared = [i for i, x in enumerate(results) if axes[i] is None and self._site.owns(x)]
+        earlier, frame = self._frame, Frame(tree, results, varying + shared)
+        if earlier is not None and (
+            earlier.places != frame.places or earlier.tree.signature() != tree.signature()
+        ):
+            raise ValueError("vmap got results of different structures; return one structure")
+        self._frame, self._axes, self.has_extras = frame, [axes[i] for i in varying], bool(shared)
+        return [self._output(results[i]) for i in varying], [results[i] for i in shared]
+
+    def assemble(self, outputs: Tensors, extras: Tensors) -> Any:
+        assert self._frame is not None
+        moved = [_moved(x, 0, axis) for x, axis in zip(outputs, self._axes, strict=True)]
+        return self._frame.fill([*moved, *extras])
+
+    def _output(self, x: Any) -> Tensor:
+        site, owner = self._site, find_adapter(x)
+        if owner is None or owner.name == "numpy":
+            x = site.adopt(x)
+        elif site.adapter.name != "numpy":  # NumPy examples may meet weights that are closed over.
+            site.check_results(x)
+        return dense("vmap", x)[1]
+
+
 def _is_numeric(x: object) -> bool:
     return find_adapter(x) is not None or number_kind(x) is not None
-
-
-def _output(site: Site, x: Any) -> Tensor:
-    if site.adapter.name != "numpy" or find_adapter(x) is None:
-        x = site.adopt(x) if find_adapter(x) is None or adapter_of(x).name == "numpy" else x
-        site.require_own([x])
-    return dense("vmap", x)[1]
 
 
 def _moved(x: Tensor, source: int, destination: int) -> Tensor:
@@ -103,10 +121,6 @@ def _batches(
     site: Site, tree: Tree, leaves: Sequence[Any], axes: Sequence[Any], places: Sequence[int]
 ) -> list[Tensor]:
     """Return the mapped arguments with their batch axes first, all of one length."""
-
-    def name(place: int) -> str:
-        return (tree.branches[0].places("args") + tree.branches[1].places("kwargs"))[place]
-
     if not places:
         raise ValueError("vmap has no tensor to map over; pass one, and give its axis in in_axes")
     batches, first, size = [], places[0], None
@@ -115,7 +129,7 @@ def _batches(
         rank = adapter.rank(x)
         if rank is not None and not -rank <= axes[place] < rank:
             raise AxisError(
-                f"vmap cannot map axis {axes[place]} of {name(place)}, which is "
+                f"vmap cannot map axis {axes[place]} of {argument_name(tree, place)}, which is "
                 f"{described(leaves[place])}; give another axis, or None, in in_axes"
             )
         x = _moved(x, normalize_axis(axes[place], rank), 0)
@@ -124,7 +138,8 @@ def _batches(
             first, size = place, length
         elif length is not None and length != size:
             raise ShapeError(
-                f"vmap got {size} examples in {name(first)} and {length} in {name(place)}; "
+                f"vmap got {size} examples in {argument_name(tree, first)} and {length} in "
+                f"{argument_name(tree, place)}; "
                 "map axes of one length, and give None in in_axes for what is shared"
             )
         batches.append(x)

@@ -41,18 +41,21 @@ class Tree:
             return None
         return self.kind, tuple(self.keys), tuple([b.signature() for b in self.branches])
 
-    def places(self, root: str) -> list[str]:
+    def size(self) -> int:
+        return 1 if self.make is None else sum([branch.size() for branch in self.branches])
+
+    def names(self, root: str) -> list[str]:
         """Name the place of each leaf, as in `root[0]['w']`."""
         if self.make is None:
             return [root]
         pairs = zip(self.keys, self.branches, strict=True)
-        return [place for key, branch in pairs for place in branch.places(f"{root}[{key!r}]")]
+        return [name for key, branch in pairs for name in branch.names(f"{root}[{key!r}]")]
 
     def spread(self, prefix: object, name: str) -> list[Any]:
         """Give each leaf the value that another nest has at its place, or at a place above it."""
         level = _open(prefix)
         if level is None:
-            return [prefix] * len(self.places(""))
+            return [prefix] * self.size()
         given = dict(zip(level.keys, level.children, strict=True))
         if self.make is None or set(given) != set(self.keys):
             wanted = "a single value" if self.make is None else f"the keys {list(self.keys)}"
@@ -65,6 +68,32 @@ class Tree:
 
 
 _LEAF = Tree(None, (), (), None)
+
+
+class Frame:
+    """A nest with the leaves at some places taken out, which it does not keep alive."""
+
+    __slots__ = ("leaves", "places", "tree")
+
+    def __init__(self, tree: Tree, leaves: Sequence[Any], places: Sequence[int]) -> None:
+        self.tree = tree
+        self.leaves = replaced(leaves, places, [None] * len(places))
+        self.places = places
+
+    def fill(self, values: Sequence[Any]) -> Any:
+        """Return the nest with these values at the places."""
+        return self.tree.rebuild(replaced(self.leaves, self.places, values))
+
+    def bare(self) -> "Frame":
+        """Return the frame that has None for each other leaf, as a gradient does."""
+        return Frame(self.tree, [None] * len(self.leaves), self.places)
+
+
+def take_out(nest: object, is_taken: Callable[[Any], bool]) -> tuple[list[Any], Frame]:
+    """Part a nest into some of its leaves, and all the rest."""
+    leaves, tree = flatten(nest)
+    places = [i for i, x in enumerate(leaves) if is_taken(x)]
+    return [leaves[i] for i in places], Frame(tree, leaves, places)
 
 
 def flatten(x: object) -> tuple[list[Any], Tree]:

@@ -23,6 +23,9 @@ Twofold: TypeAlias = Callable[[Tensors], tuple[Tensors, Tensors]]
 Pullback: TypeAlias = Callable[[Tensors], Sequence[Tensor | None]]
 """Takes a cotangent for each output, and gives a gradient for each input, or None for zeros."""
 
+Backward: TypeAlias = Callable[[Tensors, Tensors, Tensors], Tensors]
+"""Takes saved tensors, floating inputs and floating outputs' cotangents, and gives gradients."""
+
 
 class UntraceableError(UnsupportedError):
     """A step cannot be part of the graph being built. `jit` and `vmap` then do without one."""
@@ -34,11 +37,8 @@ class CustomRule(NamedTuple):
     identity: object
     """The same for every call of one function."""
     primal: Flat
-    forward: Callable[[Tensors], tuple[Tensors, Tensors, Callable[[Tensors, Tensors], Tensors]]]
-    """Gives the outputs, tensors to save, and a pullback that takes those before the cotangents.
-
-    Cotangents and gradients are those of the floating outputs and inputs alone.
-    """
+    forward: Callable[[Tensors], tuple[Tensors, Tensors, Backward]]
+    """Gives the outputs, the tensors to save, and the backward rule."""
     refusal: str | None
     """Why the rule has no second derivative, if it has none."""
 
@@ -80,18 +80,18 @@ class Transforms(Capability):
     """Whether `compile` needs a function from tensors to tensors, and not any Python function."""
 
     weak_numbers = False
-    """Whether a traced function takes Python numbers, and keeps them from widening a dtype."""
+    """Whether a compiled function takes Python numbers, and keeps them from widening a dtype."""
 
     compiles_inside: Collection[str] = ()
     """Which of "vjp" and "vmap" lose nothing when they meet a compiled function."""
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """Return a faster equal of a function. A traced one is called with one set of shapes."""
-        return function
+        raise self.unsupported("compilation")
 
     def can_compile(self, inputs: Tensors) -> bool:
         """Tell whether a compiled function can run on these tensors, dense or sparse, just now."""
-        return True
+        return False
 
     def is_input(self, x: Tensor) -> bool:
         """Tell whether a traced function can take a tensor. If not, it is built into the graph."""
@@ -121,10 +121,13 @@ class Transforms(Capability):
             outputs, saved, pull = rule.forward(self.with_floating(inputs, constants))
         finally:
             _running.forwards = before
+        # No framework watches these for a write in place.
+        saved = [x if self.adapter.is_sparse(x) else self.adapter.functions.copy(x) for x in saved]
 
         def replay(both: Tensors) -> tuple[Tensors, Tensors]:
-            _, saved, pull = rule.forward(self.with_floating(inputs, both[: len(live)]))
-            return pull(saved, both[len(live) :]), []
+            primals, cotangents = both[: len(live)], both[len(live) :]
+            _, saved, pull = rule.forward(self.with_floating(inputs, primals))
+            return pull(saved, primals, cotangents), []
 
         def backward(cotangents: Tensors) -> Tensors:
             # What was saved is cut off from the inputs, so a second derivative runs the rule anew.
@@ -135,8 +138,9 @@ class Transforms(Capability):
 
             sources = [*live, *cotangents]
             if not self.is_recording(sources):
-                return pull(saved, cotangents)
-            return self._attached(sources, pull(saved, self._detached(cotangents)), second)
+                return pull(saved, constants, cotangents)
+            gradients = pull(saved, constants, self._detached(cotangents))
+            return self._attached(sources, gradients, second)
 
         return self.with_floating(outputs, self._attached(live, self.floating(outputs), backward))
 
