@@ -30,6 +30,7 @@ from shim_calls import (
     opened,
     originals,
     public_functions,
+    run,
 )
 from shim_cases import ARRAYS, KERAS, MXNET, expand
 
@@ -215,10 +216,11 @@ def test_random_reshape_codes_mean_what_they_do_in_mxnet():
         if ours is None and -4 in codes:
             continue  # MXNet may divide by zero for these, which kills the process.
         try:
-            # A symbol checks the size, where an array may be cut short without a word.
             symbol = mx.sym.reshape(mx.sym.var("x"), shape=codes, reverse=reverse)
             (theirs,) = symbol.infer_shape(x=x.shape)[1]
         except mx.MXNetError:
+            theirs = None
+        if theirs is not None and np.prod(theirs) != x.size:  # MXNet does not always check.
             theirs = None
         assert ours == theirs, (codes, reverse)
         accepted += ours is not None
@@ -230,7 +232,7 @@ def test_gluon_blocks_take_the_shim_as_their_f(backend):
     gluon = framework("mxnet").gluon
     blocks = [
         (gluon.loss.L2Loss(), "m n"),
-        (gluon.loss.SoftmaxCrossEntropyLoss(), "m labels"),
+        (gluon.loss.KLDivLoss(from_logits=False), "m p"),
         (gluon.loss.SigmoidBinaryCrossEntropyLoss(), "m hot"),
         (gluon.loss.HuberLoss(), "m n"),
         (gluon.loss.TripletLoss(), "m n p"),
@@ -277,7 +279,7 @@ def test_a_setting_acts_as_in_keras(setting, value, call):
         for module in modules:
             getattr(module, f"set_{setting}")(value)
         assert getattr(K, setting)() == value
-        check_call(call, "numpy")
+        assert_same(run(call, "numpy"), expected.__wrapped__(call), "numpy")
     finally:
         for module in modules:
             getattr(module, f"set_{setting}")(before)

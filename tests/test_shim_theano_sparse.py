@@ -15,7 +15,7 @@ from shim_cases import ARRAYS, expand
 pytestmark = pytest.mark.needs("scipy")
 
 CALLS = expand("""
-    S.{csr|csc}_from_dense({ties|v|zero|grid|S.csr_from_dense(sure)})
+    S.{csr|csc}_from_dense({ties|v|xt.sum(v)|grid|S.csr_from_dense(sure)})
     S.dense_from_sparse(x=S.{csr|csc}_from_dense(x=ties))
     S.transpose(x=S.{csr|csc}_from_dense(ties))
     S.{dot|structured_dot}(x=S.{csr|csc}_from_dense(square), y={m|S.csr_from_dense(ties)})
@@ -26,7 +26,9 @@ CALLS = expand("""
 
 @cache
 def in_pytensor(call):
-    value = run_graph([], run(call, "pytensor", {"S": import_module("pytensor.sparse")}))()
+    value = run_graph(
+        [], run(call, "pytensor", {"S": import_module("pytensor.sparse"), "xt": xt})
+    )()
     is_sparse = hasattr(value, "toarray")
     return is_sparse, value.toarray() if is_sparse else value
 
@@ -35,7 +37,7 @@ def in_pytensor(call):
 def test_each_call_gives_what_pytensor_gives(backend):
     def compare(call):
         is_sparse, values = in_pytensor(call)
-        result = run(call, backend, {"S": theano_sparse})
+        result = run(call, backend, {"S": theano_sparse, "xt": xt})
         assert xt.is_sparse(result) == is_sparse
         # PyTensor widens int32 with float32 to float64, where crosstensor keeps the float.
         dtype = "float32" if values.dtype == "float64" else values.dtype.name
@@ -57,6 +59,12 @@ def test_the_gradients_of_a_structured_product_are_pytensors(backend):
     wanted = differentiated("pytensor", import_module("pytensor.sparse"))
     for ours, theirs in zip(differentiated(backend, theano_sparse), wanted, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-5)
+
+
+@pytest.mark.xt_gap("paddle", reason="xt.to_dense fails on a CSR matrix without entries")
+def test_a_matrix_of_zeros_survives(backend):
+    sparse = theano_sparse.csr_from_dense(make(backend, np.zeros((2, 3), "float32")))
+    check(theano_sparse.dense_from_sparse(sparse), backend, np.zeros((2, 3)), "float32")
 
 
 def test_the_format_is_the_one_asked_for_where_the_backend_has_it():

@@ -96,7 +96,7 @@ def test_the_quirks_are_kept(backend):
 REFUSALS = [
     ("F.exp(m, out=m)", xt.UnsupportedError, "assign its result instead"),
     ("F.zeros(2, stype='csr')", xt.UnsupportedError, "use xt.sparse.coo"),
-    ("F.zeros(2, ctx='tpu')", xt.DeviceError, "'gpu:1'"),
+    ("F.zeros(2, ctx='gpu:0')", xt.DeviceError, "use one of: cpu"),
     ("F.arange(3, infer_range=True)", xt.UnsupportedError, "give arange a stop"),
     ("F.arange(0, 3, 0)", ValueError, "give another"),
     ("F.arange(3, repeat=0)", ValueError, "give 1 or more"),

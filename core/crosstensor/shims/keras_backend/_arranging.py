@@ -6,14 +6,14 @@ import crosstensor as xt
 from crosstensor._typing import Dimension, Tensor
 from crosstensor.shims._axes import Ints, as_tuple, flat, flat_rows, rank, reversed_axes
 from crosstensor.shims._indices import one_hot_mask, strictly
-from crosstensor.shims.keras_backend._dimensions import Dimensions, shape_vector
+from crosstensor.shims.keras_backend._dimensions import Dimensions, as_shape, shape_vector
 from crosstensor.shims.keras_backend._operands import tensor, together
 from crosstensor.shims.keras_backend._settings import are_channels_last
 
 
 def reshape(x: Tensor, shape: Sequence[Dimension]) -> Tensor:
     """Give the elements a new shape. One dimension may be -1, to infer it."""
-    return xt.reshape(tensor(x), shape)
+    return xt.reshape(tensor(x), as_shape(shape))
 
 
 def flatten(x: Tensor) -> Tensor:
@@ -73,7 +73,7 @@ def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
 
 def tile(x: Tensor, n: int | Sequence[Dimension]) -> Tensor:
     """Repeat a whole tensor along each axis."""
-    return xt.tile(tensor(x), (n,) if isinstance(n, int) else n)
+    return xt.tile(tensor(x), (n,) if isinstance(n, int) else as_shape(n))
 
 
 def repeat(x: Tensor, n: Dimension) -> Tensor:

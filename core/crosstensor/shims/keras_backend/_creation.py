@@ -8,6 +8,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._typing import Dimension, DTypeLike, Tensor
 from crosstensor.shims._arithmetic import in_dtype
+from crosstensor.shims.keras_backend._dimensions import as_shape
 from crosstensor.shims.keras_backend._operands import tensor
 from crosstensor.shims.keras_backend._settings import floatx
 
@@ -23,8 +24,8 @@ def constant(
     if shape is None:
         return made
     if xt.static_shape(made).size == 1:
-        return xt.full(shape, xt.reshape(made, ()), like=made)
-    return xt.reshape(made, shape)
+        return xt.full(as_shape(shape), xt.reshape(made, ()), like=made)
+    return xt.reshape(made, as_shape(shape))
 
 
 def variable(
@@ -38,19 +39,19 @@ def variable(
         raise xt.UnsupportedError(
             "no optimiser applies this constraint; call it on the tensor after each step"
         )
-    return (
-        xt.asarray(value) if hasattr(value, "tocoo") else xt.stop_gradient(constant(value, dtype))
-    )
+    if hasattr(value, "tocoo"):
+        return xt.asarray(value)
+    return xt.stop_gradient(constant(value, dtype))
 
 
 def zeros(shape: Sequence[Dimension], dtype: DTypeLike = None, name: str | None = None) -> Tensor:
     """Make a tensor of zeros."""
-    return xt.zeros(shape, dtype=_dtype(dtype))
+    return xt.zeros(as_shape(shape), dtype=_dtype(dtype))
 
 
 def ones(shape: Sequence[Dimension], dtype: DTypeLike = None, name: str | None = None) -> Tensor:
     """Make a tensor of ones."""
-    return xt.ones(shape, dtype=_dtype(dtype))
+    return xt.ones(as_shape(shape), dtype=_dtype(dtype))
 
 
 def eye(size: Dimension, dtype: DTypeLike = None, name: str | None = None) -> Tensor:

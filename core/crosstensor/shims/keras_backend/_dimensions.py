@@ -19,6 +19,11 @@ def shape_vector(dims: Sequence[Dimension], like: Tensor = None) -> Tensor:
     return Dimensions(dims) if is_hidden else vector
 
 
+def as_shape(shape: Any) -> Any:
+    """Read a shape argument. `torch.compile` hands no subclass of tuple to a kernel."""
+    return list(shape) if isinstance(shape, Dimensions) else shape
+
+
 class Dimensions(tuple[Dimension, ...]):
     """Stands in for a shape tensor that could size no other, and has its arithmetic."""
 

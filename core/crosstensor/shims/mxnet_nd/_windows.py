@@ -124,7 +124,8 @@ class _Window:
         self.padding = [(width, width) for width in pad]
 
     def max(self, x: Tensor) -> Tensor:
-        return self._slide(xt.nn.max_pool2d, _padded(x, self.padding, -math.inf), -math.inf)
+        least = xt.finfo(x).min
+        return self._slide(xt.nn.max_pool2d, _padded(x, self.padding, least), least)
 
     def sum(self, x: Tensor) -> Tensor:
         means = self._slide(xt.nn.avg_pool2d, _padded(x, self.padding, 0), 0)
@@ -136,7 +137,8 @@ class _Window:
             return means
         plane = xt.ones((1, 1, *xt.shape(x)[2:]), dtype=xt.dtype(x), like=x)
         counted = _padded(plane, self.padding, int(counts_padding))
-        return xt.divide(means, self._slide(xt.nn.avg_pool2d, counted, 0))
+        shares = self._slide(xt.nn.avg_pool2d, counted, 0)
+        return xt.divide(means, xt.where(shares, shares, 1))  # A window may hold nothing.
 
     def _slide(self, pool: Callable[..., Tensor], x: Tensor, beyond: float) -> Tensor:
         """Pool a padded batch, with the value `beyond` where the last window hangs over its end."""

@@ -69,6 +69,9 @@ def BilinearResize2D(
         size = [height, width]
     else:
         raise TypeError("images are scaled along both axes; give scale_height and scale_width")
+    # MXNet takes a lone row or column from the start, even where corners are not aligned.
+    spans = [slice(1 if isinstance(length, int) and length == 1 else None) for length in size]
+    data = xt.getitem(data, (..., *spans))
     return xt.nn.interpolate(data, tuple(size), mode="bilinear", align_corners=bool(align_corners))
 
 
