@@ -95,6 +95,7 @@ def test_the_quirks_are_kept(backend):
 
 REFUSALS = [
     ("F.exp(m, out=m)", xt.UnsupportedError, "assign its result instead"),
+    ("F.NDArray(m)", TypeError, "make a tensor with array"),
     ("F.zeros(2, stype='csr')", xt.UnsupportedError, "use xt.sparse.coo"),
     ("F.zeros(2, ctx='gpu:0')", xt.DeviceError, "use one of: cpu"),
     ("F.arange(3, infer_range=True)", xt.UnsupportedError, "give arange a stop"),
@@ -173,6 +174,12 @@ def test_a_new_array_shares_no_memory_with_its_source(backend):
     copies += [F.cast(source, "float32"), F.full(2, source)]
     source[:] = 0
     assert [read(copy).tolist() for copy in copies] == [[1, 2]] * len(copies)
+
+
+def test_ndarray_stands_for_the_tensors_of_the_backend(backend):
+    assert isinstance(make(backend, [1.0], "float32"), F.NDArray)
+    assert isinstance(np.ones(1), F.NDArray) == (backend == "numpy")
+    assert not isinstance([1.0], F.NDArray)
 
 
 def test_a_name_scope_changes_no_value():

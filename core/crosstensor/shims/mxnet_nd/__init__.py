@@ -154,6 +154,7 @@ from crosstensor.shims.mxnet_nd._reshaping import (
     squeeze,
 )
 from crosstensor.shims.mxnet_nd._sequences import SequenceLast, SequenceMask, SequenceReverse
+from crosstensor.shims.mxnet_nd._types import NDArray
 from crosstensor.shims.mxnet_nd._unary import (
     BlockGrad,
     Cast,
@@ -204,6 +205,7 @@ __all__ = [
     "L2Normalization",
     "LayerNorm",
     "LeakyReLU",
+    "NDArray",
     "Pad",
     "Pooling",
     "Reshape",

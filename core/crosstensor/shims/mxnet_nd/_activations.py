@@ -2,6 +2,8 @@
 
 # ruff: noqa: N802
 
+from collections.abc import Callable
+
 import crosstensor as xt
 from crosstensor._functions.options import choice
 from crosstensor._typing import DTypeLike, Tensor
@@ -41,7 +43,7 @@ def softsign(data: Tensor) -> Tensor:
 @operator
 def Activation(data: Tensor, act_type: str) -> Tensor:
     """Apply "relu", "sigmoid", "softrelu" (that is softplus), "softsign" or "tanh"."""
-    functions = {
+    functions: dict[str, Callable[[Tensor], Tensor]] = {
         "relu": xt.nn.relu,
         "sigmoid": xt.nn.sigmoid,
         "softrelu": xt.nn.softplus,
