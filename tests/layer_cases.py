@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import crosstensor as xt
-from natives import np_dtype
+from natives import framework, np_dtype
+
+
+def in_one_program(function, *arrays):
+    """Run a function on JAX, which compiles one unoptimised program far sooner than each op."""
+    options = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
+    return framework("jax").jit(function).lower(*arrays).compile(options)(*arrays)
 
 
 class Call(NamedTuple):

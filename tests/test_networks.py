@@ -1,6 +1,6 @@
 """The model code of the two pretrained examples, with small random weights."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -8,7 +8,8 @@ import pytest
 import crosstensor as xt
 from classify_photo import resnet18
 from continue_prompt import HEADS, LAYERS, gpt2, greedy
-from natives import framework, owner
+from layer_cases import in_one_program
+from natives import owner
 
 pytestmark = pytest.mark.needs("torch")
 
@@ -52,8 +53,7 @@ def reference_logits(tokens):
 
 
 def quickest(backend, function):
-    """JAX compiles a whole network sooner than each of its ops."""
-    return framework("jax").jit(function) if backend == "jax" else function
+    return partial(in_one_program, function) if backend == "jax" else function
 
 
 def test_resnet18_equals_one_built_on_torch_nn(backend):

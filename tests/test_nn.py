@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 
 import crosstensor as xt
-from layer_cases import CASES, Call, Draws, calls
+from layer_cases import CASES, Call, Draws, calls, in_one_program
 from natives import framework, gradients, held, make, np_dtype, on, owner, read
 
-# JAX and PyTensor compile each call, so they get fewer. EXAMPLES=200 gives every backend as many.
-COUNTS = {"numpy": 40, "torch": 20, "tensorflow": 8, "mxnet": 10, "paddle": 12}
+# The calls of each case. JAX and PyTensor compile each one. EXAMPLES=200 sets them all.
+COUNTS = {"numpy": 40, "torch": 20, "tensorflow": 10, "mxnet": 10, "paddle": 12}
 close = partial(np.testing.assert_allclose, rtol=2e-5, atol=2e-5)
 
 
 def count(backend):
-    return int(os.environ.get("EXAMPLES", COUNTS.get(backend, 3)))
+    return int(os.environ.get("EXAMPLES", COUNTS.get(backend, 4)))
 
 
 def cotangent(shape, dtype):
@@ -34,12 +34,6 @@ def by_torch(call):
         return [values]
     weights = torch.tensor(cotangent(values.shape, values.dtype))
     return [values, *map(read, torch.autograd.grad(result, inputs, weights))]
-
-
-def in_one_program(function, *arrays):
-    """Run a function on JAX, which compiles a small program faster than each of its ops."""
-    program = framework("jax").jit(function).lower(*arrays)
-    return program.compile({"xla_backend_optimization_level": 0})(*arrays)
 
 
 def values_of(backend, call):

@@ -24,6 +24,16 @@ def agree(results, expected):
         np.testing.assert_allclose(values, theirs, rtol=2e-5, atol=2e-5)
 
 
+def run(backend, function, arrays, *, knows_lengths=True):
+    tensors = [make(backend, array) for array in arrays]
+    if backend == "torch":  # Only Dynamo reads the library. The later stages take twice as long.
+        torch = framework("torch")
+        torch.compiler.reset()
+        options = {"fullgraph": True, "backend": "eager", "dynamic": not knows_lengths}
+        return torch.compile(function, **options)(*tensors)
+    return run_compiled(backend, function, tensors, knows_lengths=knows_lengths)
+
+
 def all_at_once(seed):
     """Return one function that makes a call of each case, its arguments, and NumPy's results."""
     chosen = [list(calls(case, seed + 1))[-1] for case in CASES]
@@ -47,7 +57,7 @@ def test_every_layer_compiles_into_one_graph(backend):
     # The comparisons with torch run under jax.jit as they are.
     for seed in range(int(os.environ.get("EXAMPLES", "1"))):
         function, arrays, expected = all_at_once(seed)
-        agree(run_compiled(backend, function, [make(backend, a) for a in arrays]), expected)
+        agree(run(backend, function, arrays), expected)
 
 
 def depend_on_lengths(x, filters):
@@ -72,8 +82,7 @@ def depend_on_lengths(x, filters):
 
 @on("torch", "tensorflow", "paddle", "pytensor")
 def test_no_length_need_be_known(backend):
-    tensors = [make(backend, IMAGES), make(backend, FILTERS)]
-    results = run_compiled(backend, depend_on_lengths, tensors, knows_lengths=False)
+    results = run(backend, depend_on_lengths, [IMAGES, FILTERS], knows_lengths=False)
     agree(results, depend_on_lengths(IMAGES, FILTERS))
 
 

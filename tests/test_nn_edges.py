@@ -9,7 +9,7 @@ import pytest
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor.capabilities import Layers
-from layer_cases import CASES, calls
+from layer_cases import CASES, calls, in_one_program
 from natives import DEFAULT_FLOAT, DIFFERENTIABLE, check, framework, gradients, make, on, read
 
 INF, NAN = math.inf, math.nan
@@ -18,6 +18,23 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 def floats(backend, data):
     return make(backend, data, "float32")
+
+
+def check_with_slope(backend, function, x, expected, slope):
+    """Check a function's result, and the gradient of its sum."""
+
+    def total(x):
+        return xt.sum(function(x))
+
+    x = np.array(x, "float32")
+    if backend == "jax":
+        y, found = in_one_program(lambda x: (function(x), framework("jax").grad(total)(x)), x)
+    else:
+        y = function(make(backend, x))
+    check(y, backend, expected, "float32", rtol=1e-6)
+    if backend != "numpy":
+        found = found if backend == "jax" else gradients(backend, total, x)[0]
+        np.testing.assert_allclose(found, slope, atol=1e-6)
 
 
 def test_gelu_is_exact_unless_the_tanh_form_is_asked_for(backend):
@@ -66,11 +83,7 @@ LARGE = {
 @pytest.mark.parametrize("name", LARGE)
 def test_large_logits_give_no_nan(backend, name):
     function, expected, slope = LARGE[name]
-    x = np.array([1e4, -1e4], "float32")
-    check(function(make(backend, x)), backend, expected, "float32", rtol=1e-6)
-    if backend != "numpy":
-        (gradient,) = gradients(backend, lambda x: xt.sum(function(x)), x)
-        np.testing.assert_allclose(gradient, slope, atol=1e-6)
+    check_with_slope(backend, function, [1e4, -1e4], expected, slope)
 
 
 def test_small_results_keep_their_digits(backend):
@@ -92,11 +105,8 @@ def test_a_fully_masked_row_gives_zeros(backend, mask):
     def attend(x):
         return nn.scaled_dot_product_attention(x, x, x, np.array(mask))
 
-    x = np.array([[[[1, 2], [3, 4]]]], "float32")
-    check(attend(make(backend, x)), backend, [[[[0, 0], [1, 2]]]])
-    if backend != "numpy":
-        (gradient,) = gradients(backend, lambda x: xt.sum(attend(x)), x)
-        np.testing.assert_allclose(gradient, [[[[1, 1], [0, 0]]]], atol=1e-6)
+    x, expected, slope = [[[[1, 2], [3, 4]]]], [[[[0, 0], [1, 2]]]], [[[[1, 1], [0, 0]]]]
+    check_with_slope(backend, attend, x, expected, slope)
 
 
 def test_a_mask_and_causality_both_hide(backend):
