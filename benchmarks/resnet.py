@@ -24,7 +24,7 @@ from classify_photo import resnet18
 
 BACKENDS = ("torch", "jax", "tensorflow")
 STATISTICS = ("running_mean", "running_var", "weight", "bias")
-ROUNDS = int(os.environ.get("ROUNDS", "7"))
+ROUNDS = int(os.environ.get("ROUNDS", "9"))
 
 
 class Ops(NamedTuple):
@@ -151,6 +151,8 @@ def in_keras(backend):
     from keras import ops
 
     def padded(x, p):
+        if backend == "torch":  # With ops.pad, torch.compile starts again on every call.
+            return sys.modules["torch"].nn.functional.pad(x, [p] * 4)
         return ops.pad(x, [[0, 0], [0, 0], [p, p], [p, p]]) if p else x
 
     def conv(x, w, stride, p):
@@ -191,8 +193,11 @@ def measure(backend):
         logits = [xt.to(call(), "numpy") for call in calls.values()]
         np.testing.assert_allclose(logits[1:], [logits[0]] * (len(logits) - 1), atol=1e-3)
         waiting = {name: lambda call=call: finished(call()) for name, call in calls.items()}
-        times = interleaved(waiting, ROUNDS, pick=min, warm_up=0)
-        ratios = [f"{times[name] / times['own']:.2f}" for name in list(models)[1:]]
+        ours = waiting.pop("crosstensor")
+        times = interleaved({"own": waiting["own"], "ours": ours}, ROUNDS, pick=min, warm_up=0)
+        peers = interleaved(waiting, 1 if mode == "eager" else 3, pick=min, warm_up=0)
+        ratios = [f"{times['ours'] / times['own']:.2f}"]
+        ratios += [f"{peers[name] / peers['own']:.2f}" for name in list(peers)[1:]]
         print(backend, mode, f"{times['own'] * 1e3:.0f} ms", *[*ratios, ""][:3], sep="\t")
 
 

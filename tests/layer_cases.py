@@ -124,10 +124,13 @@ def convolution(count):
         size, padding = d.ints(1, 4, count), d.ints(0, 3, count)
         dilation = d.one_of((1,) * count, d.ints(1, 3, count))
         arrays = {
-            "input": d.normal(*d.batch(), groups * inputs, *lengths_for(d, size, dilation, padding)),
+            "input": d.normal(
+                *d.batch(), groups * inputs, *lengths_for(d, size, dilation, padding)
+            ),
             "weight": d.normal(groups * outputs, inputs, *size),
         }
-        options = {"stride": d.ints(1, 3, count), "padding": padding, "dilation": dilation}
+        stride = d.one_of(1, d.int(2, 3), d.ints(1, 3, count))
+        options = {"stride": stride, "padding": padding, "dilation": dilation}
         arrays |= d.maybe(bias=d.normal(groups * outputs))
         return Call(f"conv{count}d", arrays, options | {"groups": groups})
 

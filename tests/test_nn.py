@@ -128,7 +128,10 @@ def with_same_padding(name, d):
         filters = arrays["weight"].transpose(2, 3, 1, 0)
         y = tf.nn.conv2d(image, filters, stride, "SAME", dilations=options["dilation"])
     else:
-        arrays, options["stride"] = {"input": x[:, :, 0], "weight": d.normal(2, 3, size[1])}, stride[1]
+        arrays, options["stride"] = (
+            {"input": x[:, :, 0], "weight": d.normal(2, 3, size[1])},
+            stride[1],
+        )
         y = tf.nn.conv1d(image[:, 0], arrays["weight"].transpose(2, 1, 0), stride[1], "SAME")
     return Call(name, arrays, options), np.moveaxis(np.asarray(y), -1, 1)
 

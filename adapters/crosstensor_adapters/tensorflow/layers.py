@@ -10,7 +10,7 @@ from tensorflow import Tensor
 
 from crosstensor.capabilities import Layers, native, serves
 from crosstensor.capabilities._kernels.coverage import FLOATS, WIDE_FLOATS
-from crosstensor.capabilities._layers.window import Window, are_ints
+from crosstensor.capabilities._layers.window import Window, are_ints, are_zero
 from crosstensor_adapters.tensorflow.functions import shape_operand
 
 
@@ -26,9 +26,26 @@ def _filters(weight: Tensor) -> Tensor:
     return tf.transpose(weight, (2, 3, 1, 0))
 
 
-def _has_gradient(window: Window, groups: int) -> bool:
-    """Tell whether a convolution has a backward kernel in every dtype and build."""
-    return groups == 1 and not window.is_dilated()
+def _by_groups(image: Tensor, filters: Tensor, window: Window, groups: int) -> Tensor:
+    """Convolve with no padding, by the ops that have a gradient for groups and for dilation."""
+    if groups > 1 and filters.shape[2] == 1:
+        filters = tf.reshape(filters, (*filters.shape[:2], groups, -1))
+        stride = (1, *window.stride, 1)
+        return tf.nn.depthwise_conv2d(image, filters, stride, "VALID", dilations=window.dilation)
+    parts = [
+        tf.nn.convolution(part, its_filters, window.stride, dilations=window.dilation)
+        for part, its_filters in zip(
+            *[tf.split(x, groups, 3) for x in (image, filters)], strict=True
+        )
+    ]
+    return tf.concat(parts, 3)
+
+
+def _suits_groups(weight: Tensor, window: Window, groups: int) -> bool:
+    """Tell whether the ops of `_by_groups` take a stride."""
+    if not weight.shape.is_fully_defined() or (window.is_dilated() and max(window.stride) > 1):
+        return False
+    return groups == 1 or weight.shape[1] > 1 or window.stride[0] == window.stride[1]
 
 
 class TensorFlowLayers(Layers):
@@ -48,18 +65,20 @@ class TensorFlowLayers(Layers):
     def conv(
         self, x: Tensor, weight: Tensor, bias: Tensor | None, window: Window, groups: int
     ) -> Tensor:
-        if not _has_gradient(window, groups):
-            return super().conv(x, weight, bias, window, groups)
-        if are_ints(window.padding):
+        is_plain = groups == 1 and not window.is_dilated()
+        if is_plain and are_ints(window.padding):
             padding = [[0, 0], *map(list, window.padding), [0, 0]]
+            y = tf.nn.conv2d(_channels_last(x), _filters(weight), window.stride, padding)
+        elif is_plain or _suits_groups(weight, window, groups):
+            image = _channels_last(self.padded(x, window.padding, 0))
+            y = _by_groups(image, _filters(weight), window, groups)
         else:
-            x, padding = self.padded(x, window.padding, 0), [[0, 0]] * 4
-        y = tf.nn.conv2d(_channels_last(x), _filters(weight), window.stride, padding)
+            return super().conv(x, weight, bias, window, groups)
         return _channels_first(y if bias is None else tf.nn.bias_add(y, bias))
 
     @serves(WIDE_FLOATS)
     def spread(self, x: Tensor, weight: Tensor, window: Window, groups: int) -> Tensor:
-        if not _has_gradient(window, groups):
+        if groups > 1 or window.is_dilated():  # Only oneDNN's kernel has these on a CPU.
             return super().spread(x, weight, window, groups)
         (batch, _, *stops), outputs = self.functions.dims(x), self.functions.dims(weight)[1]
         shape = tf.cast(shape_operand([batch, *window.span(stops), outputs]), tf.int32)
@@ -70,14 +89,20 @@ class TensorFlowLayers(Layers):
 
     @serves(WIDE_FLOATS)
     def max_pool(self, x: Tensor, window: Window) -> Tensor:
+        if window.is_dilated():
+            return super().max_pool(x, window)
+        image = _channels_last(x)  # Inside a branch, this transpose could not cancel.
+
         def by_kernel() -> Tensor:
-            image = _channels_last(self.padded(x, window.padding, -math.inf))
-            return _channels_first(tf.nn.max_pool2d(image, window.size, window.stride, "VALID"))
+            # XLA's pool takes no explicit padding.
+            widths = [(0, 0), *window.padding, (0, 0)]
+            padded = image if are_zero(widths) else self.functions.pad(image, widths, -math.inf)
+            return tf.nn.max_pool2d(padded, window.size, window.stride, "VALID")
 
         def derived() -> Tensor:
-            return Layers.max_pool(self, x, window)
+            return _channels_last(Layers.max_pool(self, _channels_first(image), window))
 
-        return derived() if window.is_dilated() else tf.cond(self.is_tame(x), by_kernel, derived)
+        return _channels_first(tf.cond(self.is_tame(image), by_kernel, derived))
 
     @serves(WIDE_FLOATS)
     def window_mean(self, x: Tensor, window: Window) -> Tensor:

@@ -65,11 +65,11 @@ class TorchLayers(Layers):
     @serves(FLOATS)
     def max_pool(self, x: Tensor, window: Window) -> Tensor:
         x, padding = self.evenly_padded(x, window, -math.inf)
-        return torch.max_pool2d(x, window.size, window.stride, padding, window.dilation)
+        return torch.max_pool2d(x, [*window.size], [*window.stride], padding, [*window.dilation])
 
     def window_mean(self, x: Tensor, window: Window) -> Tensor:
         x, padding = self.evenly_padded(x, window, 0)
-        return functional.avg_pool2d(x, list(window.size), list(window.stride), padding)
+        return functional.avg_pool2d(x, [*window.size], [*window.stride], padding)
 
     @serves(FLOATS - {"float64"})  # In float64 it rounds the places of its samples otherwise.
     def nearest(self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None) -> Tensor:
@@ -81,8 +81,9 @@ class TorchLayers(Layers):
     def bilinear(
         self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None, align_corners: bool
     ) -> Tensor:
-        size_or_none = None if scales else size
-        return functional.interpolate(x, size_or_none, scales, "bilinear", align_corners)
+        return functional.interpolate(
+            x, None if scales else size, scales, "bilinear", align_corners
+        )
 
     def batch_norm(
         self,

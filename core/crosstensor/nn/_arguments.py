@@ -80,7 +80,8 @@ def integer(argument: str, given: object, least: int) -> int:
 
 def per_axis(argument: str, given: Any, count: int) -> list[Any]:
     """Read one value for all of `count` axes, or a sequence with a value for each."""
-    listed = list(given) if hasattr(given, "__len__") and getattr(given, "ndim", 1) else [given]
+    is_sequence = hasattr(given, "__len__") and getattr(given, "ndim", None) != 0
+    listed = list(given) if is_sequence else [given]
     if len(listed) not in (1, count):
         raise ShapeError(
             f"{argument} cannot be {given!r:.64} for {count} spatial "

@@ -28,9 +28,7 @@ class Resizing(Sliding):
         return self._binned(self._binned(x, 2, size[0]), 3, size[1])
 
     @ruled(STANDARD, "exact")
-    def nearest(
-        self, x: Tensor, size: Sequence[Dimension], scales: Sequence[float] | None
-    ) -> Tensor:
+    def nearest(self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None) -> Tensor:
         functions = self.functions
         for axis in range(self.rank(x) - 1, 1, -1):
             old, new = functions.dims(x)[axis], size[axis - 2]
@@ -47,7 +45,7 @@ class Resizing(Sliding):
         self,
         x: Tensor,
         size: Sequence[Dimension],
-        scales: Sequence[float] | None,
+        scales: list[float] | None,
         align_corners: bool,
     ) -> Tensor:
         functions = self.functions
