@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import crosstensor as xt
-from natives import np_dtype
+from natives import framework, np_dtype
+
+
+def in_one_program(function, *arrays):
+    """Run a function on JAX, which compiles one unoptimised program far sooner than each op."""
+    options = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
+    return framework("jax").jit(function).lower(*arrays).compile(options)(*arrays)
 
 
 class Call(NamedTuple):
@@ -118,10 +124,13 @@ def convolution(count):
         size, padding = d.ints(1, 4, count), d.ints(0, 3, count)
         dilation = d.one_of((1,) * count, d.ints(1, 3, count))
         arrays = {
-            "input": d.normal(*d.batch(), groups * inputs, *lengths_for(d, size, dilation, padding)),
+            "input": d.normal(
+                *d.batch(), groups * inputs, *lengths_for(d, size, dilation, padding)
+            ),
             "weight": d.normal(groups * outputs, inputs, *size),
         }
-        options = {"stride": d.ints(1, 3, count), "padding": padding, "dilation": dilation}
+        stride = d.one_of(1, d.int(2, 3), d.ints(1, 3, count))
+        options = {"stride": stride, "padding": padding, "dilation": dilation}
         arrays |= d.maybe(bias=d.normal(groups * outputs))
         return Call(f"conv{count}d", arrays, options | {"groups": groups})
 
