@@ -176,6 +176,12 @@ def test_going_back_into_the_callers_framework_never_crashes():
             assert gradients(near, loss, x)[0].tolist() == [72, 144], near
             assert read(xt.grad(loss)(make(near, x))).tolist() == [72, 144], near
 
+        x_paddle = make("paddle", x).requires_grad_()
+        loss = xt.bridge(xt.square, "torch")(x_paddle).sum()
+        for _ in range(2):
+            loss.backward(retain_graph=True)
+        assert x_paddle.grad.tolist() == [4, 8]
+
         weight = framework("paddle").to_tensor(2.0, stop_gradient=False)
         outer = xt.bridge(xt.bridge(lambda x: (x * weight).sum(), "paddle"), "torch")
         broken = xt.custom_vjp(xt.sum)

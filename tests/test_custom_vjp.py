@@ -1,5 +1,8 @@
 """custom_vjp. Each rule here differs from the true derivative, so that it shows which one ran."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
@@ -47,6 +50,9 @@ def test_without_a_gradient_it_is_the_function(backend):
 def test_grad_and_the_frameworks_own_follow_the_rule(backend):
     check(xt.grad(total)(floats(backend, 1, 2)), backend, [2, 4])
     assert gradients(backend, total, np.float32([1, 2]))[0].tolist() == [2, 4]
+    _, pullback = xt.vjp(total, floats(backend, 1, 2))
+    for scale in (1.0, 2.0):
+        check(pullback(scale)[0], backend, [2 * scale, 4 * scale])
     check(xt.grad(lambda x: total(double(x)))(floats(backend, 1, 2)), backend, [8, 32])
 
 
@@ -150,6 +156,24 @@ def test_a_later_write_does_not_change_a_residual(backend):
     _, pullback = xt.vjp(square, x)
     overwrite(x, 0)
     check(pullback(np.ones(2))[0], backend, [2, 4])
+
+
+@on("torch", "jax", "tensorflow", "paddle", "mxnet")
+def test_residuals_are_let_go(backend):
+    class Residual:
+        pass
+
+    alive = weakref.WeakSet()
+
+    def forward(x):
+        alive.add(residual := Residual())
+        return xt.sum(x), (residual, x)
+
+    function = with_rules(xt.sum, forward, lambda saved, g: (xt.multiply(saved[1], g),))
+    check(xt.grad(function)(floats(backend, 1, 2)), backend, [1, 2])
+    if alive:
+        gc.collect()
+    assert not alive
 
 
 @on("torch")

@@ -1,7 +1,7 @@
 """Paddle's autograd and `to_static`."""
 
+import math
 import re
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -19,12 +19,9 @@ from crosstensor.capabilities._transforms import (
     UntraceableError,
 )
 
+_backward_passes: list[None] = []
+"""An entry for each custom rule that is running, in any thread."""
 
-class _State(threading.local):
-    is_in_backward = False
-
-
-_state = _State()
 _runs = Runs()
 
 _once_only: dict[str, str] = {}
@@ -65,7 +62,8 @@ class PaddleTransforms(Transforms):
             with run.listening():
                 if self.is_recording(seeds) or (is_followed and paddle.is_grad_enabled()):
                     return self._recorded_gradients(ends, inputs, seeds)
-                if is_open:
+                # A caller's own PyLayer survives a second pass under paddle.grad alone.
+                if is_open or not (once or _backward_passes):
                     return _gradients(ends, inputs, seeds, records=False)
                 return _accumulated(ends, inputs, seeds, keeps=not once)
 
@@ -77,12 +75,9 @@ class PaddleTransforms(Transforms):
         names = (node.name().lower() for node, _ in _nodes(ends, inputs)) if _once_only else ()
         op = next(filter(None, map(_once_only.get, names)), None)
         if op is None:
-            # Paddle would make leaves of its own for these, which nobody could tell from weights.
-            leaves = {i: _leaf(g) for i, g in enumerate(seeds) if g.stop_gradient}
-            _runs.current().spent += leaves.values()
             try:
-                live = [leaves.get(i, g) for i, g in enumerate(seeds)]
-                return _gradients(ends, inputs, live, records=True)
+                # Paddle would make leaves of its own, which nobody could tell from weights.
+                return _gradients(ends, inputs, _trainable(seeds), records=True)
             except RuntimeError as error:
                 match = re.search(r"The Op (\w+) doesn't have any grad op", str(error))
                 if match is None:
@@ -106,17 +101,28 @@ class PaddleTransforms(Transforms):
     def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
         if not paddle.in_dynamic_mode():
             raise _not_static("a custom_vjp rule")
-        # A PyLayer fails under paddle.grad if only some of its inputs are wanted. So it gets one.
-        tensors = [*inputs, *values]
+        # A PyLayer crashes in a second backward pass, and fails if only some of its inputs are
+        # wanted. So the values pass through one vector with the inputs, whose gradient a hook sets.
+        tensors = _trainable([*inputs, *values])  # Else concat has no second derivative.
         guarded = _runs.current().guard(backward, len(tensors))
-        live = {i: x.detach() for i, x in enumerate(tensors) if not x.stop_gradient}
+        likes = [x.detach() for x in tensors]
 
-        def pull(cotangents: Tensors) -> Tensor:
-            gradients = guarded(cotangents)
-            return self.packed([gradients[i] for i in live], list(live.values()))
+        def handed(packed: Tensor) -> Tensors:
+            parts = paddle.split(packed, [math.prod(x.shape) for x in likes])
+            pairs = list(zip(parts, likes, strict=True))[len(inputs) :]
+            return [_like(part, like) for part, like in pairs]
 
-        wanted = [tensors[i] for i in live]
-        return _Graft.apply(pull, lambda: [y.clone() for y in values], self.packed(wanted, wanted))
+        def hook(gradient: Tensor) -> Tensor:
+            _backward_passes.append(None)
+            try:
+                with paddle.set_grad_enabled(not gradient.is_leaf):  # As create_graph says.
+                    return self.packed(guarded(handed(gradient)), likes)
+            finally:
+                _backward_passes.pop()
+
+        packed = self.packed(tensors, likes)
+        packed.register_hook(hook)
+        return handed(packed)
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         errors: list[Exception] = []
@@ -153,6 +159,11 @@ def _not_static(what: str) -> UntraceableError:
     )
 
 
+def _like(part: Tensor, like: Tensor) -> Tensor:
+    real = part if like.is_complex() or not part.is_complex() else part.real()
+    return real.reshape(like.shape).astype(like.dtype).clone()
+
+
 def _constant(x: Tensor) -> Tensor:
     # In a static program, the gradient for what `detach` gives is only one term of its sum.
     constant = x.detach() if paddle.in_dynamic_mode() else paddle.assign(x)
@@ -166,8 +177,15 @@ def _leaf(x: Tensor) -> Tensor:
     return leaf
 
 
+def _trainable(tensors: Tensors) -> list[Tensor]:
+    """Replace each constant with a leaf whose gradient nobody wants."""
+    leaves = {i: _leaf(x) for i, x in enumerate(tensors) if x.stop_gradient}
+    _runs.current().spent += leaves.values()
+    return [leaves.get(i, x) for i, x in enumerate(tensors)]
+
+
 def _gradients(ends: Tensors, inputs: Tensors, seeds: Tensors, *, records: bool) -> Tensors:
-    if _state.is_in_backward:  # All calls of paddle.grad share one state, and a nested one crashes.
+    if _backward_passes:  # All calls of paddle.grad share one state, and a nested one crashes.
         raise UnsupportedError(
             "inside a backward pass, paddle can differentiate only once, and only a function that "
             "closes over no trainable tensor; pass such tensors as arguments"
@@ -209,20 +227,3 @@ def _nodes(results: Tensors, leaves: Tensors) -> Iterator[tuple[Any, bool]]:
             earlier = sources(node)
             yield node, not earlier
             waiting += earlier
-
-
-class _Graft(paddle.autograd.PyLayer):  # type: ignore[misc]
-    @staticmethod
-    def forward(
-        ctx: Any, pull: Callable[[Tensors], Tensor], values: Callable[[], Tensors], packed: Tensor
-    ) -> Tensors:
-        ctx.pull = pull
-        return values()
-
-    @staticmethod
-    def backward(ctx: Any, *cotangents: Tensor) -> Tensor:
-        before, _state.is_in_backward = _state.is_in_backward, True
-        try:
-            return ctx.pull(cotangents)
-        finally:
-            _state.is_in_backward = before

@@ -104,7 +104,7 @@ class _Call:
         return [tensors + variable, tensors] if variable else [tensors]
 
     def _variable_kinds(self) -> Collection[str]:
-        """Return the kinds of Python number that can be inputs without changing a result's dtype."""
+        """Return the kinds of number that can be inputs without changing a result's dtype."""
         if self.site.adapter.transforms.weak_numbers:
             return "int", "float", "complex"
         floats = {dtype for dtype in self.site.dtypes() if dtype.kind in INEXACT}
