@@ -147,6 +147,13 @@ def test_second_derivatives_go_through_it(backend):
     check(sine(x), backend, np.cos(0.5) / 4 - np.sin(0.5) / 16, rtol=1e-5)
 
 
+@on("pytensor")
+def test_a_compiled_rule_keeps_its_second_derivative(backend):
+    square = xt.custom_vjp(xt.square)
+    square.defvjp(lambda x: (xt.square(x), x), xt.jit(lambda x, g: (2 * x * g,)))
+    check(xt.grad(xt.grad(square))(make(backend, 3, "float32")), backend, 2)
+
+
 @on(*DIFFERENTIABLE)
 def test_a_sparse_tensor_may_be_an_argument_or_closed_over(backend):
     x, product = floats(backend, 1, 10), xt.jit(xt.sparse.matmul)
@@ -171,16 +178,19 @@ def test_pytensor_turns_constants_into_constants_and_keeps_other_graphs(backend)
 def test_an_error_half_way_is_the_functions_own_and_is_not_remembered(backend):
     is_broken = [True]
 
-    @xt.jit
+    @counted
     def function(x, rate):
         if is_broken[0]:
             raise KeyError("half way")
         return xt.multiply(x, rate)
 
+    compiled = xt.jit(function)
     with pytest.raises(KeyError, match="half way"):
-        function(floats(backend, 1), 2.0)
-    is_broken[0] = False
-    check(function(floats(backend, 1), 2.0), backend, [2])
+        compiled(floats(backend, 1), 2.0)
+    is_broken[0], function.calls = False, 0
+    for rate in (2.0, 3.0):
+        check(compiled(floats(backend, 1), rate), backend, [rate])
+    assert function.calls == (1 if backend in TRACING else 2)
 
 
 def test_mistakes_get_the_same_error_everywhere(backend):

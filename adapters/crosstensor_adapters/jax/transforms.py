@@ -26,7 +26,7 @@ class JaxTransforms(Transforms):
 
         def forward(*inputs: jax.Array) -> tuple[Tensors, Partial]:
             outputs, saved, pull = rule.forward(inputs)
-            return outputs, Partial(pull, saved, self.floating(inputs))
+            return outputs, Partial(pull, saved, self.floating(inputs))  # type: ignore[no-untyped-call]
 
         def backward(pull: Partial, cotangents: Tensors) -> tuple[jax.Array | None, ...]:
             gradients = iter(pull(self.floating(cotangents)))

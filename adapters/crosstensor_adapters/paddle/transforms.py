@@ -1,7 +1,9 @@
 """Paddle's autograd and `to_static`."""
 
+import ctypes
 import math
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -203,12 +205,22 @@ def _accumulated(ends: Tensors, leaves: Tensors, seeds: Tensors, *, keeps: bool)
             x.clear_gradient(set_to_zero=False)
 
 
+def _grad_fn(x: Tensor) -> Any:
+    """Read `x.grad_fn`, which leaks a reference each time, and so the graph with all it saved."""
+    node = x.grad_fn
+    before = sys.getrefcount(node)
+    if node is not None and x.grad_fn is node and sys.getrefcount(node) == before + 1:
+        for _ in range(2):
+            ctypes.pythonapi.Py_DecRef(ctypes.py_object(node))
+    return node
+
+
 def _nodes(results: Tensors, leaves: Tensors) -> Iterator[tuple[Any, bool]]:
     """Yield each node of the graph above some leaves, and whether it is a leaf itself."""
     is_eager = paddle.in_dynamic_mode()
 
     def starts(tensors: Tensors) -> list[Any]:
-        return [x.grad_fn if is_eager else x for x in tensors if not x.stop_gradient]
+        return [_grad_fn(x) if is_eager else x for x in tensors if not x.stop_gradient]
 
     def sources(node: Any) -> list[Any]:
         if is_eager:

@@ -1,7 +1,7 @@
 """PyTensor's symbolic gradients, `pytensor.function` and `vectorize_graph`."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,7 @@ class PyTensorTransforms(Transforms):
         ], extras
 
 
-def _is_constant(variables: Tensors, given: Tensors = ()) -> bool:
+def _is_constant(variables: Tensors, given: Collection[Variable] = ()) -> bool:
     return all(isinstance(x, Constant) or x in given for x in graph_inputs(variables))
 
 
@@ -112,7 +112,8 @@ class _Compiled:
     """A function that is compiled on its first call, and turns constants into constants."""
 
     def __init__(self, function: Flat) -> None:
-        self._function, self._native = function, None
+        self._function = function
+        self._native: Any = None
         self._lock = threading.Lock()  # A compiled function keeps its arguments in itself.
 
     def __call__(self, inputs: Tensors) -> Tensors:

@@ -75,7 +75,7 @@ class TorchTransforms(Transforms):
 
     def vectorize(self, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
         try:
-            return torch.vmap(function, out_dims=(0, None), randomness="different")(batches)
+            return torch.vmap(function, 0, (0, None), "different")(batches)  # type: ignore[arg-type]
         except RuntimeError as error:  # A loop will raise it again, unless vmap was its cause.
             raise UntraceableError from error
 
@@ -92,7 +92,7 @@ def _functional(function: Twofold, primals: Tensors) -> tuple[Tensors, Tensors, 
 
 def _tape(function: Twofold, primals: Tensors, once: bool) -> tuple[Tensors, Tensors, Pullback]:
     was_recording = torch.is_grad_enabled()
-    with torch.inference_mode(False), torch.enable_grad():  # type: ignore[no-untyped-call]
+    with torch.inference_mode(False), torch.enable_grad():
         inputs = [x.view_as(x) if was_recording and x.requires_grad else _leaf(x) for x in primals]
         outputs, extras = function(inputs)
     for x in inputs:

@@ -55,23 +55,33 @@ def jit(
     def compiled(*args: _P.args, **kwargs: _P.kwargs) -> _ResultT:
         if under_dynamo():
             return fun(*args, **kwargs)
-        call = _Call(statics, args, kwargs)
-        for places in call.choices_of_inputs():
-            program = programs(call.key(places))
-            if program.is_hopeless:
-                continue
-            try:
-                return program.run(call, places)
-            except UntraceableError:
-                program.is_hopeless = True
-            except Exception:
-                # The function may need the value of a number, which it has on eager backends.
-                if program.has_run or not any(_kind(call.leaves[i]) for i in places):
-                    raise
-                program.is_hopeless = True
-        return call.run(fun)
+        return _run(fun, programs, _Call(statics, args, kwargs))
 
     return named_after(fun, compiled)
+
+
+def _run(fun: Callable[..., Any], programs: Callable[[Hashable], _Program], call: _Call) -> Any:
+    """Run the first program that can be traced, or else the function itself."""
+    failed = []
+    for places in call.choices_of_inputs():
+        program = programs(call.key(places))
+        if program.is_hopeless:
+            continue
+        try:
+            result = program.run(call, places)
+            break
+        except UntraceableError:
+            failed.append(program)
+        except Exception:
+            # The function may need the value of a number, which it has on eager backends.
+            if program.has_run or not any(_kind(call.leaves[i]) for i in places):
+                raise
+            failed.append(program)
+    else:
+        result = call.run(fun)
+    for program in failed:  # Only now is it clear that the fault was not the function's.
+        program.is_hopeless = True
+    return result
 
 
 class _Call:
@@ -120,7 +130,7 @@ class _Call:
     def key(self, places: Sequence[int]) -> Hashable:
         """Return what two calls have in common if one program serves both."""
         adapter, inputs = self.site.adapter, set(places)
-        parts: list[Hashable] = [adapter, get_backend(), self.tree.signature()]
+        parts: list[object] = [adapter, get_backend(), self.tree.signature()]
         for i, x in enumerate(self.leaves):
             kind = _kind(x)
             if kind is not None:  # 0.0 equals -0.0, and NaN not even itself.

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import Any
 
+from crosstensor._compilers import exempt_from_rewriting
 from crosstensor._errors import UnsupportedError
 from crosstensor._functions.operands import dense
 from crosstensor._transforms.arguments import (
@@ -63,18 +64,31 @@ class custom_vjp:  # noqa: N801 (it reads as a decorator)
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if self._rules is None:
             raise TypeError("this custom_vjp function has no rules yet; call its defvjp(fwd, bwd)")
-        fwd, bwd = self._rules
-        args = _by_position(self._fun, args, kwargs)
-        fixed = sorted(positions("nondiff_argnums", self._nondiff, len(args)))
-        free = [i for i in range(len(args)) if i not in fixed]
-        return apply_rules(
-            "custom_vjp",
-            tuple([args[i] for i in free]),
-            lambda *new: self._fun(*replaced(args, free, new)),
-            lambda *new: fwd(*replaced(args, free, new)),
-            lambda *rest: bwd(*[args[i] for i in fixed], *rest),
-            identity=self,
-        )
+        return _call(self._fun, *self._rules, self._nondiff, args, kwargs)
+
+
+def _call(
+    fun: _Function,
+    fwd: _Function,
+    bwd: _Function,
+    nondiff: Sequence[int],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+) -> Any:
+    args = _by_position(fun, args, kwargs)
+    fixed = sorted(positions("nondiff_argnums", nondiff, len(args)))
+    free = [i for i in range(len(args)) if i not in fixed]
+    return apply_rules(
+        "custom_vjp",
+        tuple([args[i] for i in free]),
+        lambda *new: fun(*replaced(args, free, new)),
+        lambda *new: fwd(*replaced(args, free, new)),
+        lambda *rest: bwd(*[args[i] for i in fixed], *rest),
+        identity=(fun, fwd),
+    )
+
+
+exempt_from_rewriting([_call])  # The compilers look for this mark on functions alone.
 
 
 def apply_rules(

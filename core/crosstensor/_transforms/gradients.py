@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from crosstensor._compilers import exempt_from_rewriting
 from crosstensor._dispatch import adapter_of, find_adapter
 from crosstensor._dtypes import INEXACT
 from crosstensor._errors import UnsupportedError
@@ -125,10 +126,17 @@ class _Pullback:
     output_frame: Frame
 
     def __call__(self, cotangent: Any, /) -> tuple[Any, ...]:
-        adapter = self.adapter
-        given = read_cotangents("cotangent", cotangent, adapter, self.output_frame, self.outputs)
-        pairs = zip(self.native(given), self.primals, strict=True)
-        return self.primal_frame.fill([exchanged(adapter, gradient, x) for gradient, x in pairs])
+        return _pull(self, cotangent)
+
+
+def _pull(saved: _Pullback, cotangent: Any) -> tuple[Any, ...]:
+    adapter = saved.adapter
+    given = read_cotangents("cotangent", cotangent, adapter, saved.output_frame, saved.outputs)
+    pairs = zip(inside("vjp", saved.native, given), saved.primals, strict=True)
+    return saved.primal_frame.fill([exchanged(adapter, gradient, x) for gradient, x in pairs])
+
+
+exempt_from_rewriting([_pull])  # The compilers look for this mark on functions alone.
 
 
 def _differentiated(

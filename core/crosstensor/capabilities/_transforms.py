@@ -201,8 +201,8 @@ class Run:
     @contextmanager
     def listening(self) -> Iterator[None]:
         """Raise, as the block ends, the first error that a guarded pullback met within it."""
-        before = self._errors
-        self._errors = errors = []
+        errors: list[Exception] = []
+        before, self._errors = self._errors, errors
         try:
             yield
         finally:
