@@ -49,8 +49,10 @@ def beside(data: Tensor, number: Any) -> float:
 
 def keeping_dtype(function: Callable[..., Tensor], data: Tensor, **options: Any) -> Tensor:
     """Apply a function, and give its result the input's dtype even if that is an integer one."""
-    data = numeric(data)
-    return in_dtype(function(data, **options), xt.dtype(data))
+    dtype = xt.dtype(data)
+    if dtype is xt.bool:
+        return keeping_dtype(function, numeric(data), **options)
+    return in_dtype(function(data, **options), dtype)
 
 
 def never_scalar(result: Tensor) -> Tensor:
