@@ -45,16 +45,11 @@ class PaddleLayers(Layers):
 
     @serves(WIDE_FLOATS)
     def max_pool(self, x: Tensor, window: Window) -> Tensor:
-        def by_kernel() -> Tensor:
-            image, padding = self.evenly_padded(x, window, -math.inf)
-            return functional.max_pool2d(image, window.size, window.stride, padding)
-
-        def derived() -> Tensor:
-            return Layers.max_pool(self, x, window)
-
-        if window.is_dilated():
-            return derived()
-        return paddle.static.nn.cond(self.is_tame(x), by_kernel, derived)
+        # A branch in a static graph prints warnings when it is differentiated.
+        if window.is_dilated() or self.adapter.tracing.is_traced(x) or not self.is_tame(x):
+            return super().max_pool(x, window)
+        x, padding = self.evenly_padded(x, window, -math.inf)
+        return functional.max_pool2d(x, window.size, window.stride, padding)
 
     @serves(_SINGLE)
     def window_mean(self, x: Tensor, window: Window) -> Tensor:
