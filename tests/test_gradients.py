@@ -252,6 +252,9 @@ def test_grad_works_in_each_of_torchs_modes(backend):
         tangent = forward.unpack_dual(gradient(forward.make_dual(x, torch.ones(2)))).tangent
     check(tangent, backend, [6, 12])
     check(torch.compile(gradient, fullgraph=True, backend="eager")(x), backend, [3, 12])
+    sparse = xt.sparse.coo([[0, 1], [1, 0]], x, (2, 2))  # This breaks the graph.
+    broken = xt.grad(lambda x: xt.sum(xt.sparse.matmul(sparse, x)))
+    check(torch.compile(broken, backend="eager")(x), backend, [2, 1])
 
 
 @on("tensorflow")

@@ -1,5 +1,6 @@
 """jit, with each framework's quickest way to compile."""
 
+import operator
 from collections import defaultdict
 from contextlib import nullcontext
 
@@ -10,7 +11,8 @@ import crosstensor as xt
 from natives import BACKENDS, DIFFERENTIABLE, check, framework, gradients, make, on, run_graph
 from test_custom_vjp import double
 
-TRACING = ("jax", "tensorflow", "paddle", "pytensor")
+RUNS_TO_COMPILE = {"jax": 1, "tensorflow": 1, "paddle": 2, "pytensor": 1}
+TRACING = tuple(RUNS_TO_COMPILE)
 
 
 @pytest.fixture(autouse=True)
@@ -66,10 +68,10 @@ def test_it_is_traced_once_for_each_shape_and_static_value(backend):
         check(
             compiled(floats(backend, rate, 2), rate, 1.0), backend, [rate**2, 2 * rate], "float32"
         )
-    assert function.calls == 1
+    assert function.calls == RUNS_TO_COMPILE[backend]
     check(compiled(floats(backend, 1, 2), 3.0, -1.0), backend, [-3, -6])
     check(compiled(floats(backend, 1), 3.0, -1.0), backend, [-3])
-    assert function.calls == 3
+    assert function.calls == 3 * RUNS_TO_COMPILE[backend]
 
 
 @on("torch")
@@ -147,6 +149,15 @@ def test_second_derivatives_go_through_it(backend):
     check(sine(x), backend, np.cos(0.5) / 4 - np.sin(0.5) / 16, rtol=1e-5)
 
 
+@on("jax", "tensorflow", "paddle", "pytensor")
+@pytest.mark.parametrize("multiply", [xt.multiply, operator.mul])
+def test_a_gradient_reaches_a_tensor_that_is_closed_over(backend, multiply):
+    def loss(weight):
+        return xt.jit(lambda x: xt.sum(multiply(x, weight)))(floats(backend, 1, 2))
+
+    assert gradients(backend, loss, np.float32(5))[0] == 3
+
+
 @on("pytensor")
 def test_a_compiled_rule_keeps_its_second_derivative(backend):
     square = xt.custom_vjp(xt.square)
@@ -190,7 +201,7 @@ def test_an_error_half_way_is_the_functions_own_and_is_not_remembered(backend):
     is_broken[0], function.calls = False, 0
     for rate in (2.0, 3.0):
         check(compiled(floats(backend, 1), rate), backend, [rate])
-    assert function.calls == (1 if backend in TRACING else 2)
+    assert function.calls == RUNS_TO_COMPILE.get(backend, 2)
 
 
 def test_mistakes_get_the_same_error_everywhere(backend):

@@ -9,7 +9,7 @@ from typing import Any
 
 import paddle
 
-from crosstensor import ConversionError, UnsupportedError
+from crosstensor import UnsupportedError
 from crosstensor._compilers import exempt_from_rewriting
 from crosstensor._typing import Tensor
 from crosstensor.capabilities import Transforms
@@ -127,27 +127,27 @@ class PaddleTransforms(Transforms):
         return handed(packed)
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        errors: list[Exception] = []
-
         def entry(inputs: Tensors) -> Tensors:
-            try:
-                return function(inputs)
-            except (ConversionError, UnsupportedError) as error:  # Such as a sparse tensor.
-                errors.append(UntraceableError(*error.args))
-            except Exception as error:  # to_static would raise another in its place.
-                errors.append(error)
-            raise errors[-1]
+            return function(inputs)
 
         exempt_from_rewriting([entry])
         static = paddle.jit.to_static(entry, full_graph=True, backend=None)
+        is_checked = False
 
         def compiled(inputs: Tensors) -> Tensors:
+            nonlocal is_checked
+            if not is_checked:
+                # A program takes a weight of one element that is closed over for a plain number.
+                with paddle.enable_grad():
+                    if self.is_recording(function([x.detach() for x in inputs])):
+                        raise UntraceableError
+                is_checked = True
             try:
                 return static(inputs)
-            except Exception:
-                if not errors:
-                    raise
-            raise errors.pop()
+            except Exception as error:
+                # Much works only eagerly, down to `x * w` for a tensor `w` that is closed over.
+                # If the error is the function's own, an eager run raises it again.
+                raise UntraceableError from error
 
         return compiled
 

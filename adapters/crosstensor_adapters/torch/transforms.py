@@ -37,11 +37,12 @@ class TorchTransforms(Transforms):
         self, function: Twofold, primals: Tensors, once: bool
     ) -> tuple[Tensors, Tensors, Pullback]:
         # After a graph break in a loop, Dynamo runs the whole frame eagerly, and so asks again.
+        result = None
         for _ in range(torch.compiler.is_compiling() or _is_transformed()):
-            return _functional(function, primals)
+            result = _functional(function, primals)
         # Elsewhere plain autograd is faster, and takes sparse tensors, checkpoints and buffers
         # that are updated in place, all of which torch.func refuses.
-        return _uncompiled(_tape)(function, primals, once)
+        return result or _uncompiled(_tape)(function, primals, once)
 
     def is_recording(self, inputs: Tensors) -> bool:
         # Under vmap, a tensor does not show that it requires a gradient.
