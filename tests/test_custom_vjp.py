@@ -171,8 +171,12 @@ def test_residuals_are_let_go(backend):
 
     function = with_rules(xt.sum, forward, lambda saved, g: (xt.multiply(saved[1], g),))
     check(xt.grad(function)(floats(backend, 1, 2)), backend, [1, 2])
-    if alive:
-        gc.collect()
+    # MXNet lets go in a thread of its engine, and leaves cycles of callbacks.
+    for _ in range(5):
+        if alive:
+            if backend == "mxnet":
+                framework(backend).nd.waitall()
+            gc.collect()
     assert not alive
 
 

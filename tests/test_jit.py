@@ -19,7 +19,7 @@ TRACING = tuple(RUNS_TO_COMPILE)
 def quick_compiler(backend):
     module, setting = framework(backend), nullcontext()
     if backend == "torch":
-        setting = module.compiler.set_stance(force_backend="aot_eager")
+        setting = module.compiler.set_stance(force_backend="eager")
     elif backend == "pytensor":
         setting = module.config.change_flags(mode="FAST_COMPILE")
     with setting:
