@@ -234,7 +234,10 @@ def table_of(shim):
         chapter = function.__module__.rpartition(".")[2].strip("_")
         chapters.setdefault(chapter, []).append(entry)
     rows = [["chapter", "names"], ["---", "---"]]
-    rows += [[chapter, ", ".join(sorted(entries, key=str.lower))] for chapter, entries in sorted(chapters.items())]
+    rows += [
+        [chapter, ", ".join(sorted(entries, key=str.lower))]
+        for chapter, entries in sorted(chapters.items())
+    ]
     if len(names_of) < 10:
         rows = [["name", "does"], ["---", "---"]]
         rows += [[f"`{f.__name__}`", f.__doc__.splitlines()[0]] for f in names_of]
