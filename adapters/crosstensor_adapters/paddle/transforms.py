@@ -1,0 +1,241 @@
+"""Paddle's autograd and `to_static`."""
+
+import ctypes
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import paddle
+
+from crosstensor import UnsupportedError
+from crosstensor._compilers import exempt_from_rewriting
+from crosstensor._typing import Tensor
+from crosstensor.capabilities import Transforms
+from crosstensor.capabilities._transforms import (
+    Pullback,
+    Runs,
+    Tensors,
+    Twofold,
+    UntraceableError,
+)
+
+_backward_passes: list[None] = []
+"""An entry for each custom rule that is running, in any thread."""
+
+_runs = Runs()
+
+_once_only: dict[str, str] = {}
+"""The ops found to have no second derivative, by node name. Paddle logs each attempt at one."""
+
+
+class PaddleTransforms(Transforms):
+    conjugates = True
+    traces = True
+
+    def vjp(
+        self, function: Twofold, primals: Tensors, once: bool
+    ) -> tuple[Tensors, Tensors, Pullback]:
+        was_recording = paddle.is_grad_enabled()
+        is_live = [self.is_recording([x]) for x in primals]
+        with paddle.enable_grad(), _runs.opened() as run:
+            inputs = [
+                x.clone() if live else _leaf(x) for x, live in zip(primals, is_live, strict=True)
+            ]
+            outputs, extras = function(inputs)
+            heads = [y.clone() for y in outputs]  # paddle.grad refuses to get one tensor twice.
+        run.spent += [x for x, live in zip(inputs, is_live, strict=True) if not live]
+        is_open = any(is_live) or any(
+            is_leaf for _, is_leaf in _nodes([*heads, *extras], run.spent)
+        )
+        is_followed = was_recording and is_open
+
+        def pullback(cotangents: Tensors) -> Sequence[Tensor | None]:
+            pairs = [(y, g) for y, g in zip(heads, cotangents, strict=True) if not y.stop_gradient]
+            if not pairs:
+                return [None] * len(inputs)
+            ends, seeds = map(list, zip(*pairs, strict=True))
+            if not paddle.in_dynamic_mode():
+                if is_open or self.is_recording(seeds):  # Some would come out wrong.
+                    raise _not_static("a gradient that is itself differentiable")
+                found = paddle.static.gradients(ends, inputs, seeds)
+                return [g if g is None else _constant(g) for g in found]
+            with run.listening():
+                if self.is_recording(seeds) or (is_followed and paddle.is_grad_enabled()):
+                    return self._recorded_gradients(ends, inputs, seeds)
+                # A caller's own PyLayer survives a second pass under paddle.grad alone.
+                if is_open or not (once or _backward_passes):
+                    return _gradients(ends, inputs, seeds, records=False)
+                return _accumulated(ends, inputs, seeds, keeps=not once)
+
+        if is_followed:
+            return outputs, extras, pullback
+        return [_constant(y) for y in outputs], [_constant(y) for y in extras], pullback
+
+    def _recorded_gradients(self, ends: Tensors, inputs: Tensors, seeds: Tensors) -> Tensors:
+        names = (node.name().lower() for node, _ in _nodes(ends, inputs)) if _once_only else ()
+        op = next(filter(None, map(_once_only.get, names)), None)
+        if op is None:
+            try:
+                # Paddle would make leaves of its own, which nobody could tell from weights.
+                return _gradients(ends, inputs, _trainable(seeds), records=True)
+            except RuntimeError as error:
+                match = re.search(r"The Op (\w+) doesn't have any grad op", str(error))
+                if match is None:
+                    raise
+                op = _once_only[f"{match[1].replace('_', '')}node"] = match[1]
+
+        def refuse(_: Tensors) -> Tensors:
+            raise UnsupportedError(
+                f"paddle has no second derivative of its op {op}; use another backend"
+            )
+
+        # That is an error only if a second derivative is taken after all.
+        gradients = _gradients(ends, inputs, seeds, records=False)
+        return [g if g is None else self.graft([*ends, *seeds], [g], refuse)[0] for g in gradients]
+
+    def is_recording(self, inputs: Tensors) -> bool:
+        # A program that is built without gradients may later run with them.
+        may_record = paddle.is_grad_enabled() or not paddle.in_dynamic_mode()
+        return may_record and not all(x.stop_gradient for x in inputs)
+
+    def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
+        if not paddle.in_dynamic_mode():
+            raise _not_static("a custom_vjp rule")
+        # A PyLayer crashes in a second backward pass, and fails if only some of its inputs are
+        # wanted. So the values pass through one vector with the inputs, whose gradient a hook sets.
+        tensors = _trainable([*inputs, *values])  # Else concat has no second derivative.
+        guarded = _runs.current().guard(backward, len(tensors))
+        likes = [x.detach() for x in tensors]
+
+        def handed(packed: Tensor) -> Tensors:
+            parts = paddle.split(packed, [math.prod(x.shape) for x in likes])
+            pairs = list(zip(parts, likes, strict=True))[len(inputs) :]
+            return [_like(part, like) for part, like in pairs]
+
+        def hook(gradient: Tensor) -> Tensor:
+            _backward_passes.append(None)
+            try:
+                with paddle.set_grad_enabled(not gradient.is_leaf):  # As create_graph says.
+                    return self.packed(guarded(handed(gradient)), likes)
+            finally:
+                _backward_passes.pop()
+
+        packed = self.packed(tensors, likes)
+        packed.register_hook(hook)
+        return handed(packed)
+
+    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def entry(inputs: Tensors) -> Tensors:
+            return function(inputs)
+
+        exempt_from_rewriting([entry])
+        static = paddle.jit.to_static(entry, full_graph=True, backend=None)
+        is_checked = False
+
+        def compiled(inputs: Tensors) -> Tensors:
+            nonlocal is_checked
+            if not is_checked:
+                # A program takes a weight of one element that is closed over for a plain number.
+                with paddle.enable_grad():
+                    if self.is_recording(function([x.detach() for x in inputs])):
+                        raise UntraceableError
+                is_checked = True
+            try:
+                return static(inputs)
+            except Exception as error:
+                # Much works only eagerly, down to `x * w` for a tensor `w` that is closed over.
+                # If the error is the function's own, an eager run raises it again.
+                raise UntraceableError from error
+
+        return compiled
+
+    def can_compile(self, inputs: Tensors) -> bool:
+        return paddle.in_dynamic_mode() and not any(map(self.adapter.is_sparse, inputs))
+
+
+def _not_static(what: str) -> UntraceableError:
+    return UntraceableError(
+        f"a static Paddle program cannot hold {what}; use xt.jit, or run eagerly"
+    )
+
+
+def _like(part: Tensor, like: Tensor) -> Tensor:
+    real = part if like.is_complex() or not part.is_complex() else part.real()
+    return real.reshape(like.shape).astype(like.dtype).clone()
+
+
+def _constant(x: Tensor) -> Tensor:
+    # In a static program, the gradient for what `detach` gives is only one term of its sum.
+    constant = x.detach() if paddle.in_dynamic_mode() else paddle.assign(x)
+    constant.stop_gradient = True
+    return constant
+
+
+def _leaf(x: Tensor) -> Tensor:
+    leaf = _constant(x)
+    leaf.stop_gradient = False
+    return leaf
+
+
+def _trainable(tensors: Tensors) -> list[Tensor]:
+    """Replace each constant with a leaf whose gradient nobody wants."""
+    leaves = {i: _leaf(x) for i, x in enumerate(tensors) if x.stop_gradient}
+    _runs.current().spent += leaves.values()
+    return [leaves.get(i, x) for i, x in enumerate(tensors)]
+
+
+def _gradients(ends: Tensors, inputs: Tensors, seeds: Tensors, *, records: bool) -> Tensors:
+    if _backward_passes:  # All calls of paddle.grad share one state, and a nested one crashes.
+        raise UnsupportedError(
+            "inside a backward pass, paddle can differentiate only once, and only a function that "
+            "closes over no trainable tensor; pass such tensors as arguments"
+        )
+    return paddle.grad(ends, inputs, seeds, True, records, allow_unused=True)
+
+
+def _accumulated(ends: Tensors, leaves: Tensors, seeds: Tensors, *, keeps: bool) -> Tensors:
+    """Differentiate a graph that has no other leaves. Unlike paddle.grad, this can be nested."""
+    try:
+        paddle.autograd.backward(ends, seeds, retain_graph=keeps)
+        return [None if x.grad is None else x.grad.detach().clone() for x in leaves]
+    finally:
+        for x in leaves:
+            x.clear_gradient(set_to_zero=False)
+
+
+def _grad_fn(x: Tensor) -> Any:
+    """Read `x.grad_fn`, which leaks a reference each time, and so the graph with all it saved."""
+    node = x.grad_fn
+    before = sys.getrefcount(node)
+    if node is not None and x.grad_fn is node and sys.getrefcount(node) == before + 1:
+        for _ in range(2):
+            ctypes.pythonapi.Py_DecRef(ctypes.py_object(node))
+    return node
+
+
+def _nodes(results: Tensors, leaves: Tensors) -> Iterator[tuple[Any, bool]]:
+    """Yield each node of the graph above some leaves, and whether it is a leaf itself."""
+    is_eager = paddle.in_dynamic_mode()
+
+    def starts(tensors: Tensors) -> list[Any]:
+        return [_grad_fn(x) if is_eager else x for x in tensors if not x.stop_gradient]
+
+    def sources(node: Any) -> list[Any]:
+        if is_eager:
+            return [earlier for earlier in node.next_functions if earlier is not None]
+        op = node.get_defining_op()
+        return starts(op.operands_source()) if op else []
+
+    def identity(node: Any) -> int:
+        return node.node_ptr() if is_eager else node.id
+
+    seen, waiting = set(map(identity, starts(leaves))), starts(results)
+    while waiting:
+        node = waiting.pop()
+        if node is not None and identity(node) not in seen:
+            seen.add(identity(node))
+            earlier = sources(node)
+            yield node, not earlier
+            waiting += earlier

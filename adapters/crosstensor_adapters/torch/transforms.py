@@ -1,0 +1,157 @@
+"""PyTorch's autograd, torch.func and torch.compile."""
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from types import FunctionType
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+from torch.autograd.graph import get_gradient_edge
+
+from crosstensor.capabilities import Transforms
+from crosstensor.capabilities._transforms import Pullback, Tensors, Twofold, UntraceableError
+
+_SPENT = "_crosstensor_spent"
+"""Marks a leaf whose function has returned, so that no later gradient is wanted for it."""
+
+
+def _is_transformed() -> bool:
+    """Tell whether torch.func or forward mode is at work. There is no public way to ask."""
+    return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
+
+
+def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Keep Dynamo out of a function, without importing it where it is not in use."""
+    is_in_use = "torch._dynamo" in sys.modules
+    return torch.compiler.disable(function) if is_in_use else function  # type: ignore[no-untyped-call]
+
+
+class TorchTransforms(Transforms):
+    conjugates = True
+    weak_numbers = True
+
+    def vjp(
+        self, function: Twofold, primals: Tensors, once: bool
+    ) -> tuple[Tensors, Tensors, Pullback]:
+        # After a graph break in a loop, Dynamo runs the whole frame eagerly, and so asks again.
+        result = None
+        for _ in range(torch.compiler.is_compiling() or _is_transformed()):
+            result = _functional(function, primals)
+        # Elsewhere plain autograd is faster, and takes sparse tensors, checkpoints and buffers
+        # that are updated in place, all of which torch.func refuses.
+        return result or _uncompiled(_tape)(function, primals, once)
+
+    def is_recording(self, inputs: Tensors) -> bool:
+        # Under vmap, a tensor does not show that it requires a gradient.
+        has_tape = torch.is_grad_enabled() and any([x.requires_grad for x in inputs])
+        return has_tape or _is_transformed()
+
+    def graft(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
+        return _uncompiled(_Graft.apply)(backward, len(inputs), *inputs, *values)
+
+    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def entry(*args: Any, **kwargs: Any) -> Any:
+            return function(*args, **kwargs)
+
+        # Dynamo gives up on a code object after eight graphs, so no two functions may share one.
+        own = FunctionType(entry.__code__.replace(), globals(), closure=entry.__closure__)
+        whole, is_hopeless = torch.compile(own, fullgraph=True), False
+
+        def compiled(*args: Any, **kwargs: Any) -> Any:
+            nonlocal is_hopeless
+            if not is_hopeless:
+                with suppress(Exception):  # If it is the function's own, it is raised below.
+                    return whole(*args, **kwargs)
+            result = function(*args, **kwargs)
+            is_hopeless = True
+            return result
+
+        return compiled
+
+    def can_compile(self, inputs: Tensors) -> bool:
+        return not _is_transformed()
+
+    def vectorize(self, function: Twofold, batches: Tensors) -> tuple[Tensors, Tensors]:
+        try:
+            return torch.vmap(function, 0, (0, None), "different")(batches)  # type: ignore[arg-type]
+        except RuntimeError as error:  # A loop will raise it again, unless vmap was its cause.
+            raise UntraceableError from error
+
+    def refuse(self, message: str) -> None:
+        _uncompiled(super().refuse)(message)
+
+
+def _functional(function: Twofold, primals: Tensors) -> tuple[Tensors, Tensors, Pullback]:
+    # An op unwraps a tensor of a finished transform, on which torch.func.vjp would fail.
+    views = [x.view_as(x) for x in primals]
+    outputs, pullback, extras = torch.func.vjp(lambda *x: function(x), *views, has_aux=True)  # type: ignore[misc]
+    return outputs, extras, lambda cotangents: pullback(type(outputs)(cotangents))
+
+
+def _tape(function: Twofold, primals: Tensors, once: bool) -> tuple[Tensors, Tensors, Pullback]:
+    was_recording = torch.is_grad_enabled()
+    with torch.inference_mode(False), torch.enable_grad():
+        inputs = [x.view_as(x) if was_recording and x.requires_grad else _leaf(x) for x in primals]
+        outputs, extras = function(inputs)
+    for x in inputs:
+        setattr(x, _SPENT, True)
+    is_followed = was_recording and _reaches_beyond([*outputs, *extras])
+
+    def pullback(cotangents: Tensors) -> Sequence[Tensor | None]:
+        pairs = [(y, g) for y, g in zip(outputs, cotangents, strict=True) if y.requires_grad]
+        if not pairs:
+            return [None] * len(inputs)
+        heads, seeds = zip(*pairs, strict=True)
+        records = torch.is_grad_enabled() and (is_followed or any(g.requires_grad for g in seeds))
+        keeps = records or is_followed or not once
+        return torch.autograd.grad(heads, inputs, seeds, keeps, records, allow_unused=True)
+
+    if is_followed:
+        return outputs, extras, pullback
+    return [y.detach() for y in outputs], [y.detach() for y in extras], pullback
+
+
+def _leaf(x: Tensor) -> Tensor:
+    return (x.clone() if x.is_inference() else x.detach()).requires_grad_()
+
+
+def _reaches_beyond(results: Tensors) -> bool:
+    """Tell whether results depend on a leaf that requires a gradient, and is not spent."""
+    waiting: list[Any] = [get_gradient_edge(y).node for y in results if y.requires_grad]
+    seen = {None}
+    while waiting:
+        node = waiting.pop()
+        if node not in seen:
+            if not node.next_functions and not hasattr(getattr(node, "variable", None), _SPENT):
+                return True
+            seen.add(node)
+            waiting += [earlier for earlier, _ in node.next_functions]
+    return False
+
+
+class _Graft(torch.autograd.Function):
+    @staticmethod
+    def forward(backward: Pullback, count: int, *tensors: Tensor) -> tuple[Tensor, ...]:
+        # An input that came out as it went in could not be changed in place by the next layer.
+        return tuple([x.clone() for x in tensors[count:]])
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        ctx.pull = inputs[0]
+
+    @staticmethod
+    def backward(ctx: Any, *cotangents: Tensor) -> tuple[Tensor | None, ...]:
+        return None, None, *ctx.pull(cotangents)
+
+    @staticmethod
+    def vmap(info: Any, in_dims: tuple[Any, ...], _: Pullback, count: int, *tensors: Tensor) -> Any:
+        # A gradient taken inside the vmap has met the rule by now. One taken outside would run it
+        # when the examples that it has saved are gone.
+        if torch.is_grad_enabled() and (_is_transformed() or any(x.requires_grad for x in tensors)):
+            raise UntraceableError(
+                "torch.vmap cannot carry a custom_vjp rule to a gradient outside it; use xt.vmap"
+            )
+        return tuple([x.clone() for x in tensors[count:]]), in_dims[2 + count :]

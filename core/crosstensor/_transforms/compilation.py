@@ -1,0 +1,201 @@
+"""Compiling a function with whichever compiler its arguments' framework has."""
+
+from __future__ import annotations  # torch.compile fails on those of inner functions.
+
+from collections.abc import Callable, Collection, Hashable, Sequence
+from functools import lru_cache
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from crosstensor._compilers import under_dynamo
+from crosstensor._dispatch import find_adapter
+from crosstensor._dtypes import INEXACT
+from crosstensor._errors import a_type
+from crosstensor._functions.numbers import number_kind
+from crosstensor._selection import get_backend
+from crosstensor._transforms.arguments import (
+    Site,
+    argument_name,
+    check_callable,
+    named_after,
+)
+from crosstensor._transforms.scope import enclosing, inside
+from crosstensor._transforms.statics import Statics
+from crosstensor._transforms.trees import Frame, flatten, take_out
+from crosstensor.capabilities._transforms import Tensors, UntraceableError
+
+_P = ParamSpec("_P")
+_ResultT = TypeVar("_ResultT")
+
+_MAX_PROGRAMS = 128
+"""How many compiled forms of one function are kept. The least recently used one goes first."""
+
+
+def jit(
+    fun: Callable[_P, _ResultT],
+    /,
+    *,
+    static_argnums: int | Sequence[int] = (),
+    static_argnames: str | Sequence[str] = (),
+) -> Callable[_P, _ResultT]:
+    """Compile a pure function, on the backend of each call's tensors.
+
+    It is compiled anew for each structure, shape and dtype of its arguments, and for each value of
+    a static argument. Where a framework has no compiler, the function runs as it is.
+
+    >>> total = xt.jit(lambda x, axis: xt.sum(x, axis=axis), static_argnames="axis")
+    >>> total(np.ones((2, 3)), 1)
+    array([3., 3.])
+    """
+    check_callable("jit", fun)
+    statics = Statics(fun, static_argnums, static_argnames)
+    programs = lru_cache(_MAX_PROGRAMS)(lambda _: _Program(fun))
+
+    def compiled(*args: _P.args, **kwargs: _P.kwargs) -> _ResultT:
+        if under_dynamo():
+            return fun(*args, **kwargs)
+        return _run(fun, programs, _Call(statics, args, kwargs))
+
+    return named_after(fun, compiled)
+
+
+def _run(fun: Callable[..., Any], programs: Callable[[Hashable], _Program], call: _Call) -> Any:
+    """Run the first program that can be traced, or else the function itself."""
+    failed = []
+    for places in call.choices_of_inputs():
+        program = programs(call.key(places))
+        if program.is_hopeless:
+            continue
+        try:
+            result = program.run(call, places)
+            break
+        except UntraceableError:
+            failed.append(program)
+        except Exception:
+            # The function may need the value of a number, which it has on eager backends.
+            if program.has_run or not any(_kind(call.leaves[i]) for i in places):
+                raise
+            failed.append(program)
+    else:
+        result = call.run(fun)
+    for program in failed:  # Only now is it clear that the fault was not the function's.
+        program.is_hopeless = True
+    return result
+
+
+class _Call:
+    """The arguments of one call, taken apart."""
+
+    def __init__(self, statics: Statics, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        leaves, self.tree = flatten((args, kwargs))
+        self._static = statics.places(self.tree)
+        self._check(leaves)
+        self.site = Site("jit", leaves)
+        self.leaves = self.site.adopt_arrays(leaves)
+        for place in self._static:
+            self.leaves[place] = leaves[place]
+
+    def run(self, function: Callable[..., Any]) -> Any:
+        args, kwargs = self.tree.rebuild(self.leaves)
+        return inside("jit", function, *args, **kwargs)
+
+    def choices_of_inputs(self) -> list[list[int]]:
+        """List the sets of leaves that a compiled function might take at run time, best first."""
+        site, transforms = self.site, self.site.adapter.transforms
+        may_compile = all(name in transforms.compiles_inside for name in enclosing())
+        if not (may_compile and transforms.can_compile(site.tensors)):
+            return []
+        free = [(i, x) for i, x in enumerate(self.leaves) if i not in self._static]
+        tensors = [i for i, x in free if site.owns(x) and transforms.is_input(x)]
+        numbers = [(i, kind) for i, x in free if (kind := _kind(x))]
+        kinds = self._variable_kinds() if numbers else ()
+        variable = [i for i, kind in numbers if kind in kinds]
+        return [tensors + variable, tensors] if variable else [tensors]
+
+    def _variable_kinds(self) -> Collection[str]:
+        """Return the kinds of number that can be inputs without changing a result's dtype."""
+        if self.site.adapter.transforms.weak_numbers:
+            return "int", "float", "complex"
+        floats = {dtype for dtype in self.site.dtypes() if dtype.kind in INEXACT}
+        return ("float",) if len(floats) <= 1 and all(d.bits >= 32 for d in floats) else ()
+
+    def input(self, place: int) -> Any:
+        x = self.leaves[place]
+        if _kind(x) is None:
+            return x
+        x = float(x) if isinstance(x, np.generic) else x
+        return x if self.site.adapter.transforms.weak_numbers else self.site.adopt(x)
+
+    def key(self, places: Sequence[int]) -> Hashable:
+        """Return what two calls have in common if one program serves both."""
+        adapter, inputs = self.site.adapter, set(places)
+        parts: list[object] = [adapter, get_backend(), self.tree.signature()]
+        for i, x in enumerate(self.leaves):
+            kind = _kind(x)
+            if kind is not None:  # 0.0 equals -0.0, and NaN not even itself.
+                parts.append(kind if i in inputs else (type(x), repr(x)))
+            elif i in inputs:
+                shape = adapter.static_shape(x) if adapter.transforms.traces else None
+                parts.append((shape, adapter.dtype(x).name, adapter.is_sparse(x) and type(x)))
+            else:  # The program keeps a tensor that is built into it, and so its id, alive.
+                is_tensor = self.site.owns(x) and not isinstance(x, np.generic)
+                parts.append((type(x), id(x) if is_tensor else x))
+        return tuple(parts)
+
+    def _check(self, leaves: Sequence[Any]) -> None:
+        for i, x in enumerate(leaves):
+            is_tensor = find_adapter(x) is not None and not isinstance(x, np.generic)
+            if is_tensor and i in self._static:
+                problem = "a tensor in a static argument; pass Python values, or do not mark it"
+            elif not is_tensor and not _is_hashable(x):
+                problem = f"{a_type(x)}, which is not hashable; pass a tuple or a frozen object"
+            else:
+                continue
+            name = argument_name(self.tree, i)
+            raise TypeError(f"jit cannot compile for {name}, as it is {problem}")
+
+
+class _Program:
+    """A function as it is compiled for calls with one key."""
+
+    def __init__(self, fun: Callable[..., Any]) -> None:
+        self.has_run = self.is_hopeless = False
+        self._fun = fun
+        self._native: Callable[..., Any] | None = None
+
+    def run(self, call: _Call, places: Sequence[int]) -> Any:
+        transforms = call.site.adapter.transforms
+        if self._native is None:
+            self._adapter = call.site.adapter
+            self._arguments = Frame(call.tree, call.leaves, places)
+            self._native = transforms.compile(self._flat if transforms.traces else self._fun)
+        if not transforms.traces:
+            self.has_run = True
+            return call.run(self._native)
+        outputs = self._native([call.input(i) for i in places])
+        self.has_run = True
+        return self._results.fill(outputs)
+
+    def _flat(self, inputs: Tensors) -> Tensors:
+        args, kwargs = self._arguments.fill(inputs)
+        result = inside("jit", self._fun, *args, **kwargs)
+        outputs, self._results = take_out(result, lambda x: find_adapter(x) is self._adapter)
+        return outputs
+
+
+def _kind(x: object) -> str | None:
+    """Return the kind of a plain number. An enum's member or a run-time length is none."""
+    return (
+        number_kind(x)
+        if type(x) in (bool, int, float, complex) or isinstance(x, np.generic)
+        else None
+    )
+
+
+def _is_hashable(x: object) -> bool:
+    try:
+        hash(x)
+    except TypeError:
+        return False
+    return True

@@ -1,0 +1,158 @@
+"""Functions with a derivative of their own."""
+
+from __future__ import annotations  # torch.compile fails on those of inner functions.
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from types import MethodType
+from typing import Any
+
+from crosstensor._compilers import exempt_from_rewriting
+from crosstensor._errors import UnsupportedError
+from crosstensor._functions.operands import dense
+from crosstensor._transforms.arguments import (
+    Site,
+    check_callable,
+    described,
+    is_floating,
+    pair,
+    positions,
+    read_numbers,
+)
+from crosstensor._transforms.cotangents import exchanged, read_cotangents
+from crosstensor._transforms.trees import Frame, flatten, replaced, take_out
+from crosstensor.capabilities._transforms import Backward, CustomRule, Tensors
+
+_Function = Callable[..., Any]
+
+
+class custom_vjp:  # noqa: N801 (it reads as a decorator)
+    """Give a function its own derivative, which the framework's own autograd follows too.
+
+    `defvjp(fwd, bwd)` sets it. `fwd` takes the function's arguments and returns
+    `(output, residuals)`. `bwd` takes the arguments named in `nondiff_argnums`, the residuals and
+    the output's cotangent, and returns a tuple with a gradient, or None, for each other argument.
+
+    >>> @xt.custom_vjp
+    ... def clip_gradient(x):
+    ...     return x
+    >>> clip_gradient.defvjp(lambda x: (x, None), lambda _, g: (xt.clip(g, -1, 1),))
+    >>> with xt.use("torch"):
+    ...     xt.grad(lambda x: 5 * clip_gradient(x))(2.0)
+    tensor(1.)
+    """
+
+    __module__ = "crosstensor"
+
+    def __init__(self, fun: _Function, /, nondiff_argnums: int | Sequence[int] = ()) -> None:
+        check_callable("custom_vjp", fun)
+        functools.update_wrapper(self, fun, updated=())
+        self._fun = fun
+        self._nondiff = read_numbers("nondiff_argnums", nondiff_argnums)
+        self._rules: tuple[_Function, _Function] | None = None
+
+    def defvjp(self, fwd: _Function, bwd: _Function) -> None:
+        """Set the forward and the backward rule."""
+        check_callable("defvjp", fwd)
+        check_callable("defvjp", bwd)
+        self._rules = fwd, bwd
+
+    def __get__(self, instance: object, owner: type | None = None) -> _Function:
+        return self if instance is None else MethodType(self, instance)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._rules is None:
+            raise TypeError("this custom_vjp function has no rules yet; call its defvjp(fwd, bwd)")
+        return _call(self._fun, *self._rules, self._nondiff, args, kwargs)
+
+
+def _call(
+    fun: _Function,
+    fwd: _Function,
+    bwd: _Function,
+    nondiff: Sequence[int],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+) -> Any:
+    args = _by_position(fun, args, kwargs)
+    fixed = sorted(positions("nondiff_argnums", nondiff, len(args)))
+    free = [i for i in range(len(args)) if i not in fixed]
+    return apply_rules(
+        "custom_vjp",
+        tuple([args[i] for i in free]),
+        lambda *new: fun(*replaced(args, free, new)),
+        lambda *new: fwd(*replaced(args, free, new)),
+        lambda *rest: bwd(*[args[i] for i in fixed], *rest),
+        identity=(fun, fwd),
+    )
+
+
+exempt_from_rewriting([_call])  # The compilers look for this mark on functions alone.
+
+
+def apply_rules(
+    name: str,
+    args: tuple[Any, ...],
+    fun: _Function,
+    fwd: _Function,
+    bwd: _Function,
+    *,
+    identity: object,
+    refusal: str | None = None,
+) -> Any:
+    """Call `fun`, or where a gradient may follow `fwd`, so that the gradient is that of `bwd`."""
+    leaves, tree = flatten(args)
+    site, count = Site(name, leaves), len(args)
+    adapter, args = site.adapter, tree.rebuild(site.adopt_arrays(leaves))
+    inputs, frame = take_out(args, site.owns)
+    if any([adapter.is_sparse(x) for x in inputs]):
+        raise UnsupportedError(
+            f"{name} has no gradient for a sparse argument; pass its values, from "
+            "xt.sparse.parts, or let the function close over it"
+        )
+    gradient_frame = take_out(args, lambda x: site.owns(x) and is_floating(x))[1].bare()
+    frames: list[Frame] = []
+
+    def tensors_of(output: Any) -> Tensors:
+        if frame.places:  # Given numbers alone, the function may choose its backend.
+            site.check_results(output)
+        outputs, output_frame = take_out(output, site.owns)
+        frames[:] = [output_frame]
+        return [dense(name, y)[1] for y in outputs]
+
+    def forward(new: Tensors) -> tuple[Tensors, Tensors, Backward]:
+        output, residuals = pair("the forward rule", fwd(*frame.fill(new)), "output, residuals")
+        cotangent_frame = take_out(output, is_floating)[1].bare()
+        saved, saved_frame = take_out(residuals, site.owns)
+
+        def backward(saved: Tensors, likes: Tensors, cotangents: Tensors) -> Tensors:
+            given = cotangent_frame.fill([exchanged(adapter, g, g) for g in cotangents])
+            gradients = bwd(saved_frame.fill(saved), given)
+            if not isinstance(gradients, (tuple, list)) or len(gradients) != count:
+                raise TypeError(
+                    f"the backward rule returned {described(gradients)}; return a tuple of "
+                    f"{count}, with a gradient or None for each differentiable argument"
+                )
+            return read_cotangents("the gradient", gradients, adapter, gradient_frame, likes)
+
+        return tensors_of(output), saved, backward
+
+    rule = CustomRule(identity, lambda new: tensors_of(fun(*frame.fill(new))), forward, refusal)
+    outputs = adapter.transforms.custom_vjp(rule, inputs)
+    return frames[0].fill(outputs)
+
+
+def _by_position(fun: _Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    """Return every argument by position, defaults included, as the rules expect them."""
+    if not kwargs and not getattr(fun, "__defaults__", None):
+        return args
+    bound = inspect.signature(fun).bind(*args, **kwargs)
+    bound.apply_defaults()
+    unplaced = [name for name in bound.kwargs if name in kwargs]
+    if unplaced:
+        raise TypeError(
+            f"custom_vjp cannot pass the keyword {unplaced[0]!r} to its rules; "
+            "make it a positional parameter"
+        )
+    return bound.args
