@@ -63,6 +63,8 @@ PROGRAMS = {
     "indexing": lambda x: xt.segment_sum(xt.take(x, [1, -2, 1], axis=0), [0, 1, 0], 2),
     "to a tensor": lambda x: xt.to(xt.to(x, "cpu", "float16"), x),
     "to in a nest": lambda x: xt.to({"x": [x]}, "float16")["x"][0],
+    "a NumPy class as a dtype": lambda x: xt.astype(x, np.float16),
+    "plain slices": lambda x: xt.getitem(x, (-1, slice(1, None))),
     "a namespace": lambda x: xt.namespace(x).zeros(2, dtype=xt.namespace(x).int32),
 }
 

@@ -18,9 +18,9 @@ from sparse_natives import ENTRIES, MAKERS, dense_of, opened
 
 PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
-    for module in (xt, xt.fft, xt.linalg, xt.shapes, xt.sparse, xt.testing)
+    for module in (xt, xt.fft, xt.linalg, xt.nn, xt.shapes, xt.sparse, xt.testing)
     for name in module.__all__
-    if inspect.isfunction(getattr(module, name)) or name in ("DType", "Shape", "use")
+    if inspect.isfunction(getattr(module, name)) or name in ("DType", "Shape", "custom_vjp", "use")
 }
 PAGES = [
     page
@@ -29,8 +29,19 @@ PAGES = [
 ]
 
 
+def examples_of(name):
+    return PUBLIC[name].__doc__.partition(">>>")[2]
+
+
 @pytest.mark.needs("scipy")
-@pytest.mark.parametrize("name", [name for name in PUBLIC if name != "crosstensor.register"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.needs(*re.findall(r"torch|jax", examples_of(name))))
+        for name in PUBLIC
+        if name != "crosstensor.register"
+    ],
+)
 def test_each_docstring_has_an_example_that_runs(name):
     test = doctest.DocTestParser().get_doctest(
         PUBLIC[name].__doc__, {"np": np, "xt": xt}, name, None, 0

@@ -61,7 +61,6 @@ def test_the_gradients_of_a_structured_product_are_pytensors(backend):
         np.testing.assert_allclose(ours, theirs, rtol=1e-5)
 
 
-@pytest.mark.xt_gap("paddle", reason="xt.to_dense fails on a CSR matrix without entries")
 def test_a_matrix_of_zeros_survives(backend):
     sparse = theano_sparse.csr_from_dense(make(backend, np.zeros((2, 3), "float32")))
     check(theano_sparse.dense_from_sparse(sparse), backend, np.zeros((2, 3)), "float32")

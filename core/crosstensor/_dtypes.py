@@ -126,6 +126,8 @@ def name_of(dtype: object) -> str | None:
     if isinstance(dtype, DType):
         return dtype.name
     if isinstance(dtype, type):
+        if dtype.__module__ == "numpy" and dtype.__name__ in DTYPES:  # torch.compile can read this.
+            return dtype.__name__
         is_scalar_type = dtype in (bool, int, float, complex) or hasattr(dtype, "dtype")
         try:
             return np.dtype(dtype).name if is_scalar_type else None

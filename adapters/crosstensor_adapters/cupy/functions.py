@@ -143,7 +143,11 @@ class CuPyFunctions(Functions):
     irfftn = native(cp.fft.irfftn)
 
     def fast_path(self, cls: type) -> FastPath | None:
-        return FastPath(self, BY_NUMPY_DTYPE, swapaxes=cp.swapaxes) if cls is ndarray else None
+        return (
+            FastPath(self, BY_NUMPY_DTYPE, slices=True, swapaxes=cp.swapaxes)
+            if cls is ndarray
+            else None
+        )
 
     def full(self, shape: Sequence[int], value: Any, dtype: DType, device: str | None) -> ndarray:
         with native_device(device):

@@ -172,7 +172,7 @@ class JaxFunctions(Functions):
         if issubclass(cls, JAXSparse):
             return None
         wholes = {name: getattr(jnp, name) for name in WHOLES}
-        return FastPath(self, _NEUTRAL, swapaxes=jnp.swapaxes, wholes=wholes)
+        return FastPath(self, _NEUTRAL, slices=True, swapaxes=jnp.swapaxes, wholes=wholes)
 
     def stands_for_number(self, x: Any) -> bool:
         return isinstance(x, jax.core.Tracer) and x.ndim == 0 and x.weak_type

@@ -172,7 +172,9 @@ class NumPyFunctions(Functions):
             "argmax": lambda x: np.asarray(x.argmax()),
             "argmin": lambda x: np.asarray(x.argmin()),
         }
-        return FastPath(self, BY_NUMPY_DTYPE, swapaxes=np.ndarray.swapaxes, wholes=wholes)
+        return FastPath(
+            self, BY_NUMPY_DTYPE, slices=True, swapaxes=np.ndarray.swapaxes, wholes=wholes
+        )
 
     def full(self, shape: Sequence[int], value: complex, dtype: DType, device: str | None) -> Array:
         return np.full(shape, value, dtype.dtype)

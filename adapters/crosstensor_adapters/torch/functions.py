@@ -151,6 +151,7 @@ class TorchFunctions(Functions):
             self,
             NEUTRAL,
             layout=torch.strided,
+            slices=True,
             reshape=torch.reshape,
             swapaxes=torch.transpose,
             wholes=wholes,

@@ -1,19 +1,19 @@
 """NumPy's indexing, as functions: reading, and writing into a new tensor."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from crosstensor._dispatch import find_adapter
+from crosstensor._dispatch import FAST_PATHS, find_adapter
 from crosstensor._functions.creation import asarray
 from crosstensor._functions.numbers import number_kind
 from crosstensor._functions.operands import as_tensor, colocate, dense
 from crosstensor._functions.results import blank, is_empty, known_dims
 from crosstensor._functions.selections import Selection
-from crosstensor._functions.shaping import (
-    broadcast_to,
-    reshape,
-)
+from crosstensor._functions.shaping import broadcast_to, reshape
 from crosstensor._protocol import Adapter
 from crosstensor._typing import Tensor, TensorT
+
+_BOUNDS = {int, type(None)}
 
 
 def getitem(x: TensorT, index: Any, /) -> TensorT:
@@ -25,6 +25,14 @@ def getitem(x: TensorT, index: Any, /) -> TensorT:
     >>> xt.getitem(x, xt.greater(x, 3))
     array([4, 5])
     """
+    tensor: Tensor = x
+    try:
+        path = FAST_PATHS[id(type(x))]
+        is_dense = path.layout is None or tensor.layout is path.layout
+        if path.slices and is_dense and _is_plain(index, tensor.shape):
+            return as_tensor(tensor[index])
+    except Exception:
+        pass
     selection = Selection("getitem", x, index)
     block = selection.block()
     if selection.is_empty(block):
@@ -53,6 +61,18 @@ def add_at(x: TensorT, index: Any, value: Tensor | complex, /) -> TensorT:
     array([2., 0., 1.])
     """
     return _written("add_at", x, index, value)
+
+
+def _is_plain(index: Any, shape: Sequence[int]) -> bool:
+    """Tell whether an index holds nothing but ints in range, and slices without a step."""
+    entries = index if type(index) is tuple else (index,)
+    for axis, entry in enumerate(entries):
+        if type(entry) is slice:
+            if entry.step is not None or not {type(entry.start), type(entry.stop)} <= _BOUNDS:
+                return False
+        elif type(entry) is not int or not -shape[axis] <= entry < shape[axis]:
+            return False
+    return bool(entries)
 
 
 def _written(name: str, x: Tensor, index: Any, value: Any) -> Tensor:

@@ -22,9 +22,19 @@ class FastPath:
     sparse tensors too, `layout` is the value of that attribute on the dense ones. `reshape` and
     `swapaxes` are the framework's own, where those read every argument as NumPy does, or raise.
     `wholes` are reductions over all axes that take nothing but the tensor, which may be empty.
+    `slices` says that the class reads ints in range, and slices without a step, as NumPy does.
     """
 
-    __slots__ = ("dtypes", "functions", "kernels", "layout", "reshape", "swapaxes", "wholes")
+    __slots__ = (
+        "dtypes",
+        "functions",
+        "kernels",
+        "layout",
+        "reshape",
+        "slices",
+        "swapaxes",
+        "wholes",
+    )
 
     def __init__(
         self,
@@ -32,11 +42,12 @@ class FastPath:
         dtypes: Mapping[Any, DType],
         *,
         layout: object = None,
+        slices: bool = False,
         reshape: Callable[..., Tensor] | None = None,
         swapaxes: Callable[..., Tensor] | None = None,
         wholes: Mapping[str, Callable[..., Tensor]] | None = None,
     ) -> None:
-        self.functions, self.dtypes, self.layout = functions, dtypes, layout
+        self.functions, self.dtypes, self.layout, self.slices = functions, dtypes, layout, slices
         self.reshape, self.swapaxes = reshape or self._reshape_to_ints, swapaxes
         self.kernels: dict[str, dict[Hashable, Callable[..., Any]]] = {}
         for name, (kernel, served) in functions.natives.items():
