@@ -9,6 +9,7 @@ import crosstensor as xt
 from natives import BACKENDS, ROOT, in_fresh_process, run_python
 
 PLUGIN = ROOT / "tests" / "plugin"
+OTHERS = (*BACKENDS[1:], "dask", "cupy")
 
 
 @pytest.fixture(scope="module")
@@ -99,10 +100,10 @@ def test_info_lists_every_backend_and_broken_ones_hide_none(site, tmp_path):
 
 
 def test_info_reports_a_selection_that_cannot_work():
-    hide = f"sys.modules.update({dict.fromkeys(BACKENDS[1:])})"
+    hide = f"sys.modules.update({dict.fromkeys(OTHERS)})"
     code = f"import runpy, sys; {hide}; runpy.run_module('crosstensor', run_name='__main__')"
     result = run_python("-c", code, "info", env={"CROSSTENSOR_BACKEND": "troch"})
     rows = rows_of(result.stdout)
     assert result.returncode == 1
-    assert rows["not"] == f"not installed: {', '.join(BACKENDS[1:])}"
+    assert rows["not"] == f"not installed: {', '.join(OTHERS)}"
     assert "did you mean 'torch'" in rows["selected:"]

@@ -553,3 +553,11 @@ def test_a_tensor_stays_readable_after_its_values_have_been_trained(backend):
     x = BY_NAME["torch csr"](*ENTRIES["ordered"][:2], values)
     x.to_dense().sum().backward()
     check(xt.to_dense(x), backend, dense_of(*ENTRIES["ordered"]))
+
+
+@on("torch")
+def test_a_matrix_may_be_closed_over_under_torch_func(backend):
+    torch = framework(backend)
+    matrix = xt.sparse.coo([[0, 1], [1, 1]], [2.0, 7.0], (2, 2))
+    gradient = torch.func.grad(lambda v: xt.sparse.matmul(matrix, v).sum())
+    check(gradient(torch.ones(2)), backend, [0, 9])

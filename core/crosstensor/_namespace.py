@@ -15,6 +15,8 @@ from crosstensor._selection import use
 from crosstensor._transfer.to import to
 from crosstensor._typing import DeviceLike, DTypeLike, Tensor
 
+__all__ = ["namespace"]
+
 # What these give depends on the selected backend, and not on a tensor.
 _SELECTING = {
     *("arange", "empty", "eye", "from_dlpack", "full", "linspace", "ones", "zeros"),

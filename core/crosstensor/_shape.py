@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias, overload
 
+from crosstensor._compilers import exempt_from_rewriting
 from crosstensor._errors import AxisError, ShapeError, a_type
 from crosstensor._typing import Dims
 
@@ -190,3 +191,6 @@ def normalize_axes(axes: int | Iterable[int], rank: int | None) -> tuple[int, ..
     if len(set(normalized)) != len(normalized):
         raise ShapeError(f"axes {axes} name one axis twice; give each once")
     return normalized
+
+
+exempt_from_rewriting(vars(Shape).values())

@@ -7,6 +7,7 @@ divide by its root.
 from collections.abc import Sequence
 
 from crosstensor import _dtypes
+from crosstensor._compilers import exempt_from_rewriting
 from crosstensor._dimensions import read_shape, static_part
 from crosstensor._dtypes import INEXACT
 from crosstensor._errors import ShapeError
@@ -318,3 +319,6 @@ def _shifted(name: str, x: Tensor, axes: int | Sequence[int] | None, direction: 
     for axis in chosen:
         x = adapter.functions.roll(x, direction * (adapter.tracing.length(x, axis) // 2), axis)
     return x
+
+
+exempt_from_rewriting(globals().values())

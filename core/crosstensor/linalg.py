@@ -1,5 +1,6 @@
 """The standard's linear algebra. The last two axes hold the matrices, and the others a stack."""
 
+from crosstensor._compilers import exempt_from_rewriting
 from crosstensor._functions.decompositions import (
     cholesky,
     eig,
@@ -48,3 +49,6 @@ __all__ = [
     "vecdot",
     "vector_norm",
 ]
+
+
+exempt_from_rewriting(globals().values())

@@ -7,6 +7,7 @@ certain to fail raises `ShapeError`.
 
 from collections.abc import Iterable
 
+from crosstensor._compilers import exempt_from_rewriting
 from crosstensor._errors import ShapeError
 from crosstensor._shape import Shape, ShapeLike, known_product, normalize_axis, read_entries
 from crosstensor._typing import Dims
@@ -208,3 +209,6 @@ def _per_axis(shape: Shape, **lists: Dims | None) -> list[Dims] | None:
 def _listing(shapes: list[Shape]) -> str:
     distinct = list(dict.fromkeys([str(shape) for shape in shapes]))
     return ", ".join(distinct[:8]) + (", ..." if len(distinct) > 8 else "")
+
+
+exempt_from_rewriting(globals().values())

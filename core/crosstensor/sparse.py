@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from crosstensor import _dtypes, _indices, shapes
+from crosstensor._compilers import exempt_from_rewriting
 from crosstensor._dimensions import read_shape
 from crosstensor._dispatch import adapter_of, find_adapter
 from crosstensor._errors import ConversionError, ShapeError, UnsupportedError, suggestion
@@ -252,3 +253,6 @@ def _read_format(format: str) -> str:
             f"use one of: {', '.join(_FORMATS)}"
         )
     return name
+
+
+exempt_from_rewriting(globals().values())

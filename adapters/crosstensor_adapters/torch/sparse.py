@@ -31,11 +31,14 @@ class TorchSparse(SparseStorage):
             return None
         if x.layout is torch.sparse_coo:
             # Tensor.indices wants the entries merged first, by a kernel that trusts them.
-            return list(x._indices().numpy(force=True))
+            rows = x._indices()
+            return None if self.adapter.tracing.is_traced(rows) else list(rows.numpy(force=True))
         by_rows = x.layout in (torch.sparse_csr, torch.sparse_bsr)
         pair = (
             (x.crow_indices(), x.col_indices()) if by_rows else (x.ccol_indices(), x.row_indices())
         )
+        if self.adapter.tracing.is_traced(pair[0]):
+            return None
         starts, indices = (part.numpy(force=True) for part in pair)
         batch = indices.ndim - 1
         is_blocked = x.layout in (torch.sparse_bsr, torch.sparse_bsc)

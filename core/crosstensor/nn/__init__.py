@@ -1,5 +1,6 @@
 """Stateless layers, with the names, the argument order and the layout of `torch.nn.functional`."""
 
+from crosstensor._compilers import exempt_from_rewriting
 from crosstensor.nn._activations import (
     elu,
     gelu,
@@ -47,3 +48,6 @@ __all__ = [
     "softmax",
     "softplus",
 ]
+
+
+exempt_from_rewriting(globals().values())
