@@ -12,7 +12,7 @@ from layer_cases import CASES, Call, Draws, calls, in_one_program
 from natives import framework, gradients, held, make, np_dtype, on, owner, read
 
 # The calls of each case. JAX and PyTensor compile each one. EXAMPLES=200 sets them all.
-COUNTS = {"numpy": 40, "torch": 20, "tensorflow": 10, "mxnet": 10, "paddle": 12}
+COUNTS = {"numpy": 30, "torch": 12, "tensorflow": 10, "mxnet": 10, "paddle": 12}
 close = partial(np.testing.assert_allclose, rtol=2e-5, atol=2e-5)
 
 

@@ -10,7 +10,17 @@ import crosstensor as xt
 from crosstensor import nn
 from crosstensor.capabilities import Layers
 from layer_cases import CASES, calls, in_one_program
-from natives import DEFAULT_FLOAT, DIFFERENTIABLE, check, framework, gradients, make, on, read
+from natives import (
+    DEFAULT_FLOAT,
+    DIFFERENTIABLE,
+    check,
+    framework,
+    gradients,
+    in_fresh_process,
+    make,
+    on,
+    read,
+)
 
 INF, NAN = math.inf, math.nan
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -170,6 +180,17 @@ def test_mxnet_gives_gradients_in_either_mode_and_keeps_the_class_of_array(train
     y.backward(train_mode=training)
     assert type(y) is type(x)
     np.testing.assert_array_equal(x.grad.asnumpy(), [[[[0.25, 0.25], [1.25, 0.25]]]])
+
+
+@pytest.mark.needs("tensorflow")
+def test_tensorflow_convolves_without_onednn():
+    in_fresh_process(
+        """
+        import tensorflow as tf, crosstensor as xt
+        assert xt.nn.conv2d(tf.ones((1, 2, 3, 3)), tf.ones((1, 2, 3, 3))).numpy().item() == 18
+        """,
+        TF_ENABLE_ONEDNN_OPTS="0",
+    )
 
 
 def test_an_empty_batch_gives_an_empty_result(backend):

@@ -7,6 +7,7 @@ import math
 
 import tensorflow as tf
 from tensorflow import Tensor
+from tensorflow.python.util._pywrap_util_port import IsMklEnabled
 
 from crosstensor.capabilities import Layers, native, serves
 from crosstensor.capabilities._kernels.coverage import FLOATS, WIDE_FLOATS
@@ -67,7 +68,12 @@ class TensorFlowLayers(Layers):
     ) -> Tensor:
         is_plain = groups == 1 and not window.is_dilated()
         if is_plain and are_ints(window.padding):
-            padding = [[0, 0], *map(list, window.padding), [0, 0]]
+            margins = [list(pair) for pair in window.padding]
+            if self._may_stay_channels_first(x, weight):
+                padding = [[0, 0], [0, 0], *margins]
+                y = tf.nn.conv2d(x, _filters(weight), window.stride, padding, "NCHW")
+                return self.biased(y, bias)
+            padding = [[0, 0], *margins, [0, 0]]
             y = tf.nn.conv2d(_channels_last(x), _filters(weight), window.stride, padding)
         elif is_plain or _suits_groups(weight, window, groups):
             image = _channels_last(self.padded(x, window.padding, 0))
@@ -75,6 +81,12 @@ class TensorFlowLayers(Layers):
         else:
             return super().conv(x, weight, bias, window, groups)
         return _channels_first(y if bias is None else tf.nn.bias_add(y, bias))
+
+    def _may_stay_channels_first(self, x: Tensor, weight: Tensor) -> bool:
+        """Tell whether oneDNN's forward kernel will do. A graph might run where it is absent."""
+        if not (tf.executing_eagerly() and x.dtype == tf.float32 and IsMklEnabled()):
+            return False
+        return not any(map(self.adapter.tracing.carries_gradient, (x, weight)))
 
     @serves(WIDE_FLOATS)
     def spread(self, x: Tensor, weight: Tensor, window: Window, groups: int) -> Tensor:
