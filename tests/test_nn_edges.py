@@ -187,7 +187,8 @@ def test_tensorflow_convolves_without_onednn():
     in_fresh_process(
         """
         import tensorflow as tf, crosstensor as xt
-        assert xt.nn.conv2d(tf.ones((1, 2, 3, 3)), tf.ones((1, 2, 3, 3))).numpy().item() == 18
+        x = tf.ones((1, 2, 3, 3))
+        assert xt.nn.max_pool2d(xt.nn.conv2d(x, x), 1).numpy().item() == 18
         """,
         TF_ENABLE_ONEDNN_OPTS="0",
     )

@@ -7,6 +7,7 @@ import math
 
 import tensorflow as tf
 from tensorflow import Tensor
+from tensorflow.python.eager.record import could_possibly_record
 from tensorflow.python.util._pywrap_util_port import IsMklEnabled
 
 from crosstensor.capabilities import Layers, native, serves
@@ -25,6 +26,12 @@ def _channels_first(x: Tensor) -> Tensor:
 
 def _filters(weight: Tensor) -> Tensor:
     return tf.transpose(weight, (2, 3, 1, 0))
+
+
+def _may_stay_channels_first(x: Tensor) -> bool:
+    """Tell whether oneDNN's forward kernels will do. A graph might run where they are absent."""
+    is_inference = tf.executing_eagerly() and not could_possibly_record()
+    return is_inference and x.dtype == tf.float32 and IsMklEnabled()
 
 
 def _by_groups(image: Tensor, filters: Tensor, window: Window, groups: int) -> Tensor:
@@ -69,7 +76,7 @@ class TensorFlowLayers(Layers):
         is_plain = groups == 1 and not window.is_dilated()
         if is_plain and are_ints(window.padding):
             margins = [list(pair) for pair in window.padding]
-            if self._may_stay_channels_first(x, weight):
+            if _may_stay_channels_first(x):
                 padding = [[0, 0], [0, 0], *margins]
                 y = tf.nn.conv2d(x, _filters(weight), window.stride, padding, "NCHW")
                 return self.biased(y, bias)
@@ -81,12 +88,6 @@ class TensorFlowLayers(Layers):
         else:
             return super().conv(x, weight, bias, window, groups)
         return _channels_first(y if bias is None else tf.nn.bias_add(y, bias))
-
-    def _may_stay_channels_first(self, x: Tensor, weight: Tensor) -> bool:
-        """Tell whether oneDNN's forward kernel will do. A graph might run where it is absent."""
-        if not (tf.executing_eagerly() and x.dtype == tf.float32 and IsMklEnabled()):
-            return False
-        return not any(map(self.adapter.tracing.carries_gradient, (x, weight)))
 
     @serves(WIDE_FLOATS)
     def spread(self, x: Tensor, weight: Tensor, window: Window, groups: int) -> Tensor:
@@ -103,6 +104,9 @@ class TensorFlowLayers(Layers):
     def max_pool(self, x: Tensor, window: Window) -> Tensor:
         if window.is_dilated():
             return super().max_pool(x, window)
+        if _may_stay_channels_first(x) and self.is_tame(x):
+            padded = self.padded(x, window.padding, -math.inf)
+            return tf.nn.max_pool2d(padded, window.size, window.stride, "VALID", "NCHW")
         image = _channels_last(x)  # Inside a branch, this transpose could not cancel.
 
         def by_kernel() -> Tensor:
