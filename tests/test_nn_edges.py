@@ -126,6 +126,13 @@ def test_a_mask_and_causality_both_hide(backend):
     check(attend(scale=0), backend, [[[[1], [1.5], [7 / 3]]]], rtol=1e-6)
 
 
+@on("numpy", "torch", "tensorflow", "mxnet", "paddle", "pytensor")
+def test_a_float64_transpose_dilates_each_axis_by_its_own_factor(backend):
+    x, weight = make(backend, [[[[1.0]]]]), make(backend, [[[[1.0, 2.0], [3.0, 4.0]]]])
+    expected = [[[[1, 0, 0, 2], [0, 0, 0, 0], [3, 0, 0, 4]]]]
+    check(nn.conv_transpose2d(x, weight, dilation=(2, 3)), backend, expected, "float64")
+
+
 def test_nan_and_minus_infinity_pass_through(backend):
     check(nn.relu(floats(backend, [NAN, -INF, INF])), backend, [NAN, 0, INF])
     x = floats(backend, [[[[1, NAN, NAN, 1, -INF, -INF, 2, 3]]]])

@@ -50,6 +50,8 @@ class MXNetLayers(Layers):
 
     @serves(WIDE_FLOATS)
     def spread(self, x: NDArray, weight: NDArray, window: Window, groups: int) -> NDArray:
+        if window.is_dilated():  # Only MKL-DNN's kernel, which has no float64, is right then.
+            return super().spread(x, weight, window, groups)
         options = _options(window, groups) | {"num_filter": weight.shape[1] * groups}
         return numpy_kernel(partial(mx.npx.deconvolution, **options))(x, weight)
 
