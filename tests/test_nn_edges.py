@@ -128,9 +128,9 @@ def test_a_mask_and_causality_both_hide(backend):
 
 @on("numpy", "torch", "tensorflow", "mxnet", "paddle", "pytensor")
 def test_a_float64_transpose_dilates_each_axis_by_its_own_factor(backend):
-    x, weight = make(backend, [[[[1.0]]]]), make(backend, [[[[1.0, 2.0], [3.0, 4.0]]]])
-    expected = [[[[1, 0, 0, 2], [0, 0, 0, 0], [3, 0, 0, 4]]]]
-    check(nn.conv_transpose2d(x, weight, dilation=(2, 3)), backend, expected, "float64")
+    x, weight = make(backend, [[[[1.0, 10.0]]]]), make(backend, [[[[1.0, 2.0], [3.0, 4.0]]]])
+    y = nn.conv_transpose2d(x, weight, stride=(3, 2), dilation=(2, 3))
+    check(y, backend, [[[[1, 0, 10, 2, 0, 20], [0] * 6, [3, 0, 30, 4, 0, 40]]]], "float64")
 
 
 def test_nan_and_minus_infinity_pass_through(backend):
