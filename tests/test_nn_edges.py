@@ -10,7 +10,17 @@ import crosstensor as xt
 from crosstensor import nn
 from crosstensor.capabilities import Layers
 from layer_cases import CASES, calls, in_one_program
-from natives import DEFAULT_FLOAT, DIFFERENTIABLE, check, framework, gradients, make, on, read
+from natives import (
+    DEFAULT_FLOAT,
+    DIFFERENTIABLE,
+    check,
+    framework,
+    gradients,
+    in_fresh_process,
+    make,
+    on,
+    read,
+)
 
 INF, NAN = math.inf, math.nan
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -116,6 +126,13 @@ def test_a_mask_and_causality_both_hide(backend):
     check(attend(scale=0), backend, [[[[1], [1.5], [7 / 3]]]], rtol=1e-6)
 
 
+@on("numpy", "torch", "tensorflow", "mxnet", "paddle", "pytensor")
+def test_a_float64_transpose_dilates_each_axis_by_its_own_factor(backend):
+    x, weight = make(backend, [[[[1.0, 10.0]]]]), make(backend, [[[[1.0, 2.0], [3.0, 4.0]]]])
+    y = nn.conv_transpose2d(x, weight, stride=(3, 2), dilation=(2, 3))
+    check(y, backend, [[[[1, 0, 10, 2, 0, 20], [0] * 6, [3, 0, 30, 4, 0, 40]]]], "float64")
+
+
 def test_nan_and_minus_infinity_pass_through(backend):
     check(nn.relu(floats(backend, [NAN, -INF, INF])), backend, [NAN, 0, INF])
     x = floats(backend, [[[[1, NAN, NAN, 1, -INF, -INF, 2, 3]]]])
@@ -170,6 +187,18 @@ def test_mxnet_gives_gradients_in_either_mode_and_keeps_the_class_of_array(train
     y.backward(train_mode=training)
     assert type(y) is type(x)
     np.testing.assert_array_equal(x.grad.asnumpy(), [[[[0.25, 0.25], [1.25, 0.25]]]])
+
+
+@pytest.mark.needs("tensorflow")
+def test_tensorflow_convolves_without_onednn():
+    in_fresh_process(
+        """
+        import tensorflow as tf, crosstensor as xt
+        x = tf.ones((1, 2, 3, 3))
+        assert xt.nn.max_pool2d(xt.nn.conv2d(x, x), 1).numpy().item() == 18
+        """,
+        TF_ENABLE_ONEDNN_OPTS="0",
+    )
 
 
 def test_an_empty_batch_gives_an_empty_result(backend):

@@ -7,6 +7,8 @@ import math
 
 import tensorflow as tf
 from tensorflow import Tensor
+from tensorflow.python.eager.record import could_possibly_record
+from tensorflow.python.util._pywrap_util_port import IsMklEnabled
 
 from crosstensor.capabilities import Layers, native, serves
 from crosstensor.capabilities._kernels.coverage import FLOATS, WIDE_FLOATS
@@ -24,6 +26,12 @@ def _channels_first(x: Tensor) -> Tensor:
 
 def _filters(weight: Tensor) -> Tensor:
     return tf.transpose(weight, (2, 3, 1, 0))
+
+
+def _may_stay_channels_first(x: Tensor) -> bool:
+    """Tell whether oneDNN's forward kernels will do. A graph might run where they are absent."""
+    is_inference = tf.executing_eagerly() and not could_possibly_record()
+    return is_inference and x.dtype == tf.float32 and IsMklEnabled()
 
 
 def _by_groups(image: Tensor, filters: Tensor, window: Window, groups: int) -> Tensor:
@@ -67,7 +75,12 @@ class TensorFlowLayers(Layers):
     ) -> Tensor:
         is_plain = groups == 1 and not window.is_dilated()
         if is_plain and are_ints(window.padding):
-            padding = [[0, 0], *map(list, window.padding), [0, 0]]
+            margins = [list(pair) for pair in window.padding]
+            if _may_stay_channels_first(x):
+                padding = [[0, 0], [0, 0], *margins]
+                y = tf.nn.conv2d(x, _filters(weight), window.stride, padding, "NCHW")
+                return self.biased(y, bias)
+            padding = [[0, 0], *margins, [0, 0]]
             y = tf.nn.conv2d(_channels_last(x), _filters(weight), window.stride, padding)
         elif is_plain or _suits_groups(weight, window, groups):
             image = _channels_last(self.padded(x, window.padding, 0))
@@ -91,6 +104,9 @@ class TensorFlowLayers(Layers):
     def max_pool(self, x: Tensor, window: Window) -> Tensor:
         if window.is_dilated():
             return super().max_pool(x, window)
+        if _may_stay_channels_first(x) and self.is_tame(x):
+            padded = self.padded(x, window.padding, -math.inf)
+            return tf.nn.max_pool2d(padded, window.size, window.stride, "VALID", "NCHW")
         image = _channels_last(x)  # Inside a branch, this transpose could not cancel.
 
         def by_kernel() -> Tensor:
