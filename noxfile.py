@@ -5,7 +5,7 @@ from pathlib import Path
 
 import nox
 
-nox.options.sessions = ["lint", "install", "numpy_only", "oldest", "tests"]
+nox.options.sessions = ["lint", "docs", "install", "numpy_only", "oldest", "tests"]
 nox.options.reuse_venv = "yes"
 nox.options.error_on_missing_interpreters = True
 
@@ -72,6 +72,13 @@ def lint(session: nox.Session) -> None:
 
 
 @nox.session
+def docs(session: nox.Session) -> None:
+    """Build the manual into site/."""
+    session.install(*group("docs"))
+    session.run("mkdocs", "build")
+
+
+@nox.session
 def numpy_only(session: nox.Session) -> None:
     """Run the tests with no framework but NumPy, and no SciPy."""
     session.install(*group("test"), "-e", ".")
@@ -109,8 +116,7 @@ def install(session: nox.Session) -> None:
 
 @nox.session(python="3.11")
 def benchmarks(session: nox.Session) -> None:
-    """Run every benchmark, or the one named after --, with its arguments."""
+    """Run every benchmark and draw docs/speed.svg, or run the one named after --."""
     install_frameworks(session, "test", "peers")
-    names = ["calls", "transfer", "long_graphs", "sharpness", "batching", "resnet"]
-    for name, *arguments in [session.posargs] if session.posargs else [[name] for name in names]:
-        session.run("python", f"benchmarks/{name}.py", *arguments)
+    name, *arguments = session.posargs or ["everything"]
+    session.run("python", f"benchmarks/{name}.py", *arguments)

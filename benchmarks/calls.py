@@ -137,7 +137,7 @@ def small(backend: str) -> None:
     rows.append(["geometric mean", "", *(f"{mean:.2f}" for mean in means.values())])
     rows.append(["crosstensor's, on the same calls", "", *(f"{mean:.2f}" for mean in ours)])
     print_table([f"{backend}, times native", "native, µs", *names], rows)
-    record("calls", backend, means)
+    record(backend, means)
 
 
 def large(backend: str) -> None:

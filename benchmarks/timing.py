@@ -58,11 +58,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
-def record(benchmark: str, case: str, figures: Mapping[str, float]) -> None:
+def record(case: str, figures: Mapping[str, float]) -> None:
     """Hand figures to `everything.py`, if that is what runs this."""
     if "BENCHMARK_RECORD" in os.environ:
         with open(os.environ["BENCHMARK_RECORD"], "a") as file:
-            print(json.dumps([benchmark, case, figures]), file=file)
+            print(json.dumps([case, figures]), file=file)
 
 
 def in_own_process(*arguments: str) -> str:

@@ -7,6 +7,9 @@ import doctest
 import inspect
 import os
 import re
+import subprocess
+import sys
+import tomllib
 
 import numpy as np
 import pytest
@@ -22,11 +25,8 @@ PUBLIC = {
     for name in module.__all__
     if inspect.isfunction(getattr(module, name)) or name in ("DType", "Shape", "custom_vjp", "use")
 }
-PAGES = [
-    page
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    if "```python" in page.read_text()
-]
+ALL_PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [page for page in ALL_PAGES if "```python" in page.read_text()]
 
 
 def examples_of(name):
@@ -57,6 +57,21 @@ def test_the_code_on_each_page_runs(page, tmp_path):
     script = tmp_path / "page.py"
     script.write_text("\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)))
     in_fresh_process(f"import runpy; runpy.run_path({str(script)!r})")
+
+
+@pytest.mark.parametrize("page", ALL_PAGES, ids=lambda page: page.name)
+def test_every_other_block_runs_or_is_marked(page, tmp_path):
+    blocks = re.findall(
+        r"(<!-- needs a (?:download|GPU) -->\n)?```(\w*)\n(.*?)```", page.read_text(), re.DOTALL
+    )
+    for mark, language, code in blocks:
+        if language == "toml":
+            assert "crosstensor.adapters" in tomllib.loads(code)["project"]["entry-points"]
+        elif language != "python" and not mark:
+            path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+            subprocess.run(
+                [language, "-ec", code], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
+            )
 
 
 def dense_cell(source, target):

@@ -253,15 +253,6 @@ class DaskFunctions(Functions):
             meta=nothing(1, _INDEX),
         )
 
-
-def _segment_sum(rows: Any, ids: Any, count: int) -> Any:
-    return run_kernel("segment_sum", rows, ids, count)[None]
-
-
-for _name, _member in vars(Elementwise).items():
-    if hasattr(_member, "rule") and _name != "clip_between":
-        setattr(DaskFunctions, _name, native(partial(elementwise, _name)))
-
     def expand_dims(self, x: Array, axis: int) -> Array:
         axes, meta = list(range(x.ndim)), nothing(x.ndim + 1, x.dtype)
         result = [*axes[:axis], -1, *axes[axis:]]
@@ -279,3 +270,12 @@ for _name, _member in vars(Elementwise).items():
         batch = broadcast(*[Shape(self.adapter.static_shape(x))[:-2] for x in (x1, x2)])
         product = Result([*batch, x1.shape[-2], x2.shape[-1]], x1.dtype)
         return over_axes("matmul", (x1, x2), (), product)[0]
+
+
+def _segment_sum(rows: Any, ids: Any, count: int) -> Any:
+    return run_kernel("segment_sum", rows, ids, count)[None]
+
+
+for _name, _member in vars(Elementwise).items():
+    if hasattr(_member, "rule") and _name != "clip_between":
+        setattr(DaskFunctions, _name, native(partial(elementwise, _name)))

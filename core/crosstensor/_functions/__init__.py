@@ -20,7 +20,7 @@ from crosstensor._functions.creation import (
 )
 from crosstensor._functions.data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
 from crosstensor._functions.differences import diff
-from crosstensor._functions.einsum import einsum
+from crosstensor._functions.einstein import einsum
 from crosstensor._functions.elementwise.arithmetic import (
     abs,
     add,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from crosstensor._typing import Tensor
 from crosstensor.capabilities._fast_path import FastPath
-from crosstensor.capabilities._kernels.coverage import ALL, Kernel, Rule, cover
+from crosstensor.capabilities._kernels.coverage import Kernel, cover, rules_of, served_by
 from crosstensor.capabilities._kernels.elementwise import Elementwise
 from crosstensor.capabilities._kernels.fourier import Fourier
 
@@ -26,11 +26,9 @@ class Functions(Fourier):
         self.natives: dict[str, tuple[Kernel, Collection[str]]] = {}
         """The kernels that the backend gives, each with the dtypes that it serves."""
         for name, rule in RULES.items():
-            derivation, own = getattr(Functions, name), getattr(self, name)
-            declared = next(vars(cls)[name] for cls in type(self).__mro__ if name in vars(cls))
-            served = () if declared is derivation else getattr(declared, "dtypes", ALL)
+            own, served = getattr(self, name), served_by(type(self), name)
             self.natives[name] = own, served
-            derived: Kernel = MethodType(derivation, self)
+            derived: Kernel = MethodType(getattr(Functions, name), self)
             if name in vars(Elementwise):
                 derived = self.fused(derived)
             setattr(self, name, cover(self, rule, own, served, derived))
@@ -52,9 +50,4 @@ class Functions(Fourier):
         return False
 
 
-RULES: dict[str, Rule] = {
-    name: member.rule
-    for area in Functions.__mro__
-    for name, member in vars(area).items()
-    if hasattr(member, "rule")
-}
+RULES = rules_of(Functions)

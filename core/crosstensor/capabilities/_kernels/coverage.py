@@ -69,6 +69,18 @@ def serves(dtypes: Collection[str]) -> Callable[[_KernelT], _KernelT]:
     return declare
 
 
+def rules_of(cls: type) -> dict[str, Rule]:
+    """Return the rule of each kernel that a capability declares."""
+    members = [item for area in cls.__mro__ for item in vars(area).items()]
+    return {name: member.rule for name, member in members if hasattr(member, "rule")}
+
+
+def served_by(cls: type, name: str) -> Collection[str]:
+    """Return the dtypes for which a backend gives a kernel of its own."""
+    declared = next(vars(area)[name] for area in cls.__mro__ if name in vars(area))
+    return () if hasattr(declared, "rule") else getattr(declared, "dtypes", ALL)
+
+
 def cover(
     kernels: "Elementwise", rule: Rule, own: Kernel, served: Collection[str], derived: Kernel
 ) -> Kernel:

@@ -3,7 +3,7 @@
 from types import MethodType
 from typing import TYPE_CHECKING
 
-from crosstensor.capabilities._kernels.coverage import ALL, Rule, cover
+from crosstensor.capabilities._kernels.coverage import cover, rules_of, served_by
 from crosstensor.capabilities._layers.losses import Losses
 from crosstensor.capabilities._layers.norms import Norms
 from crosstensor.capabilities._layers.products import Products
@@ -22,17 +22,7 @@ class Layers(Products, Resizing, Norms, Losses):
 
     def __init__(self, adapter: "Adapter") -> None:
         super().__init__(adapter)
-        for name, rule in _RULES.items():
-            derivation, own = getattr(Layers, name), getattr(self, name)
-            declared = next(vars(cls)[name] for cls in type(self).__mro__ if name in vars(cls))
-            served = () if declared is derivation else getattr(declared, "dtypes", ALL)
-            derived = MethodType(derivation, self)
+        for name, rule in rules_of(Layers).items():
+            own, served = getattr(self, name), served_by(type(self), name)
+            derived = MethodType(getattr(Layers, name), self)
             setattr(self, name, cover(adapter.functions, rule, own, served, derived))
-
-
-_RULES: dict[str, Rule] = {
-    name: member.rule
-    for area in Layers.__mro__
-    for name, member in vars(area).items()
-    if hasattr(member, "rule")
-}

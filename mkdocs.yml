@@ -1,0 +1,41 @@
+site_name: crosstensor
+strict: true
+theme: readthedocs
+validation:
+  anchors: warn
+  omitted_files: warn
+nav:
+  - index.md
+  - backends.md
+  - moving.md
+  - sparse.md
+  - shapes.md
+  - functions.md
+  - support.md
+  - batching.md
+  - models.md
+  - gradients.md
+  - migrating.md
+  - testing.md
+  - conformance.md
+  - adapters.md
+  - architecture.md
+  - performance.md
+  - comparison.md
+  - limits.md
+  - reference.md
+markdown_extensions:
+  - pycon
+  - pymdownx.superfences
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [core]
+          options:
+            show_root_heading: true
+            show_root_full_path: true
+            show_source: false
+            separate_signature: false
+            filters: public

@@ -1,0 +1,56 @@
+"""Every public name is a promise, so a change to one has to be made in public_api.txt too.
+
+To write the list anew: UPDATE_DOCS=1 ./nox -s tests -- tests/test_public_api.py
+"""
+
+import inspect
+import os
+from importlib import import_module
+from pathlib import Path
+
+import crosstensor as xt
+from natives import in_fresh_process
+
+LIST = Path(__file__).with_name("public_api.txt")
+SHIMS = ("keras_backend", "mxnet_nd", "tensor_util", "theano_sparse")
+
+
+def signature(function):
+    """Write the names, kinds and defaults of the parameters."""
+    parameters = inspect.signature(function).parameters.values()
+    return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
+
+
+def described(name, member):
+    if inspect.ismodule(member):
+        for each in member.__all__:
+            yield from described(f"{name}.{each}", getattr(member, each))
+    elif inspect.isclass(member) and member.__module__.startswith("crosstensor"):
+        yield f"class {name}"
+        # The methods of a capability are its kernels, which are added to with each function.
+        for each, attribute in () if ".capabilities." in name else sorted(vars(member).items()):
+            if not each.startswith("_") or (each == "__init__" and inspect.isfunction(attribute)):
+                yield from described(f"{name}.{each}", attribute)
+    else:
+        yield name + (signature(member) if inspect.isfunction(member) else "")
+
+
+def test_the_public_names_and_signatures_are_those_listed():
+    lines = list(described("xt", xt))
+    for shim in SHIMS:
+        lines += described(f"shims.{shim}", import_module(f"crosstensor.shims.{shim}"))
+    if os.environ.get("UPDATE_DOCS"):
+        LIST.write_text("".join(f"{line}\n" for line in lines))
+    assert lines == LIST.read_text().splitlines()
+
+
+def test_a_part_is_imported_when_it_is_first_used():
+    in_fresh_process("""
+        import sys, pytest, crosstensor as xt
+
+        assert "add" in dir(xt) and "crosstensor._functions" not in sys.modules
+        xt.add
+        assert "crosstensor._functions" in sys.modules and "crosstensor.nn" not in sys.modules
+        with pytest.raises(AttributeError, match="did you mean 'concat'"):
+            xt.concatenate
+    """)
