@@ -24,9 +24,7 @@ nav:
   - comparison.md
   - limits.md
   - reference.md
-markdown_extensions:
-  - pycon
-  - pymdownx.superfences
+exclude_docs: fences.py
 plugins:
   - search
   - mkdocstrings:
@@ -39,3 +37,4 @@ plugins:
             show_source: false
             separate_signature: false
             filters: public
+            extensions: [docs/fences.py]

@@ -48,14 +48,14 @@ def example(session: nox.Session) -> None:
 
 @nox.session(python="3.11")
 def tests(session: nox.Session) -> None:
-    """Run the tests on all seven frameworks in one environment. Arguments after -- go to pytest."""
+    """Run the tests on the frameworks in one environment. Arguments after -- go to pytest."""
     install_frameworks(session, "test")
     session.run("pytest", *session.posargs or ["-q", "--numprocesses=auto", "--maxprocesses=4"])
 
 
 @nox.session(python="3.11")
 def pretrained(session: nox.Session) -> None:
-    """Download ResNet-18 and distilgpt2, and check the two examples on all seven frameworks."""
+    """Download ResNet-18 and distilgpt2, and check the two examples on each framework."""
     install_frameworks(session, "test", "pretrained")
     session.run("pytest", "tests/pretrained_checks.py", *session.posargs or ["-q"])
 
