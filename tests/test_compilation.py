@@ -64,6 +64,7 @@ PROGRAMS = {
     "to a tensor": lambda x: xt.to(xt.to(x, "cpu", "float16"), x),
     "to in a nest": lambda x: xt.to({"x": [x]}, "float16")["x"][0],
     "a NumPy class as a dtype": lambda x: xt.astype(x, np.float16),
+    "bfloat16 numbers": lambda x: xt.to(xt.asarray([1.5], dtype="bfloat16", like=x), x),
     "plain slices": lambda x: xt.getitem(x, (-1, slice(1, None))),
     "a namespace": lambda x: xt.namespace(x).zeros(2, dtype=xt.namespace(x).int32),
 }

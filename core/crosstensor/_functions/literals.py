@@ -59,8 +59,8 @@ def to_array(
             return np.array([n - (n >> 63 << 64) for n in numbers], "int64").astype("uint64")
         return np.array(numbers, dtype.dtype)
     exact = np.array(numbers, "complex128" if kind == "complex" else "float64")
-    if under_dynamo():
-        return exact.astype(dtype.name)
+    if under_dynamo():  # There NumPy has no bfloat16, and `asarray` casts the tensor.
+        return exact if dtype is _dtypes.bfloat16 else exact.astype(dtype.name)
     return cast_on_host(exact, dtype)
 
 
