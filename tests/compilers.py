@@ -9,8 +9,6 @@ import crosstensor as xt
 from crosstensor.testing._suite.running import cases_of
 from natives import framework
 
-_FACTORING = ("linalg.qr", "linalg.svd", "linalg.svdvals")
-
 
 def compiled(backend, function, **options):
     module = framework(backend)
@@ -87,12 +85,9 @@ def traceable_cases(function, backend, knows_lengths=True):
         parts = result if isinstance(result, (list, tuple)) else [result]
         return any(isinstance(part, np.ndarray) for part in parts)
 
-    def needs_a_length(case):
-        """The number of parts, and of the factors of an empty stack, must be known beforehand."""
-        return function == "unstack" or (function in _FACTORING and not case.args[0].size)
-
-    cases = [c for c in cases_of(function, backend) if c.is_traceable and has_tensors(c.expected)]
-    return [case for case in cases if knows_lengths or not needs_a_length(case)]
+    if function == "unstack" and not knows_lengths:  # The number of parts must be known.
+        return []
+    return [c for c in cases_of(function, backend) if c.is_traceable and has_tensors(c.expected)]
 
 
 def sampled(cases, count, *seed):

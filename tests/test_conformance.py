@@ -1,7 +1,7 @@
 """The conformance suite on every backend: as it is, under compilers, and differentiated.
 
-Compiling is slow, so by default a sample of each function's cases is compiled, and of its gradients
-on JAX. To run all of them: THOROUGH=1 ./nox -s tests -- tests/test_conformance.py
+Compiling is slow, so by default only a sample of each function's cases runs under a compiler or on
+JAX. To run all of them: THOROUGH=1 ./nox -s tests -- tests/test_conformance.py
 """
 
 from functools import partial
@@ -12,8 +12,8 @@ import crosstensor as xt
 from compilers import run_compiled, sampled, traceable_cases
 from crosstensor._cli.reports import cell
 from crosstensor.testing._suite import FUNCTIONS
-from crosstensor.testing._suite.running import describe, fault_in
-from natives import DIFFERENTIABLE, on
+from crosstensor.testing._suite.running import cases_of, describe, fault_in
+from natives import BACKENDS, DIFFERENTIABLE, on
 from slopes import assert_right_gradients, smooth_cases
 from support import SUPPORT
 
@@ -33,6 +33,17 @@ def test_the_suite_and_the_table_have_every_function():
     assert list(SUPPORT) == FUNCTIONS
 
 
+@on("jax")
+@each_function
+def test_results_on_jax_are_numpys(backend, function):
+    """JAX compiles each op anew for each shape and dtype."""
+    cases = sampled(cases_of(function, backend), 7, function)
+    faults = {describe(function, case): fault_in(function, case, backend) for case in cases}
+    assert set(faults.values()) == {None}
+    assert SUPPORT[function][backend] == "yes"
+
+
+@on(*[name for name in BACKENDS if name != "jax"])
 @each_function
 def test_results_are_numpys_or_the_table_says_why_not(backend, function):
     (outcome,) = xt.testing.conformance(backend, function)

@@ -75,7 +75,7 @@ def test_compare_finds_where_native_operators_part():
     x = np.array([[1, 2]], "int32")
     portable = compare(lambda x, axis: xt.sum(xt.multiply(x, 0.5), axis=axis), x, 1)
     assert portable
-    assert [xt.backend_of(result) for result in portable.results.values()] == list(BACKENDS)
+    assert [xt.backend_of(result) for result in portable.results.values()] == [*BACKENDS, "dask"]
 
     native = compare(lambda x: x * 0.5, x)
     assert not native

@@ -161,7 +161,6 @@ class JaxFunctions(Functions):
     svdvals = native(jnp.linalg.svdvals, _LAPACK)
     eigh = native(jnp.linalg.eigh, _LAPACK)
     eigvalsh = native(jnp.linalg.eigvalsh, _LAPACK)
-    eig = native(jnp.linalg.eig, _LAPACK)
     eigvals = native(jnp.linalg.eigvals, _LAPACK)
     fftn = native(jnp.fft.fftn)
     ifftn = native(jnp.fft.ifftn)
@@ -227,3 +226,7 @@ class JaxFunctions(Functions):
     @serves(_LAPACK)
     def qr(self, x: Array, complete: bool) -> Sequence[Array]:
         return jnp.linalg.qr(x, "complete" if complete else "reduced")
+
+    @serves(_LAPACK)
+    def eig(self, x: Array) -> Sequence[Array]:
+        return lax.linalg.eig(x, compute_left_eigenvectors=False, enable_eigvec_derivs=True)

@@ -201,6 +201,8 @@ class PaddleFunctions(Functions):
     @serves(_REAL)
     def segment_sum(self, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
         sums = self.zeros([count, *self.dims(x)[1:]], self.adapter.dtype(x), self.adapter.device(x))
+        if 0 in x.shape:  # The kernel's result would be empty too.
+            return sums + paddle.sum(x).astype(x.dtype)
         return paddle.scatter_nd_add(sums, paddle.unsqueeze(ids, 1), x)
 
     def nonzero(self, mask: Tensor) -> Tensor:

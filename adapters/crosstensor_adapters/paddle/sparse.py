@@ -43,8 +43,6 @@ class PaddleSparse(SparseStorage):
         return counts.expand(), np.concatenate([m.expand() for m in matrices]), columns
 
     def values(self, x: Tensor) -> Tensor:
-        if isinstance(x, Tensor) and x.is_sparse_csr() and not x.nnz():  # They were never written.
-            return self.adapter.functions.zeros([0], self.adapter.dtype(x), self.adapter.device(x))
         if x.is_sparse_csr() and not x.stop_gradient and not self.is_linked(x):
             # The backward pass of `values` knows only COO. Both formats store them in one order.
             return x.to_sparse_coo(x.ndim).values()

@@ -190,10 +190,12 @@ def _as_real(adapter: Adapter, values: Tensor, x: Tensor) -> Tensor:
     return functions.cast(values, real_part(adapter.dtype(x)))
 
 
-def _lesser(adapter: Adapter, x: Tensor) -> int:
+def _lesser(adapter: Adapter, x: Tensor) -> Dimension:
     """Return the shorter side of the matrices in an empty tensor."""
-    sides = known_dims(adapter, x)[-2:]
-    return 0 if 0 in sides else min([adapter.functions.known_length(x, axis) for axis in (-2, -1)])
+    sides, (rows, columns) = known_dims(adapter, x)[-2:], adapter.functions.dims(x)[-2:]
+    if None not in sides:
+        return min(rows, columns)
+    return 0 if 0 in sides else rows - adapter.tracing.at_least_zero(rows - columns)
 
 
 def _identities(adapter: Adapter, x: Tensor, rows: Dimension, columns: Dimension) -> Tensor:
