@@ -10,7 +10,7 @@ from compilers import run_compiled, sampled, traceable_cases
 from crosstensor._cli.reports import cell
 from crosstensor.testing._suite import FUNCTIONS
 from crosstensor.testing._suite.running import describe, fault_in
-from natives import check, in_fresh_process
+from natives import check, framework, in_fresh_process
 from support import SUPPORT
 
 pytestmark = pytest.mark.needs("dask")
@@ -88,6 +88,24 @@ def test_unknown_chunks_that_do_not_line_up_never_broadcast(da):
     x = da.arange(4, chunks=2)
     with pytest.raises(xt.ShapeError, match="compute_chunk_sizes"):
         computed(xt.add(x[x != 0], x[x != 3]))
+
+
+@pytest.mark.parametrize("name", ["max", "min", "argmax", "cumulative_sum", "sum", "sort", "flip"])
+@pytest.mark.parametrize("knows_lengths", [True, False], ids=["known", "unknown"])
+def test_chunks_that_a_mask_has_emptied_change_nothing(da, name, knows_lengths):
+    values, function = np.arange(12.0).reshape(6, 2), getattr(xt, name)
+    x = da.from_array(values, chunks=2)
+    rows = x[x[:, 0] > 6]
+    with framework("dask").config.set(scheduler="sync"):
+        rows = rows.compute_chunk_sizes() if knows_lengths else rows
+    check(computed(function(rows, axis=0)), "numpy", function(values[4:], axis=0))
+
+
+def test_indices_that_are_not_known_yet_are_checked_when_they_are(da):
+    x = da.arange(4, chunks=2)
+    for result in (xt.take(x, x - 5), xt.take_along_axis(x, x - 5), xt.segment_sum(x, x - 1, 4)):
+        with pytest.raises(IndexError, match="out of range"):
+            computed(result)
 
 
 @pytest.mark.parametrize("library", ["scipy", "sparse"])

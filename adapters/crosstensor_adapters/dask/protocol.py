@@ -52,8 +52,7 @@ class DaskAdapter(xt.Adapter):
 
     def to_numpy(self, x: da.Array) -> Array:
         held = self.exchange.view(x)
-        # The result may be a chunk that the graph holds, or a read-only broadcast of one.
-        return np.array(xt.to(x.compute(), "numpy") if held is None else held)
+        return np.asarray(x.compute() if held is None else held)
 
     def from_numpy(self, array: Array) -> da.Array:
         return da.from_array(array, chunks="auto" if array.size else -1, name=False)
