@@ -19,7 +19,10 @@ from support import SUPPORT
 
 THROUGH_COMPLEX = [name for name in FUNCTIONS if SUPPORT[name]["mxnet"] != "yes"]
 
-each_function = pytest.mark.parametrize("function", FUNCTIONS)
+each_function = pytest.mark.parametrize(
+    "function",
+    [pytest.param(f, marks=pytest.mark.needs(*["scipy"] * (f == "sparse.coo"))) for f in FUNCTIONS],
+)
 
 
 def test_the_suite_and_the_table_have_every_function():

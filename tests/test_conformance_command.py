@@ -33,6 +33,7 @@ def counts(result):
     return {row.split()[0]: tuple(map(int, row.split()[1:4])) for row in rows}
 
 
+@pytest.mark.needs("scipy")
 def test_a_sound_backend_passes_what_it_has(conformance, tmp_path):
     result = conformance(" NP", "sound", "--functions", f"{PROTOCOL}, EXP", "--json", "out.json")
     assert (result.returncode, result.stderr) == (0, "numpy ......\nsound .....u\n")

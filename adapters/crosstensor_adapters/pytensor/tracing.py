@@ -17,6 +17,9 @@ from crosstensor._typing import Array, Dimension
 from crosstensor.capabilities import Tracing
 from crosstensor_adapters.pytensor.evaluation import evaluate
 
+# In later versions of PyTensor, the general op serves for this too.
+_VECTOR_INDEXING = getattr(subtensor, "AdvancedSubtensor1", ())
+
 _ARITHMETIC = {
     scalar.Add: "add",
     scalar.Sub: "subtract",
@@ -82,7 +85,7 @@ class PyTensorTracing(Tracing):
                     lambda *at: subtensor.indices_from_subtensor(at, op.idx_list),
                     inputs[1:],
                 )
-            case subtensor.AdvancedSubtensor1():
+            case _ if isinstance(op, _VECTOR_INDEXING):
                 return steps.gather(inputs[0], inputs[1], 0)
             case subtensor.AdvancedSubtensor() if op.idx_list == (0,) and inputs[1].dtype != "bool":
                 return steps.gather(inputs[0], inputs[1], 0)

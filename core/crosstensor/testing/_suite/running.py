@@ -12,7 +12,7 @@ import crosstensor
 from crosstensor import _dtypes, _nests
 from crosstensor._dispatch import find_adapter
 from crosstensor._dtypes import INEXACT
-from crosstensor._errors import UnsupportedError, a_type
+from crosstensor._errors import BackendError, UnsupportedError, a_type
 from crosstensor._protocol import Adapter
 from crosstensor._registry import adapter_named
 from crosstensor._selection import use
@@ -21,6 +21,8 @@ from crosstensor._typing import Array
 from crosstensor.testing._closeness import TOLERANCES
 from crosstensor.testing._conformance import Outcome
 from crosstensor.testing._suite.cases import GENERATORS, Case, Draw, dtype_of, wide
+
+_REFUSALS = UnsupportedError, BackendError  # The second is for an optional package, such as SciPy.
 
 # Zeros have a sign in all functions, and the standard leaves it open only in these.
 _UNSIGNED_ZEROS = ("maximum", "minimum")
@@ -47,7 +49,7 @@ def check(function: str, backend: str, seed: int = 0) -> Outcome:
     for case in cases_of(function, backend, seed):
         try:
             fault = fault_in(function, case, backend)
-        except UnsupportedError as error:
+        except _REFUSALS as error:
             unsupported.append(str(error).partition(";")[0])
         else:
             passed += fault is None
@@ -107,7 +109,7 @@ def fault_in(
                     if adapter.to_numpy(x).tobytes() != array.tobytes()
                 ],
             ]
-        except UnsupportedError:
+        except _REFUSALS:
             raise
         except Exception as error:
             if is_refusal and isinstance(error, case.expected):
