@@ -67,6 +67,10 @@ class PyTensorTracing(Tracing):
                 return steps.same(inputs[0])
             case basic.MakeVector():
                 return steps.stack(inputs) if inputs else steps.constant([])
+            case basic.Join(axis=axis):  # Older versions take the axis as an input.
+                return steps.concat(inputs, axis)
+            case basic.Split(axis=axis):
+                return steps.split(inputs[0], axis, node.index, inputs[1])
             case basic.Join():
                 return steps.concat(inputs[1:], inputs[0])
             case basic.Split():
