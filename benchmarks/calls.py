@@ -168,27 +168,36 @@ def compiled(backend: str) -> None:
 
     def twin(batch):
         r, g, b = split(swapped(batch), 3)
-        return swapped(lib.concat([b - MEAN_B, g - MEAN_G, r - MEAN_R], 0))
+        return swapped(lib.concat([b - MEAN_B, g - MEAN_G, r - MEAN_R], axis=0))
 
     compiler = getattr(module, {"torch": "compile", "jax": "jit"}.get(backend, "function"))
-    batch = xt.to(np.random.default_rng(0).random((8, 3, 224, 224), "float32"), backend, copy=True)
-    functions = {"twin": compiler(twin), "crosstensor": compiler(preprocess)}
-    xt.testing.assert_close(*(function(batch) for function in functions.values()))
-    forms = {name: (lambda f=f: finished(f(batch))) for name, f in functions.items()}
-    times = interleaved(forms, rounds=301, seconds=0.002)
-    row = [backend, f"{times['twin'] * 1e6:.0f}", f"{times['crosstensor'] / times['twin']:.3f}"]
-    print_table(["compiled", "twin, µs", "times the twin"], [row])
+    rows = []
+    for size in (8, 64):
+        photos = np.random.default_rng(0).random((size, 3, 224, 224), "float32")
+        batch = xt.to(photos, backend, copy=True)
+        if backend == "torch":  # Or else the second size would compile for any.
+            module.compiler.reset()
+        functions = {"twin": compiler(twin), "crosstensor": compiler(preprocess)}
+        xt.testing.assert_close(*(function(batch) for function in functions.values()))
+        forms = {name: (lambda f=f, x=batch: finished(f(x))) for name, f in functions.items()}
+        times = interleaved(forms, rounds=201, seconds=0.002)
+        ratio = times["crosstensor"] / times["twin"]
+        rows.append([size, f"{times['twin'] * 1e6:.0f}", f"{ratio:.3f}"])
+    print_table([f"{backend}, compiled: photos", "twin, µs", "times the twin"], rows)
 
 
 def imports() -> None:
-    def seconds(name: str) -> float:
-        code = f"from time import perf_counter as t; a = t(); import {name}; print(t() - a)"
+    def seconds(statement: str) -> float:
+        code = f"from time import perf_counter as t; a = t(); {statement}; print(t() - a)"
         return float(subprocess.check_output([sys.executable, "-c", code]))
 
-    pairs = [(seconds("numpy"), seconds("crosstensor")) for _ in range(41)]
-    alone, ours = map(statistics.median, zip(*pairs, strict=True))
-    row = [f"{alone * 1e3:.1f}", f"{ours * 1e3:.1f}", f"{ours / alone:.2f}"]
-    print_table(["import numpy, ms", "import crosstensor, ms", "ratio"], [row])
+    statements = ("import numpy", "import crosstensor", "from crosstensor import add")
+    rounds = [[seconds(statement) for statement in statements] for _ in range(41)]
+    times = list(map(statistics.median, zip(*rounds, strict=True)))
+    rows = [
+        [s, f"{t * 1e3:.0f}", f"{t / times[0]:.2f}"] for s, t in zip(statements, times, strict=True)
+    ]
+    print_table(["statement", "ms", "times import numpy"], rows)
 
 
 if __name__ == "__main__":

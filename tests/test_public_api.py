@@ -44,13 +44,13 @@ def test_the_public_names_and_signatures_are_those_listed():
     assert lines == LIST.read_text().splitlines()
 
 
-def test_a_part_is_imported_when_it_is_first_used():
+def test_the_library_is_imported_when_it_is_first_used():
     in_fresh_process("""
-        import sys, pytest, crosstensor as xt
+        import sys, crosstensor as xt
+        from concurrent.futures import ThreadPoolExecutor
 
-        assert "add" in dir(xt) and "crosstensor._functions" not in sys.modules
-        xt.add
-        assert "crosstensor._functions" in sys.modules and "crosstensor.nn" not in sys.modules
-        with pytest.raises(AttributeError, match="did you mean 'concat'"):
-            xt.concatenate
+        assert "add" in dir(xt) and not hasattr(xt, "concatenate")
+        assert "crosstensor._functions" not in sys.modules
+        with ThreadPoolExecutor(8) as pool:
+            assert len(list(pool.map(lambda name: getattr(xt, name), xt.__all__[::-1]))) > 200
     """)

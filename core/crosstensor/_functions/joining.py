@@ -136,20 +136,14 @@ def _new_axis(axis: int, rank: int | None) -> int:
 
 def _directly(name: str, arrays: Sequence[Tensor], axis: Any, new_axes: int) -> Any:
     """Join on the fast path, or return None."""
-    if not isinstance(arrays, (list, tuple)):
-        raise TypeError(f"{name} takes a list of tensors, not {a_type(arrays)}; wrap it")
-    if not arrays:
-        raise ShapeError(f"there is nothing to {name}; give at least one tensor")
     try:
-        first = arrays[0]
+        first = arrays[0] if type(arrays) is list or type(arrays) is tuple else None
         cls = type(first)
         path = FAST_PATHS[id(cls)]
-        dtype, rank, layout = first.dtype, first.ndim, path.layout
-        if layout is not None and first.layout is not layout:
-            return None
-        for x in arrays[1:]:
+        dtype, rank, layout = first.dtype, first.ndim, path.layout  # type: ignore[union-attr]
+        for x in arrays:
             # Ranks are compared because torch joins an empty 1-D tensor to any other.
-            if type(x) is not cls or x.dtype is not dtype or x.ndim != rank:
+            if x is not first and (type(x) is not cls or x.dtype is not dtype or x.ndim != rank):
                 return None
             if layout is not None and x.layout is not layout:
                 return None
@@ -158,4 +152,8 @@ def _directly(name: str, arrays: Sequence[Tensor], axis: Any, new_axes: int) -> 
             return path.kernels[name][dtype](arrays, axis % rank)
     except Exception:
         pass
+    if not isinstance(arrays, (list, tuple)):
+        raise TypeError(f"{name} takes a list of tensors, not {a_type(arrays)}; wrap it")
+    if not arrays:
+        raise ShapeError(f"there is nothing to {name}; give at least one tensor")
     return None

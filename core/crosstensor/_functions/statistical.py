@@ -173,10 +173,11 @@ def _directly(name: str, x: Any, axis: AxisLike, keepdims: bool) -> Any:
     """Reduce on the fast path, or return None."""
     try:
         path = FAST_PATHS[id(type(x))]
-        if path.layout is not None and x.layout is not path.layout:
+        layout, wholes = path.layout, path.wholes
+        if layout is not None and x.layout is not layout:
             return None
-        if axis is None and not keepdims and name in path.wholes:
-            return path.wholes[name][x.dtype](x)
+        if axis is None and not keepdims and name in wholes:
+            return wholes[name][x.dtype](x)
         shape = x.shape
         if shape and 0 not in shape:
             if axis is None:
