@@ -140,6 +140,26 @@ def test_a_tensor_closed_over_is_never_taken_for_a_constant(backend):
         check(xt.concat(gradient(*arguments)), backend, [1, 2])
 
 
+@on("torch", "tensorflow", "paddle", "pytensor")
+def test_a_second_derivative_with_a_tensor_closed_over_is_whole_or_refused(backend):
+    def product(x, weight):
+        scale = with_rules(
+            lambda x: xt.multiply(x, weight),
+            lambda x: (scale(x), None),
+            lambda _, g: (xt.multiply(g, weight),),
+        )
+        return scale(x)
+
+    arguments = make(backend, 2, "float32"), make(backend, 5, "float32")
+    with pytest.raises(xt.UnsupportedError, match=r"closes over.* pass .*argument"):
+        xt.grad(xt.grad(product, 1), 0)(*arguments)
+    if backend == "paddle":  # It cannot start one backward pass inside another.
+        with pytest.raises(xt.UnsupportedError, match="pass such tensors as arguments"):
+            xt.grad(xt.grad(product, 0), 1)(*arguments)
+    else:
+        check(xt.grad(xt.grad(product, 0), 1)(*arguments), backend, 1)
+
+
 @on("torch")
 def test_the_result_may_be_changed_in_place(backend):
     same = with_rules(lambda x: x, lambda x: (x, None), lambda _, g: (3 * g,))

@@ -343,3 +343,20 @@ def test_bad_options_and_nests_are_refused():
 def test_two_frameworks_in_one_call_are_refused():
     with pytest.raises(xt.BackendError, match=r"xt\.to"):
         xt.grad(dot)(floats("torch", 1), floats("jax", 1))
+
+
+@pytest.mark.needs("torch")
+@on("tensorflow", "mxnet", "paddle", "pytensor")
+def test_a_float64_gradient_has_float64_precision(backend):
+    names = "erf exp expm1 log log1p log2 log10 sqrt sin cos tan sinh cosh tanh asin acos atan"
+    functions = [getattr(xt, name) for name in [*names.split(), "asinh", "atanh", "reciprocal"]]
+    functions += [lambda x: xt.acosh(xt.add(x, 1)), lambda x: xt.pow(0.1, x)]
+    for name in ("pow", "atan2", "hypot", "logaddexp"):
+        functions.append(lambda x, name=name: getattr(xt, name)(x, 0.3))
+
+    def loss(rows):
+        return xt.sum(xt.stack([f(x) for f, x in zip(functions, xt.unstack(rows), strict=True)]))
+
+    rows = np.tile([0.1, 0.45, 0.9], (len(functions), 1))
+    found, expected = (read(xt.grad(loss)(xt.to(rows, name))) for name in (backend, "torch"))
+    np.testing.assert_allclose(found, expected, rtol=1e-13)

@@ -18,7 +18,12 @@ SHIMS = ("keras_backend", "mxnet_nd", "tensor_util", "theano_sparse")
 def signature(function):
     """Write the names, kinds and defaults of the parameters."""
     parameters = inspect.signature(function).parameters.values()
-    return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
+    bare = [p.replace(annotation=p.empty, default=in_order(p.default)) for p in parameters]
+    return str(inspect.Signature(bare))
+
+
+def in_order(default):
+    return sorted(default) if isinstance(default, frozenset) else default
 
 
 def described(name, member):

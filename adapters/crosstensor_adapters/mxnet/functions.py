@@ -111,7 +111,6 @@ class MXNetFunctions(Functions):
     asinh = _native(mx.np.arcsinh, WIDE_FLOATS)
     acosh = _native(mx.np.arccosh, WIDE_FLOATS)
     atanh = _native(mx.np.arctanh, WIDE_FLOATS)
-    erf = _native(mx.npx.erf, WIDE_FLOATS)
     bitwise_and = _native(mx.np.bitwise_and, INTS)
     bitwise_or = _native(mx.np.bitwise_or, INTS)
     bitwise_xor = _native(mx.np.bitwise_xor, INTS)
@@ -168,6 +167,17 @@ class MXNetFunctions(Functions):
                 else x.as_np_ndarray().reshape_view(()),
                 x,
             )
+
+    @serves(WIDE_FLOATS)
+    @staticmethod
+    @numpy_kernel
+    def erf(x: NDArray) -> NDArray:
+        y = mx.npx.erf(x)
+        if x.dtype != np.float64 or not mx.autograd.is_recording():
+            return y
+        # The gradient's kernel divides by a root of pi that has single precision.
+        root = math.sqrt(math.pi)
+        return y - (y.detach() - y) * (float(np.float32(root)) / root - 1)
 
     @serves(WIDE_INTS)
     def quotient(self, x1: NDArray, x2: NDArray) -> NDArray:

@@ -117,7 +117,6 @@ class NumPyFunctions(Functions):
     round = native(np.rint, _REAL & FLOATS)
     floor_divide = native(np.floor_divide, INTS)
     erf = native(erf, WIDE_FLOATS)
-    clip = native(np.clip, _OWN)
 
     concat = native(np.concatenate)
     stack = native(np.stack)
@@ -198,9 +197,19 @@ class NumPyFunctions(Functions):
         joined.real, joined.imag = real, imag
         return joined
 
+    @serves(_OWN)
+    def clip(self, x: Array, low: Array | None, high: Array | None) -> Array:
+        if low is None or high is None:
+            return np.minimum(x, high) if low is None else np.maximum(x, low)
+        # Before 1.25, NumPy takes a bound that is a lone NaN for no bound.
+        is_nan = [bound.ndim == 0 and bound != bound for bound in (low, high)]
+        return np.minimum(np.maximum(x, low), high) if True in is_nan else x.clip(low, high)
+
     @serves(WIDE_FLOATS)
     def clip_between(self, x: Array, low: float, high: float) -> Array:
         number = x.dtype.type
+        if low != low or high != high:
+            return np.full_like(x, np.nan)
         return x.clip(number(low), number(high))
 
     def reshape(self, x: Array, shape: Sequence[int]) -> Array:

@@ -168,7 +168,22 @@ class Transforms(Capability):
 
     def _attached(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
         """As `graft`. The values keep their own gradient, which leads to tensors closed over."""
-        return values and self.graft(inputs, values, lambda given: [*backward(given), *given])
+
+        def refuse(seconds: Tensors) -> Sequence[Tensor | None]:
+            found = [self.adapter.tracing.value(g) for g in self._detached(seconds)]
+            if all([g is not None and not g.any() for g in found]):  # Paddle sends zeros here.
+                return [None] * (len(inputs) + len(values))
+            raise UnsupportedError(
+                "the gradient of a tensor that a custom_vjp function closes over has no "
+                "derivative; pass the tensor as an argument"
+            )
+
+        def both(given: Tensors) -> Sequence[Tensor | None]:
+            # That gradient is cut off from the inputs, so its own derivative would lack a term.
+            onward = self.graft(inputs, given, refuse) if self.is_recording(inputs) else given
+            return [*backward(given), *onward]
+
+        return values and self.graft(inputs, values, both)
 
 
 class Run:

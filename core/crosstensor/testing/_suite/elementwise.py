@@ -37,6 +37,12 @@ def _expm1(x: Array) -> Array:
     return np.where(np.abs(x.real) < 1, np.expm1(x), np.exp(x) - 1)
 
 
+def _pow(x: Array, y: Array) -> Array:
+    if x.dtype.kind != "c":
+        return np.power(x, y)
+    return np.where((x == 0) & (y.real > 0), 0, np.power(x, y))  # Older NumPy gives NaN there.
+
+
 def _tanh(x: Array) -> Array:
     result = np.array(np.tanh(x))
     if x.dtype.kind == "c":  # Older C libraries give NaN in both parts.
@@ -73,7 +79,7 @@ _REFERENCES: dict[str, Callable[..., Any]] = {
     "erf": np.vectorize(math.erf, otypes="d"),
     "expm1": _expm1,
     "floor_divide": _floor_divide,
-    "pow": np.power,
+    "pow": _pow,
     "reciprocal": lambda x: 1 / x,
     "sign": _sign,
     "tan": lambda x: np.tan(x) if x.dtype.kind != "c" else _mirrored(_tanh(_mirrored(x))),
@@ -185,6 +191,7 @@ def _clip(name: str, draw: Draw) -> Iterator[Case]:
     x = draw.edges(_dtypes.float32)
     yield Case((x, -1.0, 2), np.clip(x, -1, 2))
     yield Case((x, math.nan, 2), x * np.nan)
+    yield Case((x, np.float32([0]), np.array(np.nan, x.dtype)), x * np.nan)
 
 
 @cases("where")
