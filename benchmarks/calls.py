@@ -122,7 +122,7 @@ def small(backend: str) -> None:
     natives = {}
     for call in CALLS:
         offered = {name: forms[call] for name, forms in libraries.items() if call in forms}
-        times = interleaved(offered, rounds=41, seconds=0.001)
+        times = interleaved(offered, rounds=101, seconds=0.0005)
         natives[call] = times["native"]
         for name in offered:
             ratios[name][call] = times[name] / times["native"]

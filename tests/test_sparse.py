@@ -144,6 +144,12 @@ def test_dense_functions_refuse_a_sparse_tensor(maker):
         lambda x: xt.multiply(x, 2.0),
         lambda x: xt.reshape(x, (8,)),
         lambda x: xt.concat([x, x]),
+        lambda x: xt.concat([xt.to_dense(x), x]),
+        lambda x: xt.stack([x, xt.to_dense(x)]),
+        lambda x: xt.stack([x, x]),
+        lambda x: xt.where(xt.greater(xt.to_dense(x), 0), x, x),
+        lambda x: xt.where(xt.greater(xt.to_dense(x), 0), xt.to_dense(x), x),
+        lambda x: xt.clip(x, 0, 1),
         lambda x: xt.split(x, 2),
     ):
         with pytest.raises(xt.UnsupportedError, match="to_dense"):

@@ -13,7 +13,7 @@ from crosstensor import DType
 from crosstensor._dtypes import BY_NUMPY_DTYPE, bfloat16
 from crosstensor._typing import Dimension
 from crosstensor.capabilities import FastPath, Functions, native, serves
-from crosstensor.capabilities._fast_path import WHOLES
+from crosstensor.capabilities._fast_path import REDUCTIONS
 from crosstensor.capabilities._kernels.coverage import (
     ALL,
     BOOL,
@@ -170,8 +170,8 @@ class JaxFunctions(Functions):
     def fast_path(self, cls: type) -> FastPath | None:
         if issubclass(cls, JAXSparse):
             return None
-        wholes = {name: getattr(jnp, name) for name in WHOLES}
-        return FastPath(self, _NEUTRAL, slices=True, swapaxes=jnp.swapaxes, wholes=wholes)
+        plain = {name: getattr(jnp, name) for name in (*REDUCTIONS, "concat", "stack")}
+        return FastPath(self, _NEUTRAL, slices=True, swapaxes=jnp.swapaxes, plain=plain)
 
     def stands_for_number(self, x: Any) -> bool:
         return isinstance(x, jax.core.Tracer) and x.ndim == 0 and x.weak_type

@@ -163,16 +163,17 @@ class NumPyFunctions(Functions):
     def fast_path(self, cls: type) -> FastPath | None:
         if cls is not np.ndarray:  # A subclass may carry a mask or a unit.
             return None
-        wholes = {
+        plain: dict[str, Callable[..., Array]] = {
             "sum": _sum,
             "mean": _mean,
             "max": _max,
             "min": _min,
             "argmax": lambda x: np.asarray(x.argmax()),
             "argmin": lambda x: np.asarray(x.argmin()),
+            "concat": np.concatenate,
         }
         return FastPath(
-            self, BY_NUMPY_DTYPE, slices=True, swapaxes=np.ndarray.swapaxes, wholes=wholes
+            self, BY_NUMPY_DTYPE, slices=True, swapaxes=np.ndarray.swapaxes, plain=plain
         )
 
     def full(self, shape: Sequence[int], value: complex, dtype: DType, device: str | None) -> Array:
@@ -199,11 +200,10 @@ class NumPyFunctions(Functions):
 
     @serves(_OWN)
     def clip(self, x: Array, low: Array | None, high: Array | None) -> Array:
-        if low is None or high is None:
-            return np.minimum(x, high) if low is None else np.maximum(x, low)
         # Before 1.25, NumPy takes a bound that is a lone NaN for no bound.
-        is_nan = [bound.ndim == 0 and bound != bound for bound in (low, high)]
-        return np.minimum(np.maximum(x, low), high) if True in is_nan else x.clip(low, high)
+        if any(bound is not None and not bound.ndim and np.isnan(bound) for bound in (low, high)):
+            return super().clip(x, low, high)
+        return np.clip(x, low, high)
 
     @serves(WIDE_FLOATS)
     def clip_between(self, x: Array, low: float, high: float) -> Array:

@@ -171,11 +171,11 @@ class TensorFlowFunctions(Functions):
     def fast_path(self, cls: type) -> FastPath | None:
         if not issubclass(cls, (tf.Tensor, tf.Variable)):
             return None
-        wholes = {
+        plain = {
             "sum": tf.reduce_sum,
             "argmax": lambda x: self.argmax(tf.reshape(x, ints((-1,))), 0),
         }
-        return FastPath(self, NEUTRAL, swapaxes=_swapaxes, wholes=wholes)
+        return FastPath(self, NEUTRAL, swapaxes=_swapaxes, plain=plain)
 
     def full(
         self, shape: Sequence[Dimension], value: Any, dtype: DType, device: str | None

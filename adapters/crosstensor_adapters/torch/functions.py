@@ -1,4 +1,4 @@
-"""PyTorch's kernels. Its functions parse their arguments faster than its methods do."""
+"""PyTorch's kernels. Most of its functions parse their arguments faster than its methods do."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from crosstensor import DType
 from crosstensor._dtypes import real_part
 from crosstensor._typing import Dimension
 from crosstensor.capabilities import FastPath, Functions, native, serves
-from crosstensor.capabilities._fast_path import WHOLES
+from crosstensor.capabilities._fast_path import REDUCTIONS
 from crosstensor.capabilities._kernels.coverage import (
     ALL,
     BOOL,
@@ -146,7 +146,8 @@ class TorchFunctions(Functions):
     irfftn = native(torch.fft.irfftn)
 
     def fast_path(self, cls: type) -> FastPath | None:
-        wholes = {name: getattr(torch, name) for name in WHOLES}
+        plain = {name: getattr(torch, name) for name in (*REDUCTIONS, "stack")}
+        plain |= {"concat": torch.cat, "argmax": Tensor.argmax, "argmin": Tensor.argmin}
         return FastPath(
             self,
             NEUTRAL,
@@ -154,7 +155,7 @@ class TorchFunctions(Functions):
             slices=True,
             reshape=torch.reshape,
             swapaxes=torch.transpose,
-            wholes=wholes,
+            plain=plain,
         )
 
     def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:

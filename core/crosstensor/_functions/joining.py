@@ -134,26 +134,30 @@ def _new_axis(axis: int, rank: int | None) -> int:
     return normalize_axis(axis, None if rank is None else rank + 1)
 
 
-def _directly(name: str, arrays: Sequence[Tensor], axis: Any, new_axes: int) -> Any:
+def _directly(name: str, arrays: Any, axis: Any, new_axes: int) -> Any:
     """Join on the fast path, or return None."""
-    try:
-        first = arrays[0] if type(arrays) is list or type(arrays) is tuple else None
-        cls = type(first)
-        path = FAST_PATHS[id(cls)]
-        dtype, rank, layout = first.dtype, first.ndim, path.layout  # type: ignore[union-attr]
-        for x in arrays:
-            # Ranks are compared because torch joins an empty 1-D tensor to any other.
-            if x is not first and (type(x) is not cls or x.dtype is not dtype or x.ndim != rank):
-                return None
-            if layout is not None and x.layout is not layout:
-                return None
-        rank += new_axes
-        if type(axis) is int and -rank <= axis < rank:
-            return path.kernels[name][dtype](arrays, axis % rank)
-    except Exception:
-        pass
-    if not isinstance(arrays, (list, tuple)):
+    if type(arrays) is not list and not isinstance(arrays, (list, tuple)):
         raise TypeError(f"{name} takes a list of tensors, not {a_type(arrays)}; wrap it")
     if not arrays:
         raise ShapeError(f"there is nothing to {name}; give at least one tensor")
+    try:
+        first = arrays[0]
+        cls = type(first)
+        path = FAST_PATHS[id(cls)]
+        dtype = first.dtype
+        for x in arrays:
+            # torch would concatenate an empty 1-D tensor to one of any rank.
+            if x is not first and not (
+                type(x) is cls and x.dtype is dtype and (new_axes or x.ndim == first.ndim)
+            ):
+                return None
+        if type(axis) is int and not axis and name in path.plain:
+            joined = path.plain[name][dtype](arrays)
+        else:
+            axis = normalize_axis(axis, first.ndim + new_axes)
+            joined = path.kernels[name][dtype](arrays, axis)
+        if path.layout is None or joined.layout is path.layout:
+            return joined
+    except Exception:
+        pass
     return None

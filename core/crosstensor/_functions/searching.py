@@ -32,11 +32,11 @@ def where(condition: TensorT, x1: Tensor | complex, x2: Tensor | complex, /) -> 
     try:
         cls = type(mask)
         path = FAST_PATHS[id(cls)]
+        # No kernel takes a sparse operand.
         if (
             type(a) is cls is type(b)
             and (dtype := a.dtype) is b.dtype
             and path.dtypes[mask.dtype] is _dtypes.bool_
-            and (path.layout is None or mask.layout is a.layout is b.layout is path.layout)
         ):
             return path.kernels["where"][dtype](mask, a, b)
     except Exception:
@@ -75,7 +75,7 @@ def _find_extreme(name: str, x: Any, axis: int | None, keepdims: bool) -> Tensor
     try:
         path = FAST_PATHS[id(type(x))]
         if axis is None and not keepdims and (path.layout is None or x.layout is path.layout):
-            return path.wholes[name][x.dtype](x)
+            return path.plain[name][x.dtype](x)
     except Exception:
         pass
     adapter, x = single(name, x, ORDERED)

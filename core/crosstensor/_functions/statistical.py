@@ -173,11 +173,10 @@ def _directly(name: str, x: Any, axis: AxisLike, keepdims: bool) -> Any:
     """Reduce on the fast path, or return None."""
     try:
         path = FAST_PATHS[id(type(x))]
-        layout, wholes = path.layout, path.wholes
-        if layout is not None and x.layout is not layout:
+        if path.layout is not None and x.layout is not path.layout:
             return None
-        if axis is None and not keepdims and name in wholes:
-            return wholes[name][x.dtype](x)
+        if axis is None and not keepdims and name in path.plain:
+            return path.plain[name][x.dtype](x)
         shape = x.shape
         if shape and 0 not in shape:
             if axis is None:

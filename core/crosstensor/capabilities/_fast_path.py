@@ -9,7 +9,7 @@ from crosstensor._typing import Tensor
 if TYPE_CHECKING:
     from crosstensor.capabilities._functions import Functions
 
-WHOLES = ("sum", "mean", "max", "min", "argmax", "argmin")
+REDUCTIONS = ("sum", "mean", "max", "min", "argmax", "argmin")
 
 # These widen their integers, which is the slow path's business.
 _ACCUMULATING = ("sum", "prod")
@@ -21,7 +21,8 @@ class FastPath:
     `dtypes` maps each value of the tensors' `dtype` attribute to the neutral one. If the class has
     sparse tensors too, `layout` is the value of that attribute on the dense ones. `reshape` and
     `swapaxes` are the framework's own, where those read every argument as NumPy does, or raise.
-    `wholes` are reductions over all axes that take nothing but the tensor, which may be empty.
+    `plain` are quicker kernels that take no options: reductions over all axes, of a tensor that may
+    be empty, and joins along axis 0.
     `slices` says that the class reads ints in range, and slices without a step, as NumPy does.
     """
 
@@ -30,10 +31,10 @@ class FastPath:
         "functions",
         "kernels",
         "layout",
+        "plain",
         "reshape",
         "slices",
         "swapaxes",
-        "wholes",
     )
 
     def __init__(
@@ -45,7 +46,7 @@ class FastPath:
         slices: bool = False,
         reshape: Callable[..., Tensor] | None = None,
         swapaxes: Callable[..., Tensor] | None = None,
-        wholes: Mapping[str, Callable[..., Tensor]] | None = None,
+        plain: Mapping[str, Callable[..., Tensor]] | None = None,
     ) -> None:
         self.functions, self.dtypes, self.layout, self.slices = functions, dtypes, layout, slices
         self.reshape, self.swapaxes = reshape or self._reshape_to_ints, swapaxes
@@ -57,8 +58,8 @@ class FastPath:
                 for native, dtype in dtypes.items()
                 if dtype.kind in kinds and dtype.name in served
             }
-        self.wholes = {
-            name: dict.fromkeys(self.kernels[name], whole) for name, whole in (wholes or {}).items()
+        self.plain = {
+            name: dict.fromkeys(self.kernels[name], each) for name, each in (plain or {}).items()
         }
 
     def _reshape_to_ints(self, x: Tensor, shape: Sequence[int]) -> Tensor:

@@ -202,7 +202,8 @@ def clip(
             and type(max) in _PLAIN
             and (path.layout is None or tensor.layout is path.layout)
         ):
-            return as_tensor(path.kernels["clip_between"][tensor.dtype](x, min, max))
+            result = path.kernels["clip_between"][tensor.dtype](x, min, max)
+            return result if type(result) is type(x) else as_tensor(result)
     except Exception:
         pass
     adapter, x = single("clip", x, ORDERED)

@@ -191,7 +191,7 @@ def _clip(name: str, draw: Draw) -> Iterator[Case]:
     x = draw.edges(_dtypes.float32)
     yield Case((x, -1.0, 2), np.clip(x, -1, 2))
     yield Case((x, math.nan, 2), x * np.nan)
-    yield Case((x, np.float32([0]), np.array(np.nan, x.dtype)), x * np.nan)
+    yield Case((x, np.zeros(1, x.dtype), np.array(np.nan, x.dtype)), x * np.nan)
 
 
 @cases("where")
