@@ -151,3 +151,56 @@ def test_a_number_passed_to_compiled_code_is_still_a_number(backend):
         check(function(make(backend, [1], "float16"), number), backend, [number], "float16")
     for number in (2, 3, 4):
         check(function(make(backend, [1], "int8"), number), backend, [number], "int8")
+
+
+LOSING_NAN = {
+    "maximum": lambda x: xt.maximum(xt.flip(x), x),
+    "minimum": lambda x: xt.minimum(0.0, x),
+    "clip": lambda x: xt.clip(x, 0, np.nan),
+    "max": lambda x: xt.max(x, axis=1),
+    "min": xt.min,
+    "argmax": lambda x: xt.argmax(x, axis=1),
+    "argmin": lambda x: xt.argmin(x, axis=1),
+    "abs": lambda x: xt.abs(xt.asarray([complex(0, np.nan), complex(np.nan, np.inf)], like=x)),
+    "relu": xt.nn.relu,
+    "leaky_relu": xt.nn.leaky_relu,
+    "elu": xt.nn.elu,
+    "softplus": xt.nn.softplus,
+    "sigmoid": xt.nn.sigmoid,
+    "softmax": lambda x: xt.nn.softmax(x, 1),
+    "max_pool2d": lambda x: xt.nn.max_pool2d(xt.reshape(x, (1, 1, 2, 3)), (1, 2), 1),
+}
+
+
+@on("tensorflow")
+@pytest.mark.parametrize("program", LOSING_NAN)
+def test_xla_keeps_nan(backend, program):
+    values = np.array([[1, np.nan, 3], [-2, 5, 4]], "float32")
+    result = compiled(backend, LOSING_NAN[program], jit_compile=True, autograph=False)(
+        make(backend, values)
+    )
+    np.testing.assert_allclose(read(result), LOSING_NAN[program](values), rtol=1e-6)
+
+
+AT_ANY_RANK = {
+    "sum": xt.sum,
+    "mean": xt.mean,
+    "max": xt.max,
+    "argmax": xt.argmax,
+    "concat": lambda x: xt.concat([x, x]),
+    "concat along 1": lambda x: xt.concat([x, x], axis=1),
+    "stack": lambda x: xt.stack([x, x]),
+    "stack along 1": lambda x: xt.stack([x, x], axis=1),
+    "swapaxes": lambda x: xt.swapaxes(x, 0, 1),
+}
+
+
+@on("tensorflow")
+@pytest.mark.parametrize("program", AT_ANY_RANK)
+def test_the_fast_path_misreads_no_unknown_rank(backend, program):
+    values, signature = (
+        np.arange(6, dtype="float32").reshape(2, 3),
+        [framework(backend).TensorSpec(None)],
+    )
+    graph = compiled(backend, lambda x: AT_ANY_RANK[program](x), input_signature=signature)
+    check(graph(make(backend, values)), backend, AT_ANY_RANK[program](values))

@@ -39,6 +39,21 @@ def test_sum_keeps_every_bit_of_wide_integers(backend):
         )
 
 
+def test_an_index_is_exact_where_float32_is_not(backend):
+    values, place = np.zeros(2**24 + 2, "float32"), 2**24 + 1
+    values[place] = 1
+    x = make(backend, values)
+    check(xt.argmax(x), backend, place)
+    check(xt.nonzero(x)[0], backend, [place])
+    check(xt.take(x, make(backend, [place], "int32")), backend, [1])
+
+
+def test_an_infinity_lies_beyond_the_last_finite_number(backend):
+    ends = np.array([np.inf, np.finfo("float32").max], "float32")
+    check(xt.argmin(make(backend, ends)), backend, 1)
+    check(xt.argmax(make(backend, -ends)), backend, 1)
+
+
 def test_sum_in_an_asked_dtype(backend):
     check(xt.sum(make(backend, [200, 100], "uint8"), dtype="uint8"), backend, 44, "uint8")
     check(xt.sum(make(backend, [1, 2], "int32"), dtype=xt.float32), backend, 3, "float32")

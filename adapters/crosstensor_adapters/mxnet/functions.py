@@ -20,6 +20,7 @@ from crosstensor.capabilities._kernels.coverage import (
     WIDE_FLOATS,
     WIDE_INTS,
 )
+from crosstensor.capabilities._kernels.reducing import where_finite
 from crosstensor_adapters.mxnet.inventory import native_device
 
 _NUMBERS = ALL - BOOL
@@ -65,6 +66,17 @@ def _legacy(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _reduction(function: Callable[..., Any], dtypes: Collection[str]) -> Any:
     return _native(lambda x, axes, keepdims: function(x, axes, keepdims=keepdims), dtypes)
+
+
+def _first_extreme(function: Callable[..., Any], derived: Callable[..., Any]) -> Any:
+    find = where_finite(numpy_kernel(function), derived, WIDE_FLOATS)
+
+    @serves(WIDE_FLOATS)
+    def find_exactly(self: Functions, x: NDArray, axis: int) -> NDArray:
+        # The kernel counts in the elements' dtype.
+        return (find if self.dims(x)[axis] <= 2**24 else derived)(self, x, axis)
+
+    return find_exactly
 
 
 class MXNetFunctions(Functions):
@@ -125,6 +137,8 @@ class MXNetFunctions(Functions):
 
     max = _reduction(mx.np.max, _WIDE)
     min = _reduction(mx.np.min, _WIDE)
+    argmax = _first_extreme(mx.np.argmax, Functions.argmax)
+    argmin = _first_extreme(mx.np.argmin, Functions.argmin)
     cumulative_sum = _native(mx.np.cumsum, _WIDE)
 
     cholesky = _native(mx.np.linalg.cholesky, WIDE_FLOATS)

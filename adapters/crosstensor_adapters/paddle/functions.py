@@ -20,6 +20,7 @@ from crosstensor.capabilities._kernels.coverage import (
     WIDE_FLOATS,
     WIDE_INTS,
 )
+from crosstensor.capabilities._kernels.reducing import where_finite
 from crosstensor_adapters.paddle.inventory import NEUTRAL
 
 # On the CPU, few kernels have the halves or the narrow integers.
@@ -111,6 +112,7 @@ class PaddleFunctions(Functions):
     imag = native(paddle.imag)
     complex = native(paddle.complex)
 
+    zeros_like = native(paddle.zeros_like, _REAL)
     stack = native(paddle.stack)
     expand_dims = native(paddle.unsqueeze, ALL - HALVES)
     squeeze = native(paddle.squeeze, ALL - HALVES)
@@ -130,8 +132,9 @@ class PaddleFunctions(Functions):
     mean = native(_reduction(paddle.mean), WIDE_FLOATS)
     cumulative_sum = native(paddle.cumsum, _REAL)
     cumulative_prod = native(paddle.cumprod, _WIDE)
-    argmax = native(paddle.argmax, WIDE_INTS)
-    argmin = native(paddle.argmin, WIDE_INTS)
+    # These pass over NaN, and take an infinity for the finite number next to it.
+    argmax = where_finite(paddle.argmax, Functions.argmax, _REAL)
+    argmin = where_finite(paddle.argmin, Functions.argmin, _REAL)
 
     cholesky = native(paddle.linalg.cholesky, WIDE_FLOATS)
     solve = native(paddle.linalg.solve, WIDE_FLOATS)
@@ -177,6 +180,12 @@ class PaddleFunctions(Functions):
     @serves(WIDE_FLOATS)
     def fmod(self, x1: Tensor, x2: Tensor) -> Tensor:
         return self.copysign(paddle.remainder(paddle.abs(x1), paddle.abs(x2)), x1)
+
+    @serves(WIDE_FLOATS)
+    def clip_between(self, x: Tensor, low: float, high: float) -> Tensor:
+        if not low <= high:
+            raise ValueError("bounds that cross, or are NaN, take the slow path")
+        return paddle.clip(x, float(low), float(high))
 
     def strided(self, x: Tensor, slices: Sequence[slice]) -> Tensor:
         axes = [axis for axis, each in enumerate(slices) if each != slice(None)]

@@ -22,13 +22,18 @@ from crosstensor.capabilities._kernels.coverage import (
     WIDE_INTS,
     WIDE_UINTS,
 )
+from crosstensor.capabilities._kernels.reducing import where_finite
 from crosstensor_adapters.tensorflow.inventory import NEUTRAL, on
+from crosstensor_adapters.tensorflow.xla import absolute, keeping_nan, reducing_to_nan
 
 _NUMBERS = ALL - BOOL
 _REAL = _NUMBERS - COMPLEX
 _SIGNED = _NUMBERS - WIDE_UINTS - {"uint8"}
 _ACCURATE = _NUMBERS - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
+
+_maximum, _minimum = keeping_nan(tf.math.maximum), keeping_nan(tf.math.minimum)
+_max, _min = reducing_to_nan(tf.reduce_max), reducing_to_nan(tf.reduce_min)
 
 
 def shape_operand(dims: Sequence[Dimension]) -> Any:
@@ -51,15 +56,14 @@ def _ints(values: int | tuple[int, ...]) -> Tensor:
 _eager_ints = lru_cache(1024)(_ints)
 
 
-def _first_extreme(kernel: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def find(x: Tensor, axis: int) -> Tensor:
-        along = ints(axis)
-        if not x.dtype.is_floating:
-            return kernel(x, along)
-        is_nan = tf.math.is_nan(x)  # The kernel passes over NaN.
-        return tf.where(tf.reduce_any(is_nan, along), tf.argmax(is_nan, along), kernel(x, along))
+def _first_extreme(kernel: Callable[..., Tensor], reduce: Callable[..., Tensor]) -> Any:
+    """The kernel passes over NaN, and takes an infinity for the finite number next to it."""
 
-    return find
+    def search(_: Functions, x: Tensor, axis: int) -> Tensor:
+        hits = tf.equal(x, reduce(x, axis, True)) | tf.math.is_nan(x)
+        return tf.argmax(hits, axis)
+
+    return where_finite(lambda x, axis: kernel(x, ints(axis)), search, INTS | WIDE_FLOATS)
 
 
 def _swapaxes(x: Tensor, axis1: int, axis2: int) -> Tensor:
@@ -82,8 +86,8 @@ class TensorFlowFunctions(Functions):
     less_equal = native(tf.math.less_equal, _NUMBERS)
     greater = native(tf.math.greater, _NUMBERS)
     greater_equal = native(tf.math.greater_equal, _NUMBERS)
-    maximum = native(tf.math.maximum, _NUMBERS)
-    minimum = native(tf.math.minimum, _NUMBERS)
+    maximum = native(_maximum, _NUMBERS)
+    minimum = native(_minimum, _NUMBERS)
     equal = native(tf.math.equal)
     not_equal = native(tf.math.not_equal)
     conj = native(tf.math.conj)
@@ -94,7 +98,7 @@ class TensorFlowFunctions(Functions):
     logical_xor = native(tf.math.logical_xor)
     logical_not = native(tf.math.logical_not)
     negative = native(tf.math.negative, _SIGNED)
-    abs = native(tf.math.abs, _SIGNED)
+    abs = native(absolute, _SIGNED)
     square = native(tf.math.square, _SIGNED)
     sign = native(tf.math.sign, _SIGNED - COMPLEX)
     divide = native(tf.math.truediv, FLOATS)
@@ -148,13 +152,13 @@ class TensorFlowFunctions(Functions):
     prod = native(tf.reduce_prod, _ACCURATE)
     cumulative_sum = native(tf.cumsum, _ACCURATE)
     cumulative_prod = native(tf.math.cumprod, _ACCURATE)
-    max = native(tf.reduce_max, _NUMBERS)
-    min = native(tf.reduce_min, _NUMBERS)
+    max = native(_max, _NUMBERS)
+    min = native(_min, _NUMBERS)
     any = native(tf.reduce_any)
     all = native(tf.reduce_all)
     mean = native(tf.reduce_mean, WIDE_FLOATS)
-    argmax = native(_first_extreme(tf.argmax), INTS | WIDE_FLOATS)
-    argmin = native(_first_extreme(tf.argmin), INTS | WIDE_FLOATS)
+    argmax = _first_extreme(tf.argmax, _max)
+    argmin = _first_extreme(tf.argmin, _min)
 
     matmul = native(tf.matmul, _LAPACK | WIDE_INTS)
     cholesky = native(tf.linalg.cholesky, _LAPACK)
@@ -171,8 +175,10 @@ class TensorFlowFunctions(Functions):
     def fast_path(self, cls: type) -> FastPath | None:
         if not issubclass(cls, (tf.Tensor, tf.Variable)):
             return None
-        plain = {
-            "sum": tf.reduce_sum,
+        plain = {  # The raw ops start in half the time. An unknown rank has no len, but an ndim.
+            "sum": lambda x: tf.raw_ops.Sum(input=x, axis=ints(tuple(range(len(x.shape))))),
+            "concat": lambda arrays: tf.raw_ops.ConcatV2(values=arrays, axis=ints(0)),
+            "stack": lambda arrays: tf.raw_ops.Pack(values=arrays),
             "argmax": lambda x: self.argmax(tf.reshape(x, ints((-1,))), 0),
         }
         return FastPath(self, NEUTRAL, swapaxes=_swapaxes, plain=plain)
@@ -261,4 +267,4 @@ class TensorFlowFunctions(Functions):
 
     @serves(WIDE_FLOATS)
     def clip_between(self, x: Tensor, low: float, high: float) -> Tensor:
-        return tf.minimum(tf.maximum(x, low), high)
+        return _minimum(_maximum(x, low), high)

@@ -1,7 +1,8 @@
 """The kernels that reduce or accumulate along axes."""
 
 import math
-from typing import TypeAlias
+from collections.abc import Collection
+from typing import Any, TypeAlias
 
 from crosstensor import _dtypes
 from crosstensor._dtypes import INEXACT, NUMERIC, ORDERED, DType
@@ -9,7 +10,7 @@ from crosstensor._formulas import terms as t
 from crosstensor._formulas.terms import Term
 from crosstensor._typing import Dimension, Tensor
 from crosstensor.capabilities._kernels.arranging import Arranging
-from crosstensor.capabilities._kernels.coverage import Kernel, ruled
+from crosstensor.capabilities._kernels.coverage import Kernel, ruled, serves
 
 Axes: TypeAlias = tuple[int, ...] | None
 """At least one axis, or None for all."""
@@ -132,3 +133,23 @@ class Reducing(Arranging):
             tail = combine(self.slice(x, axis, 0, -reach), self.slice(x, axis, reach, None))
             x, reach = self.concat([self.slice(x, axis, 0, reach), tail], axis), reach * 2
         return self.copy(x) if length == 1 else x
+
+
+def where_finite(kernel: Kernel, otherwise: Kernel, dtypes: Collection[str]) -> Any:
+    """As `native`, for an `argmax` or `argmin` that is right only among finite numbers.
+
+    One quick sum rules out the others, where reading it waits for no device and no graph.
+    """
+
+    @serves(dtypes)
+    def find(self: Reducing, x: Tensor, axis: int) -> Tensor:
+        adapter, is_traced = self.adapter, self.adapter.tracing.is_traced
+        if adapter.dtype(x).kind != "float":
+            return kernel(x, axis)
+        if not is_traced(x) and adapter.device(x) == "cpu":
+            total = self.sum(x, None, False)
+            if not is_traced(total) and math.isfinite(adapter.to_numpy(total)):
+                return kernel(x, axis)
+        return otherwise(self, x, axis)
+
+    return find

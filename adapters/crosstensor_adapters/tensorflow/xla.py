@@ -1,0 +1,57 @@
+"""Corrections under `jit_compile=True`, where the greater of a number and NaN can be the number."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import tensorflow as tf
+from tensorflow import Tensor
+
+Kernel: TypeAlias = Callable[..., Tensor]
+
+
+def keeping_nan(kernel: Kernel) -> Kernel:
+    """Correct an elementwise kernel."""
+
+    def run(*operands: Any) -> Tensor:
+        result = kernel(*operands)
+        if _may_have_lost_nan(result):
+            for x in operands:
+                result = _nan_where(tf.not_equal(x, x), result)
+        return result
+
+    return run
+
+
+def reducing_to_nan(kernel: Kernel) -> Kernel:
+    """Correct `reduce_max` or `reduce_min`."""
+
+    def run(x: Tensor, axes: Any, keepdims: bool) -> Tensor:
+        result = kernel(x, axes, keepdims)
+        if _may_have_lost_nan(result):
+            return _nan_where(tf.reduce_any(tf.math.is_nan(x), axes, keepdims), result)
+        return result
+
+    return run
+
+
+def absolute(x: Tensor) -> Tensor:
+    """A complex number's size is NaN if one part is, unless the other is infinite."""
+    size = tf.math.abs(x)
+    if x.dtype.is_complex and _may_have_lost_nan(size):
+        is_infinite = tf.math.is_inf(tf.math.real(x)) | tf.math.is_inf(tf.math.imag(x))
+        size = _nan_where(tf.not_equal(x, x), size)
+        return tf.where(is_infinite, tf.constant(math.inf, size.dtype), size)
+    return size
+
+
+def _may_have_lost_nan(result: Tensor) -> bool:
+    return (
+        not tf.executing_eagerly()
+        and result.dtype.is_floating
+        and tf.__internal__.get_enclosing_xla_context() is not None
+    )
+
+
+def _nan_where(mask: Tensor, x: Tensor) -> Tensor:
+    return tf.where(mask, tf.constant(math.nan, x.dtype), x)
