@@ -41,6 +41,7 @@ SPELLED = {
     "paddle": {"swapaxes": _TRANSPOSE},
     "mxnet": {
         "matmul": "lib.dot(x, y)",
+        "where": "lib.where(zeros_and_ones, x, y)",
         "argmax": "lib.argmax(x.reshape(-1), 0)",
         "concat": "lib.concat(x, y, dim=0)",
         "stack": "lib.stack(x, y)",
@@ -65,7 +66,8 @@ WITH_PEERS = BACKENDS[:4]
 def contenders(backend: str, side: int, with_peers: bool) -> dict[str, dict]:
     """Return each library's form of the calls that it offers, as functions without arguments."""
     x, y = np.random.default_rng(0).random((2, side, side), "float32")
-    operands = xt.to({"x": x, "y": y, "mask": x < y}, backend, copy=True)
+    operands = {"x": x, "y": y, "mask": x < y, "zeros_and_ones": (x < y).astype("float32")}
+    operands = xt.to(operands, backend, copy=True)
 
     def forms(name: str, lib: object, operands: dict = operands, respell=lambda source: source):
         sources = CALLS | SPELLED.get(name, {})
@@ -88,6 +90,8 @@ def contenders(backend: str, side: int, with_peers: bool) -> dict[str, dict]:
 
     os.environ["KERAS_BACKEND"] = backend
     tensorly.set_backend({"torch": "pytorch"}.get(backend, backend))
+    if backend == "jax":  # tensorly turns it on.
+        import_module("jax").config.update("jax_enable_x64", False)
     # eagerpy is timed on tensors that are wrapped already, which is its best case.
     wrapped = {name: eagerpy.astensor(tensor) for name, tensor in operands.items()}
     return found | {
@@ -146,7 +150,7 @@ def large(backend: str) -> None:
     libraries, rows = contenders(backend, 1000, with_peers=False), []
     for call in [call for call in CALLS if call not in ("reshape", "swapaxes")]:
         forms = {name: (lambda f=each[call]: finished(f())) for name, each in libraries.items()}
-        times = interleaved(forms, rounds=15 if call == "matmul" else 61, seconds=0.002)
+        times = interleaved(forms, rounds=41 if call == "matmul" else 201, seconds=0.001)
         rows.append(
             [call, f"{times['native'] * 1e6:.0f}", f"{times['crosstensor'] / times['native']:.2f}"]
         )
