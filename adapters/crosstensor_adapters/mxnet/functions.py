@@ -9,6 +9,7 @@ import numpy as np
 from mxnet.ndarray import NDArray
 
 from crosstensor import DType
+from crosstensor._dtypes import uint8
 from crosstensor._formulas import terms as t
 from crosstensor._formulas.terms import Term
 from crosstensor.capabilities import Functions, native, serves
@@ -279,9 +280,14 @@ class MXNetFunctions(Functions):
         return u, values, vh
 
     def where(self, condition: NDArray, x1: NDArray, x2: NDArray) -> NDArray:
-        shape = np.broadcast_shapes(*[self.dims(x) for x in (condition, x1, x2)])
+        given = [self.dims(x) for x in (condition, x1, x2)]
+        shape = np.broadcast_shapes(*given)
         if 0 in shape:  # The kernel would kill the process.
             return self.conform(self.filled(shape, 0, x1), condition)
+        if shape and given == [list(shape)] * 3 and x1.dtype == np.float32:
+            # The legacy operator takes a third of the time. It does not broadcast, or take bools.
+            mask = self.cast(self.detach(condition), uint8)
+            return numpy_kernel(_legacy(mx.nd.where))(mask, x1, x2)
         return numpy_kernel(mx.np.where)(condition, x1, x2)
 
     @serves(_WIDE)
