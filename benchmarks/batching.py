@@ -51,7 +51,7 @@ def rows() -> list[np.ndarray[Any, Any]]:
 # Each has its function, one batch of items, the number of batches in a pass, and that of passes.
 WORK = {
     "decode and resize a JPEG": (decode, jpegs, 16, 11),
-    "scale an image": (scale, images, 32, 5),
+    "scale an image": (scale, images, 128, 5),
     "double a row": (double, rows, 100, 15),
 }
 

@@ -150,11 +150,12 @@ def large(backend: str) -> None:
     libraries, rows = contenders(backend, 1000, with_peers=False), []
     for call in [call for call in CALLS if call not in ("reshape", "swapaxes")]:
         forms = {name: (lambda f=each[call]: finished(f())) for name, each in libraries.items()}
-        times = interleaved(forms, rounds=41 if call == "matmul" else 201, seconds=0.001)
-        rows.append(
-            [call, f"{times['native'] * 1e6:.0f}", f"{times['crosstensor'] / times['native']:.2f}"]
-        )
-    print_table([f"{backend}, a million elements", "native, µs", "times native"], rows)
+        forms["control"] = forms["native"]
+        times = interleaved(forms, rounds=41 if call == "matmul" else 401, seconds=0.002)
+        ratios = [f"{times[name] / times['native']:.2f}" for name in ("crosstensor", "control")]
+        rows.append([call, f"{times['native'] * 1e6:.0f}", *ratios])
+    header = [f"{backend}, a million elements", "native, µs", "times native", "native again"]
+    print_table(header, rows)
 
 
 def compiled(backend: str) -> None:
