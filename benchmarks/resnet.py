@@ -24,7 +24,7 @@ from classify_photo import resnet18
 
 BACKENDS = ("torch", "jax", "tensorflow")
 STATISTICS = ("running_mean", "running_var", "weight", "bias")
-ROUNDS = int(os.environ.get("ROUNDS", "9"))
+ROUNDS = 41
 
 
 class Ops(NamedTuple):
@@ -194,8 +194,8 @@ def measure(backend):
         np.testing.assert_allclose(logits[1:], [logits[0]] * (len(logits) - 1), atol=1e-3)
         waiting = {name: lambda call=call: finished(call()) for name, call in calls.items()}
         ours = waiting.pop("crosstensor")
-        times = interleaved({"own": waiting["own"], "ours": ours}, ROUNDS, pick=min, warm_up=0)
-        peers = interleaved(waiting, 1 if mode == "eager" else 3, pick=min, warm_up=0)
+        times = interleaved({"own": waiting["own"], "ours": ours}, ROUNDS, warm_up=0)
+        peers = interleaved(waiting, 1 if mode == "eager" else 5, warm_up=0)
         ratios = [f"{times['ours'] / times['own']:.2f}"]
         ratios += [f"{peers[name] / peers['own']:.2f}" for name in list(peers)[1:]]
         print(backend, mode, f"{times['own'] * 1e3:.0f} ms", *[*ratios, ""][:3], sep="\t")
