@@ -1,13 +1,12 @@
 """Corrections under `jit_compile=True`, where the greater of a number and NaN can be the number."""
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import tensorflow as tf
 from tensorflow import Tensor
 
-Kernel: TypeAlias = Callable[..., Tensor]
+from crosstensor.capabilities._kernels.coverage import Kernel
 
 
 def keeping_nan(kernel: Kernel) -> Kernel:
