@@ -7,8 +7,11 @@ follow there, so that no other module needs to know which compiler that is.
 from collections.abc import Callable, Iterable
 from sys import modules
 from types import FunctionType
+from typing import Any, TypeVar
 
 from crosstensor._base.errors import UnsupportedError
+
+_FunctionT = TypeVar("_FunctionT", bound=Callable[..., Any])
 
 INTERPRETER = "torch._dynamo"
 """The compiler's module. Until it is in `sys.modules`, the answer to each question is no.
@@ -40,7 +43,7 @@ INTERPRETING_BACKEND = "torch"
 """The backend whose tensors and lengths hide behind those disguises."""
 
 
-def run_while_compiling(function: Callable[..., None]) -> Callable[..., None]:
+def run_while_compiling(function: _FunctionT) -> _FunctionT:
     """Have `torch.compile` call a function of constants as it compiles, and not interpret it.
 
     This is the mark of `torch.compiler.assume_constant_result`, which needs torch imported.

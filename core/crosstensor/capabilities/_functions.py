@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from crosstensor._base.dtypes import DTYPES
 from crosstensor._base.typing import Tensor
+from crosstensor._kernels.checks import Checks
 from crosstensor._kernels.declarations import Declaration, Kernel, declarations_of
 from crosstensor._kernels.derivatives import is_mended, mended
 from crosstensor._kernels.elementwise import Elementwise
@@ -33,6 +34,7 @@ class Functions(
     Fourier,
     Special,
     Random,
+    Checks,
     KernelTable,
 ):
     """A backend's kernels. Those that it does not give are derived from those that it does.

@@ -106,6 +106,20 @@ class Transforms(Capability):
         """Tell whether a traced function can take a tensor. If not, it is built into the graph."""
         return True
 
+    tolerates_bad_indices = False
+    """Whether a graph survives an index that is out of range. If not, a check replaces it by 0."""
+
+    def is_in_scope(self, x: Tensor) -> bool:
+        """Tell whether the graph being built can use a tensor, and no finished block has made it."""
+        return True
+
+    def interrupt_if(self, is_wrong: Tensor) -> None:
+        """Make a graph fail as it runs, if any element of a bool tensor is true.
+
+        Only a compiler that interprets Python needs this, as it cannot follow a ledger of checks.
+        """
+        raise self.unsupported("checks of values in compiled code")
+
     def vectorize(self, function: FlatWithAux, batches: Tensors) -> tuple[Tensors, Tensors]:
         """Map a function over axis 0. An extra that depends on the example raises ValueError."""
         raise UntraceableError
