@@ -10,12 +10,13 @@ import numpy as np
 
 from crosstensor import shapes
 from crosstensor._base.compilers import disguises_arrays
-from crosstensor._base.dtypes import INEXACT, DType, float32
+from crosstensor._base.dtypes import INEXACT, INTEGRAL, DType, float32
 from crosstensor._base.shape import Shape
 from crosstensor._base.typing import Dimension, Dims, Tensor
 from crosstensor._calls import promotion
 from crosstensor._calls.numbers import fitted, quick_fitter
 from crosstensor._calls.operands import Operand
+from crosstensor._calls.overflow import check_cast, check_sums
 from crosstensor._calls.results import as_tensor, blank
 from crosstensor._calls.signatures import TensorClass
 from crosstensor._kernels.declarations import HALVES, Kernel
@@ -43,6 +44,10 @@ class Call:
         self.may_fuse = False
         self.assumed_float: DType | None = None
         """The default float on which the plan depends, if it does."""
+        self.is_narrowed = False
+        """Whether integers are combined in fewer bits than they call for, for lack of more."""
+        self.has_narrowed_guest = False
+        """Whether a NumPy array of integers has lost half its bits in joining the backend."""
         self._lead, self._guests, self._known = lead, guests, known
         self._casts: dict[int, Callable[[Any, Tensor], Tensor]] = {}
         self._widened: set[int] = set()
@@ -74,7 +79,10 @@ class Call:
         dtype = promotion.within(self.name, self.adapter, dtype, kinds)
         if dtype.kind in INEXACT and not any([each.kind in INEXACT for each in own]):
             self.default_float()
-        return self.adapter.inventory.nearest(dtype)
+        nearest = self.adapter.inventory.nearest(dtype)
+        if dtype.kind in INTEGRAL and (nearest.bits < dtype.bits or self.has_narrowed_guest):
+            self.is_narrowed = True
+        return nearest
 
     def default_float(self) -> DType:
         """Return the backend's default float. The plan is made anew if that changes."""
@@ -90,8 +98,13 @@ class Call:
                 self._casts[x.place] = self._caster(dtype, self._casts.get(x.place))
                 x.dtype = dtype
 
+    def _checked_cast(self, x: Tensor, dtype: DType) -> Tensor:
+        check_cast(self.adapter, x, dtype, self.name)
+        return self.functions.cast(x, dtype)
+
     def _caster(self, dtype: DType, first: Kernel | None) -> Kernel:
-        cast = self.functions.cast
+        is_lossy = self.is_narrowed and dtype.kind in INTEGRAL
+        cast = self._checked_cast if is_lossy else self.functions.cast
         if first is None:
             return lambda x, lead: cast(x, dtype)
         return lambda x, lead: cast(first(x, lead), dtype)
@@ -170,6 +183,23 @@ class Call:
     def fused(self, plan: Plan) -> Plan:
         """Compile a plan that takes tensors alone and reads no value, if the backend can."""
         return self.functions.fused(plan) if self.may_fuse else plan
+
+    def unless_wrapped(self, plan: Plan, count: Callable[..., int | None]) -> Plan:
+        """Have a plan for sums of products refuse those that the narrowed dtype cannot hold.
+
+        `count` takes the static shapes of the operands, and gives the most terms in one sum.
+        """
+        if not self.is_narrowed:
+            return plan
+        name = self.name
+        static_shape = self.adapter.static_shape
+
+        def checked(*factors: Tensor) -> Tensor:
+            result = plan(*factors)
+            check_sums(name, result, plan, factors, count(*map(static_shape, factors)))
+            return result
+
+        return checked
 
     def finished(self, plan: Plan, rank: int | None = None) -> Plan:
         """Make sure that a plan whose result may have rank 0 gives a tensor, and no scalar."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crosstensor._base.compilers import disguises_arrays
-from crosstensor._base.dtypes import bool_
+from crosstensor._base.dtypes import bool_, int64
 from crosstensor._base.errors import Error, ShapeError
 from crosstensor._calls import memo
 from crosstensor._calls.adoption import adopted, check_dense, lead_operand
@@ -29,6 +29,8 @@ from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import find_adapter, not_a_tensor, unwrapper_among
 from crosstensor._runtime.wrappers import Wrapper, wrapper_among
 
+_LONG_INTS = ("int64", "uint64")
+
 
 class AfterAdoption(NamedTuple):
     """Stands for a function's name in the call that follows adoption."""
@@ -36,6 +38,8 @@ class AfterAdoption(NamedTuple):
     name: str
     guests: tuple[int, ...]
     """The places of the operands that were NumPy arrays."""
+    has_narrowed_guest: bool
+    """Whether one of those had integers of more bits than the backend has."""
 
 
 class Planner:
@@ -139,7 +143,7 @@ class Planner:
         levels: dict[int, int],
     ) -> tuple[Plan, bool]:
         """Run the rule. Return its plan, and whether that fits every call with this signature."""
-        function, guests = (name, ()) if isinstance(name, str) else name
+        function, guests, has_narrowed_guest = (name, (), False) if isinstance(name, str) else name
         owners = {x.place: x.owner for x in operands if x.owner is not None}
         lead = lead_operand(function, owners) if owners else 0
         adapter: Adapter = owners[lead] if owners else options[0]  # A creation names its backend.
@@ -155,6 +159,7 @@ class Planner:
             return self._adopting(function, adapter, lead, strangers, options), True
 
         call = Call(function, adapter, lead, guests, _shared(classes))
+        call.has_narrowed_guest = has_narrowed_guest
         source, is_reusable = Source(adapter, values), True
         for place, owner in owners.items():
             x, level = operands[place], levels.get(place, SHAPES)
@@ -185,8 +190,12 @@ class Planner:
         guests = tuple([x.place for x in arrays if x.owner is not adapter])
         moves = [(x.place, x.owner, x.role.truth) for x in arrays if x.owner is not None]
         dispatch, takes_sequence = self.dispatch, self.takes_sequence
+        can_narrow = not adapter.inventory.holds(int64)
 
         def plan(*values: Any) -> Any:
+            is_narrowed = can_narrow and any(
+                [owner.dtype(values[place]).name in _LONG_INTS for place, owner, _ in moves]
+            )
             moved = list(values)
             for place, owner, is_truth in moves:
                 x = adopted(owner, values[place], owner, None)
@@ -194,7 +203,7 @@ class Planner:
                     x = owner.functions.cast(x, bool_)  # The backend may lack its dtype.
                 moved[place] = adopted(owner, x, adapter, values[lead])
             operands = [moved] if takes_sequence else moved
-            return dispatch(AfterAdoption(name, guests), *operands, *options)
+            return dispatch(AfterAdoption(name, guests, is_narrowed), *operands, *options)
 
         return plan
 

@@ -57,7 +57,8 @@ def _kron(call: Call, a: Operand, b: Operand) -> Plan:
             multiply(reshape(a, [*outer, 1]), reshape(b, -1)), outer + inner
         )
         return lambda a, b: reshape(permute_dims(pairs(a, b), order), shape)
-    return call.fused(lambda a, b: reshape(multiply(reshape(a, left), reshape(b, right)), shape))
+    plan = call.fused(lambda a, b: reshape(multiply(reshape(a, left), reshape(b, right)), shape))
+    return call.unless_wrapped(plan, lambda *_: 1)
 
 
 def diag(v: TensorT, /, k: int = 0) -> TensorT:

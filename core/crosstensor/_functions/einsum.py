@@ -6,6 +6,7 @@ from string import ascii_letters
 
 from crosstensor._base.dtypes import STANDARD
 from crosstensor._base.errors import ShapeError, a_type
+from crosstensor._base.shape import Shape
 from crosstensor._base.typing import Dimension, Dims, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
@@ -72,7 +73,15 @@ def _einsum(call: Call, operands: list[Operand], subscripts: str) -> Plan:
             )
         return functions.cast(kernel(equation, tensors), dtype)
 
-    return call.finished(call.fused(plan), len(result))
+    contracted = call.finished(call.fused(plan), len(result))
+    return call.unless_wrapped(contracted, lambda *_: terms_in_each_sum(subscripts, shapes))
+
+
+def terms_in_each_sum(subscripts: str, shapes: list[Dims]) -> int | None:
+    """Count the products that make one element of the result, if all their lengths are known."""
+    terms, result = _spelled_out(subscripts, [len(dims) for dims in shapes])
+    lengths = _lengths(subscripts, terms, shapes)
+    return Shape([length for letter, length in lengths.items() if letter not in result]).size
 
 
 def _lengths(subscripts: str, terms: list[str], shapes: list[Dims]) -> dict[str, int | None]:

@@ -9,7 +9,7 @@ from typing import Any
 from crosstensor import shapes
 from crosstensor._base.dtypes import NUMERIC, STANDARD
 from crosstensor._base.errors import ShapeError
-from crosstensor._base.shape import as_int, differ, normalize_axes, normalize_axis
+from crosstensor._base.shape import Shape, as_int, differ, normalize_axes, normalize_axis
 from crosstensor._base.typing import Dimension, Dims, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan, unchanged
 from crosstensor._calls.dispatcher import planned
@@ -31,6 +31,10 @@ def matmul(x1: TensorT, x2: Tensor, /) -> TensorT:
 
 @planned(TENSOR, TENSOR, reads=EMPTINESS)
 def _matmul(call: Call, a: Operand, b: Operand) -> Plan:
+    return call.unless_wrapped(_multiplying(call, a, b), lambda left, right: left[-1])
+
+
+def _multiplying(call: Call, a: Operand, b: Operand) -> Plan:
     adapter, functions, dtype = call.adapter, call.functions, call.promote(STANDARD, a, b)
     left, right, kernel = a.dims, b.dims, call.kernel("matmul", dtype)
     _check_product(left, right)
@@ -108,9 +112,10 @@ def _tensordot(call: Call, a: Operand, b: Operand, axes: Any) -> Plan:
     of_b = _as_matrix(call, b, theirs, columns, [inner, math.prod(shape[len(rows) :])])
     product = matmul if a.is_empty or b.is_empty else call.kernel("matmul", dtype)
     plan: Plan = lambda a, b: product(of_a(a), of_b(b))
-    return call.fused(
+    contracted = call.fused(
         plan if len(rows) == len(columns) == 1 else lambda a, b: reshape(plan(a, b), shape)
     )
+    return call.unless_wrapped(contracted, lambda *_: Shape([left[i] for i in ours]).size)
 
 
 def _as_matrix(
@@ -135,7 +140,8 @@ def _vecdot(call: Call, a: Operand, b: Operand, axis: int) -> Plan:
     adapter, kernel = call.adapter, call.kernel("vecdot", call.promote(STANDARD, a, b))
     of_a, of_b, rank = _vectors(call, a, b, axis)
     if not (a.is_empty or b.is_empty):
-        return call.finished(call.fused(lambda a, b: kernel(of_a(a), of_b(b))), rank)
+        plan = call.finished(call.fused(lambda a, b: kernel(of_a(a), of_b(b))), rank)
+        return call.unless_wrapped(plan, lambda left, right: left[axis])
     others = [[n for i, n in enumerate(x.lengths) if i != axis % len(x.dims)] for x in (a, b)]
     shape = common_dims(adapter, others)
     return lambda a, b: _of_nothing(adapter, a, b, shape)
@@ -157,7 +163,8 @@ def _outer(call: Call, a: Operand, b: Operand) -> Plan:
     if len(a.dims) != 1 or len(b.dims) != 1:
         raise ShapeError(f"outer takes vectors, not shapes {a.dims} and {b.dims}; flatten them")
     multiply, expand_dims = call.kernel("multiply", dtype), call.kernel("expand_dims", dtype)
-    return call.fused(lambda a, b: multiply(expand_dims(a, 1), b))
+    plan = call.fused(lambda a, b: multiply(expand_dims(a, 1), b))
+    return call.unless_wrapped(plan, lambda *_: 1)
 
 
 def cross(x1: TensorT, x2: Tensor, /, *, axis: int = -1) -> TensorT:
@@ -176,7 +183,8 @@ def _cross(call: Call, a: Operand, b: Operand, axis: int) -> Plan:
     if a.dims[axis] not in (3, None) or b.dims[axis] not in (3, None):
         raise ShapeError(f"cross takes vectors of length 3, not {a.dims[axis]}; pad them")
     plan: Plan = lambda a, b: kernel(of_a(a), of_b(b))
-    return call.fused(plan if axis == -1 else lambda a, b: move(plan(a, b), -1, axis))
+    crossed = call.fused(plan if axis == -1 else lambda a, b: move(plan(a, b), -1, axis))
+    return call.unless_wrapped(crossed, lambda *_: 2)
 
 
 def _vectors(call: Call, a: Operand, b: Operand, axis: int) -> tuple[Plan, Plan, int | None]:

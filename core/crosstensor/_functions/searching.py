@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from crosstensor._base import dtypes
@@ -17,7 +18,7 @@ from crosstensor._calls.results import blank
 from crosstensor._calls.signatures import EMPTINESS, SHAPES
 from crosstensor._functions.creation import asarray
 from crosstensor._functions.indexing import take
-from crosstensor._functions.statistical import AxisLike, no_elements, reducing
+from crosstensor._functions.statistical import AxisLike, no_elements, reducing, sum
 from crosstensor._runtime.owners import adapter_of
 
 
@@ -103,7 +104,17 @@ def _count_nonzero(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Pl
         call.cast(dtypes.bool_, x)
     count = reducing(call, "count_nonzero", x, axis, keepdims, 0)
     cast, index = call.functions.cast, call.functions.index_dtype()
-    return lambda x: cast(count(x), index)
+    plan: Plan = lambda x: cast(count(x), index)
+    if index.bits == 64:
+        return plan
+    static_shape = call.adapter.static_shape
+
+    def checked(x: Tensor) -> Tensor:
+        if math.prod([n or 0 for n in static_shape(x) or ()]) < 2**31:
+            return plan(x)
+        return sum(cast(x, dtypes.bool_), axis=axis, keepdims=keepdims)  # It checks for overflow.
+
+    return checked
 
 
 def nonzero(x: TensorT, /) -> tuple[TensorT, ...]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from crosstensor._base import dtypes
-from crosstensor._base.dtypes import INEXACT, ORDERED, STANDARD, DType
+from crosstensor._base.dtypes import INEXACT, INTEGRAL, ORDERED, STANDARD, DType
 from crosstensor._base.errors import ShapeError, a_type
 from crosstensor._base.shape import Shape, normalize_axes, normalize_axis
 from crosstensor._base.typing import DTypeLike, Tensor, TensorT
@@ -16,9 +16,11 @@ from crosstensor._calls.call import Call, Plan, check_reach
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.numbers import number_kind
 from crosstensor._calls.operands import MASK, TENSOR, Operand
+from crosstensor._calls.overflow import check_by_estimate, check_sums
 from crosstensor._calls.signatures import EMPTINESS, RANKS, SHAPES
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.adapter import Adapter
+from crosstensor._runtime.owners import adapter_of
 from crosstensor._transfer.dense import checked_cast
 from crosstensor._transfer.targets import read_dtype
 
@@ -49,10 +51,47 @@ def _sum(call: Call, x: Operand, axis: AxisLike, asked: DTypeLike, keepdims: boo
     rank = _rank_left(x, axes, keepdims)
     if total is not dtype or dtype.kind not in INEXACT:
         widened = lambda x: functions.cast(functions.sum_as(x, axes, keepdims, total), total)
-        return call.finished(call.fused(widened), rank)
+        plan = call.finished(call.fused(widened), rank)
+        if not _is_narrow(total, asked):
+            return plan
+        return _checking_sums(call, plan, lambda x: functions.summed(x, axes, keepdims), axes)
     plain = call.plain("sum", dtype) if x.rank and axes is None and not keepdims else None
     kernel = call.kernel("sum", dtype)
     return plain or call.finished(call.fused(lambda x: kernel(x, axes, keepdims)), rank)
+
+
+def _is_narrow(total: DType, asked: DTypeLike) -> bool:
+    """Tell whether a total is left with fewer bits than NumPy's, though nobody asked for that."""
+    return asked is None and total.kind in INTEGRAL and total.bits < 64
+
+
+def _checking_sums(call: Call, plan: Plan, add_up: Plan, axes: tuple[int, ...] | None) -> Plan:
+    """Have a plan refuse sums that wrap around. `add_up` gives them in its operand's dtype."""
+    name = call.name
+    static_shape = call.adapter.static_shape
+
+    def checked(x: Tensor) -> Tensor:
+        result = plan(x)
+        dims = static_shape(x)
+        if dims is not None and axes is not None:
+            dims = tuple([dims[axis] for axis in axes])
+        count = None if dims is None or None in dims else math.prod(dims)
+        check_sums(name, result, add_up, [x], count)
+        return result
+
+    return checked
+
+
+def _checking_products(call: Call, plan: Plan, multiply_up: Plan) -> Plan:
+    """Have a plan refuse products that wrap around. `multiply_up` gives them for floats."""
+    name = call.name
+
+    def checked(x: Tensor) -> Tensor:
+        result = plan(x)
+        check_by_estimate(name, result, multiply_up, [x])
+        return result
+
+    return checked
 
 
 def prod(
@@ -68,10 +107,17 @@ def prod(
 
 @planned(TENSOR, reads=EMPTINESS)
 def _prod(call: Call, x: Operand, axis: AxisLike, asked: DTypeLike, keepdims: bool) -> Plan:
-    total = accumulator(call.adapter, call.promote(STANDARD, x), asked)
+    dtype = call.promote(STANDARD, x)
+    total = accumulator(call.adapter, dtype, asked)
     call.cast(total, x)
-    product, cast = reducing(call, "prod", x, axis, keepdims, 1), call.functions.cast
-    return product if total.kind in INEXACT else lambda x: cast(product(x), total)
+    product = reducing(call, "prod", x, axis, keepdims, 1)
+    if total.kind in INEXACT:
+        return product
+    cast = call.functions.cast
+    plan: Plan = lambda x: cast(product(x), total)
+    if dtype.kind == "bool" or not _is_narrow(total, asked):
+        return plan
+    return _checking_products(call, plan, lambda x: prod(x, axis=axis, keepdims=keepdims))
 
 
 def max(x: TensorT, /, *, axis: AxisLike = None, keepdims: bool = False) -> TensorT:
@@ -238,8 +284,27 @@ def cumulative_prod(
 def _running(
     call: Call, x: Operand, axis: int | None, asked: DTypeLike, include_initial: bool
 ) -> Plan:
-    functions, total = call.functions, accumulator(call.adapter, call.promote(STANDARD, x), asked)
-    call.cast(total, x)
+    functions = call.functions
+    dtype = call.promote(STANDARD, x)
+    total = accumulator(call.adapter, dtype, asked)
+    if not _is_narrow(total, asked) or x.is_empty or x.rank == 0:
+        call.cast(total, x)
+        return _accumulating(call, x, total, axis, include_initial)
+
+    # The check reads the dtype that was given, which may prove that all is well.
+    accumulate = _accumulating(call, x, total, axis, include_initial)
+    plan: Plan = lambda x: accumulate(functions.cast(x, total))
+    name = call.name
+    again: Plan = lambda x: _running(name, x, axis, adapter_of(x).dtype(x), include_initial)
+    if name == "cumulative_sum":
+        return _checking_sums(call, plan, again, (normalize_axis(axis or 0, len(x.dims)),))
+    return plan if dtype.kind == "bool" else _checking_products(call, plan, again)
+
+
+def _accumulating(
+    call: Call, x: Operand, total: DType, axis: int | None, include_initial: bool
+) -> Plan:
+    functions = call.functions
     if axis is None and len(x.dims) > 1:
         raise ShapeError(f"{call.name} cannot choose an axis of shape {x.dims}; give axis=")
     along = normalize_axis(axis or 0, len(x.dims) or 1)

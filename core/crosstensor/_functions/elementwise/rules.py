@@ -12,6 +12,7 @@ from crosstensor._base.typing import Tensor
 from crosstensor._calls.call import Call, Plan, check_broadcast, check_reach
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import MASK, NUMBER, TENSOR, TRUTH, Operand
+from crosstensor._calls.overflow import OVERFLOWING, check_elementwise
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.table import is_native
 from crosstensor._kernels.terms import Term
@@ -80,6 +81,8 @@ def combining(call: Call, name: str, x1: Operand, x2: Operand) -> Plan:
     call.cast(dtype, x1, x2)
     rank = check_broadcast(x1, x2)
     check_reach(call, x1.static, x2.static)
+    if call.is_narrowed and name in OVERFLOWING:
+        return _unless_wrapped(name, call.kernel(name, dtype))
     if x1.kind is None and x2.kind is None:
         return call.finished(call.kernel(name, dtype), rank)
     number = x2 if x1.kind is None else x1
@@ -95,6 +98,15 @@ def combining(call: Call, name: str, x1: Operand, x2: Operand) -> Plan:
     else:
         plan = lambda n, x: kernel(scalar(fit(n), dtype, x), x)
     return call.finished(plan, rank)
+
+
+def _unless_wrapped(name: str, kernel: Plan) -> Plan:
+    def plan(x1: Tensor, x2: Tensor) -> Tensor:
+        result = kernel(x1, x2)
+        check_elementwise(name, result, [x1, x2])
+        return result
+
+    return plan
 
 
 def _unless_rare(call: Call, x1: Operand, x2: Operand, is_rare: Callable[[int], bool]) -> Plan:
