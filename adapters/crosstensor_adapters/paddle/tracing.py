@@ -12,6 +12,7 @@ from paddle.pir import Value
 from crosstensor import Shape
 from crosstensor.capabilities import Dimension, HostArray, Tensor, Tracing, steps
 from crosstensor.capabilities.steps import Step, UnknownError
+from crosstensor_adapters.paddle.transforms import _nodes
 
 _IDENTITIES = ("assign", "cast", "share_data")
 _ARITHMETIC = ("add", "subtract", "multiply", "floor_divide", "remainder", "maximum", "minimum")
@@ -28,6 +29,15 @@ class PaddleTracing(Tracing):
 
     def carries_gradient(self, x: Tensor) -> bool:
         return self.is_traced(x) or not x.stop_gradient
+
+    def is_recorded(self, x: Tensor) -> bool:
+        return self.adapter.transforms.is_recording([x])
+
+    def depends_on(self, x: Tensor, sources: Sequence[Tensor]) -> bool:
+        if not self.is_recorded(x):
+            return False
+        # A walk through the graph is shorter if it meets a source at which to stop.
+        return len(list(_nodes([x], sources))) < len(list(_nodes([x], [])))
 
     def thread_settings(self) -> Callable[[], AbstractContextManager[Any]]:
         return partial(paddle.set_grad_enabled, paddle.is_grad_enabled())

@@ -1,14 +1,18 @@
 """Reading PyTensor's graphs."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pytensor.scalar as scalar
 import pytensor.tensor as pt
+from pytensor.compile import SharedVariable
+from pytensor.gradient import DisconnectedGrad, ZeroGrad
 from pytensor.graph.basic import Constant, Variable
 from pytensor.raise_op import CheckAndRaise
 from pytensor.tensor import basic, elemwise, math, subtensor
 from pytensor.tensor.shape import Reshape, SpecifyShape
 from pytensor.tensor.shape import Shape as ShapeOp
+from pytensor.tensor.type import discrete_dtypes
 
 from crosstensor import Shape
 from crosstensor.capabilities import Dimension, HostArray, Tracing, steps
@@ -32,6 +36,13 @@ _ARITHMETIC = {
 class PyTensorTracing(Tracing):
     def is_traced(self, x: Variable) -> bool:
         return not isinstance(x, Constant)
+
+    def is_recorded(self, x: Variable) -> bool:
+        # A shared variable is a weight. A graph with a free input has no values to read.
+        return any(isinstance(y, SharedVariable) for y in _reached_by_gradient(x))
+
+    def depends_on(self, x: Variable, sources: Sequence[Variable]) -> bool:
+        return not set(sources).isdisjoint(_reached_by_gradient(x))
 
     def dimension(self, x: Variable, axis: int) -> Dimension:
         return x.shape[axis]
@@ -95,6 +106,25 @@ class PyTensorTracing(Tracing):
                 name = "add" if isinstance(op, math.Sum) else "multiply"
                 return steps.total(name, inputs[0], None if op.axis is None else list(op.axis))
         return None
+
+
+def _reached_by_gradient(x: Variable) -> Iterator[Variable]:
+    """Yield `x` and each variable to which its gradient would flow."""
+    waiting, seen = [x], set()
+    while waiting:
+        y = waiting.pop()
+        if y in seen or getattr(y.type, "dtype", None) in discrete_dtypes:
+            continue
+        seen.add(y)
+        yield y
+        node = y.owner
+        if node is None or isinstance(node.op, (DisconnectedGrad, ZeroGrad)):
+            continue
+        if hasattr(node.op, "connection_pattern"):
+            pattern = zip(node.inputs, node.op.connection_pattern(node), strict=True)
+            waiting += [source for source, reaches in pattern if reaches[y.index]]
+        else:
+            waiting += node.inputs
 
 
 def _as_tensor(x: Variable) -> Any:

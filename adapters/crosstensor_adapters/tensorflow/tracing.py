@@ -1,7 +1,7 @@
 """Reading TensorFlow's graphs, those of tf.function and of TensorFlow 1 alike."""
 
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -19,6 +19,7 @@ _IDENTITIES = (
     "CheckNumerics",
     "Cast",
 )
+_WITHOUT_GRADIENT = ("StopGradient", "ZerosLike", "OnesLike")
 _ARITHMETIC = {
     "Add": "add",
     "AddV2": "add",
@@ -53,6 +54,24 @@ class TensorFlowTracing(Tracing):
     def carries_gradient(self, x: Tensor) -> bool:
         is_inexact = x.dtype.is_floating or x.dtype.is_complex
         return self.is_traced(x) or (is_inexact and may_record() and _is_watched(x))
+
+    def is_recorded(self, x: Tensor) -> bool:
+        return not self.is_traced(x) and self.carries_gradient(x)
+
+    def depends_on(self, x: Tensor, sources: Sequence[Tensor]) -> bool:
+        if not tf.is_symbolic_tensor(x):
+            return self.is_recorded(x)
+        ends = {id(source) for source in sources}
+        waiting, seen = [x], set()
+        while waiting:
+            y = waiting.pop()
+            if id(y) in ends:
+                return True
+            is_inexact = y.dtype.is_floating or y.dtype.is_complex
+            if is_inexact and y.op not in seen and y.op.type not in _WITHOUT_GRADIENT:
+                seen.add(y.op)
+                waiting += y.op.inputs
+        return False
 
     def dimension(self, x: Tensor, axis: int) -> Dimension:
         return (x.dense_shape if self.adapter.is_sparse(x) else tf.shape(x))[axis]

@@ -1,12 +1,13 @@
 """What is known under torch.compile and torch.export, which show no graph while they trace."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 import torch
 from torch.autograd.forward_ad import unpack_dual
+from torch.autograd.graph import get_gradient_edge
 
 from crosstensor.capabilities import Dimension, Dims, HostArray, Tracing
 
@@ -25,6 +26,22 @@ def static_dims(x: torch.Tensor) -> Dims:
     if not torch.compiler.is_dynamo_compiling() and set(map(type, x.shape)) <= {int}:
         return tuple(x.shape)
     return tuple([None if is_symbolic(n) or isinstance(n, torch.Tensor) else n for n in x.shape])
+
+
+def graph_nodes(results: Sequence[torch.Tensor]) -> Iterator[Any]:
+    """Yield each node of autograd's graph behind some tensors."""
+    waiting: list[Any] = [get_gradient_edge(y).node for y in results if y.requires_grad]
+    seen = {None}
+    while waiting:
+        node = waiting.pop()
+        if node not in seen:
+            seen.add(node)
+            yield node
+            waiting += [earlier for earlier, _ in node.next_functions]
+
+
+def _has_tangent(x: torch.Tensor) -> bool:
+    return unpack_dual(x).tangent is not None  # type: ignore[no-untyped-call]
 
 
 class TorchTracing(Tracing):
@@ -62,9 +79,21 @@ class TorchTracing(Tracing):
             return True
 
     def carries_gradient(self, x: torch.Tensor) -> bool:
-        if x.requires_grad or self.is_traced(x):
+        return x.requires_grad or self.is_traced(x) or _has_tangent(x)
+
+    def is_recorded(self, x: torch.Tensor) -> bool:
+        if x.requires_grad and torch.is_grad_enabled():
             return True
-        return unpack_dual(x).tangent is not None  # type: ignore[no-untyped-call]
+        return not self.is_traced(x) and _has_tangent(x)
+
+    def depends_on(self, x: torch.Tensor, sources: Sequence[torch.Tensor]) -> bool:
+        if not (x.requires_grad and torch.is_grad_enabled()):
+            return False
+        if self.is_traced(x):
+            return True
+        # A weight that the function closes over requires a gradient too, but not this one.
+        ends = {get_gradient_edge(y).node for y in sources if y.requires_grad}
+        return any(node in ends for node in graph_nodes([x]))
 
     def thread_settings(self) -> Callable[[], AbstractContextManager[Any]]:
         return partial(torch.set_grad_enabled, torch.is_grad_enabled())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from contextvars import ContextVar
 from opcode import opmap
 from types import FrameType
 from typing import Any
@@ -11,54 +10,84 @@ from typing import Any
 import numpy as np
 
 from crosstensor._base.compilers import is_interpreted
+from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.errors import ConversionError
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of
+from crosstensor._runtime.reads import IN_PORTABLE as IN_PORTABLE
+from crosstensor._runtime.reads import check_read, is_inside_portable
 from crosstensor._runtime.scope import enclosing
 from crosstensor._transfer.densify import to_dense
 
-IN_PORTABLE: ContextVar[bool] = ContextVar("crosstensor.portable", default=False)
-
 _HOST = 1, 0  # DLPack's name for the CPU.
+_USE_THE_SHIM = "import crosstensor.shims.numpy as np, which makes Arrays"
 
 
 def read(x: Tensor) -> HostArray:
     """Return the values of a tensor, for a caller that has asked for them in so many words."""
+    check_read(x, "reading its values")
     return adapter_of(x).to_numpy(to_dense(x))
+
+
+def peek(x: Tensor) -> HostArray:
+    """Return the values for a use that has no gradient to lose: a truth, an int or a text."""
+    adapter = adapter_of(x)
+    return adapter.to_numpy(_readable(adapter, to_dense(x)))
+
+
+def known(x: Tensor) -> HostArray | None:
+    """As `peek`, but return None where the values would have to be computed or densified."""
+    adapter = adapter_of(x)
+    return None if adapter.is_sparse(x) else adapter.tracing.value(_readable(adapter, x))
+
+
+def _readable(adapter: Adapter, x: Tensor) -> Tensor:
+    """Take a dense tensor out of the tracer in which a framework may follow its gradient."""
+    tracing = adapter.tracing
+    if tracing.is_traced(x) and tracing.is_recorded(x):
+        return adapter.functions.detach(x)
+    return x
 
 
 def handed_to_numpy(x: Tensor) -> HostArray:
     """Return the values for NumPy, which asks whenever it does not know what else to do."""
+    _check_may_leave(x, "NumPy")
+    return adapter_of(x).to_numpy(to_dense(x))
+
+
+def _check_may_leave(x: Tensor, taker: str) -> None:
+    """Refuse to hand values to code that asks for them unbidden, if that would lose anything."""
     adapter = adapter_of(x)
-    if not adapter.exchange.is_host:
-        advice = (
-            "import crosstensor.shims.numpy as np, which makes Arrays, or move it on purpose "
-            'with xt.to(x, "numpy")'
+    if adapter.exchange.is_host:
+        return
+    check_read(x, taker, _USE_THE_SHIM)
+    advice = f'{_USE_THE_SHIM}, or move it on purpose with xt.to(x, "numpy")'
+    if is_inside_portable():
+        raise ConversionError(
+            f"{taker} would take this Array off {adapter.name}, inside xt.portable; {advice}"
         )
-        if IN_PORTABLE.get():
-            raise ConversionError(
-                f"NumPy would take this Array off {adapter.name}, inside xt.portable; {advice}"
-            )
-        if not adapter.is_sparse(x) and _is_followed(adapter, x):
-            raise ConversionError(
-                f"NumPy would cut this {adapter.name} Array off from its gradient or its graph; "
-                f"{advice}"
-            )
-    return read(x)
+    if not adapter.is_sparse(x) and _is_followed(adapter, x):
+        raise ConversionError(
+            f"{taker} would cut this {adapter.name} Array off from its gradient or its graph; "
+            f"{advice}"
+        )
 
 
 def _is_followed(adapter: Adapter, x: Tensor) -> bool:
     tracing = adapter.tracing
-    if tracing.is_traced(x):  # A lazy tensor can be computed, and `read` refuses any other.
-        return tracing.is_compiling() or bool(enclosing())
-    return adapter.dtype(x).kind in ("float", "complex") and tracing.carries_gradient(x)
+    if tracing.is_traced(x):  # A lazy tensor can be computed, and `to_numpy` refuses any other.
+        return tracing.is_compiling() or any([name != "vjp" for name in enclosing()])
+    return adapter.dtype(x).kind in INEXACT and tracing.is_recorded(x)
 
 
 def number(x: Tensor, cls: type) -> Any:
-    """Serve as `__float__` and its like."""
-    # `ndarray[i] = a` asks for a number just as `float(a)` does. Only the caller's code tells.
-    values = handed_to_numpy(x) if _is_storing(sys._getframe(2)) else read(x)
+    """Serve as `__float__` and its like, which NumPy also calls for `ndarray[i] = a`."""
+    if cls in (bool, int):
+        values = peek(x)
+    else:
+        check_read(x, f"{cls.__name__}(), math or a NumPy array", _USE_THE_SHIM)
+        values = adapter_of(x).to_numpy(to_dense(x))
     if values.size != 1:
         error = ValueError if cls is bool else TypeError
         raise error(
@@ -66,6 +95,15 @@ def number(x: Tensor, cls: type) -> Any:
             f"{'use .any() or .all()' if cls is bool else 'pick an element, or use .tolist()'}"
         )
     return cls(values.item())
+
+
+def pickled(x: Tensor) -> Tensor:
+    """Return what a pickle holds of a tensor: its values, or itself if it is sparse or a graph."""
+    check_read(x, "pickling")
+    adapter = adapter_of(x)
+    if adapter.is_sparse(x) or adapter.tracing.is_traced(x):
+        return x
+    return adapter.to_numpy(x)
 
 
 def is_written_out() -> bool:
@@ -117,7 +155,7 @@ def dlpack_device(x: Tensor) -> tuple[int, int]:
 def shown(name: str, x: Tensor) -> str:
     """Serve as `__repr__`. Nothing lazy is computed."""
     adapter = adapter_of(x)
-    values = None if adapter.is_sparse(x) else adapter.tracing.value(x)
+    values = known(x)
     if values is None:
         body = f"<{'sparse' if adapter.is_sparse(x) else 'not computed'}>"
     else:

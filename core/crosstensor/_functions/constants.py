@@ -14,6 +14,7 @@ from crosstensor._base.typing import Dimension, HostArray, Tensor
 from crosstensor._calls.dimensions import check_integral, known_entries, owner_of_dimension
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
+from crosstensor._runtime.reads import check_read
 from crosstensor._transfer.densify import to_dense
 
 
@@ -66,6 +67,7 @@ def constant_value(x: Tensor, /) -> HostArray | None:
     """
     x = unwrapped(x)
     adapter = adapter_of(x)
+    check_read(x, "constant_value")
     if adapter.is_sparse(x):
         return _sparse_value(adapter, x)
     value = adapter.tracing.value(x)

@@ -64,6 +64,10 @@ class Adapter(ABC):
     def from_numpy(self, array: HostArray) -> Tensor:
         """Make a CPU tensor of the array's dtype. It may keep the array, which is its alone."""
 
+    def has_gradients(self) -> bool:
+        """Tell whether the framework has an autograd, as shown by a `vjp` of the adapter's own."""
+        return type(self.transforms).vjp is not Transforms.vjp
+
     def dtype(self, x: Tensor) -> DType:
         return dtypes.named(dtypes.name_of(x.dtype) or str(x.dtype))
 

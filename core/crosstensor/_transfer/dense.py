@@ -9,6 +9,7 @@ from crosstensor._base.errors import ConversionError
 from crosstensor._base.memory import private_copy
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.adapter import Adapter
+from crosstensor._runtime.reads import check_read
 from crosstensor._transfer.loads import Loads
 from crosstensor._transfer.narrowing import holding_dtype
 from crosstensor._transfer.targets import Target
@@ -66,6 +67,8 @@ def _move_across(
     present = source.dtype(x)
     if present.kind == "other":
         raise cannot_leave(source, present)
+    if not source.exchange.is_host:
+        check_read(x, f"a move to {adapter.name}")
     if dtype is not None:
         checked_cast(adapter, present, dtype)
     elif adapter.inventory.holds(present):

@@ -5,6 +5,7 @@ from typing import Any
 from crosstensor._base.dtypes import DType
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.adapter import Adapter
+from crosstensor._runtime.reads import check_read
 from crosstensor._transfer.dense import cannot_leave, destination, move, needs_copy
 from crosstensor._transfer.narrowing import holding_dtype
 from crosstensor._transfer.targets import Target
@@ -23,6 +24,7 @@ def move_sparse(
         raise needs_copy("a sparse tensor is rebuilt when it changes backend")
     if source.dtype(x).kind == "other":
         raise cannot_leave(source, source.dtype(x))
+    check_read(x, f"a move to {target.name}")
     x = source.sparse.settled(x)
     entries = source.sparse.entries(x)
     if entries is None:

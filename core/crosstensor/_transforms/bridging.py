@@ -10,6 +10,7 @@ from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter
+from crosstensor._runtime.reads import is_differentiated
 from crosstensor._runtime.registry import adapter_named, installed_name
 from crosstensor._runtime.scope import enclosing
 from crosstensor._runtime.selection import use
@@ -17,7 +18,7 @@ from crosstensor._transfer.targets import Target
 from crosstensor._transfer.to import move
 from crosstensor._transforms.arguments import Site, check_callable, is_floating, named_after
 from crosstensor._transforms.custom import apply_rules
-from crosstensor._transforms.gradients import vjp
+from crosstensor._transforms.gradients import stop_gradient, vjp
 from crosstensor._trees.templates import partition
 from crosstensor._trees.trees import flatten
 
@@ -108,6 +109,9 @@ def _is_tensor(x: object) -> bool:
 
 
 def _moved(x: Tensor, target: Adapter, device: str | None) -> Tensor:
+    source = adapter_of(x)
+    if source is not target and is_differentiated(source, x):
+        x = stop_gradient(x)  # The bridge's own rule carries the gradient across.
     # Neither framework would notice the other's write to a tensor that it has saved.
     copy = True if target.exchange.sharing == "mutable" else None
-    return move(adapter_of(x), x, Target(target, device), copy)
+    return move(source, x, Target(target, device), copy)

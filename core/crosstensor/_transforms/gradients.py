@@ -14,6 +14,7 @@ from crosstensor._calls.adoption import dense
 from crosstensor._calls.numbers import number_kind
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
+from crosstensor._runtime.reads import differentiating
 from crosstensor._runtime.scope import inside
 from crosstensor._transforms.arguments import (
     Site,
@@ -192,7 +193,8 @@ def _linearize(
     templates: list[Template] = []
 
     def flat(tracked: Tensors) -> tuple[Tensors, Tensors]:
-        result = inside("vjp", fun, *template.fill(tracked))
+        with differentiating(adapter, tracked):
+            result = inside("vjp", fun, *template.fill(tracked))
         output, aux = pair("the function", result, "value, aux") if has_aux else (result, None)
         if scalar:
             _check_scalar(name, unwrapped(output))

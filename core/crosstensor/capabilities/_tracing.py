@@ -27,6 +27,17 @@ class Tracing(Capability):
         """Tell whether a copy of a dense tensor's values could cut it off from a gradient."""
         return self.is_traced(x)
 
+    def is_recorded(self, x: Tensor) -> bool:
+        """Tell whether the framework's autograd follows a dense floating tensor just now.
+
+        Unlike `carries_gradient`, this may be slow, and a needless yes refuses a harmless read.
+        """
+        return self.adapter.has_gradients() and self.carries_gradient(x)
+
+    def depends_on(self, x: Tensor, sources: Sequence[Tensor]) -> bool:
+        """Tell whether a gradient can flow from `x` to a tensor that `vjp` gave its function."""
+        return self.is_recorded(x)
+
     def thread_settings(self) -> Callable[[], AbstractContextManager[Any]]:
         """Return a maker of `with` blocks in which other threads compute as this one does now."""
         return nullcontext
