@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         "--checks",
         metavar="NAMES",
         default="values",
-        help="all, or some of values, gradients, jit, vmap, lengths, memory, programs",
+        help="all, or some of values, gradients, jit, vmap, lengths, memory, programs, arrays",
     )
     add("--programs", type=int, default=DEFAULT_PROGRAMS, metavar="N", help="how many to draw")
     add("--device", metavar="NAME", help="such as gpu or gpu:1; default: each backend's own")

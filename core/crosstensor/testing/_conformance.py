@@ -32,16 +32,16 @@ def conformance(
         backend: The name of an installed or registered backend.
         functions: A name such as "sort" or "linalg.svd", a module such as "nn", or several.
         seed: Another one draws other shapes and values.
-        checks: Any of "values", "gradients", "jit", "vmap", "lengths", "memory" and "programs", or
-            "all".
-        programs: How many random programs that check runs.
+        checks: Any of "values", "gradients", "jit", "vmap", "lengths", "memory", "programs" and
+            "arrays", or "all".
+        programs: How many random programs each of the last two checks runs.
         device: Where the tensors lie, and the results must. By default, on the backend's own.
 
     Returns:
-        An outcome for each function, and one named "programs" for that check. A last one, named
-        "kernels", follows if the adapter has misspelt a kernel or a dtype, which fails. When all
-        functions are checked, it also follows if the adapter lacks required kernels, which it names
-        as unsupported.
+        An outcome for each function, and one each for the checks "programs" and "arrays". A last
+        one, named "kernels", follows if the adapter has misspelt a kernel or a dtype, which fails.
+        When all functions are checked, it also follows if the adapter lacks required kernels, which
+        it names as unsupported.
 
     >>> [outcome.status for outcome in xt.testing.conformance("numpy", ["sort", "linalg.inv"])]
     ['passed', 'passed']
@@ -69,7 +69,7 @@ def on_device(backend: str, device: str | None) -> AbstractContextManager[Any]:
 
 def subjects(typed: str | Iterable[str] | None, checks: Sequence[str]) -> list[str]:
     """Return what gets an outcome: the suite's names for some functions, and the programs."""
-    from crosstensor.testing._checks.catalogue import PROGRAMS
+    from crosstensor.testing._checks.catalogue import OF_PROGRAMS
     from crosstensor.testing._suite import FUNCTIONS
 
     names = list(FUNCTIONS) if typed is None else []
@@ -81,8 +81,8 @@ def subjects(typed: str | Iterable[str] | None, checks: Sequence[str]) -> list[s
                 "give names such as sort, linalg.svd or nn"
             )
         names += members
-    names = list(dict.fromkeys(names)) if set(checks) - {PROGRAMS} else []
-    return [*names, PROGRAMS] if PROGRAMS in checks else names
+    names = list(dict.fromkeys(names)) if set(checks) - set(OF_PROGRAMS) else []
+    return [*names, *[check for check in checks if check in OF_PROGRAMS]]
 
 
 def check_names(typed: str | Iterable[str]) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from crosstensor._runtime.registry import adapter_named
 from crosstensor.capabilities import Transforms
+from crosstensor.testing._arrays import running as arrays
 from crosstensor.testing._checks import gradients, lengths, memory, transformed
 from crosstensor.testing._checks.trials import Trial, quietly_on
 from crosstensor.testing._programs import running as programs
@@ -28,14 +29,16 @@ _OF_FUNCTIONS = {
     "memory": memory.trials,
 }
 PROGRAMS = "programs"
-"""The name of a check, which also stands for the function in its outcome."""
-CHECKS = (*_OF_FUNCTIONS, PROGRAMS)
+ARRAYS = "arrays"
+OF_PROGRAMS = (PROGRAMS, ARRAYS)
+"""The checks that are of no one function. In an outcome, their name stands for the function."""
+CHECKS = (*_OF_FUNCTIONS, *OF_PROGRAMS)
 
 
 def trials_of(
     function: str, backend: str, checks: Sequence[str], seed: int, count: int
 ) -> Iterator[Trial]:
-    """Yield a function's trials, or for `PROGRAMS` those of `count` programs.
+    """Yield a function's trials, or for one in `OF_PROGRAMS` those of `count` programs.
 
     The same arguments give the same trials, so a new process can go on where one has died.
     """
@@ -47,7 +50,12 @@ def trials_of(
             backend, seed, count, differentiates=differentiates, compiles=compiles
         )
         return
-    for check in [check for check in checks if check != PROGRAMS and (compiles or check != "jit")]:
+    if function == ARRAYS:
+        yield from arrays.trials(backend, seed, count)
+        return
+    for check in checks:
+        if check in OF_PROGRAMS or (check == "jit" and not compiles):
+            continue
         random = np.random.default_rng([seed, zlib.crc32(f"{check} {function}".encode())])
         trials = _OF_FUNCTIONS[check](function, backend, random, seed)
         while differentiates or check != "gradients":

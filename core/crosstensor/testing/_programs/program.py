@@ -12,6 +12,23 @@ from crosstensor import _functions
 from crosstensor._base.typing import HostArray
 
 
+def preamble(backend: str) -> list[str]:
+    """Return the first lines of a script."""
+    return [
+        "import operator",
+        "import numpy as np",
+        "from numpy import inf, nan",
+        "import crosstensor as xt",
+        f"xt.set_backend({backend!r})",
+    ]
+
+
+def literal(x: HostArray) -> str:
+    """Write an expression that gives an array."""
+    array = f'np.array({x.tolist()}, "{x.dtype}")'
+    return array if x.size else f"{array}.reshape({x.shape})"
+
+
 class Ref(NamedTuple):
     """An input, or the result of an earlier step, by its number."""
 
@@ -34,8 +51,7 @@ class Input(NamedTuple):
     def source(self) -> str:
         if not isinstance(self.value, np.ndarray):
             return repr(self.value)
-        array = f'np.array({self.value.tolist()}, "{self.value.dtype}")'
-        array += "" if self.value.size else f".reshape({self.value.shape})"
+        array = literal(self.value)
         return f"xt.asarray({array})" if self.is_tensor else array
 
 
@@ -117,11 +133,7 @@ class Program(NamedTuple):
         """Write the program as a function `f`, its arguments, and some last lines."""
         names = ", ".join(repr(Ref(i)) for i in self.inputs)
         lines = [
-            "import operator",
-            "import numpy as np",
-            "from numpy import inf, nan",
-            "import crosstensor as xt",
-            f"xt.set_backend({backend!r})",
+            *preamble(backend),
             f"def f({names}):",
             *[f"    {Ref(i)} = {step.source()}" for i, step in self.steps.items()],
             f"    return {Ref(max(self.steps))}",

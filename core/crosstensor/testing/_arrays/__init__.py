@@ -1,0 +1,1 @@
+"""Random programs of NumPy's code, which run on Arrays beside NumPy's own arrays."""

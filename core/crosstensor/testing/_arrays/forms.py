@@ -1,0 +1,347 @@
+"""The forms from which the lines of a program are drawn.
+
+A form is a line of Python with gaps. `{x}` is the array that the line is about, `{a|b}` is one of
+these words, and any other `{name}` is filled by the method of that name in `gaps.py`. An option
+that is written `axis?=` is given only at times.
+"""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Precision(Enum):
+    """How closely a line's result must equal NumPy's."""
+
+    EXACT = "it only moves, picks or compares values"
+    POINTWISE = "each element is rounded by itself"
+    OVERALL = "each element is right to the precision of the greatest"
+
+
+class Table(NamedTuple):
+    """Forms that are treated alike."""
+
+    text: str
+    """A form on each line."""
+    precision: Precision
+    kinds: str = "biuf"
+    """The kinds of dtype, in NumPy's letters, that `{x}` may have."""
+    writes: bool = False
+    """Whether the forms are statements that change `{x}`, or else expressions."""
+    needs_finite: bool = False
+    """Whether NumPy's result for a NaN or an infinity is only one of several right ones."""
+
+
+VIEWS = Table(
+    """
+    {x}[{basic}]
+    {x}[{basic}]
+    {x}[{basic}]
+    {x}[{basic}]
+    {x}.{T|T|T|mT|real|imag}
+    {x}.{ravel|squeeze|transpose|conj|diagonal|flatten|copy}()
+    {x}.{ravel|flatten|copy}(order={order})
+    {x}.reshape({shape}, order?={order})
+    {x}.reshape({shape})
+    {x}.swapaxes({axis}, {axis})
+    {x}.flat[{flat_index}]
+    {x}.astype({dtype}, copy?=False)
+    np.reshape({x}, {shape}, order?={order})
+    np.{ravel|squeeze|transpose|matrix_transpose|real|imag|copy|fliplr|flipud}({x})
+    np.{atleast_1d|atleast_2d|atleast_3d}({x})
+    np.{transpose|permute_dims}({x}, {permutation})
+    np.{swapaxes|moveaxis|rollaxis}({x}, {axis}, {axis})
+    np.{flip|squeeze}({x}, axis?={axes})
+    np.expand_dims({x}, {axis})
+    np.rot90({x}, k?={count})
+    np.{diag|diagflat}({x}, k?={offset})
+    np.{diagonal|linalg.diagonal}({x}, offset?={offset})
+    np.broadcast_to({x}, (2, *{x}.shape))
+    np.broadcast_arrays({x}, {array})[0]
+    np.{split|array_split}({x}, {sections}, axis?={axis})
+    np.{hsplit|vsplit|dsplit}({x}, {sections})
+    np.unstack({x}, axis?={axis})
+    np.einsum("{...|...ij->...ji|ii->i|i...->...i}", {x})
+    np.lib.stride_tricks.sliding_window_view({x}, 2, axis={axis})
+    np.{asarray|asanyarray|ascontiguousarray|array}({x}, dtype?={dtype}, like={x})
+    np.diff({x}, 0)
+    np.meshgrid({x}, {vector}, copy?=False, indexing?="ij", sparse?=True)[0][...]
+    """,
+    Precision.EXACT,
+    kinds="biufc",
+)
+
+WRITES = Table(
+    """
+    {x}[{basic}] = {fitting}
+    {x}[{basic}] = {fitting}
+    {x}[{basic}] = {fitting}
+    {x}[{basic}] = {fitting}
+    {x}[{advanced}] = {fitting}
+    {x}[{advanced}] = {fitting}
+    operator.setitem({x}, np.s_[{basic}], {fitting})
+    {x}[{mask}] = {number}
+    {x}.flat[{flat_index}] = {number}
+    {x}.fill({number})
+    np.copyto({x}, {operand}, where?={mask})
+    np.fill_diagonal({x}, {number}, wrap?=True)
+    np.put({x}, {positions}, {number}, mode?={mode})
+    np.put_along_axis({x}, np.argmax({mask}, axis=0)[None], {number}, 0)
+    np.putmask({x}, {mask}, {number})
+    """,
+    Precision.EXACT,
+    kinds="biufc",
+    writes=True,
+)
+
+UPDATES = Table(
+    """
+    {x} {+|-|*}= {operand}
+    {x} {+|-|*}= {same}
+    {x}[{basic}] {+|-|*}= {fitting}
+    {x}[{advanced}] += {fitting}
+    np.{add|subtract}.at({x}, {indices}, {number})
+    np.{add|multiply|maximum}({x}, {operand}, out={x}, where?={mask})
+    np.negative({same}, out={x})
+    """,
+    Precision.POINTWISE,
+    writes=True,
+)
+
+OTHER_UPDATES = Table(
+    """
+    {x} {/|%|**|&|^}= {operand}
+    {x} {<<|>>}= {count}
+    {x}[{mask}] *= {number}
+    {x}.sort(axis={axis})
+    np.clip({x}, 0, 2, out={x})
+    np.nan_to_num({x}, copy=False)
+    np.{place|putmask}({x}, {mask}, [1, 0, 3])
+    """,
+    Precision.POINTWISE,
+    writes=True,
+)
+
+FILLS = Table("{x}[...] = {count}", Precision.EXACT, kinds="biufc", writes=True)
+
+REARRANGEMENTS = Table(
+    """
+    {x}[{advanced}]
+    {x}[{advanced}]
+    {x}.take({indices}, axis?={axis})
+    {x}.repeat({count}, axis?={axis})
+    np.take({x}, {indices}, axis?={axis}, mode?={mode}, out?={out})
+    np.take_along_axis({x}, np.argsort({mask}, axis=-1, kind="stable"), -1)
+    np.{concatenate|stack}([{x}, {like}], axis?={axis}, out?={out})
+    np.concatenate([{x}, {array}], axis={None|0}, dtype?={dtype})
+    np.{concatenate|stack|hstack|vstack}([{x}])
+    np.{hstack|vstack|dstack|column_stack|block}([{x}, {like}])
+    np.append({x}, {like}, axis?={axis})
+    np.roll({x}, {offset}, axis?={axis})
+    np.tile({x}, {1|2|(2, 1)})
+    np.repeat({x}, {1|2|[1, 0, 2]}, axis?={axis})
+    np.resize({x}, {4|(2, 3)|(3, 3)})
+    np.pad({x}, {0|1|(0, 2)}, mode?="{edge|reflect|symmetric|wrap}")
+    np.pad({x}, 1, constant_values={count})
+    np.{tril|triu}({x}, k?={offset})
+    np.delete({x}, {places}, axis?={axis})
+    np.insert({x}, {places}, {count}, axis?={axis})
+    np.insert({x}, {places}, {[7, 8]|[7, 8, 9]}, axis?={axis})
+    np.where({mask}, {x}, {operand})
+    np.select([{mask}, {mask}], [{x}, {same}], default?={count})
+    np.{zeros_like|ones_like}({x}, dtype?={dtype}, shape?=(2, 3))
+    np.full_like({x}, {count}, dtype?={dtype})
+    +{x}
+    """,
+    Precision.EXACT,
+    kinds="biufc",
+)
+
+SELECTIONS = Table(
+    """
+    {x}[{mask}]
+    {x} {<|<=|>|>=|==|!=} {operand}
+    {x} {<|==} {extreme}
+    {x}.{max|min|any|all}(axis={axes}, keepdims?=True)
+    {x}.{argmax|argmin}(axis={axis})
+    np.{max|min|amax|nanmax|nanmin|any|all}({x}, axis?={axes}, keepdims?=True, out?={out})
+    np.{max|min}({x}, axis?={axis}, initial={count}, where?={mask})
+    np.{any|all}({x}, axis?={axis}, where={mask})
+    np.{argmax|argmin|nanargmax|nanargmin}({x}, axis?={axis}, keepdims?=True)
+    np.count_nonzero({x}, axis?={axes}, keepdims?=True)
+    np.{nonzero|where|argwhere|flatnonzero}({x})
+    np.sort({x}, axis?={axis_or_none})
+    np.argsort({x}, axis?={axis_or_none}, kind="stable")
+    np.partition({x}, 1, axis=0)[1].copy()
+    np.lexsort(({x}, {like}))
+    np.searchsorted(np.sort({x}, axis=None), {operand}, side?="right")
+    np.digitize({x}, {[0, 1, 3]|[2.5, 1, -1]|[1, 3, 2]}, right?=True)
+    np.unique({x}, return_index?=True, return_counts?=True)
+    np.unique({x}.ravel(), return_inverse=True)
+    np.{union1d|intersect1d|setdiff1d|setxor1d}({x}, {vector})
+    np.isin({x}, {operand}, invert?=True)
+    np.extract({mask}, {x})
+    np.compress([True, False, True], {x}, axis?={axis})
+    np.choose({x}, [{like}, {count}, {count}], mode?={mode})
+    np.trim_zeros({x}, trim?="{f|b}")
+    np.unravel_index({x}, {(2, 3)|(20, 20)}, order?={order})
+    np.ravel_multi_index(({x}, {same}), {(4, 4)|(250, 250)}, mode?={mode}, order?={order})
+    np.{tril_indices_from|triu_indices_from|diag_indices_from}({x})
+    np.bincount({x} % 8, minlength?=6)
+    np.{isnan|isinf|isfinite|isposinf|isneginf|isreal|iscomplex|logical_not}({x})
+    np.{equal|not_equal|less|less_equal|greater|greater_equal}({x}, {operand}, dtype?=bool)
+    np.{logical_and|logical_or|logical_xor}({x}, {operand}, out?={out})
+    np.{maximum|minimum|fmax|fmin|logical_and|logical_or}.reduce({x}, axis?={axes}, keepdims?=True)
+    np.{maximum|minimum|fmax|fmin|logical_and|logical_or}.accumulate({x}, axis?={axis})
+    np.{less|equal|maximum}.outer({x}, {vector})
+    """,
+    Precision.EXACT,
+)
+
+FORMULAS = Table(
+    """
+    {x} {+|-|*|/|%|**|&|^} {operand}
+    {operand} {+|-|*|/|%} {x}
+    {x} {+|*|-} {extreme}
+    {x} {<<|>>} {count}
+    {-|~}{x}
+    abs({x})
+    {x}.clip({number}, {number})
+    {x}.round({offset})
+    np.{add|subtract|multiply|divide|maximum}({x}, {operand}, dtype?={dtype}, out?={out})
+    np.{add|subtract|multiply|divide|maximum}({x}, {operand}, out={like}, where?={mask})
+    np.{remainder|power|minimum}({x}, {operand}, dtype?={dtype}, out?={out})
+    np.{fmax|fmin|fmod|copysign|heaviside|float_power}({x}, {operand})
+    np.{hypot|arctan2|logaddexp|logaddexp2}({x}, {operand}, dtype?={dtype})
+    np.{bitwise_and|bitwise_or|bitwise_xor}({x}, {operand}, dtype?={dtype})
+    np.{left_shift|right_shift|ldexp}({x}, {count})
+    np.{add|subtract|multiply}.outer({x}, {vector}, dtype?={dtype})
+    np.{negative|positive|absolute|sign|square|conjugate|invert}({x}, dtype?={dtype}, out?={out})
+    np.{floor|ceil|trunc|rint|fabs|sqrt|cbrt}({x}, dtype?={dtype}, out?={out})
+    np.{exp|exp2|expm1|log|log2|log10|log1p|deg2rad|rad2deg}({x}, out?={out})
+    np.{sin|cos|tan|sinh|cosh|tanh}({x})
+    np.{arcsin|arccos|arctan|arcsinh|arccosh|arctanh}({x})
+    np.{modf|fix|signbit|angle}({x})
+    np.reciprocal({x} + ({x} == 0))
+    np.{round|around}({x}, {offset}, out?={out})
+    np.clip({x}, {operand}, {None|3|2.5})
+    np.nan_to_num({x}, nan?=2, posinf=9, neginf=-9)
+    np.isclose({x}, {operand}, atol?=0.6, equal_nan?=True)
+    np.diff({x}, n?={count}, axis?={axis}, prepend?={count})
+    np.ediff1d({x}, to_begin?={count}, to_end?={count})
+    np.{outer|kron}({x}, {vector})
+    np.vander({x}, N?={count}, increasing?=True)
+    np.ptp({x}, axis?={axes}, keepdims?=True)
+    """,
+    Precision.POINTWISE,
+)
+
+# At an infinity, the array API standard prescribes other quotients than NumPy gives.
+QUOTIENTS = Table(
+    """
+    {x} // {operand}
+    {operand} // {x}
+    operator.ifloordiv({x}.copy(), {operand})
+    {divmod|np.divmod}({x}, {operand})
+    np.floor_divide({x}, {operand}, dtype?={dtype}, out?={out})
+    """,
+    Precision.POINTWISE,
+    kinds="iuf",
+    needs_finite=True,
+)
+
+STATISTICS = Table(
+    """
+    {x}.{sum|prod|mean|var|std}(axis={axes}, keepdims?=True)
+    {x}.{sum|prod|cumsum|cumprod}(axis={axis}, dtype?={dtype})
+    np.{sum|prod|nansum|nanprod}({x}, axis?={axes}, dtype?={dtype}, keepdims?=True, out?={out})
+    np.{sum|prod}({x}, axis?={axis}, initial?={count}, where={mask})
+    np.{mean|nanmean}({x}, axis?={axes}, dtype?={float_dtype}, keepdims?=True, out?={out})
+    np.{mean|var}({x}, axis?={axis}, where={mask})
+    np.{var|std|nanvar|nanstd}({x}, axis?={axes}, ddof?=1, keepdims?=True)
+    np.{cumsum|cumprod|nancumsum|cumulative_sum}({x}, axis?={axis}, dtype?={dtype}, out?={out})
+    np.{add|multiply}.reduce({x}, axis?={axes}, dtype?={dtype}, keepdims?=True, out?={out})
+    np.{add|multiply}.accumulate({x}, axis?={axis}, dtype?={dtype})
+    np.logaddexp.{reduce|accumulate}({x}, axis?={axis})
+    np.{median|nanmedian}({x}, axis?={axes}, keepdims?=True)
+    np.average({x}, axis?={axis}, weights?={weights}, returned?=True)
+    np.trace({x}, offset?={offset}, dtype?={dtype})
+    np.bincount({x} % 8, weights={weights})
+    np.histogram({x}, bins?={3|[0, 1, 2.5, 9]}, range?=(-1, 3), weights?={weights})
+    np.gradient({x}, axis?={axis}, edge_order?=2)
+    np.gradient({x}, {coordinates}, axis=-1)
+    np.trapezoid({x}, dx?=0.5, axis?={axis})
+    np.trapezoid({x}, {coordinates})
+    np.{convolve|correlate}({x}, {vector}, mode?="{same|valid|full}")
+    np.interp({x}, [-1, 0.5, 4], [2, -3, 5], left?=7, right?=8)
+    np.polyval({vector}, {x})
+    np.polyder({x}.ravel(), m?={count})
+    np.{dot|inner|matmul|vdot|vecdot}({x}, {like})
+    np.{dot|inner|matmul|cross}({x}, {vector})
+    {x} @ {x}.T
+    np.tensordot({x}, {like}.T, axes={0|1})
+    np.einsum("{i...,i...->...|...i,...i->i}", {x}, {like})
+    np.einsum("{ii|i...->...}", {x})
+    np.linalg.norm({x}, ord?={1|np.inf|-np.inf}, axis?={axis}, keepdims?=True)
+    np.linalg.vector_norm({x}, ord?={0|1|3|np.inf}, axis?={axes})
+    np.apply_along_axis(np.{sum|cumsum|sort}, {axis}, {x})
+    """,
+    Precision.OVERALL,
+)
+
+ALGEBRA = Table(
+    """
+    np.{quantile|nanquantile}({x}, {0.25|1|[0.5, 0.75]}, axis?={axis}, method?={method})
+    np.{percentile|nanpercentile}({x}, {25|[0, 50]}, axis?={axes}, keepdims?=True)
+    np.{cov|corrcoef}({x}, rowvar?=False)
+    np.cov({x}, {same}, bias?=True)
+    np.{sinc|unwrap}({x})
+    np.polyfit({coordinates}, {x}.T, 1)
+    np.{linspace|geomspace}({x}, 5, 3, endpoint?=False)
+    np.linalg.{det|svdvals|eigvalsh|matrix_rank|matrix_norm}({x})
+    np.linalg.{inv|cholesky|slogdet|cond}({matrix})
+    np.linalg.pinv({matrix}, hermitian?=True)
+    np.linalg.{solve|lstsq}({matrix}, {x})
+    np.linalg.matrix_power({x}, {count})
+    np.linalg.multi_dot([{x}, {x}.T, {x}])
+    np.linalg.norm({x}, {2|"nuc"|"fro"})
+    np.fft.{fft|ifft|rfft|irfft|hfft|ihfft}({x}, n?=4, axis?={axis}, norm?="{ortho|forward}")
+    np.fft.{fft2|ifft2|rfft2|fftn|rfftn}({x})
+    np.fft.{fftshift|ifftshift}({x}, axes?={axis})
+    """,
+    Precision.OVERALL,
+    kinds="iuf",
+    needs_finite=True,
+)
+
+READS = Table(
+    """
+    {x}.{tolist|item}()
+    {x}.item({0|-1|7})
+    {bool|len}({x})
+    {float|int}({x}[(0,) * {x}.ndim])
+    {x}.{shape|size|ndim}
+    [row.tolist() for row in {x}]
+    {number} in {x}
+    np.{shape|size|ndim|iscomplexobj}({x})
+    np.array_equal({x}, {same}, equal_nan?=True)
+    """,
+    Precision.EXACT,
+)
+
+EAGER = (
+    *[VIEWS] * 10,
+    *[WRITES] * 4,
+    *[UPDATES] * 3,
+    *[OTHER_UPDATES] * 2,
+    *[REARRANGEMENTS] * 4,
+    *[SELECTIONS] * 5,
+    *[FORMULAS] * 5,
+    QUOTIENTS,
+    *[STATISTICS] * 5,
+    *[ALGEBRA] * 2,
+    *[READS] * 2,
+)
+"""The tables of a program, each as often as it is to be drawn."""
+
+TRACEABLE = (VIEWS, VIEWS, WRITES, UPDATES, REARRANGEMENTS)
+"""The tables in which no shape depends on a value, and no compiler has room to round otherwise."""
