@@ -1,6 +1,8 @@
 """MXNet's files are read without MXNet, and a bad one is refused with nothing changed."""
 
+import errno
 import json
+import signal
 import struct
 
 import numpy as np
@@ -9,7 +11,7 @@ import pytest
 import crosstensor as xt
 from crosstensor.shims import mxnet as shim
 from crosstensor.shims.mxnet import gluon, nd
-from natives import check, framework, held, on
+from natives import check, framework, held, in_fresh_process, np_dtype, on, run_python
 from shim_blocks import assert_same_arrays, randomise
 
 VALUES = np.array([[0, 1.5, 0], [0, 0, 0], [2, 0, -3]], "float32")
@@ -59,6 +61,70 @@ def test_files_pass_to_and_from_mxnet(backend, tmp_path):
     nd.save(path, list(ours.values()))
     assert_same_arrays(nd.load(path), list(theirs.values()))
     assert_same_arrays(nd.load(path), mx.nd.load(path))
+
+
+SAVE_ON_A_FULL_DISK = """
+import resource, signal, sys
+from crosstensor.shims.mxnet import gluon, nd
+
+net = gluon.nn.Dense(100, in_units=100)
+net.initialize()
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+"""
+
+
+def test_a_save_on_a_full_disk_leaves_the_old_file(tmp_path):
+    path = tmp_path / "net.params"
+    path.write_bytes(b"old")
+    printed = in_fresh_process(f"""{SAVE_ON_A_FULL_DISK}
+for save in (net.save_parameters, net.save_params, lambda path: nd.save(path, nd.ones(300))):
+    try:
+        save({str(path)!r})
+    except OSError as error:
+        print(error.errno)
+""")
+    assert printed.split() == [str(errno.EFBIG)] * 3
+    assert path.read_bytes() == b"old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_save_that_dies_half_way_leaves_the_old_file(tmp_path):
+    path = tmp_path / "net.params"
+    path.write_bytes(b"old")
+    dying = "signal.signal(signal.SIGXFSZ, signal.SIG_DFL); net.save_parameters(sys.argv[1])"
+    assert run_python("-c", SAVE_ON_A_FULL_DISK + dying, path).returncode == -signal.SIGXFSZ
+    assert path.read_bytes() == b"old"
+    nd.save(path, nd.ones(1))
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_masked_elements_are_not_saved(backend, tmp_path):
+    with pytest.raises(xt.ConversionError, match="masked elements"):
+        nd.save(tmp_path / "arrays", [VALUES, np.ma.masked_equal(VALUES, 0)])
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("dtype", ["float64", "int64", "uint16", "bfloat16"])
+def test_a_file_is_saved_as_it_was_loaded_even_if_the_backend_lacks_its_dtype(
+    backend, dtype, tmp_path
+):
+    first, second = tmp_path / "first", tmp_path / "second"
+    nd.save(first, {"w\udcff": np.array([0.1, 7.3]).astype(np_dtype(dtype))})
+    nd.save(second, nd.load(first))
+    assert second.read_bytes() == first.read_bytes()
+
+
+@on("jax")
+def test_an_array_that_was_narrowed_and_written_to_is_not_saved(backend, tmp_path):
+    path = tmp_path / "arrays"
+    nd.save(path, np.array([0.1, 0.2]))
+    (x,) = nd.load(path)
+    x[0] = 1
+    with pytest.raises(xt.ConversionError, match="x64"):
+        nd.save(path, x)
+    nd.save(path, x.astype("float32"))
+    check(xt.unwrap(nd.load(path)[0]), backend, np.float32([1, 0.2]))
 
 
 def test_every_truncation_is_refused():

@@ -1,9 +1,9 @@
 """Writing a file so that it replaces the old one only when it is complete.
 
 The new content goes into a draft in the same folder, and a rename then puts it in place. A writer
-holds a lock on its draft, which the system lifts however the process ends. So a draft without a lock
-was left by a writer that was killed, and the next one in that folder removes it. Drafts are numbered
-from 0, so that they can be found without listing a large folder.
+holds a lock on its draft, which the system lifts however the process ends. So a draft without a
+lock was left by a writer that was killed, and the next one in that folder removes it. Drafts are
+numbered from 0, so that they can be found without listing a large folder.
 """
 
 import errno
@@ -73,9 +73,8 @@ def _behind_links(path: Path) -> Path | None:
     folder = path.parent.resolve()
     if any([folder.match(pattern) for pattern in _FOLDERS_OF_DESCRIPTORS]):
         return None
-    path = folder / path.name
     if path.is_symlink():
-        return _behind_links(folder / path.readlink())
+        return _behind_links(path.parent / path.readlink())
     return path
 
 

@@ -12,14 +12,16 @@ import math
 import os
 import struct
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 import ml_dtypes
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._base.typing import HostArray
+from crosstensor._base.files import replacing
+from crosstensor._base.typing import HostArray, Tensor
+from crosstensor._runtime.owners import adapter_of
+from crosstensor._transfer.dense import cast_on_host
 from crosstensor.shims._modes import modes
 from crosstensor.shims.mxnet.ndarray.ndarray import NDArray
 from crosstensor.shims.mxnet.ndarray.sparse import CSRNDArray, RowSparseNDArray
@@ -31,6 +33,7 @@ _V1, _V2, _V3 = 0xF993FAC8, 0xF993FAC9, 0xF993FACA  # Version 3 has NumPy's shap
 _DENSE, _ROW_SPARSE, _CSR = 0, 1, 2  # Each is also the number of arrays of indices.
 _MOST_AXES = 32
 _MOST_ARRAYS = 1_000_000
+_ODD_BYTES = "surrogateescape"  # A name that is not UTF-8 is saved again as it was.
 _CODES = ("<f4", "<f8", "<f2", "u1", "<i4", "i1", "<i8", "?", "<i2", "<u2", "<u4", "<u8")
 DTYPES = (*[np.dtype(code) for code in _CODES], np.dtype(ml_dtypes.bfloat16))
 """The dtypes, each at the place of MXNet's number for it."""
@@ -54,14 +57,23 @@ def load_frombuffer(buf: bytes) -> Any:
 
 
 def save(fname: FileName, data: Any) -> None:
-    """Write an array, a list of them or a dict of them by name, as MXNet reads them: densely."""
-    names = list(data) if isinstance(data, Mapping) else []
-    arrays = list(data.values()) if names else [data] if xt.is_tensor(data) else list(data)
+    """Write an array, a list of them or a dict of them by name, as MXNet reads them: densely.
+
+    An old file is replaced only when the new one is complete.
+    """
+    names = []
+    if isinstance(data, Mapping):
+        names = list(data)
+        arrays = list(data.values())
+    elif xt.is_tensor(data):
+        arrays = [data]
+    else:
+        arrays = list(data)
     if not all([isinstance(name, str) for name in names] + [xt.is_tensor(x) for x in arrays]):
         raise TypeError("only arrays can be saved; give one, a list of them or a dict by name")
-    parts: list[Any] = [struct.pack("<3Q", _FILE_MARK, 0, len(arrays))]
+    parts = [struct.pack("<3Q", _FILE_MARK, 0, len(arrays))]
     for x in arrays:
-        values = NDArray(x).asnumpy()
+        values = _to_save(x)
         if values.dtype not in DTYPES or not values.ndim:
             raise TypeError(
                 f"MXNet reads no array of {values.dtype} and shape {values.shape}; "
@@ -71,9 +83,29 @@ def save(fname: FileName, data: Any) -> None:
         parts += [struct.pack(f"<Iii{values.ndim}q3i", *header), values.tobytes()]
     parts.append(struct.pack("<Q", len(names)))
     for name in names:
-        parts += [struct.pack("<Q", len(name.encode())), name.encode()]
-    with Path(fname).open("wb") as file:
+        encoded = name.encode(errors=_ODD_BYTES)
+        parts += [struct.pack("<Q", len(encoded)), encoded]
+    with replacing(fname) as file:
         file.writelines(parts)
+
+
+def _to_save(x: Any) -> HostArray:
+    """Return an array's values, in the dtype of their file if the backend had to take another."""
+    tensor = xt.to_dense(xt.unwrap(x))
+    values = adapter_of(tensor).to_numpy(tensor)  # Unlike a copy, this refuses a mask or a unit.
+    values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    if not isinstance(x, NDArray) or x._in_file is None:
+        return values
+    original = x._in_file.asnumpy()
+    if cast_on_host(original, xt.dtype(values)).tobytes() == values.tobytes():
+        return original
+    if values.itemsize < original.itemsize:
+        raise xt.ConversionError(
+            f"an array was loaded from {original.dtype} as {values.dtype} and then written to, so "
+            "saving it would lose precision; load it on NumPy or with JAX's x64, or save "
+            f"x.astype('{values.dtype}')"
+        )
+    return values
 
 
 class _Reader:
@@ -165,7 +197,7 @@ class _Reader:
             self._refuse(f"an array declares the shape {shape}")
 
     def _text(self) -> str:
-        return self._take(*self._numbers("Q")).decode(errors="replace")
+        return self._take(*self._numbers("Q")).decode(errors=_ODD_BYTES)
 
     def _numbers(self, codes: str) -> tuple[int, ...]:
         return struct.unpack(f"<{codes}", self._take(struct.calcsize(f"<{codes}")))
@@ -186,9 +218,17 @@ class _Reader:
 
 
 def _on_backend(stored: _Stored) -> NDArray:
-    values, *places = [
-        xt.to(x, xt.get_backend(), device=modes.device) for x in (stored.values, *stored.places)
-    ]
+    parts = [stored.values, *stored.places]
+    moved = [xt.to(x, xt.get_backend(), device=modes.device) for x in parts]
+    array = _assembled(stored.shape, *moved)
+    if array.dtype != stored.values.dtype:
+        array._in_file = _assembled(stored.shape, *parts)
+    return array
+
+
+def _assembled(shape: tuple[int, ...], values: Tensor, *places: Tensor) -> NDArray:
     if not places:
         return NDArray(values)
-    return (CSRNDArray if len(places) == _CSR else RowSparseNDArray)(stored.shape, values, *places)
+    if len(places) == _CSR:
+        return CSRNDArray(shape, values, *places)
+    return RowSparseNDArray(shape, values, *places)

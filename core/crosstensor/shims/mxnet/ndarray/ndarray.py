@@ -54,6 +54,8 @@ class NDArray(xt.Array):
     """
 
     stype = "default"
+    _in_file: NDArray | None = None
+    """What `nd.load` read, where the backend lacks its dtype. `nd.save` writes that again."""
 
     @classmethod
     def _around(cls, tensor: Tensor) -> Any:
