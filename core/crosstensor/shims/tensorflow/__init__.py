@@ -6,10 +6,8 @@ array(1., dtype=float32)
 """
 
 import crosstensor as xt
-from crosstensor._array.wrapping import DIALECTS
 from crosstensor.shims._missing import lookup
 from crosstensor.shims.keras_backend._settings import name_scope
-from crosstensor.shims.keras_backend._wrapping import KerasTensor
 from crosstensor.shims.tensorflow import keras, linalg, math, nn
 from crosstensor.shims.tensorflow._activations import sigmoid, tanh
 from crosstensor.shims.tensorflow._arranging import (
@@ -126,8 +124,6 @@ from crosstensor.shims.tensorflow._reductions import (
     reduce_sum,
     sort,
 )
-
-DIALECTS[__name__] = KerasTensor
 
 bool = xt.bool
 float16 = xt.float16
