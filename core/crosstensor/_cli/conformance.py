@@ -3,11 +3,13 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from threading import TIMEOUT_MAX
 from typing import NamedTuple
 
+from crosstensor._base.files import replacing
 from crosstensor._cli import reports, worker
 from crosstensor._runtime import registry
 from crosstensor._transfer.targets import read_device
@@ -70,11 +72,22 @@ def run(plan: Plan) -> int:
             print(reports.MARKS[outcome.status], end="", file=sys.stderr, flush=True)
         print(file=sys.stderr)
     print(reports.as_text(results, kernels))
+    texts: dict[Path, str] = {}
     if plan.json:
-        plan.json.write_text(reports.as_json(results, kernels, plan.seed), "utf-8")
+        texts[plan.json] = reports.as_json(results, kernels, plan.seed)
     if plan.markdown:
-        plan.markdown.write_text(reports.as_markdown(results, kernels), "utf-8")
+        texts[plan.markdown] = reports.as_markdown(results, kernels)
+    _write(texts)
     return int(any(outcome.failures for outcome in chain(kernels.values(), *results.values())))
+
+
+def _write(texts: dict[Path, str]) -> None:
+    """Write some files. No old one is replaced until all the new ones are complete."""
+    with ExitStack() as stack:
+        for path, text in texts.items():
+            file = stack.enter_context(replacing(path))
+            file.write(text.encode())
+            file.flush()
 
 
 def _outcomes(backend: str, plan: Plan) -> Iterator[Outcome]:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from crosstensor import __version__
 from crosstensor.testing import Outcome
+from crosstensor.testing._checks.catalogue import OF_PROGRAMS
 
 Results: TypeAlias = dict[str, list[Outcome]]
 Kernels: TypeAlias = dict[str, Outcome]
@@ -26,6 +27,9 @@ def as_text(results: Results, kernels: Kernels) -> str:
     for backend, outcomes in results.items():
         shown = [line for outcome in outcomes for line in outcome.failures[:_FAILURES_SHOWN]]
         lines += [f"{backend}: {line}" for line in dict.fromkeys(shown)]
+        for outcome in outcomes:
+            if outcome.function in OF_PROGRAMS and outcome.unsupported:
+                lines += _refusals(backend, outcome)
     width = max(len(name) for name in ["backend", *results])
     lines += ["", f"{'backend':{width}}  {'  '.join(MARKS)}  cases passed"]
     for backend, outcomes in results.items():
@@ -34,6 +38,15 @@ def as_text(results: Results, kernels: Kernels) -> str:
         cells = "  ".join(f"{counts[status]:{len(status)}}" for status in MARKS)
         lines.append(f"{backend:{width}}  {cells}  {sum(each.passed for each in outcomes):12}")
     return "\n".join(lines)
+
+
+def _refusals(backend: str, outcome: Outcome) -> list[str]:
+    """Count the programs that were refused, and list the commonest reasons."""
+    reasons = Counter(outcome.unsupported).most_common(_FAILURES_SHOWN)
+    return [
+        f"{backend}: the check {outcome.function} has {len(outcome.unsupported)} refusals",
+        *[f"    {count} of them: {reason}" for reason, count in reasons],
+    ]
 
 
 def as_json(results: Results, kernels: Kernels, seed: int) -> str:

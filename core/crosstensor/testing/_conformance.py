@@ -39,9 +39,9 @@ def conformance(
 
     Returns:
         An outcome for each function, and one each for the checks "programs" and "arrays". A last
-        one, named "kernels", follows if the adapter has misspelt a kernel or a dtype, which fails.
-        When all functions are checked, it also follows if the adapter lacks required kernels, which
-        it names as unsupported.
+        one, named "kernels", follows if the adapter has misspelt a kernel or a dtype, or if its
+        copy or `stop_gradient` does not do its job. Each of these fails. When all functions are
+        checked, it also follows if the adapter lacks required kernels, and names them.
 
     >>> [outcome.status for outcome in xt.testing.conformance("numpy", ["sort", "linalg.inv"])]
     ['passed', 'passed']

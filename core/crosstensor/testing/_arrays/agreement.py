@@ -63,9 +63,14 @@ def exact_difference(actual: HostArray, expected: HostArray) -> str | None:
 
 
 def difference(
-    actual: HostArray, expected: HostArray, line: Line, operands: Variables
+    actual: HostArray, expected: HostArray, line: Line, operands: Variables, inventory: Inventory
 ) -> str | None:
     """Say how a line's result differs from NumPy's by more than rounding, if it does."""
+    sources = [x.dtype for name, x in operands.items() if name != line.out]
+    if line.out is not None and actual.dtype == "float64" and actual.dtype not in sources:
+        # The result had a default dtype before it was stored.
+        is_single = "float32" in sources or inventory.default_float().bits == 32
+        actual = actual.astype("float32") if is_single else actual
     fault = exact_difference(actual, expected)
     if fault is None or line.precision is Precision.EXACT or actual.shape != expected.shape:
         return fault

@@ -73,7 +73,7 @@ class Drawer:
         gaps = Gaps(stock, subject)
         code = _OPTION.sub(lambda found: f", {found[1]}={found[2]}" * stock.happens(0.4), form)
         code = _CHOICE.sub(lambda found: stock.pick(*found[1].split("|")), code)
-        has_out = _OUT in code
+        has_out = _OUT in code and isinstance(stock[subject], np.ndarray)
         code = _GAP.sub(lambda found: getattr(gaps, found[1])(), code.replace(_OUT, ""))
         operands = {name: stock[name].copy() for name in variables_in(code)}
         if not _is_fair(table, list(operands.values())):

@@ -297,7 +297,7 @@ ALGEBRA = Table(
     np.{sinc|unwrap}({x})
     np.polyfit({coordinates}, {x}.T, 1)
     np.{linspace|geomspace}({x}, 5, 3, endpoint?=False)
-    np.linalg.{det|svdvals|eigvalsh|matrix_rank|matrix_norm}({x})
+    np.linalg.{det|svdvals|eigvalsh|matrix_rank|matrix_norm}({x} % 16)
     np.linalg.{inv|cholesky|slogdet|cond}({matrix})
     np.linalg.pinv({matrix}, hermitian?=True)
     np.linalg.{solve|lstsq}({matrix}, {x})

@@ -16,7 +16,7 @@ from crosstensor.testing._arrays.drawing import Drawer
 from crosstensor.testing._arrays.script import Script
 from crosstensor.testing._arrays.twins import MismatchError, Twins
 from crosstensor.testing._checks.trials import REFUSALS, Trial
-from crosstensor.testing._kernels import check_kernels
+from crosstensor.testing._kernels import missing_kernels_of
 
 _ON_ARRAYS = "f(*xt.wrap(tensors))"
 
@@ -68,7 +68,7 @@ def trials(backend: str, seed: int, count: int) -> Iterator[Trial]:
         for i in range(length):
             run = partial(_run, adapter, callers[i % len(callers)], [seed, stream, i])
             yield Trial(f"{title} {i}", partial(refusals.counting, run))
-    if not check_kernels(backend).unsupported:  # Without some kernels, a backend must refuse much.
+    if not missing_kernels_of(adapter):  # Without some kernels, a backend must refuse much.
         yield Trial("the refusals of Array programs", refusals.fault)
 
 

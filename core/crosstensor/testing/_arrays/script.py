@@ -13,6 +13,7 @@ from crosstensor.testing._programs.program import literal, preamble
 
 Variables = dict[str, Any]
 _VARIABLE = re.compile(r"\bv\d+\b")
+_OUT = re.compile(r"\bout=(v\d+)")
 _GLOBALS = {"np": np, "operator": operator}
 
 
@@ -31,6 +32,12 @@ class Line(NamedTuple):
     @property
     def operands(self) -> list[str]:
         return variables_in(self.code)
+
+    @property
+    def out(self) -> str | None:
+        """The variable that is given as `out=`."""
+        found = _OUT.search(self.code)
+        return None if found is None else found[1]
 
     def source(self) -> str:
         return self.code if self.writes else f"{self.name} = {self.code}"

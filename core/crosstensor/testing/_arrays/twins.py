@@ -75,7 +75,7 @@ class Twins:
             self._judge(line, operands, own_error, numpys_error)
             self.error = own_error
             return
-        if line.writes or "out=" in line.code:
+        if line.writes or line.out is not None:
             self.written.append(self.expected[line.name])
         self._compare(line, operands)
         if self._reads_all:
@@ -131,7 +131,7 @@ class Twins:
                 f"`{line.code}` has dtype {actual.dtype} where {expected.dtype} is expected", name
             )
         if not _is_identical(actual, expected):
-            fault = agreement.difference(actual, expected, line, operands)
+            fault = agreement.difference(actual, expected, line, operands, inventory)
             if fault is not None:
                 raise MismatchError(f"after `{line.code}`, {name} {fault}", name)
             if is_kept:

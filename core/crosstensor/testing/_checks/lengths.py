@@ -13,6 +13,7 @@ from crosstensor._base.dtypes import INTEGRAL
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.owners import adapter_of
 from crosstensor._transforms import vjp
+from crosstensor.testing._checks import long_sums
 from crosstensor.testing._checks.reference import (
     as_tensors,
     exactly,
@@ -79,6 +80,7 @@ def trials(function: str, backend: str, random: np.random.Generator, seed: int) 
             )
     for variant in _with_many_axes(function, cases, random):
         yield Trial(variant.description, partial(_run, variant))
+    yield from long_sums.trials(function, [c for c in cases if _can_vary(function, c)], random)
 
 
 def _run(variant: Variant) -> str | None:

@@ -11,7 +11,7 @@ from crosstensor._base.typing import Tensor
 from crosstensor._functions import unstack
 from crosstensor._transforms import jit, vmap
 from crosstensor._trees.trees import flatten
-from crosstensor.testing._checks import lengths
+from crosstensor.testing._checks import compiled_calls, lengths
 from crosstensor.testing._checks.reference import as_tensors, on_host
 from crosstensor.testing._checks.trials import Trial
 from crosstensor.testing._suite.cases import Case
@@ -61,6 +61,8 @@ def compiled(
         yield Trial(f"{describe(function, case)} under jit", run)
     for variant, result in zip(longer, results[len(cases) :], strict=True):
         yield Trial(f"{variant.description} under jit", partial(_difference, variant, result))
+    sound = [case for case in cases if case.through is None]
+    yield from compiled_calls.trials(function, backend, sound, random)
 
 
 def _instead(result: Callable[[], Any], *call: Any) -> Any:

@@ -61,7 +61,10 @@ def _function_named(name: str) -> Any:
 
 
 def as_function_of_tensors(function: str, case: Case) -> tuple[Callable[..., Any], list[HostArray]]:
-    """Return a case as a function of its tensors alone, and their values."""
+    """Return a case as a function of its tensors alone, and their values.
+
+    A keyword that is given to that function replaces the case's option.
+    """
     call: Any = case.through or _function_named(function)
     arrays: list[HostArray] = []
 
@@ -77,8 +80,9 @@ def as_function_of_tensors(function: str, case: Case) -> tuple[Callable[..., Any
 
     args, options = prepared(case.args), {key: prepared(x) for key, x in case.options.items()}
 
-    def apply(*tensors: Any) -> Any:
-        return call(*args(tensors), **{key: each(tensors) for key, each in options.items()})
+    def apply(*tensors: Any, **replaced: Any) -> Any:
+        named = {key: each(tensors) for key, each in options.items()}
+        return call(*args(tensors), **{**named, **replaced})
 
     return apply, arrays
 

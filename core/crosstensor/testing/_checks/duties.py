@@ -1,0 +1,59 @@
+"""Two duties of an adapter that no value shows: to stop a gradient, and to copy."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from crosstensor import _functions as xt
+from crosstensor._base.errors import UnsupportedError
+from crosstensor._base.typing import Tensor
+from crosstensor._runtime.adapter import Adapter
+from crosstensor._transfer.to import to
+from crosstensor._transforms import stop_gradient, vjp
+from crosstensor.capabilities import Transforms
+from crosstensor.testing._checks.reference import as_tensors, first_difference, on_host
+from crosstensor.testing._checks.trials import Trial, raised
+
+_Function = Callable[[Tensor], Tensor]
+
+_POINT = np.array([1.0, -2.0, 4.0], "float32")
+_COTANGENT = np.array([3.0, 5.0, 7.0], "float32")
+_COPIES: dict[str, _Function] = {
+    "asarray(x, copy=True)": partial(xt.asarray, copy=True),
+    "to(x, copy=True)": partial(to, copy=True),
+    "positive(x)": xt.positive,
+}
+
+
+def trials(adapter: Adapter) -> Iterator[Trial]:
+    for call, copy in _COPIES.items():
+        yield Trial(f"the copy that {call} makes", partial(_fault_of_copy, adapter, copy))
+    if type(adapter.transforms).vjp is Transforms.vjp:
+        return
+    for call, copy in _COPIES.items():
+        yield Trial(f"the gradient through {call}", partial(_fault_of_gradient, copy, slope=1))
+    run = partial(_fault_of_gradient, stop_gradient, slope=0)
+    yield Trial("the gradient through stop_gradient(x)", run)
+
+
+def _fault_of_copy(adapter: Adapter, copy: _Function) -> str | None:
+    (x,) = as_tensors([_POINT])
+    result = copy(x)
+    if adapter.exchange.sharing != "immutable":
+        old = adapter.to_numpy(x)
+        new = adapter.to_numpy(result)
+        if new.flags.writeable and np.shares_memory(old, new):
+            return "shares memory with x"
+    return first_difference(on_host(result), [_POINT], 0)
+
+
+def _fault_of_gradient(function: _Function, slope: int) -> str | None:
+    x, cotangent = as_tensors([_POINT, _COTANGENT])
+    vjp(lambda x: x, x)[1](cotangent)  # If this is refused, the function is not to blame.
+    try:
+        result, pullback = vjp(function, x)
+        gradients = pullback(cotangent)
+    except UnsupportedError as error:
+        return raised(error)
+    return first_difference(on_host([result, gradients]), [_POINT, slope * _COTANGENT], 0)
