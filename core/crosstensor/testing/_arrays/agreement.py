@@ -9,12 +9,12 @@ from crosstensor._base import dtypes
 from crosstensor._base.typing import HostArray
 from crosstensor.capabilities import Inventory
 from crosstensor.testing._arrays.forms import Precision
+from crosstensor.testing._arrays.releases import IS_NUMPY_1
 from crosstensor.testing._arrays.script import Line, Variables
 from crosstensor.testing._checks.reference import first_difference, tolerance_of
+from crosstensor.testing._checks.trials import MISTAKES
 from crosstensor.testing._suite.cases import wide
 
-PROMOTES_BY_VALUE = np.lib.NumpyVersion(np.__version__) < "2.0.0"
-"""Before version 2, NumPy's dtypes depend on the values of scalars. The library's never do."""
 _BLURS = 12
 
 
@@ -33,7 +33,7 @@ def is_allowed_dtype(
         return True
     if repr(expected.name) in line.code:
         return False
-    if PROMOTES_BY_VALUE:
+    if IS_NUMPY_1:
         return (actual.kind == "b") == (expected.kind == "b")
     given = [x.dtype for x in operands.values()]
     if expected in given and inventory.holds(wanted):
@@ -104,7 +104,7 @@ def _other_results(line: Line, operands: Variables, dtype: np.dtype[Any]) -> Ite
     for variables in choices:
         try:
             line.run(variables)
-        except (TypeError, ValueError, IndexError, OverflowError):
+        except MISTAKES:
             continue
         yield np.asarray(variables[line.name])
 

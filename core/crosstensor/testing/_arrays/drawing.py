@@ -10,10 +10,11 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.typing import HostArray
 from crosstensor.capabilities import Inventory
-from crosstensor.testing._arrays.agreement import PROMOTES_BY_VALUE
-from crosstensor.testing._arrays.forms import Precision, Table
+from crosstensor.testing._arrays.releases import IS_NUMPY_1, has_changed
+from crosstensor.testing._arrays.forms import FILLS, VIEWS, Table
 from crosstensor.testing._arrays.gaps import DTYPES, INPUT_SHAPES, SHAPES, Gaps, Stock
 from crosstensor.testing._arrays.script import Line, Variables, variables_in
+from crosstensor.testing._checks.trials import MISTAKES
 
 _CHOICE = re.compile(r"\{([^{}]*\|[^{}]*)\}")
 _GAP = re.compile(r"\{(\w+)\}")
@@ -76,7 +77,7 @@ class Drawer:
         has_out = _OUT in code and isinstance(stock[subject], np.ndarray)
         code = _GAP.sub(lambda found: getattr(gaps, found[1])(), code.replace(_OUT, ""))
         operands = {name: stock[name].copy() for name in variables_in(code)}
-        if not _is_fair(table, list(operands.values())):
+        if has_changed(code) or not _is_fair(table, list(operands.values())):
             return None
         name = subject if table.writes else stock.next_name()
         line = Line(name, code, table.precision, table.writes)
@@ -84,9 +85,9 @@ class Drawer:
             line.run(operands)
         except AttributeError:  # This NumPy is older than the function.
             return None
-        except (TypeError, ValueError, IndexError, OverflowError):
+        except MISTAKES:
             # What an older NumPy refuses, the library may rightly take.
-            return line if stock.happens(0.1) and not PROMOTES_BY_VALUE else None
+            return line if stock.happens(0.1) and not IS_NUMPY_1 else None
         return self._completed(line, operands[name], has_out=has_out)
 
     def _completed(self, line: Line, result: Any, *, has_out: bool) -> Line | None:
@@ -119,6 +120,7 @@ def _is_usable(x: Any) -> bool:
 
 def _is_fair(table: Table, operands: Sequence[HostArray]) -> bool:
     """Tell whether this NumPy gives the one right result for a table's forms on these operands."""
-    if PROMOTES_BY_VALUE and any(x.ndim == 0 for x in operands):
-        return len(operands) == 1 and table.precision is Precision.EXACT
+    if IS_NUMPY_1 and any(x.ndim == 0 for x in operands):
+        is_one_array = len(operands) == 1 and isinstance(operands[0], np.ndarray)
+        return is_one_array and table in (VIEWS, FILLS)
     return not table.needs_finite or all(np.isfinite(x).all() for x in operands)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from crosstensor._base.typing import HostArray
-from crosstensor.testing._arrays.agreement import PROMOTES_BY_VALUE
+from crosstensor.testing._arrays.releases import IS_NUMPY_1
 from crosstensor.testing._arrays.script import Variables
 
 Dims = tuple[int, ...]
@@ -147,6 +147,8 @@ class Gaps:
         shape = self._pick(self._indexed, self._indexed, self._indexed[1:])
         dtype = np.dtype(self._dtype_beside())
         name = self._stock.array(shape, dtype)
+        if IS_NUMPY_1 and np.may_share_memory(self._stock[name], self._x):
+            return self.count()
         return name if _casts_safely(self._stock[name], self._x.dtype) else self.count()
 
     def _dtype_beside(self) -> Any:
@@ -157,13 +159,13 @@ class Gaps:
     # Numbers and options.
 
     def number(self) -> str:
-        if self._stock.happens(0.1) and not PROMOTES_BY_VALUE:
+        if self._stock.happens(0.1) and not IS_NUMPY_1:
             return "(-3)"
         return self._pick("0", "1", "2", "3", "100", "0.5", "2.0", "2.5", "True")
 
     def extreme(self) -> str:
         """A number that some dtypes cannot hold."""
-        if PROMOTES_BY_VALUE:
+        if IS_NUMPY_1:
             return "100"
         return self._pick("-1", "128", "256", "70000", "2**31", "np.nan", "np.inf")
 

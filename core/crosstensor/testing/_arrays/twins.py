@@ -16,9 +16,8 @@ from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, unwrapped
 from crosstensor.testing._arrays import agreement
 from crosstensor.testing._arrays.script import Line, Script, Variables
-from crosstensor.testing._checks.trials import REFUSALS, raised
+from crosstensor.testing._checks.trials import MISTAKES, REFUSALS, raised
 
-_CLEAR_ERRORS = TypeError, ValueError, IndexError, OverflowError, Error
 
 
 class MismatchError(Exception):
@@ -94,7 +93,7 @@ class Twins:
         if own is None:
             assert numpys is not None
             raise MismatchError(f"`{line.code}` goes through, where NumPy {raised(numpys)}")
-        if numpys is not None and isinstance(own, _CLEAR_ERRORS):
+        if numpys is not None and isinstance(own, (*MISTAKES, Error)):
             return
         if numpys is None and isinstance(own, (Error, OverflowError)) and self._overflows(line):
             return

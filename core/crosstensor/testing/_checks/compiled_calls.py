@@ -18,11 +18,10 @@ from crosstensor.testing._checks.reference import (
     on_host,
     tolerance_of,
 )
-from crosstensor.testing._checks.trials import REFUSALS, Trial, quietly_on, raised
+from crosstensor.testing._checks.trials import MISTAKES, REFUSALS, Trial, quietly_on, raised
 from crosstensor.testing._suite.cases import Case
 from crosstensor.testing._suite.running import as_function_of_tensors, describe
 
-_MISTAKES = TypeError, ValueError, IndexError, OverflowError
 _BAD_CALLS = 3
 # The first ones fit, so that the later ones meet a function that is already compiled.
 _NUMBERS = {
@@ -50,7 +49,7 @@ def _attempted(call: Callable[..., Any], *args: Any) -> Any:
         return call(*args)
     except REFUSALS:
         raise
-    except _MISTAKES as error:
+    except MISTAKES as error:
         return error
 
 

@@ -40,12 +40,17 @@ def trials(adapter: Adapter) -> Iterator[Trial]:
 def _fault_of_copy(adapter: Adapter, copy: _Function) -> str | None:
     (x,) = as_tensors([_POINT])
     result = copy(x)
-    if adapter.exchange.sharing != "immutable":
-        old = adapter.to_numpy(x)
-        new = adapter.to_numpy(result)
-        if new.flags.writeable and np.shares_memory(old, new):
-            return "shares memory with x"
+    if _may_be_written(adapter, x) and np.shares_memory(*map(adapter.to_numpy, (x, result))):
+        return "shares memory with x"
     return first_difference(on_host(result), [_POINT], 0)
+
+
+def _may_be_written(adapter: Adapter, x: Tensor) -> bool:
+    exchange = adapter.exchange
+    if exchange.sharing == "never":
+        # This is the default, and says nothing. A lazy backend shows memory that it never writes.
+        return exchange.view(x) is None
+    return exchange.sharing == "mutable"
 
 
 def _fault_of_gradient(function: _Function, slope: int) -> str | None:

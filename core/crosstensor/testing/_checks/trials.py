@@ -13,6 +13,8 @@ from crosstensor.testing._outcome import Outcome
 
 # The second is for an optional package, such as SciPy.
 REFUSALS = UnsupportedError, BackendError
+MISTAKES = TypeError, ValueError, IndexError, OverflowError, np.linalg.LinAlgError
+"""What NumPy and the library raise for a wrong call. In NumPy 1, the last is no ValueError."""
 
 
 class Trial(NamedTuple):
