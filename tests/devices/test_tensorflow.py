@@ -22,6 +22,14 @@ def test_a_scope_is_followed_and_a_device_is_kept():
         assert {x.device[-5:] for x in made} == {"CPU:1"}
         assert (xt.device(outside), xt.device(made[0])) == ("cpu", "cpu:1")
         assert xt.to(host, made[0]).device == xt.zeros(2, like=made[0]).device == made[0].device
+        second = made[0]
+        kept = [xt.to(second, "float64"), xt.to(second, copy=True), xt.astype(second, "int8")]
+        kept += [xt.wrap(second).copy(), xt.linspace(0, 1, 3, like=second), xt.eye(2, like=second)]
+        sparse = xt.to(xt.sparse.from_dense(outside), "cpu:1")
+        kept += [sparse, xt.to(sparse, "float64"), xt.to_dense(sparse)]
+        assert [xt.device(x) for x in kept] == ["cpu:1"] * len(kept)
+        with tf.device("CPU:1"):
+            assert xt.device(xt.to(outside, "cpu", "float64")) == "cpu"
         assert xt.exp(made[0]).device == tf.exp(made[0]).device
         assert xt.testing.conformance("tf", "linspace", device="cpu:1")[0].status == "passed"
     """)

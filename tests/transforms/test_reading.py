@@ -185,3 +185,54 @@ sine_on_the_host.defvjp(
 def test_the_rules_of_a_custom_vjp_can_read(backend):
     for function in (sine_on_the_host, xt.portable(sine_on_the_host)):
         check(xt.grad(function)(two(backend)), backend, np.cos(2), rtol=1e-6)
+
+
+@on("torch", "jax", "tensorflow", "paddle", "pytensor")
+def test_a_rule_that_reads_has_no_second_derivative(backend):
+    with pytest.raises(xt.ConversionError):
+        xt.grad(xt.grad(sine_on_the_host))(two(backend))
+
+
+ODD = np.float32([np.nan, 1, np.inf, -np.inf, np.nan])
+
+WITH_A_GRADIENT = {
+    "pad": (lambda x, t: xt.pad(x, (1, 2), constant_values=t), np.float32([1, 1]), 8, 3),
+    "nan": (lambda x, t: xt.nan_to_num(x, nan=t, posinf=5, neginf=0), ODD, 10, 2),
+    "infinities": (lambda x, t: xt.nan_to_num(x, posinf=t, neginf=t), ODD, 5, 2),
+    "full": (lambda x, t: xt.full(3, t), ODD, 6, 3),
+    "full_like": (xt.full_like, ODD, 10, 5),
+    "linspace": (lambda x, t: xt.linspace(0, t, 3), ODD, 3, 1.5),
+}
+
+
+@differentiable
+@pytest.mark.parametrize("name", WITH_A_GRADIENT)
+def test_a_tensor_in_the_place_of_a_number_gets_its_gradient(backend, name):
+    function, x, total, slope = WITH_A_GRADIENT[name]
+    summed = lambda t: xt.sum(function(make(backend, x), t))
+    for each in (summed, xt.portable(summed)):
+        value, gradient = xt.value_and_grad(each)(two(backend))
+        check(value, backend, total)
+        check(gradient, backend, slope)
+
+
+@on("numpy", "torch")
+def test_a_tensor_replaces_nan_in_both_parts_of_a_complex_number(backend):
+    x = make(backend, [complex(np.nan, 1), complex(3, np.nan)], "complex64")
+    check(xt.nan_to_num(x, nan=two(backend)), backend, [2 + 1j, 3 + 2j], "complex64")
+
+
+NEEDING_A_NUMBER = {
+    "arange": lambda x, t: xt.arange(t),
+    "slope": lambda x, t: xt.nn.leaky_relu(x, t),
+    "epsilon": lambda x, t: xt.nn.layer_norm(x, (2,), eps=t),
+    "order": lambda x, t: xt.linalg.vector_norm(x, ord=t),
+}
+
+
+@differentiable
+@pytest.mark.parametrize("name", NEEDING_A_NUMBER)
+def test_a_function_that_needs_a_number_refuses_one_that_is_differentiated(backend, name):
+    x = make(backend, [1, -1], "float32")
+    with pytest.raises(xt.ConversionError, match=WAYS_OUT):
+        xt.grad(lambda t: xt.sum(NEEDING_A_NUMBER[name](x, t)))(two(backend))

@@ -39,6 +39,8 @@ class JaxTracing(Tracing):
     def is_traced(self, x: jax.Array) -> bool:
         return isinstance(x, jax.core.Tracer)
 
+    carries_gradient = is_traced
+
     def is_recorded(self, x: jax.Array) -> bool:
         # Of all tracers, only those of a gradient end at `stop_gradient`.
         return self.is_traced(x) and not self.is_traced(jax.lax.stop_gradient(x))

@@ -37,6 +37,8 @@ class PyTensorTracing(Tracing):
     def is_traced(self, x: Variable) -> bool:
         return not isinstance(x, Constant)
 
+    carries_gradient = is_traced
+
     def is_recorded(self, x: Variable) -> bool:
         # A shared variable is a weight. A graph with a free input has no values to read.
         return any(isinstance(y, SharedVariable) for y in _reached_by_gradient(x))
@@ -113,12 +115,13 @@ def _reached_by_gradient(x: Variable) -> Iterator[Variable]:
     waiting, seen = [x], set()
     while waiting:
         y = waiting.pop()
-        if y in seen or getattr(y.type, "dtype", None) in discrete_dtypes:
+        node = y.owner
+        is_stopped = node is not None and isinstance(node.op, (DisconnectedGrad, ZeroGrad))
+        if y in seen or is_stopped or getattr(y.type, "dtype", None) in discrete_dtypes:
             continue
         seen.add(y)
         yield y
-        node = y.owner
-        if node is None or isinstance(node.op, (DisconnectedGrad, ZeroGrad)):
+        if node is None:
             continue
         if hasattr(node.op, "connection_pattern"):
             pattern = zip(node.inputs, node.op.connection_pattern(node), strict=True)

@@ -9,6 +9,7 @@ import tensorflow as tf
 import crosstensor as xt
 from crosstensor.capabilities import Exchange, HostArray, Tensor
 from crosstensor.capabilities.memory import Exported, is_packed, unlocked
+from crosstensor_adapters.tensorflow.inventory import staying_with
 
 
 class TensorFlowExchange(Exchange):
@@ -36,7 +37,8 @@ class TensorFlowExchange(Exchange):
 
     def copy(self, x: Tensor) -> tf.Tensor:
         # tf.identity shares the buffer, which copy=False may have lent from a mutable array.
-        return tf.gather(tf.expand_dims(x, 0), 0)
+        with staying_with(x):
+            return tf.gather(tf.expand_dims(x, 0), 0)
 
     def to_dlpack(self, x: Tensor) -> Exported:
         # TensorFlow's export takes no stream, so the work has to be done by then.

@@ -24,8 +24,12 @@ def _devices() -> tuple[str, ...]:
     return tuple(name for name in names if name is not None)
 
 
+def _usual_device() -> str:
+    return "gpu:0" if "gpu:0" in _devices() else "cpu"
+
+
 def _default_device() -> str:
-    usual = "gpu:0" if "gpu:0" in _devices() else "cpu"
+    usual = _usual_device()
     if len(_devices()) == 1:
         return usual
     return neutral_device(tf.identity(0.0).device) or usual  # Only an op shows an open scope.
@@ -34,6 +38,16 @@ def _default_device() -> str:
 def on(device: str | None) -> AbstractContextManager[object]:
     """Return a context in which ops run on a device, or where TensorFlow puts them for None."""
     return nullcontext() if device is None or device == _default_device() else _scope(device)
+
+
+def staying_with(x: tf.Tensor) -> AbstractContextManager[object]:
+    """Return a context in which ops run on the device of a tensor, unless a scope is open.
+
+    By itself TensorFlow runs an op on its first device, wherever the operands lie.
+    """
+    if len(_devices()) == 1 or not tf.executing_eagerly() or _default_device() != _usual_device():
+        return nullcontext()
+    return on(neutral_device(x.device))
 
 
 def _scope(name: str) -> AbstractContextManager[object]:

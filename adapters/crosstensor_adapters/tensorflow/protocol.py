@@ -13,6 +13,7 @@ from crosstensor_adapters.tensorflow.inventory import (
     TensorFlowInventory,
     neutral_device,
     on,
+    staying_with,
 )
 from crosstensor_adapters.tensorflow.layers import TensorFlowLayers
 from crosstensor_adapters.tensorflow.sparse import TensorFlowSparse
@@ -39,7 +40,8 @@ class TensorFlowAdapter(Adapter):
         return isinstance(x, (tf.Tensor, tf.Variable, tf.RaggedTensor, *_SPARSE))
 
     def to_dense(self, x: Tensor) -> tf.Tensor:
-        return self.sparse.densify(x)
+        with staying_with(x.values):
+            return self.sparse.densify(x)
 
     def swapaxes(self, x: Tensor, axis1: int, axis2: int) -> Tensor:
         if self.is_sparse(x):
@@ -62,7 +64,8 @@ class TensorFlowAdapter(Adapter):
         if dtype is not None:
             # From complex, tf.cast looks at the real part alone.
             is_truth = dtype.kind == "bool" and x.dtype.is_complex
-            x = tf.not_equal(x, 0) if is_truth else tf.cast(x, dtype.name)
+            with staying_with(x):
+                x = tf.not_equal(x, 0) if is_truth else tf.cast(x, dtype.name)
         if device is None:
             return x
         with self.inventory.device_scope(device):

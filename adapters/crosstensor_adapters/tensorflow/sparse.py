@@ -8,6 +8,7 @@ import crosstensor as xt
 from crosstensor.capabilities import Dimension, Dims, HostArray, SparseStorage, Tensor
 from crosstensor.capabilities.positions import Positions
 from crosstensor_adapters.tensorflow.constants import shape_operand
+from crosstensor_adapters.tensorflow.inventory import on, staying_with
 
 _WITH_KERNELS = (tf.float32, tf.float64, tf.complex64, tf.complex128)
 
@@ -74,6 +75,10 @@ class TensorFlowSparse(SparseStorage):
         return self.adapter.tracing.annotate(dense, shape)
 
     def to(self, x: Tensor, device: str | None, dtype: xt.DType | None) -> Tensor:
+        with staying_with(x.values) if device is None else on(device):
+            return self._rebuilt(x, device, dtype)
+
+    def _rebuilt(self, x: Tensor, device: str | None, dtype: xt.DType | None) -> Tensor:
         if isinstance(x, tf.IndexedSlices) and (
             dtype is None or (x.dtype.is_floating and dtype.kind == "float")
         ):

@@ -65,10 +65,12 @@ class TensorFlowTracing(Tracing):
         waiting, seen = [x], set()
         while waiting:
             y = waiting.pop()
+            is_inexact = y.dtype.is_floating or y.dtype.is_complex
+            if not is_inexact or y.op.type in _WITHOUT_GRADIENT:
+                continue
             if id(y) in ends:
                 return True
-            is_inexact = y.dtype.is_floating or y.dtype.is_complex
-            if is_inexact and y.op not in seen and y.op.type not in _WITHOUT_GRADIENT:
+            if y.op not in seen:
                 seen.add(y.op)
                 waiting += y.op.inputs
         return False

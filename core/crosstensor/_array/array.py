@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from crosstensor import _functions as xt
-from crosstensor._array import values
+from crosstensor._array import dlpack, values
 from crosstensor._array.holder import Holder
 from crosstensor._array.operands import assigned, from_lists, nearest
 from crosstensor._array.operators import all_three, binary, unary
@@ -411,10 +411,10 @@ class Array(Holder):
             "dl_device": dl_device,
             "copy": copy,
         }
-        return values.exported(self._value(), {k: v for k, v in options.items() if v is not None})
+        return dlpack.exported(self._value(), {k: v for k, v in options.items() if v is not None})
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return values.dlpack_device(self._tensor)
+        return dlpack.device(self._tensor)
 
 
 exempt_from_rewriting(vars(Array).values())

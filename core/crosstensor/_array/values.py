@@ -20,7 +20,6 @@ from crosstensor._runtime.reads import check_read, is_inside_portable
 from crosstensor._runtime.scope import enclosing
 from crosstensor._transfer.densify import to_dense
 
-_HOST = 1, 0  # DLPack's name for the CPU.
 _USE_THE_SHIM = "import crosstensor.shims.numpy as np, which makes Arrays"
 
 
@@ -52,11 +51,11 @@ def _readable(adapter: Adapter, x: Tensor) -> Tensor:
 
 def handed_to_numpy(x: Tensor) -> HostArray:
     """Return the values for NumPy, which asks whenever it does not know what else to do."""
-    _check_may_leave(x, "NumPy")
+    check_may_leave(x, "NumPy")
     return adapter_of(x).to_numpy(to_dense(x))
 
 
-def _check_may_leave(x: Tensor, taker: str) -> None:
+def check_may_leave(x: Tensor, taker: str) -> None:
     """Refuse to hand values to code that asks for them unbidden, if that would lose anything."""
     adapter = adapter_of(x)
     if adapter.exchange.is_host:
@@ -129,27 +128,6 @@ def as_array(x: Tensor, dtype: Any, copy: bool | None) -> HostArray:
     view = values.view()
     view.flags.writeable = False
     return view
-
-
-def exported(x: Tensor, options: dict[str, Any]) -> Any:
-    """Serve as `__dlpack__`. The options are those that were given, as an old NumPy takes none."""
-    adapter = adapter_of(x)
-    if dlpack_device(x) != _HOST and options.get("dl_device") != _HOST:
-        exchange = adapter.exchange
-        packed = x if exchange.is_packed(x) and not options.get("copy") else exchange.copy(x)
-        return exchange.to_dlpack(packed).__dlpack__(stream=options.get("stream"))
-    values = handed_to_numpy(x)
-    can_lend = values.flags.writeable and adapter.exchange.sharing == "mutable"
-    return (values if can_lend or options.get("copy") is False else values.copy()).__dlpack__(
-        **options
-    )
-
-
-def dlpack_device(x: Tensor) -> tuple[int, int]:
-    adapter = adapter_of(x)
-    if adapter.device(x).startswith("cpu") or not adapter.exchange.has_dlpack:
-        return _HOST
-    return adapter.exchange.to_dlpack(x).__dlpack_device__()
 
 
 def shown(name: str, x: Tensor) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INTEGRAL, DType
 from crosstensor._calls.dimensions import owner_of_dimension
+from crosstensor._runtime.owners import find_adapter, unwrapped
 
 # The least magnitude that rounds to infinity, in each dtype that is narrower than a Python float.
 _OVERFLOW = {
@@ -37,6 +38,11 @@ def number_kind(value: object) -> str | None:
     if kind is None and owner_of_dimension(value) is not None:
         return "int"  # A length from xt.shape under torch.export or jax.export.
     return kind
+
+
+def is_given_as_tensor(x: object) -> bool:
+    """Tell whether a parameter is a tensor or an Array, and no plain number."""
+    return find_adapter(unwrapped(x)) is not None and not isinstance(x, np.generic)
 
 
 def fitted(value: Any, dtype: DType) -> Any:

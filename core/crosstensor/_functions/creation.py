@@ -298,6 +298,19 @@ def from_dlpack(
     return moved if like is None else adapter.functions.conform(moved, like)
 
 
+def number_beside(name: str, value: Tensor, x: Tensor) -> Tensor:
+    """Give a 0-d tensor that stands for a number the dtype of `x`. It keeps its gradient."""
+    native = unwrapped(value)
+    owner = adapter_of(native)
+    if owner.rank(native) != 0:
+        raise TypeError(
+            f"{name} cannot have shape {owner.static_shape(native)}; give a number or a 0-d tensor"
+        )
+    target = unwrapped(x)
+    like = target if owner.exchange.is_host else native
+    return asarray(value, dtype=adapter_of(target).dtype(target), like=like)
+
+
 def _new_shape(shape: Any, like: Tensor) -> tuple[Adapter, list[Dimension], Shape]:
     """Return the backend that makes a tensor, its dimensions, and what is known of them."""
     adapter, dims = sized_on(shape, like, creator(like))
@@ -322,7 +335,15 @@ def making(
         return adapter.to(make("cpu"), device or inventory.default_device(), None)
 
     maker = by_the_host if inventory.devices_without_doubles() else make
-    return lambda like: finished(adapter, maker(place(like)), known, like)
+
+    def on_its_device(device: str | None) -> Tensor:
+        # A framework may run the later steps on its current device, wherever their operands lie.
+        new = maker(device)
+        if device is None or adapter.device(new) == device or adapter.tracing.is_traced(new):
+            return new
+        return adapter.to(new, device, None)
+
+    return lambda like: finished(adapter, on_its_device(place(like)), known, like)
 
 
 def placing(adapter: Adapter, device: DeviceLike) -> Callable[[Tensor], str | None]:

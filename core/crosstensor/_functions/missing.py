@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, ORDERED, STANDARD
 from crosstensor._base.typing import DTypeLike, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
-from crosstensor._calls.numbers import fitted
+from crosstensor._calls.numbers import fitted, is_given_as_tensor
 from crosstensor._calls.operands import TENSOR, Operand
 from crosstensor._calls.results import as_tensor
 from crosstensor._calls.signatures import EMPTINESS
 from crosstensor._functions import statistical
-from crosstensor._functions.searching import count_nonzero
+from crosstensor._functions.creation import number_beside
+from crosstensor._functions.elementwise.arithmetic import imag, real
+from crosstensor._functions.elementwise.logic import equal, isnan
+from crosstensor._functions.searching import count_nonzero, where
 from crosstensor._functions.statistical import AxisLike
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.declarations import HALVES
 from crosstensor._kernels.terms import Term
+from crosstensor._runtime.queries import dtype as dtype_of
 
 
 def nan_to_num(
@@ -29,7 +34,34 @@ def nan_to_num(
     >>> xt.nan_to_num(xt.asarray([np.nan, np.inf, 1.0]), posinf=9)
     array([0., 9., 1.])
     """
+    is_usual = type(nan) is float and posinf is None and neginf is None
+    if not is_usual and any([is_given_as_tensor(value) for value in (nan, posinf, neginf)]):
+        return _replaced_by_tensors(x, nan, posinf, neginf)
     return _nan_to_num("nan_to_num", x, nan, posinf, neginf)
+
+
+def _replaced_by_tensors(x: Tensor, nan: Any, posinf: Any, neginf: Any) -> Tensor:
+    """As `nan_to_num`, where some replacements are 0-d tensors, which get their gradients."""
+    kind = dtype_of(x).kind
+    if kind == "complex":
+        real_part = _replaced_by_tensors(real(x), nan, posinf, neginf)
+        imaginary_part = _replaced_by_tensors(imag(x), nan, posinf, neginf)
+        return _joined("nan_to_num", real_part, imaginary_part)
+    given = {"nan": nan, "posinf": posinf, "neginf": neginf}
+    numbers = {name: value for name, value in given.items() if not is_given_as_tensor(value)}
+    result = nan_to_num(x, **numbers)
+    if kind != "float":
+        return result
+    places = {"nan": isnan(x), "posinf": equal(x, math.inf), "neginf": equal(x, -math.inf)}
+    for name, value in given.items():
+        if name not in numbers:
+            result = where(places[name], number_beside(name, value, x), result)
+    return result
+
+
+@planned(TENSOR, TENSOR)
+def _joined(call: Call, real_part: Operand, imaginary_part: Operand) -> Plan:
+    return lambda *parts: as_tensor(call.functions.complex(*parts))
 
 
 @planned(TENSOR, reads=EMPTINESS)

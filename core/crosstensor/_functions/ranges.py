@@ -31,7 +31,8 @@ from crosstensor._functions.shaping import broadcast_to, reshape
 from crosstensor._kernels.table import kernel_for
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.adapter import Adapter
-from crosstensor._runtime.owners import adapter_of, find_adapter
+from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
+from crosstensor._runtime.reads import check_read
 from crosstensor._transfer.targets import read_dtype
 
 
@@ -119,7 +120,8 @@ def _plain(x: Any) -> Any:
     """Return the number in a 0-d floating tensor. Integer ones are read as dimensions."""
     owner = None if isinstance(x, np.generic) else find_adapter(x)
     if owner is not None and owner.dtype(x).kind in INEXACT and owner.rank(x) == 0:
-        if owner.tracing.carries_gradient(x) and owner.functions.is_readable(x):
+        check_read(x, "a bound of arange", "use xt.linspace")
+        if owner.functions.is_readable(x) and owner.tracing.is_recorded(x):
             raise UnsupportedError(
                 "a bound of arange has no gradient; use xt.linspace, or give a number"
             )
@@ -178,7 +180,7 @@ def linspace(
 
 
 def _is_tensor(end: object) -> bool:
-    owner = find_adapter(end)
+    owner = find_adapter(unwrapped(end))
     return owner is not None and not owner.exchange.is_host
 
 
@@ -193,10 +195,11 @@ def _between_tensors(
 ) -> Tensor:
     """Space points between 0-d tensors, on their backend and with their gradients."""
     gap = subtract(multiply(stop, 1.0), start)
-    owner = adapter_of(gap)
-    if owner.rank(gap) != 0:
+    native = unwrapped(gap)
+    owner = adapter_of(native)
+    if owner.rank(native) != 0:
         raise TypeError("linspace runs between numbers or 0-d tensors; give two")
-    real = dtypes.real_part(owner.dtype(gap))
+    real = dtypes.real_part(owner.dtype(native))
     shares = linspace(0.0, 1.0, num, dtype=real, endpoint=endpoint, like=gap)
     points = where(equal(shares, 1), stop, add(multiply(shares, gap), start))
     is_whole = dtype is not None and read_dtype(dtype).kind in INTEGRAL  # type: ignore[union-attr]

@@ -7,22 +7,26 @@ from typing import Any
 
 from crosstensor import shapes
 from crosstensor._base.compilers import disguises_arrays
-from crosstensor._base.dtypes import INTEGRAL, STANDARD
+from crosstensor._base.dtypes import INTEGRAL, STANDARD, bool_
 from crosstensor._base.errors import ShapeError, a_type
 from crosstensor._base.shape import Shape, as_int, normalize_axes, normalize_axis
 from crosstensor._base.typing import Dimension, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan, unchanged
 from crosstensor._calls.dimensions import read_shape, static_part
 from crosstensor._calls.dispatcher import planned
-from crosstensor._calls.numbers import fitted, number_kind
+from crosstensor._calls.numbers import fitted, is_given_as_tensor, number_kind
 from crosstensor._calls.operands import INDEX, TENSOR, Operand
 from crosstensor._calls.options import choice
 from crosstensor._calls.results import blank
 from crosstensor._calls.signatures import EMPTINESS, RANKS, SHAPES
+from crosstensor._functions.creation import number_beside, ones_like
 from crosstensor._functions.gathering import listed
+from crosstensor._functions.searching import where
 from crosstensor._functions.shaping import broadcasting, reshape
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import find_adapter, unwrapped
+
+_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 
 
 def tile(x: TensorT, repetitions: Dimension | Sequence[Dimension], /) -> TensorT:
@@ -193,7 +197,7 @@ def pad(
     pad_width: Dimension | Sequence[Dimension] | Sequence[Sequence[Dimension]],
     mode: str = "constant",
     *,
-    constant_values: complex = 0,
+    constant_values: complex | Tensor = 0,
 ) -> TensorT:
     """Extend each axis, as NumPy does.
 
@@ -202,30 +206,43 @@ def pad(
         pad_width: One width, one pair (before, after), or a pair for each axis.
         mode: "constant", "edge", "reflect" (about the last element), "symmetric" (repeating it) or
             "wrap".
-        constant_values: The one number that mode "constant" pads with.
+        constant_values: What mode "constant" pads with: a number, or a 0-d tensor, which gets its
+            gradient.
 
     >>> xt.pad(xt.asarray([1, 2, 3]), (2, 1))
     array([0, 0, 1, 2, 3, 0])
     >>> xt.pad(xt.asarray([1, 2, 3]), 2, "reflect")
     array([3, 2, 1, 2, 3, 2, 1])
     """
+    if type(constant_values) is not int and is_given_as_tensor(constant_values):
+        return _padded_with_tensor(x, pad_width, mode, constant_values)
     return _pad("pad", x, pad_width, mode, constant_values)
+
+
+def _padded_with_tensor(x: Tensor, pad_width: Any, mode: str, value: Tensor) -> Tensor:
+    if choice("mode", mode, _MODES) != "constant":
+        raise _no_use_for_constant(mode)
+    filler = number_beside("constant_values", value, x)
+    is_original = pad(ones_like(x, dtype=bool_), pad_width)
+    return where(is_original, pad(x, pad_width), filler)
+
+
+def _no_use_for_constant(mode: str) -> ValueError:
+    return ValueError(
+        f'mode {mode!r} has no use for constant_values; leave it out, or use "constant"'
+    )
 
 
 @planned(TENSOR, reads=SHAPES)
 def _pad(call: Call, x: Operand, pad_width: Any, mode: str, constant_values: complex) -> Plan:
     functions, dtype = call.functions, call.promote(STANDARD, x)
-    mode, dims = (
-        choice("mode", mode, ("constant", "edge", "reflect", "symmetric", "wrap")),
-        x.lengths,
-    )
+    mode = choice("mode", mode, _MODES)
+    dims = x.lengths
     widths = _read_widths(call.adapter, pad_width, len(dims))
     if number_kind(constant_values) is None:
-        raise TypeError(f"cannot pad with {a_type(constant_values)}; give one Python number")
+        raise TypeError(f"cannot pad with {a_type(constant_values)}; give a number or a 0-d tensor")
     if mode != "constant" and constant_values != 0:
-        raise ValueError(
-            f'mode {mode!r} has no use for constant_values; leave it out, or use "constant"'
-        )
+        raise _no_use_for_constant(mode)
     value = fitted(constant_values, dtype)
     padded = [before + n + after for n, (before, after) in zip(dims, widths, strict=True)]
     if x.is_empty:

@@ -39,8 +39,14 @@ def move_within(
 ) -> Tensor:
     """Move and cast a tensor on its own backend. With nothing to do, return it as it is."""
     if device is not None:
-        is_there = devices.matches(adapter.inventory.resolved(device), adapter.device(x))
-        device = None if is_there else adapter.inventory.find_device(device)
+        origin = adapter.device(x)
+        if devices.matches(adapter.inventory.resolved(device), origin):
+            new = move_within(adapter, x, None, dtype, copy)
+            # A cast or a copy may follow an open scope, away from the device that was asked for.
+            return (
+                new if new is x or adapter.device(new) == origin else adapter.to(new, origin, None)
+            )
+        device = adapter.inventory.find_device(device)
     if dtype is not None:
         present = adapter.dtype(x)
         dtype = None if dtype.name == present.name else checked_cast(adapter, present, dtype)

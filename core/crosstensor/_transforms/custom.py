@@ -11,6 +11,7 @@ from typing import Any
 from crosstensor._base.compilers import exempt_from_rewriting
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._calls.adoption import dense
+from crosstensor._runtime.reads import differentiating
 from crosstensor._transforms.arguments import (
     Site,
     check_callable,
@@ -129,13 +130,17 @@ def apply_rules(
         return [dense(name, y)[1] for y in outputs]
 
     def forward(new: Tensors) -> tuple[Tensors, Tensors, Backward]:
-        output, residuals = pair("the forward rule", fwd(*template.fill(new)), "output, residuals")
+        # The rules get constants, which they may read, except where a second derivative is taken.
+        with differentiating(adapter, adapter.transforms.floating(new)):
+            result = fwd(*template.fill(new))
+        output, residuals = pair("the forward rule", result, "output, residuals")
         cotangent_template = partition(output, is_floating)[1].for_gradients()
         saved, saved_template = partition(residuals, site.owns)
 
         def backward(saved: Tensors, likes: Tensors, cotangents: Tensors) -> Tensors:
             given = cotangent_template.fill([exchanged(adapter, g, g) for g in cotangents])
-            gradients = bwd(saved_template.fill(saved), given)
+            with differentiating(adapter, [*likes, *cotangents]):
+                gradients = bwd(saved_template.fill(saved), given)
             if not isinstance(gradients, (tuple, list)) or len(gradients) != count:
                 raise TypeError(
                     f"the backward rule returned {described(gradients)}; return a tuple of "

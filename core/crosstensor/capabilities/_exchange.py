@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, Literal
 
+from crosstensor._base.dtypes import INEXACT, bool_
 from crosstensor._base.memory import private_copy
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._kernels.capability import Capability
@@ -48,7 +49,12 @@ class Exchange(Capability):
     def copy(self, x: Tensor) -> Tensor:
         """Return a tensor with the values of `x`, on its device, in packed memory of its own."""
         adapter = self.adapter
-        result, device = self.load(adapter.to_numpy(x)), adapter.device(x)
+        device = adapter.device(x)
+        if adapter.has_gradients() and adapter.dtype(x).kind in INEXACT:
+            # The way through the host would cut the gradient, so the framework computes the copy.
+            functions = adapter.functions
+            return functions.where(functions.full((), True, bool_, device), x, x)
+        result = self.load(adapter.to_numpy(x))
         return result if device == adapter.device(result) else adapter.to(result, device, None)
 
     # On an accelerator, memory crosses by DLPack.

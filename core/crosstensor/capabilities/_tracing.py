@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.errors import ConversionError, ShapeError
 from crosstensor._base.graphs.evaluator import Evaluator
 from crosstensor._base.graphs.steps import Length, Step, is_known
@@ -24,8 +25,12 @@ class Tracing(Capability):
         return False
 
     def carries_gradient(self, x: Tensor) -> bool:
-        """Tell whether a copy of a dense tensor's values could cut it off from a gradient."""
-        return self.is_traced(x)
+        """Tell whether a copy of a dense tensor's values could cut it off from a gradient.
+
+        By default that holds of every floating tensor of a framework with gradients.
+        """
+        adapter = self.adapter
+        return self.is_traced(x) or (adapter.has_gradients() and adapter.dtype(x).kind in INEXACT)
 
     def is_recorded(self, x: Tensor) -> bool:
         """Tell whether the framework's autograd follows a dense floating tensor just now.
