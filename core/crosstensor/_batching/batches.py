@@ -35,7 +35,7 @@ def map_and_batch(
 
     Args:
         fn: Returns a dense or sparse tensor, a number, or a nest of these. Other objects are
-            collected in lists.
+            collected in lists. If it refills a buffer, its calls run one at a time.
         items: Any iterable.
         batch_size: The number of results in a batch.
         num_parallel_batches: How many batches are prepared at once. With 0 all runs in the caller's

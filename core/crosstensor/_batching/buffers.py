@@ -119,6 +119,17 @@ class Slab:
             self._rows[row][tuple(map(slice, x.shape))] = x
         self._count = row + 1
 
+    def truncate(self, count: int) -> None:
+        """Keep only the first rows."""
+        if count == self._count:
+            return
+        # A tensor may share the rows already, so the next ones go into other memory.
+        old = self._rows
+        self._rows = self._buffers.empty(old.shape)
+        self._rows[:count] = old[:count]
+        self._apart = {row: x for row, x in self._apart.items() if row < count}
+        self._count = count
+
     def __iter__(self) -> Iterator[Tensor]:
         return (self._apart.get(row, self._rows[row, ...]) for row in range(self._count))
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from crosstensor._batching.intake import Drawn, Intake, restored
 from crosstensor._batching.rows import Layout, Rows
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def numbered(items: Iterable[Any], ending: Ending) -> Iterator[tuple[int, Any]]:
 class Chunk:
     """Items on their way into rows. The work can pause after any item, and go on in any thread."""
 
-    def __init__(self, items: Iterator[tuple[int, Any]], layout: Layout) -> None:
+    def __init__(self, items: Iterator[tuple[int, Any]], layout: Layout, intake: Intake) -> None:
         self.rows = Rows(layout)
         self.skipped = 0
         self.failure: Failure | None = None
@@ -58,8 +59,14 @@ class Chunk:
         self.future: Future[Any] | None = None
         self.seconds_per_item: float | None = None
         """How the last stretch of work went."""
-        self._items, self._layout = items, layout
-        self._all: list[tuple[int, Any]] | None = None
+        self.may_have_overlapped = False
+        """Whether it was given to threads that were not known to have to take turns."""
+        self._items = items
+        self._layout = layout
+        self._intake = intake
+        self._drawn: list[Drawn] | None = None
+        self._progress_when_drawn = (0, 0)
+        """The numbers of rows and of skipped items."""
         self._lock = threading.Lock()
 
     @property
@@ -69,21 +76,41 @@ class Chunk:
 
     def read(self) -> list[tuple[int, Any]]:
         """Draw the remaining items from their source, so that other chunks can draw theirs."""
+        if self._drawn is None:
+            self._drawn = [self._intake.draw(*pair) for pair in self._items]
+            self._progress_when_drawn = self.rows.count, self.skipped
+            self.rewind()
         items = list(self._items)
         self._items = iter(items)
-        if self._all is None and not self.rows.count + self.skipped:
-            self._all = items
         return items
+
+    @property
+    def has_overwritten_items(self) -> bool:
+        """Whether the iterator may have written to items after they were drawn."""
+        return self._intake.refills and any([drawn.seen for drawn in self._drawn or ()])
+
+    def rewind(self) -> None:
+        """Forget all work on the items that `read` has drawn. Nobody may be at work on them."""
+        assert self._drawn is not None
+        if self.has_overwritten_items:
+            self._drawn = [restored(drawn) if drawn.seen else drawn for drawn in self._drawn]
+        count, self.skipped = self._progress_when_drawn
+        self.rows.truncate(count)
+        self._items = iter([(drawn.number, drawn.item) for drawn in self._drawn])
+        self.future = None
+        self.failure = None
+        self.is_done = False
+        self.may_have_overlapped = False
 
     def restart(self) -> None:
         """Forget what a worker, which is gone, may have left half done."""
         if self._lock.locked():
-            if self._all is None:
+            if self._drawn is None:
                 raise RuntimeError(
                     "this process was forked in the middle of an item; call map_and_batch anew"
                 )
-            self.rows, self.skipped, self.is_done = Rows(self._layout), 0, False
-            self._items, self._lock = iter(self._all), threading.Lock()
+            self._lock = threading.Lock()
+            self.rewind()
         self.future = None
 
     def work(self, fn: Callable[[Any], Any], until: Callable[[], bool] | None = None) -> None:

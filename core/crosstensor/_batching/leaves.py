@@ -17,6 +17,7 @@ from crosstensor._batching.buffers import Buffers, Slab
 from crosstensor._batching.delivery import Delivery
 from crosstensor._batching.padding import Padding
 from crosstensor._batching.places import Place, tensor_owner
+from crosstensor._batching.reuse import copy_of_leaf
 from crosstensor._functions import asarray, pad, stack
 from crosstensor._functions.constants import static_shape
 from crosstensor._runtime.adapter import Adapter
@@ -77,7 +78,7 @@ class ObjectLeaf(Leaf):
         is_usual = type(x) is self._usual_class
         if not is_usual and (_is_number(x) or tensor_owner(x) or open_container(x)):
             raise self.place.other_structure(item, x, self.first)
-        return x
+        return copy_of_leaf(x) if isinstance(x, (np.ndarray, bytearray, memoryview)) else x
 
     def join(self, column: Column) -> Callable[[], Any]:
         return partial(list, column)
@@ -100,6 +101,11 @@ class TensorLeaf(Leaf):
         return Spec(self.to.dtype, Shape([batch_size]) + shape, self.is_sparse)
 
     def accept(self, x: Any, item: int) -> Any:
+        # The tensor waits in a list, and `fn` may fill the same memory again.
+        return copy_of_leaf(self.checked(x, item))
+
+    def checked(self, x: Any, item: int) -> Tensor:
+        """Return what an item holds here as a tensor, or raise if it does not fit."""
         tensor = _as_tensor(x)
         owner, contrast = tensor_owner(tensor), partial(self.place.contrast, item)
         if owner is None or owner.is_sparse(tensor) != self.is_sparse:
@@ -141,7 +147,7 @@ class NumberLeaf(TensorLeaf):
     def accept(self, x: Any, item: int) -> Any:
         if type(x) is type(self.first) and not (self.padding and self.padding.shape):
             return x
-        return super().accept(x, item).item()
+        return self.checked(x, item).item()
 
     def join(self, column: Column) -> Callable[[], Any]:
         with use("numpy"):
@@ -179,10 +185,10 @@ class HostLeaf(DenseLeaf):
         # The usual result is checked by way of its array, which is far quicker to ask.
         array = self._as_array(x) if type(x) is self._usual_class else None
         if array is None or array.dtype != self._buffers.dtype:
-            x = super().accept(x, item)
+            x = self.checked(x, item)
             array = self._as_array(x)
             if array is None:
-                return x
+                return copy_of_leaf(x)
         elif array.shape != self._row_shape:
             self.check_shape(array.shape, item)
         # A row of unknown shape waits in a list, and `fn` may fill the same memory again.

@@ -63,6 +63,11 @@ def read_to(to: object) -> Target:
     return target
 
 
+def is_process_pool(executor: object) -> bool:
+    processes = sys.modules.get("concurrent.futures.process")
+    return processes is not None and type(executor) is processes.ProcessPoolExecutor
+
+
 def check_executor(executor: object, fn: object, num_parallel_batches: int | None) -> None:
     import pickle
     from concurrent.futures import Executor
@@ -77,8 +82,7 @@ def check_executor(executor: object, fn: object, num_parallel_batches: int | Non
             "num_parallel_batches=0 runs in the caller's thread, and so not on an executor; "
             "leave out one of the two"
         )
-    processes = sys.modules.get("concurrent.futures.process")
-    if processes is not None and type(executor) is processes.ProcessPoolExecutor:
+    if is_process_pool(executor):
         try:
             pickle.dumps(fn)
         except (pickle.PicklingError, AttributeError, TypeError) as error:

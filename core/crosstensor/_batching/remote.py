@@ -3,16 +3,22 @@
 import copy
 import os
 import pickle
+import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from crosstensor._batching.chunks import Chunk, Failure, is_skipped
 from crosstensor._batching.pace import default_width
-from crosstensor._batching.plan import Plan
+from crosstensor._batching.plan import Plan, is_process_pool
+from crosstensor._batching.turns import Turns, kept
 from crosstensor._batching.workers import Workers
-from crosstensor._runtime.owners import find_adapter
 from crosstensor._runtime.selection import use
-from crosstensor._trees.trees import flatten
+
+_turns: "WeakValueDictionary[bytes, Turns]" = WeakValueDictionary()
+"""For each loop over batches, what its tasks in this process share. A worker may have threads."""
+_lock = threading.Lock()
 
 
 class Remote(Workers):
@@ -21,6 +27,8 @@ class Remote(Workers):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
         self.window = plan.num_parallel_batches or 2 * default_width()
+        # A process of the standard pool has one thread, which needs to take no turns.
+        self._loop = None if is_process_pool(plan.executor) else os.urandom(16)
 
     def start(self, chunk: Chunk) -> None:
         assert self.plan.executor is not None
@@ -29,7 +37,7 @@ class Remote(Workers):
             chunk.is_done = True
             return
         try:
-            chunk.future = self.plan.executor.submit(_RemoteChunk(self.plan, items))
+            chunk.future = self.plan.executor.submit(_RemoteChunk(self.plan, items, self._loop))
         except Exception as error:
             _fail(chunk, error)
 
@@ -68,33 +76,36 @@ class _Raised(NamedTuple):
 class _RemoteChunk:
     """Applies `fn` to some items. It takes no arguments, which Dask would search for tasks."""
 
-    def __init__(self, plan: Plan, items: list[Any]) -> None:
+    def __init__(self, plan: Plan, items: list[Any], loop: bytes | None) -> None:
         self._fn, self._items = plan.fn, items
         self._backend, self._skips_errors = plan.selected.name, plan.skips_errors
+        self._loop = loop
         # Dask takes equal chunks for one, and `fn` may be random.
         self._identity = os.urandom(16)
 
     def __call__(self) -> list[Any]:
+        if self._loop is None:
+            return self._outcomes(self._fn)
+        with _lock:
+            turns = _turns.setdefault(self._loop, Turns())
+        may_overlap = not turns.refills
+        outcomes = self._outcomes(partial(turns.call, self._fn))
+        turns.check_scratch()  # The trial may have written what the memory already held.
+        if may_overlap and turns.has_failed:
+            return self._outcomes(partial(turns.call, self._fn))
+        return outcomes
+
+    def _outcomes(self, fn: Callable[[Any], Any]) -> list[Any]:
         outcomes = []
         with use(self._backend):
             for item in self._items:
                 try:
-                    outcomes.append(_own_copy(self._fn(item)))
+                    outcomes.append(kept(fn(item)))
                 except BaseException as error:
                     outcomes.append(_packed(error))
                     if not is_skipped(error, self._skips_errors):
                         break
         return outcomes
-
-
-def _own_copy(result: Any) -> Any:
-    """Copy a result's containers and dense tensors, as `fn` may fill the same ones again."""
-    leaves, tree = flatten(result)
-    for i, x in enumerate(leaves):
-        owner = find_adapter(x)
-        if owner is not None and not owner.is_sparse(x):
-            leaves[i] = owner.functions.copy(x)
-    return tree.rebuild(leaves)
 
 
 def _packed(error: BaseException) -> _Raised:

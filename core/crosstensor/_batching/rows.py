@@ -22,6 +22,7 @@ class Layout:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.is_fixed = False
+        self.first_result: object = None
         self.is_bare = False
         """Whether each result is a NumPy array with no container around it."""
 
@@ -54,6 +55,7 @@ class Layout:
             for path, i in tree.paths()
         ]
         self.tree, self._first_item, self.is_bare = tree, item, type(result) is np.ndarray
+        self.first_result = result
         self.is_fixed = True
 
 
@@ -74,6 +76,16 @@ class Rows:
         for position, column in enumerate(self._columns or self._open()):
             column.append(row[position])
         self.count += 1
+
+    def truncate(self, count: int) -> None:
+        """Keep only the first rows."""
+        for column in self._columns:
+            if isinstance(column, Slab):
+                column.truncate(count)
+            else:
+                del column[count:]
+        self.count = count
+        self._joined = []
 
     def shortcut(self) -> Callable[[object], bool] | None:
         """Return the slab's quick way in, if the results are bare arrays. Its caller counts."""

@@ -8,9 +8,11 @@ from itertools import islice
 from typing import Any
 
 from crosstensor._batching.chunks import Chunk, Ending, Failure, numbered
+from crosstensor._batching.intake import Intake
 from crosstensor._batching.plan import Plan
 from crosstensor._batching.remote import Remote
 from crosstensor._batching.rows import Layout, Rows
+from crosstensor._batching.turns import Turns
 from crosstensor._batching.workers import PacedThreads, Threads, Workers
 
 
@@ -27,7 +29,9 @@ class Run:
         self.tally = Tally()
         self._plan, self._ending = plan, Ending()
         self._items = numbered(items, self._ending)
+        self._intake = Intake(items)
         self._layout = Layout(plan)
+        self._turns: Turns | None = None
         self._chunks: deque[Chunk] = deque()
         self._rest = Rows(self._layout)
         """The rows that wait for more to fill their batch."""
@@ -73,13 +77,15 @@ class Run:
         # A tape or a trace sees only its own thread, and an optimiser writes what workers read.
         if plan.num_parallel_batches == 0 or not self._chunks or self._layout.carries_gradient():
             return alone
+        self._turns = self._turns or Turns(self._layout.first_result)
         if plan.num_parallel_batches or plan.executor:
-            return Threads(plan)
-        return PacedThreads(plan, self._chunks[0])
+            return Threads(plan, self._turns)
+        return PacedThreads(plan, self._turns, self._chunks[0])
 
     def _after_fork(self) -> Workers:
         """Go on in a child process, to which no worker has come along."""
         self._process, self._plan = os.getpid(), self._plan._replace(executor=None)
+        self._turns = None
         for chunk in self._chunks:
             chunk.restart()
         return self._hire()
@@ -98,7 +104,7 @@ class Run:
 
     def _next_rows(self, workers: Workers) -> Rows | None:
         while self._has_chunk():
-            workers.advance(self._chunks[0])
+            self._finish(self._chunks[0], workers)
             full = self._retire()
             if workers.window:
                 self._read_ahead(workers)
@@ -107,6 +113,15 @@ class Run:
         self._raise_failure()
         last, self._rest = self._rest, Rows(self._layout)
         return last if last.count and not self._plan.drop_remainder else None
+
+    def _finish(self, chunk: Chunk, workers: Workers) -> None:
+        """Have a chunk done, and done again if a refilled buffer may have mixed up its rows."""
+        workers.advance(chunk)
+        has_mixed_results = chunk.may_have_overlapped and self._turns and self._turns.has_failed
+        if has_mixed_results or chunk.has_overwritten_items:
+            chunk.rewind()
+            workers.start(chunk)
+            workers.advance(chunk)
 
     def _read_ahead(self, workers: Workers) -> None:
         for position in range(workers.window if self._failure is None else 0):
@@ -124,7 +139,7 @@ class Run:
         # After a skip, one short chunk makes those that follow line up with the batches again.
         size = self._plan.batch_size - self._expected % self._plan.batch_size
         self._expected += size
-        self._chunks.append(Chunk(islice(self._items, size), self._layout))
+        self._chunks.append(Chunk(islice(self._items, size), self._layout, self._intake))
         return True
 
     def _retire(self) -> Rows | None:

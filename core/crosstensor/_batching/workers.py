@@ -5,13 +5,14 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
 from contextvars import copy_context
-from functools import cache
+from functools import cache, partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from crosstensor._batching.chunks import Chunk
 from crosstensor._batching.pace import Pace, default_width
 from crosstensor._batching.plan import Plan
+from crosstensor._batching.turns import Turns
 from crosstensor._runtime import registry
 from crosstensor._runtime.selection import use
 
@@ -48,17 +49,21 @@ class Workers:
 class Threads(Workers):
     """A pool of threads that write straight into the batches. It is the user's, or made here."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, turns: Turns) -> None:
         super().__init__(plan)
+        self._turns = turns
         self.width = plan.num_parallel_batches or default_width()
         self._pool: Executor | None = plan.executor
         self._is_stopping = False
+        self._has_waited = False
         self._settings: list[Callable[[], AbstractContextManager[Any]]] = []
         # With one chunk in the queue, a thread that finishes out of turn need not wait.
         self.window = self.width if plan.executor else self.width + 1
 
     def start(self, chunk: Chunk) -> None:
-        chunk.read()
+        has_items = bool(chunk.read())
+        if not self._turns.refills:
+            chunk.may_have_overlapped = True
         self._settings = self._settings or [
             adapter.tracing.thread_settings() for adapter in registry.adapters_in_use()
         ]
@@ -70,6 +75,11 @@ class Threads(Workers):
             # Once the main thread has ended no pool takes work, and `advance` does it instead.
             if self.plan.executor:
                 raise
+            return
+        if has_items and not self._has_waited:
+            # The consumer must not write to anything while the trial looks for what `fn` writes.
+            self._has_waited = True
+            self._turns.wait_for_trial()
 
     def advance(self, chunk: Chunk, until: Callable[[], bool] | None = None) -> None:
         if chunk.future is not None:
@@ -90,7 +100,8 @@ class Threads(Workers):
         with ExitStack() as stack:
             for setting in self._settings:
                 stack.enter_context(setting())
-            super().advance(chunk, self._should_pause)
+            with self.selection:
+                chunk.work(partial(self._turns.call, self.plan.fn), self._should_pause)
             if chunk.rows.is_full:
                 with suppress(Exception):  # The consumer tries again, and raises it in its turn.
                     chunk.rows.join()
@@ -102,8 +113,8 @@ class Threads(Workers):
 class PacedThreads(Threads):
     """Threads that are used while the timings favour them."""
 
-    def __init__(self, plan: Plan, first: Chunk) -> None:
-        super().__init__(plan)
+    def __init__(self, plan: Plan, turns: Turns, first: Chunk) -> None:
+        super().__init__(plan, turns)
         self._pace = Pace(plan.batch_size, self.width)
         self._full_window, self.window = self.window, 0
         # A whole batch alone would leave the other cores idle for too long. The first item, which
@@ -116,7 +127,8 @@ class PacedThreads(Threads):
         super().advance(chunk, until)
         if chunk.seconds_per_item is not None:
             self._pace.record(chunk.seconds_per_item, in_pool=chunk.future is not None)
-            self.window = self._full_window if self._pace.prefers_threads else 0
+            uses_threads = self._pace.prefers_threads and not self._turns.refills
+            self.window = self._full_window if uses_threads else 0
             chunk.seconds_per_item = None
 
 
