@@ -1,5 +1,6 @@
 """JAX's kernels."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from inspect import signature
@@ -33,6 +34,7 @@ from crosstensor.capabilities.dtypes import (
     INTS,
     WIDE_FLOATS,
 )
+from crosstensor_adapters.jax import guards
 from crosstensor_adapters.jax.inventory import has_x64, placement
 from crosstensor_adapters.jax.scientific import JaxScientific
 from crosstensor_adapters.jax.sharding import spread_as
@@ -86,12 +88,22 @@ _max, _min = _keeping_nan(jnp.max), _keeping_nan(jnp.min)
 
 
 @jax.jit
-def _divide(x1: Array, x2: Array) -> Array:
-    if x2.shape == jnp.broadcast_shapes(x1.shape, x2.shape):
-        return lax.div(*jnp.broadcast_arrays(x1, x2))
-    # XLA multiplies by the reciprocal of a divisor that it broadcasts, and a huge one's is flushed.
-    scale = jnp.where(jnp.abs(x2) > jnp.finfo(x2.dtype).max / 8, 0.125, 1).astype(x2.dtype)
-    return (x1 * scale) / (x2 * scale)
+def _log2(x: Array) -> Array:
+    """JAX's own falls short at some powers of two, such as 8192."""
+    rough = jnp.log2(x)
+    mantissa, _ = jnp.frexp(lax.stop_gradient(x))
+    shortfall = jnp.where(mantissa == 0.5, jnp.rint(rough) - rough, 0)
+    return rough + lax.stop_gradient(shortfall)
+
+
+@partial(jax.jit, static_argnums=(1, 2))
+def _mean(x: Array, axes: Axes = None, keepdims: bool = False) -> Array:
+    wide = jnp.promote_types(x.dtype, jnp.float32)
+    total = jnp.sum(x, axes, wide, keepdims=keepdims)
+    lengths = x.shape if axes is None else [x.shape[axis] for axis in axes]
+    count = math.prod(lengths)
+    divisor = np.asarray(count, wide) if type(count) is int else jnp.asarray(count).astype(wide)
+    return guards.divide(total, divisor).astype(x.dtype)
 
 
 @jax.jit
@@ -115,7 +127,7 @@ class JaxFunctions(JaxScientific):
     add = native(_ufunc(jnp.add))
     subtract = native(_ufunc(jnp.subtract))
     multiply = native(_ufunc(jnp.multiply))
-    divide = native(_divide, _REAL)
+    divide = native(guards.divide, _REAL)
     negative = native(_ufunc(jnp.negative))
     square = native(jnp.square)
     abs = native(jnp.abs, _REAL)
@@ -157,7 +169,7 @@ class JaxFunctions(JaxScientific):
     expm1 = native(jnp.expm1, _REAL)
     log = native(jnp.log, _REAL)
     log1p = native(jnp.log1p, _REAL)
-    log2 = native(jnp.log2, _REAL)
+    log2 = native(_log2, _REAL)
     log10 = native(jnp.log10, _REAL)
     sin = native(jnp.sin, _REAL)
     cos = native(jnp.cos, _REAL)
@@ -207,7 +219,7 @@ class JaxFunctions(JaxScientific):
     min = native(_min)
     any = native(_reduction(jnp.any))
     all = native(_reduction(jnp.all))
-    mean = native(_reduction(jnp.mean), FLOATS)
+    mean = native(_mean, FLOATS)
     cumulative_sum = native(jnp.cumsum, _ACCURATE)
     cumulative_prod = native(jnp.cumprod, _ACCURATE)
     argmax = native(jnp.argmax)
@@ -236,8 +248,7 @@ class JaxFunctions(JaxScientific):
         if issubclass(cls, (JAXSparse, jax.core.Tracer)):
             return None
         plain = {
-            name: getattr(jnp, name)
-            for name in ("sum", "mean", "argmax", "argmin", "concat", "stack")
+            name: getattr(jnp, name) for name in ("sum", "argmax", "argmin", "concat", "stack")
         }
         return FastPath(
             self,
@@ -246,7 +257,7 @@ class JaxFunctions(JaxScientific):
             slices=True,
             basic_indexing=True,
             swapaxes=jnp.swapaxes,
-            plain=plain | {"max": _max, "min": _min},
+            plain=plain | {"max": _max, "min": _min, "mean": _mean},
         )
 
     def in_modes(self, name: str, plan: Kernel, uncast: Kernel | None) -> Kernel:

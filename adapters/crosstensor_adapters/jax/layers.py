@@ -58,4 +58,5 @@ class JaxLayers(Layers):
 
     @serves(WIDE_FLOATS)
     def zero_padded_avg_pool(self, x: Array, window: Window) -> Array:
-        return lax.reduce_window(x, 0.0, lax.add, *_over_images(window)) / math.prod(window.size)
+        totals = lax.reduce_window(x, 0.0, lax.add, *_over_images(window))
+        return (self.term(totals) / math.prod(window.size)).tensor

@@ -1,0 +1,93 @@
+"""Operations that XLA does not merge with their neighbours.
+
+Each is a primitive, so that it takes its final form only after every transform has had its turn,
+and when the device is known. On the CPU that form is a barrier, which XLA removes before it fuses
+loops. Elsewhere a barrier would end a loop, so it is a selection that always chooses the tensor.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
+
+_barrier: Callable[[Any], Any] = lax.optimization_barrier
+
+
+def _selected(x: Array) -> Array:
+    return lax.select(_barrier(np.True_), x, lax.full_like(x, 0))
+
+
+def _selected_by_value(x: Array) -> Array:
+    """The code generator sees through a barrier, and through a condition that is constant."""
+    return lax.select(lax.eq(x, x), x, lax.full_like(x, np.nan))
+
+
+def _divided(hide: Callable[[Array], Array], x1: Array, x2: Array) -> Array:
+    dividend, divisor = jnp.broadcast_arrays(x1, x2)
+    return lax.div(hide(dividend), hide(divisor))
+
+
+def _primitive(name: str, on_cpu: Callable[..., Array], elsewhere: Callable[..., Array]) -> Any:
+    primitive: Any = Primitive(name)
+    compiled = jax.jit(primitive.bind)
+
+    def run_eagerly(*operands: Array) -> Array:
+        with jax.disable_jit(False):  # Only a compiler can run a primitive.
+            return compiled(*operands)
+
+    primitive.def_impl(run_eagerly)
+    mlir.register_lowering(primitive, mlir.lower_fun(on_cpu, multiple_results=False), "cpu")
+    mlir.register_lowering(primitive, mlir.lower_fun(elsewhere, multiple_results=False))
+    return primitive
+
+
+def _identity(
+    name: str, on_cpu: Callable[[Array], Array], elsewhere: Callable[[Array], Array]
+) -> Callable[[Array], Array]:
+    """Define a primitive that returns its operand, and that its derivatives pass through too."""
+    primitive = _primitive(name, on_cpu, elsewhere)
+    primitive.def_abstract_eval(lambda x: x)
+    ad.deflinear2(primitive, lambda cotangent, x: [primitive.bind(cotangent)])
+    batching.defvectorized(primitive)
+    return primitive.bind
+
+
+kept_apart = _identity("crosstensor_kept_apart", _barrier, _selected)
+"""Return a tensor in a form that is no constant, and is not regrouped with what takes it."""
+
+rounded = _identity("crosstensor_rounded", _selected_by_value, _selected_by_value)
+"""Return a product in a form that is rounded before a sum takes it."""
+
+
+def _quotient_and_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
+    _, tangent = ad.primitive_jvps[lax.div_p](primals, tangents)
+    return quotient_p.bind(*primals), tangent
+
+
+quotient_p = _primitive(
+    "crosstensor_quotient", partial(_divided, _barrier), partial(_divided, _selected)
+)
+"""As `lax.div_p`, but never a product with the reciprocal of a constant or broadcast divisor."""
+quotient_p.def_abstract_eval(lambda x1, x2: jax.make_jaxpr(lax.div)(x1, x2).out_avals[0])
+ad.primitive_jvps[quotient_p] = _quotient_and_tangent
+ad.primitive_transposes[quotient_p] = ad.primitive_transposes[lax.div_p]
+batching.defbroadcasting(quotient_p)
+
+
+@jax.jit
+def divide(x1: Array, x2: Array) -> Array:
+    """Divide tensors of one dtype. With JAX's own, `[41, 82] / 41` begins with less than 1."""
+    rank = max(x1.ndim, x2.ndim)
+    return quotient_p.bind(_operand(x1, rank, x2), _operand(x2, rank, x1))
+
+
+def _operand(x: Array, rank: int, other: Array) -> Array:
+    # Under shard_map, both operands must vary over the same devices. XLA drops the product.
+    one = lax.full_like(other, 1, shape=())
+    return lax.mul(lax.broadcast_to_rank(x, rank), one)
