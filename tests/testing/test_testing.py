@@ -173,9 +173,14 @@ def test_compare_finds_a_wrong_rule_a_kink_and_shared_memory():
 
 
 @pytest.mark.needs("jax")
-def test_compare_finds_what_a_compiler_changes():
-    regrouped = lambda x: x / ((x - 1) + 1e-8)
-    report = compare(regrouped, np.float32([1]), backends="jax", checks="jit")
+def test_compare_finds_a_function_that_gives_another_result_under_jit():
+    calls = []
+
+    def counting(x):
+        calls.append(x)
+        return x * len(calls)
+
+    report = compare(counting, np.float32([1]), backends="jax", checks="jit")
     assert report.differences["jax"][0].startswith("jit: 1 of 1 values differ")
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.typing import HostArray
 from crosstensor.capabilities import Inventory
-from crosstensor.testing._arrays.releases import IS_NUMPY_1, has_changed
 from crosstensor.testing._arrays.forms import FILLS, VIEWS, Table
 from crosstensor.testing._arrays.gaps import DTYPES, INPUT_SHAPES, SHAPES, Gaps, Stock
+from crosstensor.testing._arrays.releases import IS_NUMPY_1, has_changed
 from crosstensor.testing._arrays.script import Line, Variables, variables_in
 from crosstensor.testing._checks.trials import MISTAKES
 

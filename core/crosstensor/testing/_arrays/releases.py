@@ -14,7 +14,9 @@ _CHANGED_IN = {
     "2.2.0": {"trim_zeros", "cov", "corrcoef"},  # They take several axes, or a single row.
     "2.4.0": {"round", "around"},  # They copy integers.
 }
-_OUTDATED = {name for release, names in _CHANGED_IN.items() if release > _INSTALLED for name in names}
+_OUTDATED = {
+    name for release, names in _CHANGED_IN.items() if release > _INSTALLED for name in names
+}
 
 
 def has_changed(code: str) -> bool:

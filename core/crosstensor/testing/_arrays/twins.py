@@ -19,7 +19,6 @@ from crosstensor.testing._arrays.script import Line, Script, Variables
 from crosstensor.testing._checks.trials import MISTAKES, REFUSALS, raised
 
 
-
 class MismatchError(Exception):
     """The Arrays have done something that NumPy's arrays do not."""
 
