@@ -5,7 +5,7 @@ XLA rewrites arithmetic by the laws of real numbers. It turns `(1 - p) + 1e-8` i
 that takes it, so that the two uses of `y` in `y - max(y)` can see different values.
 
 `as_written` traces a function, and puts guards around the equations that are at risk: on the
-constants of a sum or a product, on each division, and on a result that a later equation could merge.
+constants of a sum or a product, on each division, and on a result that a later one could merge.
 """
 
 from collections import defaultdict

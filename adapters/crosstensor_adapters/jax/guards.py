@@ -65,17 +65,16 @@ rounded = _identity("crosstensor_rounded", _selected_by_value, _selected_by_valu
 """Return a product in a form that is rounded before a sum takes it."""
 
 
-def _quotient_and_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
-    _, tangent = ad.primitive_jvps[lax.div_p](primals, tangents)
-    return quotient_p.bind(*primals), tangent
-
-
 quotient_p = _primitive(
     "crosstensor_quotient", partial(_divided, _barrier), partial(_divided, _selected)
 )
 """As `lax.div_p`, but never a product with the reciprocal of a constant or broadcast divisor."""
 quotient_p.def_abstract_eval(lambda x1, x2: jax.make_jaxpr(lax.div)(x1, x2).out_avals[0])
-ad.primitive_jvps[quotient_p] = _quotient_and_tangent
+ad.defjvp2(
+    quotient_p,
+    lambda tangent, quotient, x1, x2: lax.div(tangent, x2),
+    lambda tangent, quotient, x1, x2: lax.mul(tangent, lax.neg(lax.div(quotient, x2))),
+)
 ad.primitive_transposes[quotient_p] = ad.primitive_transposes[lax.div_p]
 batching.defbroadcasting(quotient_p)
 
@@ -84,10 +83,4 @@ batching.defbroadcasting(quotient_p)
 def divide(x1: Array, x2: Array) -> Array:
     """Divide tensors of one dtype. With JAX's own, `[41, 82] / 41` begins with less than 1."""
     rank = max(x1.ndim, x2.ndim)
-    return quotient_p.bind(_operand(x1, rank, x2), _operand(x2, rank, x1))
-
-
-def _operand(x: Array, rank: int, other: Array) -> Array:
-    # Under shard_map, both operands must vary over the same devices. XLA drops the product.
-    one = lax.full_like(other, 1, shape=())
-    return lax.mul(lax.broadcast_to_rank(x, rank), one)
+    return quotient_p.bind(lax.broadcast_to_rank(x1, rank), lax.broadcast_to_rank(x2, rank))
