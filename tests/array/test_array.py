@@ -146,19 +146,6 @@ def test_a_write_passes_through_each_kind_of_view(backend):
     assert_same(write(array(backend, X)), write(X.copy()), backend)
 
 
-@pytest.mark.filterwarnings("ignore:you are shuffling")
-@on("numpy", "torch")
-def test_rows_are_shuffled_and_swapped_as_numpy_does_it(backend):
-    def mix(a):
-        np.random.RandomState(0).shuffle(a)
-        np.random.default_rng(0).shuffle(a)
-        a[0], a[1] = a[1], a[0]  # The second is a view of the row that the first overwrites.
-        return a
-
-    rows = np.arange(12, dtype="int32").reshape(6, 2)
-    assert_same(mix(array(backend, rows)), mix(rows.copy()), backend)
-
-
 def test_a_long_chain_of_views_is_followed_without_recursion():
     a = rest = xt.wrap(np.zeros(3000))
     for _ in range(2999):
@@ -177,7 +164,8 @@ def test_the_shims_take_arrays_and_return_them(backend):
 @xt.portable
 def standardize(x):
     x -= x.mean(axis=0)
-    return x / np.sqrt((x**2).mean(axis=0) + 1e-6), xt.get_backend()
+    x /= np.sqrt((x**2).mean(axis=0) + 1e-6)
+    return x, xt.get_backend()
 
 
 def test_portable_unwraps_selects_and_leaves_the_argument_alone(backend):
@@ -188,28 +176,11 @@ def test_portable_unwraps_selects_and_leaves_the_argument_alone(backend):
     check(x, backend, X)
     a = xt.wrap(x)
     assert_same(standardize(a)[0], expected, selected)
-    assert_same(a, X - X.mean(0), backend)
-
-
-def test_a_write_that_portable_would_lose_raises(backend):
-    @xt.portable
-    def step(params, log):
-        log.append("ran")
-        params["w"][0] -= 1
-
-    log, wrapped = [], {"w": array(backend, X)}
-    step(wrapped, log)
-    assert (wrapped["w"][0, 0].item(), log) == (-1, ["ran"])
-    with pytest.raises(xt.UnsupportedError, match="step wrote to an argument"):
-        step({"w": make(backend, X)}, log)
+    assert_same(a, expected, backend)
 
 
 def store_row(a):
     np.zeros((2, 3))[0] = a[0]
-
-
-def store_element(a):
-    np.zeros(2)[0] = a[0, 0]
 
 
 def add_in_place(a):
@@ -217,7 +188,7 @@ def add_in_place(a):
     host += a
 
 
-LEAKS = [np.asarray, lambda a: np.array([a[0, 0]]), store_row, store_element, add_in_place]
+LEAKS = [np.asarray, lambda a: np.array([a[0, 0]]), store_row, add_in_place]
 
 
 def assert_refused(call):

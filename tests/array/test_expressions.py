@@ -104,11 +104,6 @@ def program(seed):
         if is_kept:
             lines.append(text)
             names = [name for name in scope if name[0] == "v"]
-            # An Array that is no view counts as being in C order.
-            last, earlier = scope[names[-1]], [scope[name] for name in names[:-1]]
-            is_new = isinstance(last, np.ndarray) and not last.flags.c_contiguous
-            if is_new and not any(np.may_share_memory(last, x) for x in earlier):
-                lines.append(f"{names[-1]} = {names[-1]}.copy()")
         scope = inputs(np.copy)
         exec("\n".join(lines), scope)
     return "\n".join(lines), {name: scope[name] for name in names}

@@ -97,7 +97,7 @@ def test_a_missing_function_raises_and_is_named(backend):
         "gcd": lambda: np.gcd(a, a),
         "numpy.add.reduceat": lambda: np.add.reduceat(a, [0]),
         "numpy.subtract.reduce": lambda: np.subtract.reduce(a),
-        "order='K'": lambda: np.ravel(a[None], "K"),
+        "order='K'": lambda: np.ravel(np.einsum("i,j->ji", a, a), "K"),
     }.items():
         with pytest.raises(xt.UnsupportedError, match=name):
             call()

@@ -220,7 +220,7 @@ def test_keras_finds_the_extremes_of_an_empty_axis(backend):
 
 
 def test_keras_code_leaves_the_callers_tensor_under_portable(backend):
-    @xt.portable
+    @K.portable
     def centred(x):
         x -= K.mean(x)
         scale = alias = K.constant([1, 2, 3])
@@ -239,7 +239,7 @@ def test_portable_gives_keras_code_arguments_that_no_operator_changes(backend):
         x /= 2
         return x
 
-    @xt.portable
+    @K.portable
     def residual(x):
         assert x.get_shape().as_list() == [2]
         return K.abs(halved(x) - x)
@@ -248,12 +248,65 @@ def test_portable_gives_keras_code_arguments_that_no_operator_changes(backend):
 
 
 def test_in_keras_code_a_list_indexes_as_a_tuple_does(backend):
-    picked = xt.portable(lambda x: K.abs(x[[1, 0]]) + x[[None, 0, slice(1, None)]])
-    check(picked(make(backend, [[1, 2], [3, 4]], "float32")), backend, [[5]], "float32")
+    picked = K.portable(lambda x: K.abs(x)[[1, 0]] + x[[None, 0, slice(1, None)]])
+    x = make(backend, [[1, 2], [3, 4]], "float32")
+    check(picked(x), backend, [[5]], "float32")
+    check(xt.unwrap(K.portable(lambda x: x[[1, 0]])(xt.wrap(x))), backend, 3, "float32")
+
+
+@pytest.mark.parametrize("portable", [xt.portable, K.portable], ids=["xt", "K"])
+def test_a_list_picks_rows_of_an_argument_that_came_as_a_numpy_array(backend, portable):
+    @portable
+    def scaled(x, anchors):
+        return K.abs(x) * anchors[[2, 1]] + (anchors / 2)[[0, 0]]
+
+    anchors = np.array([[2, 4], [3, 4], [5, 6]], "float32")
+    check(scaled(make(backend, [1, -1], "float32"), anchors), backend, [[6, 8], [4, 6]])
+
+
+@on("torch")
+def test_a_numpy_argument_beside_a_tensor_gives_a_tensor_of_keras(backend):
+    picked = K.portable(lambda x, anchors: (anchors * x)[[1, 0]])
+    check(picked(make(backend, [1, 2], "float32"), np.array([[1, 2], [3, 4]])), backend, 3)
+
+
+def centred_in_place(x):
+    x -= K.mean(x)
+    return x
+
+
+def shifted_in_place(x):
+    x += tf.ones((3,))
+    return x
+
+
+def doubled_and_joined(x):
+    x *= 2
+    return x, K.concatenate([x[1:], x[:1]])
+
+
+@pytest.mark.parametrize("fun", [centred_in_place, shifted_in_place, doubled_and_joined])
+def test_plain_portable_refuses_a_written_argument_that_meets_keras(backend, fun):
+    x = make(backend, [1, 2, 6], "float32")
+    with pytest.raises(xt.UnsupportedError, match=r"argument, x, .*@K\.portable"):
+        xt.portable(fun)(x)
+    given = xt.wrap(x)
+    K.portable(fun)(given)
+    assert given.tolist() == [1, 2, 6]
+
+
+def test_plain_portable_takes_a_write_to_an_argument_that_keras_does_not_meet(backend):
+    @xt.portable
+    def step(w, g):
+        w -= g
+        return w, K.sum(g)
+
+    w = make(backend, [1, 2], "float32")
+    check(step(w, make(backend, [1, 1], "float32"))[0], backend, [0, 1])
 
 
 def test_tf_calls_stand_among_keras_calls_under_portable(backend):
-    @xt.portable
+    @K.portable
     def folded(x):
         x *= tf.cast(x > 1, x.dtype)
         _, x = tf.while_loop(lambda i, x: i < 2, lambda i, x: (i + 1, x[::-1] + 1), (0, x))
@@ -265,9 +318,11 @@ def test_tf_calls_stand_among_keras_calls_under_portable(backend):
     check(given, backend, [1, 2, 6])
 
 
-def test_portable_gives_mxnet_code_its_methods(backend):
-    rounded = xt.portable(lambda x: mx.nd.relu(x.round()) + x.flatten().sum(1))
-    check(rounded(make(backend, [0.5, 2.5], "float32")), backend, [1.5, 5.5], "float32")
+def test_portable_gives_numpys_methods_whatever_the_function_names(backend):
+    rounded = xt.portable(lambda x: (x.round(), mx.nd.NDArray(x).round()))
+    ours, mxnets = rounded(make(backend, [0.5, 2.5], "float32"))
+    check(ours, backend, [0, 2], "float32")
+    check(mxnets, backend, [1, 3], "float32")
 
 
 def test_a_name_scope_changes_no_value():

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from crosstensor import _functions as xt
-from crosstensor._array import dlpack, values
+from crosstensor._array import calls, dlpack, layouts, marks, rounding, shuffles, values, wide
 from crosstensor._array.holder import Holder
 from crosstensor._array.operands import assigned, from_lists, nearest
 from crosstensor._array.operators import all_three, binary, unary
-from crosstensor._base.compilers import exempt_from_rewriting
-from crosstensor._base.dtypes import INTEGRAL
+from crosstensor._base.compilers import exempt_from_rewriting, is_interpreted
+from crosstensor._base.dtypes import INEXACT, INTEGRAL, DType, int64
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import DeviceLike, DTypeLike, HostArray, Tensor
 from crosstensor._calls.options import choice
+from crosstensor._functions.narrowed import exactly
 from crosstensor._runtime.owners import adapter_of
 from crosstensor._runtime.wrappers import opened
 from crosstensor._transfer.to import to
@@ -38,12 +40,20 @@ class Array(Holder):
 
     __module__ = "crosstensor"
 
+    _call = calls.call
+    _last_move: shuffles.Move | None = None
+
     # What it is.
 
     @property
     def dtype(self) -> np.dtype[Any]:
         """The dtype, as NumPy's. It equals `xt`'s of the same name."""
-        return adapter_of(self._tensor).dtype(self._tensor).dtype
+        dtype = adapter_of(self._tensor).dtype(self._tensor).dtype
+        return wide.marked(dtype) if self._is_wide else dtype
+
+    @property
+    def _own_dtype(self) -> DType:
+        return adapter_of(self._tensor).dtype(self._tensor)
 
     @property
     def device(self) -> str:
@@ -113,17 +123,22 @@ class Array(Holder):
     # Indexing.
 
     def __getitem__(self, index: Any, /) -> Self:
-        entries = opened(index if type(index) is tuple else (index,))
-        result = self._around(xt.getitem(self._value(), entries))
-        self._tie(result, "getitem", _indexed, entries)
-        return result
+        return calls.index(self, index if type(index) is tuple else (index,))
 
     def __setitem__(self, index: Any, value: Any, /) -> None:
-        # np.random.shuffle swaps the rows of what is no ndarray as if they were copies.
-        if isinstance(value, Holder) and value._is_stale() and not values.is_written_out():
-            value = value._tensor
+        source = None
+        if isinstance(value, Holder):
+            value._meet(self)
+            if type(index) is int and not is_interpreted():
+                source = shuffles.row_of(self, value)
+        if source is not None:
+            shuffles.refuse_second_half(self, self._last_move, source, index, value)
+
         x = self._value()
-        self._store(xt.set_at(x, opened(index), assigned(value, x)))
+        before = self._root._tensor
+        self._store(xt.set_at(x, opened(index), assigned(value, x, is_wide=self._is_wide)))
+        if source is not None and 0 <= source < index:
+            self._last_move = shuffles.Move(source, index, id(before), id(self._root._tensor))
 
     def __iter__(self) -> Iterator[Self]:
         return (self[i] for i in range(len(self)))
@@ -146,7 +161,7 @@ class Array(Holder):
         return values.number(self._value(), complex)
 
     def __index__(self) -> int:
-        if self.shape or adapter_of(self._tensor).dtype(self._tensor).kind not in INTEGRAL:
+        if self.shape or self._own_dtype.kind not in INTEGRAL:
             raise TypeError("only an integer Array without axes can stand for an int")
         return self.item()
 
@@ -159,10 +174,12 @@ class Array(Holder):
         return hash(self.item())
 
     def __format__(self, specification: str) -> str:
-        return format(self.item(), specification) if specification else str(self)
+        if not specification:
+            return str(self)
+        return format(values.peek(self._value()).item(), specification)
 
     def __str__(self) -> str:
-        known = None if self.shape else adapter_of(self._tensor).tracing.value(self._value())
+        known = None if self.shape else values.known(self._value())
         return repr(self) if known is None else str(known)
 
     def item(self, *index: Any) -> Any:
@@ -180,22 +197,46 @@ class Array(Holder):
 
     def copy(self, order: str | None = None) -> Self:
         """Return an Array that shares nothing with this one. No `order` changes a value."""
-        return xt.asarray(self, copy=True, like=self)
+        x = self._value()
+        new = self._converted(xt.asarray(x, copy=True, like=x))
+        order = marks.read_order(order, "C")
+        if order == "K" or (order == "C" and self._is_in_c_order) or self._is_scalar():
+            return new
+        return marks.as_new(new, order, [self])
 
-    __copy__ = copy
+    def __copy__(self) -> Self:
+        return self.copy("K")
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self.copy()
+        return self.copy("K")
 
     def __reduce__(self) -> tuple[Any, ...]:
         x = self._value()
         adapter = adapter_of(x)
-        is_plain = not (adapter.is_sparse(x) or adapter.tracing.is_traced(x))
-        data = values.read(x) if is_plain else x
-        return _unpickled, (type(self), data, adapter.name, adapter.device(x))
+        order = marks.own_order(self)
+        where = adapter.name, adapter.device(x)
+        return _unpickled, (type(self), values.pickled(x), *where, order, self._is_wide)
 
-    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Self:
-        return xt.astype(self, nearest(adapter_of(self._tensor), dtype), copy=copy)
+    def astype(self, dtype: DTypeLike, order: str | None = None, *, copy: bool = True) -> Self:
+        adapter = adapter_of(self._tensor)
+        held = nearest(adapter, dtype)
+        if not self._stands_in_for(dtype):
+            result = xt.astype(self, held, copy=copy)
+        elif self._is_wide and held is self._own_dtype and not copy:
+            result = self
+        else:
+            result = marks.as_wide(self._converted(exactly(xt.astype, self._value(), held), held))
+        letter: str | None = marks.read_order(order, "K")
+        if letter == "K" or self._is_scalar():
+            return result
+        if letter == "A":
+            letter = marks.own_order(self)
+        if result is self and letter is not None:
+            return marks.in_order(self, letter)
+        new = marks.as_new(result, letter)
+        if result is self:
+            self._doubt_with(new)
+        return new
 
     def to_device(self, device: DeviceLike, /, *, stream: None = None) -> Self:
         if stream is not None:
@@ -213,35 +254,50 @@ class Array(Holder):
         return xt.matrix_transpose(self)
 
     @property
-    def flat(self) -> Self:
-        """The elements in one line. Unlike NumPy's, this is an Array, and always a view."""
-        line = self._around(xt.reshape(self._value(), (-1,)))
-        self._tie(line, "flat", xt.reshape, ((-1,),))
-        return line
+    def flat(self) -> Array:
+        """The elements in one line. Unlike NumPy's, this is an Array, and no iterator."""
+        from crosstensor._array.flat import Flat
+
+        return Flat.of(self)
+
+    @flat.setter
+    def flat(self, value: Any) -> None:
+        self.flat[:] = value
 
     def reshape(self, *shape: Any, order: str | None = None, copy: bool | None = None) -> Self:
         dims = _spread(shape)
+        if order is None:
+            return xt.reshape(self, dims, copy=copy)
+        if marks.read_order(order, "C") == "K" and self.ndim > 1:
+            raise ValueError("reshape does not take order='K', as in NumPy; give 'C' or 'F'")
         if self._goes_by_columns(order):
             return xt.reshape(self.T, dims if type(dims) is int else dims[::-1], copy=copy).T
         return xt.reshape(self, dims, copy=copy)
 
     def ravel(self, order: str | None = None) -> Self:
-        source = self.T if self._goes_by_columns(order) else self
+        source = self if order is None else self._read_in(order)
         return source._call("ravel", xt.reshape, (source, (-1,)))
 
     def flatten(self, order: str | None = None) -> Self:
-        return self.reshape(-1, order=order, copy=True)
+        source = self if order is None else self._read_in(order)
+        return xt.reshape(source, -1, copy=True)
 
-    def _goes_by_columns(self, order: str | None) -> bool:
-        if order is None:
-            return False
-        order = choice("order", order, ("c", "f", "a", "k"))
-        if order in ("a", "k") and self.ndim > 1:
-            raise UnsupportedError(
-                f"order={order.upper()!r} follows the layout of memory, which an Array does not "
-                "have; give 'C' or 'F'"
-            )
-        return order == "f"
+    def _read_in(self, order: str) -> Self:
+        """Return the view whose elements, in C order, are this Array's in some order."""
+        if marks.read_order(order, "C") != "K" or self._is_in_c_order or self.ndim < 2:
+            return self.T if self._goes_by_columns(order) else self
+        layout = self._layout()
+        if layout is None:
+            raise _unknown_layout(order)
+        return self.transpose(layouts.walking_order(layout))
+
+    def _goes_by_columns(self, order: str) -> bool:
+        letter: str | None = marks.read_order(order, "C")
+        if letter == "A":
+            letter = marks.own_order(self)
+        if letter is None:
+            raise _unknown_layout(order)
+        return letter == "F"
 
     def transpose(self, *axes: Any) -> Self:
         order = _spread(axes) if axes else None
@@ -267,10 +323,10 @@ class Array(Holder):
     # Reductions.
 
     def sum(self, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Self:
-        return xt.sum(self, axis=axis, dtype=self._dtype(dtype), keepdims=keepdims)
+        return self._total(xt.sum, dtype, axis=axis, keepdims=keepdims)
 
     def prod(self, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Self:
-        return xt.prod(self, axis=axis, dtype=self._dtype(dtype), keepdims=keepdims)
+        return self._total(xt.prod, dtype, axis=axis, keepdims=keepdims)
 
     def mean(self, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Self:
         return xt.mean(self._as(dtype), axis=axis, keepdims=keepdims)
@@ -305,11 +361,11 @@ class Array(Holder):
 
     def cumsum(self, axis: int | None = None, dtype: DTypeLike = None) -> Self:
         source = self.ravel() if axis is None else self
-        return xt.cumulative_sum(source, axis=axis, dtype=self._dtype(dtype))
+        return source._total(xt.cumulative_sum, dtype, axis=axis)
 
     def cumprod(self, axis: int | None = None, dtype: DTypeLike = None) -> Self:
         source = self.ravel() if axis is None else self
-        return xt.cumulative_prod(source, axis=axis, dtype=self._dtype(dtype))
+        return source._total(xt.cumulative_prod, dtype, axis=axis)
 
     def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Self:
         return self.diagonal(offset, axis1, axis2).sum(-1)
@@ -325,7 +381,7 @@ class Array(Holder):
         return xt.imag(self)
 
     def conj(self) -> Self:
-        return xt.conj(self)
+        return xt.conj(self) if self._own_dtype.kind == "complex" else self
 
     conjugate = conj
 
@@ -333,12 +389,17 @@ class Array(Holder):
         return xt.clip(self, _listless(min), _listless(max))
 
     def round(self, decimals: int = 0) -> Self:
-        is_integral = adapter_of(self._tensor).dtype(self._tensor).kind in INTEGRAL
+        decimals = operator.index(decimals)
+        is_integral = self._own_dtype.kind in INTEGRAL
         if decimals == 0 or (is_integral and decimals > 0):
             return xt.round(self)
-        scale = 10.0 ** abs(decimals)
-        result = xt.round(self * scale) / scale if decimals > 0 else xt.round(self / scale) * scale
-        return result.astype(self.dtype, copy=False)  # type: ignore[return-value]
+        if is_integral:
+            result = rounding.rounded_integers(self, decimals)
+        elif self._own_dtype.kind in INEXACT:
+            result = rounding.rounded_floats(self, decimals)
+        else:
+            raise TypeError(f"an Array of {self.dtype} has no decimals; cast it with astype")
+        return marks.as_scalar(marks.as_new(result, "A", [self]))
 
     def dot(self, other: Any) -> Self:
         return xt.dot(self, _listless(other))
@@ -347,16 +408,23 @@ class Array(Holder):
 
     def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
         """Sort in place. Every sort is stable, whatever `kind` says."""
+        _check_kind(kind)
         self._store(xt.sort(self._value(), axis=axis))
 
     def argsort(
         self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
     ) -> Self:
+        _check_kind(kind)
         return xt.argsort(self.ravel()) if axis is None else xt.argsort(self, axis=axis)
 
     def argpartition(self, kth: Any, axis: int | None = -1) -> Self:
         """Sort, which is a partition at every place."""
-        return self.argsort(axis)
+        order = self.argsort(axis)
+        length = order.shape[-1 if axis is None else axis]
+        for place in kth if np.ndim(kth) else [kth]:
+            if not -length <= operator.index(place) < length:
+                raise ValueError(f"kth is {place}, among {length} elements; give a place of one")
+        return order
 
     def searchsorted(self, v: Any, side: Any = "left", sorter: Any = None) -> Self:
         return xt.searchsorted(self, _listless(v), side=side, sorter=sorter)
@@ -368,7 +436,26 @@ class Array(Holder):
         return None if dtype is None else nearest(adapter_of(self._tensor), dtype)
 
     def _as(self, dtype: DTypeLike) -> Self:
-        return self if dtype is None else self.astype(dtype, copy=False)
+        """Cast the Array to the dtype in which a mean or a deviation is asked for."""
+        if dtype is None:
+            return self
+        if not xt.isdtype(self._dtype(dtype), ("real floating", "complex floating")):
+            raise UnsupportedError(
+                f"a mean or a deviation cannot be taken in {self._dtype(dtype)}; "
+                "leave dtype out, and cast the result"
+            )
+        return self.astype(dtype, copy=False)
+
+    def _stands_in_for(self, dtype: DTypeLike) -> bool:
+        """Tell whether a dtype names 64-bit integers, and the backend has none."""
+        return not adapter_of(self._tensor).inventory.holds(int64) and wide.names_wide_dtype(dtype)
+
+    def _total(self, function: Callable[..., Self], dtype: DTypeLike, **options: Any) -> Self:
+        if dtype is None:
+            return function(self, **options)
+        if self._stands_in_for(dtype):  # A total checks for overflow, unless it is told its dtype.
+            return function(self.astype(dtype, copy=False), **options)
+        return function(self, dtype=self._dtype(dtype), **options)
 
     # Protocols. What serves them is built on this class, and is imported on first use.
 
@@ -420,8 +507,16 @@ class Array(Holder):
 exempt_from_rewriting(vars(Array).values())
 
 
-def _indexed(x: Tensor, *entries: Any) -> Tensor:
-    return xt.getitem(x, entries)
+def _check_kind(kind: str | None) -> None:
+    if kind is not None:
+        choice("kind", kind, ("quicksort", "mergesort", "heapsort", "stable"))
+
+
+def _unknown_layout(order: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"order={order!r} follows the layout of memory, and it is not known which NumPy would "
+        "have given this Array; give 'C' or 'F'"
+    )
 
 
 def _spread(given: tuple[Any, ...]) -> Any:
@@ -433,5 +528,13 @@ def _listless(x: Any) -> Any:
     return from_lists(x) if isinstance(x, (list, tuple, range)) else x
 
 
-def _unpickled(cls: type[Array], data: Tensor, backend: str, device: str) -> Array:
-    return cls(to(data, backend, device))
+def _unpickled(
+    cls: type[Array],
+    data: Tensor,
+    backend: str,
+    device: str,
+    order: str | None = "C",
+    is_wide: bool = False,
+) -> Array:
+    result = marks.as_new(cls._around(to(data, backend, device)), order)
+    return marks.as_wide(result) if is_wide else result

@@ -10,6 +10,7 @@ from crosstensor import _functions as xt
 from crosstensor._base.dtypes import INTEGRAL, DType
 from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.numbers import number_kind
+from crosstensor._functions.narrowed import exactly
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import STAND_INS, adapter_of, find_adapter, unwrapped
 from crosstensor._transfer.targets import read_dtype
@@ -36,8 +37,19 @@ def operand(x: Any) -> Any:
     x = unwrapped(x)
     if isinstance(x, (list, tuple, range)):
         return from_lists(x)
+    if isinstance(x, np.ndarray) and type(x).__array_ufunc__ is None:
+        return NotImplemented
     is_known = find_adapter(x) is not None or number_kind(x) is not None
-    return x if is_known or isinstance(x, tuple(STAND_INS)) else NotImplemented
+    if is_known or isinstance(x, tuple(STAND_INS)):
+        return x
+    return np.asarray(x) if _only_converts(x) else NotImplemented
+
+
+def _only_converts(x: object) -> bool:
+    """Tell whether a stranger offers NumPy its values, and does not ask to run operators itself."""
+    cls = type(x)
+    asks_for_turn = hasattr(cls, "__array_ufunc__") or getattr(cls, "__array_priority__", 0) > 0
+    return hasattr(cls, "__array__") and not asks_for_turn and not isinstance(x, np.generic)
 
 
 def nearest(adapter: Adapter, dtype: DTypeLike) -> DType | None:
@@ -47,7 +59,7 @@ def nearest(adapter: Adapter, dtype: DTypeLike) -> DType | None:
     return adapter.inventory.nearest(read) if read is not None and is_habit else read
 
 
-def assigned(value: Any, x: Tensor) -> Any:
+def assigned(value: Any, x: Tensor, *, is_wide: bool = False) -> Any:
     """Return a value that is written into `x`. A float is cut to an integer, as NumPy cuts it."""
     value, dtype = operand(value), adapter_of(x).dtype(x)
     if value is NotImplemented:
@@ -59,6 +71,8 @@ def assigned(value: Any, x: Tensor) -> Any:
     owner = find_adapter(value)
     if owner is None or owner.dtype(value).kind in ("bool", dtype.kind):
         return value
+    if is_wide:
+        return exactly(xt.astype, xt.asarray(value, like=x), dtype)
     return xt.astype(value, dtype)
 
 

@@ -13,23 +13,35 @@ from typing import Any
 import numpy as np
 
 from crosstensor import _functions as xt
+from crosstensor._array import layouts
+from crosstensor._array.layouts import Layout, Strides
 from crosstensor._base.compilers import disguises_arrays
-from crosstensor._base.errors import ConversionError, UnsupportedError
-from crosstensor._base.shape import normalize_axes
-from crosstensor._base.typing import HostArray, Tensor
-from crosstensor._functions.constants import shape, static_shape
+from crosstensor._base.errors import UnsupportedError
+from crosstensor._base.shape import normalize_axes, normalize_axis
+from crosstensor._base.typing import Dims, Tensor
+from crosstensor._functions.constants import shape
 from crosstensor._runtime.owners import find_adapter
 
-_RESHAPING = ("reshape", "ravel", "flat", "squeeze", "expand_dims")
-_READ_ONLY = ("broadcast_to", "diagonal")
+RESHAPING = ("reshape", "ravel", "flat", "squeeze", "expand_dims")
+PERMUTING = ("swapaxes", "permute_dims", "moveaxis")
+READ_ONLY = ("broadcast_to", "diagonal", "read_only")
 _COMPONENTS = ("real", "imag")
-_OTHERS = ("getitem", "swapaxes", "permute_dims", "moveaxis", "flip", "split", "unstack", "einsum")
-VIEWING = frozenset((*_RESHAPING, *_READ_ONLY, *_COMPONENTS, *_OTHERS))
+_SLICING = ("getitem", "flip", "split", "unstack")
+
+VIEWING = frozenset((*RESHAPING, *PERMUTING, *READ_ONLY, *_COMPONENTS, *_SLICING, "einsum"))
 """The functions that may give a view of their first argument."""
+
+KEEPING_ORDER = frozenset((*RESHAPING, *_COMPONENTS, *_SLICING))
+"""Those whose view has its axes in C order, if their argument has."""
+
+_UNCHANGING = (int, bool, str, type(None), type(...))
 
 
 class View:
     """The last call on the way from a root. `part` picks one of several results."""
+
+    layout: Layout | None = None
+    """Where NumPy would have the view's elements, once that has been asked and is known."""
 
     def __init__(
         self,
@@ -38,19 +50,24 @@ class View:
         name: str,
         function: Callable[..., Any],
         arguments: Sequence[Any],
-        part: int | None = None,
+        part: int | None,
+        dims: Dims | None,
     ) -> None:
-        self.root, self.earlier = root, earlier
-        self.name, self.function, self.arguments, self.part = name, function, arguments, part
-        self.is_certain: bool = earlier is None or earlier.is_certain
-        """False if it cannot be told whether NumPy would have made a copy on the way."""
+        self.root = root
+        self.earlier = earlier
+        self.name = name
+        self.function = function
+        self.arguments = [x if type(x) in _UNCHANGING else _frozen(x) for x in arguments]
+        self.part = part
+        self.dims = dims
 
     def apply(self, x: Tensor) -> Tensor:
         result = self.function(x, *self.arguments)
         return result if self.part is None else result[self.part]
 
     def steps(self) -> list[View]:
-        steps, step = [self], self.earlier
+        steps = [self]
+        step = self.earlier
         while step is not None:
             steps.append(step)
             step = step.earlier
@@ -58,15 +75,14 @@ class View:
 
     def read(self, x: Tensor) -> Tensor:
         """Return the view of a root that holds `x`."""
-        self._check_certain("read after a write to the array that it came from")
         for step in self.steps():
             x = step.apply(x)
         return x
 
     def written(self, x: Tensor, new: Tensor) -> Tensor:
         """Return what a root that holds `x` becomes, when the view becomes `new`."""
-        self._check_certain("written to")
-        steps, sources = self.steps(), [x]
+        steps = self.steps()
+        sources = [x]
         for step in steps[:-1]:
             sources.append(step.apply(sources[-1]))
         for step, source in zip(steps[::-1], sources[::-1], strict=True):
@@ -74,10 +90,11 @@ class View:
         return new
 
     def _undone(self, old: Tensor, new: Tensor) -> Tensor:
-        name, arguments = self.name, self.arguments
+        name = self.name
+        arguments = self.arguments
         if name == "getitem":
             return xt.set_at(old, tuple(arguments), new)
-        if name in _RESHAPING:
+        if name in RESHAPING:
             return xt.reshape(new, shape(old))
         if name in ("swapaxes", "flip"):
             return self.apply(new)
@@ -86,81 +103,147 @@ class View:
         if name == "permute_dims":
             order = normalize_axes(arguments[0], len(arguments[0]))
             return xt.permute_dims(new, [order.index(axis) for axis in range(len(order))])
-        if name in _READ_ONLY:
-            raise ValueError(f"the result of {name} is read-only, as in NumPy; write to a .copy()")
+        if name in READ_ONLY:
+            what = "this Array" if name == "read_only" else f"the result of {name}"
+            raise ValueError(f"{what} is read-only, as in NumPy; write to a .copy()")
         if name in _COMPONENTS:
             raise UnsupportedError(
                 f"a write cannot pass through the {name} part of an Array; write to a .copy()"
             )
+        # Any other call shows where its elements come from, when it is given their places.
         dims = shape(old)
         places = self.apply(xt.reshape(xt.arange(math.prod(dims), like=old), dims))
         flat = xt.set_at(xt.reshape(old, (-1,)), xt.reshape(places, (-1,)), xt.reshape(new, (-1,)))
         return xt.reshape(flat, dims)
 
-    def _check_certain(self, what: str) -> None:
-        if not self.is_certain:
-            raise UnsupportedError(
-                f"this Array cannot be {what}, as it is not known here whether NumPy would have "
-                "made its reshape a view or a copy; take a .copy() after the reshape"
-            )
-
-    def is_shared(self, x: Tensor, result: Tensor) -> bool:
-        """Tell whether NumPy would make this call a view, where the root holds `x`."""
-        name, arguments = self.name, self.arguments
-        if name == "getitem":
-            is_scalar = static_shape(result).rank == 0 and not any([e is ... for e in arguments])
-            return not is_scalar and all([_is_basic(entry) for entry in arguments])
-        if name == "einsum":
-            given, arrow, kept = arguments[-1].partition("->")
-            letters = {c for c in given if c.isalpha()}
-            is_all_kept = (
-                letters <= set(kept) if arrow else all([given.count(c) == 1 for c in letters])
-            )
-            return len(arguments) == 1 and is_all_kept and static_shape(result).rank != 0
-        if name == "reshape" and arguments[1]:  # A copy was asked for.
-            return False
-        if name not in ("reshape", "ravel") or self.earlier is None or self.earlier._is_packed():
-            return True
-        layout, dims = self.earlier._layout(x), static_shape(result)
-        if layout is None or not dims.is_known:
-            self.is_certain = False
-            return True
-        try:
-            xt.reshape(layout, tuple(dims), copy=False)
-        except ConversionError:
-            return False
-        return name == "reshape" or layout.flags.c_contiguous
-
-    def _is_packed(self) -> bool:
-        """Tell whether the view is sure to be in C order with no gaps, as a root is taken to be."""
-        return all([step.name in _RESHAPING or step._takes_rows() for step in self.steps()])
+    def is_packed(self) -> bool:
+        """Tell, whatever the lengths, whether the view of a packed root is sure to be packed."""
+        return all([step.name in RESHAPING or step._takes_rows() for step in self.steps()])
 
     def _takes_rows(self) -> bool:
-        if self.name != "getitem" or any([entry is ... for entry in self.arguments]):
+        entries = self.arguments
+        if self.name != "getitem" or any([entry is ... for entry in entries]):
             return False
-        slices = [i for i, entry in enumerate(self.arguments) if type(entry) is slice]
-        return not slices or (slices == [len(self.arguments) - 1] and not self.arguments[-1].step)
+        slices = [i for i, entry in enumerate(entries) if type(entry) is slice]
+        return not slices or (slices == [len(entries) - 1] and entries[-1].step is None)
 
-    def _layout(self, x: Tensor) -> HostArray | None:
-        """Return an array with the strides that NumPy would give the view, and no values."""
-        dims, steps = static_shape(x), self.steps()
-        tensors = [entry for step in steps for entry in step.arguments if _is_tensor(entry)]
-        if disguises_arrays() or not dims.is_known or tensors:
-            return None
-        layout = np.empty(shape(x), bool)
-        for step in steps:
-            layout = layout if step.name in _COMPONENTS else step.apply(layout)
+    def laid_out(self, of_root: Layout) -> Layout | None:
+        """Return the view's layout, or None if that cannot be told."""
+        pending = []
+        step: View | None = self
+        while step is not None and step.layout is None:
+            pending.append(step)
+            step = step.earlier
+        layout = of_root if step is None else step.layout
+        for step in pending[::-1]:
+            dims = known(step.dims)
+            if layout is None or dims is None:
+                return None
+            strides = step._strides(layout, dims)
+            layout = None if strides is None else Layout(dims, strides)
+            step.layout = layout
         return layout
 
+    def _strides(self, source: Layout, dims: tuple[int, ...]) -> Strides | None:
+        name = self.name
+        arguments = self.arguments
+        strides = source.strides
+        if name == "getitem":
+            return layouts.indexed(strides, arguments)
+        if name in RESHAPING:
+            return layouts.reshaped(source, dims)
+        if name in PERMUTING:
+            return layouts.permuted(source, self._axes(len(dims))).strides
+        if name == "broadcast_to":
+            return layouts.broadcast(source, len(dims))
+        if name == "diagonal":
+            return (*strides[:-2], strides[-2] + strides[-1])
+        if name in _COMPONENTS:
+            return tuple([2 * stride for stride in strides])
+        if name == "split":
+            return strides
+        if name == "unstack":
+            gone = normalize_axis(arguments[0], len(strides))
+            return strides[:gone] + strides[gone + 1 :]
+        if name == "flip":
+            every = range(len(dims))
+            flipped = every if arguments[0] is None else normalize_axes(arguments[0], len(dims))
+            return tuple([-strides[i] if i in flipped else strides[i] for i in every])
+        return None
 
-def _is_tensor(x: object) -> bool:
-    return find_adapter(x) is not None and not isinstance(x, np.generic)
+    def _axes(self, rank: int) -> Sequence[int]:
+        """Return the axis of the source that each axis of a permuted view is."""
+        first = normalize_axes(self.arguments[0], rank)
+        if self.name == "permute_dims":
+            return first
+        second = normalize_axes(self.arguments[1], rank)
+        if self.name == "swapaxes":
+            axes = list(range(rank))
+            axes[first[0]] = second[0]
+            axes[second[0]] = first[0]
+            return axes
+        axes = [axis for axis in range(rank) if axis not in first]
+        for place, axis in sorted(zip(second, first, strict=True)):
+            axes.insert(place, axis)
+        return axes
 
 
-def _is_basic(entry: Any) -> bool:
+class Doubt:
+    """It joins roots of which it cannot be told whether NumPy would let them share memory.
+
+    That makes no difference until one of them is written to. That one then leaves, and the values
+    of the others are unknown.
+    """
+
+    is_written = False
+
+    def check(self) -> None:
+        if self.is_written:
+            raise UnsupportedError(
+                "this Array cannot be used after a write to another that may share its memory, "
+                "as it is not known here whether NumPy would have made a view or a copy; take a "
+                ".copy() after the reshape to part them, or before it to join them"
+            )
+
+
+def known(dims: Dims | None) -> tuple[int, ...] | None:
+    """Return a static shape if all its lengths are known."""
+    if dims is None or None in dims:
+        return None
+    return dims  # type: ignore[return-value]
+
+
+def is_basic(entry: Any) -> bool:
+    """Tell whether an entry of an index lets NumPy give a view."""
     if entry is None or entry is ... or type(entry) in (int, slice):
         return True
     owner = find_adapter(entry)
     if owner is None:
         return not isinstance(entry, (list, tuple, range, bool))
+    # NumPy copies for an index that is an array, even one without axes.
+    if isinstance(entry, np.ndarray) and not disguises_arrays():
+        return False
     return owner.rank(entry) == 0 and owner.dtype(entry).kind != "bool"
+
+
+def sums_nothing(subscripts: str) -> bool:
+    """Tell whether an `einsum` of one operand only arranges its elements."""
+    given, arrow, kept = subscripts.partition("->")
+    letters = {c for c in given if c.isalpha()}
+    if arrow:
+        return letters <= set(kept)
+    return all([given.count(c) == 1 for c in letters])
+
+
+def _frozen(x: Any) -> Any:
+    """Return an argument in a form that the caller cannot change before the call is repeated."""
+    if type(x) is slice:
+        if type(x.start) in _UNCHANGING and type(x.stop) in _UNCHANGING and x.step is None:
+            return x
+        return slice(_frozen(x.start), _frozen(x.stop), _frozen(x.step))
+    if isinstance(x, (list, tuple)):
+        return tuple([each if type(each) is int else _frozen(each) for each in x])
+    owner = find_adapter(x)
+    if owner is None or isinstance(x, np.generic) or owner.exchange.sharing == "immutable":
+        return x
+    return x if owner.tracing.is_traced(x) else owner.exchange.copy(x)

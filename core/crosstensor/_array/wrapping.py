@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import contextlib
-import functools
 import inspect
 from collections.abc import Callable
-from types import CodeType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from crosstensor._array.array import Array
-from crosstensor._array.values import IN_PORTABLE
 from crosstensor._base.compilers import forbids_caches, is_interpreted
 from crosstensor._base.errors import UnsupportedError, a_type
+from crosstensor._base.typing import Tensor
 from crosstensor._runtime.owners import find_adapter, unwrapped
+from crosstensor._runtime.reads import inside_portable
 from crosstensor._runtime.selection import use
 from crosstensor._transforms.arguments import Site, named_after
+from crosstensor._transforms.writes import Copy, Key, by_key, name_of, refuse_lost_writes
 from crosstensor._trees.trees import flatten
 
-DIALECTS: dict[str, type[Array]] = {}
-"""By the name of a shim's module, the class that `portable` gives to a function which uses it."""
+ClassOf: TypeAlias = "Callable[[Any], type[Array]]"
+"""From a tensor or an Array among the arguments to the class that the function gets for it."""
 
 
 def wrap(nest: Any, /) -> Any:
@@ -46,106 +45,103 @@ def portable(fun: Callable[..., Any], /) -> Callable[..., Any]:
     """Let a function that is written for NumPy's arrays take the tensors of any backend.
 
     It gets an `Array` for each tensor, with that backend selected, and its result is unwrapped,
-    unless it was given Arrays. A write to an argument changes no native tensor.
+    unless it was given Arrays. A write changes no native tensor, so the function must return an
+    argument that it writes to, unless that came as an Array.
 
     >>> @xt.portable
     ... def centered(x):
     ...     x -= x.mean(axis=0)
-    ...     return np.sign(x)
+    ...     return x
     >>> centered(xt.to(np.array([1.0, 3.0]), "torch", "float32"))
     tensor([-1.,  1.])
     """
+    return portable_as(_plain_class, fun)
+
+
+def _plain_class(x: Any) -> type[Array]:
+    return type(x) if _is_array(x) else Array
+
+
+def portable_as(class_of: ClassOf, fun: Callable[..., Any]) -> Callable[..., Any]:
+    """As `portable`, for a function that is written for the operators of other classes."""
     if not callable(fun):
-        raise TypeError(f"portable takes a function, not {a_type(fun)}; write @xt.portable")
-    kind = _dialect(fun)
+        raise TypeError(f"portable takes a function, not {a_type(fun)}; put it above a def")
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        given = [*args, *kwargs.values()]
-        leaves = _leaves(given)
-        site = Site("portable", [unwrapped(x) for x in leaves if _is_native(x) or _is_array(x)])
-        wrapped, copies = _mapped_each(given, _is_native, lambda x: kind(site.adopt(unwrapped(x))))
-        before = [unwrapped(x) for x in _leaves(copies)]
-        named = dict(zip(kwargs, wrapped[len(args) :], strict=True))
-        with use(site.adapter.name):
-            result = _run(fun, wrapped[: len(args)], named)
-        if result is None:
-            _check_nothing_is_lost(fun, before, _leaves(copies), leaves)
-        return wrap(result) if any([_is_array(x) for x in leaves]) else unwrap(result)
+        arguments = _Arguments(class_of, by_key(args, kwargs))
+        positional = [arguments.nests[i] for i in range(len(args))]
+        named = {name: arguments.nests[name] for name in kwargs}
+        with use(arguments.site.adapter.name), inside_portable():
+            result = fun(*positional, **named)
+        arguments.check_writes(fun, result)
+        return wrap(result) if arguments.callers_own else unwrap(result)
 
     if not is_interpreted() and inspect.isfunction(fun):
         vars(call)["__signature__"] = inspect.signature(fun)  # Paddle's `to_static` reads this.
     return named_after(fun, call)
 
 
-def _dialect(fun: Any) -> type[Array]:
-    """Tell by the modules that a function names whose operators and methods it is written for."""
-    if not DIALECTS or is_interpreted():
-        return Array
-    while isinstance(fun, functools.partial):
-        fun = fun.func
-    fun = inspect.unwrap(fun)
-    if not hasattr(fun, "__code__"):
-        return Array
-    used = [fun.__globals__.get(name) for name in _names_in(fun.__code__)]
-    for cell in fun.__closure__ or ():
-        with contextlib.suppress(ValueError):  # The variable may not be set yet.
-            used.append(cell.cell_contents)
-    names = [x.__name__ for x in used if inspect.ismodule(x)]
-    return next((DIALECTS[name] for name in names if name in DIALECTS), Array)
+class _Arguments:
+    """The arguments of one call of a portable function, with an Array for each tensor."""
+
+    def __init__(self, class_of: ClassOf, given: dict[Key, Any]) -> None:
+        leaves, tree = _flatten(list(given.values()))
+        places = [i for i, x in enumerate(leaves) if _is_array(x) or _is_native(x)]
+        self.site = Site("portable", [unwrapped(leaves[i]) for i in places])
+
+        new = list(leaves)
+        for i in places:
+            new[i] = self._wrapped(class_of(leaves[i]), leaves[i])
+        self.callers_own = [new[i] for i in places if _is_array(leaves[i])]
+        """The Arrays through which a write reaches the caller."""
+        self._meetings = [(new[i], new[i]._root._shim_meetings) for i in places]
+
+        # An argument in which nothing changes is not rebuilt, so it stays the caller's own.
+        replaced = {i for i in places if new[i] is not leaves[i]}
+        self.nests = dict(given)
+        self._copies: list[Copy] = []
+        self._others: list[Copy] = []
+        for key, branch, rebuilt in zip(given, tree.branches, tree.rebuild(new), strict=True):
+            used = {i for _, i in branch.paths()}
+            if used & replaced:
+                self.nests[key] = rebuilt
+                self._copies.append(Copy(key, rebuilt, self.callers_own))
+            elif used & set(places):
+                self._others.append(Copy(key, given[key], self.callers_own))
+
+    def _wrapped(self, cls: type[Array], x: Any) -> Array:
+        if _is_array(x):
+            return x if type(x) is cls else cls(x)
+        tensor: Tensor = unwrapped(x)
+        adopted = self.site.adopt(tensor)
+        return cls(tensor) if adopted is tensor else cls(tensor)._converted(adopted)
+
+    def check_writes(self, fun: Callable[..., Any], result: Any) -> None:
+        """Raise for a write that is lost, or that Keras would not have made."""
+        met = [x for x, count in self._meetings if x._root._shim_meetings != count]
+        for copy in [*self._copies, *self._others] if met else []:
+            for place in copy.written():
+                if any([copy.leaves[place] is x for x in met]):
+                    raise UnsupportedError(
+                        f"{name_of(fun)} wrote to an argument, {copy.name(fun, place)}, that also "
+                        "meets K or tf. In Keras x += y makes a new tensor, and under xt.portable "
+                        "it writes to x; decorate the function with @K.portable"
+                    )
+        refuse_lost_writes("portable", fun, self._copies, result)
 
 
-def _names_in(code: CodeType) -> list[str]:
-    inner = [name for x in code.co_consts if isinstance(x, CodeType) for name in _names_in(x)]
-    return [*code.co_names, *inner]
-
-
-def _run(fun: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
-    if forbids_caches():
-        return fun(*args, **kwargs)
-    token = IN_PORTABLE.set(True)
-    try:
-        return fun(*args, **kwargs)
-    finally:
-        IN_PORTABLE.reset(token)
-
-
-def _check_nothing_is_lost(
-    fun: object, before: list[Any], after: list[Any], own: list[Any]
-) -> None:
-    callers = {id(x) for x in own if _is_array(x)}
-    if len(before) != len(after) or any(
-        [
-            id(x) not in callers and unwrapped(x) is not old
-            for old, x in zip(before, after, strict=True)
-        ]
-    ):
-        raise UnsupportedError(
-            f"{getattr(fun, '__name__', 'this function')} wrote to an argument and returned None, "
-            "but xt.portable changes no native tensor; return the argument, or pass xt.wrap(x)"
-        )
-
-
-def _leaves(nest: Any) -> list[Any]:
-    return flatten(nest, keep_wrappers=True)[0]
+def _flatten(nest: Any) -> tuple[list[Any], Any]:
+    """Take a nest apart, with one leaf for an object however often it occurs."""
+    return flatten(nest, keep_ties=not forbids_caches(), keep_wrappers=True)
 
 
 def _mapped(nest: Any, is_taken: Callable[[Any], bool], change: Callable[[Any], Any]) -> Any:
-    return _mapped_each([nest], is_taken, change)[0][0]
-
-
-def _mapped_each(
-    nests: list[Any], is_taken: Callable[[Any], bool], change: Callable[[Any], Any]
-) -> tuple[list[Any], list[Any]]:
-    """Change some leaves, each once however often it occurs. A nest without any is not rebuilt.
-
-    Returns:
-        All the nests, and those that were rebuilt.
-    """
-    leaves, tree = flatten(nests, keep_ties=not forbids_caches(), keep_wrappers=True)
-    rebuilt = tree.rebuild([change(x) if is_taken(x) else x for x in leaves])
-    changed = [i for i, old in enumerate(nests) if any([is_taken(x) for x in _leaves(old)])]
-    every = [rebuilt[i] if i in changed else old for i, old in enumerate(nests)]
-    return every, [rebuilt[i] for i in changed]
+    """Change some leaves. A nest without any is not rebuilt."""
+    leaves, tree = _flatten(nest)
+    places = [i for i, x in enumerate(leaves) if is_taken(x)]
+    for i in places:
+        leaves[i] = change(leaves[i])
+    return tree.rebuild(leaves) if places else nest
 
 
 def _is_array(x: object) -> bool:

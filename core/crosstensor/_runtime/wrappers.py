@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Any, ParamSpec, Protocol, Self, TypeVar
 
+from crosstensor._base.dtypes import DType
 from crosstensor._base.typing import Tensor
 
 _P = ParamSpec("_P")
@@ -13,6 +14,12 @@ _ResultT = TypeVar("_ResultT")
 
 _DEEPEST = 2
 """How far down in an argument's lists a wrapper is looked for. A list of pairs is the deepest."""
+
+
+class Maker(Protocol):
+    """A class of wrappers, or a hashable value that makes wrappers with some traits."""
+
+    def _around(self, tensor: Tensor) -> Any: ...
 
 
 class Wrapper:
@@ -30,6 +37,18 @@ class Wrapper:
     @classmethod
     def _rewrapped(cls, result: Any) -> Any:
         """Wrap a function's result: a tensor, or those in a tuple or a list."""
+        raise NotImplementedError
+
+    def _maker(self) -> Maker:
+        """Return what wraps the tensor that a transform puts in this wrapper's place."""
+        raise NotImplementedError
+
+    def _converted(self, tensor: Tensor, dtype: DType | None = None) -> Self:
+        """Wrap a copy of the tensor, which may have moved, or been cast to a given dtype."""
+        raise NotImplementedError
+
+    def _made_beside(self, tensor: Tensor, source: object = None) -> Self:
+        """Wrap a new tensor on the same backend, which took its dtype from `source`, if given."""
         raise NotImplementedError
 
     def _call(self, name: str, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from crosstensor._base.errors import ConversionError, a_type
 from crosstensor._runtime.owners import find_adapter
-from crosstensor._runtime.wrappers import Wrapper
+from crosstensor._runtime.wrappers import Maker, Wrapper
 from crosstensor._trees.containers import children, kind_of, open_container
 
 MAX_DEPTH = 100
@@ -137,14 +137,15 @@ class _Leaf(Tree):
 
 
 class _Wrapped(_Leaf):
-    __slots__ = ("cls",)
+    __slots__ = ("maker",)
 
-    def __init__(self, index: int, cls: type[Wrapper]) -> None:
-        self.index, self.cls = index, cls
+    def __init__(self, index: int, maker: Maker) -> None:
+        self.index = index
+        self.maker = maker
 
     def rebuild(self, leaves: Sequence[Any]) -> Any:
         x = leaves[self.index]
-        return x if find_adapter(x) is None else self.cls._around(x)
+        return x if find_adapter(x) is None else self.maker._around(x)
 
     def _fill(self, leaves: Sequence[Any], tied: dict[Tree, Any]) -> Any:
         if self not in tied:
@@ -155,7 +156,7 @@ class _Wrapped(_Leaf):
         return [x._value() if isinstance(x, Wrapper) else x]
 
     def signature(self) -> Any:
-        return self.cls
+        return self.maker
 
 
 class _Node(Tree):
@@ -268,7 +269,7 @@ class _Walk:
             return slot
         container = None if self.is_leaf is not None and self.is_leaf(x) else open_container(x)
         if container is None and self.unwraps and isinstance(x, Wrapper):
-            slot = _Wrapped(len(self.leaves), type(x))
+            slot = _Wrapped(len(self.leaves), x._maker())
             self.leaves.append(x._value())
         elif container is None:
             slot = len(self.leaves)

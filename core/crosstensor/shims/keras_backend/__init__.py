@@ -138,7 +138,7 @@ from crosstensor.shims.keras_backend._settings import (
     set_floatx,
     set_image_data_format,
 )
-from crosstensor.shims.keras_backend._wrapping import wrapping
+from crosstensor.shims.keras_backend._wrapping import portable, wrapping
 
 __all__ = [
     "abs",
@@ -208,6 +208,7 @@ __all__ = [
     "ones_like",
     "permute_dimensions",
     "pool2d",
+    "portable",
     "pow",
     "prod",
     "random_bernoulli",
@@ -255,8 +256,11 @@ __all__ = [
     "zeros_like",
 ]
 
-# These give Python's or NumPy's data, which is not to be wrapped.
-_PLAIN = ("batch_get_value", "count_params", "dtype", "eval", "get_value", "int_shape", "ndim")
+# These give no tensor, and what they give is not to be wrapped.
+_PLAIN = (
+    *("batch_get_value", "count_params", "dtype", "eval", "get_value", "int_shape", "ndim"),
+    "portable",
+)
 globals().update({name: wrapping(globals()[name]) for name in __all__ if name not in _PLAIN})
 
 if not TYPE_CHECKING:

@@ -1,13 +1,15 @@
-"""What the functions do with `xt.Array`s, and inside `xt.portable`."""
+"""Keras's meanings of operators, and what the functions do with `xt.Array`s."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
+import numpy as np
+
 import crosstensor as xt
-from crosstensor._array.values import IN_PORTABLE
-from crosstensor._array.wrapping import DIALECTS
-from crosstensor._base.compilers import forbids_caches
+from crosstensor._array.holder import Holder
+from crosstensor._array.wrapping import portable_as
+from crosstensor._runtime.reads import is_inside_portable
 from crosstensor._runtime.wrappers import opened, wrapper_among
 from crosstensor.shims.keras_backend._dimensions import Dimensions
 from crosstensor.shims.tensor_util import TensorShape
@@ -20,16 +22,63 @@ class KerasTensor(xt.Array):
     __itruediv__, __ifloordiv__ = xt.Array.__truediv__, xt.Array.__floordiv__
     __imod__, __ipow__, __imatmul__ = xt.Array.__mod__, xt.Array.__pow__, xt.Array.__matmul__
     __iand__, __ior__, __ixor__ = xt.Array.__and__, xt.Array.__or__, xt.Array.__xor__  # type: ignore[assignment]
+    __ilshift__, __irshift__ = xt.Array.__lshift__, xt.Array.__rshift__
 
     def __getitem__(self, index: Any, /) -> Self:
-        """A list has an entry for each axis, as a tuple does."""
-        return super().__getitem__(tuple(index) if type(index) is list else index)
+        is_per_axis = type(index) is list and self._reads_as_tuple(index)
+        return super().__getitem__(tuple(index) if is_per_axis else index)
+
+    def _reads_as_tuple(self, index: list[Any]) -> bool:
+        """In TensorFlow a list has an entry for each axis, as a tuple does."""
+        return True
 
     def get_shape(self) -> TensorShape:
         return TensorShape(xt.static_shape(self))
 
+    def _meet(self, other: Holder) -> None:
+        _note_meetings([other])
 
-DIALECTS["crosstensor.shims.keras_backend"] = DIALECTS["crosstensor.shims.tensorflow"] = KerasTensor
+
+class NumPyArgument(KerasTensor):
+    """What came as a NumPy array, in which a list picks rows. Beside a tensor it gives a tensor."""
+
+    _precedence = -1
+
+    def _reads_as_tuple(self, index: list[Any]) -> bool:
+        """NumPy takes no slice, None or `...` in a list, so only Keras can mean one."""
+        return any([entry is None or entry is ... or type(entry) is slice for entry in index])
+
+
+def portable(fun: Callable[..., Any], /) -> Callable[..., Any]:
+    """As `xt.portable`, for a function whose arguments are to act as Keras's tensors do.
+
+    `x += y` makes a new tensor. A list in an index acts as a tuple, except on an argument that
+    came as a NumPy array.
+
+    >>> from crosstensor.shims import keras_backend as K
+    >>> @K.portable
+    ... def spread(x):
+    ...     x -= K.mean(x)
+    ...     return K.max(K.abs(x))
+    >>> spread(xt.to(np.array([1.0, 3.0]), "torch", "float32"))
+    tensor(1.)
+    """
+    return portable_as(_class_for, fun)
+
+
+def _class_for(x: Any) -> type[xt.Array]:
+    if isinstance(x, KerasTensor):
+        return type(x)
+    return NumPyArgument if isinstance(x, np.ndarray) else KerasTensor
+
+
+def _note_meetings(operands: Iterable[Any]) -> None:
+    """Let `xt.portable` know of each Array with NumPy's meanings that Keras code uses."""
+    for x in operands:
+        if type(x) in (list, tuple):
+            _note_meetings(x)
+        elif isinstance(x, Holder) and not isinstance(x, KerasTensor):
+            x._root._shim_meetings += 1
 
 
 @functools.cache
@@ -38,9 +87,10 @@ def wrapping(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        is_portable = not forbids_caches() and IN_PORTABLE.get()
-        if not is_portable and wrapper_among((*args, *kwargs.values())) is None:
+        operands = (*args, *kwargs.values())
+        if not is_inside_portable() and wrapper_among(operands) is None:
             return function(*args, **kwargs)
+        _note_meetings(operands)
         result = function(*[opened(x) for x in args], **{n: opened(x) for n, x in kwargs.items()})
         return result if isinstance(result, Dimensions) else KerasTensor._rewrapped(opened(result))
 

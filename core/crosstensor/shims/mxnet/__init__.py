@@ -9,7 +9,6 @@ array([[3., 3.]], dtype=float32)
 
 from typing import TYPE_CHECKING
 
-from crosstensor._array.wrapping import DIALECTS
 from crosstensor.shims._missing import missing
 from crosstensor.shims.mxnet import (
     autograd,
@@ -36,7 +35,6 @@ leave_out(__name__, TO_LOAD_DATA, "io", "recordio")
 leave_out(__name__, "write the operator with nd, or with xt.custom_vjp", "operator")
 leave_out(__name__, "work on x.asnumpy() with NumPy", "metric", "test_utils")
 leave_out(__name__, "use your backend's tools", "profiler", "visualization", "viz")
-DIALECTS.update(dict.fromkeys((__name__, nd.__name__), nd.NDArray))
 
 __version__ = "1.9.1"
 __all__ = [

@@ -1,0 +1,113 @@
+"""Arrays of 32-bit integers that stand for 64-bit ones, on a backend that has none.
+
+NumPy code asks for int64 by habit, mostly to index with it. So JAX without x64 gives int32, and
+the Array is marked as wide. So is whatever is computed from it, and each function that could
+overflow is checked. An Array that is int32 by its own right wraps around, as NumPy's does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from crosstensor import _functions as xt
+from crosstensor._array.holder import Holder, has_wide_dtype
+from crosstensor._array.orders import ELEMENTWISE
+from crosstensor._base.dtypes import INTEGRAL
+from crosstensor._base.typing import DTypeLike
+from crosstensor._functions.narrowed import exactly
+from crosstensor._transfer.targets import read_dtype
+
+_MARK = "stands_for_64_bits"
+
+_COMBINING = frozenset(
+    (*ELEMENTWISE, "concat", "cross", "dot", "einsum", "kron", "matmul", "outer", "stack")
+) | {"tensordot", "vecdot"}
+"""The functions whose dtype follows all their operands. That of any other follows the first."""
+
+_TOTALS = ("cumulative_prod", "cumulative_sum", "nansum", "prod", "sum")
+_COUNTING = (
+    *("argmax", "argmin", "argsort", "bincount", "count_nonzero", "nonzero", "searchsorted"),
+    *("top_k", "unique_all", "unique_counts", "unique_inverse"),
+)
+WIDENING = frozenset((*_TOTALS, *_COUNTING, "where"))
+"""The functions that may give int64 in NumPy, though no operand has it."""
+
+_PLACE_OF_DTYPE = {
+    **dict.fromkeys(_TOTALS, 2),
+    **dict.fromkeys(("astype", "zeros_like"), 1),
+    **dict.fromkeys(("arange", "full", "full_like", "ones", "zeros"), -2),
+}
+"""Where the dispatcher has the `dtype` among a function's arguments."""
+
+_WITHOUT_OPTIONS = (
+    *("abs", "add", "bitwise_left_shift", "dot", "floor_divide", "kron", "matmul", "matrix_power"),
+    *("multiply", "negative", "outer", "pow", "segment_sum", "square", "subtract"),
+)
+_WITH_OPTIONS: dict[str, Callable[..., Any]] = {
+    "add_at": lambda x, value, *index: exactly(xt.add_at, x, index, value),
+    "cross": lambda a, b, axis: exactly(xt.cross, a, b, axis=axis),
+    "diff": lambda x, axis, n: exactly(xt.diff, x, axis=axis, n=n),
+    "einsum": lambda *given: exactly(xt.einsum, given[-1], *given[:-1]),
+    "tensordot": lambda a, b, axes: exactly(xt.tensordot, a, b, axes=axes),
+    "vecdot": lambda a, b, axis: exactly(xt.vecdot, a, b, axis=axis),
+}
+"""From the arguments as the dispatcher has them to a checked call of the public function."""
+
+
+def is_wide(x: Any) -> bool:
+    """Tell whether an argument has 64-bit integers, or stands for them."""
+    if isinstance(x, Holder):
+        return x._is_wide or has_wide_dtype(x._tensor)
+    return has_wide_dtype(x)
+
+
+def marked(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Return an equal dtype by which `np.zeros(n, a.dtype)` can tell that `a` is wide."""
+    return np.dtype(dtype, metadata={_MARK: True})
+
+
+def names_wide_dtype(dtype: DTypeLike) -> bool:
+    """Tell whether a `dtype` argument asks for 64-bit integers."""
+    read = read_dtype(dtype)
+    if read is None or read.kind not in INTEGRAL:
+        return False
+    return read.bits == 64 or _MARK in (getattr(dtype, "metadata", None) or ())
+
+
+def gives_wide(name: str, arguments: Sequence[Any]) -> bool:
+    """Tell whether the integers that a function gives, if any, would have 64 bits in NumPy."""
+    if name in _PLACE_OF_DTYPE:
+        dtype = arguments[_PLACE_OF_DTYPE[name]]
+        if dtype is not None:
+            return names_wide_dtype(dtype)
+        return name not in ("zeros_like", "full_like") or is_wide(arguments[0])
+    if name == "where":
+        choices = arguments[1:]
+        return any([is_wide(x) for x in choices]) or all([type(x) is int for x in choices])
+    if name in _COMBINING:
+        return any([is_wide(x) for x in arguments])
+    return name in _COUNTING or is_wide(arguments[0])
+
+
+def checked(name: str, function: Callable[..., Any], given: Sequence[Any]) -> Any:
+    """Run a function that gives wide integers, and raise where they overflow their 32 bits."""
+    if name in _WITH_OPTIONS:
+        return _WITH_OPTIONS[name](*given)
+    if name in _WITHOUT_OPTIONS:
+        public = getattr(xt, name)
+        return exactly(public, *given)
+    return function(*given)
+
+
+def widen_results(results: Any, first: Any) -> None:
+    """Mark what a function has given. Beside counts or indices, `values` follow the operand."""
+    if isinstance(results, Holder):
+        results._widen()
+    elif isinstance(results, (tuple, list)):
+        values = getattr(results, "values", None)
+        for each in results:
+            if each is not values or is_wide(first):
+                widen_results(each, first)
