@@ -20,7 +20,8 @@ from crosstensor._trees.containers import Container, open_container
 SMALL_BYTES = 2**16
 """The size up to which a buffer is its own sample."""
 
-_SAMPLED_ELEMENTS = 1024
+_SAMPLED_ELEMENTS = 256
+_SAMPLED_CHILDREN = 1024
 _MOST_CHILDREN = 64
 _MOST_LEVELS = 4
 _CONSTANTS = frozenset([int, float, complex, bool, str, bytes, type(None)])
@@ -109,7 +110,7 @@ def sample_of(x: Any) -> object:
 
 
 def _sample_of_children(container: Container) -> list[object]:
-    children = container.children[:_SAMPLED_ELEMENTS]
+    children = container.children[:_SAMPLED_CHILDREN]
     return [child if type(child) in _CONSTANTS else id(child) for child in children]
 
 
