@@ -152,13 +152,13 @@ def test_functions_that_would_expand_without_bound_are_refused():
 def test_one_error_names_every_missing_operator():
     text = """g (float x, bool c) => (float y) {
         a = local.Unheard(x)
-        b = Resize(a, a)
+        b = Add(a, a)
         y = If(c) <then_branch = t () => (float r) {r = Invented(b)},
                    else_branch = e () => (float r) {r = Neg<sharply = 1>(b)}>
     }"""
-    names = r"Invented, Neg with sharply, Resize of opset 10, local\.Unheard"
+    names = r"Add of opset 6, Invented, Neg with sharply, local\.Unheard"
     with pytest.raises(xt.UnsupportedError, match=names):
-        loaded(text, opset=10)
+        loaded(text, opset=6)
     with pytest.raises(xt.UnsupportedError, match="opset 99 is newer"):
         loaded(AFFINE, opset=99)
 

@@ -9,7 +9,7 @@ import pytest
 
 import crosstensor as xt
 from natives import DIFFERENTIABLE, check, make, on, read
-from onnx_text import in_onnxruntime, loaded, parsed
+from onnx_text import assert_like_onnxruntime, loaded
 
 pytestmark = pytest.mark.needs("onnx")
 
@@ -23,14 +23,6 @@ DENSE = """dense (float[N, 2] x, int64[N] shift) => (float[N] z, float[N, 1] y)
     z = Add(flat, moved)
 }"""
 X, SHIFT = np.array([[1, 0], [1, 1]], "float32"), np.array([0, 10])
-
-
-def assert_like_onnxruntime(text, backend, inputs, opset=21, wrap=lambda f: f):
-    expected, model = in_onnxruntime(parsed(text, opset), inputs), loaded(text, opset)
-    found = wrap(model)(*xt.to((model.weights, *inputs.values()), backend))
-    assert list(found) == list(expected)
-    for name, x in expected.items():
-        np.testing.assert_allclose(read(found[name]), x, rtol=1e-5, atol=1e-6, err_msg=name)
 
 
 def test_the_backend_comes_from_the_weights_or_the_inputs(backend):
@@ -195,6 +187,73 @@ def test_a_loop_whose_shapes_change_runs_eagerly_and_names_itself_under_a_compil
     check(model({}, *inputs)["y"], backend, [1, 0] * 4)
     with pytest.raises(xt.UnsupportedError, match=r"node 'y' \(Loop\).*without jit"):
         xt.jit(model)({}, *inputs)
+
+
+@on("numpy", "jax", "tensorflow")
+@pytest.mark.parametrize("untaken", ["Concat<axis = 0>(x, x)", "Reshape(x, shape)"])
+def test_a_branch_that_is_not_taken_may_have_other_shapes_or_not_fit(backend, untaken):
+    text = f"""g (float[N] x, bool c) => (float[M] y) <int64[1] shape = {{5}}> {{
+        y = If(c) <then_branch = t () => (float[M] r) {{r = Neg(x)}},
+                   else_branch = e () => (float[K] r) {{r = {untaken}}}>
+    }}"""
+    assert_like_onnxruntime(text, backend, {"x": X[1], "c": np.array(True)}, wrap=xt.jit)
+
+
+def test_a_name_in_a_body_hides_a_parameter_of_the_function_around_it(backend):
+    text = """g (float[2] x) => (float[2] y) {y = local.f(x)}
+    <domain: "local", opset_import: ["": 21]> f (a) => (c) {
+        n = Constant<value = int64 {2}>()
+        start = Neg(a)
+        c = Loop(n, "", start) <body = b (int64 i, bool go, float[2] a) => (bool on, float[2] w) {
+            on = Identity(go)  w = Add(a, a)
+        }>
+    }"""
+    check(loaded(text)({}, make(backend, X[1]))["y"], backend, [-4, -4])
+
+
+def test_a_name_in_a_body_does_not_capture_an_argument_of_the_function_around_it(backend):
+    text = """g (float[2] v) => (float[2] y) {y = local.f(v)}
+    <domain: "local", opset_import: ["": 21]> f (a) => (c) {
+        n = Constant<value = int64 {2}>()
+        c = Loop(n, "", a) <body = b (int64 i, bool go, float[2] v) => (bool on, float[2] w) {
+            on = Identity(go)  w = Add(v, a)
+        }>
+    }"""
+    assert_like_onnxruntime(text, backend, {"v": X[1]})
+
+
+def test_the_body_of_a_map_reads_values_from_outside(backend):
+    text = """g (float[2, 2] x) => (float[4, 2] y) {
+        rows = SplitToSequence(x)
+        sums = SequenceMap(rows) <body = b (float[1, 2] row) => (float[2, 2] r) {r = Add(row, x)}>
+        y = ConcatFromSequence<axis = 0>(sums)
+    }"""
+    assert_like_onnxruntime(text, backend, {"x": X})
+
+
+DEFAULTED = """g (float[2] x, float[2] w, float power) => (float[2] y)
+<float[2] w = {2, 3}, float power = {2}> {m = Mul(x, w) y = Pow(m, power)}"""
+
+
+def test_an_initialiser_that_is_also_an_input_can_be_replaced_by_name(backend):
+    model = loaded(DEFAULTED)
+    x = make(backend, X[1])
+    assert [port.name for port in model.inputs] == ["x"]
+    check(model(model.weights, x, w=make(backend, X[0]))["y"], backend, [1, 0])
+    check(model(model.weights, x, power=3.0)["y"], backend, [8, 27])
+    check(model(model.weights, x)["y"], backend, [4, 9])
+    with pytest.raises(xt.ShapeError, match="input 'w' has the shape"):
+        model(model.weights, x, w=X)
+
+
+@on("torch")
+def test_torch_compiles_a_call_that_replaces_an_initialiser_and_casts_an_input(backend):
+    import torch
+
+    model = loaded(DEFAULTED)
+    call = lambda weights, x, power: model(weights, x, power=power)
+    inputs = xt.to((model.weights, np.ones(2), np.array(3, "float32")), backend)
+    check(torch.compile(call, fullgraph=True, backend="eager")(*inputs)["y"], backend, [8, 27])
 
 
 def test_a_shape_that_depends_on_values_is_read_in_each_call(backend):

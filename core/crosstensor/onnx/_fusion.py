@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from crosstensor._base.typing import HostArray
@@ -25,14 +26,16 @@ _SILU = ("Mul", "x", ("Sigmoid", "x"))
 _PRODUCTS = {True: ("MatMul", "x", ("Transpose", "w")), False: ("MatMul", "x", "w")}
 
 
-def fuse(graph: Graph, weights: Mapping[str, HostArray]) -> None:
-    """Replace each group of nodes that spells a layer, where nothing else reads its parts."""
+def fused(whole: Graph, weights: Mapping[str, HostArray]) -> Graph:
+    """Return a graph with one node for each layer, where nothing else reads the layer's parts."""
+    graph = replace(whole, nodes=list(whole.nodes))
     fuser = _Fuser(graph, weights)
     for i in reversed(range(len(graph.nodes))):
         node = graph.nodes[i]
         if node.op_type in ("Add", "Mul", "MatMul") and id(node) not in fuser.absorbed:
             graph.nodes[i] = fuser.fused(node) or node
     prune(graph)
+    return graph
 
 
 class _Fuser:

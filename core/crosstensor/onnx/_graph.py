@@ -12,6 +12,14 @@ from crosstensor._base.typing import HostArray
 KEY = "\0key"
 """The name of the random key, which random operators take as a first input."""
 
+MARK = "\0#"
+"""A value of a branch, a body or a function has this and a number after its name in the file."""
+
+
+def written_name(name: str) -> str:
+    """Return the name that a value has in the file."""
+    return name.partition(MARK)[0]
+
 
 class Port(NamedTuple):
     """An input or an output of a model.
@@ -45,6 +53,8 @@ class Operator:
     random: bool = False
     nested: bool = False
     """Whether it runs graphs, and so takes `place` and leaves its inputs where they are."""
+    exact: Callable[..., Any] | None = None
+    """If it computes with integers: the function for those that stand in for a wider dtype."""
 
 
 @dataclass
@@ -57,6 +67,8 @@ class Node:
     inputs: list[str]
     outputs: list[str]
     attributes: dict[str, Any] = field(default_factory=dict)
+    typed_like: list[str] = field(default_factory=list)
+    """The inputs whose dtype its first output has."""
 
     def graphs(self) -> Iterator[Graph]:
         """Yield the branches or the body."""
@@ -83,6 +95,12 @@ class Graph:
     """Which of the constants were stored as initialisers, and not as nodes."""
     captures: list[str] = field(default_factory=list)
     """The values that it takes from the graphs around it."""
+    defaulted: list[Port] = field(default_factory=list)
+    """The inputs that an initialiser stands for, unless a call gives them."""
+    untrained: set[str] = field(default_factory=set)
+    """The initialisers that the exporter's notes show to be no parameters."""
+    unbounded: list[int] = field(default_factory=list)
+    """The positions of the outputs that may hold an end of int64."""
 
     def walk(self) -> Iterator[Graph]:
         """Yield this graph and all within it."""

@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.compilers import is_interpreted, run_while_compiling
+from crosstensor._base.dtypes import named
 from crosstensor._base.errors import a_type, suggestion
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._calls.adoption import lead_operand
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.wrappers import wrapper_among
+from crosstensor.onnx._casts import fitted
 from crosstensor.onnx._conventions import FileConvention, ModuleConvention
-from crosstensor.onnx._graph import KEY, Graph, Port
-from crosstensor.onnx._operators.tensors import cast
+from crosstensor.onnx._fusion import fused
+from crosstensor.onnx._graph import KEY, MARK, Graph, Port
 from crosstensor.onnx._places import Place, is_host
 from crosstensor.onnx._program import Program
+from crosstensor.onnx._widths import refuse_ends
 
 _Description = tuple[str, tuple[int, ...]]
 """A tensor's dtype and shape."""
@@ -48,7 +52,10 @@ class Model:
         self._shapes = {name: array.shape for name, array in weights.items()}
         self._dtypes = [xt.dtype(array).name for array in weights.values()]
         self._draws = KEY in graph.captures
-        self._program = Program(graph, [*weights, KEY], {}, is_main=True)
+        self._graph = graph
+        self._defaulted = {port.name: port for port in graph.defaulted}
+        # There is a program for each set of initialisers that calls have replaced.
+        self._programs = {"": Program(fused(graph, weights), [*weights, KEY], {}, is_main=True)}
         self._rehearse = _rehearser(self._program)
 
     def __repr__(self) -> str:
@@ -64,23 +71,33 @@ class Model:
             weights: A dict like `model.weights`.
             args: The inputs by position.
             kwargs: The inputs by name, and as `key` the random key, if the model draws numbers.
+                An initialiser that the file also lists as an input can be replaced by its name.
 
         Returns:
             A dict by output name for a file, and for a torch module what the module returns.
         """
         is_input = any([port.name == "key" for port in self.inputs])
         key = None if is_input else kwargs.pop("key", None)
-        given, held = self._convention.flatten(args, kwargs), self._listed(weights)
+        replaced = sorted([name for name in kwargs if name in self._defaulted])
+        ports = [*self.inputs, *[self._defaulted[name] for name in replaced]]
+        replacements = [kwargs.pop(name) for name in replaced]
+        given = [*self._convention.flatten(args, kwargs), *replacements]
+        held = self._listed(weights)
         wrapper = wrapper_among(given)
-        inputs = [_read(port, x) for port, x in zip(self.inputs, given, strict=True)]
+        inputs = [_read(port, x) for port, x in zip(ports, given, strict=True)]
         place = _place_of([*held, *xt.tree.leaves(inputs), None if is_host(key) else key])
         if any([is_host(x) for x in held]):
             held = place.put(held)
         # Weights that were cast take the inputs with them.
         own = [xt.dtype(x) for x in held[:1]]
+        if own and own[0].kind != named(self._dtypes[0]).kind:
+            raise TypeError(
+                f"weight {next(iter(self._shapes))!r} is of {own[0].name}, and the model's is of "
+                f"{self._dtypes[0]}; cast it with xt.astype"
+            )
         recast = {self._dtypes[0]: own[0]} if own else {}
-        inputs = [_fitted(p, x, place, recast) for p, x in zip(self.inputs, inputs, strict=True)]
-        shapes = [self._described(p, x) for p, x in zip(self.inputs, inputs, strict=True)]
+        inputs = [fitted(port, x, place, recast) for port, x in zip(ports, inputs, strict=True)]
+        shapes = [self._described(port, x) for port, x in zip(ports, inputs, strict=True)]
         key = unwrapped(key) if self._draws else None
         signature = f"{shapes} {[dtype.name for dtype in own]}"
         if is_interpreted():
@@ -89,8 +106,11 @@ class Model:
                 for x, shape in zip(held, self._shapes.values(), strict=True)
             ]
             device, backend = xt.device(place.like), place.adapter.name
-            self._rehearse(backend, device, (*shapes, *described), signature, key is not None)
-        outputs = self._program.run(place, [*inputs, *held, key], signature)
+            everything = (*shapes, *described)
+            self._rehearse(tuple(replaced), backend, device, everything, signature, key is not None)
+        outputs = self._program(replaced).run(place, [*inputs, *held, key], signature)
+        for position in self._graph.unbounded:
+            refuse_ends(outputs[position])
         result = self._convention.rebuild(outputs)
         return result if wrapper is None else xt.wrap(result)
 
@@ -102,6 +122,18 @@ class Model:
         """
         return self._state_dict(dict(zip(self._shapes, self._listed(weights), strict=True)))
 
+    def _program(self, replaced: Sequence[str]) -> Program:
+        """Return the program that takes some initialisers as further inputs."""
+        name = "\0".join(replaced)
+        if name not in self._programs:
+            ports = [self._defaulted[each] for each in replaced]
+            constants = {n: x for n, x in self._graph.constants.items() if n not in replaced}
+            graph = replace(self._graph, inputs=[*self._graph.inputs, *ports], constants=constants)
+            # A weight that is replaced keeps its place among the arguments, but is not read.
+            weights = [each + MARK if each in replaced else each for each in self._shapes]
+            self._programs[name] = Program(fused(graph, {}), [*weights, KEY], {}, is_main=True)
+        return self._programs[name]
+
     def _listed(self, weights: Mapping[str, Tensor]) -> list[Tensor]:
         """Return the weights in the graph's order, once they are checked."""
         if not isinstance(weights, Mapping):
@@ -111,6 +143,11 @@ class Model:
             )
         if len(weights) > len(self._shapes):
             name = next(name for name in weights if name not in self._shapes)
+            if name in self._graph.constants:
+                raise ValueError(
+                    f"{name!r} is a constant of the model, and no weight; "
+                    "pass {name: weights[name] for name in model.weights}"
+                )
             raise ValueError(
                 f"there is no weight {name!r}{suggestion(str(name), self._shapes)}; "
                 "pass those of model.weights"
@@ -167,23 +204,6 @@ def _read(port: Port, x: Any) -> Any:
     return x
 
 
-def _fitted(port: Port, x: Any, place: Place, recast: Mapping[str, xt.DType]) -> Any:
-    """Bring an input to the call's backend, in its port's dtype."""
-    if port.dtype is None:
-        return place.put(x)
-    found = xt.dtype(x)
-    if found is port.dtype and port.dtype.name not in recast:
-        return place.put(x)
-    kinds = ["bool", "uint", "int", "float", "complex"]
-    is_integral = {found.kind, port.dtype.kind} <= {"int", "uint"}
-    if found.kind not in kinds or not (is_integral or found.kind == port.dtype.kind):
-        raise TypeError(
-            f"input {port.name!r} is of {found.name}, and the model takes {port.dtype.name}; "
-            "cast it with xt.astype"
-        )
-    return cast(place.put(x), recast.get(port.dtype.name, port.dtype))
-
-
 def _place_of(values: Sequence[Any]) -> Place:
     """Return the place of the first tensor that is not NumPy's, and refuse a second backend."""
     samples = list({id(type(x)): x for x in values[::-1] if x is not None}.values())[::-1]
@@ -193,15 +213,21 @@ def _place_of(values: Sequence[Any]) -> Place:
     return Place(unwrapped(samples[lead_operand("the model", owners)]))
 
 
-def _rehearser(program: Program) -> Callable[..., None]:
+def _rehearser(program_for: Callable[[Sequence[str]], Program]) -> Callable[..., None]:
     """Return a function that runs a program on zeros, so that the host's part of it is done.
 
     A compiler that interprets Python cannot follow that part, and finds its results instead.
     """
 
     def rehearse(
-        backend: str, device: str, inputs: Sequence[_Description], signature: str, draws: bool
+        replaced: Sequence[str],
+        backend: str,
+        device: str,
+        inputs: Sequence[_Description],
+        signature: str,
+        draws: bool,
     ) -> None:
+        program = program_for(replaced)
         with xt.use(backend):
             place = Place(xt.zeros((), device=device))
             place.is_rehearsal = True

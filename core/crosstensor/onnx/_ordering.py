@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import crosstensor as xt
-from crosstensor.onnx._graph import Graph, Node
+from crosstensor.onnx._graph import Graph, Node, written_name
 
 
 def order(graph: Graph) -> None:
@@ -13,7 +13,9 @@ def order(graph: Graph) -> None:
     for i, node in enumerate(graph.nodes):
         for name in filter(None, node.outputs):
             if name in defined or makers.setdefault(name, i) != i:
-                raise xt.ConversionError(f"{node} defines {name!r} again; export the model again")
+                raise xt.ConversionError(
+                    f"{node} defines {written_name(name)!r} again; export the model again"
+                )
     ordered: list[Node] = []
     is_done: dict[int, bool] = {}
     for first in range(len(graph.nodes)):

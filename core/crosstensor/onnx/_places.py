@@ -10,6 +10,7 @@ import crosstensor as xt
 from crosstensor._base import dtypes
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.owners import adapter_of
+from crosstensor._transfer.narrowing import fits
 
 
 def is_host(x: object) -> bool:
@@ -21,13 +22,24 @@ def nearest(dtype: xt.DType, like: Tensor) -> xt.DType:
     return adapter_of(like).inventory.nearest(dtype)
 
 
+def is_unbounded(array: HostArray) -> HostArray:
+    """Tell where int64 values are so near its ends that an exporter meant "no bound" by them."""
+    return np.asarray(abs(array // 2) >= 2**61)
+
+
 def beside(array: HostArray, like: Tensor) -> Tensor:
-    """Move an array to the backend and device of a tensor."""
-    dtype = nearest(dtypes.of_numpy(array.dtype), like)
-    if dtype.kind == "int" and dtype.bits < 8 * array.itemsize:
-        # Exporters write the ends of int64 for "no bound", which the narrower ends mean as well.
-        bounds = np.iinfo(dtype.name)
-        array = np.where(abs(array // 2) >= 2**61, np.clip(array, bounds.min, bounds.max), array)
+    """Move an array to the backend and device of a tensor, unless that would change a value."""
+    own = dtypes.of_numpy(array.dtype)
+    dtype = nearest(own, like)
+    if own is xt.int64 and dtype is not own:
+        bounds = np.iinfo(dtype.name)  # The narrower ends mean "no bound" as well.
+        array = np.where(is_unbounded(array), np.clip(array, bounds.min, bounds.max), array)
+    if dtype is not own and dtype.bits <= own.bits and not fits(adapter_of(array), array, dtype):
+        adapter = adapter_of(like)
+        raise xt.ConversionError(
+            f"{adapter.name} lacks {own.name}, and a value does not fit {dtype.name}; "
+            f"{adapter.inventory.advice}"
+        )
     return xt.asarray(array, dtype=dtype, like=like)
 
 

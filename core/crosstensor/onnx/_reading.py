@@ -16,17 +16,22 @@ from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, TensorPro
 import crosstensor as xt
 from crosstensor._base.typing import HostArray
 from crosstensor.onnx._files import check_total_size, read_sparse, read_tensor
-from crosstensor.onnx._graph import KEY, Graph, Node, Operator, Port
+from crosstensor.onnx._graph import KEY, MARK, Graph, Node, Operator, Port
+from crosstensor.onnx._notes import untrained_initializers
 from crosstensor.onnx._operators import OPERATORS, OWN_DOMAIN
 from crosstensor.onnx._operators.functions import typed_function
 from crosstensor.onnx._ordering import order
 from crosstensor.onnx._types import CODES, DTYPES
+from crosstensor.onnx._widths import guard_integers
 
 MOST_NODES = 1_000_000
 DEEPEST = 32
 
-_OLDEST = {"Resize": 11, "Scan": 9}
+_OLDEST = {"Scan": 9}
 """Before these opsets the inputs meant something else. The rest last changed so in opset 7."""
+
+_ADOPTED = {"LayerNormalization": 17, "ThresholdedRelu": 10}
+"""Exporters wrote these, with the same meaning, before the opsets that took them in."""
 
 _TYPE_ATTRIBUTES = ("to", "dtype", "output_dtype", "output_datatype")
 _NUMBERS = {"value_float": "float32", "value_floats": "float32"}
@@ -48,18 +53,33 @@ class _Scope:
             )
         return replace(self, depth=self.depth + 1, **changes)
 
+    def within(self, graph: GraphProto, mark: str) -> _Scope:
+        """Return the scope of a branch or a body, whose own values get a mark after their names.
 
-def read_model(model: onnx.ModelProto, folder: Path | None) -> tuple[Graph, list[str]]:
+        So they hide the values of those names outside, and no two values of a model share a name.
+        """
+        own = {each.name for each in (*graph.input, *graph.initializer)}
+        own.update(each.values.name for each in graph.sparse_initializer)
+        own.update(name for node in graph.node for name in node.output)
+        return self.deeper(rename=lambda name: name + mark if name in own else self.rename(name))
+
+
+def read_model(
+    model: onnx.ModelProto, folder: Path | None, *, follows_torch: bool
+) -> tuple[Graph, list[str]]:
     """Return a model's graph, and a description of each operator or type that is not supported."""
     check_total_size(model.graph)
-    reader, opsets = _Reader(model.functions, folder), _opsets(model.opset_import)
+    reader = _Reader(model.functions, folder, follows_torch=follows_torch)
+    opsets = _opsets(model.opset_import)
     if opsets.get("", 0) > onnx.defs.onnx_opset_version():
         raise xt.UnsupportedError(
             f"its opset {opsets['']} is newer than onnx {onnx.__version__} knows; upgrade onnx"
         )
     if model.functions:
         reader.count_nodes(model.graph.node, ())
-    return reader.graph(model.graph, _Scope(opsets)), sorted(reader.missing)
+    graph = reader.graph(model.graph, _Scope(opsets))
+    graph.untrained = untrained_initializers(model.graph)
+    return graph, sorted(reader.missing)
 
 
 def _opsets(imports: Iterable[onnx.OperatorSetIdProto]) -> dict[str, int]:
@@ -84,11 +104,33 @@ def _defaults(op_type: str, opset: int, domain: str) -> dict[str, AttributeProto
     return {name: each.default_value for name, each in attributes if each.default_value.name}
 
 
+@lru_cache(4096)
+def _shares_type(op_type: str, opset: int) -> list[bool]:
+    """Tell for each formal input of an operator whether it has the type of the first output."""
+    schema = _schema(op_type, opset, "")
+    return [each.type_str == schema.outputs[0].type_str for each in schema.inputs]
+
+
+def _typed_like(node: Node, op_type: str, opset: int) -> list[str]:
+    if op_type in ("Loop", "Scan"):  # Their one type stands for values of many.
+        return []
+    pairs = zip(node.inputs, _shares_type(op_type, opset), strict=False)
+    return [name for name, is_same in pairs if is_same]
+
+
 class _Reader:
-    def __init__(self, functions: Iterable[FunctionProto], folder: Path | None) -> None:
+    def __init__(
+        self,
+        functions: Iterable[FunctionProto],
+        folder: Path | None,
+        *,
+        follows_torch: bool = False,
+    ) -> None:
         self.missing: set[str] = set()
         self._functions = {(f.domain, f.name, f.overload): f for f in functions}
         self._folder, self._serial = folder, count()
+        self._follows_torch = follows_torch
+        self._scopes = count()
         self._sizes: dict[tuple[str, str, str], int] = {}
 
     def count_nodes(self, nodes: Iterable[NodeProto], callers: tuple[Any, ...]) -> int:
@@ -118,10 +160,14 @@ class _Reader:
         inputs = [self._port(each, scope) for each in proto.input if each.name not in stored]
         outputs = [self._port(each, scope) for each in proto.output]
         graph = Graph(inputs, outputs, [], constants, list(constants))
+        graph.defaulted = [self._port(each, scope) for each in proto.input if each.name in stored]
         for node in proto.node:
             self._add(node, scope, graph)
         order(graph)
         return graph
+
+    def _mark(self) -> str:
+        return f"{MARK}{next(self._scopes)}"
 
     def _port(self, proto: onnx.ValueInfoProto, scope: _Scope) -> Port:
         name, kind = scope.rename(proto.name), proto.type.WhichOneof("value") or "tensor_type"
@@ -153,7 +199,7 @@ class _Reader:
     def _value(self, attribute: AttributeProto, scope: _Scope) -> Any:
         value = onnx.helper.get_attribute_value(attribute)
         if isinstance(value, GraphProto):
-            return self.graph(value, scope.deeper())
+            return self.graph(value, scope.within(value, self._mark()))
         if isinstance(value, TensorProto | onnx.SparseTensorProto):
             return self._tensor(value)
         if attribute.type == AttributeProto.STRINGS:
@@ -174,7 +220,7 @@ class _Reader:
         function = self._functions.get((proto.domain, op_type, proto.overload))
         if function is not None:
             return self._inline(function, node, given, scope, graph)
-        opset = scope.opsets.get(domain, 0)
+        opset = max(scope.opsets.get(domain, 0), _ADOPTED.get(op_type, 0))
         schema, operator = _schema(op_type, opset, domain), None
         if domain == OWN_DOMAIN:
             operator = OPERATORS.get(f"{domain}.{op_type}")
@@ -186,7 +232,9 @@ class _Reader:
             later = _schema(op_type, oldest, "") if opset < oldest else schema
             if later.since_version != schema.since_version:
                 return self._lack(f"{op_type} of opset {opset}", node, given, graph)
-            operator = OPERATORS.get(op_type)
+            node.typed_like = _typed_like(node, op_type, opset)
+            is_old_resize = op_type == "Resize" and opset == 10
+            operator = OPERATORS.get("Upsample" if is_old_resize else op_type)
         defaults = {} if schema is None else _defaults(op_type, opset, domain)
         complete = {key: (each, scope) for key, each in defaults.items()} | given
         if operator is not None and given.keys() <= {*operator.parameters}:
@@ -231,6 +279,7 @@ class _Reader:
             while names and not names[-1]:
                 names.pop()
         context = {"opset": opset, "outputs": len(node.outputs)}
+        context["follows_torch"] = self._follows_torch
         if operator.random:
             node.inputs.insert(0, KEY)
             context["stream"] = next(self._serial)
@@ -241,11 +290,12 @@ class _Reader:
     def _inline(
         self, body: FunctionProto, node: Node, given: Mapping[str, Any], scope: _Scope, graph: Graph
     ) -> None:
-        prefix = f"{node.op_type}#{next(self._serial)}/"
+        mark = self._mark()
+        next(self._serial)  # The streams of random nodes are numbered with the calls among them.
         names = dict.fromkeys(body.input, "") | dict(zip(body.input, node.inputs, strict=False))
         inner = scope.deeper(
             opsets={**scope.opsets, **_opsets(body.opset_import)},
-            rename=lambda name: names.get(name, prefix + name),
+            rename=lambda name: names.get(name, name + mark),
             attributes={each.name: (each, scope) for each in body.attribute_proto} | dict(given),
         )
         first = len(graph.nodes)
@@ -255,8 +305,9 @@ class _Reader:
             added.name = f"{node.name}/{added.name}"
         for result, name in zip(body.output, node.outputs, strict=False):
             if name:
+                inputs = [inner.rename(result)]
                 graph.nodes.append(
-                    Node("Identity", node.name, node.operator, [inner.rename(result)], [name])
+                    Node("Identity", node.name, node.operator, inputs, [name], typed_like=inputs)
                 )
 
     def _add_typed(
@@ -298,6 +349,9 @@ def _expander(
                 f"its definition needs {', '.join(sorted(reader.missing))}; export it otherwise"
             )
         order(graph)
+        if graph.captures:
+            raise xt.UnsupportedError("its graphs read values from outside; pass those as inputs")
+        guard_integers(graph, {})
         return graph
 
     return expand

@@ -12,10 +12,10 @@ import crosstensor as xt
 from crosstensor._base.errors import a_type
 from crosstensor._transfer.models import models_of
 from crosstensor.onnx._conventions import FileConvention, ModuleConvention
-from crosstensor.onnx._fusion import fuse
-from crosstensor.onnx._graph import KEY, Graph
+from crosstensor.onnx._graph import KEY, Graph, written_name
 from crosstensor.onnx._model import Model
 from crosstensor.onnx._weights import take_weights
+from crosstensor.onnx._widths import guard_integers
 
 
 def load(source: str | os.PathLike[str] | bytes | Any, /) -> Model:
@@ -40,11 +40,11 @@ def load(source: str | os.PathLike[str] | bytes | Any, /) -> Model:
     with _naming(_title(source)):
         _check(graph, missing, ())
         weights = take_weights(graph)
-        fuse(graph, weights)
+        guard_integers(graph, weights)
         return Model(graph, weights, FileConvention(graph), lambda tensors: xt.to(tensors, "numpy"))
 
 
-def read(source: Any) -> tuple[Graph, list[str]]:
+def read(source: Any, *, follows_torch: bool = False) -> tuple[Graph, list[str]]:
     """Return a model's graph, and what in it is not supported."""
     _require_onnx()
     import onnx
@@ -58,7 +58,7 @@ def read(source: Any) -> tuple[Graph, list[str]]:
             "for a torch module, use xt.onnx.from_torch"
         )
     with _naming(_title(source)):
-        return read_model(*open_model(source))
+        return read_model(*open_model(source), follows_torch=follows_torch)
 
 
 def from_torch(
@@ -91,11 +91,11 @@ def from_torch(
     _require_onnx()
     convention = ModuleConvention(module, (args,) if xt.is_tensor(args) else args, kwargs or {})
     export = models.export(module, *convention.example(dynamic_shapes))
-    graph, missing = read(export.model)
+    graph, missing = read(export.model, follows_torch=True)
     with _naming(type(module).__name__):
         graph.constants.update(export.constants)
         _check(graph, missing, [*export.weights, *export.constants])
-        fuse(graph, export.weights)
+        guard_integers(graph, export.weights)
         convention.name_ports(graph)
         return Model(graph, export.weights, convention, export.state_dict)
 
@@ -126,6 +126,6 @@ def _check(graph: Graph, missing: Sequence[str], supplied: Sequence[str]) -> Non
             "operators and types, at opset 11 or later"
         )
     known = {KEY, *supplied}
-    undefined = [name for name in graph.captures if name not in known]
+    undefined = [written_name(name) for name in graph.captures if name not in known]
     if undefined:
         raise xt.ConversionError(f"nothing defines its value {undefined[0]!r}; export it again")

@@ -1,38 +1,78 @@
-"""Telling a file's trainable tensors from its other constants."""
+"""Taking a file's trainable tensors out of its graphs."""
 
 from __future__ import annotations
 
+from itertools import count
+
 import crosstensor as xt
 from crosstensor._base.typing import HostArray
-from crosstensor.onnx._graph import KEY, Graph
+from crosstensor.onnx._flow import PRODUCTS, Flow, values_read
+from crosstensor.onnx._graph import Graph, Node, written_name
+from crosstensor.onnx._operators import OPERATORS
+from crosstensor.onnx._ordering import order
+from crosstensor.onnx._settings import find_settings
+
+_NORMALIZATIONS = [
+    f"{kind}Normalization" for kind in ("Batch", "Group", "Instance", "Layer", "RMS")
+]
 
 
 def take_weights(graph: Graph) -> dict[str, HostArray]:
-    """Remove the weights from a graph's constants, and return them.
+    """Remove the weights from the constants of a model's graphs, and return them."""
+    flow = Flow(graph)
+    chosen = _choose(graph, flow)
+    taken = {*flow.stored, *flow.makers, *flow.data}
+    weights = {}
+    for each in graph.walk():
+        for name in [name for name in each.constants if name in chosen]:
+            key = written_name(name)
+            if key != name:  # It belongs to a branch, a body or a function, and moves to the top.
+                key = _unused(key, taken)
+                taken.add(key)
+                each.nodes.append(Node("Identity", key, OPERATORS["Identity"], [key], [name]))
+            weights[key] = each.constants.pop(name)
+    if weights.keys() != chosen:
+        for each in reversed(list(graph.walk())):
+            order(each)
+    return weights
 
-    They are the floating initialisers, less running statistics and those that only configure an
-    operator, such as the scales of Resize, whose values a compiler must see.
-    """
-    nodes = [node for each in graph.walk() for node in each.nodes]
-    makers = {name: node for node in nodes for name in node.outputs}
-    from_data = {KEY} | {port.name for each in graph.walk() for port in each.inputs}
-    waiting = []
-    for node in nodes:
-        read = [name for i, name in enumerate(node.inputs) if i not in node.operator.described]
-        if node.operator.nested or not from_data.isdisjoint(read):
-            from_data.update(filter(None, node.outputs))
-        waiting += [name for i, name in enumerate(node.inputs) if i in node.operator.static]
-        waiting += node.inputs[3:] if node.op_type == "BatchNormalization" else []
-    fixed = set()
-    while waiting:
-        name = waiting.pop()
-        if name and name not in fixed and name not in from_data:
-            fixed.add(name)
-            if name in makers:
-                described = makers[name].operator.described
-                waiting += [x for i, x in enumerate(makers[name].inputs) if i not in described]
-    return {
-        name: graph.constants.pop(name)
-        for name in graph.initializers
-        if name not in fixed and xt.dtype(graph.constants[name]).kind == "float"
-    }
+
+def _choose(graph: Graph, flow: Flow) -> set[str]:
+    """Choose the floating initialisers that are no settings, or in their absence such constants."""
+    untrained = find_settings(flow) | graph.untrained
+    floats = {name for name, array in flow.stored.items() if xt.dtype(array).kind == "float"}
+    candidates = floats - untrained
+    # Among constants and within branches, a lone number is a part of some formula.
+    substantial = _meeting_data(flow) & (_in_layers(flow) | _of_many_elements(flow))
+
+    inner = {name for each in graph.walk() for name in each.initializers}
+    chosen = candidates & {*graph.initializers, *(inner & substantial)}
+    if chosen & substantial:
+        return chosen
+    return chosen | (candidates & substantial)
+
+
+def _of_many_elements(flow: Flow) -> set[str]:
+    return {name for name, array in flow.stored.items() if array.size > 1}
+
+
+def _meeting_data(flow: Flow) -> set[str]:
+    """Find the values that bear on something which the inputs bear on too."""
+    return flow.upstream(flow.data, values_read)
+
+
+def _in_layers(flow: Flow) -> set[str]:
+    """Find the stored tensors that stand where a layer has its kernel, its scale or its bias."""
+    layers = list(flow.of_type(*PRODUCTS, *_NORMALIZATIONS, "PRelu"))
+    layers += [
+        node for node in flow.of_type("Add") if any(flow.maker(x, PRODUCTS) for x in node.inputs)
+    ]
+    origins = {flow.origin(name) for node in layers for name in node.inputs}
+    return {name for name in origins & flow.stored.keys() if flow.stored[name].ndim}
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    """Return a name as it is, or else with the first number that makes it new."""
+    if name not in taken:
+        return name
+    return next(f"{name}.{i}" for i in count(1) if f"{name}.{i}" not in taken)

@@ -1,4 +1,4 @@
-"""If, Loop and Scan.
+"""If, Loop, Scan and SequenceMap.
 
 After its own inputs, each takes the `captures` values that its graphs close over. If those graphs
 `draws` random numbers, the last of them is the key.
@@ -14,6 +14,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor.capabilities._transforms import UntraceableError
 from crosstensor.onnx._operators.table import operator
 from crosstensor.onnx._operators.tensors import Ints, dims, positions, scalar, values_of
 from crosstensor.onnx._places import Place, is_host
@@ -37,12 +38,6 @@ def _is_symbolic(place: Place, x: Any) -> bool:
     return place.adapter.tracing.is_traced(x) and xt.constant_value(x) is None
 
 
-def _unfixed(what: str, error: Exception) -> xt.UnsupportedError:
-    return xt.UnsupportedError(
-        f"a compiler cannot hold it, as {what} ({error}); call the model without jit and vmap"
-    )
-
-
 @operator("If", nested=True, dynamic=True)
 def branch(
     place: Place,
@@ -62,8 +57,12 @@ def branch(
             lambda: place.put(then_branch.run(place, outer)),
             lambda: place.put(else_branch.run(place, outer)),
         )
-    except TypeError as error:
-        raise _unfixed("its branches differ", error) from error
+    except (TypeError, ValueError, IndexError, xt.Error) as error:
+        # A graph holds both branches. They may differ in shape, or the one that will not be taken
+        # may not fit these inputs. For this class of error, `xt.jit` and `xt.vmap` do without one.
+        raise UntraceableError(
+            f"a compiler cannot hold both of its branches ({error}); use xt.jit, or no compiler"
+        ) from error
     return tuple(results)
 
 
@@ -187,3 +186,16 @@ def scan(
 
 def _turned(xs: list[Tensor], directions: Ints) -> list[Tensor]:
     return [xt.flip(x, axis=0) if directions and directions[i] else x for i, x in enumerate(xs)]
+
+
+@operator("SequenceMap", nested=True, dynamic=True)
+def map_sequence(
+    place: Place, *inputs: Any, body: Program, captures: int, draws: bool
+) -> tuple[Any, ...]:
+    own = inputs[: len(inputs) - captures]
+    step = _Body(place, body, inputs[len(own) :], draws)
+    columns = [x if isinstance(x, list) else [x] * len(own[0]) for x in own]
+    if any([len(column) != len(own[0]) for column in columns]):
+        raise xt.ShapeError("its sequences differ in length; give each as many tensors")
+    rows = [step(np.array(i), *items) for i, items in enumerate(zip(*columns, strict=True))]
+    return tuple([[row[i] for row in rows] for i in range(len(body.ports))])

@@ -2,6 +2,7 @@
 
 import math
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,16 @@ import crosstensor as xt
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor.onnx._operators.sampling import weighted_neighbours
 from crosstensor.onnx._operators.table import operator
-from crosstensor.onnx._operators.tensors import Ints, along, constant, dims, scalar, values_of
+from crosstensor.onnx._operators.tensors import (
+    Ints,
+    along,
+    check_range,
+    chosen,
+    constant,
+    dims,
+    scalar,
+    values_of,
+)
 
 
 @operator("NonMaxSuppression", static="boxes scores most threshold least", dynamic=True)
@@ -28,8 +38,11 @@ def suppress(
     for image, classes in enumerate(scores):
         corners = np.array(boxes[image], np.float32).reshape(-1, 2, 2)
         if center_point_box:
-            corners = corners[:, :1] + corners[:, 1:] * np.array([[-0.5], [0.5]], np.float32)
-        low, high = corners.min(1), corners.max(1)
+            low = corners[:, 0] - corners[:, 1] / 2
+            high = corners[:, 0] + corners[:, 1] / 2
+        else:
+            low = corners.min(1)
+            high = corners.max(1)
         areas = (high - low).prod(1)
         for label, row in enumerate(map(np.array, classes)):
             waiting = np.argsort(-row, kind="stable")
@@ -60,7 +73,10 @@ def roi_align(
     coordinate_transformation_mode: str = "output_half_pixel",
 ) -> Tensor:
     bins, channels = (output_height, output_width), dims(x)[1]
-    is_centred = coordinate_transformation_mode == "half_pixel"
+    origins = {"half_pixel": True, "output_half_pixel": False}
+    is_centred = chosen("coordinate_transformation_mode", coordinate_transformation_mode, origins)
+    combine, pool = chosen("mode", mode, {"avg": (xt.add, xt.mean), "max": (xt.maximum, xt.max)})
+    check_range("the image of a box", images, 0, dims(x)[0] - 1)
     boxes = xt.subtract(xt.multiply(boxes, spatial_scale), 0.5 * is_centred)
     starts = xt.flip(along(boxes, 1, slice(2)), axis=1)
     sides = xt.subtract(xt.flip(along(boxes, 1, slice(2, 4)), axis=1), starts)
@@ -70,12 +86,14 @@ def roi_align(
         start, side, counts = along(starts, 0, i), along(sides, 0, i), [sampling_ratio] * 2
         if sampling_ratio <= 0:
             counts = [
-                max(math.ceil(n), 1)
+                math.ceil(n)
                 for n in values_of(xt.divide(side, constant(np.array(bins, float), side)))
             ]
+        if min(counts) < 1:  # A box without width or height has no samples.
+            pooled.append(xt.zeros((1, channels, *bins), dtype=xt.dtype(x), like=x))
+            continue
         image = xt.take(x, along(images, 0, slice(i, i + 1)), axis=0)
         terms = _box_samples(image, start, side, [n * k for n, k in zip(bins, counts, strict=True)])
-        combine, pool = (xt.add, xt.mean) if mode == "avg" else (xt.maximum, xt.max)
         shape = (1, channels, bins[0], counts[0], bins[1], counts[1])
         pooled.append(pool(xt.reshape(reduce(combine, terms), shape), axis=(3, 5)))
     return xt.concat(pooled)
@@ -100,7 +118,8 @@ def _box_samples(image: Tensor, start: Tensor, side: Tensor, counts: Ints) -> li
 def roi_pool(x: Tensor, boxes: Any, *, pooled_shape: Ints, spatial_scale: float) -> Tensor:
     channels, cells = dims(x)[1], []
     for image, *corners in boxes:
-        left, top, right, bottom = [math.floor(n * spatial_scale + 0.5) for n in corners]
+        check_range("the image of a box", np.array(image), 0, dims(x)[0] - 1)
+        left, top, right, bottom = [_nearest_pixel(n * spatial_scale) for n in corners]
         for rows in _bins(top, bottom, pooled_shape[0]):
             for columns in _bins(left, right, pooled_shape[1]):
                 cell = xt.getitem(x, (int(image), slice(None), rows, columns))
@@ -112,9 +131,17 @@ def roi_pool(x: Tensor, boxes: Any, *, pooled_shape: Ints, spatial_scale: float)
     return xt.moveaxis(xt.reshape(xt.stack(cells), (len(boxes), *pooled_shape, channels)), 3, 1)
 
 
+def _nearest_pixel(coordinate: float) -> int:
+    """Round halves away from zero."""
+    coordinate = float(np.float32(coordinate))
+    return math.trunc(coordinate + math.copysign(0.5, coordinate))
+
+
 def _bins(first: int, last: int, count: int) -> list[slice]:
-    length = max(last - first + 1, 1)
+    # onnxruntime finds the edges in float32, whose rounding decides which pixels some bins get.
+    width = np.float32(max(last - first + 1, 1)) / np.float32(count)
+    edges = np.arange(count + 1, dtype=np.float32) * width
     return [
-        slice(max(first + i * length // count, 0), max(first - (-(i + 1) * length // count), 0))
-        for i in range(count)
+        slice(max(first + math.floor(low), 0), max(first + math.ceil(high), 0))
+        for low, high in pairwise(edges.tolist())
     ]

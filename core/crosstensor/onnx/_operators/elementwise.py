@@ -9,9 +9,25 @@ import numpy as np
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
-from crosstensor.onnx._operators.table import OWN_DOMAIN, operator, plain
-from crosstensor.onnx._operators.tensors import cast, cast_like, constant, dims, on_host, widened
-from crosstensor.onnx._places import beside
+from crosstensor.onnx._operators.table import (
+    OWN_DOMAIN,
+    Apply,
+    arithmetic,
+    operator,
+    plain,
+    unchecked,
+)
+from crosstensor.onnx._operators.tensors import (
+    cast_like,
+    chosen,
+    constant,
+    dims,
+    on_host,
+    refuse_if,
+    through_floats,
+    widened,
+)
+from crosstensor.onnx._places import beside, nearest
 
 
 def _folded(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
@@ -22,8 +38,10 @@ def _is_float(x: Tensor) -> bool:
     return xt.dtype(x).kind in ("float", "complex")
 
 
-plain(Abs=xt.abs, Neg=xt.negative, Sign=xt.sign, Ceil=xt.ceil, Floor=xt.floor, Round=xt.round)
-plain(Add=xt.add, Sub=xt.subtract, Mul=xt.multiply, Reciprocal=xt.reciprocal, Sqrt=xt.sqrt)
+arithmetic(Abs=xt.abs, Neg=xt.negative, Add=xt.add, Sub=xt.subtract, Mul=xt.multiply)
+arithmetic(BitwiseNot=xt.bitwise_invert)
+plain(Sign=xt.sign, Ceil=xt.ceil, Floor=xt.floor, Round=xt.round)
+plain(Reciprocal=xt.reciprocal, Sqrt=xt.sqrt)
 plain(Exp=xt.exp, Expm1=xt.expm1, Log=xt.log, Log1p=xt.log1p, Erf=lambda x: cast_like(xt.erf(x), x))
 plain(Sin=xt.sin, Cos=xt.cos, Tan=xt.tan, Asin=xt.asin, Acos=xt.acos, Atan=xt.atan)
 plain(Sinh=xt.sinh, Cosh=xt.cosh, Tanh=xt.tanh, Asinh=xt.asinh, Acosh=xt.acosh, Atanh=xt.atanh)
@@ -31,20 +49,24 @@ plain(Equal=xt.equal, Less=xt.less, Greater=xt.greater, IsNaN=xt.isnan, Where=xt
 plain(LessOrEqual=xt.less_equal, GreaterOrEqual=xt.greater_equal, Identity=lambda x: x)
 plain(And=xt.logical_and, Or=xt.logical_or, Xor=xt.logical_xor, Not=xt.logical_not)
 plain(BitwiseAnd=xt.bitwise_and, BitwiseOr=xt.bitwise_or, BitwiseXor=xt.bitwise_xor)
-plain(BitwiseNot=xt.bitwise_invert, Sigmoid=nn.sigmoid)
-plain(Max=_folded(xt.maximum), Min=_folded(xt.minimum), Sum=_folded(xt.add))
+plain(Max=_folded(xt.maximum), Min=_folded(xt.minimum), Sum=_folded(xt.add), Sigmoid=nn.sigmoid)
 plain(Mean=lambda *xs: xt.divide(reduce(xt.add, xs), len(xs)))
 operator(f"{OWN_DOMAIN}.StopGradient")(xt.stop_gradient)
 
 
 @operator("Cast")
-def cast_to(x: Tensor, *, to: xt.DType, saturate: int = 1, round_mode: str = "up") -> Tensor:
-    return cast(x, to)  # The other attributes concern floats of 8 bits.
+def cast_to(
+    x: Tensor, *, to: xt.DType, saturate: int = 1, round_mode: str = "up", apply: Apply = unchecked
+) -> Tensor:
+    # `saturate` and `round_mode` concern floats of 8 bits.
+    return x if xt.dtype(x) is to else apply(xt.astype, x, nearest(to, x), copy=False)
 
 
 @operator("CastLike", described="like")
-def cast_as(x: Tensor, like: Tensor, *, saturate: int = 1, round_mode: str = "up") -> Tensor:
-    return cast_like(x, like)
+def cast_as(
+    x: Tensor, like: Tensor, *, saturate: int = 1, round_mode: str = "up", apply: Apply = unchecked
+) -> Tensor:
+    return cast_to(x, to=xt.dtype(like), apply=apply)
 
 
 @operator("BitCast")
@@ -57,15 +79,23 @@ def bit_cast(x: Tensor, *, to: xt.DType) -> Tensor:
 
 
 @operator("Div")
-def divide(a: Tensor, b: Tensor) -> Tensor:
+def divide(a: Tensor, b: Tensor, *, apply: Apply = unchecked) -> Tensor:
     if _is_float(a):
         return xt.divide(a, b)
-    return xt.floor_divide(xt.subtract(a, _truncated_remainder(a, b)), b)
+    _check_divisor(b)
+    return apply(xt.floor_divide, xt.subtract(a, _truncated_remainder(a, b)), b)
 
 
 @operator("Mod")
 def modulo(a: Tensor, b: Tensor, *, fmod: int = 0) -> Tensor:
+    if not _is_float(a):
+        _check_divisor(b)
     return _truncated_remainder(a, b) if fmod else xt.remainder(a, b)
+
+
+def _check_divisor(divisor: Tensor) -> None:
+    error = ZeroDivisionError("an integer is divided by zero; check the model's inputs")
+    refuse_if(xt.equal(divisor, 0), error)
 
 
 def _truncated_remainder(a: Tensor, b: Tensor) -> Tensor:
@@ -77,22 +107,30 @@ def _truncated_remainder(a: Tensor, b: Tensor) -> Tensor:
 
 
 @operator("Pow")
-def power(x: Tensor, y: Tensor) -> Tensor:
+def power(x: Tensor, y: Tensor, *, apply: Apply = unchecked) -> Tensor:
+    if _is_float(x) and xt.dtype(x) is xt.dtype(y):
+        return xt.pow(x, y)
     if _is_float(x):
-        return xt.pow(x, cast_like(y, x))
+        base = widened(x)  # Half precision would round the exponent.
+        return cast_like(xt.pow(base, cast_like(y, base)), x)
     if _is_float(y):
-        return cast_like(xt.pow(cast(x, xt.float64), cast(y, xt.float64)), x)
-    return xt.pow(x, cast_like(y, x))
+        return through_floats(xt.pow, x, y)
+    # A negative power is a fraction and is cut to 0, unless its base is 1 or -1.
+    is_negative = xt.less(y, 0)
+    exponent = xt.where(is_negative, xt.remainder(y, 2), y)
+    is_fraction = xt.logical_and(is_negative, xt.not_equal(xt.abs(x), 1))
+    return xt.where(is_fraction, 0, cast_like(apply(xt.pow, x, exponent), x))
 
 
 @operator("BitShift")
-def shift(x: Tensor, y: Tensor, *, direction: str) -> Tensor:
+def shift(x: Tensor, y: Tensor, *, direction: str, apply: Apply = unchecked) -> Tensor:
     dtype = xt.dtype(x)
     fits = xt.logical_and(xt.greater_equal(y, 0), xt.less(y, dtype.bits))
-    y = xt.where(fits, y, dtype.bits - 1)
-    if direction == "LEFT":
-        return xt.where(fits, xt.bitwise_left_shift(x, y), 0)
-    shifted = xt.bitwise_right_shift(x, y)
+    if chosen("direction", direction, {"LEFT": True, "RIGHT": False}):
+        # A long shift takes two steps, so that `apply` sees every bit that it pushes out.
+        shifted = apply(xt.bitwise_left_shift, x, xt.where(fits, y, dtype.bits - 1))
+        return apply(xt.bitwise_left_shift, shifted, cast_like(xt.logical_not(fits), x))
+    shifted = xt.bitwise_right_shift(x, xt.where(fits, y, dtype.bits - 1))
     return shifted if xt.iinfo(dtype).min < 0 else xt.where(fits, shifted, 0)
 
 
@@ -106,10 +144,22 @@ def is_infinite(x: Tensor, *, detect_negative: int = 1, detect_positive: int = 1
 
 
 @operator("Clip")
-def clip(x: Tensor, min: Tensor = None, max: Tensor = None) -> Tensor:
+def clip(x: Tensor, min: Tensor = None, max: Tensor = None, *, follows_torch: bool) -> Tensor:
+    if _is_float(x) and not follows_torch:  # An absent bound is the end of the finite numbers.
+        largest = float(xt.finfo(xt.dtype(x)).max)
+        min = -largest if min is None else min
+        max = largest if max is None else max
     # Where the bounds cross, the upper one counts.
-    x = x if min is None else xt.where(xt.less(x, min), min, x)
-    return x if max is None else xt.where(xt.greater(x, max), max, x)
+    if min is not None:
+        x = xt.where(xt.less(x, _bound(min)), _bound(min), x)
+    if max is not None:
+        x = xt.where(xt.greater(x, _bound(max)), _bound(max), x)
+    return x
+
+
+def _bound(bound: Tensor) -> Tensor:
+    """Drop the axis of length 1 that exporters often give a bound."""
+    return xt.reshape(bound, ()) if xt.is_tensor(bound) and dims(bound) == (1,) else bound
 
 
 @operator("Relu")
@@ -123,8 +173,10 @@ def leaky_relu(x: Tensor, *, alpha: float = 0.01) -> Tensor:
 
 
 @operator("PRelu")
-def parametric_relu(x: Tensor, slope: Tensor) -> Tensor:
-    return xt.where(xt.greater(x, 0), x, xt.multiply(x, slope))
+def parametric_relu(x: Tensor, slope: Tensor, *, apply: Apply = unchecked) -> Tensor:
+    is_positive = xt.greater(x, 0)
+    rest = x if _is_float(x) else xt.minimum(x, 0)
+    return xt.where(is_positive, x, apply(xt.multiply, rest, slope))
 
 
 @operator("ThresholdedRelu")
@@ -144,7 +196,11 @@ def selu(x: Tensor, *, alpha: float, gamma: float) -> Tensor:
 
 @operator("Celu")
 def celu(x: Tensor, *, alpha: float) -> Tensor:
-    return cast_like(xt.multiply(nn.elu(xt.divide(widened(x), alpha)), alpha), x)
+    is_positive = xt.greater(x, 0)
+    # An exponential that overflowed where it is not used would still put NaN in the gradient.
+    exponent = xt.divide(xt.where(is_positive, 0, widened(x)), alpha)
+    curve = cast_like(xt.multiply(xt.expm1(exponent), alpha), x)
+    return xt.where(is_positive, x, curve)
 
 
 @operator("Gelu")
@@ -184,5 +240,5 @@ def mish(x: Tensor) -> Tensor:
 
 @operator("Shrink")
 def shrink(x: Tensor, *, bias: float, lambd: float) -> Tensor:
-    moved = xt.where(xt.less(x, 0), xt.add(x, bias), xt.subtract(x, bias))
-    return cast_like(xt.where(xt.greater(xt.abs(x), lambd), moved, 0), x)
+    above = xt.where(xt.greater(x, lambd), xt.subtract(x, bias), 0)
+    return cast_like(xt.where(xt.less(x, -lambd), xt.add(x, bias), above), x)

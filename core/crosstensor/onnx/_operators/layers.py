@@ -7,7 +7,14 @@ from typing import Any
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
-from crosstensor.onnx._operators.table import OWN_DOMAIN, operator, plain
+from crosstensor.onnx._operators.table import (
+    OWN_DOMAIN,
+    Apply,
+    arithmetic,
+    operator,
+    plain,
+    unchecked,
+)
 from crosstensor.onnx._operators.tensors import (
     Ints,
     along,
@@ -23,7 +30,8 @@ from crosstensor.onnx._operators.tensors import (
     widened,
 )
 
-plain(MatMul=xt.matmul, Det=xt.linalg.det)
+arithmetic(MatMul=xt.matmul)
+plain(Det=xt.linalg.det)
 
 
 @operator(f"{OWN_DOMAIN}.Linear")
@@ -41,21 +49,25 @@ def gemm(
     beta: float,
     transA: int,  # noqa: N803
     transB: int,  # noqa: N803
+    apply: Apply = unchecked,
 ) -> Tensor:
     a = xt.matrix_transpose(a) if transA else a
     is_bias = c is None or (beta == 1 and dims(c) == (dims(b)[0 if transB else 1],))
     if alpha == 1 and is_bias and xt.dtype(a).kind == "float":
         return linear(a, b, c, by_rows=bool(transB))
-    y = xt.matmul(a, xt.matrix_transpose(b) if transB else b)
-    y = y if alpha == 1 else xt.multiply(y, alpha)
+    if xt.dtype(a).kind != "float":  # Whole factors keep integers from being rounded to floats.
+        alpha = int(alpha) if alpha.is_integer() else alpha
+        beta = int(beta) if beta.is_integer() else beta
+    y = apply(xt.matmul, a, xt.matrix_transpose(b) if transB else b)
+    y = y if alpha == 1 else apply(xt.multiply, y, alpha)
     if c is not None and beta != 0:
-        y = xt.add(y, c if beta == 1 else xt.multiply(c, beta))
+        y = apply(xt.add, y, c if beta == 1 else apply(xt.multiply, c, beta))
     return cast_like(y, a)
 
 
 @operator("Einsum")
-def einsum(*xs: Tensor, equation: str) -> Tensor:
-    return cast_like(xt.einsum(equation.replace(" ", ""), *xs), xs[0])
+def einsum(*xs: Tensor, equation: str, apply: Apply = unchecked) -> Tensor:
+    return cast_like(apply(xt.einsum, equation.replace(" ", ""), *xs), xs[0])
 
 
 def _is_first_largest(x: Tensor, axis: int) -> Tensor:
@@ -76,7 +88,10 @@ def _log_softmax(x: Tensor, axis: int) -> Tensor:
 def _over_axis(name: str, function: Callable[[Tensor, int], Tensor]) -> None:
     @operator(name)
     def normalize(x: Tensor, *, axis: int, opset: int) -> Tensor:
-        if opset >= 13 or axis in (-1, rank(x) - 1):
+        axis = axis_in(axis, rank(x))
+        if 0 in dims(x):
+            return x
+        if opset >= 13 or axis == rank(x) - 1:
             return function(x, axis)
         shape = dims(x)  # Until then, it took the later axes as one.
         rows = xt.reshape(x, (math.prod(shape[:axis]), math.prod(shape[axis:])))
@@ -104,7 +119,7 @@ def layer_norm(
     stash_type: int = 1,
     outputs: int = 1,
 ) -> Any:
-    shape = dims(x)[axis:]
+    shape = dims(x)[axis_in(axis, rank(x)) :]
     if dims(scale) == shape and (bias is None or dims(bias) == shape):
         y = nn.layer_norm(x, shape, scale, bias, epsilon)
     else:
@@ -118,7 +133,7 @@ def layer_norm(
 
 @operator("RMSNormalization")
 def rms_norm(x: Tensor, scale: Tensor, *, axis: int, epsilon: float, stash_type: int) -> Tensor:
-    shape = dims(x)[axis:]
+    shape = dims(x)[axis_in(axis, rank(x)) :]
     if dims(scale) == shape and xt.dtype(scale) is xt.dtype(x):
         return nn.rms_norm(x, shape, scale, epsilon)
     return xt.multiply(cast_like(nn.rms_norm(x, shape, eps=epsilon), scale), scale)
@@ -138,8 +153,11 @@ def batch_norm(
     training_mode: int = 0,
     spatial: int = 1,
 ) -> Any:
-    if not spatial or outputs > 3 or (outputs > 1 and not training_mode):
+    if outputs > 3 or (outputs > 1 and not training_mode):
         raise xt.UnsupportedError("this form ended with opset 13; export the model at a later one")
+    if not training_mode and (not spatial or rank(x) == 1):  # The statistics broadcast as they are.
+        normal = xt.divide(xt.subtract(x, mean), xt.sqrt(xt.add(variance, epsilon)))
+        return cast_like(_affine(normal, scale, bias), x)
     if not training_mode:
         return cast_like(nn.batch_norm(x, mean, variance, scale, bias, eps=epsilon), x)
     axes = (0, *range(2, rank(x)))

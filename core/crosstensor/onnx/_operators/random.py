@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
 from crosstensor.onnx._operators.table import operator
@@ -98,12 +96,14 @@ def dropout(
     ratio: Any = None,
     is_training: Any = None,
     *,
+    opset: int,
     outputs: int,
     stream: int,
     seed: int = 0,
 ) -> Any:
     ratio = 0.5 if ratio is None else scalar(ratio)
     if not scalar(is_training) or ratio == 0:
-        return x if outputs == 1 else (x, xt.ones_like(x, dtype=np.bool_))
+        mask_dtype = xt.bool if opset >= 10 else xt.dtype(x)
+        return x if outputs == 1 else (x, xt.ones_like(x, dtype=mask_dtype))
     is_kept = xt.greater_equal(xt.random.uniform(_key(key, stream), dims(x)), ratio)
     return cast_like(xt.where(is_kept, xt.divide(x, 1 - ratio), 0), x), is_kept

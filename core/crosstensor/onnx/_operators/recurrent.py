@@ -11,7 +11,7 @@ from crosstensor import nn
 from crosstensor._base.typing import Tensor
 from crosstensor.onnx._graph import Operator
 from crosstensor.onnx._operators.table import OPERATORS
-from crosstensor.onnx._operators.tensors import along, chosen, dims, positions
+from crosstensor.onnx._operators.tensors import along, check_range, chosen, dims, positions
 
 Activation = Callable[[Tensor], Tensor]
 States = tuple[Tensor, ...]
@@ -35,7 +35,9 @@ def _activations(names: Sequence[str], attributes: dict[str, Any]) -> list[Activ
     """Return the activations, each with the next alpha and beta if it takes them."""
     values = {key: list(attributes.get(f"activation_{key}", ())) for key in ("alpha", "beta")}
     functions: list[Activation] = []
-    for name in names:
+    spellings = {name.lower(): name for name in _OPTIONS}
+    for written in names:
+        name = spellings.get(written.lower(), written)
         options = {k: values[k].pop(0) for k in chosen("activation", name, _OPTIONS) if values[k]}
         functions.append(partial(_OWN_ACTIVATIONS.get(name) or OPERATORS[name].function, **options))
     return functions
@@ -103,7 +105,12 @@ def _sweep(
         kept = [xt.where(is_live, a, b) for a, b in zip(new, old, strict=True)]
         return tuple(kept), xt.where(is_live, new[0], 0)
 
-    return xt.scan(advance, states, (x, positions(dims(x)[0], 0, 1, x)), reverse=back)
+    ends, y = xt.scan(advance, states, (x, positions(dims(x)[0], 0, 1, x)), reverse=back)
+    if lengths is None:
+        return ends, y
+    # An example without a step ends in zeros, whatever it started with.
+    has_steps = xt.expand_dims(xt.greater(lengths, 0), 1)
+    return tuple([xt.where(has_steps, end, 0) for end in ends]), y
 
 
 def _layer(
@@ -119,6 +126,8 @@ def _layer(
         )
         functions = _activations(attributes.get("activations") or [*defaults] * 2, attributes)
         x = xt.swapaxes(x, 0, 1) if layout else x
+        if lengths is not None:
+            check_range("a sequence's length", lengths, 0, dims(x)[0])
         zeros = xt.zeros((dims(x)[1], dims(r)[2]), dtype=xt.dtype(x), like=x)
         ends, outputs = [], []
         for i, back in enumerate(backwards):

@@ -7,7 +7,8 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
-from crosstensor.onnx._operators.table import operator
+from crosstensor._functions.narrowed import exactly
+from crosstensor.onnx._operators.table import Apply, operator, unchecked
 from crosstensor.onnx._operators.tensors import (
     Ints,
     along,
@@ -18,7 +19,18 @@ from crosstensor.onnx._operators.tensors import (
     extreme,
     rank,
     scalar,
+    through_floats,
 )
+
+
+def _reduce(
+    function: Callable[..., Tensor], x: Tensor, axes: Any, keeps: int, skips: int
+) -> Tensor:
+    axes = [axes] if isinstance(axes, int) else axes
+    over = None
+    if axes or skips:
+        over = tuple(sorted({axis_in(axis, rank(x)) for axis in axes or ()}))
+    return cast_like(function(x, axis=over, keepdims=bool(keeps)), x)
 
 
 def _reduction(name: str, function: Callable[..., Tensor]) -> None:
@@ -26,9 +38,25 @@ def _reduction(name: str, function: Callable[..., Tensor]) -> None:
     def reduce(
         x: Tensor, axes: Ints | None = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0
     ) -> Tensor:
-        axes = [axes] if isinstance(axes, int) else axes
-        over = tuple(axes) if axes else () if noop_with_empty_axes else None
-        return cast_like(function(x, axis=over, keepdims=bool(keepdims)), x)
+        return _reduce(function, x, axes, keepdims, noop_with_empty_axes)
+
+
+def _total(
+    name: str, function: Callable[..., Tensor], term: Callable[..., Tensor] | None = None
+) -> None:
+    """Enter a reduction that can overflow: of the elements, or of some function of each."""
+
+    @operator(name, static="axes")
+    def total(
+        x: Tensor,
+        axes: Ints | None = None,
+        *,
+        keepdims: int = 1,
+        noop_with_empty_axes: int = 0,
+        apply: Apply = unchecked,
+    ) -> Tensor:
+        terms = x if term is None else apply(term, x)
+        return _reduce(partial(apply, function), terms, axes, keepdims, noop_with_empty_axes)
 
 
 def _extremum(x: Tensor, *, highest: bool, **options: Any) -> Tensor:
@@ -40,22 +68,26 @@ def _extremum(x: Tensor, *, highest: bool, **options: Any) -> Tensor:
 
 
 def _mean(x: Tensor, **options: Any) -> Tensor:
-    return xt.mean(x if xt.dtype(x).kind == "float" else cast(x, xt.float64), **options)
+    if xt.dtype(x).kind == "float":
+        return xt.mean(x, **options)
+    return through_floats(partial(xt.mean, **options), x)
 
 
 def _length(x: Tensor, **options: Any) -> Tensor:
-    x = x if xt.dtype(x).kind == "float" else cast(x, xt.float64)
-    return xt.abs(x) if options["axis"] == () else xt.linalg.vector_norm(x, **options)
+    if options["axis"] == ():
+        return xt.abs(x)
+    norm = partial(xt.linalg.vector_norm, **options)
+    return norm(x) if xt.dtype(x).kind == "float" else through_floats(norm, x)
 
 
-_reduction("ReduceSum", xt.sum)
-_reduction("ReduceProd", xt.prod)
+_total("ReduceSum", xt.sum)
+_total("ReduceProd", xt.prod)
+_total("ReduceL1", xt.sum, xt.abs)
+_total("ReduceSumSquare", xt.sum, xt.square)
 _reduction("ReduceMean", _mean)
 _reduction("ReduceMax", partial(_extremum, highest=True))
 _reduction("ReduceMin", partial(_extremum, highest=False))
-_reduction("ReduceL1", lambda x, **options: xt.sum(xt.abs(x), **options))
 _reduction("ReduceL2", _length)
-_reduction("ReduceSumSquare", lambda x, **options: xt.sum(xt.square(x), **options))
 _reduction("ReduceLogSum", lambda x, **options: xt.log(xt.sum(x, **options)))
 _reduction("ReduceLogSumExp", xt.logsumexp)
 
@@ -75,12 +107,16 @@ _search("ArgMin", xt.argmin)
 
 def _cumulative(name: str, function: Callable[..., Tensor]) -> None:
     @operator(name, static="axis")
-    def accumulate(x: Tensor, axis: Any, *, exclusive: int, reverse: int) -> Tensor:
+    def accumulate(
+        x: Tensor, axis: Any, *, exclusive: int, reverse: int, apply: Apply = unchecked
+    ) -> Tensor:
         axis = scalar(axis)
-        y = function(
-            xt.flip(x, axis=axis) if reverse else x, axis=axis, include_initial=bool(exclusive)
-        )
-        y = along(y, axis, slice(-1)) if exclusive else y
+        if dims(x)[axis_in(axis, rank(x))] == 0:
+            return x
+        terms = xt.flip(x, axis=axis) if reverse else x
+        if exclusive:
+            terms = along(terms, axis, slice(-1))
+        y = apply(function, terms, axis=axis, include_initial=bool(exclusive))
         return cast_like(xt.flip(y, axis=axis) if reverse else y, x)
 
 
@@ -113,7 +149,7 @@ def unique(x: Tensor, *, axis: int | None = None, sorted: int = 1) -> tuple[Tens
     # Each row gets its rank among the rows, one column at a time.
     ranks = cast(xt.zeros((length,), dtype=xt.int32, like=x), xt.int64)
     for column in xt.unstack(rows, axis=1):
-        ranks = xt.add(xt.multiply(ranks, length), xt.unique_inverse(column)[1])
+        ranks = exactly(xt.add, exactly(xt.multiply, ranks, length), xt.unique_inverse(column)[1])
         ranks = xt.unique_inverse(ranks)[1]
     _, first, inverse, counts = xt.unique_all(ranks)
     if not sorted:

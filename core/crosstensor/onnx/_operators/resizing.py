@@ -22,9 +22,12 @@ from crosstensor.onnx._operators.tensors import (
     widened,
 )
 
+_TIE = 1e-6
+"""How near to the middle between two pixels a position counts as being there."""
+
 _ROUNDINGS = {
-    "round_prefer_floor": lambda at: np.ceil(at - 0.5),
-    "round_prefer_ceil": lambda at: np.floor(at + 0.5),
+    "round_prefer_floor": lambda at: np.ceil(at - _TIE - 0.5),
+    "round_prefer_ceil": lambda at: np.floor(at + _TIE + 0.5),
     "floor": np.floor,
     "ceil": np.ceil,
 }
@@ -38,14 +41,14 @@ def cubic(distance: Any, a: float) -> Any:
     return xt.where(xt.less_equal(distance, 1), near, xt.where(xt.less(distance, 2), far, 0))
 
 
-def _sources(mode: str, old: int, new: int, scale: float, roi: Sequence[float]) -> HostArray:
-    """Return where in the input each element of the output lies."""
-    at, exact = np.arange(new, dtype=np.float64), old * scale
+def _sources(mode: str, old: int, at: HostArray, scale: float, roi: Sequence[float]) -> HostArray:
+    """Return where in the input each position of the output lies, in the positions' dtype."""
+    new = len(at)
     centred = (at + 0.5) / scale - 0.5
     start, extent = roi[0] * (old - 1), (roi[1] - roi[0]) * (old - 1)
     options = {
         "half_pixel": lambda: centred,
-        "half_pixel_symmetric": lambda: centred + old / 2 * (1 - new / exact),
+        "half_pixel_symmetric": lambda: _centred_on_both(old, new, scale),
         "pytorch_half_pixel": lambda: centred if new > 1 else at * 0,
         "align_corners": lambda: at * (old - 1) / max(new - 1, 1),
         "asymmetric": lambda: at / scale,
@@ -55,6 +58,14 @@ def _sources(mode: str, old: int, new: int, scale: float, roi: Sequence[float]) 
         ),
     }
     return chosen("coordinate_transformation_mode", mode, options)()
+
+
+def _centred_on_both(old: int, new: int, scale: float) -> HostArray:
+    """Return the sources where the middle of the output lies on the middle of the input."""
+    single = np.float32(scale)
+    covered = np.float32(new) / (single * np.float32(old))
+    offset = np.float32(old / 2) * (1 - covered)
+    return float(offset) + (np.arange(new) + 0.5) / float(single) - 0.5
 
 
 def _interpolated(
@@ -88,7 +99,8 @@ def resize(
     *,
     mode: str,
     coordinate_transformation_mode: str,
-    nearest_mode: str,
+    nearest_mode: str | None,
+    follows_torch: bool = False,
     antialias: int = 0,
     axes: Ints | None = None,
     cubic_coeff_a: float = -0.75,
@@ -98,6 +110,8 @@ def resize(
 ) -> Tensor:
     shape = dims(x)
     axes = [axis_in(axis, len(shape)) for axis in axes or range(len(shape))]
+    # Rounding decides which pixel is the nearest, and onnxruntime finds that in float32.
+    precision = np.float32 if mode == "nearest" and not follows_torch else np.float64
     sizes, scales = _extents([shape[i] for i in axes], sizes, scales, keep_aspect_ratio_policy)
     check_fits((math.prod(sizes),), 1)
     crops = coordinate_transformation_mode == "tf_crop_and_resize"
@@ -106,9 +120,13 @@ def resize(
         old, span = shape[axis], roi[i :: len(axes)] if roi and crops else (0, 1)
         if new == old and scale == 1 and tuple(span) == (0, 1):
             continue
-        at = _sources(coordinate_transformation_mode, old, new, scale, span)
+        at = _sources(
+            coordinate_transformation_mode, old, np.arange(new, dtype=precision), scale, span
+        )
         if mode == "nearest":
-            nearest = chosen("nearest_mode", nearest_mode, _ROUNDINGS)(at.astype(np.float32))
+            rounding = nearest_mode or ("ceil" if scale < 1 else "floor")
+            at = at.astype(np.float32).astype(np.float64)
+            nearest = chosen("nearest_mode", rounding, _ROUNDINGS)(at)
             y = xt.take(y, constant(nearest.clip(0, old - 1).astype(int), y), axis=axis)
         else:
             stretch = max(1 / scale, 1) if antialias else 1
@@ -128,11 +146,13 @@ def _extents(
     """Return the new lengths and the scales, from whichever are given."""
     if len(sizes or scales or ()) != len(old):
         raise xt.ShapeError(f"it needs {len(old)} scales or sizes; check the inputs' ranks")
+    if not sizes and min(scales or (), default=1) <= 0:
+        raise ValueError(f"its scales are {scales}; give positive ones")
     if not sizes:
         return [
             int(np.float32(n) * np.float32(s)) for n, s in zip(old, scales or (), strict=True)
         ], scales or ()
-    scales = [new / n for new, n in zip(sizes, old, strict=True)]
+    scales = [new / n if n else 1.0 for new, n in zip(sizes, old, strict=True)]
     options = {"stretch": None, "not_larger": min, "not_smaller": max}
     pick = chosen("keep_aspect_ratio_policy", policy, options)
     if pick is None:
@@ -142,11 +162,7 @@ def _extents(
 
 @operator("Upsample", static="scales")
 def upsample(x: Tensor, scales: Sequence[float], *, mode: str) -> Tensor:
+    """This is also the Resize of opset 10, which rounds up where it shrinks and else down."""
     return resize(
-        x,
-        None,
-        scales,
-        mode=mode,
-        coordinate_transformation_mode="asymmetric",
-        nearest_mode="floor",
+        x, None, scales, mode=mode, coordinate_transformation_mode="asymmetric", nearest_mode=None
     )

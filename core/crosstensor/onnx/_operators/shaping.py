@@ -14,6 +14,7 @@ from crosstensor.onnx._operators.tensors import (
     Ints,
     along,
     axis_in,
+    cast_like,
     chosen,
     dims,
     padded,
@@ -21,6 +22,10 @@ from crosstensor.onnx._operators.tensors import (
     scalar,
     values_of,
 )
+from crosstensor.onnx._places import beside, nearest
+
+_NO_END = (2**31 - 1, 2**63 - 1)
+"""onnxruntime reads these as "to the end" in either direction, and exporters rely on that."""
 
 
 @operator("Shape", described="x")
@@ -47,15 +52,25 @@ def eye_like(x: Tensor, *, dtype: xt.DType | None = None, k: int = 0) -> HostArr
 
 
 @operator("Range", static="limit delta", dynamic=True)
-def arange(start: Tensor, limit: Any, delta: Any, *, stash_type: int = 1) -> Tensor:
+def arange(
+    start: Tensor, limit: Any, delta: Any, *, follows_torch: bool, stash_type: int = 1
+) -> Tensor:
     first, limit, delta = scalar(values_of(start)), scalar(limit), scalar(delta)
     if delta == 0:
         raise ValueError("its step is zero; give another")
-    count = max(-int((first - limit) // delta), 0)
-    if isinstance(delta, float):
-        count = max(math.ceil(np.float32((limit - first) / delta)), 0)
+    if isinstance(delta, int):
+        count = -((first - limit) // delta)
+    elif follows_torch and xt.dtype(start) is not xt.float64:
+        # The module counted with Python's numbers, which the export has rounded.
+        count = math.ceil(np.float32((limit - first) / delta))
+    else:
+        count = math.ceil((limit - first) / delta)
+    count = max(count, 0)
     check_fits((count,), 8)
-    return xt.asarray(first + np.arange(count) * delta, dtype=xt.dtype(start), like=start)
+    values = first + np.arange(count) * delta
+    if values.dtype.kind == "i" and nearest(xt.int64, start) is not xt.int64:
+        return cast_like(beside(values, start), start)
+    return xt.asarray(values, dtype=xt.dtype(start), like=start)
 
 
 @operator("Reshape", static="shape")
@@ -68,6 +83,8 @@ def reshape(x: Tensor, shape: Ints, *, allowzero: int = 0) -> Tensor:
 
 @operator("Flatten")
 def flatten(x: Tensor, *, axis: int) -> Tensor:
+    if abs(axis) > rank(x):
+        raise IndexError(f"axis {axis} is out of range for {rank(x)} axes; check the input's rank")
     return xt.reshape(x, (math.prod(dims(x)[:axis]), math.prod(dims(x)[axis:])))
 
 
@@ -96,6 +113,8 @@ def expand(x: Tensor, shape: Ints) -> Tensor:
 
 @operator("Tile", static="repeats")
 def tile(x: Tensor, repeats: Ints) -> Tensor:
+    if len(repeats) != rank(x):
+        raise xt.ShapeError(f"it has {len(repeats)} repeats for {rank(x)} axes; give one for each")
     return xt.tile(x, tuple(repeats))
 
 
@@ -121,8 +140,12 @@ def split_into(
 ) -> tuple[Tensor, ...]:
     if not split:
         length, count = dims(x)[axis], num_outputs or outputs
+        if length % count and not num_outputs:
+            raise xt.ShapeError(f"an axis of {length} has no {count} equal parts; check the inputs")
         size = -(-length // count)
         split = [max(min(size, length - i * size), 0) for i in range(count)]
+    if len(split) != outputs:
+        raise xt.ShapeError(f"it has {len(split)} parts for {outputs} outputs; give one for each")
     return tuple(parts_of(x, split, axis))
 
 
@@ -132,13 +155,18 @@ def slice_of(
 ) -> Tensor:
     shape = dims(x)
     index = [slice(None)] * len(shape)
-    for i, axis in enumerate(range(len(starts)) if axes is None else axes):
-        length, step = shape[axis_in(axis, len(shape))], steps[i] if steps else 1
+    axes = [axis_in(axis, len(shape)) for axis in (range(len(starts)) if axes is None else axes)]
+    if len(set(axes)) < len(axes):
+        raise xt.ShapeError(f"the axes {axes} name one twice; give each once")
+    for i, axis in enumerate(axes):
+        length = shape[axis]
+        step = steps[i] if steps else 1
         start, end = [n + length if n < 0 else n for n in (starts[i], ends[i])]
         if step > 0:
             start, end = min(max(start, 0), length), min(max(end, 0), length)
         else:
-            start, end = max(min(start, length - 1), 0), min(max(end, -1), length)
+            start = max(min(start, length - 1), 0)
+            end = -1 if ends[i] in _NO_END else min(max(end, -1), length)
         if (start, end, step) != (0, length, 1):
             step = max(min(step, length + 1), -length - 1)
             index[axis] = slice(start, None if end < 0 else end, step)

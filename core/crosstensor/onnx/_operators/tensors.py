@@ -1,12 +1,13 @@
 """What operators ask of their tensors: shapes, values, dtypes and slices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray, Tensor
+from crosstensor._runtime.owners import adapter_of
 from crosstensor.onnx._places import beside, nearest
 
 Ints = Sequence[int]
@@ -52,9 +53,34 @@ def axis_in(axis: int, count: int) -> int:
     return axis % count
 
 
+def refuse_if(is_wrong: Tensor, error: Exception) -> None:
+    """Raise an error if any element is true: at once, or under `xt.jit` after the run."""
+    adapter_of(is_wrong).functions.refuse_if(is_wrong, error)
+
+
+def check_range(what: str, x: Tensor, lowest: int, highest: int) -> None:
+    """Refuse integers that lie outside a closed range."""
+    if adapter_of(x).functions.can_check(x):
+        is_outside = xt.logical_or(xt.less(x, lowest), xt.greater(x, highest))
+        refuse_if(is_outside, IndexError(f"{what} is out of range; give {lowest} to {highest}"))
+
+
 def cast(x: Tensor, dtype: xt.DType) -> Tensor:
     """Cast to a dtype, or to the one that the backend has in its stead."""
     return x if xt.dtype(x) is dtype else xt.astype(x, nearest(dtype, x), copy=False)
+
+
+def through_floats(function: Callable[..., Tensor], x: Tensor, *others: Tensor) -> Tensor:
+    """Compute with integers as floats, and cut the result to the dtype of the first."""
+    result = function(*[cast(each, xt.float64) for each in (x, *others)])
+    if xt.dtype(result) is not xt.float64:
+        adapter = adapter_of(result)
+        error = xt.ConversionError(
+            f"an integer result has more digits than float32, and {adapter.name} lacks float64; "
+            f"{adapter.inventory.advice}"
+        )
+        refuse_if(xt.greater(xt.abs(result), 2**24), error)
+    return cast_like(result, x)
 
 
 def cast_like(x: Tensor, like: Tensor) -> Tensor:
@@ -95,6 +121,8 @@ def padded(
 ) -> Tensor:
     """Pad the last axes. A negative width crops."""
     widths = [*[(0, 0)] * (rank(x) - len(widths)), *widths]
+    if any([n + low + high < 0 for n, (low, high) in zip(dims(x), widths, strict=True)]):
+        raise xt.ShapeError(f"the pads {widths} crop more than the shape {dims(x)} has; crop less")
     grown = [(max(low, 0), max(high, 0)) for low, high in widths]
     grows = any([max(pair) for pair in grown])
     if grows and mode == "constant":  # One end may crop more than the tensor has.

@@ -1,0 +1,61 @@
+"""Bringing a call's inputs to the dtypes that the model takes, without changing a value."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import crosstensor as xt
+from crosstensor._base.compilers import is_interpreted
+from crosstensor._base.typing import Tensor
+from crosstensor._runtime.owners import adapter_of
+from crosstensor.onnx._graph import Port
+from crosstensor.onnx._operators.tensors import cast, refuse_if
+from crosstensor.onnx._places import Place, is_host
+
+_INTEGERS = {"int", "uint"}
+
+
+def fitted(port: Port, x: Any, place: Place, recast: Mapping[str, xt.DType]) -> Any:
+    """Bring an input to the call's backend, in its port's dtype or the one that replaces that."""
+    if x is None:
+        return None
+    if isinstance(x, list):
+        return [fitted(port, each, place, recast) for each in x]
+    found = xt.dtype(x)
+    declared = port.dtype or found
+    if found.kind != declared.kind and not {found.kind, declared.kind} <= _INTEGERS:
+        raise TypeError(
+            f"input {port.name!r} is of {found.name}, and the model takes {declared.name}; "
+            "cast it with xt.astype"
+        )
+    wanted = recast.get(declared.name, declared)
+    held = place.adapter.inventory.nearest(wanted)
+    if found is held and held is wanted:
+        return place.put(x)
+
+    subject = f"input {port.name!r} has a value that does not fit"
+    advice = "check the values, or export the model with a wider dtype"
+    _check_fit(x, wanted, f"{subject} {wanted.name}, which the model takes; {advice}")
+    if held is not wanted:
+        lack = f"{place.adapter.name} lacks {wanted.name}; {place.adapter.inventory.advice}"
+        _check_fit(x, held, f"{subject} {held.name}, and {lack}")
+    if is_host(x) and found.kind in _INTEGERS and not is_interpreted():
+        x = cast(x, held)  # On its way to the backend it would pass through another dtype.
+    return cast(place.put(x), held)
+
+
+def _check_fit(x: Tensor, dtype: xt.DType, message: str) -> None:
+    """Refuse an integer that a cast would wrap around, and a float that it would make infinite."""
+    found = xt.dtype(x)
+    if found is dtype or not adapter_of(x).functions.can_check(x):
+        return
+    error = xt.ConversionError(message)
+    if found.kind in _INTEGERS:
+        if xt.iinfo(found).min < xt.iinfo(dtype).min:
+            refuse_if(xt.less(x, xt.iinfo(dtype).min), error)
+        if xt.iinfo(found).max > xt.iinfo(dtype).max:
+            refuse_if(xt.greater(x, xt.iinfo(dtype).max), error)
+    elif xt.finfo(found).max > xt.finfo(dtype).max:
+        is_beyond = xt.greater(xt.abs(x), float(xt.finfo(dtype).max))
+        refuse_if(xt.logical_and(is_beyond, xt.isfinite(x)), error)
