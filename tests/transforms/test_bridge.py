@@ -198,3 +198,61 @@ def test_going_back_into_the_callers_framework_never_crashes():
         "paddle raises",
         "mxnet raises",
     ]
+
+
+def assigned(variable, x):
+    variable.assign(x)
+    return variable
+
+
+def loaded(torch, x):
+    weight = torch.nn.Parameter(torch.zeros(2))
+    with torch.no_grad():
+        weight.copy_(x)
+    return weight
+
+
+INTO_A_VARIABLE = [
+    ("tensorflow", lambda tf, x: tf.Variable(x) * 3),
+    ("tensorflow", lambda tf, x: tf.Variable(x * 2) * x),
+    ("tensorflow", lambda tf, x: tf.Variable(x, trainable=False) * 3),
+    ("tensorflow", lambda tf, x: assigned(tf.Variable([0.0, 0.0]), x) * 3),
+    ("torch", lambda torch, x: torch.nn.Parameter(x) * x),
+    ("torch", lambda torch, x: torch.nn.Parameter(x.clone()) * 3),
+    ("torch", lambda torch, x: loaded(torch, x) * 3),
+]
+
+
+@pytest.mark.needs("jax", "torch")
+@pytest.mark.parametrize(("target", "function"), INTO_A_VARIABLE)
+def test_an_argument_that_is_put_into_a_variable_raises(target, function):
+    source = other_than(target)
+    bridged = xt.bridge(lambda x: function(framework(target), x), target)
+    x = make(source, [1, 2], "float32")
+    bridged(x)  # Without a gradient, nothing is lost.
+    with pytest.raises(xt.ConversionError, match="variable"):
+        xt.grad(lambda x: xt.sum(bridged(x)))(x)
+
+
+@pytest.mark.needs("torch", "tensorflow")
+def test_a_variable_that_cuts_no_gradient_is_allowed():
+    tf = framework("tensorflow")
+    twin, log = tf.Variable([1.0, 2.0]), tf.Variable([0.0, 0.0])
+
+    def function(x, data):
+        log.assign(x)
+        return x * twin + tf.Variable(tf.zeros_like(x)) + tf.Variable(data)
+
+    x, data = make("torch", [[1, 2], [5, 6]], "float32")
+    check(xt.grad(lambda x: xt.bridge(function, "tensorflow")(x, data).sum())(x), "torch", [1, 2])
+
+
+@pytest.mark.needs("jax", "torch")
+@on(*EAGER)
+def test_a_bridged_function_reads_only_the_arguments_that_need_no_gradient(backend):
+    bridged = xt.bridge(lambda x, y: xt.multiply(x, float(xt.wrap(y))), backend)
+    two = make(other_than(backend), 2, "float32")
+    for function in (bridged, xt.portable(bridged)):
+        check(xt.grad(function)(two, two), other_than(backend), 2)
+    with pytest.raises(xt.ConversionError, match="stop_gradient"):
+        xt.grad(bridged, 1)(two, two)

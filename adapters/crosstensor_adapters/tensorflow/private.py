@@ -1,5 +1,6 @@
-"""TensorFlow's private names. Without one, the backend is slower, and as right as with it."""
+"""TensorFlow's private names. Without one, the backend is slower, or lacks one check."""
 
+from contextlib import nullcontext
 from pkgutil import resolve_name
 from typing import Any
 
@@ -20,3 +21,15 @@ has_onednn = _found("tensorflow.python.util._pywrap_util_port:IsMklEnabled", lam
 
 xla_context = _found("tensorflow:__internal__.get_enclosing_xla_context", object)
 """Gives None if the graph that is being built is sure not to be compiled by XLA."""
+
+
+class _NoWatcher(nullcontext[Any]):
+    def __enter__(self) -> "_NoWatcher":
+        return self
+
+    def watched_variables(self) -> tuple[()]:
+        return ()
+
+
+VariableWatcher = _found("tensorflow.python.eager.record:VariableWatcher", _NoWatcher)
+"""A `with` block that lists the variables read in it. Without it, a bridge misses one mistake."""

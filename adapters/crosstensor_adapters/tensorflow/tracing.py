@@ -9,7 +9,7 @@ import tensorflow as tf
 from crosstensor import Shape
 from crosstensor.capabilities import Dimension, Tensor, Tracing, steps
 from crosstensor.capabilities.steps import Step
-from crosstensor_adapters.tensorflow.private import may_record
+from crosstensor_adapters.tensorflow.private import VariableWatcher, may_record
 
 _IDENTITIES = (
     "Identity",
@@ -74,6 +74,25 @@ class TensorFlowTracing(Tracing):
                 seen.add(y.op)
                 waiting += y.op.inputs
         return False
+
+    def weights_used(
+        self, function: Callable[[], Sequence[Tensor]], sources: Sequence[Tensor]
+    ) -> list[tuple[Tensor, bool]]:
+        made: list[tf.Variable] = []
+
+        def noting(create: Callable[..., tf.Variable], **options: Any) -> tf.Variable:
+            variable = create(**options)
+            value = options.get("initial_value")
+            # A tape also follows the `zeros_like` of a tensor, with which a state often starts.
+            if isinstance(value, tf.Tensor) and self.is_recorded(value) and value.numpy().any():
+                made.append(variable)
+            return variable
+
+        with tf.variable_creator_scope(noting), VariableWatcher() as watcher:
+            function()
+        # The watcher sees only the variables that train.
+        used = [*watcher.watched_variables(), *[x for x in made if not x.trainable]]
+        return [(x, any(x is new for new in made)) for x in used]
 
     def dimension(self, x: Tensor, axis: int) -> Dimension:
         return (x.dense_shape if self.adapter.is_sparse(x) else tf.shape(x))[axis]

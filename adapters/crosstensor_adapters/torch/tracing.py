@@ -40,6 +40,10 @@ def graph_nodes(results: Sequence[torch.Tensor]) -> Iterator[Any]:
             waiting += [earlier for earlier, _ in node.next_functions]
 
 
+def _memory(x: torch.Tensor) -> int:
+    return x.untyped_storage().data_ptr()
+
+
 def _has_tangent(x: torch.Tensor) -> bool:
     return unpack_dual(x).tangent is not None  # type: ignore[no-untyped-call]
 
@@ -94,6 +98,20 @@ class TorchTracing(Tracing):
         # A weight that the function closes over requires a gradient too, but not this one.
         ends = {get_gradient_edge(y).node for y in sources if y.requires_grad}
         return any(node in ends for node in graph_nodes([x]))
+
+    def weights_used(
+        self, function: Callable[[], Sequence[torch.Tensor]], sources: Sequence[torch.Tensor]
+    ) -> list[tuple[torch.Tensor, bool]]:
+        leaves = [node.variable for node in graph_nodes(function()) if hasattr(node, "variable")]
+        own = {id(x) for x in sources}
+        weights = [x for x in leaves if id(x) not in own and self._has_memory(x)]
+        # `Parameter(x)` and `parameter.data = x` keep the memory of `x`.
+        memories = {_memory(x) for x in sources if self._has_memory(x)}
+        return [(x, isinstance(x, torch.nn.Parameter) and _memory(x) in memories) for x in weights]
+
+    def _has_memory(self, x: torch.Tensor) -> bool:
+        is_plain = type(x) in (torch.Tensor, torch.nn.Parameter) and x.layout is torch.strided
+        return is_plain and x.numel() > 0 and not self.is_traced(x)
 
     def thread_settings(self) -> Callable[[], AbstractContextManager[Any]]:
         return partial(torch.set_grad_enabled, torch.is_grad_enabled())

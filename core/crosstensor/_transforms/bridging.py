@@ -2,12 +2,15 @@
 
 from __future__ import annotations  # torch.compile fails on those of inner functions.
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any
 
 from crosstensor._base.compilers import is_interpreted
-from crosstensor._base.errors import UnsupportedError
+from crosstensor._base.errors import ConversionError, UnsupportedError
 from crosstensor._base.typing import Tensor
+from crosstensor._functions import all as every
+from crosstensor._functions import equal, ones_like
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.reads import is_differentiated
@@ -16,7 +19,13 @@ from crosstensor._runtime.scope import enclosing
 from crosstensor._runtime.selection import use
 from crosstensor._transfer.targets import Target
 from crosstensor._transfer.to import move
-from crosstensor._transforms.arguments import Site, check_callable, is_floating, named_after
+from crosstensor._transforms.arguments import (
+    Site,
+    check_callable,
+    is_floating,
+    named_after,
+    with_values,
+)
 from crosstensor._transforms.custom import apply_rules
 from crosstensor._transforms.gradients import stop_gradient, vjp
 from crosstensor._trees.templates import partition
@@ -34,7 +43,7 @@ def bridge(fn: Callable[..., Any], /, backend: str) -> Callable[..., Any]:
 
     Gradients reach the tensors among the arguments, and none that `fn` closes over. The bridge is
     eager and of first order: under compilation, `vmap` or a second derivative it raises
-    UnsupportedError.
+    UnsupportedError. A gradient ends at a variable, so `fn` must not put an argument into one.
 
     >>> import jax, torch
     >>> x = torch.zeros(2, requires_grad=True)
@@ -52,7 +61,8 @@ def bridge(fn: Callable[..., Any], /, backend: str) -> Callable[..., Any]:
                 return fn(*args, **kwargs)
         if is_interpreted() or "jit" in enclosing() or "vmap" in enclosing():
             site.adapter.transforms.refuse(_NOT_EAGER)
-        crossing = _Crossing(fn, site, far)
+        floats = partition(with_values((args, kwargs)), is_floating)[0]
+        crossing = _Crossing(fn, site, far, [_needs_gradient(site, x) for x in floats])
         rules = crossing.call, crossing.forward, crossing.backward
         return apply_rules("bridge", (args, kwargs), *rules, identity=crossing, refusal=_NOT_TWICE)
 
@@ -62,8 +72,14 @@ def bridge(fn: Callable[..., Any], /, backend: str) -> Callable[..., Any]:
 class _Crossing:
     """One call of a bridged function."""
 
-    def __init__(self, fn: Callable[..., Any], site: Site, far: Adapter) -> None:
-        self.fn, self.site, self.far = fn, site, far
+    def __init__(
+        self, fn: Callable[..., Any], site: Site, far: Adapter, are_wanted: Sequence[bool]
+    ) -> None:
+        self.fn = fn
+        self.site = site
+        self.far = far
+        self.are_wanted = are_wanted
+        """For each floating tensor among the arguments, whether the caller wants its gradient."""
         self.settings = far.tracing.thread_settings()  # A backward pass may have its own thread.
 
     def call(self, *arguments: Any) -> Any:
@@ -71,8 +87,24 @@ class _Crossing:
 
     def forward(self, *arguments: Any) -> tuple[Any, Callable[[Any], Any]]:
         tensors, template = partition(self._over(arguments), is_floating)
-        # An input rides along, so that there is a floating result whatever `fn` returns.
-        (output, _), pullback = vjp(lambda *x: (self._run(template.fill(x)), x[0]), *tensors)
+        weights: list[tuple[Tensor, bool]] = []
+
+        def differentiated(*sources: Tensor) -> tuple[Any, Tensor]:
+            pairs = zip(sources, self.are_wanted, strict=True)
+            given = [x if is_wanted else stop_gradient(x) for x, is_wanted in pairs]
+            wanted = list(compress(sources, self.are_wanted))
+            outputs = []
+
+            def run() -> Sequence[Tensor]:
+                outputs.append(self._run(template.fill(given)))
+                return [y for y in partition(outputs, is_floating)[0] if self.far.owns(y)]
+
+            weights.extend(self.far.tracing.weights_used(run, wanted))
+            # An input rides along, so that there is a floating result whatever `fn` returns.
+            return outputs[0], sources[0]
+
+        (output, _), pullback = vjp(differentiated, *tensors)
+        self._check_no_weight_holds_an_argument(weights, tensors, output, pullback)
 
         def pull(cotangent: Any) -> Any:
             with self.settings():
@@ -83,6 +115,30 @@ class _Crossing:
 
     def backward(self, pull: Callable[[Any], Any], cotangent: Any) -> Any:
         return pull(cotangent)
+
+    def _check_no_weight_holds_an_argument(
+        self,
+        weights: Sequence[tuple[Tensor, bool]],
+        tensors: Sequence[Tensor],
+        output: Any,
+        pullback: Callable[[Any], Any],
+    ) -> None:
+        """Raise if `fn` used a variable into which it had put a differentiated argument."""
+        if any(is_made_from_argument for _, is_made_from_argument in weights):
+            raise _cut_by_variable(self.far)
+        # An assignment leaves no trace but this: a weight equals an argument that has no gradient.
+        suspects = [
+            place
+            for place, x in enumerate(tensors)
+            if self.are_wanted[place] and any(_are_equal(self.far, x, w) for w, _ in weights)
+        ]
+        if not suspects:
+            return
+        results, template = partition(output, is_floating)
+        ones = template.for_gradients().fill([ones_like(y) for y in results])
+        gradients = pullback((ones, None))
+        if any(not self.far.to_numpy(gradients[place]).any() for place in suspects):
+            raise _cut_by_variable(self.far)
 
     def _run(self, arguments: Any) -> Any:
         args, kwargs = arguments
@@ -102,6 +158,26 @@ class _Crossing:
             return template.fill([_moved(x, near, None) for x in tensors])
         moved = [_moved(x, near, near.device(likes[0])) for x in tensors]
         return template.fill([near.functions.conform(x, likes[0]) for x in moved])
+
+
+def _needs_gradient(site: Site, x: Tensor) -> bool:
+    adapter = site.adapter
+    return site.owns(x) and not adapter.is_sparse(x) and adapter.tracing.carries_gradient(x)
+
+
+def _are_equal(adapter: Adapter, x: Tensor, weight: Tensor) -> bool:
+    shape = adapter.static_shape(x)
+    if shape != adapter.static_shape(weight) or 0 in (shape or ()):
+        return False
+    return bool(adapter.to_numpy(every(equal(x, weight))))
+
+
+def _cut_by_variable(adapter: Adapter) -> ConversionError:
+    return ConversionError(
+        f"the bridged function put an argument into a {adapter.name} variable, where its gradient "
+        "ends; compute with the argument itself, as a layer's stateless or functional call does, "
+        "or make it a constant with xt.stop_gradient before it crosses"
+    )
 
 
 def _is_tensor(x: object) -> bool:

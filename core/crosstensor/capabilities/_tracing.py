@@ -43,6 +43,17 @@ class Tracing(Capability):
         """Tell whether a gradient can flow from `x` to a tensor that `vjp` gave its function."""
         return self.is_recorded(x)
 
+    def weights_used(
+        self, function: Callable[[], Sequence[Tensor]], sources: Sequence[Tensor]
+    ) -> list[tuple[Tensor, bool]]:
+        """Run a function of some tensors that `vjp` gave it, and list the variables that it used.
+
+        The function returns its floating results. With each variable comes whether it is known to
+        have been made from those tensors. A framework that cannot tell lists none.
+        """
+        function()
+        return []
+
     def thread_settings(self) -> Callable[[], AbstractContextManager[Any]]:
         """Return a maker of `with` blocks in which other threads compute as this one does now."""
         return nullcontext
