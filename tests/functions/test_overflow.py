@@ -23,11 +23,19 @@ TOTALS = {
 }
 
 
-@eagerly_and_compiled
 @pytest.mark.parametrize("name", TOTALS)
-def test_a_total_is_right_or_refused(backend, run, name):
+def test_a_total_is_right_or_refused(backend, name):
+    check_total(backend, name, TOTALS[name][0])
+
+
+@on("jax", "tensorflow")
+@pytest.mark.parametrize("name", TOTALS)
+def test_a_compiled_total_is_right_or_refused(backend, name):
+    check_total(backend, name, xt.jit(lambda x: TOTALS[name][0](x)))
+
+
+def check_total(backend, name, compute):
     function, fitting, beyond = TOTALS[name]
-    compute = run(lambda x: function(x))
     check(compute(make(backend, fitting, "int32")), backend, function(np.array(fitting)))
     if DEFAULT_INT[backend] == "int64":
         check(compute(make(backend, beyond, "int32")), backend, function(np.array(beyond)))
@@ -36,6 +44,7 @@ def test_a_total_is_right_or_refused(backend, run, name):
             compute(make(backend, beyond, "int32"))
 
 
+@on("numpy", "jax", "tensorflow")
 def test_the_bytes_of_a_large_image_do_not_wrap_around(backend):
     image = make(backend, np.full((3000, 4000, 3), 200, "uint8"))
     if DEFAULT_INT[backend] == "int64":

@@ -35,11 +35,23 @@ from crosstensor_adapters.dask.wholes import (
 )
 
 _ACCURATE = ALL - HALVES
+_SHORT_PRODUCT = 2**15
+"""The longest inner axis of a chunk, along which NumPy's products keep their digits in float32."""
 _INDEX = np.dtype("int64")
 
 
 def _reduction(function: Callable[..., Array]) -> Callable[..., Array]:
     return lambda x, axes, keepdims: function(x, axes, keepdims=keepdims)
+
+
+def _sum(x: Array, axes: Axes, keepdims: bool) -> Array:
+    if x.dtype.kind not in "fc":
+        return da.sum(x, axes, keepdims=keepdims)
+    return da.reduction(x, _sum_of_chunk, _sum_of_chunk, axes, keepdims, x.dtype)
+
+
+def _sum_of_chunk(chunk: Any, axis: Axes, keepdims: bool) -> Any:
+    return run(partial(xt.sum, axis=axis, keepdims=keepdims), chunk)
 
 
 def _ends(dtype: np.dtype[Any]) -> tuple[Any, Any]:
@@ -97,9 +109,11 @@ def _svd(x: Any, full: bool) -> Any:
 
 
 class DaskFunctions(DaskScientific):
+    adds_in_sequence = ("cumulative_sum",)  # The other long sums are cut up in each chunk's task.
+
     permute_dims = native(da.transpose)
 
-    sum = native(_reduction(da.sum), _ACCURATE)
+    sum = native(_sum, _ACCURATE)
     prod = native(_reduction(da.prod), _ACCURATE)
     max = native(_extreme(np.max, 0))
     min = native(_extreme(np.min, 1))
@@ -276,6 +290,9 @@ class DaskFunctions(DaskScientific):
     @serves(_ACCURATE - BOOL)
     def matmul(self, x1: Array, x2: Array) -> Array:
         if is_known(x1.shape, x2.shape):
+            if x1.dtype.kind in "fc" and x1.chunksize[-1] > _SHORT_PRODUCT:
+                wide = np.promote_types(x1.dtype, "float64")
+                return da.matmul(x1.astype(wide), x2.astype(wide)).astype(x1.dtype)
             return da.matmul(x1, x2).astype(x1.dtype)
         if x2.ndim == 2:  # Each chunk of rows meets the whole of the other.
             product = resized(x1, x1.ndim - 1, x2.shape[1])

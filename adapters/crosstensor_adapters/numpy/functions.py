@@ -32,6 +32,8 @@ _WHOLE = slice(None)
 _HAS_WEAK_NUMBERS = np.lib.NumpyVersion(np.__version__) >= "2.0.0"
 _EINSUM_BY_LOOPS = 2**14
 """The most products that NumPy's own loops take sooner than BLAS can be set to work."""
+_SHORT_SUM = 2**12
+"""The most terms that are left to a function which may add them in sequence."""
 
 _total: Callable[..., HostArray] = np.add.reduce
 
@@ -62,6 +64,8 @@ _sum, _max, _min = _reduction(np.add), _reduction(np.maximum), _reduction(np.min
 
 
 class NumPyFunctions(NumPyScientific):
+    adds_in_sequence = {*NumPyScientific.adds_in_sequence, "sum", "mean", "cumulative_sum"}
+
     concat = native(np.concatenate)
     stack = native(np.stack)
     tile = native(np.tile)
@@ -133,6 +137,7 @@ class NumPyFunctions(NumPyScientific):
             reshape=np.ndarray.reshape,
             swapaxes=np.ndarray.swapaxes,
             plain=plain,
+            size=operator.attrgetter("size"),
             with_number=self._with_number if _HAS_WEAK_NUMBERS else None,
             takes_empty=(
                 "matmul",
@@ -155,6 +160,17 @@ class NumPyFunctions(NumPyScientific):
                 "add_rows",
             ),
         )
+
+    def terms_in_tree(self, x: HostArray, axes: tuple[int, ...]) -> int:
+        # NumPy adds in pairs along its innermost loop, which follows the order in memory.
+        count = 1
+        for axis in sorted(range(x.ndim), key=lambda axis: abs(x.strides[axis])):
+            if x.shape[axis] == 1:
+                continue
+            if axis not in axes or x.strides[axis] != count * x.itemsize:
+                break
+            count *= x.shape[axis]
+        return count
 
     def _with_number(self, name: str, dtype: DType, place: int) -> Kernel | None:
         kernel, served = self.natives[name]
@@ -248,6 +264,8 @@ class NumPyFunctions(NumPyScientific):
 
     @serves(WIDE_FLOATS)
     def var(self, x: HostArray, axes: Axes, keepdims: bool, correction: float) -> HostArray:
+        if x.size > _SHORT_SUM:
+            return super().var(x, axes, keepdims, correction)
         return x.var(axes, ddof=correction, keepdims=keepdims)
 
     @serves(_LAPACK)
@@ -270,7 +288,8 @@ class NumPyFunctions(NumPyScientific):
         return padded
 
     def sum_as(self, x: HostArray, axes: Axes, keepdims: bool, dtype: DType) -> Any:
-        if dtype.name in HALVES or x.dtype.kind == "V":
+        is_long = x.size > _SHORT_SUM and dtype.name in ("float32", "complex64")
+        if is_long or dtype.name in HALVES or x.dtype.kind == "V":
             return super().sum_as(x, axes, keepdims, dtype)
         return np.asarray(_total(x, axes, dtype.dtype, None, keepdims))
 

@@ -1,6 +1,7 @@
 """Paddle's kernels."""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -30,6 +31,8 @@ from crosstensor_adapters.paddle.transforms import alike
 _REAL = WIDE_FLOATS | WIDE_INTS
 _WIDE = _REAL | COMPLEX
 _LAPACK = WIDE_FLOATS | COMPLEX
+_SHORT_SUM = 2**12
+"""The most terms that are left to a function which adds them in sequence."""
 
 
 def _reduction(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -88,6 +91,7 @@ def _transform(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
 class PaddleFunctions(PaddleScientific):
     failures = (ValueError, RuntimeError)
+    adds_in_sequence = {*Functions.adds_in_sequence, "sum", "mean", "cumulative_sum"}
 
     zeros_like = native(paddle.zeros_like, _REAL)
     stack = native(lambda arrays, axis: paddle.stack(alike(arrays), axis))
@@ -106,7 +110,6 @@ class PaddleFunctions(PaddleScientific):
     min = native(_extreme(paddle.amin), _REAL)
     any = native(_reduction(paddle.any))
     all = native(_reduction(paddle.all))
-    mean = native(_reduction(paddle.mean), WIDE_FLOATS)
     cumulative_sum = native(paddle.cumsum, _REAL)
     # The time of its gradient grows with the square of the length.
     cumulative_prod = without_gradient(paddle.cumprod, _running_product, _WIDE)
@@ -144,12 +147,22 @@ class PaddleFunctions(PaddleScientific):
             # Sparse tensors have the class of dense ones, and their `layout` too.
             traits=lambda x: (x.dtype.value, x.is_dense()),
             shape=lambda x: tuple(x.shape),
+            size=operator.attrgetter("size"),
             with_number=with_number,
             slices=True,
             basic_indexing=True,
             reshape=paddle.reshape,
             plain={name: getattr(paddle, name) for name in ("sum", "mean", "matmul")},
         )
+
+    def terms_in_tree(self, x: Tensor, axes: tuple[int, ...]) -> int:
+        return math.prod([abs(n) for n in x.shape]) if len(axes) == x.ndim else 1
+
+    @serves(WIDE_FLOATS)
+    def mean(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
+        if math.prod(x.shape) > _SHORT_SUM:  # Unlike the sum, it adds a whole tensor in sequence.
+            return super().mean(x, axes, keepdims)
+        return paddle.mean(x, axes, keepdim=keepdims)
 
     def reshape(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor:
         # Paddle reads 0 as "keep this axis". It infers one length of zero, but not several.
@@ -184,7 +197,9 @@ class PaddleFunctions(PaddleScientific):
 
     @serves(WIDE_FLOATS)
     def vector_norm(self, x: Tensor, axes: Axes, keepdims: bool, order: float) -> Tensor:
-        if order != 2 or len(axes or ()) != 2 or self.adapter.tracing.carries_gradient(x):
+        is_of_matrices = order == 2 and len(axes or ()) == 2
+        is_short = math.prod(x.shape) <= _SHORT_SUM
+        if not (is_of_matrices and is_short) or self.adapter.tracing.carries_gradient(x):
             return super().vector_norm(x, axes, keepdims, order)
         return paddle.linalg.matrix_norm(x, "fro", axes, keepdims)
 

@@ -1,5 +1,6 @@
 """TensorFlow's kernels."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -38,6 +39,8 @@ _NUMBERS = ALL - BOOL
 _ACCURATE = _NUMBERS - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
 _COMMON = WIDE_FLOATS | WIDE_INTS
+_SHARED_ROWS = 2**12
+"""From this many rows on, a copy of them takes longer than two more ops."""
 _MOST_AXES = 5
 """The most axes that the kernels of points take."""
 
@@ -107,6 +110,7 @@ def _swapaxes(x: Tensor, axis1: int, axis2: int) -> Tensor:
 
 class TensorFlowFunctions(TensorFlowScientific):
     broadcast_axes = 5
+    adds_in_sequence = {*Functions.adds_in_sequence, "sum", "mean", "cumulative_sum"}
     failures = (tf.errors.InvalidArgumentError,)
 
     zeros_like = native(tf.zeros_like)
@@ -166,9 +170,14 @@ class TensorFlowFunctions(TensorFlowScientific):
             NEUTRAL,
             traits=("dtype",),
             shape=lambda x: tuple(x.shape),
+            size=lambda x: math.prod(x.shape),
             swapaxes=_swapaxes,
             plain=plain,
         )
+
+    def terms_in_tree(self, x: Tensor, axes: tuple[int, ...]) -> int:
+        are_last = min(axes) + len(axes) == x.shape.rank
+        return math.prod([x.shape[axis] or 1 for axis in axes]) if are_last else 1
 
     def full(
         self, shape: Sequence[Dimension], value: Any, dtype: DType, device: str | None
@@ -219,7 +228,12 @@ class TensorFlowFunctions(TensorFlowScientific):
         if not _are_ints([*dims, *given]):
             return x[tuple(slices)]
         bounds = zip(*[each.indices(n) for each, n in zip(slices, dims, strict=True)], strict=True)
-        begin, end, strides = map(ints, bounds)
+        begin, end, strides = bounds
+        if begin == (0,) and strides == (1,) and len(shape) > 1 and end[0] >= _SHARED_ROWS:
+            # The start of a vector shares its memory, where narrow rows would be copied.
+            kept = [end[0], *shape[1:]]
+            return self.reshape(self.strided(self.flatten(x), [slice(math.prod(kept))]), kept)
+        begin, end, strides = ints(begin), ints(end), ints(strides)
         return tf.raw_ops.StridedSlice(input=x, begin=begin, end=end, strides=strides)
 
     @serves(_LAPACK | WIDE_INTS)

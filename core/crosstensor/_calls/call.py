@@ -2,6 +2,7 @@
 
 from __future__ import annotations  # torch.compile fails on those of inner functions.
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise, zip_longest
 from typing import Any, TypeAlias
@@ -20,6 +21,7 @@ from crosstensor._calls.overflow import check_cast, check_sums
 from crosstensor._calls.results import as_tensor, blank
 from crosstensor._calls.signatures import TensorClass
 from crosstensor._kernels.declarations import HALVES, Kernel
+from crosstensor._kernels.summation import REMEDIES
 from crosstensor._kernels.table import kernel_for
 from crosstensor._runtime.adapter import Adapter
 
@@ -153,15 +155,37 @@ class Call:
     def kernel(self, name: str, dtype: DType) -> Kernel:
         """Return the quickest form of one of the backend's `Functions`."""
         quick = self.path and self._lookup(self.path.kernels, name, dtype)
-        return quick or kernel_for(self.functions, name, dtype)
+        if not quick:
+            return kernel_for(self.functions, name, dtype)
+        if not self._adds_in_sequence(name, dtype):
+            return quick
+        return self._while_short(name, quick, kernel_for(self.functions, name, dtype))
 
     def layer(self, name: str, dtype: DType) -> Kernel:
         """Return one of the backend's `Layers`."""
         return kernel_for(self.adapter.layers, name, dtype)
 
-    def plain(self, name: str, dtype: DType) -> Kernel | None:
-        """Return the form of a kernel that takes no options, if the class has one."""
-        return None if self.path is None else self._lookup(self.path.plain, name, dtype)
+    def plain(self, name: str, dtype: DType, general: Plan | None = None) -> Kernel | None:
+        """Return the form of a kernel that takes no options, if the class has one.
+
+        A kernel that adds needs a `general` plan too, which takes the long sums.
+        """
+        quick = None if self.path is None else self._lookup(self.path.plain, name, dtype)
+        if quick is None or not self._adds_in_sequence(name, dtype):
+            return quick
+        assert general is not None
+        return self._while_short(name, quick, general)
+
+    def _adds_in_sequence(self, name: str, dtype: DType) -> bool:
+        return name in self.functions.adds_in_sequence and dtype.kind in INEXACT
+
+    def _while_short(self, name: str, quick: Kernel, careful: Kernel) -> Kernel:
+        """Choose between two forms of a kernel, sooner than the guard of the careful one can."""
+        assert self.path is not None
+        short, _, place = REMEDIES[name]
+        shape = self.shape_reader
+        size = self.path.size or (lambda x: math.prod([n or 1 for n in shape(x) or ()]))
+        return lambda *args: quick(*args) if size(args[place]) <= short else careful(*args)
 
     def number_kernel(self, name: str, dtype: DType, number: Operand) -> Kernel | None:
         """Return the form of a kernel that takes an operand as a number, if the class has one."""

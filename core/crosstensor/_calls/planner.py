@@ -27,6 +27,7 @@ from crosstensor._calls.signatures import (
 )
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import find_adapter, not_a_tensor, unwrapper_among
+from crosstensor._runtime.reads import check_read
 from crosstensor._runtime.wrappers import Wrapper, wrapper_among
 
 _LONG_INTS = ("int64", "uint64")
@@ -97,6 +98,7 @@ class Planner:
         unwrap = unwrapper_among(values)
         if unwrap is not None:
             return self._unwrapping(unwrap, name, options)
+        check_read(options, "taking it as a plain number")  # A rule computes with it in Python.
         return self._plan(name, self._operands(values), values, options, None, {})[0]
 
     def explain(self, name: Any, values: Sequence[Any], options: Sequence[Any]) -> None:

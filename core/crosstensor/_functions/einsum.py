@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from string import ascii_letters
 
-from crosstensor._base.dtypes import STANDARD
+from crosstensor._base.dtypes import INEXACT, STANDARD
 from crosstensor._base.errors import ShapeError, a_type
 from crosstensor._base.shape import Shape
 from crosstensor._base.typing import Dimension, Dims, Tensor, TensorT
@@ -13,6 +14,8 @@ from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import TENSOR, Operand
 from crosstensor._calls.results import as_tensor
 from crosstensor._calls.signatures import SHAPES
+from crosstensor._kernels.formulas.einsum import contract
+from crosstensor._kernels.summation import LONG, is_long_product
 
 MAX_OPERANDS = 64
 
@@ -64,6 +67,9 @@ def _einsum(call: Call, operands: list[Operand], subscripts: str) -> Plan:
     ]
     kernel, equation = call.kernel("einsum", dtype), f"{','.join(terms)}->{result}"
     has_gone = any(gone)
+    count = terms_in_each_sum(subscripts, shapes)
+    if dtype.kind in INEXACT and (count or 0) > LONG:
+        kernel = _for_long_sums(call, kernel, count or 0, len(operands))
 
     def plan(*tensors: Tensor) -> Tensor:
         if has_gone:
@@ -74,7 +80,19 @@ def _einsum(call: Call, operands: list[Operand], subscripts: str) -> Plan:
         return functions.cast(kernel(equation, tensors), dtype)
 
     contracted = call.finished(call.fused(plan), len(result))
-    return call.unless_wrapped(contracted, lambda *_: terms_in_each_sum(subscripts, shapes))
+    return call.unless_wrapped(contracted, lambda *_: count)
+
+
+def _for_long_sums(call: Call, kernel: Plan, count: int, arity: int) -> Plan:
+    """Where digits are at stake, go by `sum` and `matmul`, which cut a long sum into blocks."""
+    functions = call.functions
+
+    def careful(equation: str, tensors: Sequence[Tensor]) -> Tensor:
+        if arity > 1 and not is_long_product(functions, tensors[0], count):
+            return kernel(equation, tensors)
+        return contract(functions, equation, tensors)
+
+    return careful
 
 
 def terms_in_each_sum(subscripts: str, shapes: list[Dims]) -> int | None:

@@ -42,9 +42,6 @@ def _multiplying(call: Call, a: Operand, b: Operand) -> Plan:
     added = tuple([axis for axis, dims in ((last - 1, left), (last, right)) if len(dims) == 1])
     if not (added or is_blank):
         return kernel
-    plain = None if is_blank or last > 1 else call.plain("matmul", dtype)
-    if plain is not None:
-        return call.finished(plain, last + 1 - len(added))
 
     def plan(a: Tensor, b: Tensor) -> Tensor:
         one = functions.expand_dims(a, 0) if len(left) == 1 else a
@@ -59,7 +56,12 @@ def _multiplying(call: Call, a: Operand, b: Operand) -> Plan:
             product = kernel(one, other)
         return functions.squeeze(product, added) if added else product
 
-    return call.finished(plan if is_blank else call.fused(plan), last + 1 - len(added))
+    rank = last + 1 - len(added)
+    if is_blank:
+        return call.finished(plan, rank)
+    general = call.fused(plan)
+    plain = None if last > 1 else call.plain("matmul", dtype, general)
+    return call.finished(plain or general, rank)
 
 
 def _check_product(left: Dims, right: Dims) -> None:

@@ -55,9 +55,11 @@ def _sum(call: Call, x: Operand, axis: AxisLike, asked: DTypeLike, keepdims: boo
         if not _is_narrow(total, asked):
             return plan
         return _checking_sums(call, plan, lambda x: functions.summed(x, axes, keepdims), axes)
-    plain = call.plain("sum", dtype) if x.rank and axes is None and not keepdims else None
     kernel = call.kernel("sum", dtype)
-    return plain or call.finished(call.fused(lambda x: kernel(x, axes, keepdims)), rank)
+    general = call.finished(call.fused(lambda x: kernel(x, axes, keepdims)), rank)
+    if x.rank and axes is None and not keepdims:
+        return call.plain("sum", dtype, general) or general
+    return general
 
 
 def _is_narrow(total: DType, asked: DTypeLike) -> bool:
@@ -348,9 +350,11 @@ def reducing(
     if axes == () or x.rank == 0:  # Each element stands alone.
         last = len(x.dims)
         return call.finished(lambda x: kernel(expand_dims(x, last), (last,), False, *options))
-    plain = call.plain(name, x.dtype) if x.rank and not (axes or keepdims or options) else None
     plan = call.fused(lambda x: kernel(x, axes, keepdims, *options))
-    return plain or call.finished(plan, _rank_left(x, axes, keepdims))
+    general = call.finished(plan, _rank_left(x, axes, keepdims))
+    if x.rank and not (axes or keepdims or options):
+        return call.plain(name, x.dtype, general) or general
+    return general
 
 
 def _check_reach_back(call: Call, x: Operand, axis: AxisLike) -> None:

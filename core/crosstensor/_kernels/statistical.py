@@ -35,6 +35,13 @@ class Statistical(Capability):
         """The result may have a wider integer dtype."""
         raise self.unsupported("sum")
 
+    def terms_in_tree(self: Functions, x: Tensor, axes: tuple[int, ...]) -> int:
+        """Say how many terms of a long sum the kernel adds in a tree, before it adds in sequence.
+
+        It is asked where `adds_in_sequence` names `sum`.
+        """
+        return 1
+
     def sum_as(self: Functions, x: Tensor, axes: Axes, keepdims: bool, dtype: DType) -> Tensor:
         """Sum in another dtype."""
         return self.sum(self.cast(x, dtype), axes, keepdims)

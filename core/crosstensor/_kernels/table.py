@@ -10,10 +10,14 @@ from crosstensor._base.errors import suggestion
 from crosstensor._kernels.capability import Capability
 from crosstensor._kernels.coverage import by_dtype, routes
 from crosstensor._kernels.declarations import ALL, Declaration, Kernel, declarations_of
+from crosstensor._kernels.summation import USUALLY_IN_SEQUENCE, guarded
 
 
 class KernelTable(Capability):
     """The base of `Functions` and `Layers`."""
+
+    adds_in_sequence: Collection[str] = USUALLY_IN_SEQUENCE
+    """The backend's own kernels that add term after term, whose long sums the core cuts up."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -29,7 +33,10 @@ class KernelTable(Capability):
             is_helper = declaration.opt_in and not _is_kernel(member)
             own, served = getattr(self, name), () if is_helper else _served_by(member)
             derived = self._prepared(name, MethodType(getattr(base, name), self))
-            table = routes(functions, declaration, own, served, derived)
+            careful = own
+            if served and name in self.adds_in_sequence:
+                careful = guarded(self.adapter, name, own, derived)
+            table = routes(functions, declaration, careful, served, derived)
             table = self._mended(name, declaration, table)
             if not is_helper and declaration.operands:
                 setattr(self, name, by_dtype(self.adapter, declaration, table))

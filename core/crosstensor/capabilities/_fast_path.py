@@ -46,6 +46,7 @@ class FastPath:
         basic_indexing: Whether the class also reads None, `...` and positive steps as NumPy does.
         takes_empty: The public functions whose kernels, given an empty tensor, raise or give the
             right result in every dtype. A plan for them does not look for one.
+        size: A quick way to the number of a tensor's elements. By default it is read off `shape`.
     """
 
     def __init__(
@@ -65,12 +66,14 @@ class FastPath:
         checks_indices: Collection[str] = (),
         basic_indexing: bool = False,
         takes_empty: Collection[str] = (),
+        size: Callable[[Tensor], int] | None = None,
     ) -> None:
         self.functions, self.dtypes, self.layout, self.slices = functions, dtypes, layout, slices
         self.reshape, self.swapaxes = reshape or functions.reshape, swapaxes
         self.checks_shapes, self.traits, self.shape = checks_shapes, traits, shape
         self.with_number, self.checks_indices = with_number, checks_indices
         self.basic_indexing, self.takes_empty = basic_indexing, takes_empty
+        self.size = size
         self.kernels: dict[str, dict[Hashable, Kernel]] = {}
         """The backend's own kernels, by name and by dtype. Plans look here first."""
         for name, (kernel, served) in functions.natives.items():

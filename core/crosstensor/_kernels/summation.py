@@ -1,0 +1,326 @@
+"""Long sums, for kernels that add their terms one after another.
+
+Such a kernel loses digits as its total grows: in float32, 2**24 + 1 is 2**24. So a long axis is cut
+into blocks, the kernel sums each block, and those sums are summed in their turn. A table of kernels
+names those that need this in `adds_in_sequence`. Each gets a guard, which passes short sums on.
+A length that is known only at run time counts as short.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from crosstensor._base import dtypes
+from crosstensor._base.dtypes import INEXACT
+from crosstensor._base.typing import HostArray, Tensor
+from crosstensor._kernels.declarations import HALVES, Kernel
+from crosstensor._kernels.terms import Term
+
+if TYPE_CHECKING:
+    from crosstensor._kernels.statistical import Axes
+    from crosstensor._runtime.adapter import Adapter
+    from crosstensor.capabilities import Functions
+
+LONG = 2**12
+"""The most terms that are added in sequence. At worst, that costs float32 three of its digits."""
+
+LONG_PRODUCT = 2**16
+"""The same for a product of matrices, whose kernels keep several totals."""
+
+_WIDE = 16
+_LONG_WIDE_PRODUCT = 2**18
+"""The same where the result has `_WIDE` rows and columns. Those kernels have blocks already."""
+
+_LONG_SOFTMAX = 2**18
+"""The same for a softmax along the last axis, which vector instructions share out."""
+
+_BLOCKS = (256, 250, 200, 192, 160, 128, 125, 100, 96, 80, 64)
+_ROW = 40
+_SHORTEST_SET = 512
+_SAMPLE_STEP = 251
+
+
+class Remedy(NamedTuple):
+    """What stands in for a kernel whose first operand has more than `short` elements."""
+
+    short: int
+    run: Callable[..., Tensor]
+    """It takes the backend's functions, the kernel, its derivation, and the kernel's arguments."""
+    place: int = 0
+    """The argument that is measured, where it is not the first."""
+
+
+def guarded(adapter: Adapter, name: str, kernel: Kernel, derivation: Kernel) -> Kernel:
+    """Return a kernel that is right for long sums too."""
+    short, remedy, place = REMEDIES[name]
+
+    def guard(*args: Any) -> Tensor:
+        dims = adapter.static_shape(args[place])
+        if dims is None or _known_size(dims) <= short:
+            return kernel(*args)
+        if adapter.dtype(args[0]).kind not in INEXACT:
+            return kernel(*args)
+        return remedy(adapter.functions, kernel, derivation, *args)
+
+    return guard
+
+
+def _known_size(dims: Sequence[int | None]) -> int:
+    return math.prod([n for n in dims if n is not None])
+
+
+def _lengths(functions: Functions, x: Tensor) -> list[int]:
+    """Return the static shape, with 1 for each length that is not known."""
+    return [1 if n is None else n for n in functions.adapter.static_shape(x) or ()]
+
+
+def _is_on_host(functions: Functions, x: Tensor) -> bool:
+    """An accelerator's kernels add in a tree, as that is how they keep its cores busy."""
+    return functions.adapter.device(x).startswith("cpu")
+
+
+def _is_single(functions: Functions, x: Tensor) -> bool:
+    """Doubles have digits to spare. They are blocked only where that takes no longer."""
+    return dtypes.real_part(functions.adapter.dtype(x)).bits <= 32
+
+
+def _without_halves(functions: Functions, x: Tensor) -> Tensor:
+    """The sums of the blocks must not be rounded to 16 bits."""
+    is_half = functions.adapter.dtype(x).name in HALVES
+    return functions.cast(x, dtypes.float32) if is_half else x
+
+
+def _cut(functions: Functions, x: Tensor, axis: int, *lengths: int) -> Tensor:
+    """Turn the start of an axis into several axes of these lengths."""
+    if math.prod(lengths) < _lengths(functions, x)[axis]:
+        x = functions.slice(x, axis, 0, math.prod(lengths))
+    dims = functions.dims(x)
+    return functions.reshape(x, [*dims[:axis], *lengths, *dims[axis + 1 :]])
+
+
+def _block_of(length: int, scale: int = 1) -> int:
+    """Choose a block's length. One that leaves no rest saves a slice, which may be a copy."""
+    for block in _BLOCKS:
+        if length % (block * scale) == 0:
+            return block * scale
+    return _BLOCKS[0] * scale
+
+
+# Sums and means.
+
+
+def _is_long(functions: Functions, x: Tensor, axes: Axes) -> bool:
+    lengths = _lengths(functions, x)
+    axes = tuple(range(len(lengths))) if axes is None else axes
+    count = math.prod([lengths[axis] for axis in axes])
+    if count <= LONG or count // functions.terms_in_tree(x, axes) <= LONG:
+        return False
+    return _is_on_host(functions, x)
+
+
+def _sum(
+    functions: Functions, kernel: Kernel, _: Kernel, x: Tensor, axes: Axes, keepdims: bool
+) -> Tensor:
+    if not _is_long(functions, x, axes):
+        return kernel(x, axes, keepdims)
+    dtype = functions.adapter.dtype(x)
+    lengths = _lengths(functions, x)
+    axes = tuple(range(len(lengths))) if axes is None else axes
+    dims = functions.dims(x)
+    x = _without_halves(functions, x)
+    first = min(axes)
+    if len(axes) > 1 and max(axes) - first < len(axes):  # Neighbours are one long axis.
+        merged = math.prod([dims[axis] for axis in axes])
+        x = functions.reshape(x, [*dims[:first], merged, *dims[first + len(axes) :]])
+        x = _sum_along(functions, kernel, x, first)
+    else:
+        for axis in sorted(axes, key=lambda axis: -lengths[axis]):
+            x = _sum_along(functions, kernel, x, axis)
+    shape = [1 if i in axes else n for i, n in enumerate(dims) if keepdims or i not in axes]
+    return functions.cast(functions.reshape(x, shape), dtype)
+
+
+def _sum_along(functions: Functions, kernel: Kernel, x: Tensor, axis: int) -> Tensor:
+    """Sum along one axis, and keep it."""
+    length, *trailing = _lengths(functions, x)[axis:]
+    if length <= 4 * _BLOCKS[0]:
+        return kernel(x, (axis,), True)
+    # Narrow rows are laid side by side, as a kernel is quickest when it adds long rows.
+    lanes = 1
+    width = math.prod(trailing)
+    if 1 < width < _ROW and length > 4 * LONG:
+        lanes = _ROW // width
+    block = _block_of(length, scale=lanes) // lanes
+    count = length // (block * lanes)
+    dims = functions.dims(x)
+    sums = kernel(_cut(functions, x, axis, count, block, lanes), (axis + 1,), False)
+    sums = functions.reshape(sums, [*dims[:axis], count * lanes, *dims[axis + 1 :]])
+    end = count * block * lanes
+    if end < length:
+        rest = _sum_along(functions, kernel, functions.slice(x, axis, end, length), axis)
+        sums = functions.concat([sums, rest], axis)
+    return _sum_along(functions, kernel, sums, axis)
+
+
+def _mean(
+    functions: Functions, kernel: Kernel, derived: Kernel, x: Tensor, axes: Axes, keepdims: bool
+) -> Tensor:
+    if not _is_long(functions, x, axes):
+        return kernel(x, axes, keepdims)
+    mean = derived(_without_halves(functions, x), axes, keepdims)
+    return functions.cast(mean, functions.adapter.dtype(x))
+
+
+def _cumulative_sum(
+    functions: Functions, kernel: Kernel, _: Kernel, x: Tensor, axis: int
+) -> Tensor:
+    """Doubles serve here. With blocks, the running sum of positive terms could fall at a seam."""
+    dtype = functions.adapter.dtype(x)
+    wide = dtypes.promote(dtype, dtypes.float64)
+    is_long = _lengths(functions, x)[axis] > LONG and _is_on_host(functions, x)
+    if not (is_long and functions.adapter.inventory.holds(wide)):
+        return kernel(x, axis)
+    return functions.cast(kernel(functions.cast(x, wide), axis), dtype)
+
+
+def _softmax(functions: Functions, kernel: Kernel, derived: Kernel, x: Tensor, axis: int) -> Tensor:
+    lengths = _lengths(functions, x)
+    limit = _LONG_SOFTMAX if axis == len(lengths) - 1 else LONG
+    if lengths[axis] <= limit or not _is_on_host(functions, x):
+        return kernel(x, axis)
+    return functions.cast(derived(_without_halves(functions, x), axis), functions.adapter.dtype(x))
+
+
+# Products.
+
+
+def is_long_product(functions: Functions, x: Tensor, count: int) -> bool:
+    """Tell whether sums of `count` products with the elements of a tensor need blocks."""
+    return count > LONG_PRODUCT and _is_single(functions, x) and _is_on_host(functions, x)
+
+
+def _matmul(functions: Functions, kernel: Kernel, _: Kernel, x1: Tensor, x2: Tensor) -> Tensor:
+    *batch, rows, length = _lengths(functions, x1)
+    *other_batch, other_length, columns = _lengths(functions, x2)
+    if length != other_length or not is_long_product(functions, x1, length):
+        return kernel(x1, x2)
+    if min(rows, columns) >= _WIDE and length <= _LONG_WIDE_PRODUCT:
+        return kernel(x1, x2)
+    if rows == columns == 1:  # A stack of such products is slow on most backends.
+        column = functions.reshape(x2, [*functions.dims(x2)[:-2], 1, length])
+        dots = functions.vecdot(functions.conjugated(x1), column)
+        return functions.expand_dims(dots, max(len(batch), len(other_batch)) + 1)
+    # The products of all blocks together take a fraction of the larger operand's memory.
+    block = _block_of(length, scale=max(4, min(rows, columns) // 8))
+    count = length // block
+    if count < 2:
+        return kernel(x1, x2)
+
+    dtype = functions.adapter.dtype(x1)
+    x1 = _without_halves(functions, x1)
+    x2 = _without_halves(functions, x2)
+    left_axis = len(batch) + 1
+    right_axis = len(other_batch)
+    left = functions.moveaxis(_cut(functions, x1, left_axis, count, block), -2, -3)
+    products = kernel(left, _cut(functions, x2, right_axis, count, block))
+    total = functions.sum(products, (max(len(batch), len(other_batch)),), False)
+    if count * block < length:
+        left_rest = functions.slice(x1, left_axis, count * block, length)
+        right_rest = functions.slice(x2, right_axis, count * block, length)
+        total = functions.add(total, kernel(left_rest, right_rest))
+    # Under a mode of mixed precision, the kernel has chosen another dtype, which stays.
+    return functions.cast(total, dtype) if dtype.name in HALVES else total
+
+
+def _vecdot(functions: Functions, kernel: Kernel, _: Kernel, x1: Tensor, x2: Tensor) -> Tensor:
+    length = _lengths(functions, x1)[-1]
+    if length != _lengths(functions, x2)[-1] or not is_long_product(functions, x1, length):
+        return kernel(x1, x2)
+    block = _block_of(length, scale=4)
+    count = length // block
+    operands = [(x, len(_lengths(functions, x)) - 1) for x in (x1, x2)]
+    products = kernel(*[_cut(functions, x, last, count, block) for x, last in operands])
+    total = functions.sum(products, (len(_lengths(functions, products)) - 1,), False)
+    if count * block == length:
+        return total
+    rests = [functions.slice(x, last, count * block, length) for x, last in operands]
+    return functions.add(total, kernel(*rests))
+
+
+# Sums by index.
+
+
+def _segment_sum(
+    functions: Functions, kernel: Kernel, _: Kernel, x: Tensor, ids: Tensor, count: Any
+) -> Tensor:
+    """Give each block of rows a set of segments of its own, and then add the sets."""
+    rows = _lengths(functions, ids)[0]
+    if type(count) is not int or not _may_be_crowded(functions, x, ids):
+        return kernel(x, ids, count)
+    blocks = rows // max(8 * count, _SHORTEST_SET)  # The sets take an eighth of the rows' memory.
+    known = functions.readable_values(ids)
+    if blocks < rows // LONG and known is not None:
+        return _by_pairs(functions, kernel, x, ids, known, count)
+    if blocks < 2:
+        return kernel(x, ids, count)
+    starts = functions.positions(blocks, ids) * count
+    start_of_row = functions.slice(
+        functions.repeat(starts.tensor, rows // blocks + 1, 0), 0, 0, rows
+    )
+    own_ids = Term(functions, start_of_row) + Term(functions, ids).cast(starts.dtype)
+    sums = kernel(x, own_ids.tensor, blocks * count)
+    sets = functions.reshape(sums, [blocks, count, *functions.dims(x)[1:]])
+    return functions.sum(sets, (0,), False)
+
+
+def _may_be_crowded(functions: Functions, x: Tensor, ids: Tensor) -> bool:
+    """Tell whether some id may name very many rows. Such an id shows in a sample of them."""
+    if not _is_single(functions, x):
+        return False
+    known = functions.readable_values(ids)
+    if known is None:
+        return True
+    counts = np.unique(known[::_SAMPLE_STEP], return_counts=True)[1]
+    return int(counts.max()) * _SAMPLE_STEP > LONG
+
+
+def _by_pairs(
+    functions: Functions, kernel: Kernel, x: Tensor, ids: Tensor, known: HostArray, count: int
+) -> Tensor:
+    """With many segments, keep a sum only for each pair of a block and an id that occurs in it."""
+    blocks = np.arange(len(known)) // LONG
+    pairs, pair_of_row = np.unique(blocks * count + known, return_inverse=True)
+
+    def loaded(values: HostArray) -> Tensor:
+        return functions.conform(functions.adapter.exchange.load(values.astype(known.dtype)), ids)
+
+    sums = kernel(x, loaded(pair_of_row), len(pairs))
+    return kernel(sums, loaded(pairs % count), count)
+
+
+def _add_rows(
+    functions: Functions, kernel: Kernel, derived: Kernel, x: Tensor, ids: Tensor, rows: Tensor
+) -> Tensor:
+    if not _may_be_crowded(functions, x, ids):
+        return kernel(x, ids, rows)
+    return derived(x, ids, rows)
+
+
+REMEDIES = {
+    "sum": Remedy(LONG, _sum),
+    "mean": Remedy(LONG, _mean),
+    "cumulative_sum": Remedy(LONG, _cumulative_sum),
+    "softmax": Remedy(LONG, _softmax),
+    "log_softmax": Remedy(LONG, _softmax),
+    "matmul": Remedy(LONG_PRODUCT, _matmul),
+    "vecdot": Remedy(LONG_PRODUCT, _vecdot),
+    "segment_sum": Remedy(2 * LONG, _segment_sum, place=1),
+    "add_rows": Remedy(2 * LONG, _add_rows, place=1),
+}
+
+USUALLY_IN_SEQUENCE = frozenset(REMEDIES) - {"sum", "mean", "cumulative_sum"}
+"""The kernels that add in sequence in nearly every framework."""
