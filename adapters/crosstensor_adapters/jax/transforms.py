@@ -1,9 +1,11 @@
 """JAX's transforms, which are the model for the others."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import jax
+import jax.extend.core
 from jax import lax
 from jax.tree_util import Partial
 
@@ -20,11 +22,15 @@ from crosstensor.capabilities import (
     UntraceableError,
 )
 
+_core: Any = jax.extend.core if hasattr(jax.extend.core, "find_top_trace") else jax.core
+_find_top_trace = _core.find_top_trace
+
 
 class JaxTransforms(Transforms):
     traces = True
     weak_numbers = True
     compiles_inside = ("vjp", "vmap")
+    tolerates_bad_indices = True
 
     def vjp(
         self, function: FlatWithAux, primals: Tensors, once: bool
@@ -55,6 +61,22 @@ class JaxTransforms(Transforms):
         return jax.jit(function)
 
     def can_compile(self, inputs: Tensors) -> bool:
+        return True
+
+    def accept_numbers(self, cls: type, as_tensor: Callable[[Any, Any], jax.Array]) -> None:
+        # Most of JAX's functions are compiled, and so take apart what is a tree, and rebuild it.
+        with suppress(ValueError):  # Another adapter of JAX has registered it.
+            jax.tree_util.register_pytree_node(
+                cls, lambda number: ([as_tensor(number, None)], None), lambda _, leaves: leaves[0]
+            )
+
+    def is_in_scope(self, x: jax.Array) -> bool:
+        # JAX has no public way to ask whether the trace that made a tracer is still running.
+        trace = _find_top_trace([])
+        while isinstance(x, jax.core.Tracer) and trace is not x._trace:
+            trace = getattr(trace, "parent_trace", None)
+            if trace is None:
+                return False
         return True
 
     def vectorize(self, function: FlatWithAux, batches: Tensors) -> tuple[Tensors, Tensors]:

@@ -18,6 +18,7 @@ from crosstensor.capabilities import (
     Transforms,
     UntraceableError,
 )
+from crosstensor_adapters.tensorflow.inventory import NEUTRAL
 
 
 class _State(threading.local):
@@ -31,6 +32,8 @@ class TensorFlowTransforms(Transforms):
     conjugates = True
     traces = True
     compiles_inside = ("vjp",)
+    tolerates_bad_indices = True
+    opaque_classes = (tf.Graph, tf.Operation, tf.types.experimental.Callable)
 
     def vjp(
         self, function: FlatWithAux, primals: Tensors, once: bool
@@ -72,6 +75,17 @@ class TensorFlowTransforms(Transforms):
 
     def can_compile(self, inputs: Tensors) -> bool:
         return True
+
+    def accept_numbers(self, cls: type, as_tensor: Callable[[Any, Any], Tensor]) -> None:
+        def converted(number: Any, dtype: tf.DType | None = None, **_: Any) -> Tensor:
+            if dtype is not None and not dtype.is_floating:
+                raise TypeError(f"a float cannot be a tensor of {dtype.name}")
+            return as_tensor(number, None if dtype is None else NEUTRAL[dtype])
+
+        tf.register_tensor_conversion_function(cls, converted)
+
+    def is_in_scope(self, x: Tensor) -> bool:
+        return not tf.is_symbolic_tensor(x) or x.graph is tf.compat.v1.get_default_graph()
 
     def vectorize(self, function: FlatWithAux, batches: Tensors) -> tuple[Tensors, Tensors]:
         if batches[0].shape.rank and batches[0].shape[0] == 0:

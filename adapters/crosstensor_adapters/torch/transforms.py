@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
-from torch.autograd.graph import get_gradient_edge
 
 from crosstensor.capabilities import (
     Branch,
@@ -20,6 +19,8 @@ from crosstensor.capabilities import (
     Transforms,
     UntraceableError,
 )
+from crosstensor_adapters.torch.interruption import interrupt_if
+from crosstensor_adapters.torch.tracing import graph_nodes
 from crosstensor_adapters.torch.versions import IS_RECENT
 
 _SPENT = "_crosstensor_spent"
@@ -91,6 +92,9 @@ class TorchTransforms(Transforms):
 
     def can_compile(self, inputs: Tensors) -> bool:
         return IS_RECENT and not is_transformed()
+
+    def interrupt_if(self, is_wrong: Tensor) -> None:
+        interrupt_if(is_wrong.any())
 
     def vectorize(self, function: FlatWithAux, batches: Tensors) -> tuple[Tensors, Tensors]:
         if batches[0].shape[0] == 0:  # Many batching rules fail then, or give other shapes.
@@ -181,16 +185,8 @@ def _leaf(x: Tensor) -> Tensor:
 
 def _reaches_beyond(results: Tensors) -> bool:
     """Tell whether results depend on a leaf that requires a gradient, and is not spent."""
-    waiting: list[Any] = [get_gradient_edge(y).node for y in results if y.requires_grad]
-    seen = {None}
-    while waiting:
-        node = waiting.pop()
-        if node not in seen:
-            if not node.next_functions and not hasattr(getattr(node, "variable", None), _SPENT):
-                return True
-            seen.add(node)
-            waiting += [earlier for earlier, _ in node.next_functions]
-    return False
+    leaves = (node for node in graph_nodes(results) if not node.next_functions)
+    return any(not hasattr(getattr(leaf, "variable", None), _SPENT) for leaf in leaves)
 
 
 class _CustomBackward(torch.autograd.Function):

@@ -58,7 +58,7 @@ def _cholesky(call: Call, x: Operand, upper: bool) -> Plan:
 
     def plan(x: Tensor) -> Tensor:
         x = hermitian(turned(x))
-        return turned(checked(adapter, lambda: kernel(x), lambda: True, message))
+        return turned(checked(adapter, lambda: kernel(x), None, message))
 
     return plan
 

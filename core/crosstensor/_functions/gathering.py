@@ -8,11 +8,13 @@ from typing import Any
 from crosstensor._base import dtypes, positions
 from crosstensor._base.dtypes import INTEGRAL
 from crosstensor._base.shape import Shape
-from crosstensor._base.typing import Tensor
+from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.operands import Operand
 from crosstensor._calls.results import as_tensor, is_empty
 from crosstensor._functions.creation import asarray
+from crosstensor._kernels import terms as t
+from crosstensor._kernels.terms import Term
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of
 
@@ -33,31 +35,66 @@ def listed(indices: Any, x: Tensor) -> Tensor:
 
 
 def checked_indices(
-    adapter: Adapter, indices: Tensor, length: int | None, what: str, *, signed: bool
+    adapter: Adapter, indices: Tensor, length: Dimension | None, what: str, *, signed: bool
 ) -> tuple[Tensor, bool]:
     """Return indices in a dtype that kernels take, and whether any may be negative.
 
-    Those whose values are known on the host are checked. Elsewhere that would stall the device.
+    They are checked where their values are known on the host, and where a graph carries checks.
+    Elsewhere that would stall the device.
     """
-    values = adapter.functions.host_values(indices)
+    functions = adapter.functions
+    values = functions.host_values(indices)
+    static = length if type(length) is int and not adapter.tracing.is_dimension(length) else None
     may_be_negative = signed
     if values is None:
-        if length == 0 and Shape(adapter.static_shape(indices)).size:
+        if static == 0 and Shape(adapter.static_shape(indices)).size:
             raise IndexError(f"no index is in range for {what} of length 0; give none")
-    elif length is None:
+    elif static is None:
         may_be_negative = signed and bool(values.min(initial=0) < 0)
-    elif positions.are_below(values, length):
+    elif positions.are_below(values, static):
         may_be_negative = False
     else:
-        positions.check_range(values, length, what, least=-length if signed else 0)
+        positions.check_range(values, static, what, least=-static if signed else 0)
+    if values is None and length is not None and functions.carries_checks():
+        indices = checked_when_run(adapter, indices, length, what, signed=signed)
     dtype = adapter.dtype(indices)
     if dtype is not dtypes.int32 and dtype is not dtypes.int64:
-        indices = adapter.to(indices, None, adapter.functions.index_dtype())
+        indices = adapter.to(indices, None, functions.index_dtype())
     return indices, may_be_negative
 
 
+def checked_when_run(
+    adapter: Adapter,
+    indices: Tensor,
+    length: Dimension,
+    what: str,
+    *,
+    signed: bool = False,
+    ignored: int | None = None,
+) -> Tensor:
+    """Have a graph check its indices. Return them in the index dtype, and safe for its kernels."""
+    functions = adapter.functions
+    given = Term(functions, indices).cast(functions.index_dtype())
+    if is_empty(adapter, indices):
+        return given.tensor
+    end = functions.measure(length, given)
+    # A huge unsigned index has just become a negative one.
+    counts_back = signed and adapter.dtype(indices).kind == "int"
+    is_wrong = (given >= end) | (given < (-end if counts_back else 0))
+    if ignored is not None:
+        is_wrong = is_wrong & (given != ignored)
+    if type(length) is int and not adapter.tracing.is_dimension(length):
+        what = f"{what} of length {length}"
+    functions.refuse_if(is_wrong.tensor, IndexError(f"an index is out of range for {what}"))
+    if adapter.transforms.tolerates_bad_indices:
+        return given.tensor
+    return t.where(is_wrong, 0, given).tensor
+
+
 def from_front(adapter: Adapter, indices: Tensor, x: Tensor, axis: int, length: Any) -> Tensor:
-    """Check indices into an axis of `x` that has a static length, and count them from the front."""
+    """Check indices into an axis of `x`, given its static length. Count them from the front."""
+    if length is None and adapter.functions.carries_checks():
+        length = adapter.tracing.length(x, axis)
     indices, may_count_back = checked_indices(adapter, indices, length, f"axis {axis}", signed=True)
     if not may_count_back:
         return indices

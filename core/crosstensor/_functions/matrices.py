@@ -1,6 +1,7 @@
 """What the functions of `xt.linalg` share: reading matrices, and failing alike on bad ones."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,11 @@ from crosstensor._base.errors import Error, ShapeError
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.call import Call
 from crosstensor._calls.operands import Operand
+from crosstensor._kernels import terms as t
 from crosstensor._kernels.corrections import are_finite
+from crosstensor._kernels.terms import Term
 from crosstensor._runtime.adapter import Adapter
+from crosstensor.capabilities._transforms import UntraceableError
 
 
 def matrices(
@@ -29,28 +33,54 @@ def matrices(
 
 
 def is_finite(adapter: Adapter, x: Tensor) -> bool:
-    """Tell whether a tensor is free of NaN and infinity, for all that the host can see."""
+    """Tell whether the host can see that a tensor is free of NaN and infinity."""
     values = adapter.functions.host_values(x)
-    return values is None or are_finite(values)
+    return values is not None and are_finite(values)
+
+
+def _has_no_number(adapter: Adapter, x: Tensor) -> Tensor:
+    """Return a 0-d tensor that tells whether `x` has NaN or an infinity."""
+    functions = adapter.functions
+    is_wrong = t.invert(t.isfinite(Term(functions, functions.detach(x))))
+    return functions.any(is_wrong.tensor, None, False)
 
 
 def check_finite(name: str, adapter: Adapter, x: Tensor) -> None:
     """Refuse a matrix that each LAPACK has its own way to fail on."""
-    if not is_finite(adapter, x):
-        raise np.linalg.LinAlgError(f"{name} got a matrix with NaN or infinity; give finite ones")
+    if not is_finite(adapter, x) and adapter.functions.can_check(x):
+        error = np.linalg.LinAlgError(f"{name} got a matrix with NaN or infinity; give finite ones")
+        adapter.functions.refuse_if(_has_no_number(adapter, x), error)
 
 
 def checked(
-    adapter: Adapter, compute: Callable[[], Tensor], is_at_fault: Callable[[], bool], message: str
+    adapter: Adapter,
+    compute: Callable[[], Tensor],
+    is_at_fault: Callable[[], Tensor] | None,
+    message: str,
 ) -> Any:
-    """Run a kernel that reports a bad matrix by an error on some backends, and by NaN on others."""
-    failures: tuple[type[Exception], ...] = np.linalg.LinAlgError, *adapter.functions.failures
+    """Run a kernel that reports a bad matrix by an error on some backends, and by NaN on others.
+
+    `is_at_fault` gives a 0-d tensor, which tells whether the matrix is the cause of such a NaN.
+    """
+    functions = adapter.functions
+    failures: tuple[type[Exception], ...] = np.linalg.LinAlgError, *functions.failures
     try:
         result = compute()
-        if is_finite(adapter, result) or not is_at_fault():
-            return result
     except failures as error:
         if isinstance(error, Error):
             raise
         raise np.linalg.LinAlgError(message) from error
-    raise np.linalg.LinAlgError(message)
+    if not is_finite(adapter, result) and functions.can_check(result):
+        is_wrong = _has_no_number(adapter, result)
+        if is_at_fault is not None:
+            is_wrong = _and_then(adapter, is_wrong, is_at_fault)
+        functions.refuse_if(is_wrong, np.linalg.LinAlgError(message))
+    return result
+
+
+def _and_then(adapter: Adapter, first: Tensor, second: Callable[[], Tensor]) -> Tensor:
+    """Combine two 0-d conditions. If it can, a graph works out the second only where needed."""
+    if adapter.tracing.is_compiling():
+        with suppress(UntraceableError):
+            return adapter.transforms.branch(first, lambda: [second()], lambda: [first])[0]
+    return adapter.functions.bitwise_and(first, second())

@@ -147,10 +147,12 @@ def _solve_triangular(
 
     def plan(a: Tensor, b: Tensor) -> Tensor:
         known = functions.host_values(a)
-        if known is not None and not (unit_diagonal or known.diagonal(0, -2, -1).all()):
-            raise np.linalg.LinAlgError(
-                "this matrix has a zero on its diagonal; use xt.linalg.lstsq"
-            )
+        is_regular = unit_diagonal or (known is not None and known.diagonal(0, -2, -1).all())
+        if not is_regular and functions.can_check(a):
+            is_diagonal = Term(functions, functions.identity_like(a)) != 0
+            message = "this matrix has a zero on its diagonal; use xt.linalg.lstsq"
+            is_wrong = is_diagonal & (Term(functions, a) == 0)
+            functions.refuse_if(is_wrong.tensor, np.linalg.LinAlgError(message))
         return solved(a, b)
 
     return plan
@@ -212,11 +214,8 @@ def _sqrtm(call: Call, x: Operand) -> Plan:
         row, inverse = term(functions.expand_dims(values, rows)), functions.adjoint(vectors)
         size, skew = greatest(abs(row)), greatest(abs(t.call("detach", given) - fixed))
         is_unfit = (greatest(-row) > size * slack) | (skew > size * max(slack, _MOST_SKEW))
-        known = functions.host_values(is_unfit.tensor)
-        if known is not None and known.any():
-            raise np.linalg.LinAlgError(
-                "this matrix has no Hermitian root; give one that is positive semidefinite"
-            )
+        message = "this matrix has no Hermitian root; give one that is positive semidefinite"
+        functions.refuse_if(is_unfit.tensor, np.linalg.LinAlgError(message))
         roots = t.sqrt(t.maximum(row, 0)).cast(working)
         root = term(matmul((term(vectors) * roots).tensor, inverse))
         sums = roots + term(functions.moveaxis(roots.tensor, -1, -2))
@@ -226,6 +225,6 @@ def _sqrtm(call: Call, x: Operand) -> Plan:
             turned = product(inverse, (miss - t.call("detach", miss)).tensor, vectors)
             step = turned / t.where(sums == 0, 1, sums) * (sums != 0).cast(working)
             root = root + product(vectors, step.tensor, inverse)
-        return (root if known is not None else t.where(is_unfit, math.nan, root)).cast(dtype).tensor
+        return t.where(is_unfit, math.nan, root).cast(dtype).tensor
 
     return plan

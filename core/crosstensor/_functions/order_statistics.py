@@ -26,6 +26,7 @@ from crosstensor._functions.statistical import AxisLike
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.declarations import HALVES
 from crosstensor._kernels.terms import Term
+from crosstensor._runtime.reads import check_read
 from crosstensor._runtime.registry import adapter_named
 
 _ROUNDINGS = {"lower": "floor", "higher": "ceil", "nearest": "round"}
@@ -127,10 +128,16 @@ def _quantile(
     functions, is_plain = call.functions, q.owner is None or q.owner.exchange.is_host
 
     def plan(x: Tensor, q: Tensor) -> Tensor:
+        if is_plain:
+            check_read(q, "a list of shares", "give the shares as one tensor")
         q = np.asarray(q, "float64") if is_plain else asarray(q, like=x)
         known = q if is_plain and not disguises_arrays() else functions.host_values(q)
         if known is not None and not ((known >= 0) & (known <= 1)).all():
             raise ValueError(f"q cannot be {known!s:.64}; give shares from 0 to 1")
+        if known is None and not is_plain and functions.carries_checks():
+            share = Term(functions, q)
+            is_wrong = t.invert((share >= 0) & (share <= 1))
+            functions.refuse_if(is_wrong.tensor, ValueError("q is out of range; give 0 to 1"))
         return quantiles(x, q)
 
     return plan

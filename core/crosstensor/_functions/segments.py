@@ -72,11 +72,12 @@ def _segments(call: Call, data: Operand, ids: Operand, num_segments: Dimension) 
     rows, given = shape[0], Shape(ids.static)[0]
     if None not in (rows, given) and rows != given:
         raise ShapeError(f"there are {given} segment ids for {rows} rows; give one for each")
-    known, (count,), (length,) = shapes.fill(read.known) + shape[1:], read.given, read.known
+    known = shapes.fill(read.known) + shape[1:]
+    (count,) = read.given
     kernel = call.kernel(call.name, data.dtype) if is_sum else _extremes(call, data.dtype)
 
     def check(data: Tensor, ids: Tensor) -> Tensor:
-        return checked_indices(adapter, ids, length, "a result", signed=False)[0]
+        return checked_indices(adapter, ids, count, "a result", signed=False)[0]
 
     if data.is_empty:
         ends = (-math.inf, math.inf) if data.dtype.kind in INEXACT else integer_range(data.dtype)
@@ -152,6 +153,9 @@ def _bincount(call: Call, x: Operand, weights: Operand, minlength: int, length: 
         ids, known = Term(functions, x), functions.host_values(x)
         if known is not None and known.min() < 0:
             raise ValueError(f"bincount cannot count {known.min()}; give integers from 0")
+        if known is None and functions.carries_checks():
+            error = ValueError("bincount cannot count a negative number; give integers from 0")
+            functions.refuse_if((ids < 0).tensor, error)
         count: Plan = lambda ids, n: tally(ids, n) if weights is None else total(weights, ids, n)
         if length is not None:  # What lies outside goes to one more bin, which is cut off.
             end = functions.measure(fixed, ids)

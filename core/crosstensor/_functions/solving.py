@@ -139,9 +139,10 @@ def _solve(call: Call, a: Operand, b: Operand) -> Plan:
     return plan
 
 
-def _is_singular(adapter: Adapter, x: Tensor) -> bool:
-    signs = adapter.functions.host_values(slogdet(x).sign)
-    return signs is not None and not signs.all()
+def _is_singular(adapter: Adapter, x: Tensor) -> Tensor:
+    functions = adapter.functions
+    signs = Term(functions, slogdet(functions.detach(x)).sign)
+    return functions.any((signs == 0).tensor, None, False)
 
 
 def matrix_power(x: TensorT, n: int, /) -> TensorT:

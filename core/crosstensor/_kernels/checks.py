@@ -88,20 +88,21 @@ def with_ledger(ledger: Ledger | None, function: Callable[..., Any], /, *args: A
         _open.ledger = before
 
 
-def failed_check(
-    adapter: Adapter, verdict: Tensor, errors: Sequence[Exception]
-) -> Exception | None:
-    """Read the verdict of a graph that has run. Inside another graph, hand it on to that one."""
+def raise_for(adapter: Adapter, verdict: Tensor | None, errors: Sequence[Exception]) -> None:
+    """Act on the verdict of a graph that has run. Inside another graph, hand it on to that one."""
+    if verdict is None:
+        return
     functions = adapter.functions
     if adapter.tracing.is_traced(verdict) and functions.host_values(verdict) is None:
         for number, error in enumerate(errors):
-            functions.refuse_if(
-                functions.equal(verdict, functions.filled((), number, verdict)), error
-            )
-        return None
-    number = int(adapter.to_numpy(verdict).min(initial=PASSED))
-    # A raised error keeps its traceback, and so the tensors of that call.
-    return None if number == PASSED else copy.copy(errors[number])
+            is_chosen = functions.equal(verdict, functions.filled((), number, verdict))
+            functions.refuse_if(is_chosen, error)
+        return
+    number = int(adapter.to_numpy(verdict))
+    if number != PASSED:
+        error = copy.copy(errors[number])  # A raised one would keep this call's tensors alive.
+        error.add_note("To see the value and the line, call the function without jit and vmap.")
+        raise error
 
 
 @run_while_compiling

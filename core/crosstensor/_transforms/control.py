@@ -20,10 +20,11 @@ from crosstensor._functions import add, astype, flip, less, result_type, stack, 
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.scope import enclosing, inside
+from crosstensor._transforms import staging
 from crosstensor._transforms.arguments import check_callable, described, pair, with_values
 from crosstensor._transforms.carries import Attempt, Form, is_tensor
 from crosstensor._transforms.mapping import on_made_up_example
-from crosstensor._transforms.stand_ins import refuse_stand_ins
+from crosstensor._transforms.stand_ins import StandIn, refuse_stand_ins
 from crosstensor._trees.templates import partition
 from crosstensor.capabilities._transforms import ScanStep, Tensors, UntraceableError
 
@@ -69,7 +70,7 @@ def cond(
         if truth is None:
             with suppress(UntraceableError):
                 branches = lambda: branch(true_fun), lambda: branch(false_fun)
-                results = adapter.transforms.branch(test, *branches)
+                results = staging.branch(adapter, test, *branches)
                 return forms[0].fill(results)
             truth = _computed("cond", adapter, test)
         results = branch(true_fun if truth else false_fun)
@@ -122,7 +123,7 @@ def _while(name: str, test: Callable[[Any], Any], body: Callable[[Any], Any], in
             truth = None if pred is None else _truth(adapter, pred)
             if truth is None and may_stage:
                 with suppress(UntraceableError):
-                    return form.fill(transforms.repeat_while(holds, step, carry))
+                    return form.fill(staging.repeat_while(adapter, holds, step, carry))
                 may_stage = False
             elif truth or (truth is None and _computed(name, adapter, pred)):
                 carry = step(carry)
@@ -146,8 +147,9 @@ def fori_loop(
     array(24)
     """
     check_callable("fori_loop", body_fun)
+    # Under `jit`, one graph then serves every bound.
+    lower, upper = [x.tensor([]) if isinstance(x, StandIn) else x for x in (lower, upper)]
     first, lower, upper = lower, unwrapped(lower), unwrapped(upper)
-    refuse_stand_ins([lower, upper])
     for bound in (lower, upper):
         owner = find_adapter(bound)
         kind = number_kind(bound) if owner is None else owner.dtype(bound).kind
@@ -236,7 +238,7 @@ def _scanned(
         return carry, [functions.slice(stack([y]), 0, 0, 0) for y in ys]
     if adapter.transforms.stages_loops() or not is_known:
         try:
-            carry, ys = adapter.transforms.scan(step, carry, batches, length)
+            carry, ys = staging.scan(adapter, step, carry, batches, length)
         except UntraceableError:
             is_costly = is_known and length > _MOST_UNROLLED and "jit" in enclosing()
             if is_costly or not is_known:

@@ -19,6 +19,7 @@ from crosstensor._functions import add, eye, moveaxis, stack
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.scope import inside
+from crosstensor._transforms import staging
 from crosstensor._transforms.arguments import (
     Site,
     argument_name,
@@ -72,7 +73,7 @@ def vmap(
         batches = _batches(site, tree, leaves, axes, places)
         body = _Body(site, fun, Template(tree, leaves, places), out_axes)
         try:
-            outputs, extras = site.adapter.transforms.vectorize(body.run, batches)
+            outputs, extras = staging.vectorize(site.adapter, body.run, batches)
         except UntraceableError:
             outputs, extras = _loop(site.adapter, body.run, batches)
         except ValueError as error:

@@ -1,22 +1,30 @@
 """What a traced function gets in place of a Python number or a NumPy array.
 
 Neither has a dtype until it meets a tensor. As an input of a graph it would need one at once, and
-so lose digits or range that the plain function keeps. A stand-in waits. What Python would compute
-from numbers alone is noted on a tape, which is replayed before each run of the graph.
+so lose digits or range that the plain function keeps. A stand-in waits, and meanwhile behaves as
+the number would:
+
+- What Python would compute from numbers alone is noted on a tape, which is replayed before each
+  run of the graph.
+- A comparison gives a plain bool. The graph then serves only numbers that give the same one.
+- Whatever else needs the value, such as `str` or an axis, ends the trace. The function is traced
+  again with that number itself.
 """
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import reduce
-from typing import Any
+from functools import cache, partial, reduce
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from crosstensor._base import dtypes
-from crosstensor._base.dtypes import INEXACT, DType
+from crosstensor._base.dtypes import INEXACT, INTEGRAL, DType
 from crosstensor._base.typing import Tensor
+from crosstensor._calls.numbers import kind_of_class
 from crosstensor._runtime import owners
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.wrappers import Wrapper
@@ -24,39 +32,85 @@ from crosstensor._runtime.wrappers import Wrapper
 _Operation = Callable[..., Any]
 
 
+class Earlier(NamedTuple):
+    """An operand that is itself on the tape."""
+
+    place: int
+
+
+class Calculation(NamedTuple):
+    """One operation on numbers."""
+
+    operation: _Operation
+    operands: Sequence[Any]
+    outcome: object
+    """What the trace saw of the result, and so depends on."""
+
+
+def _outcome(result: object) -> object:
+    """Return a truth value as it is, and of a number its kind."""
+    if isinstance(result, (bool, np.bool_)):
+        return bool(result)
+    return kind_of_class(type(result)) or type(result)
+
+
+def replayed(calculations: Sequence[Calculation], numbers: Sequence[Any]) -> list[Any] | None:
+    """Return some numbers and then each result, or None if they would have led another way."""
+    values = list(numbers)
+    for operation, operands, outcome in calculations:
+        try:
+            result = operation(*[values[x.place] if type(x) is Earlier else x for x in operands])
+        except (ArithmeticError, ValueError):  # A new trace raises it in the function itself.
+            return None
+        if _outcome(result) != outcome:
+            return None
+        values.append(result)
+    return values
+
+
 class Tape:
-    """The arithmetic on the numbers of one trace. Each result has the next index."""
+    """The numbers of one trace: first the arguments, and then each result of their arithmetic."""
 
     def __init__(self, adapter: Adapter, numbers: Sequence[Any], inputs: dict[int, Tensor]) -> None:
-        self.adapter, self.values, self.inputs = adapter, list(numbers), inputs
-        self.steps: list[tuple[_Operation, list[Any]]] = []
+        self.adapter = adapter
+        self.values = list(numbers)
+        self.inputs = inputs
+        """By place, the tensor that the graph takes for a number."""
+        self.calculations: list[Calculation] = []
         self.missing: list[int] = []
         """The results that have met a tensor, and are no inputs yet."""
+        self.sources = [{place} for place in range(len(numbers))]
+        """For each number, the arguments from which it comes."""
+        self.used: set[int] = set()
+        self.needed: set[int] = set()
+        """The arguments whose values the function has asked for."""
 
-    def note(self, operation: _Operation, *operands: Any) -> Number:
-        given = [[x.index] if isinstance(x, Number) else x for x in operands]
-        self.steps.append((operation, given))
-        self.values = replayed(self.steps[-1:], self.values)
-        return Number(self, len(self.values) - 1)
-
-
-def replayed(steps: Sequence[tuple[_Operation, list[Any]]], numbers: Sequence[Any]) -> list[Any]:
-    """Return some numbers, and after them the result of each step. A list names an earlier one."""
-    values = list(numbers)
-    for operation, operands in steps:
-        values.append(operation(*[values[x[0]] if type(x) is list else x for x in operands]))
-    return values
+    def note(self, operation: _Operation, *operands: Any) -> Any:
+        """Apply an operation to numbers, and return a stand-in, or a plain truth value."""
+        given = [Earlier(x.place) if type(x) is Number else x for x in operands]
+        sources = set().union(*[self.sources[x.place] for x in given if type(x) is Earlier])
+        self.used |= sources
+        try:
+            result = operation(*[self.values[x.place] if type(x) is Earlier else x for x in given])
+        except (ArithmeticError, ValueError):
+            self.needed |= sources  # The function may catch the error, which other values spare.
+            raise
+        outcome = _outcome(result)
+        self.calculations.append(Calculation(operation, given, outcome))
+        self.values.append(result)
+        self.sources.append(sources)
+        return result if type(outcome) is bool else Number(self, len(self.values) - 1)
 
 
 def _operator(operation: _Operation, *, reflected: bool = False) -> _Operation:
     def apply(*operands: Any) -> Any:
         if isinstance(operands[-1], Wrapper):
             return NotImplemented
+        first = operands[0]
         operands = operands[::-1] if reflected else operands
-        if not all(isinstance(x, (Number, int, float, complex, np.generic)) for x in operands):
-            return _with_tensors(operation, operands)
-        tape = next(x.tape for x in operands if isinstance(x, Number))
-        return tape.note(operation, *operands)
+        if all(isinstance(x, (int, float, complex, np.generic)) for x in operands):
+            return first.tape.note(operation, *operands)
+        return _with_tensors(operation, operands)
 
     return apply
 
@@ -70,12 +124,19 @@ class StandIn:
 
     __array_ufunc__ = None
 
-    def tensor(self, dtype: DType | None) -> Tensor:
-        """Return its value beside tensors of a floating dtype, or beside none."""
+    def tensor(self, beside: Sequence[DType]) -> Tensor:
+        """Return its value beside tensors of some dtypes."""
         raise NotImplementedError
 
-    def __bool__(self) -> bool:
-        raise TypeError("a compiled function cannot branch on an input")
+    def refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """End the trace, as the value itself is needed."""
+        raise TypeError("a compiled function cannot read the value of an input")
+
+    __bool__ = refuse
+
+    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """A framework's operator tries this first, and on this error leaves the work to ours."""
+        raise TypeError("a compiled function cannot make a NumPy array of an input")
 
     __add__, __radd__ = _operators(operator.add)
     __sub__, __rsub__ = _operators(operator.sub)
@@ -85,65 +146,128 @@ class StandIn:
     __mod__, __rmod__ = _operators(operator.mod)
     __pow__, __rpow__ = _operators(operator.pow)
     __matmul__, __rmatmul__ = _operators(operator.matmul)
-    __neg__, __pos__ = _operator(operator.neg), _operator(operator.pos)
-    __abs__ = _operator(operator.abs)
     __lt__, __gt__ = _operators(operator.lt)
     __le__, __ge__ = _operators(operator.le)
-    __eq__, __ne__ = _operator(operator.eq), _operator(operator.ne)
+    __eq__ = _operator(operator.eq)
+    __ne__ = _operator(operator.ne)
+    __neg__ = _operator(operator.neg)
+    __pos__ = _operator(operator.pos)
+    __abs__ = _operator(operator.abs)
 
 
 class Number(StandIn):
-    def __init__(self, tape: Tape, index: int) -> None:
-        self.tape, self.index = tape, index
+    """The number at one place of a tape."""
 
-    def tensor(self, dtype: DType | None) -> Tensor:
-        tape, adapter = self.tape, self.tape.adapter
-        if self.index not in tape.inputs:  # This trace will be done again, with the input.
-            tape.missing.append(self.index)
-            tape.inputs[self.index] = as_input(adapter, tape.values[self.index])
-        x = tape.inputs[self.index]
+    def __init__(self, tape: Tape, place: int) -> None:
+        self.tape = tape
+        self.place = place
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """`isinstance` asks this, so the stand-in passes for a Python number."""
+        return type(_plain(self.tape.values[self.place]))
+
+    def __bool__(self) -> bool:  # type: ignore[override]
+        return self.tape.note(bool, self)
+
+    def refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        self.tape.needed |= self.tape.sources[self.place]  # The function may catch the error.
+        super().refuse()
+
+    __int__ = __float__ = __complex__ = __index__ = __hash__ = refuse
+    __round__ = __trunc__ = __floor__ = __ceil__ = __divmod__ = __rdivmod__ = refuse
+    __str__ = __repr__ = __format__ = __reduce_ex__ = refuse  # type: ignore[assignment]
+
+    def __getattr__(self, name: str) -> NoReturn:
+        getattr(self.__class__, name)  # What the number lacks, so does its stand-in.
+        self.refuse()
+
+    def tensor(self, beside: Sequence[DType]) -> Tensor:
+        tape = self.tape
+        adapter = tape.adapter
+        default_int = adapter.inventory.default_int()
+        integers = [dtype for dtype in beside if dtype.kind in INTEGRAL]
+        # The graph knows nothing of a range. Outside it, the rules for Python numbers decide.
+        is_held = tape.note(partial(_is_held_by, [*integers, default_int]), self)
+        if not is_held and (integers or _floating(beside) is None):
+            self.refuse()
+        if self.place not in tape.inputs:  # This trace will be done again, with the input.
+            tape.missing.append(self.place)
+            tape.inputs[self.place] = as_input(adapter, tape.values[self.place])
+        x = tape.inputs[self.place]
         if adapter.transforms.weak_numbers or adapter.dtype(x).kind != "float":
             return x
-        return adapter.functions.cast(
-            x, dtypes.real_part(dtype or adapter.inventory.default_float())
-        )
+        return adapter.functions.cast(x, _floating(beside) or adapter.inventory.default_float())
+
+
+def _is_held_by(integers: Sequence[DType], number: Any) -> bool:
+    """Tell whether a number is the same to tensors of some integer dtypes when it is a tensor.
+
+    The last dtype is the default one, which is not that of an operand.
+    """
+    if isinstance(number, (int, np.integer)):
+        ranges = map(dtypes.integer_range, integers)
+        return all(least <= number <= greatest for least, greatest in ranges)
+    if len(integers) == 1 or isinstance(number, complex) or not math.isfinite(number):
+        return True
+    if abs(number) >= 2**23:
+        return False
+    rounded = float(np.float32(number))
+    return rounded == number or not rounded.is_integer()
+
+
+def _plain(number: Any) -> Any:
+    return number.item() if isinstance(number, np.generic) else number
 
 
 def as_input(adapter: Adapter, number: Any) -> Any:
     """Return a number as a compiled function takes it, with all its digits."""
-    number = number.item() if isinstance(number, np.generic) else number
+    number = _plain(number)
     if not adapter.transforms.weak_numbers:
-        dtype = dtypes.bool_ if type(number) is bool else dtypes.float64
-        return adapter.functions.full((), float(number), dtype, None)
+        return adapter.functions.full((), float(number), dtypes.float64, None)
     least, greatest = dtypes.integer_range(adapter.inventory.default_int())
     return float(number) if type(number) is int and not least <= number <= greatest else number
 
 
 class WideArray(StandIn):
-    def __init__(self, adapter: Adapter, whole: Tensor) -> None:
-        self._adapter, self._whole = adapter, whole
+    """A NumPy array beside halves, which is cut to 16 bits only where it meets one."""
 
-    def tensor(self, dtype: DType | None) -> Tensor:
-        real = None if dtype is None else dtypes.real_part(dtype)
-        return self._whole if real is None else self._adapter.functions.cast(self._whole, real)
+    def __init__(self, adapter: Adapter, whole: Tensor) -> None:
+        self._adapter = adapter
+        self._whole = whole
+
+    def tensor(self, beside: Sequence[DType]) -> Tensor:
+        dtype = _floating(beside)
+        return self._whole if dtype is None else self._adapter.functions.cast(self._whole, dtype)
+
+
+def _floating(beside: Sequence[DType]) -> DType | None:
+    """Return the real floating dtype to which some dtypes lead, if any of them is floating."""
+    floats = [dtype for dtype in beside if dtype.kind in INEXACT]
+    return dtypes.real_part(reduce(dtypes.promote, floats)) if floats else None
 
 
 def _with_tensors(function: _Operation, operands: Sequence[Any]) -> Any:
     found = [(owners.find_adapter(x), x) for x in operands]
-    given = [
+    beside = [
         owner.dtype(x) for owner, x in found if owner is not None and not owner.exchange.is_host
     ]
-    if not given:
-        raise TypeError("a stand-in has met no tensor")
-    floats = [dtype for dtype in given if dtype.kind in INEXACT]
-    dtype = reduce(dtypes.promote, floats) if floats else None
-    return function(*[x.tensor(dtype) if isinstance(x, StandIn) else x for x in operands])
+    if not beside:
+        refuse_stand_ins(operands)
+    return function(*[x.tensor(beside) if isinstance(x, StandIn) else x for x in operands])
+
+
+@cache
+def introduce_numbers(adapter: Adapter) -> None:
+    """Teach a framework's own functions to take a stand-in for a number, if it can be taught."""
+    adapter.transforms.accept_numbers(Number, lambda x, dtype: x.tensor([dtype] if dtype else []))
 
 
 def refuse_stand_ins(leaves: Sequence[Any]) -> None:
     """Make `jit` do without stand-ins, where one would silently be taken for a constant."""
-    if any([isinstance(x, StandIn) for x in leaves]):
-        raise TypeError("a stand-in cannot be differentiated or mapped")
+    for x in leaves:
+        if isinstance(x, StandIn):
+            x.refuse()
 
 
 owners.STAND_INS.update(dict.fromkeys((Number, WideArray), _with_tensors))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
-from crosstensor._base.dtypes import INEXACT, float32, promote
+from crosstensor._base.dtypes import INEXACT, DType, float32, promote
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._kernels.capability import Capability
@@ -106,11 +106,21 @@ class Transforms(Capability):
         """Tell whether a traced function can take a tensor. If not, it is built into the graph."""
         return True
 
+    def accept_numbers(self, cls: type, as_tensor: Callable[[Any, DType | None], Tensor]) -> None:
+        """Let the framework's own functions take a class that stands for a traced Python number.
+
+        `as_tensor` converts one, for use beside a dtype if that is known. Without this, a function
+        that hands such a number to the framework is compiled for each value.
+        """
+
+    opaque_classes: tuple[type, ...] = ()
+    """The framework's own machinery, such as a graph, whose attributes `jit` need not watch."""
+
     tolerates_bad_indices = False
     """Whether a graph survives an index that is out of range. If not, a check replaces it by 0."""
 
     def is_in_scope(self, x: Tensor) -> bool:
-        """Tell whether the graph being built can use a tensor, and no finished block has made it."""
+        """Tell whether the graph being built can use a tensor. One from a closed block is lost."""
         return True
 
     def interrupt_if(self, is_wrong: Tensor) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
 from crosstensor._functions.random.generator import refuse_if_frozen
+from crosstensor._runtime.scope import SETTINGS
 
 
 class Stream:
@@ -53,6 +54,7 @@ class _Modes(threading.local):
 
 
 modes = _Modes()
+SETTINGS.append(lambda: (modes.is_training, modes.is_paused, modes.pure_call, modes.device))
 stream = Stream(secrets.randbits(31))
 
 

@@ -12,6 +12,7 @@ from crosstensor._calls.call import Call, Plan, check_broadcast, unchanged
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import BOUND, NUMBER, TENSOR, Operand
 from crosstensor._functions.elementwise.rules import binary, combining, division, unary
+from crosstensor._kernels.terms import Term
 
 
 def add(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
@@ -86,14 +87,16 @@ def _pow(call: Call, x1: Operand, x2: Operand) -> Plan:
         return lambda x, n: square(x) if n == 2 else power(x, n)
     if kind != "int":
         return power
-    is_number = x2.kind is not None
+    is_signed_tensor = x2.kind is None and x2.dtype.kind == "int"
+    message = "an integer has no negative integer power; cast it to a float first"
 
     def plan(base: Any, exponent: Any) -> Tensor:
-        known = None if is_number else functions.host_values(exponent)
-        if (type(exponent) is int and exponent < 0) or (
-            known is not None and known.min(initial=0) < 0
-        ):
-            raise ValueError("an integer has no negative integer power; cast it to a float first")
+        known = functions.host_values(exponent) if is_signed_tensor else None
+        least = exponent if known is None else int(known.min(initial=0))
+        if type(least) is int and least < 0:
+            raise ValueError(message)
+        if is_signed_tensor and known is None and functions.carries_checks():
+            functions.refuse_if((Term(functions, exponent) < 0).tensor, ValueError(message))
         return power(base, exponent)
 
     return plan

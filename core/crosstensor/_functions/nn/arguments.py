@@ -14,7 +14,7 @@ from crosstensor._base.typing import Dims, Tensor
 from crosstensor._calls.call import Call
 from crosstensor._calls.numbers import number_kind
 from crosstensor._calls.operands import Operand
-from crosstensor._functions.gathering import Check
+from crosstensor._functions.gathering import Check, checked_when_run
 from crosstensor._kernels.nn.base import FLOAT
 
 
@@ -46,12 +46,20 @@ def check_spreads(argument: str, x: Operand, over: Dims) -> None:
         )
 
 
-def range_check(call: Call, length: int | None, what: str, ignored: int | None = None) -> Check:
-    """Return the check of indices that the host can see, which gives them the index dtype."""
-    functions, index = call.functions, call.functions.index_dtype()
+def range_check(
+    call: Call, length: int | None, what: str, ignored: int | None = None, *, axis: int = 0
+) -> Check:
+    """Return the check of indices, which gives them the index dtype.
+
+    A length that is None is that of an axis of the tensor that the check is given.
+    """
+    adapter, functions, index = call.adapter, call.functions, call.functions.index_dtype()
 
     def check(x: Tensor, indices: Tensor) -> Tensor:
         values = None if length is None else functions.host_values(indices)
+        if values is None and functions.carries_checks():
+            end = adapter.tracing.length(x, axis) if length is None else length
+            return checked_when_run(adapter, indices, end, what, ignored=ignored)
         if length is not None and values is not None and not positions.are_below(values, length):
             positions.check_range(
                 values if ignored is None else values[values != ignored], length, what

@@ -12,6 +12,7 @@ import crosstensor as xt
 from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.options import choice
 from crosstensor._functions.random.generator import refuse_if_frozen
+from crosstensor._runtime.scope import depend_on
 from crosstensor.shims._axes import Ints, as_tuple
 from crosstensor.shims._modes import modes
 from crosstensor.shims.mxnet import autograd, initializer
@@ -164,6 +165,7 @@ class Parameter:
                     return value
         if self._data is None:
             raise self._unset()
+        depend_on(self)
         return self._data
 
     def set_data(self, data: Any) -> None:
