@@ -204,3 +204,54 @@ def test_numpy_takes_no_array_off_its_backend_unseen(backend, leak):
     xt.portable(leak)(X)
     assert_refused(lambda: xt.portable(leak)(make(backend, X)))
     assert_refused(lambda: xt.grad(lambda a: [leak(a), a.sum()][1])(array(backend, X)))
+
+
+class Deferring:
+    __array_ufunc__ = None
+
+    def __radd__(self, other):
+        return "reflected"
+
+
+class Outranking:
+    __array_priority__ = 10
+
+    def __array__(self, dtype=None, copy=None):
+        return np.ones(3)
+
+    def __radd__(self, other):
+        return "reflected"
+
+
+class TakingUfuncs:
+    def __array_ufunc__(self, ufunc, method, *inputs):
+        return ufunc.__name__
+
+
+class Converting:
+    def __array__(self, dtype=None, copy=None):
+        return np.ones(3, "float32")
+
+
+def test_an_operator_gives_a_stranger_its_turn_as_numpy_does(backend):
+    a = array(backend, X)
+    for other in (Deferring(), Outranking(), TakingUfuncs()):
+        assert a + other == X + other
+    assert (a == TakingUfuncs(), TakingUfuncs() ** a) == ("equal", "power")
+    assert_same(a == Converting(), Converting() == X, backend)
+    with pytest.raises(TypeError, match="in place"):
+        a += Deferring()
+
+
+def test_a_method_refuses_an_argument_that_it_cannot_honour():
+    a = array("numpy", X)
+    for error, call in [
+        (ValueError, lambda: a.argpartition(3)),
+        (TypeError, lambda: a.argpartition(1.5)),
+        (TypeError, lambda: a.round(1.5)),
+        (ValueError, lambda: a.sort(kind="bad")),
+        (ValueError, lambda: a.copy("bad")),
+        (xt.UnsupportedError, lambda: a.mean(dtype=int)),
+    ]:
+        with pytest.raises(error):
+            call()

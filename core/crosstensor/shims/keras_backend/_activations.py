@@ -14,12 +14,16 @@ def relu(
 ) -> Tensor:
     """Keep what is above `threshold`, up to `max_value`. Below it, the slope is `alpha`."""
     x = tensor(x)
-    if alpha and max_value is None and not threshold:
+    # A tensor that is 0 for now still has a gradient.
+    has_slope = xt.is_tensor(alpha) or alpha != 0
+    has_threshold = xt.is_tensor(threshold) or threshold != 0
+    is_leaky = has_slope and max_value is None and not has_threshold
+    if is_leaky and not xt.is_tensor(alpha):
         return xt.nn.leaky_relu(x, alpha)
-    above = xt.multiply(x, xt.greater(x, threshold)) if threshold else xt.nn.relu(x)
+    above = xt.multiply(x, xt.greater(x, threshold)) if has_threshold else xt.nn.relu(x)
     if max_value is not None:
         above = xt.clip(above, 0, max_value)
-    if not alpha:
+    if not has_slope:
         return above
     return xt.subtract(above, xt.multiply(xt.nn.relu(xt.subtract(threshold, x)), alpha))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import Dimension, DTypeLike, Tensor
+from crosstensor._runtime.reads import check_read
 from crosstensor.shims._arithmetic import in_dtype
 from crosstensor.shims.keras_backend._dimensions import as_shape
 from crosstensor.shims.keras_backend._operands import tensor
@@ -41,6 +42,7 @@ def variable(
         )
     if hasattr(value, "tocoo"):
         return xt.asarray(value)
+    check_read(value, "making it a variable", "use the tensor itself")
     return xt.stop_gradient(constant(value, dtype))
 
 

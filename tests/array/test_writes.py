@@ -1,0 +1,125 @@
+"""A write to an argument reaches the caller, or raises."""
+
+import numpy as np
+import pytest
+
+import crosstensor as xt
+from arrays import array, assert_same
+from compilers import compiled
+from natives import DIFFERENTIABLE, check, make, on
+
+W = np.array([3, 1, 2], "float32")
+LOST = r"wrote to an argument, w.*return it, pass an Array.*\.copy\(\)"
+
+
+def subtracts(w):
+    w -= 1
+
+
+def sets_through_a_view(w):
+    w[::-1][0] = 0
+
+
+def takes_out(w):
+    np.negative(w, out=w)
+
+
+WRITES = [subtracts, sets_through_a_view, takes_out, lambda w: w.sort(), lambda w: w.fill(2)]
+
+
+@pytest.mark.parametrize("write", WRITES)
+def test_a_portable_function_must_return_what_it_writes_to(backend, write):
+    def step(w, result):
+        write(w)
+        return result(w)
+
+    x = make(backend, W)
+    for result in (lambda w: None, np.sum, lambda w: w[:2], lambda w: w * 1):
+        with pytest.raises(xt.UnsupportedError, match=LOST):
+            xt.portable(step)(x, result)
+
+    expected = step(W.copy(), np.copy)
+    check(
+        xt.portable(step)(x, lambda w: {"new": [w], "loss": w.sum()})["new"][0], backend, expected
+    )
+    check(xt.portable(step)(x, xt.unwrap), backend, expected)
+    check(xt.portable(lambda w: step(w.copy(), np.sum))(x), backend, expected.sum())
+    a = xt.wrap(x)
+    xt.portable(step)(a, np.sum)
+    assert_same(a, expected, backend)
+    check(x, backend, W)
+
+
+def test_the_error_names_the_leaf_that_is_lost(backend):
+    @xt.portable
+    def step(log, params, rate):
+        log.append("ran")
+        for name in params:
+            params[name] -= rate
+        return params["w"]
+
+    log = []
+    with pytest.raises(xt.UnsupportedError, match=r"step wrote to an argument, params\['b'\],"):
+        step(log, {"w": make(backend, W), "b": make(backend, 1, "float32")}, 1)
+    own = array(backend, W)
+    step(log, params={"w": make(backend, W), "b": own}, rate=1)
+    assert (log, own.tolist()) == (["ran", "ran"], [2, 0, 1])
+
+
+def test_what_is_put_into_a_copy_of_a_container_must_be_returned(backend):
+    def replaces(cache):
+        cache["k"] = cache["k"] + 1
+        return cache["k"].sum()
+
+    def appends(cache):
+        cache.append(cache[-1] + 1)
+        return cache[-1].sum()
+
+    x = make(backend, W)
+    for fun, cache in ((replaces, {"k": x}), (appends, [x])):
+        with pytest.raises(xt.UnsupportedError, match=r"argument, cache\["):
+            xt.portable(fun)(cache)
+    check(xt.portable(lambda cache: (appends(cache), cache)[1])([x])[1], backend, W + 1)
+    check(xt.portable(lambda batch: batch.pop("x") + 1)({"x": x}), backend, W + 1)
+
+
+def test_a_tensor_that_is_given_twice_is_one_array(backend):
+    @xt.portable
+    def step(w, tied):
+        w -= 1
+        return tied
+
+    x = make(backend, W)
+    check(step(x, x), backend, W - 1)
+
+
+def test_a_write_in_an_inner_portable_function_counts_for_the_outer(backend):
+    outer = xt.portable(lambda w: xt.portable(subtracts)(w) or w.sum())
+    with pytest.raises(xt.UnsupportedError, match=LOST):
+        outer(make(backend, W))
+
+
+@on(*DIFFERENTIABLE)
+def test_a_loss_may_write_to_its_own_argument(backend):
+    def loss(w):
+        w *= 2
+        return (w * w).sum()
+
+    a = array(backend, W)
+    assert_same([xt.grad(loss)(a), a], [8 * W, W], backend)
+
+
+@on("jax", "tensorflow", "torch")
+def test_writes_are_checked_under_a_frameworks_compiler(backend):
+    @xt.portable
+    def step(params, g, returned):
+        params["w"] -= g
+        return params[returned]
+
+    def run(returned):
+        function = compiled(backend, lambda w, g: step({"w": w, "g": g}, g, returned))
+        return function(make(backend, W), make(backend, W / 2))
+
+    check(run("w"), backend, W / 2)
+    with pytest.raises(Exception, match="wrote to an argument"):
+        run("g")
