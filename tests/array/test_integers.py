@@ -22,6 +22,7 @@ OVERFLOWING = [
     "xt.concat([a, a.astype(np.int64)]).max() ** 2",
     "xt.einsum('i,i', a, a.astype(np.int64))",
     "a.astype(a.astype(np.int64).dtype) ** 2",
+    "a.astype(np.int64) % 2**40",
     "a.sum() ** 2",
     "a.cumsum() ** 2",
     "(a * 20_000).repeat(2).sum(dtype=np.int64)",
@@ -50,7 +51,8 @@ def test_int64_gives_the_value_or_an_error_that_names_x64(backend, expression):
 def test_a_stand_in_for_int64_is_checked_across_calls_and_in_writes(backend):
     a = array(backend, LARGE).astype(np.int64)
     for overflow in (
-        lambda: xt.vmap(lambda x: x * x)(a),
+        lambda: xt.fori_loop(0, 2, lambda i, x: x * x, a),
+        lambda: a.fill(2**40),
         lambda: xt.jit(lambda x: x + 1)(a) ** 2,
         lambda: xt.portable(lambda x, n: x * n)(make(backend, LARGE), LARGE.astype("int64")),
         lambda: a.__imul__(100_000),

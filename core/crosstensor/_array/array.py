@@ -218,15 +218,17 @@ class Array(Holder):
         return _unpickled, (type(self), values.pickled(x), *where, order, self._is_wide)
 
     def astype(self, dtype: DTypeLike, order: str | None = None, *, copy: bool = True) -> Self:
-        adapter = adapter_of(self._tensor)
-        held = nearest(adapter, dtype)
+        held = nearest(adapter_of(self._tensor), dtype)
         if not self._stands_in_for(dtype):
             result = xt.astype(self, held, copy=copy)
         elif self._is_wide and held is self._own_dtype and not copy:
             result = self
         else:
             result = marks.as_wide(self._converted(exactly(xt.astype, self._value(), held), held))
-        letter: str | None = marks.read_order(order, "K")
+        return result if order is None else self._laid_out(result, marks.read_order(order, "K"))
+
+    def _laid_out(self, result: Self, letter: str | None) -> Self:
+        """Give the result of a cast, which may be this Array itself, an order in memory."""
         if letter == "K" or self._is_scalar():
             return result
         if letter == "A":

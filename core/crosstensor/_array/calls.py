@@ -13,9 +13,10 @@ import numpy as np
 
 from crosstensor import _functions as xt
 from crosstensor._array import layouts, orders, wide
-from crosstensor._array.holder import Holder, has_wide_dtype
+from crosstensor._array.holder import Holder
 from crosstensor._array.views import VIEWING, is_basic, known, sums_nothing
 from crosstensor._base import dtypes
+from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.typing import Tensor
 from crosstensor._functions.constants import shape
 from crosstensor._runtime.owners import adapter_of, find_adapter
@@ -26,7 +27,7 @@ _MAKING_ARRAYS = frozenset(
 )
 """The functions whose result is an array in NumPy, and no scalar, even without axes."""
 
-_NOT_ORDINARY = frozenset((*VIEWING, *_MAKING_ARRAYS, *orders.NOT_FOLLOWING, *wide.WIDENING)) | {
+_NOT_ORDINARY = frozenset((*VIEWING, *_MAKING_ARRAYS, *orders.NOT_FOLLOWING)) | {
     "arange",
     "astype",
     "broadcast_arrays",
@@ -47,33 +48,54 @@ def call(lead: Holder, name: str, function: Callable[..., Any], arguments: Seque
             is_usual = is_usual and x._is_usual
         else:
             given.append(opened(x))
-            is_usual = is_usual and _is_usual(x)
-    if is_usual and name not in _NOT_ORDINARY:
+            if isinstance(x, (np.ndarray, np.integer)):
+                is_usual = is_usual and is_ordinary_tensor(x)
+    may_widen = name in wide.WIDENING and _lacks_wide(given)
+    if is_usual and not may_widen and name not in _NOT_ORDINARY:
         return lead._rewrapped(function(*given))
 
-    may_widen = not is_usual or name not in VIEWING
-    is_wide = may_widen and _lacks_wide(given) and wide.gives_wide(name, arguments)
+    if name in VIEWING and arguments[0] is lead:
+        return _viewing(lead, name, function, given, arguments)
+
+    is_wide = _lacks_wide(given) and wide.gives_wide(name, arguments)
     result = wide.checked(name, function, given) if is_wide else function(*given)
     if name == "broadcast_arrays":
         return tuple([_broadcast(lead, x, new) for x, new in zip(arguments, result, strict=True)])
+    if name == "astype" and result is given[0] and is_wide == lead._is_wide:
+        asks_for_copy = given[2]
+        if not asks_for_copy:
+            return lead
 
-    is_on_lead = arguments[0] is lead
-    if is_on_lead and _is_itself(lead, name, given, result, is_wide):
-        return lead
     wrapped = lead._rewrapped(result)
     if is_wide:
         wide.widen_results(wrapped, arguments[0])
-    may_share = is_on_lead and name in VIEWING
-    if isinstance(wrapped, Holder):
-        if not (may_share and _share(lead, wrapped, name, function, given[1:], arguments[1:])):
-            _settle(wrapped, name, arguments, is_usual)
-    elif isinstance(wrapped, (tuple, list)):
-        for part, each in enumerate(wrapped):
-            if may_share and not each._is_scalar():
-                lead._tie(each, name, function, given[1:], part)
-            elif isinstance(each, Holder):
-                _settle(each, name, arguments, is_usual)
+    for each in wrapped if isinstance(wrapped, (tuple, list)) else [wrapped]:
+        if isinstance(each, Holder):
+            _settle(each, name, arguments, is_usual)
     return wrapped
+
+
+def _viewing(
+    x: Holder, name: str, function: Callable[..., Any], given: list[Any], arguments: Sequence[Any]
+) -> Any:
+    """Run a function that may give views of its first argument, which is `x`."""
+    if name == "real" and adapter_of(given[0]).dtype(given[0]).kind != "complex":
+        return x
+    if name == "einsum":
+        is_wide = _lacks_wide(given) and wide.gives_wide(name, arguments)
+    else:
+        is_wide = x._is_wide
+    result = x._rewrapped(wide.checked(name, function, given) if is_wide else function(*given))
+    if is_wide:
+        wide.widen_results(result, x)
+
+    if not isinstance(result, Holder):
+        for part, each in enumerate(result):
+            if not each._is_scalar():
+                x._tie(each, name, function, given[1:], part)
+    elif not _share(x, result, name, function, given[1:], arguments[1:]):
+        _settle(result, name, arguments, is_usual=False)
+    return result
 
 
 def index(x: Holder, entries: tuple[Any, ...]) -> Any:
@@ -91,43 +113,43 @@ def _indexed(x: Tensor, *entries: Any) -> Tensor:
     return xt.getitem(x, entries)
 
 
-def _is_usual(x: Any) -> bool:
-    """Tell whether an argument that is no Array leaves a result ordinary."""
-    if not isinstance(x, (np.ndarray, np.integer)):
+def is_ordinary_tensor(x: Any) -> bool:
+    """Tell whether `x` is a native tensor beside which a usual Array gives an ordinary result."""
+    if not isinstance(x, (np.ndarray, np.generic)):
+        return find_adapter(x) is not None
+    if disguises_arrays():
         return True
-    return orders.is_in_c_order(x) and not has_wide_dtype(x)
+    is_wide = x.itemsize == 8 and x.dtype.kind in "iu"
+    is_subclass = type(x) is not np.ndarray and isinstance(x, np.ndarray)
+    return x.flags.c_contiguous and not is_wide and not is_subclass
 
 
 def _lacks_wide(given: Sequence[Any]) -> bool:
     """Tell whether a call runs on a backend without 64-bit integers."""
     for x in given:
-        owner = find_adapter(x)
+        owner = None if type(x) in _SIMPLE else find_adapter(x)
         if owner is not None and not owner.exchange.is_host:
             return not owner.inventory.holds(dtypes.int64)
     return False
 
 
-def _is_itself(x: Holder, name: str, given: Sequence[Any], result: Any, is_wide: bool) -> bool:
-    """Tell whether NumPy would return the very array that it was given."""
-    if name == "astype":
-        asks_for_copy = given[2]
-        return result is given[0] and not asks_for_copy and is_wide == x._is_wide
-    return name == "real" and adapter_of(given[0]).dtype(given[0]).kind != "complex"
-
-
 def _settle(result: Holder, name: str, arguments: Sequence[Any], is_usual: bool) -> None:
     """Finish a result that is no view."""
+    if not result._dims():
+        if _gives_array(name, arguments):
+            result._be_array()
+    elif not is_usual or name in orders.NOT_FOLLOWING:
+        orders.arrange(result, name, arguments)
+
+
+def _gives_array(name: str, arguments: Sequence[Any]) -> bool:
+    """Tell whether NumPy's result is an array, and no scalar, even without axes."""
     first = arguments[0]
     if name == "getitem":
-        is_array = any([entry is ... for entry in arguments[1:]])
-    elif name in ("astype", "reshape"):
-        is_array = isinstance(first, Holder) and not first._is_scalar()
-    else:
-        is_array = name in _MAKING_ARRAYS
-    if is_array:
-        result._be_array()
-    if not is_usual or name in orders.NOT_FOLLOWING:
-        orders.arrange(result, name, arguments)
+        return any([entry is ... for entry in arguments[1:]])
+    if name in ("astype", "reshape"):
+        return isinstance(first, Holder) and not first._is_scalar()
+    return name in _MAKING_ARRAYS
 
 
 def _broadcast(lead: Holder, x: Any, new: Tensor) -> Holder:

@@ -58,8 +58,9 @@ class Holder(Wrapper):
         if not adapter.rank(tensor):
             self._is_result = False
         if not isinstance(given, Holder):
-            if layouts.host_strides(tensor) != PACKED:
-                self._set_strides(layouts.host_strides(tensor))
+            strides = layouts.host_strides(tensor)
+            if strides != PACKED:
+                self._set_strides(strides)
             return
         if not given._is_scalar():
             given._tie(self, "getitem", lambda x, whole: x, (...,))
@@ -190,7 +191,7 @@ class Holder(Wrapper):
     def _set_order(self, order: Sequence[int] | None) -> None:
         """Give a new root the order of its axes in memory, or None for an unknown one."""
         dims = self._dims()
-        if dims is not None and (0 in dims or len([n for n in dims if n != 1]) < 2):
+        if dims is not None and (0 in dims or len(dims) - dims.count(1) < 2):
             return
         lengths = known(dims)
         if order is None or lengths is None:

@@ -94,6 +94,8 @@ def indexed(strides: Strides, entries: Sequence[Any]) -> Strides | None:
 
 def broadcast(layout: Layout, rank: int) -> Strides:
     """Return the strides among `rank` axes, with 0 for each axis along which nothing changes."""
+    if len(layout.dims) == rank and 1 not in layout.dims:
+        return layout.strides
     own = [0 if n == 1 else stride for n, stride in zip(layout.dims, layout.strides, strict=True)]
     return (*[0] * (rank - len(own)), *own)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from crosstensor import _functions as xt
+from crosstensor._array.wide import check_numbers
 from crosstensor._base.dtypes import INTEGRAL, DType
 from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.numbers import number_kind
@@ -67,6 +68,8 @@ def assigned(value: Any, x: Tensor, *, is_wide: bool = False) -> Any:
     if dtype.kind not in ("bool", *INTEGRAL):
         return value
     if type(value) in (int, float):
+        if is_wide and dtype.kind == "int":
+            check_numbers([x, int(value)])
         return bool(value) if dtype.kind == "bool" else int(value)
     owner = find_adapter(value)
     if owner is None or owner.dtype(value).kind in ("bool", dtype.kind):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from crosstensor._array.calls import call
+from crosstensor._array.calls import call, is_ordinary_tensor
 from crosstensor._array.holder import Holder
 from crosstensor._array.operands import in_place, operand
 from crosstensor._base.errors import a_type
@@ -57,7 +57,7 @@ def binary(function: Callable[[Any, Any], Tensor], *, is_reflected: bool = False
                 y = other._value()
             else:
                 return carefully(self, other)
-        elif type(other) in _NUMBERS:
+        elif type(other) in _NUMBERS or is_ordinary_tensor(other):
             y = other
         else:
             return carefully(self, other)

@@ -62,13 +62,15 @@ def arrange(result: Holder, name: str, arguments: Sequence[Any]) -> None:
     dims = result._dims()
     if dims is None or len(dims) < 2 or name in _ALWAYS_IN_C_ORDER:
         return
+    if name == "matmul" and len(dims) == 2:
+        return
     follows = all([is_in_c_order(x) for x in arguments])
     if name == "getitem":
         if not (follows and _picks_rows(arguments[1:])):
             result._set_order(_of_picked(arguments[0], arguments[1:], len(dims)))
     elif name in NOT_FOLLOWING:
         result._set_order(None)
-    elif not follows and not (name == "matmul" and len(dims) == 2):
+    elif not follows:
         result._set_order(_of_function(name, arguments, dims))
 
 
@@ -108,16 +110,17 @@ def like(x: Any) -> Order:
 def of_ufunc(operands: Sequence[Any], dims: Sequence[int | None]) -> Order:
     """Return the order of an elementwise function's result, which has some lengths."""
     rank = len(dims)
-    strides = []
-    for x in operands:
-        if type(x) in (int, float):
-            continue
+    tensors = [x for x in operands if type(x) not in (int, float)]
+    for x in tensors:
         if isinstance(x, Holder) and x._is_in_c_order and x._dims() == dims:
             return range(rank)  # C order wins each disagreement.
+    strides = []
+    for x in tensors:
         layout = layout_of(x)
-        strides.append(None if layout is None else layouts.broadcast(layout, rank))
-    found = [each for each in strides if each is not None]
-    return layouts.common_order(found, rank) if len(found) == len(strides) else None
+        if layout is None:
+            return None
+        strides.append(layouts.broadcast(layout, rank))
+    return layouts.common_order(strides, rank)
 
 
 def _picks_rows(entries: Sequence[Any]) -> bool:

@@ -34,7 +34,7 @@ VIEWING = frozenset((*RESHAPING, *PERMUTING, *READ_ONLY, *_COMPONENTS, *_SLICING
 KEEPING_ORDER = frozenset((*RESHAPING, *_COMPONENTS, *_SLICING))
 """Those whose view has its axes in C order, if their argument has."""
 
-_UNCHANGING = (int, bool, str, type(None), type(...))
+_UNCHANGING = {int, bool, str, type(None), type(...)}
 
 
 class View:
@@ -238,7 +238,7 @@ def sums_nothing(subscripts: str) -> bool:
 def _frozen(x: Any) -> Any:
     """Return an argument in a form that the caller cannot change before the call is repeated."""
     if type(x) is slice:
-        if type(x.start) in _UNCHANGING and type(x.stop) in _UNCHANGING and x.step is None:
+        if {type(x.start), type(x.stop), type(x.step)} <= _UNCHANGING:
             return x
         return slice(_frozen(x.start), _frozen(x.stop), _frozen(x.step))
     if isinstance(x, (list, tuple)):

@@ -15,9 +15,11 @@ import numpy as np
 from crosstensor import _functions as xt
 from crosstensor._array.holder import Holder, has_wide_dtype
 from crosstensor._array.orders import ELEMENTWISE
-from crosstensor._base.dtypes import INTEGRAL
+from crosstensor._base.dtypes import INTEGRAL, int32, int64
 from crosstensor._base.typing import DTypeLike
+from crosstensor._calls.overflow import too_narrow
 from crosstensor._functions.narrowed import exactly
+from crosstensor._runtime.owners import find_adapter
 from crosstensor._transfer.targets import read_dtype
 
 _MARK = "stands_for_64_bits"
@@ -99,7 +101,20 @@ def checked(name: str, function: Callable[..., Any], given: Sequence[Any]) -> An
     if name in _WITHOUT_OPTIONS:
         public = getattr(xt, name)
         return exactly(public, *given)
-    return function(*given)
+    try:
+        return function(*given)
+    except OverflowError:
+        check_numbers(given)
+        raise
+
+
+def check_numbers(given: Sequence[Any]) -> None:
+    """Raise, naming the way to wider integers, if an int among some operands needs over 32 bits."""
+    owners = [owner for owner in map(find_adapter, given) if owner is not None]
+    narrow = [owner for owner in owners if not owner.inventory.holds(int64)]
+    for x in given:
+        if narrow and type(x) is int and not -(2**31) <= x < 2**31:
+            raise too_narrow(narrow[0], f"the integer {x}", int32)
 
 
 def widen_results(results: Any, first: Any) -> None:
