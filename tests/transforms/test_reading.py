@@ -2,11 +2,14 @@
 
 import math
 import operator
+import pickle
 
 import numpy as np
 import pytest
 
 import crosstensor as xt
+from crosstensor.shims import keras_backend as K  # noqa: N812
+from crosstensor.shims.mxnet.ndarray import NDArray
 from natives import DIFFERENTIABLE, check, framework, gradients, make, on
 
 differentiable = on(*DIFFERENTIABLE)
@@ -20,6 +23,7 @@ READS = {
     "tolist": lambda a: a.tolist(),
     "tobytes": lambda a: a.tobytes(),
     "hash": lambda a: hash(a.sum()),
+    "pickle": pickle.dumps,
     "asarray": np.asarray,
     "float64": np.float64,
     "dlpack": np.from_dlpack,
@@ -28,6 +32,10 @@ READS = {
     "like": lambda a: xt.asarray(a, like=np.ones(1)),
     "from_dlpack": lambda a: xt.from_dlpack(a, like=np.ones(1)),
     "constant_value": xt.constant_value,
+    "K.eval": K.eval,
+    "K.get_value": K.get_value,
+    "asnumpy": lambda a: NDArray(xt.reshape(xt.unwrap(a), (1,))).asnumpy(),
+    "asscalar": lambda a: NDArray(xt.reshape(xt.unwrap(a), (1,))).asscalar(),
 }
 
 
@@ -116,6 +124,7 @@ def test_a_truth_an_int_and_a_text_have_no_gradient_to_lose(backend):
     def function(a):
         assert a
         assert "2." in repr(a)
+        assert f"{a} {a:.2f}" == "2.0 2.00"
         return a * int(a)
 
     check(xt.grad(xt.portable(function))(two(backend)), backend, 2)
@@ -191,6 +200,18 @@ def test_the_rules_of_a_custom_vjp_can_read(backend):
 def test_a_rule_that_reads_has_no_second_derivative(backend):
     with pytest.raises(xt.ConversionError):
         xt.grad(xt.grad(sine_on_the_host))(two(backend))
+
+
+@differentiable
+def test_a_rule_that_reads_its_argument_has_a_forward_derivative(backend):
+    def forward(x):
+        host = xt.to(x, "numpy")
+        return xt.asarray(np.sin(host), like=x), xt.asarray(np.cos(host), like=x)
+
+    sine = xt.custom_vjp(lambda x: forward(x)[0])
+    sine.defvjp(forward, lambda slope, g: (xt.multiply(slope, g),))
+    x = two(backend)
+    check(xt.jvp(sine, (x,), (x,))[1], backend, 2 * np.cos(2), rtol=1e-6)
 
 
 ODD = np.float32([np.nan, 1, np.inf, -np.inf, np.nan])

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import sys
-from opcode import opmap
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from crosstensor._base.compilers import is_interpreted
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.errors import ConversionError
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of
-from crosstensor._runtime.reads import IN_PORTABLE as IN_PORTABLE
 from crosstensor._runtime.reads import check_read, is_inside_portable
 from crosstensor._runtime.scope import enclosing
 from crosstensor._transfer.densify import to_dense
@@ -103,18 +98,6 @@ def pickled(x: Tensor) -> Tensor:
     if adapter.is_sparse(x) or adapter.tracing.is_traced(x):
         return x
     return adapter.to_numpy(x)
-
-
-def is_written_out() -> bool:
-    """Tell `__setitem__` whether it serves an `a[i] = v` in Python's source, and not C code."""
-    if is_interpreted():
-        return True
-    caller = sys._getframe(2)
-    return _is_storing(caller) or caller.f_code.co_name == "__setitem__"
-
-
-def _is_storing(frame: FrameType) -> bool:
-    return frame.f_code.co_code[frame.f_lasti] == opmap["STORE_SUBSCR"]
 
 
 def as_array(x: Tensor, dtype: Any, copy: bool | None) -> HostArray:

@@ -54,8 +54,10 @@ def asarray(
     if obj is not given or like is not beside:
         result = asarray(obj, dtype=dtype, device=device, copy=copy, like=like)
         if isinstance(given, Wrapper):
-            return given if result is obj and not copy else given._around(result)
-        return beside._around(result) if isinstance(beside, Wrapper) else result
+            return given if result is obj and not copy else given._converted(result, dtype)
+        if isinstance(beside, Wrapper):
+            return beside._made_beside(result, obj if dtype is None else None)
+        return result
     source = find_adapter(obj)
     if source is None:
         if isinstance(obj, (list, tuple, range)) or number_kind(obj) is not None:

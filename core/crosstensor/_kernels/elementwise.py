@@ -8,6 +8,7 @@ from typing import Any
 from crosstensor._base import dtypes
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, NUMERIC, ORDERED, REAL, STANDARD, DType
+from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import Dimension, HostArray, Tensor
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.capability import Capability
@@ -142,6 +143,12 @@ class Elementwise(Capability):
 
     def detach(self, x: Tensor) -> Tensor:
         """Return the values of `x` as a constant, through which no gradient flows."""
+        adapter = self.adapter
+        if adapter.has_gradients() and adapter.tracing.carries_gradient(x):
+            raise UnsupportedError(
+                f"the {adapter.name} adapter has a vjp, but cannot stop a gradient; "
+                "give its Functions a detach method"
+            )
         return x
 
     def host_values(self, x: Tensor) -> HostArray | None:

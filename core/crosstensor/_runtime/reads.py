@@ -28,7 +28,7 @@ class _Source(NamedTuple):
 
 
 _SOURCES: ContextVar[tuple[_Source, ...]] = ContextVar("crosstensor.sources", default=())
-IN_PORTABLE: ContextVar[bool] = ContextVar("crosstensor.portable", default=False)
+_IN_PORTABLE: ContextVar[bool] = ContextVar("crosstensor.portable", default=False)
 
 
 @contextmanager
@@ -51,15 +51,15 @@ def inside_portable() -> Iterator[None]:
     if forbids_caches():
         yield
         return
-    token = IN_PORTABLE.set(True)
+    token = _IN_PORTABLE.set(True)
     try:
         yield
     finally:
-        IN_PORTABLE.reset(token)
+        _IN_PORTABLE.reset(token)
 
 
 def is_inside_portable() -> bool:
-    return not forbids_caches() and IN_PORTABLE.get()
+    return not forbids_caches() and _IN_PORTABLE.get()
 
 
 def is_differentiated(adapter: Adapter, x: Tensor) -> bool:
@@ -67,7 +67,7 @@ def is_differentiated(adapter: Adapter, x: Tensor) -> bool:
     if adapter.exchange.is_host or forbids_caches():
         return False
     sources = [source.tensor for source in _SOURCES.get() if source.adapter is adapter]
-    is_portable = IN_PORTABLE.get()
+    is_portable = _IN_PORTABLE.get()
     if not (sources or is_portable) or adapter.dtype(x).kind not in INEXACT:
         return False
     if adapter.is_sparse(x):
@@ -85,7 +85,7 @@ def check_read(value: Any, reading: str, instead: str = "compute with the tensor
         reading: What is about to be done, as the subject of a sentence: "float()".
         instead: The way that keeps the gradient, which the message names first.
     """
-    if forbids_caches() or not (_SOURCES.get() or IN_PORTABLE.get()):
+    if forbids_caches() or not (_SOURCES.get() or _IN_PORTABLE.get()):
         return
     if type(value) in (tuple, list):
         for entry in value:

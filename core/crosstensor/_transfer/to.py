@@ -53,7 +53,7 @@ def to(
         new = move(source, x, target, copy)
         if given is x or not isinstance(given, Wrapper):
             return new
-        return given if new is x and not copy else given._around(new)
+        return given if new is x and not copy else given._converted(new, target.dtype)
     hook = hook_of(x)
     if hook is not None:
         return hook.convert(x, target, copy)

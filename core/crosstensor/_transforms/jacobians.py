@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from crosstensor._base.errors import UnsupportedError
+from crosstensor._base.errors import ConversionError, UnsupportedError
 from crosstensor._base.typing import Tensor
 from crosstensor._functions import add, astype, eye, multiply, real, reshape, zeros_like
 from crosstensor._functions import sum as total
@@ -57,7 +57,8 @@ def jvp(
     pull = lambda *cotangents: pullback(template.fill(cotangents))
     try:
         found = vjp(pull, *[zeros_like(y) for y in outputs])[1](tuple(tangents))
-    except UnsupportedError:  # The backend cannot differentiate this backward pass.
+    except (UnsupportedError, ConversionError):
+        # The backend cannot differentiate this backward pass, or a custom rule in it reads values.
         found = [_by_rows(pull, outputs, k, tuple(tangents)) for k in range(len(outputs))]
     return output, template.fill(found), *aux
 
