@@ -190,7 +190,7 @@ def test_weights_load_from_any_backend(backend, source):
     expected = snapshot(donor)
     named = xt.to(xt.parameters(donor), source)
     del named["1.weight"]  # A tied weight needs one name.
-    assert xt.load_parameters(net, named) is net
+    assert xt.load_parameters(net, named, layout=backend) is net
     xt.load_parameters(donor, {name: value * 0 for name, value in expected.items()})
     assert_unchanged(net, expected)
 
@@ -216,6 +216,63 @@ def test_weights_that_do_not_fit_change_nothing(backend):
         with pytest.raises(error, match=message):
             xt.load_parameters(net, named)
         assert_unchanged(net, before)
+
+
+@on(*IN_PLACE)
+def test_a_weight_that_would_overflow_changes_nothing(backend):
+    net = xt.to(Model(backend).net, "float16")
+    before = snapshot(net)
+    ones = {name: np.ones_like(value) for name, value in before.items()}
+    for bias in ([0, 1e6, np.nan], [-np.inf, -1e6, 0], [0, 0, 70_000]):
+        with pytest.raises(xt.ConversionError, match=r"'2\.bias' has values that float16 cannot"):
+            xt.load_parameters(net, ones | {"2.bias": make(backend, bias)})
+        assert_unchanged(net, before)
+    xt.load_parameters(net, ones | {"2.bias": np.array([65_510, -np.inf, np.nan])})
+    check(xt.parameters(net)["2.bias"], backend, [65_504, -np.inf, np.nan], "float16")
+
+
+@on(*IN_PLACE)
+@pytest.mark.parametrize(("dtype", "name"), [("float16", "2.bias"), ("int8", "steps")])
+def test_a_cast_that_would_overflow_changes_nothing(backend, dtype, name):
+    net = Model(backend).net
+    before = snapshot(net) | {"2.bias": np.float32([0, 1e6, 0])}
+    xt.load_parameters(net, before)
+    with pytest.raises(xt.ConversionError, match=f"'{name}' has values that {dtype} cannot"):
+        xt.to(net, dtype)
+    assert_unchanged(net, before)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"),
+    [("float16", 1e6), ("float32", 1e300), ("int8", 128), ("uint8", -1), ("bool", 2)],
+)
+def test_a_nest_takes_no_value_that_its_dtype_lacks(backend, dtype, value):
+    with pytest.raises(xt.ConversionError, match="cannot hold"):
+        xt.load_parameters({"w": make(backend, [0], dtype)}, {"w": np.array([value])})
+
+
+def test_a_masked_weight_is_refused():
+    with pytest.raises(xt.ConversionError, match="masked"):
+        xt.load_parameters({"w": np.zeros(2)}, {"w": np.ma.masked_equal([0.0, 1.0], 0)})
+
+
+@on("torch")
+def test_weights_that_are_being_differentiated_are_not_loaded(backend):
+    net = framework(backend).nn.Linear(3, 1, bias=False)
+
+    def loss(weight):
+        return xt.load_parameters(net, {"weight": weight})(make(backend, INPUT)).sum()
+
+    with pytest.raises(xt.ConversionError, match="would cut the gradient"):
+        xt.grad(loss)(make(backend, INPUT[:1]))
+
+
+def test_a_file_of_arrays_moves_as_a_dict(backend, tmp_path):
+    np.savez(tmp_path / "weights.npz", w=INPUT)
+    with np.load(tmp_path / "weights.npz") as file:
+        moved = xt.to(file, backend)
+    assert type(moved) is dict
+    check(moved["w"], backend, INPUT)
 
 
 def test_a_nest_is_a_model_too(backend):

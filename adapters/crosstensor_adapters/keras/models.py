@@ -9,6 +9,16 @@ import keras
 import crosstensor as xt
 from crosstensor.capabilities import Models, Tensor
 
+_LINEAR_LAYERS = (
+    keras.layers.Dense,
+    keras.layers.Conv1D,
+    keras.layers.Conv2D,
+    keras.layers.Conv3D,
+    keras.layers.Conv1DTranspose,
+    keras.layers.Conv2DTranspose,
+    keras.layers.Conv3DTranspose,
+)
+
 
 def _layers(model: Any) -> list[Any]:
     """List a layer and all those within it. Keras has a public way for models alone."""
@@ -17,6 +27,13 @@ def _layers(model: Any) -> list[Any]:
 
 class KerasModels(Models):
     in_place = False
+    layout = "keras"
+
+    def linear_weights(self, model: Any) -> list[str]:
+        layers = [layer for layer in _layers(model) if isinstance(layer, _LINEAR_LAYERS)]
+        own = {id(variable) for layer in layers for variable in layer.weights}
+        named = self.variables(model).items()
+        return [name for name, x in named if id(x) in own and x.name == "kernel"]
 
     def variables(self, model: Any) -> dict[str, Any]:
         named: dict[str, Any] = {}

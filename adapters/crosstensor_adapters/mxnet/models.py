@@ -10,6 +10,15 @@ from crosstensor import ConversionError
 from crosstensor.capabilities import Models
 
 _BATCH_NORMS = (gluon.nn.BatchNorm, gluon.nn.BatchNormReLU)
+_LINEAR_LAYERS = (
+    gluon.nn.Dense,
+    gluon.nn.Conv1D,
+    gluon.nn.Conv2D,
+    gluon.nn.Conv3D,
+    gluon.nn.Conv1DTranspose,
+    gluon.nn.Conv2DTranspose,
+    gluon.nn.Conv3DTranspose,
+)
 
 
 def _blocks(model: gluon.Block) -> list[gluon.Block]:
@@ -19,6 +28,13 @@ def _blocks(model: gluon.Block) -> list[gluon.Block]:
 
 
 class MXNetModels(Models):
+    layout = "mxnet"
+
+    def linear_weights(self, model: gluon.Block) -> list[str]:
+        layers = [block for block in _blocks(model) if isinstance(block, _LINEAR_LAYERS)]
+        weights = {id(layer.weight) for layer in layers}
+        return [name for name, variable in self.variables(model).items() if id(variable) in weights]
+
     def owns(self, x: object) -> bool:
         return isinstance(x, gluon.Block)
 

@@ -8,9 +8,26 @@ from paddle import Tensor, nn
 from crosstensor.capabilities import Models
 
 _BATCH_NORMS = (nn.BatchNorm, nn.BatchNorm1D, nn.BatchNorm2D, nn.BatchNorm3D, nn.SyncBatchNorm)
+_LINEAR_LAYERS = (
+    nn.Linear,
+    nn.Conv1D,
+    nn.Conv2D,
+    nn.Conv3D,
+    nn.Conv1DTranspose,
+    nn.Conv2DTranspose,
+    nn.Conv3DTranspose,
+)
+_WEIGHTS = ("weight", "weight_v", "weight_orig")  # Weight and spectral norms rename it.
 
 
 class PaddleModels(Models):
+    layout = "paddle"
+
+    def linear_weights(self, model: nn.Layer) -> list[str]:
+        layers = model.named_sublayers(include_self=True, remove_duplicate=False)
+        paths = [path for path, layer in layers if isinstance(layer, _LINEAR_LAYERS)]
+        return [f"{path}.{part}".removeprefix(".") for path in paths for part in _WEIGHTS]
+
     def owns(self, x: object) -> bool:
         return isinstance(x, nn.Layer)
 

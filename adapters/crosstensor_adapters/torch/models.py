@@ -11,8 +11,26 @@ from crosstensor import ConversionError
 from crosstensor.capabilities import Export, Models
 from crosstensor_adapters.torch.modes import is_distributed
 
+_LINEAR_LAYERS = (
+    torch.nn.Linear,
+    torch.nn.Conv1d,
+    torch.nn.Conv2d,
+    torch.nn.Conv3d,
+    torch.nn.ConvTranspose1d,
+    torch.nn.ConvTranspose2d,
+    torch.nn.ConvTranspose3d,
+)
+_WEIGHTS = ("weight", "weight_v", "weight_orig")  # Weight and spectral norms rename it.
+
 
 class TorchModels(Models):
+    layout = "torch"
+
+    def linear_weights(self, model: torch.nn.Module) -> list[str]:
+        layers = model.named_modules(remove_duplicate=False)
+        paths = [path for path, layer in layers if isinstance(layer, _LINEAR_LAYERS)]
+        return [f"{path}.{part}".removeprefix(".") for path in paths for part in _WEIGHTS]
+
     def owns(self, x: object) -> bool:
         return isinstance(x, torch.nn.Module)
 

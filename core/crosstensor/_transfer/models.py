@@ -11,6 +11,8 @@ from crosstensor._base.typing import Tensor
 from crosstensor._runtime import builtin, registry
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._transfer.dense import move_within, needs_copy
+from crosstensor._transfer.layouts import Convention
+from crosstensor._transfer.narrowing import check_fits
 from crosstensor._transfer.targets import Target
 from crosstensor.capabilities import Models
 
@@ -21,6 +23,9 @@ class ModelHook(NamedTuple):
     parameters: Callable[[Any], dict[str, Tensor]]
     load_parameters: Callable[[Any, Mapping[str, Tensor]], None]
     convert: Callable[[Any, Target, bool | None], Any]
+    convention: Callable[[Any], Convention] = lambda model: Convention()
+    values_so_far: Callable[[Any], Mapping[str, Tensor | None]] = lambda model: {}
+    """As `parameters`, with None for a weight that has no value yet."""
 
 
 _hooks: dict[type, ModelHook] = {}
@@ -71,11 +76,16 @@ def convert_model(models: Models, model: Any, target: Target, copy: bool | None)
         model = models.copy(model)
     is_half = target.dtype in (dtypes.float16, dtypes.bfloat16)
     exempt = {id(variable) for variable in models.full_precision(model)} if is_half else set()
+    distinct = {
+        id(variable): (name, variable) for name, variable in models.variables(model).items()
+    }
     changes = []
-    for variable in {id(v): v for v in models.variables(model).values()}.values():
+    for name, variable in distinct.values():
         old = models.read(variable)
         wanted = target._replace(dtype=dtypes.float32) if id(variable) in exempt else target
         _, device, dtype = wanted.for_leaf(adapter, old)
+        if dtype is not None:
+            check_fits(name, old, dtype)
         new = move_within(adapter, old, device, dtype, False if copy is False else None)
         if new is not old:
             changes.append((variable, new, models.restorer(variable)))
@@ -97,14 +107,20 @@ def commit(
 
 
 def _rebuilt(models: Models, model: Any, target: Target, copy: bool | None) -> Any:
-    values = [models.read(variable) for variable in models.variables(model).values()]
-    is_done = all(_is_as_wanted(models.adapter, x, target) for x in values)
+    values = {name: models.read(variable) for name, variable in models.variables(model).items()}
+    is_done = all(_is_as_wanted(models.adapter, x, target) for x in values.values())
     if is_done and not copy:
         return model
     if copy is False:
         raise needs_copy("this model's variables cannot change in place")
     device = None if target.device is None else models.adapter.inventory.find_device(target.device)
-    return models.rebuilt(model, target.dtype, device)
+    rebuilt = models.rebuilt(model, target.dtype, device)
+    # Only the rebuilt model tells which dtype each variable has got.
+    for (name, old), variable in zip(
+        values.items(), models.variables(rebuilt).values(), strict=True
+    ):
+        check_fits(name, old, models.adapter.dtype(models.read(variable)))
+    return rebuilt
 
 
 def _is_as_wanted(adapter: Adapter, x: Tensor, target: Target) -> bool:

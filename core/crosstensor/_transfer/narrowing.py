@@ -1,4 +1,4 @@
-"""Choosing a dtype for values whose own dtype the target lacks."""
+"""Whether values fit a narrower dtype, and which to take where the target lacks their own."""
 
 from collections.abc import Collection
 
@@ -9,6 +9,7 @@ from crosstensor._base.dtypes import DType
 from crosstensor._base.errors import ConversionError
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.adapter import Adapter
+from crosstensor._runtime.owners import adapter_of
 
 # In order of preference: a wider dtype is always exact, a narrower one depends on the values.
 _SUBSTITUTES = {
@@ -51,14 +52,56 @@ def holding_dtype(
     return candidate
 
 
+def check_fits(name: str, x: Tensor, dtype: DType) -> None:
+    """Raise if a cast of a weight would wrap an integer, or make a finite value infinite."""
+    source = adapter_of(x)
+    if source.is_sparse(x):
+        x = source.sparse.values(x)
+    if not _may_overflow(source.dtype(x), dtype):
+        return
+    if source.tracing.is_traced(x):
+        try:
+            x = source.to_numpy(x)  # A graph without free inputs is evaluated.
+        except ConversionError:  # There are no values yet, as on the meta device.
+            return
+        source = adapter_of(x)
+    if not fits(source, x, dtype):
+        raise ConversionError(
+            f"{name!r} has values that {dtype} cannot hold, so nothing was changed; "
+            "use a wider dtype, or clip the values"
+        )
+
+
+def _may_overflow(present: DType, dtype: DType) -> bool:
+    if "other" in (present.kind, dtype.kind):
+        return False
+    if present.kind in dtypes.INEXACT and dtype.kind not in dtypes.INEXACT:
+        return True
+    least, greatest = _range_of(present)
+    lowest, highest = _range_of(dtype)
+    return least < lowest or greatest > highest
+
+
+def _range_of(dtype: DType) -> tuple[float, float]:
+    if dtype.kind == "bool":
+        return 0, 1
+    if dtype.kind in dtypes.INTEGRAL:
+        return dtypes.integer_range(dtype)
+    _, _, greatest = dtypes.float_format(dtypes.real_part(dtype))
+    return -greatest, greatest
+
+
 def fits(source: Adapter, x: Tensor, dtype: DType) -> bool:
-    """Tell whether a cast within one kind keeps integers exact, and finite floats finite."""
+    """Tell whether a cast keeps each value within the range of a dtype, unless it is not finite."""
     present = source.dtype(x)
     # Between signed and unsigned, a cast there and back would undo a wrap and so hide it.
-    if source.device(x) != "cpu" and present.kind == dtype.kind and source.inventory.holds(dtype):
+    can_stay = present.kind == dtype.kind and source.inventory.holds(dtype)
+    if can_stay and source.device(x) != "cpu":
         return fits_on_device(source, x, dtype)
     view = source.exchange.view(x)
-    return _fits(source.to_numpy(x) if view is None else view, present, dtype)
+    if can_stay and view is None and source.exchange.sharing == "mutable":
+        return fits_on_device(source, x, dtype)  # It may be spread over several processes.
+    return _fits(source.to_numpy(x) if view is None else view, dtype)
 
 
 def fits_on_device(source: Adapter, x: Tensor, substitute: DType) -> bool:
@@ -68,7 +111,7 @@ def fits_on_device(source: Adapter, x: Tensor, substitute: DType) -> bool:
     def count_nonzero(values: Tensor) -> int:
         flags = source.to(values, None, dtypes.bool_)
         total = functions.sum_as(flags, None, False, source.inventory.default_int())
-        return int(source.to_numpy(total))
+        return int(total)
 
     restored = source.to(source.to(x, None, substitute), None, dtype)
     if dtype.kind in dtypes.INEXACT:  # x - x is NaN where x is not finite, and zero elsewhere.
@@ -77,17 +120,18 @@ def fits_on_device(source: Adapter, x: Tensor, substitute: DType) -> bool:
     return count_nonzero(functions.subtract(restored, x)) == 0
 
 
-def _fits(array: HostArray, dtype: DType, substitute: DType) -> bool:
+def _fits(array: HostArray, dtype: DType) -> bool:
     if array.size == 0:
         return True
-    if dtype.kind in dtypes.INTEGRAL:
-        least, greatest = dtypes.integer_range(substitute)
-        return least <= int(array.min()) and int(array.max()) <= greatest
-    if dtype.kind == "complex":
-        return all(_fits(part, dtypes.float64, dtypes.float32) for part in (array.real, array.imag))
-    if max(-array.min(), array.max()) <= np.finfo(np.float32).max:
-        return True
-    with np.errstate(
-        over="ignore"
-    ):  # Infinities and NaN are fine; a value that becomes one is not.
-        return bool(np.array_equal(np.isinf(array.astype(np.float32)), np.isinf(array)))
+    if array.dtype.kind == "c":
+        return _fits(array.real, dtype) and _fits(array.imag, dtype)
+    lowest, highest = _range_of(dtype)
+    with np.errstate(all="ignore"):
+        read = int if array.dtype.kind in "iu" else float
+        if lowest <= read(array.min()) and read(array.max()) <= highest:
+            return True
+        if dtype.kind not in dtypes.INEXACT:
+            return False
+        # Infinities and NaN are fine, and so is a value that rounds down into the range.
+        cast = array.astype(dtypes.real_part(dtype).dtype)
+        return bool(np.array_equal(np.isinf(cast), np.isinf(array)))

@@ -4,12 +4,23 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
+
 from crosstensor._base import dtypes
 from crosstensor._base.errors import ConversionError, ShapeError, a_type
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
+from crosstensor._runtime.reads import check_read
+from crosstensor._transfer.layouts import (
+    BATCH_COUNTER,
+    Convention,
+    check_squares,
+    name_among,
+    read_layout,
+    turned,
+)
 from crosstensor._transfer.models import commit, hook_of, models_of
-from crosstensor._transfer.narrowing import fits
+from crosstensor._transfer.narrowing import check_fits
 from crosstensor._transfer.targets import Target
 from crosstensor._transfer.to import move
 from crosstensor._trees.trees import Tree, flatten
@@ -40,17 +51,32 @@ def parameters(model: object, /) -> dict[str, Tensor]:
     return {name: values[id(variable)] for name, variable in variables.items()}
 
 
-def load_parameters(model: ModelT, named: Mapping[str, Tensor], /) -> ModelT:
-    """Copy tensors of any backend into a model, once every name and shape has been checked.
+def load_parameters(model: ModelT, source: Any, /, *, layout: str | None = None) -> ModelT:
+    """Copy weights of any backend into a model, once every name, shape and value has been checked.
 
     Each takes the dtype and device of the weight that it replaces. A tied weight needs only one of
     its names. A model is changed in place and returned; a nest comes back as a new one.
 
+    Args:
+        model: A framework's model, a shim's block, or a nest of tensors.
+        source: Another model with layers of the same names, or a dict of tensors by name. From a
+            model, the weights of linear layers and convolutions are turned as the two need.
+        layout: For a dict, the framework whose order of axes it follows, such as "torch" or
+            "keras". Without it nothing is turned, and a square linear weight raises if it is a
+            tensor of a framework that has the other order.
+
     >>> xt.load_parameters({"w": np.zeros(2, "float32")}, {"w": np.ones(2)})
     {'w': array([1., 1.], dtype=float32)}
     """
-    if not isinstance(named, Mapping):
-        raise TypeError(f"weights come as a dict by name, not {a_type(named)}; use xt.parameters")
+    if _is_model(source):
+        if layout is not None:
+            raise TypeError("a model has its own layout; give layout= only with a dict")
+        named = _from_model(model, source)
+    elif isinstance(source, Mapping):
+        named = _from_dict(model, dict(source), layout)
+    else:
+        raise TypeError(f"the source cannot be {a_type(source)}; give a model, or a dict by name")
+    check_read(list(named.values()), "load_parameters", "pass the weights to a pure function")
     hook = hook_of(model)
     if hook is not None:
         hook.load_parameters(model, named)
@@ -71,6 +97,73 @@ def load_parameters(model: ModelT, named: Mapping[str, Tensor], /) -> ModelT:
     changes = [(v, new[s], partial(models.assign, v, saved[s])) for s, v in variables.items()]
     commit(models.assign, changes)
     return model
+
+
+def _is_model(x: object) -> bool:
+    return hook_of(x) is not None or models_of(x) is not None
+
+
+def _convention_of(model: object) -> Convention:
+    hook = hook_of(model)
+    if hook is not None:
+        return hook.convention(model)
+    models = models_of(model)
+    if models is None:
+        return Convention()
+    return Convention(models.layout, set(models.linear_weights(model)))
+
+
+def _from_model(model: object, source: object) -> dict[str, Tensor]:
+    """Return the weights of one model under the names, and in the layout, of another."""
+    named = parameters(source)
+    given = _convention_of(source)
+    wanted = _convention_of(model)
+    if given.layout == wanted.layout or wanted.layout is None:
+        return named
+    own = _held_by(model)
+    # A name that the source has as well is taken, and so is no synonym of another.
+    free = own.keys() - named.keys()
+    names = {name: name if name in own else name_among(name, free) for name in named}
+    if len(set(names.values())) < len(names):
+        names = {name: name for name in named}
+    renamed = {name: x for name, x in own.items() if _is_counter(name)}
+    for name, x in named.items():
+        if name in own or not _is_counter(name):
+            renamed[names[name]] = x
+    linear_weights = {names[name] for name in given.linear_weights if name in names}
+    return turned(renamed, Convention(given.layout, linear_weights), wanted)
+
+
+def _is_counter(name: str) -> bool:
+    return name.rpartition(".")[2] == BATCH_COUNTER
+
+
+def _held_by(model: object) -> Mapping[str, Tensor | None]:
+    """Return a model's weights by name, with None for one that has no value yet."""
+    hook = hook_of(model)
+    return parameters(model) if hook is None else hook.values_so_far(model)
+
+
+def _from_dict(model: object, named: dict[str, Tensor], layout: str | None) -> dict[str, Tensor]:
+    wanted = _convention_of(model)
+    if layout is None:
+        if wanted.linear_weights:
+            check_squares(named, wanted, _backends_of(model))
+        return named
+    given = Convention(read_layout(layout), wanted.linear_weights)
+    if wanted.layout is None:
+        raise TypeError(
+            f"{a_type(model)} does not say which of its tensors are linear weights; "
+            "transpose them yourself, and leave out layout="
+        )
+    return turned(named, given, wanted)
+
+
+def _backends_of(model: object) -> set[str]:
+    models = models_of(model)
+    if models is not None:
+        return {models.adapter.name}
+    return {adapter_of(x).name for x in _held_by(model).values() if x is not None}
 
 
 def _named_leaves(model: object, leaves: list[Any], tree: Tree) -> dict[str, int]:
@@ -120,7 +213,7 @@ def _like(name: str, value: Tensor, old: Tensor) -> Tensor:
     if source.static_shape(value) != target.static_shape(old):
         raise ShapeError(
             f"{name!r} has shape {source.static_shape(value)}, and the model's has "
-            f"{target.static_shape(old)}; transpose or reshape it"
+            f"{target.static_shape(old)}; pass layout= if it is another framework's, or reshape it"
         )
     if source.is_sparse(value) != target.is_sparse(old):
         raise ConversionError(f"only one of {name!r} and the model's is sparse; convert it")
@@ -129,9 +222,9 @@ def _like(name: str, value: Tensor, old: Tensor) -> Tensor:
         raise ConversionError(
             f"{name!r} is {present}, and the model's is {dtype}; cast it with xt.to"
         )
-    are_integers = {present.kind, dtype.kind} <= dtypes.INTEGRAL
-    if are_integers and not source.is_sparse(value) and not fits(source, value, dtype):
-        raise ConversionError(f"{name!r} has values that {dtype} cannot hold; widen the model's")
+    check_fits(name, value, dtype)
+    if isinstance(value, np.ndarray):
+        value = source.to_numpy(value)  # This refuses a mask or a unit, which a copy would keep.
     return move(source, value, Target(target, target.device(old), dtype), copy=True)
 
 

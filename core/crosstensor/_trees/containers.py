@@ -7,6 +7,8 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from numpy.lib.npyio import NpzFile
+
 from crosstensor._runtime import registry
 from crosstensor._runtime.owners import find_adapter
 from crosstensor._runtime.wrappers import Wrapper
@@ -121,6 +123,8 @@ def _open_other(x: Any) -> Container | None:
 
 def _remapped(old: Any, keys: Sequence[Hashable], were: list[Any], values: list[Any]) -> Any:
     pairs = dict(zip(keys, values, strict=True))
+    if isinstance(old, NpzFile):  # It stands for an open file, which no new one can.
+        return pairs
     if not isinstance(old, (dict, UserDict)):  # Its copy could share the original's storage.
         return old if _are_same(values, were) else type(old)(pairs)
     # A copy keeps what lies beside the items, such as the `_metadata` of a torch state dict.

@@ -1,7 +1,7 @@
 """A backend's models: objects that own variables."""
 
 import copy
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from crosstensor._base.dtypes import DType
@@ -25,6 +25,13 @@ class Models(Capability):
 
     in_place = True
     """Whether a variable can change dtype. If not, `rebuilt` makes a model whose variables have."""
+
+    layout: str | None = None
+    """Whose order of axes the framework's layers have: "torch", "paddle" or "keras"."""
+
+    def linear_weights(self, model: Any) -> Collection[str]:
+        """Name the variables that are the weights of linear layers and of convolutions."""
+        return ()
 
     def owns(self, x: object) -> bool:
         """Tell whether `x` is one of the framework's models."""

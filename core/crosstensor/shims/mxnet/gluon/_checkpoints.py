@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import crosstensor as xt
 from crosstensor._calls.options import choice
+from crosstensor._runtime.reads import check_read
+from crosstensor._transfer.narrowing import check_fits
 from crosstensor.shims.mxnet import ndarray as nd
 from crosstensor.shims.mxnet.ndarray._files import FileName
 
@@ -48,12 +50,19 @@ def load_into(
             + "\n"
             "build the block that was saved, or pass allow_missing, ignore_extra or cast_dtype"
         )
+    for parameter, name in found.items():
+        if not keeps_saved:
+            check_fits(name, saved[name]._value(), xt.result_type(parameter.dtype))
+    check_read([saved[name] for name in found.values()], "load_parameters", "use apply_weights")
     new = {
         p: p._placed(saved[name], None if keeps_saved else p.dtype, ctx)
         for p, name in found.items()
     }
     for parameter, tensor in new.items():
         parameter._hold(tensor)
+        original = saved[found[parameter]]
+        if keeps_saved and parameter.dtype != original.dtype:
+            parameter.data()._in_file = original
 
 
 def _by_name(source: FileName | Mapping[str, Any]) -> dict[str, Any]:

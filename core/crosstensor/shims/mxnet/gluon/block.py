@@ -44,6 +44,7 @@ class SymbolBlock(HybridBlock):
         for name in statistics - set(self._inputs):
             self._reg_params[name].grad_req = "null"
         self._program = Program(graph)
+        self._linear_weights = graph._linear_weights()
 
     def _parameter(self, name: str, shape: Any) -> Parameter:
         is_shape = isinstance(shape, tuple) and shape and all([type(n) is int for n in shape])

@@ -67,6 +67,17 @@ class Symbol:
             for node, i in self._outputs
         ]
 
+    def _linear_weights(self) -> tuple[str, ...]:
+        """Name the variables that are the weights of linear layers and of convolutions."""
+        names = []
+        for node in self._nodes():
+            if node.operator in ("FullyConnected", "Convolution", "Deconvolution"):
+                keywords = node.keywords or ("data", "weight")
+                inputs = dict(zip(keywords, node.inputs, strict=False))
+                if "weight" in inputs:
+                    names.append(inputs["weight"][0].name)
+        return tuple(names)
+
     def list_inputs(self) -> list[str]:
         """Name the variables."""
         return list(dict.fromkeys([node.name for node in self._nodes() if not node.operator]))

@@ -72,6 +72,8 @@ class Activation(HybridBlock):
 class Affine(HybridBlock):
     """A layer with a weight, and perhaps a bias and an activation."""
 
+    _linear_weights: tuple[str, ...] = ("weight",)
+
     def _build(
         self,
         shape: tuple[int, ...],
