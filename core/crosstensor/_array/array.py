@@ -480,7 +480,7 @@ class Array(Holder):
     ) -> Any:
         from crosstensor._array.numpy import run_function
 
-        return run_function(self, function, args, options)
+        return run_function(self, function, types, args, options)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> HostArray:
         return values.as_array(self._value(), dtype, copy)

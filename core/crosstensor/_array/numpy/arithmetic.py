@@ -1,32 +1,30 @@
-"""NumPy's arithmetic that is no ufunc: rounding, closeness, differences and polynomials."""
+"""NumPy's arithmetic that is no ufunc: rounding, parts and closeness."""
 
 from __future__ import annotations
 
-import functools
 import math
-import operator
-from typing import Any
 
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array, Axes
-from crosstensor._array.numpy.creation import vander
-from crosstensor._array.numpy.shaping import with_rank
+from crosstensor._array.array import Array
+from crosstensor._array.marks import as_scalar
+from crosstensor._array.numpy.checks import check_real
 from crosstensor._array.numpy.table import (
+    OWN,
     ArrayLike,
     array,
     floating,
+    kind,
+    missing,
     offered,
     operand,
     stored,
-    together,
 )
-from crosstensor._base.shape import normalize_axes
-from crosstensor._calls.options import choice
+from crosstensor._calls.numbers import number_kind
 
 
-@offered()
+@offered(order=OWN)
 def clip(
     a: ArrayLike,
     a_min: ArrayLike = None,
@@ -35,25 +33,27 @@ def clip(
     min: ArrayLike = None,
     max: ArrayLike = None,
 ) -> Array:
+    if any([a_min is not None, a_max is not None]) and any([min is not None, max is not None]):
+        raise ValueError("clip got its bounds twice; give a_min and a_max, or min and max")
     return array(a).clip(min if a_min is None else a_min, max if a_max is None else a_max)
 
 
-@offered("round", "around", "round_")
+@offered("round", "around", "round_", order=OWN)
 def round(a: ArrayLike, decimals: int = 0) -> Array:
     return array(a).round(decimals)
 
 
-@offered()
+@offered(order=OWN)
 def fix(x: ArrayLike) -> Array:
     return xt.trunc(array(x))
 
 
-@offered()
+@offered(order=OWN)
 def real(val: ArrayLike) -> Array:
     return array(val).real
 
 
-@offered()
+@offered(order=OWN)
 def imag(val: ArrayLike) -> Array:
     return array(val).imag
 
@@ -64,7 +64,7 @@ def angle(z: ArrayLike, deg: bool = False) -> Array:
     return radians * (180 / math.pi) if deg else radians
 
 
-@offered()
+@offered(order=OWN)
 def isreal(x: ArrayLike) -> Array:
     return array(x).imag == 0
 
@@ -74,26 +74,49 @@ def iscomplex(x: ArrayLike) -> Array:
     return array(x).imag != 0
 
 
-@offered()
+@offered(order=OWN)
 def isposinf(x: ArrayLike) -> Array:
+    check_real("isposinf", x)
     return array(x) == math.inf
 
 
-@offered()
+@offered(order=OWN)
 def isneginf(x: ArrayLike) -> Array:
+    check_real("isneginf", x)
     return array(x) == -math.inf
 
 
-@offered()
+@offered(order=OWN)
 def nan_to_num(
     x: ArrayLike,
     copy: bool = True,
-    nan: float = 0.0,
-    posinf: float | None = None,
-    neginf: float | None = None,
+    nan: ArrayLike = 0.0,
+    posinf: ArrayLike = None,
+    neginf: ArrayLike = None,
 ) -> Array:
-    result = xt.nan_to_num(array(x), nan=nan, posinf=posinf, neginf=neginf)
-    return result if copy or not isinstance(x, Array) else stored(result, x)
+    values = array(x)
+    if all([each is None or number_kind(each) for each in (nan, posinf, neginf)]):
+        result = xt.nan_to_num(values, nan=nan, posinf=posinf, neginf=neginf)
+    elif kind(values) == "complex":
+        raise missing("nan_to_num of complex numbers, with arrays to fill in,")
+    else:
+        result = _filled(values, nan, posinf, neginf)
+    if not copy and isinstance(x, (Array, np.ndarray)):
+        stored(result, x)
+        result = values
+    return result if values.ndim else as_scalar(result.copy())
+
+
+def _filled(x: Array, nan: ArrayLike, posinf: ArrayLike, neginf: ArrayLike) -> Array:
+    """Replace by arrays, which broadcast and keep their gradients."""
+    if kind(x) != "float":
+        return x.copy("K")
+    result = xt.nan_to_num(x)
+    for places, value in ((xt.isnan(x), nan), (x == math.inf, posinf), (x == -math.inf, neginf)):
+        if value is not None:
+            filling = xt.broadcast_to(array(value).astype(x.dtype), x.shape)
+            result = xt.where(places, filling, result)
+    return result
 
 
 @offered()
@@ -120,112 +143,3 @@ def sinc(x: ArrayLike) -> Array:
     x = floating(x)
     turned = math.pi * xt.where(x == 0, 1, x)
     return xt.where(x == 0, 1, xt.sin(turned) / turned)
-
-
-@offered()
-def interp(
-    x: ArrayLike,
-    xp: ArrayLike,
-    fp: ArrayLike,
-    left: Any = None,
-    right: Any = None,
-    period: float | None = None,
-) -> Array:
-    return xt.interp(operand(x), array(xp), array(fp), left, right, period)
-
-
-@offered()
-def diff(
-    a: ArrayLike, n: int = 1, axis: int = -1, prepend: ArrayLike = None, append: ArrayLike = None
-) -> Array:
-    return xt.diff(array(a), n=n, axis=axis, prepend=operand(prepend), append=operand(append))
-
-
-@offered()
-def ediff1d(ary: ArrayLike, to_end: ArrayLike = None, to_begin: ArrayLike = None) -> Array:
-    parts = [to_begin, xt.diff(array(ary).ravel()), to_end]
-    return xt.concat([array(part) for part in parts if part is not None], axis=None)
-
-
-@offered()
-def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axes = None) -> Any:
-    y = floating(f)
-    axes = range(y.ndim) if axis is None else normalize_axes(axis, y.ndim)
-    spacings = varargs * len(axes) if len(varargs) == 1 else varargs or (1.0,) * len(axes)
-    results = []
-    for along, spacing in zip(axes, spacings, strict=True):
-        rises = xt.diff(xt.moveaxis(y, along, -1))
-        steps = (
-            xt.diff(array(spacing)) if array(spacing).ndim else spacing * np.ones(rises.shape[-1])
-        )
-        slopes, before, after = rises / steps, steps[:-1], steps[1:]
-        inner = (slopes[..., :-1] * after + slopes[..., 1:] * before) / (before + after)
-        line = xt.concat([slopes[..., :1], inner, slopes[..., -1:]], axis=-1)
-        results.append(xt.moveaxis(line, -1, along))
-    return results[0] if len(results) == 1 else tuple(results)
-
-
-@offered("trapezoid", "trapz")
-def trapezoid(y: ArrayLike, x: ArrayLike = None, dx: Any = 1.0, axis: int = -1) -> Array:
-    heights = xt.moveaxis(array(y), axis, -1)
-    if x is not None:
-        dx = xt.diff(array(x) if array(x).ndim == 1 else xt.moveaxis(array(x), axis, -1))
-    return (dx * (heights[..., 1:] + heights[..., :-1]) / 2.0).sum(-1)
-
-
-@offered()
-def unwrap(
-    p: ArrayLike, discont: float | None = None, axis: int = -1, *, period: float = 2 * math.pi
-) -> Array:
-    x, half = floating(p), period / 2
-    jumps = xt.diff(x, axis=axis)
-    wrapped = (jumps + half) % period - half
-    wrapped = xt.where((wrapped == -half) & (jumps > 0), half, wrapped)
-    turns = xt.where(abs(jumps) < (half if discont is None else discont), 0, wrapped - jumps)
-    return x + xt.cumulative_sum(turns, axis=axis, include_initial=True)
-
-
-@offered()
-def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid") -> Array:
-    x, y = array(a), array(v)
-    if len(x) >= len(y):
-        return convolve(x, y[::-1].conj(), mode)
-    return convolve(y, x[::-1].conj(), mode)[::-1].conj()
-
-
-@offered()
-def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Array:
-    kernel, signal = sorted([with_rank(x, 1) for x in together(v, a)], key=len)
-    width = len(kernel)
-    margins = {"full": (width - 1,) * 2, "same": (width // 2, (width - 1) // 2), "valid": (0, 0)}
-    padded = xt.pad(signal, [margins[choice("mode", mode, list(margins))]])
-    if xt.dtype(signal).kind == xt.dtype(kernel).kind == "float":
-        return xt.nn.conv1d(padded[None, None], kernel[None, None, ::-1])[0, 0]
-    count = len(padded) - width + 1
-    terms = (padded[i : i + count] * kernel[width - 1 - i] for i in range(width))
-    return functools.reduce(operator.add, terms)
-
-
-@offered()
-def polyval(p: ArrayLike, x: ArrayLike) -> Array:
-    coefficients, at = together(p, x)
-    result = xt.zeros_like(at)
-    for coefficient in coefficients:
-        result = result * at + coefficient
-    return result
-
-
-@offered()
-def polyder(p: ArrayLike, m: int = 1) -> Array:
-    coefficients = array(p)
-    for _ in range(m):
-        coefficients = coefficients[:-1] * np.arange(len(coefficients) - 1, 0, -1)
-    return coefficients
-
-
-@offered()
-def polyfit(x: ArrayLike, y: ArrayLike, deg: int) -> Array:
-    points, values = together(x, y)
-    powers = vander(floating(points), deg + 1)
-    scale = xt.linalg.vector_norm(powers, axis=0)
-    return (xt.linalg.lstsq(powers / scale, floating(values))[0].T / scale).T

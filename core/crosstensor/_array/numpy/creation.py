@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-import math
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 import crosstensor as xt
 from crosstensor._array.array import Array
+from crosstensor._array.marks import as_new, as_wide, in_order, is_wide, names_wide_dtype
 from crosstensor._array.numpy.table import (
+    OWN,
     ArrayLike,
     array,
-    beside,
-    floating,
     offered,
     on_backend,
     together,
 )
-from crosstensor._array.operands import nearest
+from crosstensor._array.operands import holds_tensor, nearest
 from crosstensor._base.typing import DeviceLike, DTypeLike
+from crosstensor._calls.options import choice
+from crosstensor._runtime.reads import check_read
 from crosstensor._runtime.selection import selected_adapter
 
 TAKING_LIKE = (
@@ -29,17 +31,35 @@ TAKING_LIKE = (
 )
 
 
-@offered("asarray", "asanyarray", "ascontiguousarray")
+@offered("asarray", "asanyarray", order=OWN)
 def asarray(
     a: ArrayLike, dtype: DTypeLike = None, order: str | None = None, *, copy: bool | None = None
 ) -> Array:
-    x = array(a)
-    if dtype is not None:
-        x = x.astype(dtype, copy=False)
-    return x.copy() if copy else x
+    x = _listed(a, dtype) if isinstance(a, (list, tuple)) else array(a)
+    result = x if dtype is None else x.astype(dtype, copy=False)
+    if copy and result is x and xt.is_tensor(a):
+        result = x.copy(order or "K")
+    result = in_order(result, order)
+    if copy is False and (result is not x or not xt.is_tensor(a)):
+        raise ValueError("this array cannot be made without a copy; pass copy=None")
+    return result
 
 
-@offered("array")
+def _listed(data: Any, dtype: DTypeLike) -> Array:
+    """Join lists that hold tensors. Their numbers go straight to the dtype, and are not rounded."""
+    x = array(data)
+    if dtype is None or not holds_tensor(data) or x._dtype(dtype) is xt.dtype(x):
+        return x
+    return array(xt.asarray(data, dtype=x._dtype(dtype)))
+
+
+@offered(order=OWN)
+def ascontiguousarray(a: ArrayLike, dtype: DTypeLike = None) -> Array:
+    x = asarray(a, dtype, "C")
+    return x if x.ndim else x.reshape(1)
+
+
+@offered("array", order=OWN)
 def new_array(
     object: ArrayLike,
     dtype: DTypeLike = None,
@@ -48,16 +68,22 @@ def new_array(
     order: str | None = None,
     ndmin: int = 0,
 ) -> Array:
-    x = asarray(object, dtype, copy=copy and not isinstance(object, (list, tuple)))
-    return x if x.ndim >= ndmin else x.reshape((*[1] * (ndmin - x.ndim), *x.shape))
+    x = asarray(object, dtype, order, copy=copy)
+    return x if x.ndim >= ndmin else xt.expand_dims(x, tuple(range(ndmin - x.ndim)))
 
 
-@offered()
+@offered(order=OWN)
 def copy(a: ArrayLike, order: str | None = None) -> Array:
-    return array(a).copy()
+    return asarray(a, order=order, copy=True)
 
 
-@offered(makes=True)
+def _made(result: Array, dtype: DTypeLike, order: str | None, like: Sequence[Array] = ()) -> Array:
+    """Return a new array in NumPy's order, which stands for 64 bits if its dtype has them."""
+    new = as_new(result, order, like)
+    return as_wide(new) if names_wide_dtype(dtype) else new
+
+
+@offered(makes=True, order=OWN)
 def full(
     shape: Any,
     fill_value: ArrayLike,
@@ -66,144 +92,114 @@ def full(
     *,
     device: DeviceLike = None,
 ) -> Array:
+    order = "C" if order is None else choice("order", order, ("c", "f")).upper()
     if type(fill_value) in (bool, int, float, complex):
-        wanted = nearest(selected_adapter(), type(fill_value) if dtype is None else dtype)
-        return Array(xt.full(shape, fill_value, dtype=wanted, device=device))
+        dtype = type(fill_value) if dtype is None else dtype
+        wanted = nearest(selected_adapter(), dtype)
+        return _made(Array(xt.full(shape, fill_value, dtype=wanted, device=device)), dtype, order)
     value = asarray(fill_value, dtype)
-    return xt.asarray(xt.broadcast_to(value, shape), device=device, copy=True)
+    return _made(xt.asarray(xt.broadcast_to(value, shape), device=device, copy=True), dtype, order)
 
 
-@offered("zeros", "empty", makes=True)
+@offered("zeros", "empty", makes=True, order=OWN)
 def zeros(
     shape: Any, dtype: DTypeLike = None, order: str | None = None, *, device: DeviceLike = None
 ) -> Array:
     return full(shape, 0.0, dtype, order, device=device)
 
 
-@offered(makes=True)
+@offered(makes=True, order=OWN)
 def ones(
     shape: Any, dtype: DTypeLike = None, order: str | None = None, *, device: DeviceLike = None
 ) -> Array:
     return full(shape, 1.0, dtype, order, device=device)
 
 
-@offered()
+@offered(order=OWN)
 def full_like(
     a: ArrayLike, fill_value: ArrayLike, dtype: DTypeLike = None, *, shape: Any = None
 ) -> Array:
-    x, value = together(a, fill_value)
-    shape, dtype = x.shape if shape is None else shape, x._dtype(dtype) or xt.dtype(x)
+    x = array(a) if type(fill_value) in (bool, int, float) else together(a, fill_value)[0]
+    dims = x.shape if shape is None else shape
+    wanted = x._dtype(dtype) or xt.dtype(x)
     if type(fill_value) in (bool, int, float):
-        return xt.full(shape, fill_value, dtype=dtype, like=x)
-    return xt.broadcast_to(value, shape).astype(dtype)
+        result = xt.full(dims, fill_value, dtype=wanted, like=x)
+    else:
+        value = xt.asarray(array(fill_value).astype(wanted), like=x)
+        result = xt.broadcast_to(value, dims).copy()
+    if dtype is None and is_wide(x):
+        dtype = "int64"
+    return _made(result, dtype, "K", [x])
 
 
-@offered("zeros_like", "empty_like")
+@offered("zeros_like", "empty_like", order=OWN)
 def zeros_like(a: ArrayLike, dtype: DTypeLike = None, *, shape: Any = None) -> Array:
-    x = array(a)
-    return xt.zeros(
-        x.shape if shape is None else shape, dtype=x._dtype(dtype) or xt.dtype(x), like=x
-    )
+    return full_like(array(a), False, dtype, shape=shape)
 
 
-@offered()
+@offered(order=OWN)
 def ones_like(a: ArrayLike, dtype: DTypeLike = None, *, shape: Any = None) -> Array:
-    x = array(a)
-    return xt.ones(
-        x.shape if shape is None else shape, dtype=x._dtype(dtype) or xt.dtype(x), like=x
-    )
+    return full_like(array(a), True, dtype, shape=shape)
 
 
-@offered()
-def arange(*bounds: Any, dtype: DTypeLike = None, **named: Any) -> Array:
-    lead = next(x for x in (*bounds, *named.values()) if xt.is_tensor(x))
-    x = array(lead)
-    return xt.arange(*bounds, **named, dtype=x._dtype(dtype), like=x)
-
-
-@offered()
-def linspace(
-    start: ArrayLike,
-    stop: ArrayLike,
-    num: int = 50,
-    endpoint: bool = True,
-    retstep: bool = False,
-    dtype: DTypeLike = None,
-    axis: int = 0,
-) -> Any:
-    first, last = xt.broadcast_arrays(*[floating(x) for x in together(start, stop)])
-    count = operator.index(num)
-    parts = count - 1 if endpoint else count
-    step = (last - first) / (parts or math.nan)
-    places = beside(np.arange(count * 1.0).reshape(count, *[1] * step.ndim), step)
-    line = first + places * (step if parts else 0)
-    line = xt.where(places == parts, last, line) if parts else line
-    if dtype is not None:
-        line = (xt.floor(line) if xt.isdtype(dtype, "integral") else line).astype(dtype)
-    return (xt.moveaxis(line, 0, axis), step) if retstep else xt.moveaxis(line, 0, axis)
-
-
-@offered()
-def logspace(
-    start: ArrayLike, stop: ArrayLike, num: int = 50, endpoint: bool = True, base: float = 10.0
-) -> Array:
-    return base ** linspace(start, stop, num, endpoint)
-
-
-@offered()
+@offered(order=OWN)
 def diag(v: ArrayLike, k: int = 0) -> Array:
-    return xt.diag(array(v), k)
+    x = array(v)
+    return x.diagonal(k) if x.ndim == 2 else as_new(xt.diag(x, k))
 
 
-@offered()
+@offered(order="C")
 def diagflat(v: ArrayLike, k: int = 0) -> Array:
     return xt.diag(array(v).ravel(), k)
 
 
 @offered()
 def tril(m: ArrayLike, k: int = 0) -> Array:
-    return xt.tril(array(m), k=k)
+    return xt.tril(_as_matrices(m), k=k)
 
 
 @offered()
 def triu(m: ArrayLike, k: int = 0) -> Array:
-    return xt.triu(array(m), k=k)
+    return xt.triu(_as_matrices(m), k=k)
 
 
-@offered()
-def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Array:  # noqa: N803
-    x = array(x)
-    powers = np.arange(len(x) if N is None else N)
-    return x[:, None] ** (powers if increasing else powers[::-1])
+def _as_matrices(m: ArrayLike) -> Array:
+    """A vector stands for the square matrix that has it in every row."""
+    x = array(m)
+    return xt.broadcast_to(x, (len(x), len(x))) if x.ndim == 1 else x
 
 
-@offered()
-def meshgrid(*xi: ArrayLike, sparse: bool = False, indexing: Any = "xy") -> tuple[Array, ...]:
-    lines = [x.ravel() for x in together(*xi)]
-    axes = (
-        [1, 0, *range(2, len(lines))] if indexing == "xy" and len(lines) > 1 else range(len(lines))
-    )
+@offered(order=OWN)
+def meshgrid(
+    *xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: Any = "xy"
+) -> tuple[Array, ...]:
+    axes = list(range(len(xi)))
+    if choice("indexing", indexing, ("xy", "ij")) == "xy":
+        axes[:2] = axes[:2][::-1]
     grids = [
-        x.reshape([-1 if i == axis else 1 for i in range(len(lines))])
-        for x, axis in zip(lines, axes, strict=True)
+        x.reshape([-1 if i == axis else 1 for i in range(len(xi))])
+        for x, axis in zip(together(*xi), axes, strict=True)
     ]
-    return tuple([x.copy() for x in (grids if sparse else xt.broadcast_arrays(*grids))])
+    if not sparse:
+        grids = list(xt.broadcast_arrays(*grids))
+    return tuple([x.copy() if copy else x for x in grids])
 
 
 def _on_host(name: str) -> None:
     original = operator.attrgetter(name)(np)
 
     def make(*args: Any, **options: Any) -> Any:
+        check_read([*args, *options.values()], f"np.{name}")
         return on_backend(original(*args, **options))
 
     make.__name__ = name
-    offered(name, makes=True)(make)
+    offered(name, makes=True, order=OWN)(make)
 
 
 # These take sizes, files or Python's data. NumPy makes the result, which then moves.
 for _name in (
     *("eye", "identity", "tri", "indices", "diag_indices", "tril_indices", "triu_indices"),
-    *("geomspace", "bartlett", "blackman", "hamming", "hanning", "kaiser"),
+    *("bartlett", "blackman", "hamming", "hanning", "kaiser"),
     *("frombuffer", "fromiter", "genfromtxt", "loadtxt", "fft.fftfreq", "fft.rfftfreq"),
 ):
     _on_host(_name)

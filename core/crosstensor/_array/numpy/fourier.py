@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import crosstensor as xt
 from crosstensor._array.array import Array, Axes
+from crosstensor._array.numpy.precision import unrounded
 from crosstensor._array.numpy.table import (
     ArrayLike,
     array,
@@ -19,7 +21,9 @@ def _of_one_axis(name: str) -> None:
     def transform(
         a: ArrayLike, n: int | None = None, axis: int = -1, norm: str | None = None
     ) -> Array:
-        return function(array(a), n=n, axis=axis, norm=norm or "backward")
+        if n is not None and n < 1:
+            raise ValueError(f"a transform cannot have {n} points; give at least one")
+        return unrounded(partial(function, n=n, axis=axis, norm=norm or "backward"), a)
 
     transform.__name__ = name
     offered(f"fft.{name}")(transform)
@@ -34,7 +38,7 @@ def _of_several_axes(name: str, usual: Sequence[int] | None) -> None:
         axes: Sequence[int] | None = usual,
         norm: str | None = None,
     ) -> Array:
-        return function(array(a), s=s, axes=axes, norm=norm or "backward")
+        return unrounded(partial(function, s=s, axes=axes, norm=norm or "backward"), a)
 
     transform.__name__ = name
     offered(f"fft.{name}")(transform)

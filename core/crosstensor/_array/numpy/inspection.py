@@ -9,6 +9,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._array.array import Array
 from crosstensor._array.numpy.table import (
+    OWN,
     ArrayLike,
     array,
     offered,
@@ -16,47 +17,46 @@ from crosstensor._array.numpy.table import (
 from crosstensor._base.typing import DTypeLike
 
 
-@offered()
+@offered(order=OWN)
 def shape(a: ArrayLike) -> tuple[Any, ...]:
     return array(a).shape
 
 
-@offered()
+@offered(order=OWN)
 def ndim(a: ArrayLike) -> int:
     return array(a).ndim
 
 
-@offered()
+@offered(order=OWN)
 def size(a: ArrayLike, axis: int | None = None) -> int:
     return array(a).size if axis is None else array(a).shape[axis]
 
 
-@offered()
+@offered(order=OWN)
 def isscalar(element: Any) -> bool:
     return isinstance(element, Array) and element._is_scalar()
 
 
-@offered()
+@offered(order=OWN)
 def iscomplexobj(x: ArrayLike) -> bool:
     return xt.dtype(array(x)).kind == "complex"
 
 
-@offered()
+@offered(order=OWN)
 def isrealobj(x: ArrayLike) -> bool:
     return not iscomplexobj(x)
 
 
-@offered()
+@offered(order=OWN)
 def result_type(*arrays_and_dtypes: Any) -> np.dtype[Any]:
     return xt.result_type(*arrays_and_dtypes).dtype
 
 
-@offered()
+@offered(order=OWN)
 def can_cast(from_: Any, to: DTypeLike, casting: Any = "safe") -> bool:
     return bool(np.can_cast(array(from_).dtype, to, casting))
 
 
-@offered()
+@offered(order=OWN)
 def may_share_memory(a: ArrayLike, b: ArrayLike) -> bool:
-    first, second = [x if x._view is None else x._view.root for x in (array(a), array(b))]
-    return first is second
+    return array(a)._root is array(b)._root

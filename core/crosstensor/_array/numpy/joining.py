@@ -9,23 +9,34 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._array.array import Array
+from crosstensor._array.marks import as_new
+from crosstensor._array.numpy.checks import as_elements, check_same_kind
 from crosstensor._array.numpy.shaping import plain, with_rank
 from crosstensor._array.numpy.table import (
+    OWN,
     ArrayLike,
     array,
+    kind,
     offered,
     together,
 )
 from crosstensor._base.shape import normalize_axis
-from crosstensor._base.typing import DTypeLike
+from crosstensor._base.typing import DTypeLike, HostArray
+from crosstensor._calls.options import choice
+from crosstensor._transfer.targets import read_dtype
 
 
 def _listed(arrays: Iterable[ArrayLike], dtype: DTypeLike = None, rank: int = 0) -> list[Array]:
     listed = [with_rank(x, rank) for x in arrays]
-    return listed if dtype is None else [x.astype(dtype, copy=False) for x in listed]
+    wanted = read_dtype(dtype)
+    if wanted is None:
+        return listed
+    for x in listed:
+        check_same_kind("joining", x, wanted)
+    return [x.astype(dtype, copy=False) for x in listed]
 
 
-@offered("concatenate", "concat")
+@offered("concatenate", "concat", order=OWN)
 def concatenate(arrays: Any, /, axis: int | None = 0, *, dtype: DTypeLike = None) -> Array:
     return xt.concat(_listed(arrays, dtype), axis=axis)
 
@@ -56,87 +67,137 @@ def column_stack(tup: Any) -> Array:
     return xt.concat([x if x.ndim > 1 else x.reshape(-1, 1) for x in _listed(tup)], axis=1)
 
 
-@offered()
+@offered(has_scalars=False)
 def block(arrays: Any) -> Array:
-    def depth(x: Any) -> int:
-        return 1 + depth(x[0]) if isinstance(x, list) else 0
-
     def rank(x: Any) -> int:
         return max(map(rank, x)) if isinstance(x, list) else array(x).ndim
 
     def joined(x: Any) -> Array:
         if isinstance(x, list):
-            return xt.concat([joined(part) for part in x], axis=-depth(x))
+            return xt.concat([joined(part) for part in x], axis=-_depth(x))
         return xt.expand_dims(array(x), tuple(range(axes - array(x).ndim)))
 
-    axes = max(depth(arrays), rank(arrays))
+    axes = max(_depth(arrays), rank(arrays))
     return joined(arrays).copy()
 
 
-@offered()
+def _depth(blocks: Any) -> int:
+    if isinstance(blocks, tuple):
+        raise TypeError("a tuple cannot arrange blocks; use a list")
+    if not isinstance(blocks, list):
+        return 0
+    depths = {_depth(part) for part in blocks}
+    if len(depths) != 1:
+        raise ValueError("the lists of block are empty or unevenly nested; put all at one depth")
+    return 1 + depths.pop()
+
+
+@offered(order=OWN)
 def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
     return xt.concat([array(arr), array(values)], axis=axis)
 
 
-@offered()
+@offered(order=OWN)
 def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None) -> Array:
-    x, new = together(arr, values)
-    x, axis = (x.ravel(), 0) if axis is None else (x, normalize_axis(axis, x.ndim))
-    new, length, where = new.astype(x.dtype), x.shape[axis], plain(obj)
-    places = np.arange(length + 1)[where] if isinstance(where, slice) else np.asarray(where, int)
+    x = source = together(arr, values, obj if xt.is_tensor(obj) else 0)[0]
+    if axis is None:
+        x = x.ravel()
+    axis = normalize_axis(axis or 0, x.ndim)
+    length = x.shape[axis]
+    places = _places_to_insert(obj, length)
+    new = as_elements(values, x)
     new = xt.expand_dims(new, tuple(range(x.ndim - new.ndim)))
     if places.size == 1:  # Any number of values may go to one place.
         new = new if places.ndim else xt.moveaxis(new, 0, axis)
         places = np.repeat(places, new.shape[axis])
     new = xt.broadcast_to(new, (*x.shape[:axis], len(places), *x.shape[axis + 1 :]))
     order = np.insert(np.arange(length), places, np.arange(length, length + len(places)))
-    return xt.take(xt.concat([x, new], axis=axis), order, axis=axis)
+    return as_new(xt.take(xt.concat([x, new], axis=axis), order, axis=axis), "A", [source])
 
 
-@offered()
+def _places_to_insert(obj: Any, length: int) -> HostArray:
+    if isinstance(obj, slice):
+        return np.arange(length)[obj]
+    places = _indices(obj)
+    if places.ndim > 1 or (places.dtype == bool and not places.ndim):
+        raise ValueError(f"cannot insert at places of shape {places.shape}; give a 1-D array")
+    if places.dtype == bool:
+        places = np.flatnonzero(places)
+    if ((places < -length) | (places > length)).any():
+        raise IndexError(f"cannot insert at {places!s:.64}; give places from {-length} to {length}")
+    return places.astype(int)
+
+
+def _indices(obj: Any) -> HostArray:
+    """Read integers or bools, which set the shape of a result."""
+    given = array(obj)
+    if not given.size and not xt.is_tensor(obj):
+        return np.zeros(given.shape, int)
+    if kind(given) not in ("bool", "int", "uint"):
+        raise IndexError(f"indices cannot be of {given.dtype}; give integers or bools")
+    return np.array(given.tolist(), given.dtype).reshape(given.shape)
+
+
+@offered(order=None)
 def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
     x = together(arr, obj)[0] if xt.is_tensor(obj) else array(arr)
-    x, axis = (x.ravel(), 0) if axis is None else (x, axis)
-    return xt.take(x, np.delete(np.arange(x.shape[axis]), plain(obj)), axis=axis)
+    if axis is None:
+        x = x.ravel()
+    axis = normalize_axis(axis or 0, x.ndim)
+    dropped = obj if isinstance(obj, slice) else _indices(obj)
+    return xt.take(x, np.delete(np.arange(x.shape[axis]), dropped), axis=axis)
 
 
-@offered()
+@offered(order=OWN)
 def trim_zeros(filt: ArrayLike, trim: str = "fb") -> Array:
     x = array(filt)
-    kept = xt.nonzero(x)[0].tolist() or [0, -1]
-    start = kept[0] if "f" in trim.lower() else 0
-    return x[start : kept[-1] + 1 if "b" in trim.lower() or kept[-1] < 0 else None]
+    sides = choice("trim", trim, ("fb", "bf", "f", "b"))
+    if not x.ndim:
+        return x
+    cuts = []
+    for places in xt.nonzero(x):
+        if not len(places):
+            cuts.append(slice(0))
+            continue
+        start = int(places.min()) if "f" in sides else None
+        stop = int(places.max()) + 1 if "b" in sides else None
+        cuts.append(slice(start, stop))
+    return x[tuple(cuts)]
 
 
-@offered()
+@offered(order=OWN)
 def split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
     return xt.split(array(ary), plain(indices_or_sections), axis)
 
 
-@offered()
+@offered(order=OWN)
 def array_split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
     x, cuts = array(ary), plain(indices_or_sections)
     if not isinstance(cuts, (list, tuple, range)):
+        if int(cuts) < 1:
+            raise ValueError(f"cannot split into {cuts} parts; give at least one")
         size, longer = divmod(x.shape[axis], int(cuts))
         cuts = [i * size + min(i, longer) for i in range(1, int(cuts))]
     return xt.split(x, cuts, axis)
 
 
-@offered()
+@offered(order=OWN)
 def hsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
     return split(ary, indices_or_sections, min(array(ary).ndim - 1, 1))
 
 
-@offered()
+@offered(order=OWN)
 def vsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
+    if array(ary).ndim < 2:
+        raise xt.ShapeError("vsplit cuts between rows; give two axes or more, or use split")
     return split(ary, indices_or_sections)
 
 
-@offered()
+@offered(order=OWN)
 def dsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
     return split(ary, indices_or_sections, 2)
 
 
-@offered()
+@offered(order=OWN)
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
     return xt.unstack(array(x), axis=axis)

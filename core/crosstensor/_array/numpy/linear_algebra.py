@@ -1,167 +1,174 @@
-"""NumPy's products, and `numpy.linalg`."""
+"""The norms, solvers and decompositions of `numpy.linalg`."""
 
 from __future__ import annotations
 
-import functools
+import math
 import operator
-from collections.abc import Sequence
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 import crosstensor as xt
 from crosstensor._array.array import Array, Axes
-from crosstensor._array.numpy.shaping import with_rank
+from crosstensor._array.numpy.checks import check_rank, lengths_differ
+from crosstensor._array.numpy.precision import has_doubles, in_doubles, unrounded
 from crosstensor._array.numpy.table import (
+    OWN,
     ArrayLike,
     array,
     floating,
     offered,
     operand,
-    together,
+    settled,
 )
 from crosstensor._base.shape import normalize_axes
 from crosstensor._calls.options import choice
 
 
-@offered()
-def dot(a: ArrayLike, b: ArrayLike) -> Array:
-    return xt.dot(operand(a), operand(b))
-
-
-@offered()
-def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
-    return array(a).ravel().conj() @ array(b).ravel()
-
-
-@offered()
-def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
-    x, y = array(a), array(b)
-    return xt.tensordot(x, y, axes=([-1], [-1])) if x.ndim and y.ndim else x * y
-
-
-@offered("outer", "linalg.outer")
-def outer(a: ArrayLike, b: ArrayLike) -> Array:
-    return xt.linalg.outer(array(a).ravel(), array(b).ravel())
-
-
-@offered()
-def kron(a: ArrayLike, b: ArrayLike) -> Array:
-    return xt.kron(array(a), array(b))
-
-
-@offered("cross", "linalg.cross")
-def cross(a: ArrayLike, b: ArrayLike, *, axis: int = -1) -> Array:
-    x, y = [xt.moveaxis(each, axis, -1) for each in together(a, b)]
-    if x.shape[-1] == y.shape[-1] == 2:
-        return x[..., 0] * y[..., 1] - x[..., 1] * y[..., 0]
-    return xt.moveaxis(xt.linalg.cross(*xt.broadcast_arrays(x, y)), -1, axis)
-
-
-@offered()
-def tensordot(a: ArrayLike, b: ArrayLike, axes: Any = 2) -> Array:
-    if not isinstance(axes, int):
-        axes = tuple([[each] if isinstance(each, int) else list(each) for each in axes])
-    return xt.tensordot(array(a), array(b), axes=axes)
-
-
-@offered()
-def einsum(subscripts: str, *operands: ArrayLike, optimize: Any = False) -> Array:
-    return xt.einsum(subscripts, *[array(x) for x in operands])
-
-
-@offered()
-def trace(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    return array(a).trace(offset, axis1, axis2)
-
-
-@offered("linalg.multi_dot")
-def multi_dot(arrays: Sequence[ArrayLike]) -> Array:
-    return functools.reduce(xt.dot, together(*arrays))
-
-
 @offered("linalg.norm")
 def norm(x: ArrayLike, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Array:
-    x = floating(x)
-    if ord is None:
-        return xt.linalg.vector_norm(x, axis=axis, keepdims=keepdims)
+    x = array(x)
+    if ord is None and axis is None:
+        return xt.linalg.vector_norm(floating(x), keepdims=keepdims)
     axes = normalize_axes(tuple(range(x.ndim)) if axis is None else axis, x.ndim)
-    if len(axes) == 1:
-        return xt.linalg.vector_norm(x, axis=axes, keepdims=keepdims, ord=ord)
-    result = xt.linalg.matrix_norm(xt.moveaxis(x, axes, (-2, -1)), ord=ord)
+    if len(axes) not in (1, 2):
+        raise xt.ShapeError(f"there is no norm over {len(axes)} axes; name one or two")
+    if ord is None or len(axes) == 1:
+        degree = 2 if ord is None else ord
+        return xt.linalg.vector_norm(floating(x), axis=axes, keepdims=keepdims, ord=degree)
+    result = matrix_norm(xt.moveaxis(x, axes, (-2, -1)), ord=ord)
     return xt.expand_dims(result, axes) if keepdims else result
+
+
+@offered("linalg.matrix_norm")
+def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: Any = "fro") -> Array:
+    return unrounded(partial(xt.linalg.matrix_norm, keepdims=keepdims, ord=ord), x)
+
+
+@offered("linalg.svdvals", order="C")
+def svdvals(x: ArrayLike, /) -> Array:
+    return unrounded(xt.linalg.svdvals, x)
 
 
 @offered("linalg.cond")
 def cond(x: ArrayLike, p: Any = None) -> Array:
-    if p in (None, 2):
-        values = xt.linalg.svdvals(array(x))
-        return values[..., 0] / values[..., -1]
-    return norm(x, p, (-2, -1)) * norm(inv(x), p, (-2, -1))
+    if 0 in xt.static_shape(array(x))[-2:]:
+        raise np.linalg.LinAlgError("an empty matrix has no condition number; give another")
+    return unrounded(partial(_condition, p=p), x)
+
+
+def _condition(given: Array, p: Any) -> Array:
+    x = floating(given)
+    if p in (None, 2, -2):
+        values = xt.linalg.svdvals(x)
+        ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
+        return xt.where(values[..., 0] == 0, math.inf, ratio)
+    _check_square("cond", x)
+    # The identity stands in for a matrix that has no inverse.
+    identity = xt.eye(x.shape[-1], dtype=xt.dtype(x), like=x)
+    is_finite = xt.isfinite(x).all((-2, -1))
+    finite = xt.where(is_finite[..., None, None], x, identity)
+    is_regular = is_finite & (xt.linalg.slogdet(xt.stop_gradient(finite))[0] != 0)
+    regular = xt.where(is_regular[..., None, None], x, identity)
+    ratio = matrix_norm(regular, ord=p) * matrix_norm(xt.linalg.inv(regular), ord=p)
+    return xt.where(xt.isnan(x).any((-2, -1)), math.nan, xt.where(is_regular, ratio, math.inf))
+
+
+def _check_square(name: str, x: Array) -> None:
+    if x.ndim < 2 or lengths_differ(x.shape[-1], x.shape[-2]):
+        raise np.linalg.LinAlgError(f"{name} cannot take shape {x.shape}; give square matrices")
 
 
 @offered("linalg.det")
 def det(a: ArrayLike) -> Array:
-    return xt.linalg.det(array(a))
+    return unrounded(xt.linalg.det, a)
 
 
 @offered("linalg.slogdet")
 def slogdet(a: ArrayLike) -> Any:
-    return xt.linalg.slogdet(array(a))
+    return unrounded(xt.linalg.slogdet, a)
 
 
 @offered("linalg.inv")
 def inv(a: ArrayLike) -> Array:
-    return xt.linalg.inv(array(a))
+    return unrounded(xt.linalg.inv, a)
 
 
 @offered("linalg.pinv")
-def pinv(a: ArrayLike, rcond: Any = None, hermitian: bool = False, *, rtol: Any = None) -> Array:
-    return xt.linalg.pinv(array(a), rtol=rtol if rcond is None else rcond)
+def pinv(a: ArrayLike, rcond: Any = None, hermitian: bool = False, *, rtol: Any = ...) -> Array:
+    if rcond is not None and rtol is not ...:
+        raise ValueError("pinv got both rcond and rtol; give one of them")
+    x = _mirrored(array(a)) if hermitian else array(a)
+    if rcond is None and rtol is ... and has_doubles(x):
+        # NumPy drops only what is noise in doubles, in which it works whatever the dtype.
+        return in_doubles(partial(xt.linalg.pinv, rtol=1e-15), x)
+    given = rcond if rtol is ... else rtol
+    return unrounded(partial(xt.linalg.pinv, rtol=operand(given)), x)
+
+
+def _mirrored(x: Array) -> Array:
+    """Return the Hermitian matrices that have the lower triangles of `x`."""
+    _check_square("pinv with hermitian=True", x)
+    rows, columns = np.indices(x.shape[-2:])
+    return xt.where(rows == columns, x.real, xt.where(rows > columns, x, x.mT.conj()))
 
 
 @offered("linalg.solve")
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
-    return xt.linalg.solve(array(a), array(b))
+    return unrounded(xt.linalg.solve, a, b)
 
 
 @offered("linalg.lstsq")
 def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> Any:
-    solution, residuals, rank, values = xt.linalg.lstsq(
-        array(a), array(b), None if rcond == -1 else rcond
-    )
+    check_rank("the matrix of lstsq", array(a), [2])
+    check_rank("the right side of lstsq", array(b), [1, 2])
+    # NumPy tells the rank in doubles, whatever the dtype.
+    solution, residuals, rank, values = in_doubles(partial(xt.linalg.lstsq, rcond=rcond), a, b)
     known = xt.constant_value(rank)  # Where it is not, the residuals stay.
     is_deficient = known is not None and known < solution.shape[0]
     return solution, residuals[:0] if is_deficient else residuals, rank, values
 
 
-@offered("linalg.matrix_power")
+@offered("linalg.matrix_power", order=OWN)
 def matrix_power(a: ArrayLike, n: int) -> Array:
-    return xt.linalg.matrix_power(array(a), operator.index(n))
+    x = array(a)
+    n = operator.index(n)
+    if n < 0:
+        return settled(unrounded(lambda x: xt.linalg.matrix_power(x, n), x), [x])
+    result = xt.linalg.matrix_power(x, n)
+    return x if n == 1 else settled(result, [x])
 
 
 @offered("linalg.matrix_rank")
 def matrix_rank(A: ArrayLike, tol: Any = None, *, rtol: Any = None) -> Array:  # noqa: N803
-    x = with_rank(A, 2)
-    return (
-        xt.linalg.matrix_rank(x, rtol=rtol) if tol is None else (xt.linalg.svdvals(x) > tol).sum(-1)
-    )
+    if tol is not None and rtol is not None:
+        raise ValueError("matrix_rank got both tol and rtol; give one of them")
+    x = array(A)
+    if x.ndim < 2:
+        return x.any().astype(int)
+    if tol is None:
+        return unrounded(partial(xt.linalg.matrix_rank, rtol=operand(rtol)), x)
+    return unrounded(lambda x: (xt.linalg.svdvals(x) > array(tol)[..., None]).sum(-1), x)
 
 
 @offered("linalg.cholesky")
 def cholesky(a: ArrayLike, /, *, upper: bool = False) -> Array:
-    return xt.linalg.cholesky(array(a), upper=upper)
+    return unrounded(partial(xt.linalg.cholesky, upper=upper), a)
 
 
 @offered("linalg.qr")
 def qr(a: ArrayLike, mode: Any = "reduced") -> Any:
-    return xt.linalg.qr(array(a))[1] if mode == "r" else xt.linalg.qr(array(a), mode=mode)
+    if mode == "r":
+        return unrounded(xt.linalg.qr, a)[1]
+    return unrounded(partial(xt.linalg.qr, mode=mode), a)
 
 
 @offered("linalg.svd")
 def svd(a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True) -> Any:
-    x = array(a)
-    return (
-        xt.linalg.svd(x, full_matrices=bool(full_matrices)) if compute_uv else xt.linalg.svdvals(x)
-    )
+    if not compute_uv:
+        return svdvals(a)
+    return unrounded(partial(xt.linalg.svd, full_matrices=bool(full_matrices)), a)
 
 
 def _lower(a: ArrayLike, triangle: str) -> Array:
@@ -170,12 +177,12 @@ def _lower(a: ArrayLike, triangle: str) -> Array:
 
 @offered("linalg.eigh")
 def eigh(a: ArrayLike, UPLO: str = "L") -> Any:  # noqa: N803
-    return xt.linalg.eigh(_lower(a, UPLO))
+    return unrounded(xt.linalg.eigh, _lower(a, UPLO))
 
 
 @offered("linalg.eigvalsh")
 def eigvalsh(a: ArrayLike, UPLO: str = "L") -> Array:  # noqa: N803
-    return xt.linalg.eigvalsh(_lower(a, UPLO))
+    return unrounded(xt.linalg.eigvalsh, _lower(a, UPLO))
 
 
 def _are_real(a: ArrayLike, eigenvalues: Array) -> bool:
@@ -184,13 +191,13 @@ def _are_real(a: ArrayLike, eigenvalues: Array) -> bool:
     return xt.dtype(array(a)).kind != "complex" and imaginary is not None and not imaginary
 
 
-@offered("linalg.eig")
+@offered("linalg.eig", order=None)
 def eig(a: ArrayLike) -> Any:
-    result = xt.linalg.eig(array(a))
+    result = unrounded(xt.linalg.eig, a)
     return type(result)(*[x.real.copy() for x in result]) if _are_real(a, result[0]) else result
 
 
-@offered("linalg.eigvals")
+@offered("linalg.eigvals", order=None)
 def eigvals(a: ArrayLike) -> Array:
-    values = xt.linalg.eigvals(array(a))
+    values = unrounded(xt.linalg.eigvals, a)
     return values.real.copy() if _are_real(a, values) else values

@@ -6,13 +6,24 @@ import math
 
 import crosstensor as xt
 from crosstensor._array.array import Array, Axes
-from crosstensor._array.numpy.table import ArrayLike, array, beside, floating, offered, operand
+from crosstensor._array.numpy.checks import can_check, refuse_if
+from crosstensor._array.numpy.precision import doubled, rounded_to
+from crosstensor._array.numpy.statistics import quantile, shares, widened
+from crosstensor._array.numpy.table import (
+    ArrayLike,
+    array,
+    kind,
+    offered,
+    together,
+)
+from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.shape import normalize_axes
 from crosstensor._base.typing import DTypeLike
 
 
 def _with_nan_as(neutral: int, a: ArrayLike) -> Array:
-    return xt.where(xt.isnan(array(a)), neutral, array(a))
+    x = array(a)
+    return xt.where(xt.isnan(x), neutral, x) if kind(x) in INEXACT else x
 
 
 @offered()
@@ -39,13 +50,16 @@ def nanmin(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
 
 @offered()
 def nanvar(a: ArrayLike, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
-    x = floating(a)
+    given = array(a)
+    if kind(given) not in INEXACT:
+        return given.var(axis, ddof=ddof, keepdims=keepdims)
+    x = widened(given)
     is_given = ~xt.isnan(x)
-    squares = xt.where(is_given, abs(x - xt.nanmean(x, axis, keepdims=True)) ** 2, 0)
-    count = is_given.sum(axis, keepdims=keepdims) - ddof
-    return squares.sum(axis, keepdims=keepdims) / xt.where(
-        count > 0, count.astype(squares.dtype), math.nan
-    )
+    # NaN goes before the square is taken, or it would spread through the gradient.
+    deviations = xt.where(is_given, x - xt.nanmean(x, axis, keepdims=True), 0)
+    total = (abs(deviations) ** 2).sum(axis, keepdims=keepdims)
+    count = is_given.sum(axis, keepdims=keepdims).astype(total.dtype) - ddof
+    return rounded_to(xt.dtype(given), total / xt.where(count > 0, count, math.nan))
 
 
 @offered()
@@ -53,14 +67,21 @@ def nanstd(a: ArrayLike, axis: Axes = None, *, ddof: float = 0, keepdims: bool =
     return xt.sqrt(nanvar(a, axis, ddof=ddof, keepdims=keepdims))
 
 
-@offered()
+@offered(order="C")
 def nanargmax(a: ArrayLike, axis: int | None = None) -> Array:
-    return (array(a) == nanmax(a, axis, keepdims=True)).argmax(axis)
+    return _place_of(nanmax(a, axis, keepdims=True), a, axis)
 
 
-@offered()
+@offered(order="C")
 def nanargmin(a: ArrayLike, axis: int | None = None) -> Array:
-    return (array(a) == nanmin(a, axis, keepdims=True)).argmax(axis)
+    return _place_of(nanmin(a, axis, keepdims=True), a, axis)
+
+
+def _place_of(extreme: Array, a: ArrayLike, axis: int | None) -> Array:
+    if kind(extreme) == "float" and can_check(extreme):
+        error = ValueError("a slice has only NaN, and so no extreme; leave such slices out")
+        refuse_if(xt.isnan(extreme), error)
+    return (array(a) == extreme).argmax(axis)
 
 
 @offered()
@@ -73,34 +94,47 @@ def nancumsum(a: ArrayLike, axis: int | None = None) -> Array:
     return _with_nan_as(0, a).cumsum(axis)
 
 
-@offered()
+@offered(order=None)
 def nanquantile(a: ArrayLike, q: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    x = floating(a)
-    shares = beside(floating(q), x)
-    if xt.constant_value(xt.all((shares >= 0) & (shares <= 1))) == 0:
-        raise ValueError(f"q cannot be {q!s:.64}; give shares from 0 to 1")
+    x = together(a, q)[0]
+    if kind(x) != "float" or 0 in xt.static_shape(x):
+        return quantile(x, q, axis, keepdims=keepdims)
+    wanted = doubled(array(q))
+    if can_check(wanted):
+        is_share = (wanted >= 0) & (wanted <= 1)
+        refuse_if(~is_share, ValueError("q is out of range; give shares from 0 to 1"))
+
     axes = tuple(range(x.ndim)) if axis is None else normalize_axes(axis, x.ndim)
     kept = [i for i in range(x.ndim) if i not in axes]
     rows = x.transpose([*kept, *axes]).reshape(-1, math.prod([x.shape[i] for i in axes]))
-    rows = xt.sort(rows)  # This puts NaN last.
+    rows = xt.sort(widened(rows))  # This puts NaN last.
     last = ((~xt.isnan(rows)).sum(1, keepdims=True) - 1).clip(0)
-    places = last * shares.ravel()
+    places = doubled(last) * wanted.ravel()
     low, high = [
-        xt.take_along_axis(rows, rounded(places).astype(last.dtype), axis=1)
+        xt.take_along_axis(rows, xt.minimum(rounded(places).astype(last.dtype), last), axis=1)
         for rounded in (xt.floor, xt.ceil)
     ]
-    found = xt.where(low == high, low, low + (high - low) * (places - xt.floor(places)))
+    found = _between(low, high, (places - xt.floor(places)).astype(rows.dtype))
     dims = [n if i in kept else 1 for i, n in enumerate(x.shape) if keepdims or i in kept]
-    return found.T.reshape((*shares.shape, *dims)).astype(x.dtype)
+    return found.T.reshape((*wanted.shape, *dims)).astype(x.dtype)
 
 
-@offered()
+def _between(low: Array, high: Array, share: Array) -> Array:
+    step = high - low
+    # Beside an infinity the step is of no use.
+    weighted = xt.where(share == 0, low, low * (1 - share) + high * share)
+    return xt.where(xt.isfinite(step), low + step * share, weighted)
+
+
+@offered(order=None)
 def nanpercentile(
     a: ArrayLike, q: ArrayLike, axis: Axes = None, *, keepdims: bool = False
 ) -> Array:
-    return nanquantile(a, operand(q) / 100, axis, keepdims=keepdims)
+    return nanquantile(a, shares(q), axis, keepdims=keepdims)
 
 
-@offered()
+@offered(order=None)
 def nanmedian(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    if kind(array(a)) != "float":
+        return xt.median(array(a), axis, keepdims=keepdims)
     return nanquantile(a, 0.5, axis, keepdims=keepdims)

@@ -11,17 +11,20 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._array.array import Array, Axes
+from crosstensor._array.marks import view_of
 from crosstensor._array.numpy.table import (
+    OWN,
     ArrayLike,
     array,
     offered,
     together,
 )
+from crosstensor._base.errors import AxisError
 from crosstensor._base.shape import normalize_axes, normalize_axis
-from crosstensor._base.typing import DTypeLike
+from crosstensor._base.typing import DTypeLike, Tensor
 
 
-@offered()
+@offered(order=OWN)
 def reshape(
     a: ArrayLike,
     shape: Any = None,
@@ -33,44 +36,48 @@ def reshape(
     return array(a).reshape(newshape if shape is None else shape, order=order, copy=copy)
 
 
-@offered()
+@offered(order=OWN)
 def ravel(a: ArrayLike, order: str | None = None) -> Array:
     return array(a).ravel(order)
 
 
-@offered("transpose", "permute_dims")
+@offered("transpose", "permute_dims", order=OWN)
 def transpose(a: ArrayLike, axes: Sequence[int] | None = None) -> Array:
     return array(a).transpose(axes)
 
 
-@offered("matrix_transpose", "linalg.matrix_transpose")
+@offered("matrix_transpose", "linalg.matrix_transpose", order=OWN)
 def matrix_transpose(x: ArrayLike, /) -> Array:
     return array(x).mT
 
 
-@offered()
+@offered(order=OWN)
 def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
     return xt.swapaxes(array(a), axis1, axis2)
 
 
-@offered()
+@offered(order=OWN)
 def moveaxis(a: ArrayLike, source: Any, destination: Any) -> Array:
     return xt.moveaxis(array(a), source, destination)
 
 
-@offered()
+@offered(order=OWN)
 def rollaxis(a: ArrayLike, axis: int, start: int = 0) -> Array:
     x = array(a)
-    axis, start = normalize_axis(axis, x.ndim), start + x.ndim if start < 0 else start
+    axis = normalize_axis(axis, x.ndim)
+    if not -x.ndim <= start <= x.ndim:
+        raise AxisError(f"start cannot be {start}; give one from {-x.ndim} to {x.ndim}")
+    if start < 0:
+        start += x.ndim
     return xt.moveaxis(x, axis, start - 1 if axis < start else start)
 
 
-@offered()
+@offered(order=OWN)
 def expand_dims(a: ArrayLike, axis: Any) -> Array:
     return xt.expand_dims(array(a), axis)
 
 
-@offered()
+@offered(order=OWN)
 def squeeze(a: ArrayLike, axis: Axes = None) -> Array:
     return array(a).squeeze(axis)
 
@@ -90,110 +97,111 @@ def _each(arrays: Sequence[ArrayLike], rank: int) -> Any:
     return results[0] if len(results) == 1 else results
 
 
-@offered()
+@offered(order=OWN)
 def atleast_1d(*arys: ArrayLike) -> Any:
     return _each(arys, 1)
 
 
-@offered()
+@offered(order=OWN)
 def atleast_2d(*arys: ArrayLike) -> Any:
     return _each(arys, 2)
 
 
-@offered()
+@offered(order=OWN)
 def atleast_3d(*arys: ArrayLike) -> Any:
     return _each(arys, 3)
 
 
-@offered()
+@offered(order=OWN)
 def broadcast_to(array: ArrayLike, shape: Any) -> Array:
     return xt.broadcast_to(together(array)[0], shape)
 
 
-@offered()
+@offered(order=OWN)
 def broadcast_arrays(*args: ArrayLike) -> tuple[Array, ...]:
     return xt.broadcast_arrays(*together(*args))
 
 
-@offered()
+@offered(order=OWN)
 def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True) -> Array:
     return array(x).astype(dtype, copy=copy)
 
 
-@offered()
+@offered(order=OWN)
 def flip(m: ArrayLike, axis: Axes = None) -> Array:
-    return xt.flip(array(m), axis=axis)
+    x = array(m)
+    return x[()] if axis is None and not x.ndim else xt.flip(x, axis=axis)
 
 
-@offered()
+@offered(order=OWN)
 def flipud(m: ArrayLike) -> Array:
     return xt.flip(array(m), axis=0)
 
 
-@offered()
+@offered(order=OWN)
 def fliplr(m: ArrayLike) -> Array:
     return xt.flip(array(m), axis=1)
 
 
-@offered()
+@offered(order=OWN)
 def rot90(m: ArrayLike, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
     x = array(m)[...]
+    if len(normalize_axes(tuple(axes), x.ndim)) != 2:
+        raise ValueError(f"rot90 cannot turn about the axes {axes}; give two")
     for _ in range(k % 4):
         x = xt.flip(x, axis=axes[1]).swapaxes(*axes)
     return x
 
 
-@offered()
+@offered(has_scalars=False)
 def roll(a: ArrayLike, shift: Any, axis: Axes = None) -> Array:
     return xt.roll(array(a), plain(shift), axis=axis)
 
 
-@offered()
+@offered(has_scalars=False)
 def tile(A: ArrayLike, reps: Any) -> Array:  # noqa: N803
     return xt.tile(together(A, reps)[0], plain(reps))
 
 
-@offered()
+@offered(order="C")
 def repeat(a: ArrayLike, repeats: Any, axis: int | None = None) -> Array:
     x = together(a, repeats)[0]
     return x.repeat(repeats if array(repeats).ndim else operator.index(repeats), axis)
 
 
-@offered()
+@offered(order="C", has_scalars=False)
 def resize(a: ArrayLike, new_shape: Any) -> Array:
     x, dims = array(a).ravel(), np.atleast_1d(plain(new_shape)).tolist()
+    if any([n < 0 for n in dims]):
+        raise xt.ShapeError(f"cannot resize to {new_shape}; give lengths from 0 up")
     if not x.size:
         return xt.zeros(dims, dtype=xt.dtype(x), like=x)
     return xt.tile(x, (-(-math.prod(dims) // x.size),))[: math.prod(dims)].reshape(dims)
 
 
-@offered()
-def pad(
-    array: ArrayLike, pad_width: Any, mode: Any = "constant", *, constant_values: Any = 0
-) -> Array:
-    (x,) = together(array)
-    widths, values = plain(pad_width), plain(constant_values)
-    if mode != "constant" or np.ndim(values) == 0:
-        return xt.pad(x, widths, mode, constant_values=values)
-    # Each edge has a value of its own, and a corner takes that of the later axis.
-    widths, values = (np.broadcast_to(each, (x.ndim, 2)) for each in (widths, values))
-    for edge in np.ndindex(widths.shape):
-        one = np.zeros_like(widths)
-        one[edge] = widths[edge]
-        x = xt.pad(x, one.tolist(), constant_values=values[edge].item())
-    return x
-
-
-@offered("lib.stride_tricks.sliding_window_view")
+@offered("lib.stride_tricks.sliding_window_view", order=OWN)
 def sliding_window_view(x: ArrayLike, window_shape: Any, axis: Axes = None) -> Array:
-    x, widths = array(x), np.atleast_1d(window_shape).tolist()
-    axes = range(x.ndim) if axis is None else normalize_axes(axis, x.ndim)
+    source = array(x)
+    widths = [operator.index(width) for width in np.atleast_1d(plain(window_shape)).tolist()]
+    named = range(source.ndim) if axis is None else np.atleast_1d(axis).tolist()
+    axes = [normalize_axis(along, source.ndim) for along in named]
+    if len(widths) != len(axes):
+        raise xt.ShapeError(
+            f"a window of {widths} does not fit {len(axes)} axes; give one for each"
+        )
+    return view_of(source, _windows, tuple(axes), tuple(widths), is_read_only=True)
+
+
+def _windows(x: Tensor, axes: Sequence[int], widths: Sequence[int]) -> Tensor:
     for along, width in zip(axes, widths, strict=True):
-        if width > x.shape[along]:
-            raise xt.ShapeError(f"a window of {width} does not fit {x.shape}; give a shorter one")
-        places = np.arange(x.shape[along] - width + 1)[:, None] + np.arange(width)
+        length = xt.shape(x)[along]
+        if not 0 <= width <= length:
+            raise xt.ShapeError(
+                f"a window of {width} does not fit {length}; give one from 0 to that"
+            )
+        places = np.arange(length - width + 1)[:, None] + np.arange(width)
         x = xt.moveaxis(xt.take(x, places, axis=along), along + 1, -1)
-    return xt.broadcast_to(x, x.shape)  # This is read-only, as NumPy's is.
+    return x
 
 
 def plain(x: Any) -> Any:

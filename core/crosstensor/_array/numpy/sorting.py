@@ -8,36 +8,50 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._array.array import Array
+from crosstensor._array.numpy.checks import shapes_differ
+from crosstensor._array.numpy.shaping import plain
 from crosstensor._array.numpy.table import (
+    OWN,
     ArrayLike,
     array,
     offered,
     operand,
     together,
 )
+from crosstensor._base.shape import normalize_axis
 
 
-@offered()
+@offered(order=OWN)
 def sort(
     a: ArrayLike, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
 ) -> Array:
-    return xt.sort(array(a).ravel()) if axis is None else xt.sort(array(a), axis=axis)
+    x = array(a).flatten() if axis is None else array(a).copy("K")
+    x.sort(-1 if axis is None else axis, kind, stable=stable)
+    return x
 
 
-@offered()
+@offered(order="C")
 def argsort(
     a: ArrayLike, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
 ) -> Array:
-    return array(a).argsort(axis)
+    return array(a).argsort(axis, kind, stable=stable)
 
 
-@offered()
+@offered(order=OWN)
 def partition(a: ArrayLike, kth: Any, axis: int | None = -1) -> Array:
     """Sort, which is a partition at every place."""
-    return sort(a, axis)
+    x = array(a).ravel() if axis is None else array(a)
+    along = normalize_axis(-1 if axis is None else axis, x.ndim)
+    places = np.asarray(plain(kth))
+    if places.dtype.kind not in "iu" or places.ndim > 1:
+        raise TypeError(f"kth cannot be {kth!r:.64}; give an integer, or a list of them")
+    length = x.shape[along]
+    if type(length) is int and x.size and ((places < -length) | (places >= length)).any():
+        raise ValueError(f"kth={kth} is out of range; give one from {-length} to {length - 1}")
+    return sort(x, along)
 
 
-@offered()
+@offered(order="C")
 def argpartition(a: ArrayLike, kth: Any, axis: int | None = -1) -> Array:
     return array(a).argpartition(kth, axis)
 
@@ -45,6 +59,8 @@ def argpartition(a: ArrayLike, kth: Any, axis: int | None = -1) -> Array:
 @offered()
 def lexsort(keys: Any, axis: int = -1) -> Array:
     first, *others = together(*keys)
+    if any([shapes_differ(key.shape, first.shape) for key in others]):
+        raise xt.ShapeError("the keys of lexsort differ in shape; give all the same one")
     order = first.argsort(axis)
     for key in others:
         finer = xt.take_along_axis(key, order, axis=axis).argsort(axis)
@@ -52,19 +68,12 @@ def lexsort(keys: Any, axis: int = -1) -> Array:
     return order
 
 
-@offered()
+@offered(order="C")
 def searchsorted(a: ArrayLike, v: ArrayLike, side: Any = "left", sorter: ArrayLike = None) -> Array:
     return array(a).searchsorted(v, side, operand(sorter))
 
 
-@offered()
-def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
-    edges, side = array(bins), "left" if right else "right"
-    falling = len(edges) - edges[::-1].searchsorted(x, side)
-    return xt.where(edges[0] > edges[-1], falling, edges.searchsorted(x, side))
-
-
-@offered()
+@offered(order=None)
 def unique(
     ar: ArrayLike,
     return_index: bool = False,
@@ -73,17 +82,13 @@ def unique(
     axis: int | None = None,
 ) -> Any:
     x = array(ar)
-    if axis is None:
+    if axis is None or (x.ndim == 1 and axis in (0, -1)):
         # NumPy takes all NaN for one value, where the standard keeps them apart.
         is_nan = xt.isnan(x)
         keys = xt.unique_inverse(xt.where(is_nan, xt.zeros_like(x), x)).inverse_indices
         keys = xt.where(is_nan, x.size, keys) if xt.dtype(x).kind in ("float", "complex") else x
     else:
-        columns = xt.moveaxis(x, axis, 0).reshape(x.shape[axis], -1).T
-        order = lexsort(columns[::-1])
-        rows = columns.T[order]
-        is_new: Any = xt.concat([np.zeros(1, bool), (rows[1:] != rows[:-1]).any(1)])
-        keys = is_new.cumsum()[order.argsort()]
+        keys = _ranks_of_rows(xt.moveaxis(x, axis, 0))
     _, first, inverse, counts = xt.unique_all(keys)
     wanted = zip(
         (first, inverse, counts), (return_index, return_inverse, return_counts), strict=True
@@ -92,7 +97,18 @@ def unique(
     return (x.take(first, axis), *extras) if extras else x.take(first, axis)
 
 
-@offered()
+def _ranks_of_rows(x: Array) -> Array:
+    """Number the distinct rows in their sorted order."""
+    if not x.size:
+        return xt.zeros(len(x), dtype="int32", like=x)
+    rows = x.reshape(len(x), -1)
+    order = lexsort(rows.T[::-1])
+    ordered = rows[order]
+    is_new: Any = xt.concat([np.zeros(1, bool), (ordered[1:] != ordered[:-1]).any(1)])
+    return is_new.cumsum()[order.argsort()]
+
+
+@offered(order="C", has_scalars=False)
 def isin(
     element: ArrayLike, test_elements: ArrayLike, assume_unique: bool = False, invert: bool = False
 ) -> Array:

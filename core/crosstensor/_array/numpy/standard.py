@@ -6,22 +6,24 @@ import operator
 from typing import Any
 
 import crosstensor as xt
-from crosstensor._array.numpy.table import ArrayLike, offered, together
+from crosstensor._array.numpy.table import OWN, ArrayLike, offered, together
 
 
-def _forward(name: str) -> None:
+def _forward(name: str, **marks: Any) -> None:
     function = operator.attrgetter(name)(xt)
 
     def forward(*arrays: ArrayLike, **options: Any) -> Any:
         return function(*together(*arrays), **options)
 
     forward.__name__ = name
-    offered(name)(forward)
+    offered(name, **marks)(forward)
 
 
 for _name in (
     *("cumulative_prod", "cumulative_sum", "unique_all", "unique_counts", "unique_inverse"),
-    *("unique_values", "linalg.diagonal", "linalg.matmul", "linalg.matrix_norm", "linalg.svdvals"),
-    *("linalg.tensordot", "linalg.trace", "linalg.vecdot", "linalg.vector_norm"),
+    *("unique_values", "linalg.matmul"),
+    *("linalg.trace", "linalg.vecdot", "linalg.vector_norm"),
 ):
     _forward(_name)
+_forward("linalg.diagonal", order=OWN)
+_forward("linalg.tensordot", order="C", has_scalars=False)

@@ -2,32 +2,50 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import crosstensor as xt
 from crosstensor._array.array import Array, Axes
-from crosstensor._array.numpy.creation import linspace
+from crosstensor._array.numpy.checks import (
+    as_elements,
+    can_check,
+    check_rank,
+    mask,
+    refuse_if,
+    shapes_differ,
+)
+from crosstensor._array.numpy.padding import padded
+from crosstensor._array.numpy.precision import doubled, float_type, unrounded
 from crosstensor._array.numpy.table import (
+    OWN,
     ArrayLike,
     array,
-    beside,
     floating,
+    kind,
     missing,
     offered,
     operand,
     together,
 )
+from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.shape import normalize_axes
 from crosstensor._base.typing import DTypeLike
 
 
 def _masked(a: ArrayLike, where: ArrayLike, neutral: Any) -> Array:
-    return array(a) if where is True else xt.where(array(where), array(a), neutral)
+    x = array(a)
+    return x if where is True else xt.where(mask(where, x.shape), x, neutral)
 
 
-@offered()
+def widened(x: Array) -> Array:
+    """Return floats to add up. Those of half precision would overflow on the way to a mean."""
+    x = floating(x)
+    return x.astype("float32") if xt.dtype(x).bits < 32 else x
+
+
+@offered(order=OWN)
 def sum(
     a: ArrayLike,
     axis: Axes = None,
@@ -39,7 +57,7 @@ def sum(
     return _masked(a, where, 0).sum(axis, dtype, keepdims=keepdims)
 
 
-@offered("prod", "product")
+@offered("prod", "product", order=OWN)
 def prod(
     a: ArrayLike,
     axis: Axes = None,
@@ -62,13 +80,15 @@ def mean(
 ) -> Array:
     if where is True:
         return array(a).mean(axis, dtype, keepdims=keepdims)
-    x, is_taken = xt.broadcast_arrays(*together(floating(a), where))
-    return sum(x, axis, dtype, keepdims=keepdims, where=is_taken) / is_taken.sum(
-        axis, keepdims=keepdims
-    )
+    x = floating(a) if dtype is None else array(a).astype(dtype, copy=False)
+    if kind(x) not in INEXACT:
+        raise missing(f"a mean of dtype {x.dtype}")
+    x, is_taken = xt.broadcast_arrays(*together(x, mask(where, x.shape)))
+    total = xt.where(is_taken, widened(x), 0).sum(axis, keepdims=keepdims)
+    return (total / is_taken.sum(axis, keepdims=keepdims)).astype(x.dtype, copy=False)
 
 
-@offered()
+@offered(order=OWN)
 def var(
     a: ArrayLike,
     axis: Axes = None,
@@ -80,7 +100,7 @@ def var(
     return array(a).var(axis, dtype, ddof=ddof, keepdims=keepdims)
 
 
-@offered()
+@offered(order=OWN)
 def std(
     a: ArrayLike,
     axis: Axes = None,
@@ -92,16 +112,29 @@ def std(
     return array(a).std(axis, dtype, ddof=ddof, keepdims=keepdims)
 
 
-def _starting_from(initial: Any, a: ArrayLike, axis: Axes, where: ArrayLike) -> Array:
-    """Put the initial value of a reduction before its elements, and in place of those left out."""
-    x = array(a)
+def _extreme(
+    reduce: Callable[..., Array],
+    a: ArrayLike,
+    axis: Axes,
+    keepdims: bool,
+    initial: Any,
+    where: ArrayLike,
+) -> Array:
+    """Reduce with the initial value before the elements, and in place of those left out."""
     if initial is None:
         if where is not True:
             raise ValueError("the max or min of the elements `where` needs an `initial` value too")
-        return x
+        return reduce(array(a), axis, keepdims=keepdims)
+    x = together(a, initial)[0]
+    first = as_elements(initial, x)
+    check_rank("initial", first, [0])
     axes = range(x.ndim) if axis is None else normalize_axes(axis, x.ndim)
-    widths = [(int(i in axes), 0) for i in range(x.ndim)]
-    return xt.pad(_masked(x, where, initial), widths, constant_values=initial)
+    # One more axis makes room for it even where none is reduced.
+    x = _masked(x, where, first)[..., None]
+    reduced = axes or [x.ndim - 1]
+    widths = [(int(i in reduced), 0) for i in range(x.ndim)]
+    result = reduce(padded(x, widths, first), (*axes, x.ndim - 1), keepdims=keepdims)
+    return result[..., 0] if keepdims else result
 
 
 @offered("max", "amax")
@@ -113,7 +146,7 @@ def max(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    return _starting_from(initial, a, axis, where).max(axis, keepdims=keepdims)
+    return _extreme(Array.max, a, axis, keepdims, initial, where)
 
 
 @offered("min", "amin")
@@ -125,7 +158,7 @@ def min(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    return _starting_from(initial, a, axis, where).min(axis, keepdims=keepdims)
+    return _extreme(Array.min, a, axis, keepdims, initial, where)
 
 
 @offered()
@@ -133,27 +166,27 @@ def ptp(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return max(a, axis, keepdims=keepdims) - min(a, axis, keepdims=keepdims)
 
 
-@offered()
+@offered(order="C")
 def argmax(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Array:
     return array(a).argmax(axis, keepdims=keepdims)
 
 
-@offered()
+@offered(order="C")
 def argmin(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Array:
     return array(a).argmin(axis, keepdims=keepdims)
 
 
-@offered()
+@offered(order=OWN)
 def any(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return array(a).any(axis, keepdims=keepdims)
 
 
-@offered()
+@offered(order=OWN)
 def all(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return array(a).all(axis, keepdims=keepdims)
 
 
-@offered()
+@offered(order=OWN)
 def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return xt.count_nonzero(array(a), axis=axis, keepdims=keepdims)
 
@@ -177,15 +210,38 @@ def average(
     *,
     keepdims: bool = False,
 ) -> Any:
-    x = floating(a)
-    w = xt.ones_like(x) if weights is None else array(weights)
-    if w.shape != x.shape:
-        if not isinstance(axis, int) or w.shape != (x.shape[axis],):
-            raise xt.ShapeError(f"weights of shape {w.shape} do not fit {x.shape}; give an axis")
-        w = xt.broadcast_to(w.reshape(-1, *[1] * (x.ndim - 1 - axis % x.ndim)), x.shape)
-    total = w.sum(axis, keepdims=keepdims)
-    result = (x * w).sum(axis, keepdims=keepdims) / total
-    return (result, beside(total, result).astype(result.dtype)) if returned else result
+    x = array(a)
+    axes = tuple(range(x.ndim)) if axis is None else normalize_axes(axis, x.ndim)
+    if weights is None:
+        result = x.mean(axes, keepdims=keepdims)
+        if not returned:
+            return result
+        return result, xt.zeros_like(result) + math.prod([x.shape[i] for i in axes])
+
+    def weighted(x: Array, w: Array) -> tuple[Array, Array]:
+        x, w = together(x, w)
+        dtype = float_type(x, w)
+        w = _spread(w.astype(dtype, copy=False), x.shape, None if axis is None else axes)
+        total = w.sum(axes, keepdims=keepdims)
+        if can_check(total):
+            refuse_if(total == 0, ZeroDivisionError("the weights sum to zero; give others"))
+        return (x * w).sum(axes, keepdims=keepdims) / total, total
+
+    result, total = unrounded(weighted, x, weights)
+    return (result, total) if returned else result
+
+
+def _spread(weights: Array, shape: Sequence[Any], axes: Sequence[int] | None) -> Array:
+    """Return a weight for each element, from those for all or those along some axes."""
+    if not shapes_differ(weights.shape, shape):
+        return weights
+    if axes is None or shapes_differ(weights.shape, [shape[i] for i in axes]):
+        raise xt.ShapeError(
+            f"weights of shape {weights.shape} do not fit {shape}; give the axes that they are for"
+        )
+    others = tuple(range(len(axes), len(shape)))
+    lined_up = xt.moveaxis(xt.expand_dims(weights, others), tuple(range(len(axes))), axes)
+    return xt.broadcast_to(lined_up, shape)
 
 
 @offered()
@@ -193,21 +249,32 @@ def median(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return xt.median(array(a), axis, keepdims=keepdims)
 
 
-@offered()
+@offered(order=None)
 def quantile(
     a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: Any = "linear", keepdims: bool = False
 ) -> Array:
-    return xt.quantile(array(a), operand(q), axis, method=method, keepdims=keepdims)
+    x = array(a)
+    if method == "linear" and kind(array(q)) not in INEXACT:
+        method = "lower"  # The least or the greatest element keeps its dtype.
+    if kind(x) == "bool" and method in ("linear", "midpoint"):
+        raise TypeError("there is nothing between two bools; cast them with .astype(float)")
+    return xt.quantile(x, operand(q), axis, method=method, keepdims=keepdims)
 
 
-@offered()
+def shares(percentages: ArrayLike) -> Any:
+    """Divide in doubles. In float32, 30% of ten steps is more than three."""
+    q = operand(percentages)
+    return (doubled(q) if isinstance(q, Array) else q) / 100
+
+
+@offered(order=None)
 def percentile(
     a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: Any = "linear", keepdims: bool = False
 ) -> Array:
-    return quantile(a, operand(q) / 100, axis, method=method, keepdims=keepdims)
+    return quantile(a, shares(q), axis, method=method, keepdims=keepdims)
 
 
-@offered()
+@offered(order="C", has_scalars=False)
 def cov(
     m: ArrayLike,
     y: ArrayLike = None,
@@ -218,6 +285,13 @@ def cov(
     aweights: ArrayLike = None,
 ) -> Array:
     weights = operand(fweights), operand(aweights)
+    for each in weights:
+        if isinstance(each, Array) and can_check(each):
+            refuse_if(each < 0, ValueError("a weight of cov is negative; give them from 0 up"))
+    counts = weights[0]
+    if isinstance(counts, Array) and kind(counts) == "float" and can_check(counts):
+        error = TypeError("fweights are counts; give whole numbers, or use aweights")
+        refuse_if(counts != xt.round(counts), error)
     return xt.cov(array(m), operand(y), bool(rowvar), bool(bias), ddof, *weights)
 
 
@@ -229,37 +303,3 @@ def corrcoef(x: ArrayLike, y: ArrayLike = None, rowvar: bool = True) -> Array:
     deviations = xt.sqrt(covariance.diagonal().real)
     result = covariance / deviations[:, None] / deviations
     return result if xt.dtype(result).kind == "complex" else result.clip(-1, 1)
-
-
-@offered()
-def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> Array:
-    return xt.bincount(array(x), operand(weights), operator.index(minlength))
-
-
-@offered()
-def histogram(
-    a: ArrayLike,
-    bins: ArrayLike = 10,
-    range: Sequence[Any] | None = None,
-    density: bool | None = None,
-    weights: ArrayLike = None,
-) -> tuple[Array, Array]:
-    if isinstance(bins, str):
-        raise missing(f"histogram with bins={bins!r}")
-    x, edges = together(a, bins)
-    x = x.ravel()
-    if not edges.ndim:
-        x = floating(x)
-        low, high = (
-            (x.min(), x.max())
-            if range is None
-            else [floating(beside(end * 1.0, x)) for end in range]
-        )
-        margin = (low == high).astype(x.dtype) / 2
-        edges = linspace(low - margin, high + margin, operator.index(bins) + 1)
-    count = len(edges) - 1
-    # The last bin takes in its right edge. What lies outside goes to a bin at either end.
-    places = xt.where(x == edges[-1], count, edges.searchsorted(x, "right"))
-    shares = None if weights is None else array(weights).ravel()
-    counts = xt.bincount(places, shares, length=count + 2)[1:-1]
-    return counts / xt.diff(edges) / counts.sum() if density else counts, edges

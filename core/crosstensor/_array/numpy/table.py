@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 import crosstensor as xt
 from crosstensor._array.array import Array
+from crosstensor._array.marks import as_new, as_scalar, as_wide, follows_c_order
 from crosstensor._array.operands import from_lists, holds_tensor, in_place
 from crosstensor._base.compilers import disguises_arrays, exempt_from_rewriting
 from crosstensor._calls.numbers import number_kind
@@ -23,11 +24,27 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {}
 """By their names below `numpy`, such as "sum" and "linalg.norm"."""
 
 
-def offered(*names: str, makes: bool = False) -> Callable[[_FunctionT], _FunctionT]:
-    """Enter a function under its own name, or under those given.
+_TOTALS = ("sum", "prod", "mean", "var", "std", "cumsum", "cumprod", "nansum", "nanmean")
 
-    A call that has no tensor among its arguments, which only the shim can make, is left to NumPy,
-    unless the function `makes` its result on the backend. Every function takes `out=`.
+OWN = "own"
+"""The function itself gives the view, or the order in memory, that NumPy would."""
+
+USUAL = "usual"
+"""Its results are new, and in C order if its arguments are. Otherwise their order is not known."""
+
+
+def offered(
+    *names: str, makes: bool = False, order: str | None = USUAL, has_scalars: bool = True
+) -> Callable[[_FunctionT], _FunctionT]:
+    """Enter a function under its own name, or under those given. Every function takes `out=`.
+
+    Args:
+        names: Its names below `numpy`.
+        makes: Whether it makes its result on the backend even if no argument is a tensor. Otherwise
+            such a call, which only the shim can make, is left to NumPy.
+        order: How NumPy lays the results out in memory, which decides whether a reshape of one is
+            a view: `OWN`, `USUAL`, "C", "F", or None if that is not known.
+        has_scalars: Whether NumPy gives a result without axes as a scalar, and not as an array.
     """
 
     def enter(function: _FunctionT) -> _FunctionT:
@@ -39,13 +56,46 @@ def offered(*names: str, makes: bool = False) -> Callable[[_FunctionT], _Functio
         def call(*args: Any, out: Any = None, **options: Any) -> Any:
             if original is not None and not has_tensors(args, options):
                 return stored(on_backend(original(*args, **options)), out)
-            return stored(function(*args, **options), out)
+            if out is not None and listed[0] in _TOTALS and args:
+                args = (as_wide_as(out, array(args[0])), *args[1:])
+            result = function(*args, **options)
+            if out is not None:
+                return stored(result, out)
+            if order == OWN:
+                return result
+            return settled(result, [*args, *options.values()], order, has_scalars=has_scalars)
 
         exempt_from_rewriting([call])
         FUNCTIONS.update(dict.fromkeys(listed, call))
         return call  # type: ignore[return-value]
 
     return enter
+
+
+def settled(
+    result: Any, arguments: Sequence[Any], order: str | None = USUAL, *, has_scalars: bool = True
+) -> Any:
+    """Make a result new, as NumPy's is, whatever views were taken on the way to it."""
+    if isinstance(result, tuple):
+        parts = [settled(part, arguments, order, has_scalars=has_scalars) for part in result]
+        return type(result)(*parts) if hasattr(result, "_fields") else tuple(parts)
+    if not isinstance(result, Array):
+        return result
+    rank = result.ndim
+    if rank < 2:
+        order = "C"
+    elif order == USUAL:
+        order = "C" if _are_in_c_order(arguments) else None
+    new = as_new(result, order)
+    return as_scalar(new) if has_scalars and not rank else new
+
+
+def _are_in_c_order(given: Any) -> bool:
+    if isinstance(given, (list, tuple)):
+        return all([_are_in_c_order(each) for each in given])
+    if isinstance(given, np.ndarray) and not disguises_arrays():
+        return given.flags.c_contiguous
+    return not isinstance(given, Array) or follows_c_order(given)
 
 
 def _in_numpy(name: str) -> Any:
@@ -68,22 +118,50 @@ def on_backend(result: Any) -> Any:
         return result
     if disguises_arrays() and not result.ndim:  # It is a scalar, which must not widen a tensor.
         return Array(result)
-    is_numeric = disguises_arrays() or xt.dtype(result).kind != "other"
-    return Array(xt.asarray(result)) if is_numeric else result
+    if disguises_arrays():
+        return Array(xt.asarray(result))
+    if xt.dtype(result).kind == "other":
+        return result
+    order = "C" if result.flags.c_contiguous else "F" if result.flags.f_contiguous else None
+    moved = as_new(Array(xt.asarray(result)), order)
+    return as_wide(moved) if result.itemsize == 8 else moved
 
 
-def stored(result: Any, out: Any) -> Any:
-    """Write a result into `out`, if there is one."""
+def stored(result: Any, out: Any, *, broadcasts: bool = False) -> Any:
+    """Write a result into `out`, if there is one. Only a ufunc's result `broadcasts` to it."""
     out = out[0] if type(out) is tuple and len(out) == 1 else out
     if out is None:
         return result
-    if isinstance(out, Array):
-        out._store(in_place(xt.asarray(array(result)._value(), like=out._value()), out._value()))
-    elif isinstance(out, np.ndarray):
-        np.copyto(out, np.asarray(result))
-    else:
+    if not isinstance(out, (Array, np.ndarray)):
         raise TypeError("out= takes one Array or NumPy array, and never a native tensor")
+    found = array(result)
+    dims, room = xt.static_shape(found), xt.static_shape(out)
+    if not broadcasts and dims.is_known and room.is_known and dims != room:
+        raise xt.ShapeError(f"a result of shape {dims} does not fit out= of {room}; give its like")
+    if isinstance(out, np.ndarray):
+        np.copyto(out, np.asarray(result))
+    elif xt.backend_of(found) not in ("numpy", xt.backend_of(out)):
+        raise xt.BackendError(
+            f"a result on {xt.backend_of(found)} cannot be stored in out= on {xt.backend_of(out)}; "
+            "move one of them with xt.to"
+        )
+    else:
+        out[...] = in_place(found._value(), out._value())
     return out
+
+
+def as_wide_as(out: Any, x: Array) -> Array:
+    """Return the operand of a reduction, which NumPy works out in the dtype of a wider `out`."""
+    out = out[0] if type(out) is tuple and len(out) == 1 else out
+    if not isinstance(out, (Array, np.ndarray)) or kind(array(out)) not in ("float", "complex"):
+        return x
+    is_wider = np.can_cast(x.dtype, out.dtype) and x.dtype != out.dtype
+    return x.astype(out.dtype) if is_wider else x
+
+
+def kind(x: Array) -> str:
+    """Return the kind of an Array's dtype: "bool", "int", "uint", "float" or "complex"."""
+    return xt.dtype(x).kind
 
 
 def array(x: ArrayLike) -> Array:
@@ -103,6 +181,15 @@ def together(*given: ArrayLike) -> list[Array]:
     arrays = [array(x) for x in given]
     lead = next((x for x in arrays if xt.backend_of(x) != "numpy"), None)
     return [x if lead is None or xt.backend_of(x) != "numpy" else beside(x, lead) for x in arrays]
+
+
+def alike(*given: ArrayLike) -> list[Array]:
+    """As `together`, in one dtype. A number has no say in its width, and is not rounded twice."""
+    operands = [operand(x) for x in given]
+    arrays = together(*[x for x in operands if isinstance(x, Array)])
+    numbers = [x for x in operands if not isinstance(x, Array)]
+    dtype = xt.result_type(*arrays, *numbers)
+    return [xt.asarray(x, dtype=dtype, like=arrays[0]) for x in operands]
 
 
 def beside(x: ArrayLike, lead: Array) -> Array:

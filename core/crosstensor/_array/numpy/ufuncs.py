@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -10,18 +9,26 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._array.array import Array
+from crosstensor._array.numpy.checks import mask
+from crosstensor._array.numpy.formulas import BINARY, UNARY
 from crosstensor._array.numpy.table import (
     ArrayLike,
     array,
+    as_wide_as,
     floating,
     has_tensors,
+    kind,
     missing,
     on_backend,
     operand,
+    settled,
     stored,
 )
-from crosstensor._base.compilers import exempt_from_rewriting
+from crosstensor._array.operands import in_place
+from crosstensor._base.compilers import disguises_arrays, exempt_from_rewriting
+from crosstensor._base.shape import normalize_axis
 from crosstensor._runtime.wrappers import opened
+from crosstensor._transfer.targets import read_dtype
 
 _REDUCTIONS: dict[str, Callable[..., Any]] = {
     "add": xt.sum,
@@ -38,13 +45,24 @@ _ACCUMULATIONS: dict[str, Callable[..., Any]] = {
     "add": xt.cumulative_sum,
     "multiply": xt.cumulative_prod,
 }
+_OF_BOOLS = {"add": "logical_or", "multiply": "logical_and"}
+"""What a sum and a product are in the dtype bool."""
+
+_TESTS = (
+    *("equal", "not_equal", "less", "less_equal", "greater", "greater_equal"),
+    *("isfinite", "isinf", "isnan", "signbit"),
+    *("logical_and", "logical_or", "logical_xor", "logical_not"),
+)
+"""Those whose result is bool, so that `dtype=` says nothing of their operands."""
 
 
 class Ufunc:
     """One of NumPy's ufuncs, as a function of `xt`."""
 
     def __init__(self, name: str, function: Callable[..., Any], arity: int) -> None:
-        self.__name__, self._function, self.nin = name, function, arity
+        self.__name__ = name
+        self.nin = arity
+        self._function = function
         self._original: Any = getattr(np, name, None)
 
     def __repr__(self) -> str:
@@ -56,19 +74,54 @@ class Ufunc:
         if len(inputs) > self.nin:
             inputs, out = inputs[: self.nin], inputs[self.nin :]
         if where is True and dtype is None and not has_tensors(inputs, options):
-            return stored(on_backend(self._original(*inputs, **options)), out)
+            return _stored_each(on_backend(self._original(*inputs, **options)), out)
         if options and self.__name__ != "vecdot":
             raise missing(f"{self.__name__} with {', '.join(options)}=")
-        given = [operand(x) if dtype is None else array(x).astype(dtype) for x in inputs]
+        given = [operand(x) for x in inputs]
+        if dtype is not None:
+            given = self._cast(given, dtype)
         if not any([isinstance(x, Array) for x in given]):
             given[0] = array(given[0])
-        result = self._function(*given, **options)
         if where is not True:
-            kept = out[0] if type(out) is tuple else out
-            result = xt.where(
-                operand(where), result, xt.zeros_like(result) if kept is None else kept
-            )
-        return stored(result, out)
+            return self._where(mask(where), given, out)
+        result = self._function(*given, **options)
+        if dtype is not None and isinstance(result, Array):
+            result = result.astype(dtype, copy=False)
+        return result if out is None else _stored_each(result, out)
+
+    def _cast(self, given: list[Any], dtype: Any) -> list[Any]:
+        """Return the operands from which NumPy computes a result of a dtype."""
+        self._rehearse("__call__", given, dtype)
+        if self.__name__ in _TESTS:
+            return given
+        if self.__name__ in ("abs", "absolute") and kind(array(given[0])) == "complex":
+            return given
+        if self.__name__ == "ldexp":  # The exponent stays an integer.
+            return [array(given[0]).astype(dtype), given[1]]
+        return [array(x).astype(dtype) for x in given]
+
+    def _rehearse(self, method: str, given: list[Any], dtype: Any) -> None:
+        """Have NumPy itself refuse a dtype, on one element that stands for each array."""
+        if self._original is None or disguises_arrays():
+            return
+        samples = [
+            np.ones(1, _known_to_numpy(x.dtype)) if isinstance(x, Array) else x for x in given
+        ]
+        with np.errstate(all="ignore"):
+            getattr(self._original, method)(*samples, dtype=_known_to_numpy(dtype))
+
+    def _where(self, is_chosen: Array, given: list[Any], out: Any) -> Any:
+        """Compute the chosen elements. The others keep what `out` holds, or are zero."""
+        if self.__name__ in ("matmul", "vecdot", "divmod", "modf"):
+            raise missing(f"{self.__name__} with where=")
+        # An element that is left out must not raise, nor put NaN into a gradient.
+        safe = [xt.where(is_chosen, x, True) if isinstance(x, Array) else x for x in given]
+        result = self._function(*safe)
+        kept = out[0] if type(out) is tuple else out
+        if kept is None:
+            return xt.where(is_chosen, result, False)
+        fitted = Array(in_place(result._value(), array(kept)._value()))
+        return stored(xt.where(is_chosen, fitted, kept), out, broadcasts=True)
 
     def reduce(
         self,
@@ -78,22 +131,42 @@ class Ufunc:
         out: Any = None,
         keepdims: bool = False,
     ) -> Any:
-        if self.__name__ not in _REDUCTIONS:
-            raise missing(f"numpy.{self.__name__}.reduce")
-        x = array(a) if dtype is None else array(a).astype(dtype)
-        return stored(_REDUCTIONS[self.__name__](x, axis=axis, keepdims=keepdims), out)
+        name, x, options = self._folded("reduce", a, dtype, out)
+        if not x.ndim and axis in (0, -1):
+            axis = None
+        return stored(_REDUCTIONS[name](x, axis=axis, keepdims=keepdims, **options), out)
 
     def accumulate(self, a: ArrayLike, axis: int = 0, dtype: Any = None, out: Any = None) -> Any:
-        x = array(a) if dtype is None else array(a).astype(dtype)
-        if self.__name__ in _ACCUMULATIONS:
-            return stored(_ACCUMULATIONS[self.__name__](x, axis=axis), out)
-        if self.__name__ not in _REDUCTIONS:
-            raise missing(f"numpy.{self.__name__}.accumulate")
+        name, x, options = self._folded("accumulate", a, dtype, out)
+        axis = normalize_axis(axis, x.ndim)
+        if name in _ACCUMULATIONS:
+            return stored(settled(_ACCUMULATIONS[name](x, axis=axis, **options), [x]), out)
+        line = xt.moveaxis(x.astype(bool) if name in _TESTS else x, axis, 0)
+        if name == "logaddexp":
+            line = floating(line)
         # These are associative, so each round doubles the reach of every element.
-        x, reach = xt.moveaxis(x.astype(bool) if "logical" in self.__name__ else x, axis, 0), 1
-        while reach < len(x):
-            x, reach = xt.concat([x[:reach], self._function(x[:-reach], x[reach:])]), 2 * reach
-        return stored(xt.moveaxis(x, 0, axis).copy(), out)
+        reach = 1
+        while reach < len(line):
+            combined = UFUNCS[name]._function(line[:-reach], line[reach:])
+            line = xt.concat([line[:reach], combined])
+            reach *= 2
+        return stored(settled(xt.moveaxis(line, 0, axis).copy(), [x]), out)
+
+    def _folded(
+        self, method: str, a: ArrayLike, dtype: Any, out: Any
+    ) -> tuple[str, Array, dict[str, Any]]:
+        """Return the ufunc that a reduction comes down to, its operand, and its options."""
+        name = self.__name__
+        if name not in _REDUCTIONS:
+            raise missing(f"numpy.{name}.{method}")
+        x = array(a)
+        if dtype is None:
+            return name, as_wide_as(out, x), {}
+        self._rehearse(method, [x], dtype)
+        x = x.astype(dtype, copy=False)
+        if kind(x) == "bool":
+            return _OF_BOOLS.get(name, name), x, {}
+        return name, x, {"dtype": x.dtype} if name in _ACCUMULATIONS else {}
 
     def outer(self, a: ArrayLike, b: ArrayLike, /, **options: Any) -> Any:
         x, y = array(a), array(b)
@@ -105,113 +178,35 @@ class Ufunc:
         if not isinstance(a, Array):
             self._original.at(a, indices, b)  # This reads the others, where that is allowed.
             return
-        step = operand(b) if self.__name__ == "add" else -operand(b)
-        a._store(xt.add_at(a._value(), opened(indices), opened(step)))
+        step = operand(b)
+        if self.__name__ == "subtract":
+            # It is negated in the dtype of the sum, as -3 is 253 in uint8.
+            step = -xt.add(xt.zeros((), dtype=a.dtype, like=a), step)
+        a[...] = xt.add_at(a, opened(indices), step)
+
+
+def _known_to_numpy(dtype: Any) -> Any:
+    found = read_dtype(dtype)
+    return "float16" if found is None or found.name == "bfloat16" else found.name
+
+
+def _stored_each(result: Any, out: Any) -> Any:
+    if out is None:
+        return result
+    if not isinstance(result, tuple):
+        return stored(result, out, broadcasts=True)
+    if type(out) is not tuple or len(out) > len(result):
+        raise TypeError(f"this ufunc has {len(result)} results; give a tuple of as many as out=")
+    targets = [*out, None][: len(result)]
+    return tuple([stored(*pair, broadcasts=True) for pair in zip(result, targets, strict=True)])
 
 
 exempt_from_rewriting(vars(Ufunc).values())
 
 
-def _reciprocal(x: Array) -> Array:
-    result = xt.reciprocal(x)
-    return result if xt.dtype(x).kind in ("float", "complex") else result.astype(x.dtype)
-
-
-def _cube_root(x: Array) -> Array:
-    x = floating(x)
-    root = xt.sign(x) * abs(x) ** (1 / 3)
-    is_plain = xt.isfinite(x) & (x != 0)
-    safe = xt.where(is_plain, root, 1)
-    # A third is not exact, and one step of Newton's method restores the last digits.
-    return xt.where(is_plain, safe - (safe - xt.where(is_plain, x, 1) / (safe * safe)) / 3, x)
-
-
-def _truncated_remainder(x: Any, y: Any) -> Array:
-    size = xt.remainder(abs(x), abs(y))
-    return xt.where(xt.less(xt.broadcast_arrays(array(x), size)[0], 0), -size, size)
-
-
-def _ignoring_nan(function: Callable[..., Array]) -> Callable[..., Array]:
-    def apply(x: Any, y: Any) -> Array:
-        both = function(x, y)
-        return xt.where(xt.isnan(array(x)), y, xt.where(xt.isnan(array(y)), x, both))
-
-    return apply
-
-
-def _heaviside(x: Any, at_zero: Any) -> Array:
-    x = floating(x)
-    return xt.where(x == 0, at_zero, xt.where(xt.isnan(x), x, (x > 0).astype(x.dtype)))
-
-
-def _wide(x: Any) -> Any:
-    return x.astype(complex if xt.dtype(x).kind == "complex" else float) if xt.is_tensor(x) else x
-
-
-def _ldexp(x: Any, n: Any) -> Array:
-    """Scale in three steps, as `2**n` itself may overflow where the result does not."""
-    x = floating(x)
-    limit = 3 * (math.frexp(xt.finfo(x.dtype).max)[1] - 2)
-    n = xt.clip(floating(n).astype(x.dtype), -limit, limit)
-    third = xt.trunc(n / 3)
-    return x * 2.0**third * 2.0**third * 2.0 ** (n - 2 * third)
-
-
-def _fraction_and_whole(x: Array) -> tuple[Array, Array]:
-    x = floating(x)
-    return xt.copysign(xt.where(xt.isinf(x), 0, x - xt.trunc(x)), x), xt.trunc(x)
-
-
-_SAME_UNARY = (
-    "ceil cos cosh exp expm1 floor isfinite isinf isnan log log10 log1p log2 logical_not negative "
-    "positive sign signbit sin sinh sqrt square tan tanh trunc"
-)
-_SAME_BINARY = (
-    "add bitwise_and bitwise_or bitwise_xor copysign divide equal floor_divide greater "
-    "greater_equal hypot less less_equal logaddexp logical_and logical_or logical_xor matmul "
-    "maximum minimum multiply nextafter not_equal remainder subtract vecdot"
-)
-_UNARY: dict[str, Callable[..., Any]] = {
-    **{name: getattr(xt, name) for name in _SAME_UNARY.split()},
-    **{
-        f"{prefix}{name}": getattr(xt, f"a{name}")
-        for prefix in ("a", "arc")
-        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
-    },
-    **dict.fromkeys(("abs", "absolute"), xt.abs),
-    **dict.fromkeys(("conj", "conjugate"), xt.conj),
-    **dict.fromkeys(("invert", "bitwise_invert", "bitwise_not"), xt.bitwise_invert),
-    **dict.fromkeys(("deg2rad", "radians"), lambda x: x * (math.pi / 180)),
-    **dict.fromkeys(("rad2deg", "degrees"), lambda x: x * (180 / math.pi)),
-    "cbrt": _cube_root,
-    "exp2": lambda x: 2.0**x,
-    "fabs": lambda x: abs(floating(x)),
-    "modf": _fraction_and_whole,
-    "reciprocal": _reciprocal,
-    "rint": lambda x: xt.round(floating(x)),
-    "spacing": lambda x: xt.nextafter(floating(x), xt.copysign(math.inf, floating(x))) - x,
-}
-_BINARY: dict[str, Callable[..., Any]] = {
-    **{name: getattr(xt, name) for name in _SAME_BINARY.split()},
-    **dict.fromkeys(("pow", "power"), xt.pow),
-    **dict.fromkeys(("atan2", "arctan2"), xt.atan2),
-    "divmod": lambda x, y: (xt.floor_divide(x, y), xt.remainder(x, y)),
-    "float_power": lambda x, y: xt.pow(_wide(x), _wide(y)),
-    "fmax": _ignoring_nan(xt.maximum),
-    "fmin": _ignoring_nan(xt.minimum),
-    "fmod": _truncated_remainder,
-    "heaviside": _heaviside,
-    "ldexp": _ldexp,
-    "left_shift": xt.bitwise_left_shift,
-    "logaddexp2": lambda x, y: xt.logaddexp(x * math.log(2), y * math.log(2)) / math.log(2),
-    "mod": xt.remainder,
-    "right_shift": xt.bitwise_right_shift,
-    "true_divide": xt.divide,
-}
-
 UFUNCS = {
     name: Ufunc(name, function, arity)
-    for arity, table in ((1, _UNARY), (2, _BINARY))
+    for arity, table in ((1, UNARY), (2, BINARY))
     for name, function in table.items()
 }
 SPECIAL = {

@@ -9,6 +9,7 @@ import crosstensor as xt
 from crosstensor._array.array import Array
 from crosstensor._array.numpy.joining import column_stack, concatenate
 from crosstensor._array.numpy.table import array, beside, has_tensors, missing, on_backend, together
+from crosstensor._runtime.reads import check_read
 
 
 class _Subscripted:
@@ -17,6 +18,8 @@ class _Subscripted:
 
     def __getitem__(self, index: Any) -> Any:
         entries = index if isinstance(index, tuple) else (index,)
+        bounds = [(x.start, x.stop, x.step) for x in entries if isinstance(x, slice)]
+        check_read(bounds, "a slice in r_, c_, mgrid or ogrid")
         if self._join is None or not has_tensors(entries, {}):
             return on_backend(self._original[index])
         if isinstance(entries[0], str):

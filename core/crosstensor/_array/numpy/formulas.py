@@ -1,0 +1,144 @@
+"""What each of NumPy's ufuncs computes: a function of `xt`, or a formula of several."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import crosstensor as xt
+from crosstensor._array.array import Array
+from crosstensor._array.numpy.checks import check_integers, check_real
+from crosstensor._array.numpy.table import alike, array, floating, kind
+from crosstensor._base.dtypes import INEXACT
+
+
+def _of_reals(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def apply(*operands: Any) -> Any:
+        check_real(name, *operands)
+        return function(*operands)
+
+    return apply
+
+
+def _numeric(x: Array) -> Array:
+    """NumPy has some ufuncs for no bools, and takes those as its least integers."""
+    return x.astype("int8") if kind(x) == "bool" else x
+
+
+def _reciprocal(x: Array) -> Array:
+    result = xt.reciprocal(x)
+    return result if kind(x) in INEXACT else result.astype(_numeric(x).dtype)
+
+
+def _cube_root(x: Array) -> Array:
+    x = floating(x)
+    root = xt.sign(x) * abs(x) ** (1 / 3)
+    is_plain = xt.isfinite(x) & (x != 0)
+    safe = xt.where(is_plain, root, 1)
+    # A third is not exact, and one step of Newton's method restores the last digits.
+    return xt.where(is_plain, safe - (safe - xt.where(is_plain, x, 1) / (safe * safe)) / 3, x)
+
+
+def _truncated_remainder(x: Any, y: Any) -> Array:
+    if kind(array(x)) == "float" or kind(array(y)) == "float":
+        size = xt.remainder(_magnitude(x), _magnitude(y))
+        return xt.copysign(size, x)
+    # The least integer has no absolute value, so the floored remainder is corrected instead.
+    x, y = [_numeric(each) for each in alike(x, y)]
+    rest = xt.remainder(x, y)
+    return xt.where((rest != 0) & ((x < 0) != (y < 0)), rest - y, rest)
+
+
+def _magnitude(x: Any) -> Any:
+    is_small_integer = isinstance(x, Array) and kind(x) == "int" and xt.dtype(x).bits < 32
+    return abs(x.astype("int32") if is_small_integer else x)
+
+
+def _log_of_powers_of_two(x: Any, y: Any) -> Array:
+    x, y, _ = alike(x, y, 1.0)
+    # Only the gap is scaled, so that large operands keep their digits.
+    is_first = x > y
+    gap = xt.where(x == y, 0, xt.where(is_first, y - x, x - y))
+    greater = xt.where(x == y, x / 2 + y / 2, xt.where(is_first, x, y))
+    return greater + xt.log1p(2.0**gap) / math.log(2)
+
+
+def _ignoring_nan(function: Callable[..., Array]) -> Callable[..., Array]:
+    def apply(x: Any, y: Any) -> Array:
+        both = function(x, y)
+        return xt.where(xt.isnan(array(x)), y, xt.where(xt.isnan(array(y)), x, both))
+
+    return apply
+
+
+def _heaviside(x: Any, at_zero: Any) -> Array:
+    x = floating(x)
+    return xt.where(x == 0, at_zero, xt.where(xt.isnan(x), x, (x > 0).astype(x.dtype)))
+
+
+def _wide(x: Any) -> Any:
+    return x.astype(complex if xt.dtype(x).kind == "complex" else float) if xt.is_tensor(x) else x
+
+
+def _ldexp(x: Any, n: Any) -> Array:
+    """Scale in three steps, as `2**n` itself may overflow where the result does not."""
+    check_integers("the exponents of ldexp", array(n))
+    x = floating(x)
+    limit = 3 * (math.frexp(xt.finfo(x.dtype).max)[1] - 2)
+    n = xt.clip(floating(n).astype(x.dtype), -limit, limit)
+    third = xt.trunc(n / 3)
+    return x * 2.0**third * 2.0**third * 2.0 ** (n - 2 * third)
+
+
+def _fraction_and_whole(x: Array) -> tuple[Array, Array]:
+    x = floating(x)
+    return xt.copysign(xt.where(xt.isinf(x), 0, x - xt.trunc(x)), x), xt.trunc(x)
+
+
+_SAME_UNARY = (
+    "ceil cos cosh exp expm1 floor isfinite isinf isnan log log10 log1p log2 logical_not negative "
+    "positive sign signbit sin sinh sqrt square tan tanh trunc"
+)
+_SAME_BINARY = (
+    "add bitwise_and bitwise_or bitwise_xor copysign divide equal floor_divide greater "
+    "greater_equal hypot less less_equal logaddexp logical_and logical_or logical_xor matmul "
+    "maximum minimum multiply nextafter not_equal remainder subtract vecdot"
+)
+UNARY: dict[str, Callable[..., Any]] = {
+    **{name: getattr(xt, name) for name in _SAME_UNARY.split()},
+    **{
+        f"{prefix}{name}": getattr(xt, f"a{name}")
+        for prefix in ("a", "arc")
+        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+    },
+    **dict.fromkeys(("abs", "absolute"), xt.abs),
+    **dict.fromkeys(("conj", "conjugate"), lambda x: xt.positive(xt.conj(_numeric(x)))),
+    **dict.fromkeys(("invert", "bitwise_invert", "bitwise_not"), xt.bitwise_invert),
+    **dict.fromkeys(("deg2rad", "radians"), _of_reals("deg2rad", lambda x: x * (math.pi / 180))),
+    **dict.fromkeys(("rad2deg", "degrees"), _of_reals("rad2deg", lambda x: x * (180 / math.pi))),
+    "cbrt": _of_reals("cbrt", _cube_root),
+    "exp2": lambda x: 2.0**x,
+    "fabs": _of_reals("fabs", lambda x: abs(floating(x))),
+    "modf": _fraction_and_whole,
+    "reciprocal": _reciprocal,
+    "rint": lambda x: xt.round(floating(x)),
+    "spacing": lambda x: xt.nextafter(floating(x), xt.copysign(math.inf, floating(x))) - x,
+}
+BINARY: dict[str, Callable[..., Any]] = {
+    **{name: getattr(xt, name) for name in _SAME_BINARY.split()},
+    **dict.fromkeys(("pow", "power"), xt.pow),
+    **dict.fromkeys(("atan2", "arctan2"), xt.atan2),
+    "divmod": lambda x, y: (xt.floor_divide(x, y), xt.remainder(x, y)),
+    "float_power": lambda x, y: xt.pow(_wide(x), _wide(y)),
+    "fmax": _ignoring_nan(xt.maximum),
+    "fmin": _ignoring_nan(xt.minimum),
+    "fmod": _of_reals("fmod", _truncated_remainder),
+    "heaviside": _of_reals("heaviside", _heaviside),
+    "ldexp": _of_reals("ldexp", _ldexp),
+    "left_shift": xt.bitwise_left_shift,
+    "logaddexp2": _of_reals("logaddexp2", _log_of_powers_of_two),
+    "mod": xt.remainder,
+    "right_shift": xt.bitwise_right_shift,
+    "true_divide": xt.divide,
+}

@@ -1,0 +1,172 @@
+"""NumPy's functions that put values into bins."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import crosstensor as xt
+from crosstensor._array.array import Array
+from crosstensor._array.numpy.checks import (
+    can_check,
+    check_rank,
+    check_real,
+    known,
+    refuse_if,
+    shapes_differ,
+)
+from crosstensor._array.numpy.precision import (
+    doubled,
+    float_type,
+    has_doubles,
+    is_integral,
+    refuse_rounding,
+    unrounded,
+)
+from crosstensor._array.numpy.spacing import linspace
+from crosstensor._array.numpy.table import (
+    OWN,
+    ArrayLike,
+    array,
+    beside,
+    floating,
+    kind,
+    missing,
+    offered,
+    together,
+)
+from crosstensor._array.operands import holds_tensor
+
+
+@offered(order="C")
+def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
+    values, edges = array(x), array(bins)
+    check_rank("the bins of digitize", edges, [1])
+    side = "left" if right else "right"
+    # NaN sorts last, so bins that begin with it fall.
+    falls = ((edges[1:] < edges[:-1]) | (xt.isnan(edges[:-1]) & ~xt.isnan(edges[1:]))).any()
+    if can_check(edges):
+        rises = (edges[1:] > edges[:-1]).any()
+        refuse_if(falls & rises, ValueError("the bins must only rise or only fall; sort them"))
+    is_falling = known(falls)
+    if is_falling is not None and not is_falling:
+        return _places(edges, values, side)
+    from_the_end = len(edges) - _places(edges[::-1], values, side)
+    if is_falling:
+        return from_the_end
+    return xt.where(falls, from_the_end, _places(edges, values, side))
+
+
+def _places(edges: Array, x: Array, side: str) -> Array:
+    """As `searchsorted`. Doubles on the host stay exact beside integers, on any backend."""
+    is_rounded = is_integral(x) and not has_doubles(x)
+    if not (is_rounded and kind(edges) == "float" and xt.backend_of(edges) == "numpy"):
+        return edges.searchsorted(x, side)
+    # Each edge becomes the least integer that has passed it.
+    limits = xt.iinfo(x.dtype)
+    least = xt.ceil(doubled(edges)) if side == "right" else xt.floor(doubled(edges)) + 1
+    reachable = least[least <= limits.max].clip(limits.min)
+    return reachable.astype(x.dtype).searchsorted(x, "right")
+
+
+@offered()
+def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> Array:
+    least = operator.index(minlength)
+    if weights is None:
+        return xt.bincount(array(x), None, least)
+    check_real("bincount", weights)
+    places, shares = together(x, weights)
+    if kind(shares) == "float" and xt.dtype(shares).bits < 32:
+        shares = shares.astype("float32")
+    return unrounded(lambda shares: xt.bincount(places, floating(shares), least), shares)
+
+
+@offered(order=OWN)
+def histogram(
+    a: ArrayLike,
+    bins: ArrayLike = 10,
+    range: Sequence[Any] | None = None,
+    density: bool | None = None,
+    weights: ArrayLike = None,
+) -> tuple[Array, Array]:
+    if isinstance(bins, str):
+        raise missing(f"histogram with bins={bins!r}")
+    check_real("histogram", a)
+    if weights is not None and shapes_differ(array(weights).shape, array(a).shape):
+        raise xt.ShapeError("the weights of histogram do not fit its values; give one for each")
+    x = together(a, bins, 0 if weights is None else weights)[0].ravel()
+    if kind(x) == "bool":
+        x = x.astype("uint8")
+
+    if array(bins).ndim:
+        edges = _given_edges(bins)
+        shown = together(x, edges)[1]
+    else:
+        edges = _equal_edges(x, operator.index(bins), range)
+        shown = xt.asarray(edges, dtype=None if kind(x) == "float" else float_type(x), like=x)
+
+    # The last bin takes in its right edge. What lies outside goes to a bin at either end.
+    count = len(edges) - 1
+    places = _places(edges[:-1], x, "right") + _places(edges[-1:], x, "left")
+    if weights is None:
+        counts = xt.bincount(places, length=count + 2)[1:-1].copy()
+    else:
+        shares = array(weights).ravel()
+        sums = xt.bincount(places, shares, length=count + 2)[1:-1]
+        counts = sums.astype(beside(shares[:0], x).dtype)
+    if not density:
+        return counts, shown
+    shares = counts / counts.sum()
+    return shares / beside(floating(xt.diff(edges)), shares), shown
+
+
+def _given_edges(bins: ArrayLike) -> Array:
+    edges = array(bins)
+    check_rank("the bins of histogram", edges, [1])
+    if can_check(edges):
+        refuse_if(edges[1:] < edges[:-1], ValueError("the bins must not fall; sort them"))
+    return edges
+
+
+def _equal_edges(x: Array, count: int, limits: Sequence[Any] | None) -> Array:
+    """Return the edges of equal bins. Those for integers are doubles, wherever that can be."""
+    if count < 1:
+        raise ValueError(f"histogram cannot make {count} bins; give at least one")
+    if limits is None:
+        limits = (0, 1) if 0 in xt.static_shape(x) else (x.min(), x.max())
+    low, high = _ends(x, limits)
+
+    if can_check(low):
+        is_wrong = (low > high) | ~xt.isfinite(low) | ~xt.isfinite(high)
+        error = ValueError(
+            "the range of a histogram must be finite and must not fall; "
+            "leave out NaN and infinities, or give range=(low, high)"
+        )
+        refuse_if(is_wrong, error)
+    margin = (low == high).astype(low.dtype) / 2
+    edges = linspace(low - margin, high + margin, count + 1)
+    if kind(x) == "float":  # Numbers have no say in the dtype of the edges.
+        firm = [end for end in limits if isinstance(end, Array)]
+        edges = edges.astype(xt.result_type(x, *firm), copy=False)
+    if can_check(edges):
+        error = ValueError(f"the range is too narrow for {count} bins of its dtype; give fewer")
+        refuse_if(edges[1:] <= edges[:-1], error)
+    return edges
+
+
+def _ends(x: Array, limits: Sequence[Any]) -> list[Array]:
+    """Return the two ends of a range as floats. Numbers and known integers stay on the host."""
+    low, high = limits
+    ends = [array(low), array(high)]
+    if not holds_tensor([low, high]):
+        return [doubled(end) for end in ends]
+    if kind(x) == "float":
+        return together(*[floating(end) for end in ends])
+    values = [xt.constant_value(end) for end in ends if is_integral(end)]
+    if len(values) == 2 and all([value is not None for value in values]):
+        return [array(np.asarray(value, "float64")) for value in values]
+    refuse_rounding("histogram", *ends)
+    return together(*[doubled(end) for end in ends])
