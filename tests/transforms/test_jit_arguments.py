@@ -69,7 +69,7 @@ QUESTIONS = {
     "isscalar": np.isscalar,
     "type": lambda n: type(n) is int,
     "str": lambda n: len(str(n)) + len(f"{n}") + len(repr(n)),
-    "a range": lambda n: (0 <= n < 5) is True,
+    "a range": lambda n: 1 if 0 <= n < 5 else 2,
     "a dict": lambda n: {0: 3, 2.5: 4}.get(n, 5),
     "an attribute": lambda n: hasattr(n, "bit_length") + n.real,
     "asarray": lambda n: np.asarray(n).dtype.kind == "f",

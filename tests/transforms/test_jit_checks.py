@@ -23,6 +23,10 @@ def table():
     return xt.reshape(xt.arange(6, dtype="float32"), (2, 3))
 
 
+def chosen(p):
+    return xt.random.choice(xt.random.key(0), 2, (), p=p)
+
+
 # Each function takes the good argument, and refuses the bad one.
 MISTAKES = {
     "take": (lambda i: xt.take(line(), i), GOOD, BAD, IndexError),
@@ -44,6 +48,7 @@ MISTAKES = {
     "bincount": (lambda i: xt.bincount(i, length=3), BAD, -BAD, ValueError),
     "power": (lambda n: xt.pow(2, n), GOOD, -GOOD, ValueError),
     "quantile": (lambda q: xt.quantile(line(), q), *np.float32([0.5, 2]), ValueError),
+    "chances": (chosen, *np.float32([[0, 1], [-1, 2]]), ValueError),
     "inv": (xt.linalg.inv, EYE, SINGULAR, LinAlgError),
     "solve": (lambda a: xt.linalg.solve(a, floats(1, np.nan)), EYE, SINGULAR, LinAlgError),
     "cholesky": (xt.linalg.cholesky, EYE, -EYE, LinAlgError),
@@ -95,7 +100,9 @@ def in_a_while(x, i):
 
 def in_the_test_of_a_while(x, i):
     start = xt.subtract(i, 2)
-    return picked(x, xt.while_loop(lambda j: xt.less(picked(x, j), 25), lambda j: j + 1, start))
+    return picked(
+        x, xt.while_loop(lambda j: xt.less(picked(x, j), 25), lambda j: xt.add(j, 1), start)
+    )
 
 
 def in_a_scan(x, i):
@@ -107,11 +114,11 @@ def in_a_batch(x, i):
 
 
 def in_a_batch_of_branches(x, i):
-    return xt.min(xt.vmap(in_a_branch, (None, 0))(x, xt.stack([xt.full_like(i, 7), i])))
+    return xt.min(xt.vmap(in_a_branch, (None, 0))(x, xt.stack([xt.add(i, 5), i])))
 
 
 def in_a_gradient(x, i):
-    return xt.sum(xt.grad(lambda x: xt.square(picked(x, i)) / 2)(x))
+    return xt.sum(xt.grad(lambda x: xt.divide(xt.square(picked(x, i)), 2))(x))
 
 
 with_a_rule = xt.custom_vjp(picked)
@@ -135,7 +142,7 @@ def test_a_check_leaves_the_transforms_inside(backend, function):
 @on(*DIFFERENTIABLE)
 @pytest.mark.usefixtures("quickly")
 def test_a_check_leaves_a_gradient_inside_or_outside(backend):
-    outside = lambda x, i: xt.sum(xt.grad(xt.jit(picked))(x, i)) * 30
+    outside = lambda x, i: xt.multiply(xt.sum(xt.grad(xt.jit(picked))(x, i)), 30)
     for function in (xt.jit(in_a_gradient), outside):
         check(function(line(), xt.asarray(np.int32(2))), backend, 30)
         with pytest.raises(IndexError):
@@ -194,7 +201,7 @@ def test_a_graph_has_checking_nodes_only_where_it_checks(backend):
         return [text.count(name) for name in ("reduce_or", "reduce_min", " ge ", "i32[] = while")]
 
     assert size(xt.jit(plain)) == size(jax.jit(plain))
-    assert size(xt.jit(picked, checks=False)) == size(jax.jit(picked)) != size(xt.jit(picked))
+    assert size(xt.jit(picked, checks=False)) == size(jax.jit(xt.getitem)) != size(xt.jit(picked))
 
 
 @on("jax", "torch")

@@ -66,11 +66,12 @@ def checked(
     failures: tuple[type[Exception], ...] = np.linalg.LinAlgError, *functions.failures
     try:
         result = compute()
+        is_fine = is_finite(adapter, result)  # A lazy kernel fails only as its result is read.
     except failures as error:
         if isinstance(error, Error):
             raise
         raise np.linalg.LinAlgError(message) from error
-    if not is_finite(adapter, result) and functions.can_check(result):
+    if not is_fine and functions.can_check(result):
         is_wrong = _has_no_number(adapter, result)
         if is_at_fault is not None:
             is_wrong = _and_then(adapter, is_wrong, is_at_fault)

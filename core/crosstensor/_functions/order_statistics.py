@@ -138,6 +138,7 @@ def _quantile(
             share = Term(functions, q)
             is_wrong = t.invert((share >= 0) & (share <= 1))
             functions.refuse_if(is_wrong.tensor, ValueError("q is out of range; give 0 to 1"))
+            q = t.where(is_wrong, 0, share).tensor  # No kernel may index by it.
         return quantiles(x, q)
 
     return plan

@@ -166,8 +166,6 @@ class _Forms:
             if trace.is_built and not isinstance(failure, UntraceableError):
                 if known is None:
                     shelf.add(trace)
-                if isinstance(failure, call.site.adapter.functions.failures):
-                    self._run_as_it_is(call)  # This raises the same error on every backend.
                 raise failure
             if numbers and not isinstance(failure, ChangesObjectError):
                 # A framework's own function refuses a stand-in without saying which.

@@ -46,6 +46,11 @@ class Calculation(NamedTuple):
     outcome: object
     """What the trace saw of the result, and so depends on."""
 
+    @property
+    def is_test(self) -> bool:
+        """Whether the result is a truth value, which takes no place on the tape."""
+        return type(self.outcome) is bool
+
 
 def _outcome(result: object) -> object:
     """Return a truth value as it is, and of a number its kind."""
@@ -57,14 +62,16 @@ def _outcome(result: object) -> object:
 def replayed(calculations: Sequence[Calculation], numbers: Sequence[Any]) -> list[Any] | None:
     """Return some numbers and then each result, or None if they would have led another way."""
     values = list(numbers)
-    for operation, operands, outcome in calculations:
+    for calculation in calculations:
+        operation, operands, outcome = calculation
         try:
             result = operation(*[values[x.place] if type(x) is Earlier else x for x in operands])
         except (ArithmeticError, ValueError):  # A new trace raises it in the function itself.
             return None
         if _outcome(result) != outcome:
             return None
-        values.append(result)
+        if not calculation.is_test:
+            values.append(result)
     return values
 
 
@@ -95,11 +102,13 @@ class Tape:
         except (ArithmeticError, ValueError):
             self.needed |= sources  # The function may catch the error, which other values spare.
             raise
-        outcome = _outcome(result)
-        self.calculations.append(Calculation(operation, given, outcome))
+        calculation = Calculation(operation, given, _outcome(result))
+        self.calculations.append(calculation)
+        if calculation.is_test:
+            return result
         self.values.append(result)
         self.sources.append(sources)
-        return result if type(outcome) is bool else Number(self, len(self.values) - 1)
+        return Number(self, len(self.values) - 1)
 
 
 def _operator(operation: _Operation, *, reflected: bool = False) -> _Operation:

@@ -107,6 +107,11 @@ class Trace:
         except _MoreInputsError:
             self._native = self._compiled()
             return self.run(call, snapshot)
+        except Exception as failure:
+            # A kernel has met a bad value before the verdict could be read.
+            if self.is_built and self._checks and not isinstance(failure, UntraceableError):
+                call.run(self._fun)  # This raises the same error on every backend.
+            raise
         for each in self._state.values():  # A graph around this one depends on the same state.
             depend_on(*each.roots)
         if self._errors is not None:
@@ -146,6 +151,8 @@ class Trace:
             tape.needed |= set(integers) - tape.used
         finally:
             self.needed = [self._numbers[i] for i in tape.needed]
+        if self._calculations and _arithmetic(tape.calculations) != _arithmetic(self._calculations):
+            self.needed = list(self._numbers)  # The inputs were chosen for another tape.
         if self.needed:
             raise _ValuesNeededError
         self._calculations = tape.calculations
@@ -191,3 +198,7 @@ class Trace:
         self._returned_objects = [held[id(leaves[i])] for i in objects]
         tape.used.update(*[tape.sources[place] for place in self._returned_numbers])
         return [leaves[i] for i in tensors]
+
+
+def _arithmetic(calculations: Sequence[Calculation]) -> list[Calculation]:
+    return [each for each in calculations if not each.is_test]

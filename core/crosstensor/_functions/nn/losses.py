@@ -102,7 +102,7 @@ def _cross_entropy(
     plan = call.finished(call.fused(score))
     if not has_labels:
         return plan
-    check = range_check(call, dims[axis], "a row of classes", ignored)
+    check = range_check(call, dims[axis], "a row of classes", ignored, axis=axis)
     return checking(call, "cross_entropy", target, check, plan)
 
 
