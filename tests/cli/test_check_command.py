@@ -1,5 +1,7 @@
 """python -m crosstensor check"""
 
+import io
+
 import numpy as np
 import pytest
 
@@ -56,3 +58,31 @@ def test_bad_input_ends_it_with_a_message(run, tmp_path, capsys):
     assert "['batch', 'tokens']" in printed
     assert main(["check", str(tmp_path / "absent.onnx")]) == 2
     assert "absent.onnx" in capsys.readouterr().err
+
+
+def saved(save, *args, **arrays):
+    file = io.BytesIO()
+    save(file, *args, **arrays)
+    return file.getvalue()
+
+
+WHOLE = saved(np.savez_compressed, ids=np.arange(500)[None])
+BAD_INPUTS = {
+    "empty": (b"", "no whole .npz file"),
+    "text": (b"1,2,3", "no whole .npz file"),
+    "truncated": (WHOLE[:-30], "no whole .npz file"),
+    "damaged": (WHOLE[:70] + bytes(50) + WHOLE[120:], "no whole .npz file"),
+    "one array": (saved(np.save, [[1]]), "no whole .npz file"),
+    "objects": (saved(np.savez, ids=np.array([None])), "no whole .npz file of numbers"),
+    "no arrays": (saved(np.savez), "holds no arrays"),
+    "no names": (saved(np.savez, [[1]]), "'arr_0', which is no input"),
+}
+
+
+@pytest.mark.parametrize(("content", "reason"), BAD_INPUTS.values(), ids=BAD_INPUTS)
+def test_a_bad_file_of_inputs_ends_it_with_a_message(run, tmp_path, content, reason):
+    (tmp_path / "inputs.npz").write_bytes(content)
+    status, printed = run(LOOKUP, "--backends=numpy", "--inputs", tmp_path / "inputs.npz")
+    assert status == 2
+    assert reason in printed
+    assert "np.savez, under names among ['ids']" in printed

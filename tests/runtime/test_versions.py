@@ -30,6 +30,10 @@ def test_a_release_is_compared_by_its_numbers(version, expected):
     assert is_too_old("torch", version) is expected
 
 
+def test_cupy_has_a_floor_though_no_release_is_tested():
+    assert [is_too_old("cupy", version) for version in ("14.0.1", "14.1.0")] == [True, False]
+
+
 @pytest.mark.slow
 @pytest.mark.needs("torch")
 def test_a_release_below_the_floor_gives_one_clear_error():

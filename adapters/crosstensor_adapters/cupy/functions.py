@@ -1,6 +1,6 @@
 """CuPy's kernels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import cupy as cp
@@ -20,12 +20,17 @@ from crosstensor.capabilities.dtypes import (
     WIDE_FLOATS,
     WIDE_INTS,
 )
-from crosstensor_adapters.cupy.inventory import native_device
+from crosstensor_adapters.cupy.inventory import native_device, on_operands_device
 
 _MOST = ALL - {"bfloat16"}  # Few kernels take it.
 _REAL = _MOST - COMPLEX
 _ACCURATE = ALL - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
+
+
+def _native(function: Callable[..., Any], dtypes: Collection[str] = ALL) -> Any:
+    # Moves and sparse tensors call kernels from outside any plan.
+    return native(on_operands_device(function), dtypes)
 
 
 def _reduction(function: Callable[..., ndarray]) -> Callable[..., ndarray]:
@@ -35,114 +40,119 @@ def _reduction(function: Callable[..., ndarray]) -> Callable[..., ndarray]:
 class CuPyFunctions(Functions):
     casts_saturate = True
 
-    where = native(cp.where, _MOST)
-    add = native(cp.add, _MOST)
-    subtract = native(cp.subtract, _MOST)
-    multiply = native(cp.multiply, _MOST)
-    negative = native(cp.negative, _MOST)
-    equal = native(cp.equal, _MOST)
-    not_equal = native(cp.not_equal, _MOST)
-    less = native(cp.less, _MOST)
-    less_equal = native(cp.less_equal, _MOST)
-    greater = native(cp.greater, _MOST)
-    greater_equal = native(cp.greater_equal, _MOST)
-    logical_and = native(cp.logical_and, _MOST)
-    logical_or = native(cp.logical_or, _MOST)
-    logical_xor = native(cp.logical_xor, _MOST)
-    logical_not = native(cp.logical_not, _MOST)
-    bitwise_and = native(cp.bitwise_and, _MOST)
-    bitwise_or = native(cp.bitwise_or, _MOST)
-    bitwise_xor = native(cp.bitwise_xor, _MOST)
-    bitwise_invert = native(cp.invert, _MOST)
-    conj = native(cp.conj, _MOST)
-    real = native(cp.real, _MOST)
-    imag = native(cp.imag, _MOST)
-    divide = native(cp.divide, _REAL)
-    square = native(cp.square, _MOST)
-    abs = native(cp.abs, _REAL)
-    copysign = native(cp.copysign, _MOST)
-    nextafter = native(cp.nextafter, WIDE_FLOATS)
-    maximum = native(cp.maximum, _MOST)
-    minimum = native(cp.minimum, _MOST)
-    fmod = native(cp.fmod, _MOST)
-    hypot = native(cp.hypot, _MOST)
-    logaddexp = native(cp.logaddexp, _MOST)
-    atan2 = native(cp.arctan2, _MOST)
-    isnan = native(cp.isnan, _MOST)
-    isinf = native(cp.isinf, _MOST)
-    isfinite = native(cp.isfinite, _MOST)
-    signbit = native(cp.signbit, _MOST)
-    sqrt = native(cp.sqrt, _REAL)
-    exp = native(cp.exp, _REAL)
-    log = native(cp.log, _REAL)
-    log2 = native(cp.log2, _REAL)
-    log10 = native(cp.log10, _REAL)
-    sin = native(cp.sin, _REAL)
-    cos = native(cp.cos, _REAL)
-    sinh = native(cp.sinh, _REAL)
-    cosh = native(cp.cosh, _REAL)
-    asin = native(cp.arcsin, _REAL)
-    acos = native(cp.arccos, _REAL)
-    atan = native(cp.arctan, _REAL)
-    asinh = native(cp.arcsinh, _REAL)
-    acosh = native(cp.arccosh, _REAL)
-    atanh = native(cp.arctanh, _REAL)
-    erf = native(special.erf, WIDE_FLOATS)
-    quotient = native(cp.floor_divide, _MOST)
-    shift_left = native(cp.left_shift, _MOST)
-    shift_right = native(cp.right_shift, _MOST)
-    pow = native(cp.power, FLOATS & _MOST)
-    reciprocal = native(cp.reciprocal, _REAL)
-    sign = native(cp.sign, INTS)
-    expm1 = native(cp.expm1, _REAL)
-    log1p = native(cp.log1p, _REAL)
-    tan = native(cp.tan, _REAL)
-    tanh = native(cp.tanh, _REAL)
-    floor = native(cp.floor, FLOATS & _MOST)
-    ceil = native(cp.ceil, FLOATS & _MOST)
-    trunc = native(cp.trunc, FLOATS & _MOST)
-    round = native(cp.rint, FLOATS & _MOST)
+    where = _native(cp.where, _MOST)
+    add = _native(cp.add, _MOST)
+    subtract = _native(cp.subtract, _MOST)
+    multiply = _native(cp.multiply, _MOST)
+    negative = _native(cp.negative, _MOST)
+    equal = _native(cp.equal, _MOST)
+    not_equal = _native(cp.not_equal, _MOST)
+    less = _native(cp.less, _MOST)
+    less_equal = _native(cp.less_equal, _MOST)
+    greater = _native(cp.greater, _MOST)
+    greater_equal = _native(cp.greater_equal, _MOST)
+    logical_and = _native(cp.logical_and, _MOST)
+    logical_or = _native(cp.logical_or, _MOST)
+    logical_xor = _native(cp.logical_xor, _MOST)
+    logical_not = _native(cp.logical_not, _MOST)
+    bitwise_and = _native(cp.bitwise_and, _MOST)
+    bitwise_or = _native(cp.bitwise_or, _MOST)
+    bitwise_xor = _native(cp.bitwise_xor, _MOST)
+    bitwise_invert = _native(cp.invert, _MOST)
+    conj = _native(cp.conj, _MOST)
+    real = _native(cp.real, _MOST)
+    imag = _native(cp.imag, _MOST)
+    divide = _native(cp.divide, _REAL)
+    square = _native(cp.square, _MOST)
+    abs = _native(cp.abs, _REAL)
+    copysign = _native(cp.copysign, _MOST)
+    nextafter = _native(cp.nextafter, WIDE_FLOATS)
+    maximum = _native(cp.maximum, _MOST)
+    minimum = _native(cp.minimum, _MOST)
+    fmod = _native(cp.fmod, _MOST)
+    hypot = _native(cp.hypot, _MOST)
+    logaddexp = _native(cp.logaddexp, _MOST)
+    atan2 = _native(cp.arctan2, _MOST)
+    isnan = _native(cp.isnan, _MOST)
+    isinf = _native(cp.isinf, _MOST)
+    isfinite = _native(cp.isfinite, _MOST)
+    signbit = _native(cp.signbit, _MOST)
+    sqrt = _native(cp.sqrt, _REAL)
+    exp = _native(cp.exp, _REAL)
+    log = _native(cp.log, _REAL)
+    log2 = _native(cp.log2, _REAL)
+    log10 = _native(cp.log10, _REAL)
+    sin = _native(cp.sin, _REAL)
+    cos = _native(cp.cos, _REAL)
+    sinh = _native(cp.sinh, _REAL)
+    cosh = _native(cp.cosh, _REAL)
+    asin = _native(cp.arcsin, _REAL)
+    acos = _native(cp.arccos, _REAL)
+    atan = _native(cp.arctan, _REAL)
+    asinh = _native(cp.arcsinh, _REAL)
+    acosh = _native(cp.arccosh, _REAL)
+    atanh = _native(cp.arctanh, _REAL)
+    erf = _native(special.erf, WIDE_FLOATS)
+    quotient = _native(cp.floor_divide, _MOST)
+    shift_left = _native(cp.left_shift, _MOST)
+    shift_right = _native(cp.right_shift, _MOST)
+    pow = _native(cp.power, FLOATS & _MOST)
+    reciprocal = _native(cp.reciprocal, _REAL)
+    sign = _native(cp.sign, INTS)
+    expm1 = _native(cp.expm1, _REAL)
+    log1p = _native(cp.log1p, _REAL)
+    tan = _native(cp.tan, _REAL)
+    tanh = _native(cp.tanh, _REAL)
+    floor = _native(cp.floor, FLOATS & _MOST)
+    ceil = _native(cp.ceil, FLOATS & _MOST)
+    trunc = _native(cp.trunc, FLOATS & _MOST)
+    round = _native(cp.rint, FLOATS & _MOST)
 
-    concat = native(cp.concatenate, _MOST)
-    stack = native(cp.stack, _MOST)
-    tile = native(cp.tile, _MOST)
-    flip = native(cp.flip, _MOST)
-    roll = native(cp.roll, _MOST)
-    tril = native(cp.tril, _MOST)
-    triu = native(cp.triu, _MOST)
-    broadcast_to = native(cp.broadcast_to, _MOST)
-    permute_dims = native(cp.transpose, _MOST)
-    take = native(cp.take, _MOST)
-    nonzero = staticmethod(cp.flatnonzero)
-    reshape = staticmethod(cp.reshape)
-    take_along_axis = native(cp.take_along_axis, _MOST)
+    concat = _native(cp.concatenate, _MOST)
+    stack = _native(cp.stack, _MOST)
+    tile = _native(cp.tile, _MOST)
+    flip = _native(cp.flip, _MOST)
+    roll = _native(cp.roll, _MOST)
+    tril = _native(cp.tril, _MOST)
+    triu = _native(cp.triu, _MOST)
+    broadcast_to = _native(cp.broadcast_to, _MOST)
+    permute_dims = _native(cp.transpose, _MOST)
+    take = _native(cp.take, _MOST)
+    nonzero = staticmethod(on_operands_device(cp.flatnonzero))
+    reshape = staticmethod(on_operands_device(cp.reshape))
+    take_along_axis = _native(cp.take_along_axis, _MOST)
 
-    cumulative_sum = native(cp.cumsum, _ACCURATE)
-    cumulative_prod = native(cp.cumprod, _ACCURATE)
+    cumulative_sum = _native(cp.cumsum, _ACCURATE)
+    cumulative_prod = _native(cp.cumprod, _ACCURATE)
     # Among infinities, these may give an index that is out of range.
-    argmax = native(cp.argmax, INTS)
-    argmin = native(cp.argmin, INTS)
-    sum = native(_reduction(cp.sum), _ACCURATE)
-    prod = native(_reduction(cp.prod), _ACCURATE)
-    max = native(_reduction(cp.max), _MOST)
-    min = native(_reduction(cp.min), _MOST)
-    any = native(_reduction(cp.any), _MOST)
-    all = native(_reduction(cp.all), _MOST)
-    sort = native(cp.sort, _MOST)
+    argmax = _native(cp.argmax, INTS)
+    argmin = _native(cp.argmin, INTS)
+    sum = _native(_reduction(cp.sum), _ACCURATE)
+    prod = _native(_reduction(cp.prod), _ACCURATE)
+    max = _native(_reduction(cp.max), _MOST)
+    min = _native(_reduction(cp.min), _MOST)
+    any = _native(_reduction(cp.any), _MOST)
+    all = _native(_reduction(cp.all), _MOST)
+    sort = _native(cp.sort, _MOST)
 
-    matmul = native(cp.matmul, _LAPACK)
-    cholesky = native(cp.linalg.cholesky, _LAPACK)
-    solve = native(cp.linalg.solve, _LAPACK)
-    inv = native(cp.linalg.inv, _LAPACK)
-    det = native(cp.linalg.det, _LAPACK)
-    slogdet = native(cp.linalg.slogdet, _LAPACK)
-    svd = native(cp.linalg.svd, _LAPACK)
-    eigh = native(cp.linalg.eigh, _LAPACK)
-    eigvalsh = native(cp.linalg.eigvalsh, _LAPACK)
-    fftn = native(cp.fft.fftn)
-    ifftn = native(cp.fft.ifftn)
-    rfftn = native(cp.fft.rfftn)
-    irfftn = native(cp.fft.irfftn)
+    matmul = _native(cp.matmul, _LAPACK)
+    cholesky = _native(cp.linalg.cholesky, _LAPACK)
+    solve = _native(cp.linalg.solve, _LAPACK)
+    inv = _native(cp.linalg.inv, _LAPACK)
+    det = _native(cp.linalg.det, _LAPACK)
+    slogdet = _native(cp.linalg.slogdet, _LAPACK)
+    svd = _native(cp.linalg.svd, _LAPACK)
+    eigh = _native(cp.linalg.eigh, _LAPACK)
+    eigvalsh = _native(cp.linalg.eigvalsh, _LAPACK)
+    fftn = _native(cp.fft.fftn)
+    ifftn = _native(cp.fft.ifftn)
+    rfftn = _native(cp.fft.rfftn)
+    irfftn = _native(cp.fft.irfftn)
+
+    def in_modes(
+        self, name: str, plan: Callable[..., Any], uncast: Callable[..., Any] | None
+    ) -> Callable[..., Any]:
+        return on_operands_device(plan)
 
     def fast_path(self, cls: type) -> FastPath | None:
         return (
@@ -161,23 +171,28 @@ class CuPyFunctions(Functions):
 
     def complex(self, real: ndarray, imag: ndarray) -> ndarray:
         shape = np.broadcast_shapes(real.shape, imag.shape)
-        joined = cp.empty(shape, np.promote_types(real.dtype, np.complex64))
-        joined.real, joined.imag = real, imag
+        with real.device:
+            joined = cp.empty(shape, np.promote_types(real.dtype, np.complex64))
+            joined.real = real
+            joined.imag = imag
         return joined
 
     def reshape_in_place(self, x: ndarray, shape: Sequence[int]) -> ndarray | None:
-        result = x.reshape(shape)
+        with x.device:
+            result = x.reshape(shape)
         return result if not x.size or result.data.ptr == x.data.ptr else None
 
     @serves(WIDE_FLOATS | WIDE_INTS)
     def segment_sum(self, x: ndarray, ids: ndarray, count: int) -> ndarray:
-        sums = cp.zeros((count, *x.shape[1:]), x.dtype)
-        cp.add.at(sums, ids, x)
+        with x.device:
+            sums = cp.zeros((count, *x.shape[1:]), x.dtype)
+            cp.add.at(sums, ids, x)
         return sums
 
     def set_strided(self, x: ndarray, slices: Sequence[slice], block: ndarray) -> ndarray:
-        x = x.copy()
-        x[tuple(slices)] = block
+        with x.device:
+            x = x.copy()
+            x[tuple(slices)] = block
         return x
 
     @serves(_MOST)

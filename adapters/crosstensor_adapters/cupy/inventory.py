@@ -1,5 +1,8 @@
 """CuPy's dtypes and devices. It has no CPU."""
 
+from collections.abc import Callable
+from typing import Any
+
 import cupy as cp
 import numpy as np
 
@@ -8,6 +11,20 @@ from crosstensor.capabilities import Inventory
 
 def native_device(name: str | None) -> cp.cuda.Device:
     return cp.cuda.Device(None if name is None else int(name.partition(":")[2]))
+
+
+def on_operands_device(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Run a function on the GPU of its first array. CuPy itself would take the current one."""
+
+    def call(*args: Any) -> Any:
+        for arg in args:
+            first = arg[0] if isinstance(arg, (list, tuple)) and arg else arg
+            if isinstance(first, cp.ndarray):
+                with first.device:
+                    return function(*args)
+        return function(*args)
+
+    return call
 
 
 class CuPyInventory(Inventory):

@@ -9,6 +9,11 @@ from crosstensor.capabilities.dtypes import HALVES, INTS
 from crosstensor.capabilities.positions import Offsets, Positions
 
 
+def _as_coo(x: Tensor) -> Tensor:
+    with x.data.device:
+        return x.tocoo()
+
+
 class CuPySparse(SparseStorage):
     formats = ("coo", "csr", "csc")
     ranks = range(2, 3)
@@ -22,13 +27,13 @@ class CuPySparse(SparseStorage):
 
     def positions(self, x: Tensor) -> Positions:
         if x.format not in ("csr", "csc"):
-            coo = x.tocoo()
+            coo = _as_coo(x)
             return coo.row.get(), coo.col.get()
         starts = x.indptr.get()
         return (Offsets(starts), x.indices[: starts[-1]].get())[:: 1 if x.format == "csr" else -1]
 
     def values(self, x: Tensor) -> cp.ndarray:
-        return x.data[: int(x.indptr[-1])] if x.format in ("csr", "csc") else x.tocoo().data
+        return x.data[: int(x.indptr[-1])] if x.format in ("csr", "csc") else _as_coo(x).data
 
     def coo(self, indices: HostArray, values: cp.ndarray, shape: tuple[int, ...]) -> Tensor:
         with values.device:

@@ -18,6 +18,8 @@ TESTED = {
     "pytensor": Tested("3.0.0", "3.4.1"),
     "dask": Tested("2026.1.0", "2026.11.0"),
 }
+# CuPy needs a GPU, so no release is tested. Before 14.1, its `add.at` refuses int64.
+FLOORS = {name: tested.floor for name, tested in TESTED.items()} | {"cupy": "14.1.0"}
 
 
 def release(version: str) -> tuple[int, ...]:
@@ -29,4 +31,4 @@ def release(version: str) -> tuple[int, ...]:
 def is_too_old(name: str, version: str) -> bool:
     """Tell whether a release is below its floor. A build from source may call itself 0.0.0."""
     numbers = release(version)
-    return name in TESTED and any(numbers) and numbers[:2] < release(TESTED[name].floor)[:2]
+    return name in FLOORS and any(numbers) and numbers[:2] < release(FLOORS[name])[:2]

@@ -7,11 +7,14 @@ import sys
 import tempfile
 import time
 import zipfile
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Sequence
 from pathlib import Path
+from tokenize import TokenError
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 import crosstensor as xt
 from crosstensor._base.memory import check_fits
@@ -22,6 +25,8 @@ if TYPE_CHECKING:
     from crosstensor.onnx import Port
 
 _ANSWER = "crosstensor-check:"
+# A zip archive with a password, or with an unknown compression, gives a RuntimeError.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, TokenError)
 _FIRST_LENGTH, _OTHER_LENGTH = 1, 32
 """What a free length is taken to be on the first axis, which is mostly the batch, and elsewhere."""
 
@@ -39,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
         if missing:
             return 1
         inputs = _inputs(graph.inputs, options)
-    except (xt.Error, OSError, ValueError, MemoryError, zipfile.BadZipFile) as error:
+    except (xt.Error, OSError, ValueError, MemoryError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     del graph
@@ -65,15 +70,31 @@ def _print_ports(inputs: Sequence["Port"], outputs: Sequence["Port"]) -> None:
             _say(f"  {name:{width}}  {what:8}  {'' if shape is None else f'[{lengths}]'}")
 
 
+def _given(path: str, names: Sequence[str]) -> dict[str, HostArray]:
+    """Read the file of --inputs."""
+    advice = f"write it with np.savez, under names among {list(names)}"
+    try:
+        with NpzFile(path) as file:
+            given = dict(file)
+    except _DAMAGE as error:
+        raise ValueError(f"{path} is no whole .npz file of numbers ({error}); {advice}") from None
+    if not given:
+        raise ValueError(f"{path} holds no arrays; {advice}")
+    for name, x in given.items():
+        if name not in names:
+            raise ValueError(f"{path} holds {name!r}, which is no input of the model; {advice}")
+        if not isinstance(x, np.ndarray):
+            raise ValueError(f"{name!r} in {path} is no array; {advice}")
+    return given
+
+
 def _inputs(ports: Sequence["Port"], options: argparse.Namespace) -> dict[str, HostArray]:
     lengths, free = {}, {n for port in ports for n in port.shape or () if isinstance(n, str)}
     for name, _, number in (text.rpartition("=") for text in options.length):
         if name not in free or not number.isdecimal():
             raise ValueError(f"--length takes NAME=N; use a name among {sorted(free)}")
         lengths[name] = int(number)
-    given = {} if options.inputs is None else np.load(options.inputs)
-    if not isinstance(given, Mapping) or not {*given} <= {port.name for port in ports}:
-        raise ValueError(f"{options.inputs} does not hold inputs by name; write it with np.savez")
+    given = {} if options.inputs is None else _given(options.inputs, [port.name for port in ports])
     generator, drawn = np.random.default_rng(options.seed), {}
     for name, dtype, declared, kind in ports:
         if name in given:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from crosstensor._base import devices, dtypes
 from crosstensor._base.compilers import forbids_caches
 from crosstensor._base.errors import BackendError, a_type, suggestion, type_name
-from crosstensor._base.versions import TESTED, is_too_old
+from crosstensor._base.versions import FLOORS, is_too_old
 from crosstensor._runtime import builtin
 from crosstensor._runtime.adapter import Adapter
 
@@ -148,9 +148,9 @@ def _load(name: str) -> Adapter:
 
 
 def _check_release(name: str) -> None:
-    if name in TESTED and is_too_old(name, version := import_module(name).__version__):
+    if name in FLOORS and is_too_old(name, version := import_module(name).__version__):
         raise TooOldError(
-            f"{name} {version} is too old, as crosstensor needs {TESTED[name].floor} or later; "
+            f"{name} {version} is too old, as crosstensor needs {FLOORS[name]} or later; "
             f"run: {builtin.INSTALL[name]} --upgrade"
         )
 
