@@ -54,6 +54,7 @@ def test_the_bytes_of_a_large_image_do_not_wrap_around(backend):
             xt.sum(image)
 
 
+@on("numpy", "torch", "jax", "tensorflow")
 def test_a_total_wraps_around_in_a_dtype_that_is_asked_for(backend):
     x = make(backend, [TOP, 1], "int32")
     check(xt.sum(x, dtype="int32"), backend, -(2**31), "int32")

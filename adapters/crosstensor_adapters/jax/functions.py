@@ -256,6 +256,7 @@ class JaxFunctions(JaxScientific):
             traits=lambda x: (x.dtype, has_x64()),
             slices=True,
             basic_indexing=True,
+            size=lambda x: math.prod(x.shape),
             swapaxes=jnp.swapaxes,
             plain=plain | {"max": _max, "min": _min, "mean": _mean},
         )

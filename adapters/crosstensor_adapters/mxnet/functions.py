@@ -128,6 +128,7 @@ class MXNetFunctions(MXNetElementwise):
     cumulative_sum = native(_with("_np_cumsum", "axis"), _WIDE)
 
     smooth_orders = {}
+    adds_in_sequence = {*MXNetElementwise.adds_in_sequence, "cumulative_sum"}
     reads_lower_triangle = True
     cholesky = native(operator("_linalg_potrf"), WIDE_FLOATS)
     solve = native(operator("_npi_solve"), WIDE_FLOATS)

@@ -100,6 +100,8 @@ class PaddleLayers(Layers):
         # The kernel refuses a greater eps, and needs a batch.
         if eps > 0.001 or x.ndim == count or not self._is_inference(x, weight, bias):
             return super().layer_norm(x, count, weight, bias, eps)
+        if math.prod(x.shape[-count:]) > 2**15:  # It adds in sequence, which costs digits.
+            return super().layer_norm(x, count, weight, bias, eps)
         if count > 1:  # It takes the weight and the bias as vectors.
             shape, rows = self.functions.dims(x), paddle.flatten(x, -count)
             vectors = [each if each is None else paddle.flatten(each) for each in (weight, bias)]

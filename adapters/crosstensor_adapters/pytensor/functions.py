@@ -72,6 +72,7 @@ class _Eigh(Eigh):  # type: ignore[misc]
 class PyTensorFunctions(PyTensorScientific):
     casts_saturate = True
     smooth_orders = {}
+    adds_in_sequence = {*PyTensorScientific.adds_in_sequence, "cumulative_sum"}
 
     detach = staticmethod(zero_grad)
     where = native(pt.switch)

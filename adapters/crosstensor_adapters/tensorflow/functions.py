@@ -31,7 +31,7 @@ from crosstensor.capabilities.dtypes import (
 from crosstensor.capabilities.terms import Term
 from crosstensor_adapters.tensorflow.constants import ints, shape_operand
 from crosstensor_adapters.tensorflow.graphs import reducing_to_nan, stack, unstack
-from crosstensor_adapters.tensorflow.inventory import NEUTRAL, on
+from crosstensor_adapters.tensorflow.inventory import NEUTRAL, on, staying_with
 from crosstensor_adapters.tensorflow.private import EagerTensor
 from crosstensor_adapters.tensorflow.scientific import TensorFlowScientific
 
@@ -113,7 +113,6 @@ class TensorFlowFunctions(TensorFlowScientific):
     adds_in_sequence = {*Functions.adds_in_sequence, "sum", "mean", "cumulative_sum"}
     failures = (tf.errors.InvalidArgumentError,)
 
-    zeros_like = native(tf.zeros_like)
     concat = native(_along(tf.concat))
     stack = native(stack)
     unstack = staticmethod(unstack)
@@ -184,6 +183,16 @@ class TensorFlowFunctions(TensorFlowScientific):
     ) -> Tensor:
         with on(device):
             return tf.fill(shape_operand(shape), self.scalar(value, dtype, None))
+
+    @serves(ALL)
+    def zeros_like(self, x: Tensor) -> Tensor:
+        with staying_with(x):
+            return tf.zeros_like(x)
+
+    @serves(ALL)
+    def full_like(self, x: Tensor, value: complex) -> Tensor:
+        with staying_with(x):
+            return self.filled(self.dims(x), value, x)
 
     def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:
         with on(device):

@@ -39,7 +39,7 @@ _ACCURATE = _MOST - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
 
 _INEXACT = [getattr(torch, name) for name in FLOATS | COMPLEX]
-_LONG = 2**21
+_LONG = 2**15
 _TAKING_EMPTY = (
     *("matmul", "mean", "max", "min", "argmax", "argmin", "all", "any", "flip", "sort", "argsort"),
     *("relu", "leaky_relu", "elu", "gelu", "silu", "sigmoid", "softplus", "softmax", "log_softmax"),
@@ -99,6 +99,7 @@ class TorchFunctions(TorchScientific):
     tril = native(torch.tril, _MOST)
     triu = native(torch.triu, _MOST)
 
+    adds_in_sequence = {*TorchScientific.adds_in_sequence, "sum", "mean"}
     sum = native(torch.sum, _MOST)
     cumulative_sum = native(torch.cumsum, _ACCURATE)
     cumulative_prod = native(torch.cumprod, _ACCURATE)
@@ -149,6 +150,7 @@ class TorchFunctions(TorchScientific):
             reshape=torch.reshape,
             swapaxes=torch.transpose,
             plain=plain,
+            size=Tensor.numel,
             with_number=partial(with_number, self),
             checks_indices=_CHECKING,
             takes_empty=_TAKING_EMPTY,
@@ -328,6 +330,14 @@ class TorchFunctions(TorchScientific):
     def all(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
         return torch.all(x, axes, keepdims)
 
+    def terms_in_tree(self, x: Tensor, axes: tuple[int, ...]) -> int:
+        # torch adds in a tree along one axis, or along neighbours that it can merge into one.
+        dims = self.adapter.static_shape(x) or ()
+        are_neighbours = max(axes) - min(axes) < len(axes)
+        if len(axes) == 1 or not is_readable(x) or (are_neighbours and x.is_contiguous()):
+            return math.prod([dims[axis] or 1 for axis in axes])
+        return x.shape[min(axes, key=x.stride)]
+
     @serves(FLOATS)
     def mean(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
         return torch.mean(x, axes, keepdims)
@@ -339,7 +349,8 @@ class TorchFunctions(TorchScientific):
         return torch.std(x, axes, correction=correction, keepdim=keepdims)
 
     def vector_norm(self, x: Tensor, axes: Axes, keepdims: bool, order: float) -> Tensor:
-        if is_readable(x) and x.numel() > _LONG:  # The kernel adds in sequence.
+        if is_readable(x) and x.numel() > _LONG and self.count(x, axes) > _LONG:
+            # The kernel adds in sequence.
             return super().vector_norm(x, axes, keepdims, order)
         return torch.linalg.vector_norm(x, order, axes, keepdims)
 

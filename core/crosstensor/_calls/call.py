@@ -14,7 +14,7 @@ from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, DType, float32
 from crosstensor._base.shape import Shape
 from crosstensor._base.typing import Dimension, Dims, Tensor
-from crosstensor._calls import promotion
+from crosstensor._calls import integers, promotion
 from crosstensor._calls.numbers import fitted, quick_fitter
 from crosstensor._calls.operands import Operand
 from crosstensor._calls.overflow import check_cast, check_sums
@@ -50,6 +50,8 @@ class Call:
         """Whether integers are combined in fewer bits than they call for, for lack of more."""
         self.has_narrowed_guest = False
         """Whether a NumPy array of integers has lost half its bits in joining the backend."""
+        self._due: DType | None = None
+        """The dtype of the result, where the plan computes in a wider one."""
         self._lead, self._guests, self._known = lead, guests, known
         self._casts: dict[int, Callable[[Any, Tensor], Tensor]] = {}
         self._widened: set[int] = set()
@@ -84,7 +86,23 @@ class Call:
         nearest = self.adapter.inventory.nearest(dtype)
         if dtype.kind in INTEGRAL and (nearest.bits < dtype.bits or self.has_narrowed_guest):
             self.is_narrowed = True
+        if self.name in integers.MAGNIFYING and self.rounds(nearest, *operands):
+            wide = integers.widest(self.adapter, nearest)
+            if wide is not nearest:
+                self._due = self._due or nearest
+            return wide
         return nearest
+
+    def rounds(self, dtype: DType, *operands: Operand) -> bool:
+        """Tell whether a cast to a dtype may round the integers of one of some operands."""
+        return any([integers.is_rounded(x, dtype) for x in operands])
+
+    def lacks_digits(self, *operands: Operand) -> bool:
+        """Tell if real operands hold integers that float32 rounds, with no float64 at hand."""
+        are_real = all([(x.kind or x.dtype.kind) != "complex" for x in operands])
+        return (
+            are_real and self.rounds(float32, *operands) and not integers.has_doubles(self.adapter)
+        )
 
     def default_float(self) -> DType:
         """Return the backend's default float. The plan is made anew if that changes."""
@@ -97,16 +115,27 @@ class Call:
             if x.owner is not None and x.dtype is not dtype:
                 if x.dtype.name in HALVES and dtype is float32 and x.place not in self._guests:
                     self._widened.add(x.place)
-                self._casts[x.place] = self._caster(dtype, self._casts.get(x.place))
+                self._casts[x.place] = self._caster(x, dtype, self._casts.get(x.place))
                 x.dtype = dtype
 
-    def _checked_cast(self, x: Tensor, dtype: DType) -> Tensor:
-        check_cast(self.adapter, x, dtype, self.name)
-        return self.functions.cast(x, dtype)
+    def _check_for(self, x: Operand, dtype: DType) -> Callable[..., None] | None:
+        """Return the check that an operand needs if the backend has no dtype to hold it."""
+        if self.is_narrowed and dtype.kind in INTEGRAL:
+            return check_cast
+        is_matrix = self.name in integers.ELIMINATING and x.place == 0
+        if is_matrix and self.rounds(dtype, x) and not integers.has_doubles(self.adapter):
+            return integers.check_held
+        return None
 
-    def _caster(self, dtype: DType, first: Kernel | None) -> Kernel:
-        is_lossy = self.is_narrowed and dtype.kind in INTEGRAL
-        cast = self._checked_cast if is_lossy else self.functions.cast
+    def _caster(self, operand: Operand, dtype: DType, first: Kernel | None) -> Kernel:
+        check = self._check_for(operand, dtype)
+
+        def checked_cast(x: Tensor, dtype: DType) -> Tensor:
+            assert check is not None
+            check(self.adapter, x, dtype, self.name)
+            return self.functions.cast(x, dtype)
+
+        cast = self.functions.cast if check is None else checked_cast
         if first is None:
             return lambda x, lead: cast(x, dtype)
         return lambda x, lead: cast(first(x, lead), dtype)
@@ -132,6 +161,8 @@ class Call:
 
     def completed(self, plan: Plan) -> Plan:
         """Put the casts that the rule has asked for in front of its plan, and then the modes."""
+        if self._due is not None:
+            plan = self.quiet(integers.giving(self.adapter, self._due, plan))
         only_widens = bool(self._casts) and self._widened == set(self._casts)
         return self.functions.in_modes(
             self.name, self._with_casts(plan), plan if only_widens else None

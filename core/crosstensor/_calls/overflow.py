@@ -143,7 +143,7 @@ def check_sums(
     if count is not None:
         bound = count * math.prod([largest_size(adapter.dtype(x)) for x in factors])
         if bound > greatest:
-            bound = count * math.prod([_largest_element(adapter, x) for x in factors])
+            bound = count * math.prod([largest_element(adapter, x) for x in factors])
         if bound <= greatest:
             return
     if not functions.can_check(result):
@@ -166,7 +166,7 @@ def check_sums(
         functions.refuse_if((expected != _remainder(given, prime)).tensor, error)
 
 
-def _largest_element(adapter: Adapter, x: Tensor) -> int:
+def largest_element(adapter: Adapter, x: Tensor) -> int:
     """Return a bound on the magnitudes in a tensor, which is tight if they can be read."""
     values = adapter.functions.readable_values(x)
     if values is None:

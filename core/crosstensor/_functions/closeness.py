@@ -12,8 +12,10 @@ from crosstensor._calls.operands import NUMBER, TENSOR, Operand
 from crosstensor._calls.signatures import SHAPES
 from crosstensor._functions import statistical
 from crosstensor._functions.elementwise.logic import equal, isnan, logical_and, logical_or
+from crosstensor._functions.elementwise.mixed import on_pairs
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.declarations import HALVES
+from crosstensor._kernels.formulas.pairs import Pair
 from crosstensor._kernels.terms import Term
 
 
@@ -38,6 +40,12 @@ def _isclose(call: Call, a: Operand, b: Operand, rtol: float, atol: float, equal
     functions, rank = call.functions, check_broadcast(a, b)
     check_reach(call, a.static, b.static)
     rtol, atol = float(rtol), float(atol)
+    if call.lacks_digits(a, b):
+
+        def are_close(x: Pair, y: Pair) -> Term:
+            return (abs(x - y) <= abs(y.high) * rtol + atol) & t.isfinite(y.high)
+
+        return on_pairs(call, are_close, a, b)
     are_exact = all([(x.kind or x.dtype.kind) not in INEXACT for x in (a, b)])
     widest = call.adapter.inventory.nearest(dtypes.float64)  # Integers need its digits.
     dtype = widest if are_exact else call.common_dtype(INEXACT, a, b)

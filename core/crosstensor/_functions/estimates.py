@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 import math
+from typing import Any, TypeVar
 
 from crosstensor._base import dtypes
-from crosstensor._base.dtypes import INEXACT
+from crosstensor._base.dtypes import INEXACT, DType
 from crosstensor._base.errors import ShapeError
 from crosstensor._base.shape import as_int, differ
 from crosstensor._base.typing import Tensor, TensorT
-from crosstensor._calls.call import Call, Plan
+from crosstensor._calls.call import Call, Plan, unchanged
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import BOUND, NUMBER, OPTIONAL, TENSOR, Operand
 from crosstensor._calls.results import blank
 from crosstensor._calls.signatures import SHAPES
 from crosstensor._functions.creation import ones
+from crosstensor._functions.elementwise.arithmetic import remainder
+from crosstensor._functions.elementwise.mixed import as_pair, number_in_two
 from crosstensor._functions.joining import concat
 from crosstensor._functions.products import matmul
+from crosstensor._functions.searching import searchsorted
+from crosstensor._functions.statistical import near_zero
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.declarations import HALVES
+from crosstensor._kernels.formulas.pairs import Pair
 from crosstensor._kernels.terms import Term
+
+_PlacesT = TypeVar("_PlacesT", Term, Pair)
 
 
 def cov(
@@ -54,7 +62,37 @@ def cov(
 def _cov(
     call: Call, m: Operand, y: Operand, counts: Operand, weights: Operand, rowvar: bool, ddof: int
 ) -> Plan:
-    functions, dtype, ddof = call.functions, call.promote(INEXACT, m, y), as_int(ddof, "ddof")
+    """A covariance is the same about any origin, so large integers are moved towards zero first."""
+    dtype = call.common_dtype(INEXACT, m, y)
+    moves: list[Plan] = []
+    for x in (m, y):
+        if call.rounds(dtype, x) and x.rank in (1, 2) and not x.is_empty:
+            observations = len(x.dims) - 1 if rowvar else 0
+            moves.append(near_zero(call, (observations,), dtypes.real_part(dtype)))
+            x.dtype = dtype
+        else:
+            moves.append(unchanged)
+    covariance = _cov_of_floats(call, m, y, counts, weights, rowvar, as_int(ddof, "ddof"), dtype)
+    if moves == [unchanged, unchanged]:
+        return covariance
+    move_m, move_y = moves
+    cast = call.functions.cast
+    return lambda m, y, *rest: covariance(
+        cast(move_m(m), dtype), y if y is None else cast(move_y(y), dtype), *rest
+    )
+
+
+def _cov_of_floats(
+    call: Call,
+    m: Operand,
+    y: Operand,
+    counts: Operand,
+    weights: Operand,
+    rowvar: bool,
+    ddof: int,
+    dtype: DType,
+) -> Plan:
+    functions = call.functions
     working = dtypes.float32 if dtype.name in HALVES else dtype
     call.cast(working, m, y)
     call.cast(dtypes.real_part(working), counts, weights)
@@ -136,9 +174,8 @@ def _interp(
     functions, dtype = call.functions, call.common_dtype(INEXACT, x, xp, fp)
     call.common_dtype({"float"}, x, xp)
     working = dtypes.float32 if dtype.name in HALVES else dtype
-    for wanted, operands in ((dtypes.real_part(working), (x, xp)), (working, (fp, left, right))):
-        call.cast(wanted, *operands)
-        call.numbers_as_tensors(wanted, *operands)
+    call.cast(working, fp, left, right)
+    call.numbers_as_tensors(working, fp, left, right)
     if len(xp.dims) != 1 or len(fp.dims) != 1 or differ(xp.dims[0], fp.dims[0]) or xp.is_empty:
         raise ShapeError(
             f"interp cannot join points of shapes {xp.dims} and {fp.dims}; "
@@ -147,6 +184,10 @@ def _interp(
     if period is not None and not 0 < abs(period) < math.inf:
         raise ValueError(f"period cannot be {period}; give a finite number other than 0")
     is_empty = x.is_empty
+    if call.lacks_digits(x, xp) and not is_empty:
+        return _interp_on_integers(call, x, period)
+    call.cast(dtypes.real_part(working), x, xp)
+    call.numbers_as_tensors(dtypes.real_part(working), x, xp)
 
     def plan(x: Tensor, xp: Tensor, fp: Tensor, left: Tensor, right: Tensor) -> Tensor:
         if is_empty:
@@ -157,7 +198,8 @@ def _interp(
                 t.call("remainder", at, abs(period)),
                 _cycle(points, values, abs(period)),
             )
-        found = _on_lines(at, points, values)
+        fixed = functions.detach(points.tensor), functions.detach(at.tensor)
+        found = _on_lines(at, points, values, Term(functions, functions.searchsorted(*fixed, True)))
         if left is not None and period is None:
             found = t.where(at < _cut(points, 0, 1), Term(functions, left), found)
         if right is not None and period is None:
@@ -167,11 +209,40 @@ def _interp(
     return call.finished(call.quiet(call.fused(plan)), x.rank)
 
 
+def _interp_on_integers(call: Call, x: Operand, period: float | None) -> Plan:
+    """Plan for places that float32 may not tell apart, on a backend that has no float64."""
+    functions = call.functions
+    is_number = not x.is_tensor
+
+    def periodic(x: Any, xp: Tensor, fp: Tensor, left: Tensor, right: Tensor) -> Tensor:
+        length = float(abs(period or 0))
+        phases = x % length if is_number else remainder(x, length)
+        return interp(phases, remainder(xp, length), fp, period=length)
+
+    def plan(x: Any, xp: Tensor, fp: Tensor, left: Tensor, right: Tensor) -> Tensor:
+        passed = searchsorted(xp, x, side="right")
+        at = as_pair(call, number_in_two(functions, x, xp) if is_number else functions.flatten(x))
+        points = as_pair(call, xp)
+        values = Term(functions, fp)
+        found = _on_lines(at, points, values, Term(functions, functions.flatten(passed)))
+        if left is not None:
+            is_before = at - points.each(lambda half: _cut(half, 0, 1)) < 0
+            found = t.where(is_before, Term(functions, left), found)
+        if right is not None:
+            is_after = at - points.each(lambda half: _cut(half, -1, None)) > 0
+            found = t.where(is_after, Term(functions, right), found)
+        return functions.reshape(found.tensor, functions.dims(passed))
+
+    return plan if period is None else periodic
+
+
 def _cut(x: Term, start: int, stop: int | None) -> Term:
     return Term(x.kernels, x.kernels.slice(x.tensor, 0, start, stop))
 
 
-def _taken(x: Term, places: Term) -> Term:
+def _taken(x: _PlacesT, places: Term) -> _PlacesT:
+    if isinstance(x, Pair):
+        return x.each(lambda half: _taken(half, places))
     return Term(x.kernels, x.kernels.take(x.tensor, places.tensor, 0))
 
 
@@ -186,19 +257,22 @@ def _cycle(points: Term, values: Term, period: float) -> list[Term]:
     return rings
 
 
-def _on_lines(at: Term, points: Term, values: Term) -> Term:
-    kernels = at.kernels
-    fixed = kernels.detach(points.tensor), kernels.detach(at.tensor)
-    passed = Term(kernels, kernels.searchsorted(*fixed, True)).cast(kernels.index_dtype())
+def _on_lines(at: _PlacesT, points: _PlacesT, values: Term, passed: Term) -> Term:
+    """`passed` counts the points that lie at or before each place."""
+    kernels = values.kernels
+    passed = passed.cast(kernels.index_dtype())
     before = t.maximum(passed - 1, 0)
-    after = t.minimum(passed, kernels.measure(kernels.dims(points.tensor)[0] - 1, passed))
-    start, first, last = _taken(points, before), _taken(values, before), _taken(values, after)
+    after = t.minimum(passed, kernels.measure(kernels.dims(values.tensor)[0] - 1, passed))
+    start = _taken(points, before)
+    first = _taken(values, before)
+    last = _taken(values, after)
     is_inside = before != after
     share = t.where(is_inside, at - start, 0) / t.where(is_inside, _taken(points, after) - start, 1)
+    place = at.high if isinstance(at, Pair) else at
     found = first + (last - first) * share.cast(values.dtype)
-    if kernels.is_known_finite(found.tensor) and kernels.is_known_finite(at.tensor):
+    if kernels.is_known_finite(found.tensor) and kernels.is_known_finite(place.tensor):
         return found
     # Beside an infinite value, the slope is of no use.
     weighted = first * (1 - share).cast(values.dtype) + last * share.cast(values.dtype)
     found = t.where(t.isfinite(last - first), found, t.where(share == 0, first, weighted))
-    return t.where(t.isnan(at), math.nan, found)
+    return t.where(t.isnan(place), math.nan, found)

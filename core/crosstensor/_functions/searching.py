@@ -6,7 +6,8 @@ import math
 from typing import Any
 
 from crosstensor._base import dtypes
-from crosstensor._base.dtypes import ORDERED, STANDARD
+from crosstensor._base.compilers import is_interpreted
+from crosstensor._base.dtypes import INTEGRAL, ORDERED, STANDARD, DType
 from crosstensor._base.errors import ShapeError
 from crosstensor._base.shape import Shape, normalize_axis
 from crosstensor._base.typing import Tensor, TensorT
@@ -17,8 +18,10 @@ from crosstensor._calls.options import choice
 from crosstensor._calls.results import blank
 from crosstensor._calls.signatures import EMPTINESS, SHAPES
 from crosstensor._functions.creation import asarray
+from crosstensor._functions.elementwise.mixed import on_pairs
 from crosstensor._functions.indexing import take
 from crosstensor._functions.statistical import AxisLike, no_elements, reducing, sum
+from crosstensor._kernels.formulas import pairs
 from crosstensor._runtime.owners import adapter_of
 
 
@@ -156,7 +159,13 @@ def searchsorted(
 def _searchsorted(call: Call, ordered: Operand, values: Operand, side: str) -> Plan:
     functions, is_right = call.functions, choice("side", side, ("left", "right")) == "right"
     _check_vector(call, ordered)
-    dtype, index = call.promote(ORDERED, ordered, values), functions.index_dtype()
+    if ordered.dtype.kind in INTEGRAL and values.kind == "float" and not is_interpreted():
+        return _searching_for_float(ordered.dtype, is_right)
+    dtype = call.common_dtype(ORDERED, ordered, values)
+    if dtype.kind == "float" and call.lacks_digits(ordered, values):
+        return _searching_among_floats(call, ordered, side)
+    call.promote(ORDERED, ordered, values)
+    index = functions.index_dtype()
     call.numbers_as_tensors(dtype, values)
     adapter, search = call.adapter, call.kernel("searchsorted", dtype)
     if ordered.is_empty or values.is_empty:
@@ -169,6 +178,33 @@ def _searchsorted(call: Call, ordered: Operand, values: Operand, side: str) -> P
         return functions.reshape(found, functions.dims(values))
 
     return call.fused(plan)
+
+
+def _searching_for_float(dtype: DType, is_right: bool) -> Plan:
+    """Among integers, look for the int that goes to the same place."""
+    least, greatest = dtypes.integer_range(dtype)
+
+    def plan(ordered: Tensor, number: Any) -> Tensor:
+        value = float(number)
+        if value < least:
+            return searchsorted(ordered, least)
+        if not value <= greatest:  # NaN goes last too.
+            return searchsorted(ordered, greatest, side="right")
+        if is_right:
+            return searchsorted(ordered, math.floor(value), side="right")
+        return searchsorted(ordered, math.ceil(value))
+
+    return plan
+
+
+def _searching_among_floats(call: Call, ordered: Operand, side: str) -> Plan:
+    """Round the integers in the direction that changes the answer of no comparison."""
+    are_ordered_whole = ordered.dtype.kind in INTEGRAL
+    rounding = pairs.rounded_down if are_ordered_whole == (side == "left") else pairs.rounded_up
+    as_floats = on_pairs(call, rounding, ordered)
+    if are_ordered_whole:
+        return lambda ordered, values: searchsorted(as_floats(ordered), values, side=side)
+    return lambda ordered, values: searchsorted(ordered, as_floats(values), side=side)
 
 
 @planned(TENSOR, VALUE, reads=SHAPES)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Generic, NamedTuple
 
 from crosstensor._base import dtypes
-from crosstensor._base.dtypes import ORDERED, STANDARD
+from crosstensor._base.dtypes import ORDERED, STANDARD, float32
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
@@ -13,6 +13,10 @@ from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import NUMBER, TENSOR, Operand
 from crosstensor._calls.results import blank
 from crosstensor._calls.signatures import EMPTINESS
+from crosstensor._functions import statistical
+from crosstensor._functions.elementwise.logic import equal, not_equal
+from crosstensor._functions.elementwise.mixed import on_pairs
+from crosstensor._kernels.formulas import pairs
 
 # Whether each function gives the first indices, the inverse and the counts.
 _UNIQUE_RESULTS = {
@@ -150,6 +154,8 @@ def isin(x1: TensorT | int, x2: TensorT | int, /, *, invert: bool = False) -> Te
 
 @planned(NUMBER, NUMBER, reads=EMPTINESS)
 def _isin(call: Call, x: Operand, among: Operand, invert: bool) -> Plan:
+    if call.common_dtype(STANDARD, x, among).kind == "float" and call.lacks_digits(x, among):
+        return _isin_of_rounded(call, x, among, invert)
     adapter, functions, dtype = call.adapter, call.functions, call.promote(STANDARD, x, among)
     call.numbers_as_tensors(dtype, x, among)
     if x.is_empty or among.is_empty:
@@ -164,3 +170,15 @@ def _isin(call: Call, x: Operand, among: Operand, invert: bool) -> Plan:
         return found if is_flat else functions.reshape(found, functions.dims(x))
 
     return call.finished(call.fused(plan), x.rank)
+
+
+def _isin_of_rounded(call: Call, x: Operand, among: Operand, invert: bool) -> Plan:
+    """Plan for integers and floats, on a backend whose floats do not hold every integer."""
+    if not (x.is_tensor and among.is_tensor):
+        compare = not_equal if invert else equal
+        gather = statistical.all if invert else statistical.any
+        return compare if x.is_tensor else lambda x, among: gather(compare(among, x))
+    as_floats = on_pairs(call, pairs.unless_rounded, x)
+    if call.rounds(float32, x):
+        return lambda x, among: isin(as_floats(x), among, invert=invert)
+    return lambda x, among: isin(x, as_floats(among), invert=invert)

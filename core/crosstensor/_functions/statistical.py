@@ -16,8 +16,9 @@ from crosstensor._calls.call import Call, Plan, check_reach
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.numbers import number_kind
 from crosstensor._calls.operands import MASK, TENSOR, Operand
-from crosstensor._calls.overflow import check_by_estimate, check_sums
+from crosstensor._calls.overflow import check_by_estimate, check_sums, largest_element
 from crosstensor._calls.signatures import EMPTINESS, RANKS, SHAPES
+from crosstensor._kernels.formulas import pairs
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of
@@ -157,9 +158,25 @@ def mean(x: TensorT, /, *, axis: AxisLike = None, keepdims: bool = False) -> Ten
 
 @planned(TENSOR, reads=EMPTINESS)
 def _mean(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Plan:
+    if call.lacks_digits(x) and x.rank and not x.is_empty:
+        return _mean_of_integers(call, x, axis, bool(keepdims))
     is_complex = call.promote(INEXACT, x).kind == "complex"
     nothing = complex(math.nan, math.nan) if is_complex else math.nan
     return reducing(call, "mean", x, axis, keepdims, nothing)
+
+
+def _mean_of_integers(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Plan:
+    functions = call.functions
+    axes = None if axis is None else normalize_axes(axis, x.rank)
+
+    def add_up(part: Term) -> Term:
+        return Term(functions, sum(part.tensor, axis=axes, keepdims=keepdims))
+
+    def plan(x: Tensor) -> Tensor:
+        total = pairs.total(Term(functions, x), add_up, dtypes.float32)
+        return functions.scaled_down(total, functions.count(x, axes)).tensor
+
+    return call.fused(plan)
 
 
 def var(
@@ -186,7 +203,38 @@ def std(
 
 @planned(TENSOR, reads=SHAPES)
 def _deviation(call: Call, x: Operand, axis: AxisLike, correction: float, keepdims: bool) -> Plan:
-    functions, dtype, is_root = call.functions, call.promote(INEXACT, x), call.name == "std"
+    """A deviation is the same about any origin, so large integers are moved towards zero first."""
+    dtype = call.common_dtype(INEXACT, x)
+    if not call.rounds(dtype, x) or x.is_empty or x.rank == 0:
+        return _deviation_of_floats(call, x, axis, correction, keepdims)
+    axes = tuple(range(len(x.dims))) if axis is None else normalize_axes(axis, x.rank)
+    to_floats = near_zero(call, axes, dtype)
+    x.dtype = dtype
+    deviation = _deviation_of_floats(call, x, axis, correction, keepdims)
+    return lambda x: deviation(to_floats(x))
+
+
+def near_zero(call: Call, axes: tuple[int, ...], dtype: DType) -> Plan:
+    """Plan to make floats of integers, whose differences along some axes are as exact as can be."""
+    adapter = call.adapter
+    functions = call.functions
+    shifted = call.fused(lambda x: pairs.from_first(Term(functions, x), axes, dtype).tensor)
+    if dtype is not dtypes.float64:
+        return shifted
+
+    def plan(x: Tensor) -> Tensor:
+        is_small = largest_element(adapter, x) <= 2**32
+        return functions.cast(x, dtype) if is_small else shifted(x)
+
+    return plan
+
+
+def _deviation_of_floats(
+    call: Call, x: Operand, axis: AxisLike, correction: float, keepdims: bool
+) -> Plan:
+    functions = call.functions
+    dtype = call.promote(INEXACT, x)
+    is_root = call.name == "std"
     if number_kind(correction) not in ("int", "float"):
         raise TypeError(f"a correction cannot be {a_type(correction)}; give a number")
     lengths = x.dims if axis is None else [x.dims[i] for i in normalize_axes(axis, x.rank)]

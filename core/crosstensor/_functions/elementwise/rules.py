@@ -7,12 +7,19 @@ from collections.abc import Callable
 from typing import Any
 
 from crosstensor._base import dtypes
+from crosstensor._base.compilers import is_interpreted
 from crosstensor._base.dtypes import INTEGRAL
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.call import Call, Plan, check_broadcast, check_reach
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import MASK, NUMBER, TENSOR, TRUTH, Operand
 from crosstensor._calls.overflow import OVERFLOWING, check_elementwise
+from crosstensor._functions.elementwise.mixed import (
+    ON_PAIRS,
+    needs_more_digits,
+    on_pairs,
+    with_more_digits,
+)
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.table import is_native
 from crosstensor._kernels.terms import Term
@@ -28,6 +35,8 @@ _WITHOUT_RARE_CASES = {
 
 @planned(TENSOR)
 def unary(call: Call, x: Operand) -> Plan:
+    if call.name in ON_PAIRS and call.lacks_digits(x):
+        return on_pairs(call, ON_PAIRS[call.name], x)
     dtype = call.promote(call.functions.kinds(call.name), x)
     return call.finished(call.kernel(call.name, dtype), x.rank)
 
@@ -56,6 +65,9 @@ def comparison(call: Call, x1: Operand, x2: Operand) -> Plan:
     for x, other in ((x1, x2), (x2, x1)):
         if x.is_tensor and x.dtype.kind in INTEGRAL and other.cls is int:
             return _comparing_with_int(call, x, other, combining(call, name, x1, x2))
+        is_with_float = x.is_tensor and x.dtype.kind in INTEGRAL and other.kind == "float"
+        if is_with_float and not (x.is_weak or is_interpreted()):
+            return _comparing_with_float(name, other.place)
         is_across_signs = x.dtype.kind == "int" and other.dtype.kind == "uint"
         if is_across_signs and other.dtype.bits >= call.functions.index_dtype().bits:
             return call.finished(_across_signs(call, x, other), check_broadcast(x1, x2))
@@ -78,9 +90,11 @@ def shift(call: Call, x1: Operand, x2: Operand) -> Plan:
 def combining(call: Call, name: str, x1: Operand, x2: Operand) -> Plan:
     """Plan a kernel of two operands that broadcast, one of which may be a number."""
     dtype = call.common_dtype(call.functions.kinds(name), x1, x2)
-    call.cast(dtype, x1, x2)
     rank = check_broadcast(x1, x2)
     check_reach(call, x1.static, x2.static)
+    if needs_more_digits(name, dtype, x1, x2):
+        return call.finished(call.quiet(with_more_digits(call, name, dtype, x1, x2)), rank)
+    call.cast(dtype, x1, x2)
     if call.is_narrowed and name in OVERFLOWING:
         return _unless_wrapped(name, call.kernel(name, dtype))
     if x1.kind is None and x2.kind is None:
@@ -129,6 +143,26 @@ def _comparing_with_int(call: Call, x: Operand, number: Operand, within_range: P
             return within_range(x1, x2)
         end = math.inf if n > 0 else -math.inf
         return binary(name, x1, end) if place else binary(name, end, x2)
+
+    return plan
+
+
+def _comparing_with_float(name: str, place: int) -> Plan:
+    """Compare with the int that gives the same answers: `x < 2.5` is `x < 3`."""
+    is_strict = name in ("less", "greater")
+    is_upper_bound = name.startswith("less") == (place == 1)
+    whole = math.ceil if is_strict == is_upper_bound else math.floor
+    is_equality = name in ("equal", "not_equal")
+
+    def plan(*operands: Any) -> Tensor:
+        x = operands[1 - place]
+        number = float(operands[place])
+        if math.isfinite(number) and (number.is_integer() or not is_equality):
+            return (
+                comparison(name, x, whole(number)) if place else comparison(name, whole(number), x)
+            )
+        other = number if math.isinf(number) else math.nan
+        return binary(name, x, other) if place else binary(name, other, x)
 
     return plan
 
