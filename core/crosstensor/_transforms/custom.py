@@ -12,6 +12,7 @@ from crosstensor._base.compilers import exempt_from_rewriting
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._calls.adoption import dense
 from crosstensor._runtime.reads import differentiating
+from crosstensor._transforms import staging
 from crosstensor._transforms.arguments import (
     Site,
     check_callable,
@@ -151,7 +152,7 @@ def apply_rules(
         return tensors_of(output), saved, backward
 
     rule = CustomRule(identity, lambda new: tensors_of(fun(*template.fill(new))), forward, refusal)
-    outputs = adapter.transforms.custom_vjp(rule, inputs)
+    outputs = staging.custom_vjp(adapter, rule, inputs)
     return templates[0].fill(outputs)
 
 
