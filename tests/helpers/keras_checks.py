@@ -2,8 +2,10 @@
 
 import keras
 import numpy as np
+import pytest
 
 import crosstensor as xt
+from crosstensor.shims.mxnet import gluon
 from natives import check, read
 
 INPUT = np.linspace(-1, 1, 12, dtype="float32").reshape(4, 3)
@@ -72,7 +74,28 @@ def run(backend):
     check(xt.parameters(xt.to(donor, "float16"))["scale.steps"], backend, 1, "int32")
     xt.load_parameters(model, xt.to(named, "numpy"))
     check(model(INPUT), backend, read(donor(INPUT)))
+    named = xt.to(named, "numpy") | {"frozen.bias": np.float32([0, 1e6, 0])}
+    xt.load_parameters(model, named)
+    with pytest.raises(xt.ConversionError, match="float16 cannot hold"):
+        xt.to(model, "float16")
+    carry_weights_to_and_from_gluon(backend)
     train_a_layer_that_is_written_with_xt(backend)
+
+
+def carry_weights_to_and_from_gluon(backend):
+    """Every length is 3, so that no wrong order of axes shows in a shape."""
+    layers = [keras.layers.Conv1D(3, 3, name="0"), keras.layers.Flatten()]
+    model = keras.Sequential([keras.Input((3, 3)), *layers, keras.layers.Dense(3, name="1")])
+    block = gluon.nn.HybridSequential()
+    block.add(gluon.nn.Conv1D(3, 3), gluon.nn.Dense(3))
+    x = np.linspace(-1, 1, 18, dtype="float32").reshape(2, 3, 3)
+    xt.load_parameters(block, model)
+    np.testing.assert_allclose(block(x.swapaxes(1, 2)), read(model(x)), atol=1e-5)
+    block.initialize(force_reinit=True)
+    xt.load_parameters(model, block)
+    np.testing.assert_allclose(read(model(x)), block(x.swapaxes(1, 2)), atol=1e-5)
+    with pytest.raises(xt.ConversionError, match="layout='keras'"):
+        xt.load_parameters(block, xt.parameters(block) | {"1.weight": model.layers[2].kernel})
 
 
 class Portable(keras.layers.Layer):

@@ -189,6 +189,46 @@ def test_a_block_loads_each_kind_of_checkpoint(tmp_path):
     assert_same_arrays(net(nd.array(VALUES)), back(x))
 
 
+def dense_pair(dtype="float32"):
+    net = gluon.nn.HybridSequential()
+    net.add(*[gluon.nn.Dense(1, in_units=1, use_bias=False, dtype=dtype) for _ in range(2)])
+    net.initialize("ones")
+    return net
+
+
+def test_a_block_takes_no_value_that_its_dtype_lacks(backend):
+    net = dense_pair("float16")
+    named = {"0.weight": np.float32([[2]]), "1.weight": np.float32([[1e6]])}
+    for load in (
+        lambda: xt.load_parameters(net, named),
+        lambda: net.load_parameters(named, cast_dtype=True),
+        lambda: net[1].weight.set_data(named["1.weight"]),
+    ):
+        with pytest.raises(xt.ConversionError, match="float16 cannot hold"):
+            load()
+        assert [x.data().asscalar() for x in net.collect_params().values()] == [1, 1]
+
+
+def test_a_block_is_not_cast_if_a_weight_would_overflow(backend):
+    net = dense_pair()
+    net[1].weight.set_data([[1e6]])
+    for cast in (net.cast, net[1].weight.cast, lambda dtype: xt.to(net, dtype)):
+        with pytest.raises(xt.ConversionError, match="float16 cannot hold"):
+            cast("float16")
+        assert [x.dtype for x in net.collect_params().values()] == [np.float32] * 2
+
+
+def test_a_block_saves_the_dtypes_that_it_took_from_a_file(backend, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    nd.save(first, {"0.weight": np.array([[0.1]]), "1.weight": np.array([[0.2]])})
+    net = dense_pair()
+    net.load_parameters(first, cast_dtype=True, dtype_source="saved")
+    net.save_parameters(second)
+    assert second.read_bytes() == first.read_bytes()
+    net[0].weight.set_data([[2]])
+    net.save_parameters(second)
+
+
 def test_a_mismatch_names_each_parameter_and_loads_nothing():
     net = network()
     net.initialize(shim.init.One())

@@ -23,8 +23,8 @@ class ModelHook(NamedTuple):
     parameters: Callable[[Any], dict[str, Tensor]]
     load_parameters: Callable[[Any, Mapping[str, Tensor]], None]
     convert: Callable[[Any, Target, bool | None], Any]
-    convention: Callable[[Any], Convention] = lambda model: Convention()
-    values_so_far: Callable[[Any], Mapping[str, Tensor | None]] = lambda model: {}
+    convention: Callable[[Any], Convention]
+    values_so_far: Callable[[Any], Mapping[str, Tensor | None]]
     """As `parameters`, with None for a weight that has no value yet."""
 
 

@@ -71,6 +71,9 @@ class Block:
     Called on `NDArray`s it returns `NDArray`s, and on native tensors it returns native ones.
     """
 
+    _linear_weights: tuple[str, ...] = ()
+    """The block's own parameters that are the weights of a linear layer or a convolution."""
+
     def __init__(self, prefix: str | None = None, params: ParameterDict | None = None) -> None:
         self._scope = new_scope(prefix, params, self._alias())
         self._prefix, self._params = self._scope.prefix, self._scope.params
@@ -202,11 +205,13 @@ class Block:
 
     def cast(self, dtype: DTypeLike) -> None:
         """Change the dtype of the parameters. Batch normalisation keeps float32 for float16."""
+        for _, block in self._walk():  # All are checked before any is changed.
+            for parameter in block.params.values():
+                parameter._check_cast(parameter._kept_as(dtype))
         for child in self._children.values():
             child.cast(dtype)
         for parameter in self.params.values():
-            is_exempt = parameter._keeps_float32 and xt.result_type(dtype) is xt.float16
-            parameter.cast("float32" if is_exempt else dtype)
+            parameter.cast(parameter._kept_as(dtype))
 
     def hybridize(self, active: bool = True, **kwargs: Any) -> None:
         """Change nothing. To compile a block, give its `apply_weights` to `xt.jit`."""

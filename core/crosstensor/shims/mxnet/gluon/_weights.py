@@ -11,7 +11,9 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.owners import unwrapped
+from crosstensor._transfer.layouts import Convention
 from crosstensor._transfer.models import ModelHook
+from crosstensor._transfer.narrowing import check_fits
 from crosstensor._transfer.targets import Target
 from crosstensor.shims._modes import PureCall, modes
 from crosstensor.shims.mxnet.gluon._checkpoints import load_into
@@ -117,6 +119,7 @@ def _convert(block: Block, target: Target, copy: bool | None) -> Block:
         dtypes[parameter] = dtype if is_own_kind else parameter.dtype
         if parameter._data is not None:
             old, options = parameter._data._value(), {"device": target.device, "copy": copy}
+            check_fits(parameter.name, old, xt.result_type(dtypes[parameter]))
             moved[parameter] = xt.to(old, backend, dtype if is_own_kind else None, **options)  # type: ignore[arg-type]
     for parameter, dtype in dtypes.items():
         if parameter in moved:
@@ -128,4 +131,14 @@ def _convert(block: Block, target: Target, copy: bool | None) -> Block:
     return block
 
 
-HOOK = ModelHook(_parameters, _load_parameters, _convert)
+def _convention(block: Block) -> Convention:
+    names = {path + name for path, each in block._walk() for name in each._linear_weights}
+    return Convention("mxnet", names)
+
+
+def _values_so_far(block: Block) -> dict[str, Tensor | None]:
+    named = named_parameters(block)
+    return {name: None if p._data is None else p._data._value() for name, p in named.items()}
+
+
+HOOK = ModelHook(_parameters, _load_parameters, _convert, _convention, _values_so_far)

@@ -13,6 +13,7 @@ from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.options import choice
 from crosstensor._functions.random.generator import refuse_if_frozen
 from crosstensor._runtime.scope import depend_on
+from crosstensor._transfer.narrowing import check_fits
 from crosstensor.shims._axes import Ints, as_tuple
 from crosstensor.shims._modes import modes
 from crosstensor.shims.mxnet import autograd, initializer
@@ -136,6 +137,7 @@ class Parameter:
         if self._data is None:
             self._data = NDArray(tensor)
         self._data._store(tensor)
+        self._data._in_file = None
         self._shape, self.dtype, self._deferred_init = self._data.shape, self._data.dtype, None
 
     def _placed(self, x: Any, dtype: DTypeLike = None, ctx: Any = None) -> Tensor:
@@ -173,6 +175,7 @@ class Parameter:
         if self._data is None and self._deferred_init is None:
             raise self._unset()
         data = data if xt.is_tensor(data) else np.asarray(data)
+        check_fits(self.name, xt.unwrap(data), xt.result_type(self.dtype))
         new = self._placed(data, self.dtype)
         self.shape = xt.shape(new)
         if modes.pure_call is None:
@@ -208,8 +211,18 @@ class Parameter:
         else:
             self._deferred_init = (*self._deferred_init[:2], device_of(ctx))
 
+    def _kept_as(self, dtype: DTypeLike) -> DTypeLike:
+        """Return the dtype that the parameter takes when its block is cast."""
+        is_exempt = self._keeps_float32 and xt.result_type(dtype) is xt.float16
+        return "float32" if is_exempt else dtype
+
+    def _check_cast(self, dtype: DTypeLike) -> None:
+        if self._data is not None:
+            check_fits(self.name, self._data._value(), xt.result_type(dtype))
+
     def cast(self, dtype: DTypeLike) -> None:
-        """Change the dtype."""
+        """Change the dtype, unless a value would overflow."""
+        self._check_cast(dtype)
         if self._data is not None:
             self._hold(xt.astype(self._data._value(), dtype))
         self.dtype = dtype
