@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,24 @@ Ints: TypeAlias = int | Sequence[int]
 
 def as_tuple(ints: Ints, times: int = 1) -> tuple[int, ...]:
     """Read an argument that is a sequence of ints, or one that stands for `times` of them."""
-    return (int(ints),) * times if isinstance(ints, (int, np.integer)) else tuple(ints)
+    if isinstance(ints, (int, np.integer)):
+        return (int(ints),) * times
+    if isinstance(ints, (list, tuple)) or not xt.is_tensor(ints):
+        return tuple(ints)
+    values = known_ints(ints)
+    return (values,) * times if isinstance(values, int) else tuple(values)
+
+
+def known_ints(value: Any) -> Any:
+    """Read the integers in a tensor, or in a list that holds some. What is not known stays."""
+    if isinstance(value, (list, tuple)):
+        return [known_ints(item) for item in value]
+    if not xt.is_tensor(value):
+        return value
+    known = xt.constant_value(value)
+    if known is not None:
+        return known.tolist()
+    return list(xt.unstack(value)) if rank(value) else value
 
 
 def rank(x: Tensor) -> int:

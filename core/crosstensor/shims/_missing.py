@@ -35,6 +35,22 @@ def lookup(module: str, present: Sequence[str]) -> Callable[[str], Any]:
     return refuse
 
 
+def left_out_of_keras(module: str) -> Callable[[str], Any]:
+    """Make the `__getattr__` of a module of `tf.keras` that has no name at all."""
+
+    def refuse(name: str) -> Any:
+        if name.startswith("_") and name != "__all__":  # Tools ask every module for such names.
+            raise AttributeError(f"{module} has no {name!r}")
+        # `from ... import` would drop the message of an AttributeError.
+        raise ImportError(
+            f"{module} has no {name!r}: of tf.keras the shim has only `backend`, beside tf's "
+            "functions of tensors, tf.math, tf.linalg and tf.nn; write it with those, or see "
+            "docs/keras.md"
+        )
+
+    return refuse
+
+
 def _reason(name: str) -> str:
     if name.startswith(_STATEFUL):
         return ", as crosstensor writes to no tensor"

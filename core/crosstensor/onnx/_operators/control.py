@@ -35,7 +35,7 @@ def _is_symbolic(place: Place, x: Any) -> bool:
     """Tell whether a value is a tensor that has no values yet, as under vmap or in PyTensor."""
     if not xt.is_tensor(x) or is_host(x):
         return False
-    return place.adapter.tracing.is_traced(x) and xt.constant_value(x) is None
+    return place.adapter.tracing.is_traced(x) and place.adapter.tracing.value(x) is None
 
 
 @operator("If", nested=True, dynamic=True)

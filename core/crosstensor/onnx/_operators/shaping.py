@@ -17,10 +17,10 @@ from crosstensor.onnx._operators.tensors import (
     cast_like,
     chosen,
     dims,
+    on_host,
     padded,
     rank,
     scalar,
-    values_of,
 )
 from crosstensor.onnx._places import beside, nearest
 
@@ -55,7 +55,7 @@ def eye_like(x: Tensor, *, dtype: xt.DType | None = None, k: int = 0) -> HostArr
 def arange(
     start: Tensor, limit: Any, delta: Any, *, follows_torch: bool, stash_type: int = 1
 ) -> Tensor:
-    first, limit, delta = scalar(values_of(start)), scalar(limit), scalar(delta)
+    first, limit, delta = scalar(on_host(start).tolist()), scalar(limit), scalar(delta)
     if delta == 0:
         raise ValueError("its step is zero; give another")
     if isinstance(delta, int):

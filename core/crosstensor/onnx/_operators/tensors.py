@@ -37,8 +37,11 @@ def on_host(x: Tensor) -> HostArray:
 
 
 def values_of(x: Tensor) -> Any:
-    """Return a tensor as Python numbers, for an operator whose result's shape depends on them."""
-    return on_host(x).tolist()
+    """Return a tensor as Python numbers, for an operator whose result's shape depends on them.
+
+    Such a use has no gradient.
+    """
+    return on_host(xt.stop_gradient(x) if xt.is_tensor(x) else x).tolist()
 
 
 def scalar(value: Any) -> Any:

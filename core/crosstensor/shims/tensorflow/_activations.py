@@ -2,6 +2,7 @@
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor.shims._arithmetic import in_dtype, is_integral
 from crosstensor.shims._axes import Ints
 from crosstensor.shims.keras_backend import _activations as keras
 from crosstensor.shims.keras_backend import _losses, _reductions
@@ -26,7 +27,8 @@ def relu6(features: Tensor) -> Tensor:
 @operation
 def leaky_relu(features: Tensor, alpha: float = 0.2) -> Tensor:
     """Multiply negative elements by `alpha`."""
-    return keras.relu(features, alpha)
+    x = tensor(features)
+    return keras.relu(in_dtype(x, xt.float32) if is_integral(x) else x, alpha)
 
 
 @operation
@@ -70,7 +72,12 @@ def moments(
     x: Tensor, axes: Ints, shift: None = None, keepdims: bool = False
 ) -> tuple[Tensor, Tensor]:
     """Return the mean and the variance over some axes."""
-    return _reductions.mean(x, axes, keepdims), _reductions.var(x, axes, keepdims)
+    x = tensor(x)
+    mean = _reductions.mean(x, axes, keepdims)
+    if not is_integral(x):
+        return mean, _reductions.var(x, axes, keepdims)
+    deviations = xt.subtract(x, _reductions.mean(x, axes, keepdims=True))
+    return mean, _reductions.mean(xt.square(deviations), axes, keepdims)
 
 
 @operation

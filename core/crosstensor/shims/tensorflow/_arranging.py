@@ -8,11 +8,11 @@ import crosstensor as xt
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._calls.options import choice
-from crosstensor.shims._axes import Ints, as_tuple
+from crosstensor.shims._axes import Ints, as_tuple, known_ints, rank
 from crosstensor.shims.keras_backend import _arranging as keras
 from crosstensor.shims.keras_backend._dimensions import as_shape, shape_vector
-from crosstensor.shims.keras_backend._inspection import get_value
 from crosstensor.shims.keras_backend._operands import tensor as as_tensor
+from crosstensor.shims.keras_backend._operands import together
 from crosstensor.shims.tensorflow._operation import operation
 
 Shape = Sequence[Dimension]
@@ -36,13 +36,13 @@ def squeeze(input: Tensor, axis: Ints | None = None) -> Tensor:
     x = as_tensor(input)
     named = () if axis is None else as_tuple(axis)
     ones = tuple([i for i, length in enumerate(xt.static_shape(x)) if length == 1])
-    return xt.squeeze(x, named or ones)
+    return xt.squeeze(x, tuple(dict.fromkeys(named)) or ones)
 
 
 @operation
 def transpose(a: Tensor, perm: Sequence[int] | None = None) -> Tensor:
     """Put the axes in a new order, by default the reverse."""
-    return keras.transpose(a) if perm is None else keras.permute_dimensions(a, _plain(perm))
+    return keras.transpose(a) if perm is None else keras.permute_dimensions(a, known_ints(perm))
 
 
 @operation
@@ -67,20 +67,27 @@ def broadcast_to(input: Tensor, shape: Shape) -> Tensor:
 def broadcast_dynamic_shape(shape_x: Shape, shape_y: Shape) -> Tensor:
     """Return the shape to which two shapes broadcast."""
     like = next((shape for shape in (shape_x, shape_y) if xt.is_tensor(shape)), None)
-    dims = [tuple(_plain(x)) for x in (shape_x, shape_y)]
+    dims = [tuple(known_ints(x)) for x in (shape_x, shape_y)]
     return shape_vector(xt.broadcast_shapes(*dims), like)
 
 
 @operation
 def tile(input: Tensor, multiples: Shape) -> Tensor:
     """Repeat a whole tensor along each axis."""
-    return keras.tile(input, multiples)
+    x = as_tensor(input)
+    if isinstance(multiples, (list, tuple)) and len(multiples) != rank(x):
+        raise xt.ShapeError(
+            f"there are {len(multiples)} multiples for {rank(x)} axes; give one each"
+        )
+    return keras.tile(x, multiples)
 
 
 @operation
 def repeat(input: Tensor, repeats: Tensor, axis: int | None = None) -> Tensor:
     """Repeat each element along an axis, or with none those of the flattened tensor."""
     x = as_tensor(input)
+    if rank(x) == 0:
+        x = xt.reshape(x, (1,))
     return xt.repeat(x, repeats if isinstance(repeats, int) else as_tensor(repeats, x), axis=axis)
 
 
@@ -92,14 +99,19 @@ def meshgrid(*args: Tensor, indexing: str = "xy") -> list[Tensor]:
 
 @operation
 def pad(
-    tensor: Tensor, paddings: Any, mode: str = "CONSTANT", constant_values: float = 0
+    tensor: Tensor, paddings: Any, mode: str = "CONSTANT", constant_values: Tensor = 0
 ) -> Tensor:
     """Add elements before and after each axis: a "CONSTANT", or by "REFLECT" or "SYMMETRIC"."""
-    x, widths = as_tensor(tensor), [tuple(pair) for pair in _plain(paddings)]
+    x, widths = as_tensor(tensor), [tuple(pair) for pair in known_ints(paddings)]
     mode = choice("mode", mode, ("constant", "reflect", "symmetric"))
-    if mode == "constant":
+    if len(widths) != rank(x):
+        raise xt.ShapeError(f"there are {len(widths)} paddings for {rank(x)} axes; give one each")
+    if mode != "constant":
+        return xt.pad(x, widths, mode=mode)
+    if not xt.is_tensor(constant_values):
         return xt.pad(x, widths, constant_values=constant_values)
-    return xt.pad(x, widths, mode=mode)
+    is_inside = xt.pad(xt.ones_like(x, dtype=xt.bool), widths)
+    return xt.where(is_inside, xt.pad(x, widths), together(x, constant_values)[1])
 
 
 @operation
@@ -111,6 +123,9 @@ def concat(values: Sequence[Tensor], axis: int) -> Tensor:
 @operation
 def stack(values: Sequence[Tensor], axis: int = 0) -> Tensor:
     """Join tensors along a new axis."""
+    if not isinstance(values, (list, tuple)) or not values:  # These are stacked already.
+        x = as_tensor(values)
+        return xt.moveaxis(x, 0, axis) if axis else x
     return keras.stack(values, axis)
 
 
@@ -126,7 +141,7 @@ def unstack(value: Tensor, num: int | None = None, axis: int = 0) -> list[Tensor
 @operation
 def split(value: Tensor, num_or_size_splits: Ints, axis: int = 0) -> list[Tensor]:
     """Cut a tensor into so many equal parts, or into parts of some sizes. One may be -1."""
-    x, given = as_tensor(value), _plain(num_or_size_splits)
+    x, given = as_tensor(value), known_ints(num_or_size_splits)
     dims = xt.shape(x)
     axis = normalize_axis(axis, len(dims))
     sizes = given if isinstance(given, (list, tuple)) else [dims[axis] // given] * given
@@ -137,8 +152,3 @@ def split(value: Tensor, num_or_size_splits: Ints, axis: int = 0) -> list[Tensor
         )
     edges = pairwise(accumulate(sizes, initial=0))
     return [xt.getitem(x, (*[slice(None)] * axis, slice(*edge))) for edge in edges]
-
-
-def _plain(value: Any) -> Any:
-    """Read integers that code has put in a constant tensor."""
-    return get_value(value).tolist() if xt.is_tensor(value) else value

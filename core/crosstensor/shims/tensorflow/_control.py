@@ -9,7 +9,7 @@ from crosstensor.shims.keras_backend import _control as keras
 from crosstensor.shims.keras_backend._inspection import get_value
 from crosstensor.shims.keras_backend._operands import tensor, together
 from crosstensor.shims.tensorflow._arranging import unstack
-from crosstensor.shims.tensorflow._creation import convert_to_tensor
+from crosstensor.shims.tensorflow._creation import cast, convert_to_tensor
 from crosstensor.shims.tensorflow._operation import operation
 
 # The functions that take a function are no operations: it has to get Arrays as they were given.
@@ -19,7 +19,7 @@ def cond(
     pred: Tensor, true_fn: Callable[[], Any], false_fn: Callable[[], Any], name: str | None = None
 ) -> Any:
     """Call one of two functions. If `pred` is not known until run time, both are computed."""
-    known = pred if isinstance(pred, bool) else xt.constant_value(pred)
+    known = pred if isinstance(pred, int) else xt.constant_value(pred)
     if known is not None:
         return true_fn() if known else false_fn()
     return xt.tree.map(lambda x, y: keras.switch(xt.unwrap(pred), x, y), true_fn(), false_fn())
@@ -55,7 +55,11 @@ def map_fn(
         slices = [type(elems)(row) for row in zip(*map(unstack, elems), strict=True)]
     else:
         slices = unstack(elems)
-    return xt.tree.map(lambda *parts: xt.stack(together(*parts)), *map(fn, slices))
+    if not slices:
+        raise xt.ShapeError("map_fn has no slice from which to learn its result; give at least one")
+    stacked = xt.tree.map(lambda *parts: xt.stack(together(*parts)), *map(fn, slices))
+    declared = dtype or fn_output_signature
+    return cast(stacked, declared) if isinstance(declared, (str, xt.DType)) else stacked
 
 
 @operation

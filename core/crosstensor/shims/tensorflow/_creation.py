@@ -1,17 +1,24 @@
-"""Functions that make or cast a tensor. Python's floats give float32, and its ints int32."""
+"""Functions that make or cast a tensor. Python's floats give float32, and small ints int32."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 import crosstensor as xt
 from crosstensor._base.typing import Dimension, DTypeLike, Tensor
+from crosstensor._transfer.targets import read_dtype
+from crosstensor.shims._arithmetic import in_dtype, is_integral
+from crosstensor.shims._axes import known_ints, leading
 from crosstensor.shims._axes import rank as count_axes
+from crosstensor.shims._counting import count_up, python_dtype
 from crosstensor.shims.keras_backend import _creation as keras
 from crosstensor.shims.keras_backend import _inspection
 from crosstensor.shims.keras_backend._dimensions import as_shape
-from crosstensor.shims.keras_backend._operands import tensor
+from crosstensor.shims.keras_backend._operands import tensor, together
 from crosstensor.shims.tensorflow._operation import operation
+from crosstensor.shims.tensorflow._widths import in_widest
 
 Shape = Sequence[Dimension]
 
@@ -31,7 +38,23 @@ def constant(value: Any, dtype: DTypeLike = None, shape: Shape | None = None) ->
 @operation
 def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
     """Convert a tensor to another dtype. Its backend's widest stands for int64 and float64."""
-    return xt.unwrap(xt.Array(tensor(x)).astype(dtype, copy=False))
+    wanted = read_dtype(dtype)
+    if wanted is None:
+        raise TypeError("cast needs a dtype; give one, such as tf.float32")
+    if _has_long_ints(x):  # NumPy has int64, which the backend may lack.
+        x = xt.astype(np.array(x, np.int64), wanted)
+    x = tensor(x)
+    is_complex = xt.dtype(x).kind == "complex"
+    return in_widest(xt.real(x) if is_complex and wanted.kind != "complex" else x, wanted)
+
+
+def _has_long_ints(value: Any) -> bool:
+    """Tell whether Python's data are integers, of which one needs more than 32 bits."""
+    if not isinstance(value, (int, list, tuple)):
+        return False
+    numbers = xt.tree.leaves(value)
+    are_ints = all([type(n) is int for n in numbers])
+    return are_ints and any([python_dtype(n) is xt.int64 for n in numbers])
 
 
 @operation
@@ -80,7 +103,7 @@ def eye(
 ) -> Tensor:
     """Make an identity matrix, or a batch of them."""
     matrix = xt.eye(num_rows, num_columns, dtype=dtype)
-    return matrix if batch_shape is None else xt.tile(matrix, (*batch_shape, 1, 1))
+    return matrix if batch_shape is None else xt.tile(matrix, (*known_ints(batch_shape), 1, 1))
 
 
 @operation
@@ -88,14 +111,20 @@ def range(
     start: Dimension, limit: Dimension = None, delta: Dimension = 1, dtype: DTypeLike = None
 ) -> Tensor:
     """Count from `start` towards `limit`, or from 0 to a lone `start`."""
-    counted = keras.arange(start, limit, delta)
-    return counted if dtype is None else cast(counted, dtype)
+    return count_up(start, limit, delta, dtype)
 
 
 @operation
-def linspace(start: float, stop: float, num: int) -> Tensor:
-    """Make `num` floats at even steps from `start` to `stop`."""
-    return xt.linspace(start, stop, num, dtype=xt.float32)
+def linspace(start: Tensor, stop: Tensor, num: int) -> Tensor:
+    """Make `num` floats at even steps from `start` to `stop`, along a new first axis."""
+    start, stop = together(start, stop)
+    if is_integral(start):
+        start = in_widest(start, xt.float64)
+    stop = in_dtype(stop, xt.dtype(start))
+    shares = xt.linspace(0, 1, known_ints(num), dtype=xt.dtype(start), like=start)
+    gap = xt.subtract(stop, start)
+    shares = leading(shares, count_axes(gap) + 1)
+    return xt.where(xt.equal(shares, 1), stop, xt.add(start, xt.multiply(shares, gap)))
 
 
 @operation

@@ -1,19 +1,24 @@
-"""Functions of each element. Those that Keras passes on unchanged are Keras's."""
+"""Functions of each element. Those that Keras passes on unchanged are Keras's.
+
+On a backend without int64 an int32 tensor may stand for one, so arithmetic refuses to wrap there.
+"""
 
 import functools
 from collections.abc import Sequence
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
-from crosstensor.shims._arithmetic import in_dtype, is_integral
+from crosstensor._functions.narrowed import exactly
+from crosstensor._runtime.owners import adapter_of
+from crosstensor.shims._arithmetic import is_integral
 from crosstensor.shims.keras_backend import _elementwise as keras
 from crosstensor.shims.keras_backend._operands import pair, tensor, together
 from crosstensor.shims.tensorflow._operation import operation
+from crosstensor.shims.tensorflow._widths import in_widest
 
 abs = operation(keras.abs)
 sign = operation(keras.sign)
 round = operation(keras.round)
-square = operation(keras.square)
 exp = operation(keras.exp)
 log = operation(keras.log)
 sin = operation(keras.sin)
@@ -26,6 +31,12 @@ greater = operation(keras.greater)
 greater_equal = operation(keras.greater_equal)
 less = operation(keras.less)
 less_equal = operation(keras.less_equal)
+
+
+@operation
+def square(x: Tensor) -> Tensor:
+    """Multiply each element by itself."""
+    return exactly(xt.square, tensor(x))
 
 
 @operation
@@ -151,43 +162,65 @@ def logical_not(x: Tensor) -> Tensor:
 @operation
 def add(x: Tensor, y: Tensor) -> Tensor:
     """Return `x + y`."""
-    return xt.add(*pair(x, y))
+    return exactly(xt.add, *pair(x, y))
 
 
 @operation
 def subtract(x: Tensor, y: Tensor) -> Tensor:
     """Return `x - y`."""
-    return xt.subtract(*pair(x, y))
+    return exactly(xt.subtract, *pair(x, y))
 
 
 @operation
 def multiply(x: Tensor, y: Tensor) -> Tensor:
     """Return `x * y`."""
-    return xt.multiply(*pair(x, y))
+    return exactly(xt.multiply, *pair(x, y))
 
 
 @operation
 def pow(x: Tensor, y: Tensor) -> Tensor:
     """Return `x ** y`."""
-    return xt.pow(*pair(x, y))
+    return exactly(xt.pow, *pair(x, y))
 
 
 @operation
 def floordiv(x: Tensor, y: Tensor) -> Tensor:
-    """Return `x // y`."""
-    return xt.floor_divide(*pair(x, y))
+    """Return `x // y`. For floats that is the floor of the rounded quotient: 10 for 1 and 0.1."""
+    x, y = together(x, y)
+    if not _are_integers(x, y):
+        return xt.floor(xt.divide(x, y))
+    _check_divisor(y)
+    return xt.floor_divide(x, y)
 
 
 @operation
 def floormod(x: Tensor, y: Tensor) -> Tensor:
     """Return `x % y`, which has the sign of `y`."""
-    return xt.remainder(*pair(x, y))
+    x, y = together(x, y)
+    if _are_integers(x, y):
+        _check_divisor(y)
+    return xt.remainder(x, y)
+
+
+def _are_integers(x: Tensor, y: Tensor) -> bool:
+    # What is no tensor here is a length that a compiler has left free.
+    return all([not xt.is_tensor(each) or is_integral(each) for each in (x, y)])
+
+
+def _check_divisor(y: Tensor) -> None:
+    if not xt.is_tensor(y):
+        return
+    error = ZeroDivisionError("an integer is divided by zero; give another divisor, or floats")
+    adapter_of(y).functions.refuse_if(xt.equal(y, 0), error)
 
 
 @operation
 def squared_difference(x: Tensor, y: Tensor) -> Tensor:
-    """Return `(x - y) ** 2`."""
-    return xt.square(xt.subtract(*pair(x, y)))
+    """Return `(x - y) ** 2`, or for complex numbers the square of the difference's magnitude."""
+    difference = exactly(xt.subtract, *pair(x, y))
+    if xt.dtype(difference).kind == "complex":
+        return xt.multiply(xt.conj(difference), difference)
+    return exactly(xt.square, difference)
 
 
 @operation
@@ -204,17 +237,21 @@ def logical_or(x: Tensor, y: Tensor) -> Tensor:
 
 @operation
 def divide(x: Tensor, y: Tensor) -> Tensor:
-    """Return `x / y`. Integers give float64, or the widest float of a backend that lacks it."""
+    """Return `x / y`. Integers give float32, or from 32 bits on the backend's widest float."""
+    return xt.divide(*_divisible(x, y))
+
+
+def _divisible(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     x, y = together(x, y)
     if is_integral(x):
-        x = in_dtype(x, xt.result_type(x, xt.float64))
-    return xt.divide(x, y)
+        x = in_widest(x, xt.float32 if xt.dtype(x).bits < 32 else xt.float64)
+    return x, y
 
 
 @operation
 def divide_no_nan(x: Tensor, y: Tensor) -> Tensor:
     """Return `x / y`, and 0 where `y` is 0."""
-    x, y = together(x, y)
+    x, y = _divisible(x, y)
     is_zero = xt.equal(y, 0)
     return xt.where(is_zero, 0, xt.divide(x, xt.where(is_zero, 1, y)))
 
@@ -228,7 +265,7 @@ def atan2(y: Tensor, x: Tensor) -> Tensor:
 @operation
 def add_n(inputs: Sequence[Tensor]) -> Tensor:
     """Add some tensors."""
-    return functools.reduce(xt.add, together(*inputs))
+    return functools.reduce(functools.partial(exactly, xt.add), together(*inputs))
 
 
 @operation

@@ -2,13 +2,15 @@
 
 import builtins
 from collections.abc import Sequence
+from itertools import pairwise
 
 import crosstensor as xt
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Dimension, DTypeLike, Tensor
+from crosstensor._runtime.owners import adapter_of
 from crosstensor.shims._arithmetic import in_int64
-from crosstensor.shims._axes import flat, leading, rank
-from crosstensor.shims._indices import one_hot_mask, strictly
+from crosstensor.shims._axes import flat, known_ints, leading, rank
+from crosstensor.shims._indices import as_indices, one_hot_mask, strictly
 from crosstensor.shims.keras_backend._operands import tensor as as_tensor
 from crosstensor.shims.keras_backend._operands import together
 from crosstensor.shims.tensorflow._operation import operation
@@ -29,16 +31,40 @@ def where(condition: Tensor, x: Tensor = None, y: Tensor = None) -> Tensor:
 @operation
 def slice(input_: Tensor, begin: Sequence[Dimension], size: Sequence[Dimension]) -> Tensor:
     """Cut out a block. A size of -1 takes the rest of an axis."""
-    x, spans = as_tensor(input_), []
-    for length, start, count in zip(xt.shape(x), begin, size, strict=True):
-        stop = length if type(count) is int and count == -1 else start + count
-        if {type(length), type(start), type(stop)} == {int} and not 0 <= start <= stop <= length:
+    x = as_tensor(input_)
+    starts = known_ints(begin)
+    counts = known_ints(size)
+    if not rank(x) == len(starts) == len(counts):
+        raise xt.ShapeError(f"a tensor of rank {rank(x)} needs as many starts and sizes; give them")
+    spans = []
+    for axis, (length, start, count) in enumerate(zip(xt.shape(x), starts, counts, strict=True)):
+        if xt.is_tensor(count):
+            stop = xt.where(xt.equal(count, -1), length, xt.add(start, count))
+        else:
+            stop = length if type(count) is int and count == -1 else start + count
+        _check_span(length, start, stop)
+        if xt.is_tensor(start) and type(count) is int and count >= 0:
+            # A compiler may not know where the block lies, but it knows how long it is.
+            places = xt.add(xt.arange(count, dtype=xt.dtype(start), like=x), start)
+            x = xt.take(x, places, axis=axis)
+            spans.append(builtins.slice(None))
+        else:
+            spans.append(builtins.slice(start, stop))
+    return xt.getitem(x, tuple(spans))
+
+
+def _check_span(length: Dimension, start: Dimension, stop: Dimension) -> None:
+    edges = [0, start, stop, length]
+    error = xt.ShapeError("a block reaches outside the tensor; give one that lies inside")
+    for low, high in pairwise(edges):
+        if xt.is_tensor(low) or xt.is_tensor(high):
+            is_reversed = xt.greater(low, high)
+            adapter_of(is_reversed).functions.refuse_if(is_reversed, error)
+        elif type(low) is int and type(high) is int and low > high:
             raise xt.ShapeError(
-                f"an axis of length {length} has no {count} elements from {start} on; "
+                f"an axis of length {length} has no elements from {start} to {stop}; "
                 "give a block that lies inside"
             )
-        spans.append(builtins.slice(start, stop))
-    return xt.getitem(x, tuple(spans))
 
 
 @operation
@@ -49,13 +75,19 @@ def gather(
     axis: int | None = None,
     batch_dims: int = 0,
 ) -> Tensor:
-    """Take slices along an axis, by default the first after those that `indices` shares."""
+    """Take slices along an axis, by default `batch_dims`: so many first axes are shared."""
     x = as_tensor(params)
     indices = as_tensor(indices, x)
     shared = batch_dims + rank(indices) if batch_dims < 0 else batch_dims
-    axis = normalize_axis(shared if axis is None else axis, rank(x))
-    if not shared:
+    named = batch_dims if axis is None else known_ints(axis)
+    axis = normalize_axis(named, rank(x))
+    if not shared or named == 0:  # TensorFlow ignores `batch_dims` along axis 0.
         return strictly(xt.take, x, indices, axis)
+    if not 0 <= shared <= min(axis, rank(indices)):
+        raise xt.ShapeError(
+            f"batch_dims is {batch_dims}; give at most the axis, and the rank of the indices"
+        )
+    xt.static_shape(x)[:shared].merge(xt.static_shape(indices)[:shared])
     dims, picks = xt.shape(x), xt.shape(indices)
     lined = leading(xt.reshape(indices, (*picks[:shared], *[1] * (axis - shared), -1)), len(dims))
     taken = strictly(xt.take_along_axis, x, lined, axis)
@@ -66,11 +98,15 @@ def gather(
 def gather_nd(params: Tensor, indices: Tensor) -> Tensor:
     """Take the elements or slices whose leading indices lie along the last axis of `indices`."""
     x = as_tensor(params)
+    indices = as_tensor(indices, x)
+    *batch, depth = xt.shape(indices)
+    if depth > rank(x):
+        raise xt.ShapeError(f"an index has {depth} entries for {rank(x)} axes; give fewer")
+    if depth == 0:
+        return xt.broadcast_to(x, (*batch, *xt.shape(x)))
     places = [
         xt.where(xt.less(each, 0), length, each)
-        for each, length in zip(
-            xt.unstack(as_tensor(indices, x), axis=-1), xt.shape(x), strict=False
-        )
+        for each, length in zip(xt.unstack(as_indices(indices), axis=-1), xt.shape(x), strict=False)
     ]
     return xt.getitem(x, tuple(places))
 
@@ -108,5 +144,15 @@ def one_hot(
 def sequence_mask(lengths: Tensor, maxlen: Dimension = None, dtype: DTypeLike = "bool") -> Tensor:
     """Mark the first so many places along a new last axis, by default as long as the longest."""
     lengths = as_tensor(lengths)
-    places = xt.arange(xt.max(lengths) if maxlen is None else maxlen, like=lengths)
+    if maxlen is None:
+        maxlen = 0 if 0 in xt.static_shape(lengths) else xt.max(lengths)
+    # The lengths take the dtype of `maxlen`, so an integer one cuts off their fractions.
+    is_whole = not isinstance(maxlen, float) and not (xt.is_tensor(maxlen) and _is_float(maxlen))
+    if is_whole and _is_float(lengths):
+        lengths = xt.trunc(lengths)
+    places = xt.arange(maxlen, like=lengths)
     return xt.astype(xt.less(places, xt.expand_dims(lengths, -1)), dtype)
+
+
+def _is_float(x: Tensor) -> bool:
+    return xt.dtype(x).kind == "float"

@@ -4,6 +4,8 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor._functions.narrowed import exactly
+from crosstensor.shims._arithmetic import in_dtype, is_integral
 from crosstensor.shims._axes import Ints, as_tuple
 from crosstensor.shims.keras_backend import _activations as keras
 from crosstensor.shims.keras_backend._operands import tensor as as_tensor
@@ -17,20 +19,20 @@ def matmul(a: Tensor, b: Tensor, transpose_a: bool = False, transpose_b: bool = 
     """Multiply matrices, or batches of them."""
     a, b = together(a, b)
     a = xt.matrix_transpose(a) if transpose_a else a
-    return xt.matmul(a, xt.matrix_transpose(b) if transpose_b else b)
+    return exactly(xt.matmul, a, xt.matrix_transpose(b) if transpose_b else b)
 
 
 @operation
 def tensordot(a: Tensor, b: Tensor, axes: Any) -> Tensor:
     """Contract so many last axes of `a` with the first of `b`, or some named axes of each."""
     named = axes if isinstance(axes, int) else (as_tuple(axes[0]), as_tuple(axes[1]))
-    return xt.tensordot(*together(a, b), axes=named)
+    return exactly(xt.tensordot, *together(a, b), axes=named)
 
 
 @operation
 def einsum(equation: str, *inputs: Tensor) -> Tensor:
     """Sum products in Einstein's notation."""
-    return xt.einsum(equation, *together(*inputs))
+    return exactly(xt.einsum, equation, *together(*inputs))
 
 
 @operation
@@ -38,7 +40,13 @@ def norm(
     tensor: Tensor, ord: Any = "euclidean", axis: Ints | None = None, keepdims: bool = False
 ) -> Tensor:
     """Return the norm of vectors along an axis, of matrices along two, or of all elements."""
-    x, axes, is_plain = as_tensor(tensor), read_axes(axis), ord in ("euclidean", "fro")
+    x = as_tensor(tensor)
+    norms = _norms(x, ord, read_axes(axis), keepdims)
+    return in_dtype(norms, xt.dtype(x)) if xt.dtype(x).kind == "complex" else norms
+
+
+def _norms(x: Tensor, ord: Any, axes: tuple[int, ...] | None, keepdims: bool) -> Tensor:
+    is_plain = ord in ("euclidean", "fro")
     if is_plain or axes is None or len(axes) == 1:
         return xt.linalg.vector_norm(
             x, axis=axes, keepdims=bool(keepdims), ord=2 if is_plain else ord
@@ -51,7 +59,11 @@ def norm(
 @operation
 def l2_normalize(x: Tensor, axis: Ints | None = None, epsilon: float = 1e-12) -> Tensor:
     """Divide by the norm over some axes, by default all, or by `sqrt(epsilon)` if that is more."""
-    return keras.normalised(as_tensor(x), axis, epsilon)
+    x = as_tensor(x)
+    if xt.dtype(x).kind == "complex":
+        squares = xt.sum(xt.square(xt.abs(x)), axis=read_axes(axis), keepdims=True)
+        return xt.divide(x, xt.sqrt(xt.maximum(squares, epsilon)))
+    return keras.normalised(in_dtype(x, xt.float32) if is_integral(x) else x, axis, epsilon)
 
 
 @operation

@@ -7,9 +7,10 @@ import crosstensor as xt
 from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.options import choice
 from crosstensor.shims._arithmetic import in_dtype, in_int64
-from crosstensor.shims._axes import Ints
+from crosstensor.shims._axes import Ints, known_ints
 from crosstensor.shims.keras_backend import _reductions as keras
 from crosstensor.shims.keras_backend._operands import tensor
+from crosstensor.shims.tensorflow._creation import cast
 from crosstensor.shims.tensorflow._operation import operation
 
 
@@ -136,12 +137,12 @@ def argsort(
 @operation
 def top_k(input: Tensor, k: int = 1, sorted: bool = True) -> TopK:
     """Return the `k` greatest elements along the last axis, and their int32 indices."""
-    values, indices = xt.top_k(tensor(input), int(k))
+    values, indices = xt.top_k(tensor(input), int(known_ints(k)))
     return TopK(values, in_dtype(indices, xt.int32))
 
 
 def _counted_in(x: Tensor, dtype: DTypeLike) -> Tensor:
-    return in_int64(x) if dtype is None else xt.astype(x, dtype)
+    return in_int64(x) if dtype is None else cast(x, dtype)
 
 
 def _descends(direction: str) -> bool:

@@ -1,0 +1,103 @@
+"""TensorFlow's `range`, which is also Keras's `arange`.
+
+Its bounds are brought to one dtype first, and the length is worked out in that dtype. So rounding
+decides it: from 1 to 1.3 by 0.1 there are three elements in float32, and four in float64.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+import crosstensor as xt
+from crosstensor._base.compilers import run_while_compiling
+from crosstensor._base.typing import DTypeLike, Tensor
+from crosstensor._calls.overflow import too_narrow
+from crosstensor._functions.creation import creator
+from crosstensor._transfer.targets import read_dtype
+
+_PRECEDENCE = (xt.float64, xt.float32, xt.bfloat16, xt.float16, xt.int64)
+
+
+def python_dtype(number: complex) -> xt.DType:
+    """Return the dtype that TensorFlow gives a Python number."""
+    if isinstance(number, bool):
+        return xt.bool
+    if isinstance(number, int):
+        return xt.int32 if -(2**31) <= number < 2**31 else xt.int64
+    return xt.float32 if isinstance(number, float) else xt.complex128
+
+
+def count_up(start: Any, limit: Any, delta: Any, dtype: DTypeLike) -> Tensor:
+    """Count from `start` towards `limit`, or from 0 to a lone `start`."""
+    bounds = [0, start, delta] if limit is None else [start, limit, delta]
+    like = next((x for x in bounds if xt.is_tensor(x) and not _is_host(x)), None)
+    wanted = read_dtype(dtype)
+    if wanted is None:
+        found = [_dtype_of(x) for x in bounds]
+        wanted = next((each for each in _PRECEDENCE if each in found), xt.int32)
+        bounds = [_rounded(x, "float32") if type(x) is float else x for x in bounds]
+    bounds = [_number(x) for x in bounds]
+    adapter = creator(like)
+    held = adapter.inventory.nearest(wanted)
+
+    if wanted.kind == "float":
+        return _floats(bounds, wanted, held, like)
+    if any([type(x) is float for x in bounds]):
+        raise TypeError(f"a range of {wanted.name} has whole bounds; give those, or a float dtype")
+    try:
+        return xt.arange(*bounds, dtype=held, like=like)
+    except OverflowError:
+        if held is wanted:
+            raise
+        raise too_narrow(adapter, "an element of range", held) from None
+
+
+def _is_host(x: Any) -> bool:
+    return isinstance(x, (np.ndarray, np.generic))
+
+
+def _dtype_of(bound: Any) -> xt.DType:
+    if xt.is_tensor(bound):
+        return xt.dtype(bound)
+    # What is neither is a length that a compiler has left free.
+    return python_dtype(bound) if type(bound) in (int, float) else xt.int32
+
+
+def _number(bound: Any) -> Any:
+    """Return a bound as a Python number, if its value is known. TensorFlow gives it no gradient."""
+    known = xt.constant_value(xt.stop_gradient(bound)) if xt.is_tensor(bound) else None
+    return bound if known is None else known.item()
+
+
+def _floats(bounds: list[Any], wanted: xt.DType, held: xt.DType, like: Tensor) -> Tensor:
+    if like is not None and any([xt.is_tensor(x) for x in bounds]):
+        start, limit, delta = [
+            xt.stop_gradient(xt.asarray(x, dtype=held, like=like)) for x in bounds
+        ]
+        length = xt.astype(xt.ceil(xt.divide(xt.subtract(limit, start), delta)), xt.int32)
+    elif all([type(x) in (int, float) for x in bounds]):
+        precision = "float32" if wanted is xt.bfloat16 else wanted.name
+        start, limit, delta = [_rounded(x, precision) for x in bounds]
+        length = _length(start, limit, delta, precision)
+    else:
+        return xt.arange(*bounds, dtype=held, like=like)
+    return xt.add(xt.multiply(xt.arange(length, dtype=held, like=like), delta), start)
+
+
+@run_while_compiling
+def _rounded(number: float, precision: str) -> float:
+    return float(np.array(number, precision))
+
+
+@run_while_compiling
+def _length(start: float, limit: float, delta: float, precision: str) -> int:
+    if delta == 0 or not math.isfinite(limit - start + delta):
+        raise ValueError(
+            f"there is no range from {start} to {limit} by {delta}; give finite bounds, and a step "
+            "that is not zero"
+        )
+    first, end, step = np.array([start, limit, delta], precision)
+    return max(math.ceil((end - first) / step), 0)
