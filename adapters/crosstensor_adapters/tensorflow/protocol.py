@@ -16,6 +16,7 @@ from crosstensor_adapters.tensorflow.inventory import (
     staying_with,
 )
 from crosstensor_adapters.tensorflow.layers import TensorFlowLayers
+from crosstensor_adapters.tensorflow.models import TensorFlowModels
 from crosstensor_adapters.tensorflow.sparse import TensorFlowSparse
 from crosstensor_adapters.tensorflow.tracing import TensorFlowTracing
 from crosstensor_adapters.tensorflow.transforms import TensorFlowTransforms
@@ -32,6 +33,7 @@ class TensorFlowAdapter(Adapter):
         self.functions = TensorFlowFunctions(self)
         self.exchange = TensorFlowExchange(self)
         self.sparse = TensorFlowSparse(self)
+        self.models = TensorFlowModels(self)
         self.layers = TensorFlowLayers(self)
         self.transforms = TensorFlowTransforms(self)
         self.tracing = TensorFlowTracing(self)

@@ -47,7 +47,11 @@ def is_given_as_tensor(x: object) -> bool:
 
 def fitted(value: Any, dtype: DType) -> Any:
     """Return a number as the plain Python type that `dtype` holds, refusing an int too large."""
-    if type(value) is not float and owner_of_dimension(value) is not None:
+    owner = None if type(value) is float else owner_of_dimension(value)
+    if owner is not None:
+        if dtype.kind in INTEGRAL and dtype.bits < 64 and owner.functions.carries_checks():
+            # Under xt.jit it may be any int. The compiler guards on this comparison.
+            check_range(value, value, dtype)
         return value
     if dtype.kind == "float":
         return _rounded(float(value), dtype.name)
