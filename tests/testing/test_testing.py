@@ -187,3 +187,13 @@ def test_compare_finds_a_function_that_gives_another_result_under_jit():
 def test_compare_refuses_a_check_that_it_lacks():
     with pytest.raises(ValueError, match="did you mean 'gradients'"):
         compare(xt.exp, np.ones(1), checks="gradient")
+
+
+@pytest.mark.needs("torch")
+def test_assert_close_may_look_at_a_tensor_that_is_being_differentiated():
+    def checked_square(x):
+        xt.testing.assert_close(x, 3.0)
+        return x * x
+
+    with xt.use("torch"):
+        assert xt.grad(checked_square)(3.0) == 6

@@ -13,6 +13,7 @@ from crosstensor._functions import asarray
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.selection import use
 from crosstensor._transfer.densify import to_dense
+from crosstensor._transforms import stop_gradient
 from crosstensor._trees.containers import children
 from crosstensor._trees.trees import flatten
 
@@ -115,6 +116,9 @@ def _tensor_differences(actual: Any, expected: Any, tolerance: Tolerance) -> Ite
 
 
 def _host_values(x: Any) -> HostArray:
+    owner = find_adapter(x)
+    if owner is not None and not owner.is_sparse(x) and owner.tracing.carries_gradient(x):
+        x = stop_gradient(x)  # A comparison has no gradient to lose.
     with use("numpy"):
         dense = to_dense(asarray(x))
     return adapter_of(dense).to_numpy(dense)

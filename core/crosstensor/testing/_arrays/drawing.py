@@ -10,7 +10,7 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.typing import HostArray
 from crosstensor.capabilities import Inventory
-from crosstensor.testing._arrays.forms import FILLS, VIEWS, Table
+from crosstensor.testing._arrays.forms import FILLS, SCATTERS, VIEWS, Table
 from crosstensor.testing._arrays.gaps import DTYPES, INPUT_SHAPES, SHAPES, Gaps, Stock
 from crosstensor.testing._arrays.releases import IS_NUMPY_1, has_changed
 from crosstensor.testing._arrays.script import Line, Variables, variables_in
@@ -76,6 +76,8 @@ class Drawer:
         code = _CHOICE.sub(lambda found: stock.pick(*found[1].split("|")), code)
         has_out = _OUT in code and isinstance(stock[subject], np.ndarray)
         code = _GAP.sub(lambda found: getattr(gaps, found[1])(), code.replace(_OUT, ""))
+        if table is SCATTERS and not stock[subject].flags.writeable:
+            return None  # NumPy forgets to ask, and writes.
         operands = {name: stock[name].copy() for name in variables_in(code)}
         if has_changed(code) or not _is_fair(table, list(operands.values())):
             return None

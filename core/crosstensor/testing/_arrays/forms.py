@@ -62,9 +62,9 @@ VIEWS = Table(
     np.unstack({x}, axis?={axis})
     np.einsum("{...|...ij->...ji|ii->i|i...->...i}", {x})
     np.lib.stride_tricks.sliding_window_view({x}, 2, axis={axis})
-    np.{asarray|asanyarray|ascontiguousarray|array}({x}, dtype?={dtype}, like={x})
+    np.{asarray|asanyarray|ascontiguousarray|array}({x}, dtype?={dtype}, like={vector})
     np.diff({x}, 0)
-    np.meshgrid({x}, {vector}, copy?=False, indexing?="ij", sparse?=True)[0][...]
+    np.meshgrid({x}, {vector}, indexing?="ij", sparse?=True)[0][...]
     """,
     Precision.EXACT,
     kinds="biufc",
@@ -83,8 +83,8 @@ WRITES = Table(
     {x}.flat[{flat_index}] = {number}
     {x}.fill({number})
     np.copyto({x}, {operand}, where?={mask})
-    np.fill_diagonal({x}, {number}, wrap?=True)
-    np.put({x}, {positions}, {number}, mode?={mode})
+    np.fill_diagonal({x}, {number})
+    np.put({x}, {positions}, {number})
     np.put_along_axis({x}, np.argmax({mask}, axis=0)[None], {number}, 0)
     np.putmask({x}, {mask}, {number})
     """,
@@ -99,7 +99,6 @@ UPDATES = Table(
     {x} {+|-|*}= {same}
     {x}[{basic}] {+|-|*}= {fitting}
     {x}[{advanced}] += {fitting}
-    np.{add|subtract}.at({x}, {indices}, {number})
     np.{add|multiply|maximum}({x}, {operand}, out={x}, where?={mask})
     np.negative({same}, out={x})
     """,
@@ -121,6 +120,10 @@ OTHER_UPDATES = Table(
     writes=True,
 )
 
+SCATTERS = Table(
+    "np.{add|subtract}.at({x}, {indices}, {count})", Precision.POINTWISE, kinds="iuf", writes=True
+)
+
 FILLS = Table("{x}[...] = {count}", Precision.EXACT, kinds="biufc", writes=True)
 
 REARRANGEMENTS = Table(
@@ -129,7 +132,7 @@ REARRANGEMENTS = Table(
     {x}[{advanced}]
     {x}.take({indices}, axis?={axis})
     {x}.repeat({count}, axis?={axis})
-    np.take({x}, {indices}, axis?={axis}, mode?={mode}, out?={out})
+    np.take({x}, {indices}, axis?={axis}, out?={out})
     np.take_along_axis({x}, np.argsort({mask}, axis=-1, kind="stable"), -1)
     np.{concatenate|stack}([{x}, {like}], axis?={axis}, out?={out})
     np.concatenate([{x}, {array}], axis={None|0}, dtype?={dtype})
@@ -165,8 +168,8 @@ SELECTIONS = Table(
     {x}.{argmax|argmin}(axis={axis})
     np.{max|min|amax|nanmax|nanmin|any|all}({x}, axis?={axes}, keepdims?=True, out?={out})
     np.{max|min}({x}, axis?={axis}, initial={count}, where?={mask})
-    np.{any|all}({x}, axis?={axis}, where={mask})
-    np.{argmax|argmin|nanargmax|nanargmin}({x}, axis?={axis}, keepdims?=True)
+    np.{argmax|argmin}({x}, axis?={axis}, keepdims?=True)
+    np.{nanargmax|nanargmin}({x}, axis?={axis})
     np.count_nonzero({x}, axis?={axes}, keepdims?=True)
     np.{nonzero|where|argwhere|flatnonzero}({x})
     np.sort({x}, axis?={axis_or_none})
@@ -181,10 +184,10 @@ SELECTIONS = Table(
     np.isin({x}, {operand}, invert?=True)
     np.extract({mask}, {x})
     np.compress([True, False, True], {x}, axis?={axis})
-    np.choose({x}, [{like}, {count}, {count}], mode?={mode})
+    np.choose({x}, [{like}, {count}, {count}])
     np.trim_zeros({x}, trim?="{f|b}")
-    np.unravel_index({x}, {(2, 3)|(20, 20)}, order?={order})
-    np.ravel_multi_index(({x}, {same}), {(4, 4)|(250, 250)}, mode?={mode}, order?={order})
+    np.unravel_index({x}, {(2, 3)|(20, 20)})
+    np.ravel_multi_index(({x}, {same}), {(4, 4)|(250, 250)})
     np.{tril_indices_from|triu_indices_from|diag_indices_from}({x})
     np.bincount({x} % 8, minlength?=6)
     np.{isnan|isinf|isfinite|isposinf|isneginf|isreal|iscomplex|logical_not}({x})
@@ -252,22 +255,23 @@ QUOTIENTS = Table(
 STATISTICS = Table(
     """
     {x}.{sum|prod|mean|var|std}(axis={axes}, keepdims?=True)
-    {x}.{sum|prod|cumsum|cumprod}(axis={axis}, dtype?={dtype})
-    np.{sum|prod|nansum|nanprod}({x}, axis?={axes}, dtype?={dtype}, keepdims?=True, out?={out})
-    np.{sum|prod}({x}, axis?={axis}, initial?={count}, where={mask})
-    np.{mean|nanmean}({x}, axis?={axes}, dtype?={float_dtype}, keepdims?=True, out?={out})
-    np.{mean|var}({x}, axis?={axis}, where={mask})
+    {x}.{sum|prod|cumsum|cumprod}(axis={axis}, dtype?={total_dtype})
+    np.{sum|prod|nansum}({x}, axis?={axes}, dtype?={total_dtype}, keepdims?=True, out?={out})
+    np.{sum|prod|mean}({x}, axis?={axis}, where={mask})
+    np.mean({x}, axis?={axes}, dtype?={float_dtype}, keepdims?=True, out?={out})
+    np.{nanmean|nanprod}({x}, axis?={axes}, keepdims?=True)
     np.{var|std|nanvar|nanstd}({x}, axis?={axes}, ddof?=1, keepdims?=True)
-    np.{cumsum|cumprod|nancumsum|cumulative_sum}({x}, axis?={axis}, dtype?={dtype}, out?={out})
+    np.{cumsum|cumprod|cumulative_sum}({x}, axis?={axis}, dtype?={total_dtype}, out?={out})
+    np.nancumsum({x}, axis?={axis})
     np.{add|multiply}.reduce({x}, axis?={axes}, dtype?={dtype}, keepdims?=True, out?={out})
     np.{add|multiply}.accumulate({x}, axis?={axis}, dtype?={dtype})
     np.logaddexp.{reduce|accumulate}({x}, axis?={axis})
     np.{median|nanmedian}({x}, axis?={axes}, keepdims?=True)
     np.average({x}, axis?={axis}, weights?={weights}, returned?=True)
-    np.trace({x}, offset?={offset}, dtype?={dtype})
+    np.trace({x}, offset?={offset})
     np.bincount({x} % 8, weights={weights})
     np.histogram({x}, bins?={3|[0, 1, 2.5, 9]}, range?=(-1, 3), weights?={weights})
-    np.gradient({x}, axis?={axis}, edge_order?=2)
+    np.gradient({x}, axis?={axis})
     np.gradient({x}, {coordinates}, axis=-1)
     np.trapezoid({x}, dx?=0.5, axis?={axis})
     np.trapezoid({x}, {coordinates})
@@ -276,7 +280,8 @@ STATISTICS = Table(
     np.polyval({vector}, {x})
     np.polyder({x}.ravel(), m?={count})
     np.{dot|inner|matmul|vdot|vecdot}({x}, {like})
-    np.{dot|inner|matmul|cross}({x}, {vector})
+    np.{dot|inner|matmul}({x}, {vector})
+    np.cross(np.resize({x}, 3), {matrix})
     {x} @ {x}.T
     np.tensordot({x}, {like}.T, axes={0|1})
     np.einsum("{i...,i...->...|...i,...i->i}", {x}, {like})
@@ -290,22 +295,23 @@ STATISTICS = Table(
 
 ALGEBRA = Table(
     """
-    np.{quantile|nanquantile}({x}, {0.25|1|[0.5, 0.75]}, axis?={axis}, method?={method})
-    np.{percentile|nanpercentile}({x}, {25|[0, 50]}, axis?={axes}, keepdims?=True)
-    np.{cov|corrcoef}({x}, rowvar?=False)
-    np.cov({x}, {same}, bias?=True)
+    np.quantile({x}, {0.25|1|[0.5, 0.75]}, axis?={axis}, method?={method})
+    np.{nanquantile|percentile|nanpercentile}({x}, {0.5|[0, 0.75]}, axis?={axes}, keepdims?=True)
+    np.{cov|corrcoef}(np.atleast_1d({x}), rowvar?=False)
+    np.cov({x}.ravel(), {same}.ravel(), bias?=True)
     np.{sinc|unwrap}({x})
     np.polyfit({coordinates}, {x}.T, 1)
     np.{linspace|geomspace}({x}, 5, 3, endpoint?=False)
     np.linalg.{det|svdvals|eigvalsh|matrix_rank|matrix_norm}({x} % 16)
     np.linalg.{inv|cholesky|slogdet|cond}({matrix})
     np.linalg.pinv({matrix}, hermitian?=True)
-    np.linalg.{solve|lstsq}({matrix}, {x})
+    np.linalg.solve({matrix}, {x})
+    np.linalg.lstsq({matrix}, {x}, rcond=None)[{0|3}]
     np.linalg.matrix_power({x}, {count})
     np.linalg.multi_dot([{x}, {x}.T, {x}])
     np.linalg.norm({x}, {2|"nuc"|"fro"})
     np.fft.{fft|ifft|rfft|irfft|hfft|ihfft}({x}, n?=4, axis?={axis}, norm?="{ortho|forward}")
-    np.fft.{fft2|ifft2|rfft2|fftn|rfftn}({x})
+    np.fft.{fft2|ifft2|rfft2|fftn|rfftn}(np.atleast_1d({x}))
     np.fft.{fftshift|ifftshift}({x}, axes?={axis})
     """,
     Precision.OVERALL,
@@ -333,6 +339,7 @@ EAGER = (
     *[WRITES] * 4,
     *[UPDATES] * 3,
     *[OTHER_UPDATES] * 2,
+    SCATTERS,
     *[REARRANGEMENTS] * 4,
     *[SELECTIONS] * 5,
     *[FORMULAS] * 5,
@@ -343,5 +350,5 @@ EAGER = (
 )
 """The tables of a program, each as often as it is to be drawn."""
 
-TRACEABLE = (VIEWS, VIEWS, WRITES, UPDATES, REARRANGEMENTS)
+TRACEABLE = (*[VIEWS, WRITES] * 3, *[UPDATES, REARRANGEMENTS] * 2, SCATTERS)
 """The tables in which no shape depends on a value, and no compiler has room to round otherwise."""

@@ -179,14 +179,14 @@ class Gaps:
         names = [*self._stock.dtypes, "int64", "float64"]
         return repr(self._pick(*[name for name in names if _casts_safely(self._x, name)]))
 
+    def total_dtype(self) -> str:
+        return self.dtype().replace("bool", "float32")
+
     def float_dtype(self) -> str:
         return repr(self._pick("float32", "float64"))
 
     def order(self) -> str:
         return repr(self._pick("C", "F"))
-
-    def mode(self) -> str:
-        return repr(self._pick("raise", "wrap", "clip"))
 
     def method(self) -> str:
         return repr(self._pick("lower", "higher", "nearest", "midpoint"))

@@ -179,14 +179,12 @@ def _owner(x: Any) -> Any:
 def _is_beyond_the_manual(error: Exception, operands: Variables) -> bool:
     """Tell whether an error is for a call that NumPy takes, and the library does not offer.
 
-    Such are an option that it lacks, arithmetic on bools, and an axis of an array that has none.
+    Such are some arithmetic on bools, and an axis of an array that has none.
     """
     if isinstance(error, ShapeError):
         return any(x.ndim == 0 for x in operands.values())
-    if not isinstance(error, TypeError):
-        return False
     has_bools = any(x.dtype.kind == "b" for x in operands.values())
-    return "unexpected keyword argument" in str(error) or (has_bools and "bool" in str(error))
+    return isinstance(error, TypeError) and has_bools and "bool" in str(error)
 
 
 def _is_identical(x: HostArray, y: HostArray) -> bool:
