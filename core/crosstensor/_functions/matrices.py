@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INEXACT, DType
 from crosstensor._base.errors import Error, ShapeError
 from crosstensor._base.typing import Tensor
@@ -45,11 +46,18 @@ def _has_no_number(adapter: Adapter, x: Tensor) -> Tensor:
     return functions.any(is_wrong.tensor, None, False)
 
 
+def refuse_matrix_if(adapter: Adapter, is_wrong: Tensor, message: str) -> None:
+    """As `refuse_if`, with NumPy's error for a bad matrix."""
+    # A compiler that disguises NumPy cannot make its errors, and does not use them.
+    cls = ValueError if disguises_arrays() else np.linalg.LinAlgError
+    adapter.functions.refuse_if(is_wrong, cls(message))
+
+
 def check_finite(name: str, adapter: Adapter, x: Tensor) -> None:
     """Refuse a matrix that each LAPACK has its own way to fail on."""
     if not is_finite(adapter, x) and adapter.functions.can_check(x):
-        error = np.linalg.LinAlgError(f"{name} got a matrix with NaN or infinity; give finite ones")
-        adapter.functions.refuse_if(_has_no_number(adapter, x), error)
+        message = f"{name} got a matrix with NaN or infinity; give finite ones"
+        refuse_matrix_if(adapter, _has_no_number(adapter, x), message)
 
 
 def checked(
@@ -75,7 +83,7 @@ def checked(
         is_wrong = _has_no_number(adapter, result)
         if is_at_fault is not None:
             is_wrong = _and_then(adapter, is_wrong, is_at_fault)
-        functions.refuse_if(is_wrong, np.linalg.LinAlgError(message))
+        refuse_matrix_if(adapter, is_wrong, message)
     return result
 
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from typing import Generic, NamedTuple
 
-import numpy as np
-
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, real_part
 from crosstensor._base.errors import ShapeError
@@ -22,7 +20,7 @@ from crosstensor._calls.signatures import SHAPES
 from crosstensor._functions import statistical
 from crosstensor._functions.decompositions import eigh, svdvals
 from crosstensor._functions.elementwise.arithmetic import conj, multiply, real, subtract
-from crosstensor._functions.matrices import check_finite, matrices
+from crosstensor._functions.matrices import check_finite, matrices, refuse_matrix_if
 from crosstensor._functions.products import matmul
 from crosstensor._functions.searching import count_nonzero
 from crosstensor._functions.shaping import broadcast_to, common_dims
@@ -152,7 +150,7 @@ def _solve_triangular(
             is_diagonal = Term(functions, functions.identity_like(a)) != 0
             message = "this matrix has a zero on its diagonal; use xt.linalg.lstsq"
             is_wrong = is_diagonal & (Term(functions, a) == 0)
-            functions.refuse_if(is_wrong.tensor, np.linalg.LinAlgError(message))
+            refuse_matrix_if(adapter, is_wrong.tensor, message)
         return solved(a, b)
 
     return plan
@@ -215,7 +213,7 @@ def _sqrtm(call: Call, x: Operand) -> Plan:
         size, skew = greatest(abs(row)), greatest(abs(t.call("detach", given) - fixed))
         is_unfit = (greatest(-row) > size * slack) | (skew > size * max(slack, _MOST_SKEW))
         message = "this matrix has no Hermitian root; give one that is positive semidefinite"
-        functions.refuse_if(is_unfit.tensor, np.linalg.LinAlgError(message))
+        refuse_matrix_if(adapter, is_unfit.tensor, message)
         roots = t.sqrt(t.maximum(row, 0)).cast(working)
         root = term(matmul((term(vectors) * roots).tensor, inverse))
         sums = roots + term(functions.moveaxis(roots.tensor, -1, -2))
