@@ -5,6 +5,7 @@ from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor
 from crosstensor.shims import _arithmetic
 from crosstensor.shims._axes import Ints, flat, leading, rank
+from crosstensor.shims.keras_backend._elementwise import clip
 from crosstensor.shims.keras_backend._operands import tensor, together
 from crosstensor.shims.keras_backend._reductions import logsumexp, sum
 
@@ -22,7 +23,7 @@ def relu(
         return xt.nn.leaky_relu(x, alpha)
     above = xt.multiply(x, xt.greater(x, threshold)) if has_threshold else xt.nn.relu(x)
     if max_value is not None:
-        above = xt.clip(above, 0, max_value)
+        above = clip(above, 0, max_value)
     if not has_slope:
         return above
     return xt.subtract(above, xt.multiply(xt.nn.relu(xt.subtract(threshold, x)), alpha))

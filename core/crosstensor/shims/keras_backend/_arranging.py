@@ -66,7 +66,7 @@ def concatenate(tensors: Sequence[Tensor], axis: int = -1) -> Tensor:
 
 def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
     """Join tensors along a new axis."""
-    if axis in (0, -1) and all([type(item) is int for item in x]):
+    if axis in (0, -1) and all([type(item) is int and abs(item) < 2**31 for item in x]):
         return shape_vector(x)
     return xt.stack(together(*x), axis=axis)
 

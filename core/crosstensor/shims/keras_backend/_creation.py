@@ -8,7 +8,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.typing import Dimension, DTypeLike, Tensor
 from crosstensor._runtime.reads import check_read
-from crosstensor.shims._arithmetic import in_dtype
+from crosstensor.shims._counting import count_up
 from crosstensor.shims.keras_backend._dimensions import as_shape
 from crosstensor.shims.keras_backend._operands import tensor
 from crosstensor.shims.keras_backend._settings import floatx
@@ -83,8 +83,7 @@ def arange(
 
     The default dtype casts nothing, so floating bounds give float32.
     """
-    counted = xt.arange(start, stop, step)
-    counted = in_dtype(counted, xt.float32 if xt.dtype(counted).kind == "float" else xt.int32)
+    counted = count_up(start, stop, step, None)
     return counted if dtype == "int32" else cast(counted, dtype)
 
 

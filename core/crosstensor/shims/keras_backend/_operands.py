@@ -7,19 +7,39 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
-from crosstensor.shims._arithmetic import in_dtype
+from crosstensor._functions.creation import creator
+from crosstensor.shims._counting import python_dtype
 
-_NUMBERS = (bool, int, float)
+_NUMBERS = (bool, int, float, complex)
 _DATA = (*_NUMBERS, list, tuple, range, np.ndarray, np.generic)
-_DEFAULTS = {"bool": xt.bool, "int": xt.int32, "float": xt.float32}
+_PRECEDENCE = (xt.float32, xt.int64, xt.int32, xt.bool)
+_INTEGERS = ("int", "uint")
 
 
 def tensor(value: Any, like: Tensor = None) -> Tensor:
-    """Put data on the backend of `like`, or on the selected one. Python's are float32 and int32."""
+    """Put data on the backend of `like`, or on the selected one.
+
+    Python's floats become float32, and its ints int32 unless one of them needs int64.
+    """
     if not isinstance(value, _DATA):
         return value
-    made = xt.asarray(value, like=like)
-    return in_dtype(made, _DEFAULTS[xt.dtype(made).kind]) if _is_plain(value) else made
+    if not _is_plain(value):
+        return xt.asarray(value, like=like)
+    dtypes = _dtypes_in(value)
+    if xt.complex128 in dtypes:
+        return xt.asarray(value, dtype=creator(like).inventory.nearest(xt.complex128), like=like)
+    dtype = next((each for each in _PRECEDENCE if each in dtypes), xt.float32)
+    return xt.asarray(value, dtype=dtype, like=like)
+
+
+def _dtypes_in(value: Any) -> list[xt.DType]:
+    """List the dtypes that TensorFlow gives the numbers in some data, each once."""
+    if not isinstance(value, (list, tuple, range)):
+        return [python_dtype(value)]
+    found: list[xt.DType] = []
+    for item in value:
+        found += [dtype for dtype in _dtypes_in(item) if dtype not in found]
+    return found
 
 
 def together(*values: Any) -> list[Tensor]:
@@ -47,10 +67,21 @@ def _precedence(value: Any) -> int:
 def _beside(lead: Tensor, value: Any) -> Tensor:
     if not isinstance(value, _DATA):
         return value
-    made, dtype = xt.asarray(value, like=lead), xt.dtype(lead)
-    if dtype.kind in ("float", xt.dtype(made).kind):
-        return xt.asarray(value, dtype=dtype, like=lead) if xt.dtype(made) is not dtype else made
+    dtype = xt.dtype(lead)
+    if _is_plain(value):
+        kinds = [each.kind for each in _dtypes_in(value)]
+    else:
+        kinds = [xt.dtype(xt.asarray(value, like=lead)).kind]
+    if all([_takes(dtype.kind, kind) for kind in kinds]):
+        return xt.asarray(value, dtype=dtype, like=lead)
     return tensor(value, lead)
+
+
+def _takes(kind: str, other: str) -> bool:
+    """Tell whether data of another kind of dtype are converted to one kind."""
+    if kind in _INTEGERS:
+        return other in _INTEGERS
+    return kind in (other, "complex") or (kind == "float" and other != "complex")
 
 
 def _is_plain(value: Any) -> bool:

@@ -71,12 +71,21 @@ def logsumexp(x: Tensor, axis: Ints | None = None, keepdims: bool = False) -> Te
 
 def argmax(x: Tensor, axis: int | None = -1) -> Tensor:
     """Find the greatest element along an axis: by default the last, and for None the first."""
-    return in_int64(xt.argmax(tensor(x), axis=axis or 0))
+    return in_int64(xt.argmax(_without_nan(tensor(x), -1), axis=axis or 0))
 
 
 def argmin(x: Tensor, axis: int | None = -1) -> Tensor:
     """As `argmax`, for the least element."""
-    return in_int64(xt.argmin(tensor(x), axis=axis or 0))
+    return in_int64(xt.argmin(_without_nan(tensor(x), 1), axis=axis or 0))
+
+
+def _without_nan(x: Tensor, sign: int) -> Tensor:
+    """TensorFlow's search starts from an end of the finite floats, and no NaN gets past that."""
+    if xt.dtype(x).kind != "float":
+        return x
+    start = sign * float(xt.finfo(xt.dtype(x)).max)
+    beats_start = xt.less(x, start) if sign > 0 else xt.greater(x, start)
+    return xt.where(beats_start, x, start)
 
 
 def cumsum(x: Tensor, axis: int = 0) -> Tensor:

@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from crosstensor._calls.options import choice
+from crosstensor._runtime.scope import SETTINGS
 
 _DATA_FORMATS = ("channels_last", "channels_first")
 
@@ -16,6 +17,7 @@ class _Settings:
 
 
 _settings = _Settings()
+SETTINGS.append(lambda: (_settings.epsilon, _settings.floatx, _settings.data_format))
 
 
 def epsilon() -> float:
