@@ -122,3 +122,13 @@ def test_blocks_of_segments_take_each_row_once(backend, count):
     values = generator.integers(0, 9, len(ids)).astype("float32")
     sums = xt.segment_sum(make(backend, values), make(backend, ids), count)
     check(sums, backend, np.bincount(ids, values, count), "float32")
+
+
+@on("torch", "jax", "tensorflow", "paddle")
+@pytest.mark.parametrize(
+    "spread", [lambda w, x: xt.add(x, w), lambda w, x: xt.broadcast_to(w, (ROWS, 2))]
+)
+def test_the_gradient_of_a_long_broadcast_keeps_its_digits(backend, spread):
+    x = terms(backend, ROWS, 2)
+    gradient = xt.grad(lambda w: xt.sum(xt.multiply(spread(w, x), x)))(terms(backend, 2))
+    check(gradient, backend, [ROWS * TERM] * 2, "float32", rtol=DIGITS)

@@ -1,7 +1,6 @@
 """Paddle's kernels."""
 
 import math
-import operator
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -92,6 +91,9 @@ def _transform(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 class PaddleFunctions(PaddleScientific):
     failures = (ValueError, RuntimeError)
     adds_in_sequence = {*Functions.adds_in_sequence, "sum", "mean", "cumulative_sum"}
+    sums_gradients_in_sequence = staticmethod(
+        lambda a, b: not (a.stop_gradient and b.stop_gradient)
+    )
 
     zeros_like = native(paddle.zeros_like, _REAL)
     stack = native(lambda arrays, axis: paddle.stack(alike(arrays), axis))
@@ -147,7 +149,7 @@ class PaddleFunctions(PaddleScientific):
             # Sparse tensors have the class of dense ones, and their `layout` too.
             traits=lambda x: (x.dtype.value, x.is_dense()),
             shape=lambda x: tuple(x.shape),
-            size=operator.attrgetter("size"),
+            size=lambda x: math.prod(x.shape),
             with_number=with_number,
             slices=True,
             basic_indexing=True,
@@ -307,7 +309,7 @@ class PaddleFunctions(PaddleScientific):
     @serves(_WIDE | BOOL)
     def broadcast_to(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor:
         if len(shape) <= 8:  # The kernel takes no more axes, and arithmetic takes nine.
-            return paddle.broadcast_to(x, list(shape))
+            return paddle.broadcast_to(self.spread_for_gradient(x, shape), list(shape))
         return self.multiply(x, self.filled(shape, 1, x))
 
     @serves(_REAL)

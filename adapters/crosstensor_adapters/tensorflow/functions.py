@@ -32,7 +32,7 @@ from crosstensor.capabilities.terms import Term
 from crosstensor_adapters.tensorflow.constants import ints, shape_operand
 from crosstensor_adapters.tensorflow.graphs import reducing_to_nan, stack, unstack
 from crosstensor_adapters.tensorflow.inventory import NEUTRAL, on, staying_with
-from crosstensor_adapters.tensorflow.private import EagerTensor
+from crosstensor_adapters.tensorflow.private import EagerTensor, may_record
 from crosstensor_adapters.tensorflow.scientific import TensorFlowScientific
 
 _NUMBERS = ALL - BOOL
@@ -102,6 +102,10 @@ def _change_of_log_det(x: Tensor) -> Tensor:
     return tf.linalg.trace(shift - shift @ (shift / 2 - shift @ shift / 3))
 
 
+def _may_be_differentiated(x1: Tensor, x2: Tensor) -> bool:
+    return type(x1) is not EagerTensor or type(x2) is not EagerTensor or may_record()
+
+
 def _swapaxes(x: Tensor, axis1: int, axis2: int) -> Tensor:
     order = list(range(x.ndim))
     order[axis1], order[axis2] = order[axis2], order[axis1]
@@ -111,6 +115,7 @@ def _swapaxes(x: Tensor, axis1: int, axis2: int) -> Tensor:
 class TensorFlowFunctions(TensorFlowScientific):
     broadcast_axes = 5
     adds_in_sequence = {*Functions.adds_in_sequence, "sum", "mean", "cumulative_sum"}
+    sums_gradients_in_sequence = staticmethod(_may_be_differentiated)
     failures = (tf.errors.InvalidArgumentError,)
 
     concat = native(_along(tf.concat))
@@ -204,7 +209,7 @@ class TensorFlowFunctions(TensorFlowScientific):
         return tf.reshape(x, shape_operand(shape))
 
     def broadcast_to(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor:
-        return tf.broadcast_to(x, shape_operand(shape))
+        return tf.broadcast_to(self.spread_for_gradient(x, shape), shape_operand(shape))
 
     def split(self, x: Tensor, sizes: Sequence[Dimension], axis: int) -> list[Tensor]:
         return list(tf.split(x, shape_operand(sizes), axis, num=len(sizes)))

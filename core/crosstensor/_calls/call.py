@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # torch.compile fails on those of inner functions.
 
-import math
 from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise, zip_longest
 from typing import Any, TypeAlias
@@ -21,8 +20,8 @@ from crosstensor._calls.overflow import check_cast, check_sums
 from crosstensor._calls.results import as_tensor, blank
 from crosstensor._calls.signatures import TensorClass
 from crosstensor._kernels.declarations import HALVES, Kernel
-from crosstensor._kernels.summation import REMEDIES
-from crosstensor._kernels.table import kernel_for
+from crosstensor._kernels.summation import REMEDIES, known_size
+from crosstensor._kernels.table import kernel_for, unguarded
 from crosstensor._runtime.adapter import Adapter
 
 Plan: TypeAlias = Callable[..., Any]
@@ -194,7 +193,10 @@ class Call:
 
     def layer(self, name: str, dtype: DType) -> Kernel:
         """Return one of the backend's `Layers`."""
-        return kernel_for(self.adapter.layers, name, dtype)
+        layers = self.adapter.layers
+        kernel = kernel_for(layers, name, dtype)
+        quick = None if self.path is None else unguarded(layers, kernel)
+        return kernel if quick is None else self._while_short(name, quick, kernel)
 
     def plain(self, name: str, dtype: DType, general: Plan | None = None) -> Kernel | None:
         """Return the form of a kernel that takes no options, if the class has one.
@@ -212,10 +214,8 @@ class Call:
 
     def _while_short(self, name: str, quick: Kernel, careful: Kernel) -> Kernel:
         """Choose between two forms of a kernel, sooner than the guard of the careful one can."""
-        assert self.path is not None
         short, _, place = REMEDIES[name]
-        shape = self.shape_reader
-        size = self.path.size or (lambda x: math.prod([n or 1 for n in shape(x) or ()]))
+        size = self.size_reader
         return lambda *args: quick(*args) if size(args[place]) <= short else careful(*args)
 
     def number_kernel(self, name: str, dtype: DType, number: Operand) -> Kernel | None:
@@ -232,6 +232,14 @@ class Call:
     def shape_reader(self) -> Callable[[Tensor], Any]:
         """The quickest way for a plan to read the static shape of an operand."""
         return self.adapter.static_shape if self._known is None else self._known.shape
+
+    @property
+    def size_reader(self) -> Callable[[Tensor], int]:
+        """The same for the number of its elements, as far as its lengths are known."""
+        if self.path is not None and self.path.size is not None:
+            return self.path.size
+        shape = self.shape_reader
+        return lambda x: known_size(shape(x))
 
     # Plans.
 

@@ -110,10 +110,10 @@ def _count_nonzero(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Pl
     plan: Plan = lambda x: cast(count(x), index)
     if index.bits == 64:
         return plan
-    static_shape = call.adapter.static_shape
+    size = call.size_reader
 
     def checked(x: Tensor) -> Tensor:
-        if math.prod([n or 0 for n in static_shape(x) or ()]) < 2**31:
+        if size(x) < 2**31:
             return plan(x)
         return sum(cast(x, dtypes.bool_), axis=axis, keepdims=keepdims)  # It checks for overflow.
 

@@ -17,6 +17,7 @@ from crosstensor._calls.results import as_tensor
 from crosstensor._calls.signatures import SHAPES
 from crosstensor._functions.gathering import check_integers, checked_indices, checking, listed
 from crosstensor._kernels import terms as t
+from crosstensor._kernels.summation import is_short_by_index
 from crosstensor._kernels.terms import Term
 
 
@@ -84,7 +85,9 @@ def _segments(call: Call, data: Operand, ids: Operand, num_segments: Dimension) 
         value = 0 if is_sum else ends[call.name == "segment_min"]
         zeros = call.blank(data, [count, *data.lengths[1:]], value=value)
         return lambda data, ids: zeros(data, check(data, ids))
-    sums = call.fused(lambda data, ids: adapter.tracing.annotate(kernel(data, ids, count), known))
+    sums: Plan = lambda data, ids: adapter.tracing.annotate(kernel(data, ids, count), known)
+    if not is_sum or is_short_by_index(given):
+        sums = call.fused(sums)
     return checking(call, call.name, ids, check, sums)
 
 

@@ -16,7 +16,7 @@ from crosstensor._calls.call import Call, Plan, check_reach
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.numbers import number_kind
 from crosstensor._calls.operands import MASK, TENSOR, Operand
-from crosstensor._calls.overflow import check_by_estimate, check_sums, largest_element
+from crosstensor._calls.overflow import check_by_estimate, check_sums, largest_element, largest_size
 from crosstensor._calls.signatures import EMPTINESS, RANKS, SHAPES
 from crosstensor._kernels.formulas import pairs
 from crosstensor._kernels.terms import Term
@@ -55,7 +55,9 @@ def _sum(call: Call, x: Operand, axis: AxisLike, asked: DTypeLike, keepdims: boo
         plan = call.finished(call.fused(widened), rank)
         if not _is_narrow(total, asked):
             return plan
-        return _checking_sums(call, plan, lambda x: functions.summed(x, axes, keepdims), axes)
+        return _checking_sums(
+            call, plan, lambda x: functions.summed(x, axes, keepdims), axes, dtype
+        )
     kernel = call.kernel("sum", dtype)
     general = call.finished(call.fused(lambda x: kernel(x, axes, keepdims)), rank)
     if x.rank and axes is None and not keepdims:
@@ -68,18 +70,22 @@ def _is_narrow(total: DType, asked: DTypeLike) -> bool:
     return asked is None and total.kind in INTEGRAL and total.bits < 64
 
 
-def _checking_sums(call: Call, plan: Plan, add_up: Plan, axes: tuple[int, ...] | None) -> Plan:
+def _checking_sums(
+    call: Call, plan: Plan, add_up: Plan, axes: tuple[int, ...] | None, dtype: DType
+) -> Plan:
     """Have a plan refuse sums that wrap around. `add_up` gives them in its operand's dtype."""
     name = call.name
-    static_shape = call.adapter.static_shape
+    static_shape = call.shape_reader
+    harmless = (2**31 - 1) // largest_size(dtype)
 
     def checked(x: Tensor) -> Tensor:
         result = plan(x)
         dims = static_shape(x)
         if dims is not None and axes is not None:
-            dims = tuple([dims[axis] for axis in axes])
+            dims = [dims[axis] for axis in axes]
         count = None if dims is None or None in dims else math.prod(dims)
-        check_sums(name, result, add_up, [x], count)
+        if count is None or count > harmless:
+            check_sums(name, result, add_up, [x], count)
         return result
 
     return checked
@@ -347,7 +353,7 @@ def _running(
     name = call.name
     again: Plan = lambda x: _running(name, x, axis, adapter_of(x).dtype(x), include_initial)
     if name == "cumulative_sum":
-        return _checking_sums(call, plan, again, (normalize_axis(axis or 0, len(x.dims)),))
+        return _checking_sums(call, plan, again, (normalize_axis(axis or 0, len(x.dims)),), dtype)
     return plan if dtype.kind == "bool" else _checking_products(call, plan, again)
 
 

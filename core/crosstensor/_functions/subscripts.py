@@ -21,6 +21,7 @@ from crosstensor._functions.gathering import axis_check, checking
 from crosstensor._functions.indexing import taking
 from crosstensor._functions.selections import Selection
 from crosstensor._functions.shaping import broadcast_to, reshape
+from crosstensor._kernels.summation import is_short_by_index
 from crosstensor._kernels.table import is_native
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import find_adapter
@@ -165,7 +166,8 @@ def _write(call: Call, x: Operand, value: Operand, entries: list[Operand]) -> Pl
             else "set_rows"
         )
         write, check = call.kernel(kernel, dtype), axis_check(call, x, 0)
-        rows = call.fused(write) if kernel != "set_rows" else write
+        reads_ids = kernel == "set_rows" or not (is_set or is_short_by_index(shape[0]))
+        rows = write if reads_ids else call.fused(write)
         by_ids = checking(call, kernel, entries[0], check, rows)
         if is_number:
             return lambda x, n, ids: by_ids(x, ids, functions.filled(shape, fit(n), x))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from crosstensor._base import dtypes
 from crosstensor._base.compilers import disguises_lengths
 from crosstensor._base.dtypes import INEXACT, NUMERIC, ORDERED, STANDARD, DType
 from crosstensor._base.typing import Dimension, Tensor
+from crosstensor._kernels import summation
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.capability import Capability
 from crosstensor._kernels.declarations import Kernel, kernel, required
@@ -23,6 +25,10 @@ Axes: TypeAlias = tuple[int, ...] | None
 
 class Statistical(Capability):
     """A tensor here has at least one axis, and only that of `sum` can be known to be empty."""
+
+    sums_gradients_in_sequence: Callable[[Tensor, Tensor], bool] | None = None
+    """Given by a framework that adds up the gradient of a broadcast term after term. It tells
+    quickly whether a gradient may be asked for one of two operands."""
 
     def count(self: Functions, x: Tensor, axes: Axes) -> Dimension:
         """Return the number of elements that each result is made of."""
@@ -41,6 +47,10 @@ class Statistical(Capability):
         It is asked where `adds_in_sequence` names `sum`.
         """
         return 1
+
+    def spread_for_gradient(self: Functions, x: Tensor, shape: Sequence[Dimension]) -> Tensor:
+        """Broadcast `x` now if its gradient would else be a very long sum in sequence."""
+        return summation.spread_for_gradient(self, x, shape)
 
     def sum_as(self: Functions, x: Tensor, axes: Axes, keepdims: bool, dtype: DType) -> Tensor:
         """Sum in another dtype."""

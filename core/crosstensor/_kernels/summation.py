@@ -38,6 +38,9 @@ _LONG_WIDE_PRODUCT = 2**18
 _LONG_SOFTMAX = 2**18
 """The same for a softmax along the last axis, which vector instructions share out."""
 
+_LONG_BROADCAST = 2**18
+"""The most copies of an element whose gradients are left to the framework to add in sequence."""
+
 _BLOCKS = (256, 250, 200, 192, 160, 128, 125, 100, 96, 80, 64)
 _ROW = 40
 _SHORTEST_SET = 512
@@ -59,18 +62,18 @@ def guarded(adapter: Adapter, name: str, kernel: Kernel, derivation: Kernel) -> 
     short, remedy, place = REMEDIES[name]
 
     def guard(*args: Any) -> Tensor:
-        dims = adapter.static_shape(args[place])
-        if dims is None or _known_size(dims) <= short:
-            return kernel(*args)
         if adapter.dtype(args[0]).kind not in INEXACT:
+            return kernel(*args)
+        if known_size(adapter.static_shape(args[place])) <= short:
             return kernel(*args)
         return remedy(adapter.functions, kernel, derivation, *args)
 
     return guard
 
 
-def _known_size(dims: Sequence[int | None]) -> int:
-    return math.prod([n for n in dims if n is not None])
+def known_size(dims: Sequence[int | None] | None) -> int:
+    """Multiply the lengths of a static shape that are known."""
+    return math.prod([n for n in dims or () if n is not None])
 
 
 def _lengths(functions: Functions, x: Tensor) -> list[int]:
@@ -254,6 +257,11 @@ def _vecdot(functions: Functions, kernel: Kernel, _: Kernel, x1: Tensor, x2: Ten
 # Sums by index.
 
 
+def is_short_by_index(rows: int | None) -> bool:
+    """Tell whether a sum by index has too few rows to need a look at its ids."""
+    return rows is None or rows <= REMEDIES["segment_sum"].short
+
+
 def _segment_sum(
     functions: Functions, kernel: Kernel, _: Kernel, x: Tensor, ids: Tensor, count: Any
 ) -> Tensor:
@@ -308,6 +316,30 @@ def _add_rows(
     if not _may_be_crowded(functions, x, ids):
         return kernel(x, ids, rows)
     return derived(x, ids, rows)
+
+
+# The gradient of a broadcast.
+
+
+def spread_for_gradient(functions: Functions, x: Tensor, shape: Sequence[Any]) -> Tensor:
+    """Return `x`, or if the framework would sum its gradient in a long sequence, its broadcast.
+
+    That is made in float64, so that the sum is too.
+    """
+    if not all([type(n) is int for n in shape]) or math.prod(shape) <= _LONG_BROADCAST:
+        return x
+    dims = functions.adapter.static_shape(x)
+    if dims is None or None in dims or len(dims) > len(shape):
+        return x
+    size = known_size(dims)
+    # The gradient of a single element is the sum of a whole tensor, which is made in a tree.
+    if size <= 1 or math.prod(shape) // size <= _LONG_BROADCAST:
+        return x
+    dtype = functions.adapter.dtype(x)
+    is_needed = dtype is dtypes.float32 and functions.adapter.tracing.carries_gradient(x)
+    if not (is_needed and _is_on_host(functions, x)):
+        return x
+    return functions.cast(functions.broadcast_to(functions.cast(x, dtypes.float64), shape), dtype)
 
 
 REMEDIES = {

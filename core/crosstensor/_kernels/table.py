@@ -27,6 +27,7 @@ class KernelTable(Capability):
     def _cover(self, functions: Any) -> dict[str, tuple[Kernel, Collection[str]]]:
         """Extend each kernel to every dtype. Return the backend's own, and what they serve."""
         self._routes: dict[str, tuple[Kernel | None, dict[str, Kernel]]] = {}
+        self._guarded: dict[Kernel, Kernel] = {}
         base, natives = _base_of(type(self)), {}
         for name, declaration in declarations_of(base).items():
             member = _member(type(self), name)
@@ -36,6 +37,7 @@ class KernelTable(Capability):
             careful = own
             if served and name in self.adds_in_sequence:
                 careful = guarded(self.adapter, name, own, derived)
+                self._guarded[careful] = own
             table = routes(functions, declaration, careful, served, derived)
             table = self._mended(name, declaration, table)
             if not is_helper and declaration.operands:
@@ -59,6 +61,11 @@ def kernel_for(table: KernelTable, name: str, dtype: DType) -> Kernel:
     if entry is None or (entry[0] is not None and getattr(table, name) is not entry[0]):
         return getattr(table, name)  # It has no declaration, or the instance has replaced it.
     return entry[1].get(dtype.name) or entry[1]["other"]
+
+
+def unguarded(table: KernelTable, kernel: Kernel) -> Kernel | None:
+    """Return the backend's own kernel, if this one only guards it against long sums."""
+    return table._guarded.get(kernel)
 
 
 def is_native(table: KernelTable, name: str, dtype: DType) -> bool:

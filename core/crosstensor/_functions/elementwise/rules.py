@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any
 
 from crosstensor._base import dtypes
 from crosstensor._base.compilers import is_interpreted
-from crosstensor._base.dtypes import INTEGRAL
+from crosstensor._base.dtypes import INTEGRAL, float32
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.call import Call, Plan, check_broadcast, check_reach
 from crosstensor._calls.dispatcher import planned
@@ -31,6 +32,7 @@ _WITHOUT_RARE_CASES = {
     "bitwise_left_shift": "shift_left",
     "bitwise_right_shift": "shift_right",
 }
+_ARITHMETIC = ("add", "subtract", "multiply", "divide")
 
 
 @planned(TENSOR)
@@ -93,12 +95,15 @@ def combining(call: Call, name: str, x1: Operand, x2: Operand) -> Plan:
     rank = check_broadcast(x1, x2)
     check_reach(call, x1.static, x2.static)
     if needs_more_digits(name, dtype, x1, x2):
-        return call.finished(call.quiet(with_more_digits(call, name, dtype, x1, x2)), rank)
+        return call.finished(with_more_digits(call, name, dtype, x1, x2), rank)
     call.cast(dtype, x1, x2)
     if call.is_narrowed and name in OVERFLOWING:
         return _unless_wrapped(name, call.kernel(name, dtype))
     if x1.kind is None and x2.kind is None:
-        return call.finished(call.kernel(name, dtype), rank)
+        kernel = call.kernel(name, dtype)
+        if name in _ARITHMETIC and dtype is float32:
+            kernel = _with_exact_gradients(call, kernel)
+        return call.finished(kernel, rank)
     number = x2 if x1.kind is None else x1
     direct, fit = call.number_kernel(name, dtype, number), call.fitter(dtype, number)
     kernel, scalar = call.kernel(name, dtype), call.functions.scalar
@@ -112,6 +117,28 @@ def combining(call: Call, name: str, x1: Operand, x2: Operand) -> Plan:
     else:
         plan = lambda n, x: kernel(scalar(fit(n), dtype, x), x)
     return call.finished(plan, rank)
+
+
+def _with_exact_gradients(call: Call, kernel: Plan) -> Plan:
+    """Have a kernel take care where an operand is broadcast over very many rows."""
+    functions = call.functions
+    is_at_risk = functions.sums_gradients_in_sequence
+    if is_at_risk is None:
+        return kernel
+    static_shape = call.shape_reader
+
+    def plan(x1: Tensor, x2: Tensor) -> Tensor:
+        if not is_at_risk(x1, x2):
+            return kernel(x1, x2)
+        first = static_shape(x1)
+        second = static_shape(x2)
+        if first == second or not first or not second or None in first or None in second:
+            return kernel(x1, x2)
+        pairs = zip_longest(first[::-1], second[::-1], fillvalue=1)
+        shape = [n if m == 1 else m for m, n in pairs][::-1]
+        return kernel(*[functions.spread_for_gradient(x, shape) for x in (x1, x2)])
+
+    return plan
 
 
 def _unless_wrapped(name: str, kernel: Plan) -> Plan:
