@@ -169,3 +169,19 @@ def test_photos_of_twice_the_memory_of_a_cluster_are_preprocessed():
         expected = np.arange(2816)[:, None] - np.array([103.939, 116.779, 123.680])
         np.testing.assert_allclose(means, expected, rtol=1e-4, atol=1e-3)
     """)
+
+
+@pytest.mark.parametrize(
+    ("function", "bad", "error"),
+    [
+        (lambda i: xt.nn.one_hot(i, 3), [0, 5], IndexError),
+        (lambda i: xt.bincount(i, length=3), [0, -1], ValueError),
+        (lambda q: xt.quantile(xt.ones_like(q), q), [0.5, 2], ValueError),
+        (lambda p: xt.random.choice(xt.random.key(0), 2, (), p=p), [-1.0, 2], ValueError),
+        (xt.linalg.sqrtm, -np.eye(2), np.linalg.LinAlgError),
+    ],
+)
+def test_a_bad_value_raises_when_the_result_is_computed(da, function, bad, error):
+    result = function(da.from_array(np.asarray(bad), chunks=1) + 0)
+    with pytest.raises(error):
+        computed(result)

@@ -6,14 +6,15 @@ import dask.array as da
 from dask.array import Array
 
 import crosstensor as xt
-from crosstensor.capabilities import serves, threefry
+from crosstensor.capabilities import HostArray, serves, threefry
 from crosstensor_adapters.dask.elementwise import DaskElementwise
-from crosstensor_adapters.dask.tasks import nothing, on_chunks
+from crosstensor_adapters.dask.tasks import chunk_type, nothing, on_chunks
 from crosstensor_adapters.dask.wholes import of_matrices
 
 
 class DaskScientific(DaskElementwise):
     draws_on_host = False
+    is_lazy = True
 
     erfc = on_chunks(xt.special.erfc)
     erfinv = on_chunks(xt.special.erfinv)
@@ -29,6 +30,9 @@ class DaskScientific(DaskElementwise):
 
     expm = of_matrices(xt.linalg.expm, lambda rows, columns: [(rows, columns)])
 
+    def unless(self, is_wrong: Array, error: Exception, x: Array) -> Array:
+        return x.map_blocks(_unless, is_wrong.any(), error, meta=chunk_type(x))
+
     @serves({"int32"})
     def threefry(self, key: Array, counters: Array) -> Sequence[Array]:
         axes = list(range(counters.ndim))
@@ -41,3 +45,9 @@ class DaskScientific(DaskElementwise):
             meta=nothing(counters.ndim + 1, "int32"),
         )
         return both[0], both[1]
+
+
+def _unless(chunk: HostArray, is_wrong: HostArray, error: Exception) -> HostArray:
+    if is_wrong:
+        raise error
+    return chunk

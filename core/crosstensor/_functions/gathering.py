@@ -85,10 +85,9 @@ def checked_when_run(
         is_wrong = is_wrong & (given != ignored)
     if type(length) is int and not adapter.tracing.is_dimension(length):
         what = f"{what} of length {length}"
-    functions.refuse_if(is_wrong.tensor, IndexError(f"an index is out of range for {what}"))
-    if adapter.transforms.tolerates_bad_indices:
-        return given.tensor
-    return t.where(is_wrong, 0, given).tensor
+    safe = given if adapter.transforms.tolerates_bad_indices else t.where(is_wrong, 0, given)
+    error = IndexError(f"an index is out of range for {what}")
+    return functions.unless(is_wrong.tensor, error, safe.tensor)
 
 
 def from_front(adapter: Adapter, indices: Tensor, x: Tensor, axis: int, length: Any) -> Tensor:

@@ -46,18 +46,22 @@ def _has_no_number(adapter: Adapter, x: Tensor) -> Tensor:
     return functions.any(is_wrong.tensor, None, False)
 
 
-def refuse_matrix_if(adapter: Adapter, is_wrong: Tensor, message: str) -> None:
-    """As `refuse_if`, with NumPy's error for a bad matrix."""
+def needs_check(adapter: Adapter, x: Tensor) -> bool:
+    """Tell whether a check of a matrix would be honoured, and is not left to its kernel."""
+    return not adapter.functions.is_lazy and adapter.functions.can_check(x)
+
+
+def matrix_error(message: str) -> Exception:
+    """Return NumPy's error for a bad matrix."""
     # A compiler that disguises NumPy cannot make its errors, and does not use them.
-    cls = ValueError if disguises_arrays() else np.linalg.LinAlgError
-    adapter.functions.refuse_if(is_wrong, cls(message))
+    return ValueError(message) if disguises_arrays() else np.linalg.LinAlgError(message)
 
 
 def check_finite(name: str, adapter: Adapter, x: Tensor) -> None:
     """Refuse a matrix that each LAPACK has its own way to fail on."""
-    if not is_finite(adapter, x) and adapter.functions.can_check(x):
+    if not is_finite(adapter, x) and needs_check(adapter, x):
         message = f"{name} got a matrix with NaN or infinity; give finite ones"
-        refuse_matrix_if(adapter, _has_no_number(adapter, x), message)
+        adapter.functions.refuse_if(_has_no_number(adapter, x), matrix_error(message))
 
 
 def checked(
@@ -79,11 +83,11 @@ def checked(
         if isinstance(error, Error):
             raise
         raise np.linalg.LinAlgError(message) from error
-    if not is_fine and functions.can_check(result):
+    if not is_fine and needs_check(adapter, result):
         is_wrong = _has_no_number(adapter, result)
         if is_at_fault is not None:
             is_wrong = _and_then(adapter, is_wrong, is_at_fault)
-        refuse_matrix_if(adapter, is_wrong, message)
+        functions.refuse_if(is_wrong, matrix_error(message))
     return result
 
 

@@ -20,7 +20,7 @@ from crosstensor._calls.signatures import SHAPES
 from crosstensor._functions import statistical
 from crosstensor._functions.decompositions import eigh, svdvals
 from crosstensor._functions.elementwise.arithmetic import conj, multiply, real, subtract
-from crosstensor._functions.matrices import check_finite, matrices, refuse_matrix_if
+from crosstensor._functions.matrices import check_finite, matrices, matrix_error, needs_check
 from crosstensor._functions.products import matmul
 from crosstensor._functions.searching import count_nonzero
 from crosstensor._functions.shaping import broadcast_to, common_dims
@@ -146,11 +146,11 @@ def _solve_triangular(
     def plan(a: Tensor, b: Tensor) -> Tensor:
         known = functions.host_values(a)
         is_regular = unit_diagonal or (known is not None and known.diagonal(0, -2, -1).all())
-        if not is_regular and functions.can_check(a):
+        if not is_regular and needs_check(adapter, a):
             is_diagonal = Term(functions, functions.identity_like(a)) != 0
             message = "this matrix has a zero on its diagonal; use xt.linalg.lstsq"
             is_wrong = is_diagonal & (Term(functions, a) == 0)
-            refuse_matrix_if(adapter, is_wrong.tensor, message)
+            functions.refuse_if(is_wrong.tensor, matrix_error(message))
         return solved(a, b)
 
     return plan
@@ -213,7 +213,7 @@ def _sqrtm(call: Call, x: Operand) -> Plan:
         size, skew = greatest(abs(row)), greatest(abs(t.call("detach", given) - fixed))
         is_unfit = (greatest(-row) > size * slack) | (skew > size * max(slack, _MOST_SKEW))
         message = "this matrix has no Hermitian root; give one that is positive semidefinite"
-        refuse_matrix_if(adapter, is_unfit.tensor, message)
+        row = term(functions.unless(is_unfit.tensor, matrix_error(message), row.tensor))
         roots = t.sqrt(t.maximum(row, 0)).cast(working)
         root = term(matmul((term(vectors) * roots).tensor, inverse))
         sums = roots + term(functions.moveaxis(roots.tensor, -1, -2))

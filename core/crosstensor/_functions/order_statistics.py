@@ -134,11 +134,12 @@ def _quantile(
         known = q if is_plain and not disguises_arrays() else functions.host_values(q)
         if known is not None and not ((known >= 0) & (known <= 1)).all():
             raise ValueError(f"q cannot be {known!s:.64}; give shares from 0 to 1")
-        if known is None and not is_plain and functions.carries_checks():
+        if known is None and not is_plain and functions.can_check(q):
             share = Term(functions, q)
             is_wrong = t.invert((share >= 0) & (share <= 1))
-            functions.refuse_if(is_wrong.tensor, ValueError("q is out of range; give 0 to 1"))
-            q = t.where(is_wrong, 0, share).tensor  # No kernel may index by it.
+            safe = t.where(is_wrong, 0, share)  # A kernel indexes by it.
+            error = ValueError("q is out of range; give shares from 0 to 1")
+            q = functions.unless(is_wrong.tensor, error, safe.tensor)
         return quantiles(x, q)
 
     return plan

@@ -156,9 +156,10 @@ def _bincount(call: Call, x: Operand, weights: Operand, minlength: int, length: 
         ids, known = Term(functions, x), functions.host_values(x)
         if known is not None and known.min() < 0:
             raise ValueError(f"bincount cannot count {known.min()}; give integers from 0")
-        if known is None and functions.carries_checks():
+        if known is None and functions.can_check(x):
             error = ValueError("bincount cannot count a negative number; give integers from 0")
-            functions.refuse_if((ids < 0).tensor, error)
+            x = functions.unless((ids < 0).tensor, error, x)
+            ids = Term(functions, x)
         count: Plan = lambda ids, n: tally(ids, n) if weights is None else total(weights, ids, n)
         if length is not None:  # What lies outside goes to one more bin, which is cut off.
             end = functions.measure(fixed, ids)

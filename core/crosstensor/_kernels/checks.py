@@ -113,6 +113,9 @@ def _is_any_ledger_open() -> bool:
 class Checks(Capability):
     """Raising for a value alike in eager code, under `xt.jit` and under `xt.vmap`."""
 
+    is_lazy = False
+    """Whether tensors are computed only on demand, by kernels that check indices and matrices."""
+
     def carries_checks(self) -> bool:
         """Tell whether a check of values that are not known yet is made once they are."""
         if is_interpreted():
@@ -122,7 +125,7 @@ class Checks(Capability):
     def can_check(self, x: Tensor) -> bool:
         """Tell whether `refuse_if` would honour a condition that is computed from `x`."""
         functions, tracing = self.adapter.functions, self.adapter.tracing
-        if functions.is_readable(x) or self.carries_checks():
+        if self.is_lazy or functions.is_readable(x) or self.carries_checks():
             return True
         # A tensor that is only being differentiated has its values, and so may a graph's constant.
         constant = x if tracing.is_compiling() else functions.detach(x)
@@ -130,7 +133,10 @@ class Checks(Capability):
 
     def refuse_if(self, is_wrong: Tensor, error: Exception) -> None:
         """Raise an error if any element of a bool tensor is true: now, or after the graph's run."""
-        known = self.adapter.functions.host_values(is_wrong)
+        functions = self.adapter.functions
+        known = functions.host_values(is_wrong)
+        if known is None and self.is_lazy:
+            known = self.adapter.to_numpy(functions.any(is_wrong, None, False))
         if known is not None:
             if known.any():
                 raise error
@@ -139,3 +145,8 @@ class Checks(Capability):
                 self.adapter.transforms.interrupt_if(is_wrong)
         elif (ledger := open_ledger(self.adapter)) is not None:
             ledger.enter(is_wrong, error)
+
+    def unless(self, is_wrong: Tensor, error: Exception, x: Tensor) -> Tensor:
+        """As `refuse_if`, and return `x`. A lazy backend raises only when that is computed."""
+        self.refuse_if(is_wrong, error)
+        return x

@@ -57,7 +57,7 @@ def range_check(
 
     def check(x: Tensor, indices: Tensor) -> Tensor:
         values = None if length is None else functions.host_values(indices)
-        if values is None and functions.carries_checks():
+        if values is None and (functions.is_lazy or functions.carries_checks()):
             end = adapter.tracing.length(x, axis) if length is None else length
             return checked_when_run(adapter, indices, end, what, ignored=ignored)
         if length is not None and values is not None and not positions.are_below(values, length):

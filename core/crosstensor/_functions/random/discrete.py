@@ -206,7 +206,7 @@ def _weighted(
     given = static_part(shape_of(weights))
     if len(given) != 1 or differ(given[0], static_part([count])[0]):
         raise ShapeError(f"p cannot have shape {tuple(given)}; give a weight for each of {count}")
-    _check_chances(weights)
+    weights = _checked_chances(weights)
     if replace:
         totals = cumulative_sum(weights)
         reach = multiply(getitem(totals, -1), subtract(1, draw.standard("unit", dims, dtype)))
@@ -215,17 +215,18 @@ def _weighted(
     return reshape(top_k(scores, _distinct(draw, dims, count))[1], dims)
 
 
-def _check_chances(weights: Tensor) -> None:
+def _checked_chances(weights: Tensor) -> Tensor:
     functions = adapter_of(weights).functions
     message = "p holds no chances; give finite weights, none negative and not all zero"
     known = functions.readable_values(weights)
     if known is not None and not (known.min() >= 0 and 0 < known.max() < math.inf):
         raise ValueError(message)
-    if known is None and functions.carries_checks():
-        least = Term(functions, functions.min(weights, None, False))
-        greatest = Term(functions, functions.max(weights, None, False))
-        are_chances = (least >= 0) & (greatest > 0) & (greatest < math.inf)
-        functions.refuse_if(t.invert(are_chances).tensor, ValueError(message))
+    if known is not None or not functions.can_check(weights):
+        return weights
+    least = Term(functions, functions.min(weights, None, False))
+    greatest = Term(functions, functions.max(weights, None, False))
+    are_chances = (least >= 0) & (greatest > 0) & (greatest < math.inf)
+    return functions.unless(t.invert(are_chances).tensor, ValueError(message), weights)
 
 
 @planned(TENSOR, TENSOR, reads=SHAPES)
