@@ -8,7 +8,9 @@ import pytest
 
 import crosstensor as xt
 from crosstensor.shims import mxnet as shim
-from natives import check, framework, make, on
+from crosstensor.shims import mxnet_nd
+from crosstensor.shims.mxnet import nd
+from natives import DIFFERENTIABLE, check, framework, make, on
 from shim_blocks import assert_same_arrays
 from shim_calls import for_each
 from shim_cases import ARRAYS, expand
@@ -136,3 +138,20 @@ def test_amp_multicast_gives_one_dtype(narrow, dtype):
     given = shim.nd.ones(1), shim.nd.ones(1, dtype="float16")
     for x in shim.nd.amp_multicast(*given, num_outputs=2, cast_narrow=narrow):
         check(xt.unwrap(x), "numpy", [1], dtype)
+
+
+def test_rint_leaves_whole_numbers_alone(backend):
+    x = nd.array([-0.49999997, 8388609, -8388609, 2.5, -2.5])
+    assert nd.rint(x).tolist() == [0, 8388609, -8388609, 2, -3]
+
+
+def test_the_hypotenuse_of_integers_is_an_integer(backend):
+    length = nd.broadcast_hypot(nd.array([3, 1], dtype="int32"), nd.array([4, 1], dtype="int32"))
+    assert (length.tolist(), length.dtype) == ([5, 1], np.int32)
+
+
+@on(*DIFFERENTIABLE)
+def test_a_bound_that_is_a_tensor_keeps_its_gradient(backend):
+    x = xt.asarray([0.0, 3.0, 4.0], dtype="float32")
+    slope = xt.grad(lambda high: xt.sum(mxnet_nd.clip(x, -1, high)))
+    assert xt.to(slope(xt.asarray(2.0, dtype="float32")), "numpy") == 2

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import crosstensor as xt
 from crosstensor.shims import mxnet as shim
 from natives import framework, on
 from shim_blocks import assert_same_arrays, randomise
@@ -50,3 +51,49 @@ def test_the_weights_of_a_built_graph_take_their_shapes_from_the_input():
 def test_a_symbol_is_no_condition():
     with pytest.raises(TypeError, match="no value to branch on"):
         bool(shim.sym.var("x") > 0)
+
+
+def open_state(sym, columns=2):
+    return sym.zeros((0, columns))
+
+
+GRAPHS = {
+    "cumsum": lambda sym, x: sym.cumsum(x, axis=1),
+    "flat cumsum": lambda sym, x: sym.cumsum(x),
+    "target_shape": lambda sym, x: sym.Reshape(x, target_shape=(2, 0)),
+    "keep_highest": lambda sym, x: sym.Reshape(x, target_shape=(7, 2, 0), keep_highest=True),
+    "shape first": lambda sym, x: sym.Reshape(x, shape=(0, 2, 2), target_shape=(2, 0)),
+    "open zeros": lambda sym, x: sym.concat(open_state(sym), x, dim=1),
+    "open full": lambda sym, x: sym.concat(x, sym.full((0, 1), 5)),
+    "from open zeros": lambda sym, x: sym.concat(sym.exp(open_state(sym)), x),
+    "open where": lambda sym, x: sym.where(x > 5, x, open_state(sym, 4)),
+    "open add_n": lambda sym, x: sym.add_n(sym.ones((0, 0)), x),
+}
+ROWS = np.arange(12).reshape(3, 4)
+
+
+@pytest.mark.needs("mxnet")
+@pytest.mark.parametrize("build", GRAPHS.values(), ids=GRAPHS)
+def test_a_graph_gives_mxnets_values_whether_read_or_built(backend, build):
+    mx = framework("mxnet")
+    theirs = build(mx.sym, mx.sym.var("x"))
+    (expected,) = theirs.eval(x=mx.nd.array(ROWS))
+    for ours in (shim.sym.load_json(theirs.tojson()), build(shim.sym, shim.sym.var("x"))):
+        block = shim.gluon.SymbolBlock(ours, shim.sym.var("x"))
+        assert_same_arrays(block(shim.nd.array(ROWS)), expected)
+
+
+@pytest.mark.needs("mxnet")
+def test_a_length_of_zero_is_empty_in_a_graph_with_numpys_shapes():
+    mx = framework("mxnet")
+    with mx.util.np_shape(True):
+        text = mx.sym.concat(open_state(mx.sym, 4), mx.sym.var("x"), dim=0).tojson()
+    block = shim.gluon.SymbolBlock(shim.sym.load_json(text), shim.sym.var("x"))
+    assert block(shim.nd.array(ROWS)).tolist() == ROWS.tolist()
+
+
+def test_an_open_length_is_not_guessed_along_the_axis_that_is_joined():
+    x = shim.sym.var("x")
+    block = shim.gluon.SymbolBlock(shim.sym.concat(open_state(shim.sym, 4), x, dim=0), x)
+    with pytest.raises(xt.UnsupportedError, match="left open"):
+        block(shim.nd.array(ROWS))

@@ -8,7 +8,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
-from crosstensor.shims._arithmetic import truncated_divide
+from crosstensor.shims._arithmetic import in_dtype, truncated_divide
 from crosstensor.shims._axes import leading, rank
 from crosstensor.shims.mxnet_nd._conventions import beside, is_number, numeric, operator, same_shape
 
@@ -60,7 +60,7 @@ def broadcast_mod(lhs: Tensor, rhs: Tensor) -> Tensor:
 @operator
 def broadcast_hypot(lhs: Tensor, rhs: Tensor) -> Tensor:
     """Return the length of the hypotenuse."""
-    return _compute(xt.hypot, lhs, rhs)
+    return _compute(_hypotenuse, lhs, rhs)
 
 
 @operator
@@ -207,6 +207,10 @@ def _compute(function: Binary, lhs: Any, rhs: Any) -> Tensor:
 
 def _test(predicate: Binary, lhs: Any, rhs: Any) -> Tensor:
     return _compute(lambda a, b: xt.astype(predicate(a, b), xt.result_type(a, b)), lhs, rhs)
+
+
+def _hypotenuse(lhs: Any, rhs: Any) -> Tensor:
+    return in_dtype(xt.hypot(lhs, rhs), xt.result_type(lhs, rhs))
 
 
 def _quotient(lhs: Any, rhs: Any) -> Tensor:

@@ -42,9 +42,14 @@ def numeric(data: Tensor) -> Tensor:
     return xt.astype(data, xt.float32) if xt.dtype(data) is xt.bool else data
 
 
-def beside(data: Tensor, number: Any) -> float:
+def beside(data: Tensor, number: Any) -> Any:
     """Convert a number to the kind of a tensor: beside integers, 0.5 is 0."""
-    return int(number) if is_integral(data) else float(number)
+    if is_integral(data):
+        return int(number)
+    if is_number(number) or not xt.is_tensor(number):
+        return float(number)
+    # A tensor of one element stays one, and so keeps its gradient.
+    return xt.astype(xt.reshape(number, ()), xt.dtype(numeric(data)))
 
 
 def keeping_dtype(function: Callable[..., Tensor], data: Tensor, **options: Any) -> Tensor:

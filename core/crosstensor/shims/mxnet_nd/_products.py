@@ -6,7 +6,7 @@ import crosstensor as xt
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor
 from crosstensor.shims._axes import rank
-from crosstensor.shims.mxnet_nd._conventions import never_scalar, numeric, operator
+from crosstensor.shims.mxnet_nd._conventions import is_number, never_scalar, numeric, operator
 
 
 @operator
@@ -56,7 +56,7 @@ def linalg_gemm2(
         a, b = xt.moveaxis(A, axis, -2), xt.moveaxis(B, axis, -2)
         return xt.moveaxis(linalg_gemm2(a, b, transpose_a, transpose_b, alpha), -2, axis)
     product = batch_dot(A, B, transpose_a, transpose_b)
-    return product if alpha == 1 else xt.multiply(product, alpha)
+    return product if is_number(alpha) and alpha == 1 else xt.multiply(product, alpha)
 
 
 @operator

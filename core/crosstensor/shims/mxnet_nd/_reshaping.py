@@ -11,12 +11,26 @@ from crosstensor.shims.mxnet_nd._conventions import never_scalar, operator
 
 
 @operator
-def reshape(data: Tensor, shape: Ints, reverse: bool = False) -> Tensor:
+def reshape(
+    data: Tensor,
+    shape: Ints = (),
+    reverse: bool = False,
+    target_shape: Ints = (),
+    keep_highest: bool = False,
+) -> Tensor:
     """Give an array a new shape, whose entries are matched to its axes from left to right.
 
     0 keeps an axis, -1 infers a length, -2 keeps all remaining axes, -3 merges two, and -4 splits
     one into the two lengths that follow it. With `reverse`, both shapes are read from the right.
+
+    The older `target_shape` counts only without `shape`. In it, 0 infers a length, and
+    `keep_highest` keeps the first axis whatever its entry says.
     """
+    if not as_tuple(shape) and as_tuple(target_shape):
+        lengths = [length or -1 for length in as_tuple(target_shape)]
+        if keep_highest:
+            lengths[0] = xt.shape(data)[0]
+        return xt.reshape(data, lengths)
     order = -1 if reverse else 1
     codes, dims = as_tuple(shape), xt.shape(data)
     try:

@@ -2,7 +2,13 @@
 
 import crosstensor as xt
 from crosstensor._base.typing import DTypeLike, Tensor
-from crosstensor.shims.mxnet_nd._conventions import beside, keeping_dtype, numeric, operator
+from crosstensor.shims.mxnet_nd._conventions import (
+    beside,
+    is_number,
+    keeping_dtype,
+    numeric,
+    operator,
+)
 
 
 @operator
@@ -188,7 +194,10 @@ def trunc(data: Tensor) -> Tensor:
 @operator
 def rint(data: Tensor) -> Tensor:
     """Round to the nearest whole number, and halves down."""
-    return keeping_dtype(lambda x: xt.ceil(xt.subtract(x, 0.5)), data)
+    data = numeric(data)
+    whole = xt.trunc(data)
+    is_half = xt.equal(xt.abs(xt.subtract(data, whole)), 0.5)
+    return xt.where(is_half, xt.floor(data), xt.round(data))
 
 
 @operator
@@ -248,7 +257,7 @@ def clip(data: Tensor, a_min: float, a_max: float) -> Tensor:
     """Limit each element to a range. The upper bound is tried first."""
     data = numeric(data)
     low, high = beside(data, a_min), beside(data, a_max)
-    if low <= high:
+    if is_number(low) and is_number(high) and low <= high:
         return xt.clip(data, low, high)
     return xt.where(xt.greater(data, high), high, xt.maximum(data, low))
 

@@ -9,6 +9,7 @@ from typing import Any
 from crosstensor.shims._axes import as_tuple
 from crosstensor.shims.mxnet.ndarray._lifting import Function, without_idle
 from crosstensor.shims.mxnet.symbol._graph import Node, Output, Symbol, var
+from crosstensor.shims.mxnet.symbol._open_lengths import FILLS, with_open_lengths
 from crosstensor.shims.mxnet.symbol._operators import OPERATORS
 
 _WEIGHTS = ("weight", "gamma", "beta", "moving_mean", "moving_var")
@@ -55,6 +56,8 @@ def builder(operator: str) -> Function:
                 keywords.append(key)
             elif key in given:
                 options[key] = given[key]
+        if operator in FILLS:
+            options = with_open_lengths(options)
         node = Node(name, operator, inputs, options, keywords)
         return Symbol([(node, place) for place in range(_count_outputs(node))])
 

@@ -11,12 +11,16 @@ from typing import Any, NoReturn
 import crosstensor as xt
 from crosstensor.shims.mxnet.ndarray._lifting import without_idle
 from crosstensor.shims.mxnet.symbol._graph import Node, Output, Symbol
+from crosstensor.shims.mxnet.symbol._open_lengths import FILLS, with_open_lengths
 from crosstensor.shims.mxnet.symbol._operators import HEADS, OPERATORS
 
 _LONGEST_ATTRIBUTE = 2_000
 _WORDS = {"true": True, "false": False, "none": None}
 # These say how to train or where to run, which is the caller's choice here.
 _NOT_OPTIONS = re.compile(r"__.*|.*(lr|wd)_mult|ctx(_group)?|num_args|.*mirror.*|m.._calib_range")
+# Some files spell out an option that is switched off, also where the operator here lacks it.
+_UNSET = (("dtype", -1), ("output_mean_var", False), ("use_length", False))
+_OF_ARANGE = ("step", "repeat", "infer_range")
 
 
 def load(fname: str | os.PathLike[str]) -> Symbol:
@@ -43,9 +47,14 @@ def _read(text: str | bytes, source: str) -> Symbol:
             f"{source} has operators that this shim lacks: {', '.join(absent)}; "
             "export the model without them, or load its parameters into its Gluon source"
         )
+    attributes = graph.get("attrs")
+    has_numpy_shapes = isinstance(attributes, dict) and attributes.get("is_np_shape") == ["int", 1]
     nodes: list[Node] = []
     for entry in entries:
-        nodes.append(_node(entry, _outputs(entry.get("inputs", []), nodes, source), source))
+        node = _node(entry, _outputs(entry.get("inputs", []), nodes, source), source)
+        if node.operator in FILLS and not has_numpy_shapes:
+            node.options = with_open_lengths(node.options)
+        nodes.append(node)
     heads = _outputs(graph.get("heads"), nodes, source)
     if not heads:
         _refuse(source, "it has no outputs")
@@ -85,7 +94,9 @@ def _node(entry: dict[str, Any], inputs: list[Output], source: str) -> Node:
     if operator == "null":
         return Node(name, options={"shape": _literal(given.get("__shape__", "None"))})
     options = {key: _literal(x) for key, x in given.items() if not _NOT_OPTIONS.fullmatch(key)}
-    options = {key: x for key, x in options.items() if (key, x) != ("dtype", -1)}
+    options = {key: x for key, x in options.items() if (key, x) not in _UNSET}
+    if operator == "_linspace":  # It shares its attributes with `arange`, and reads none of these.
+        options = {key: x for key, x in options.items() if key not in _OF_ARANGE}
     if operator in HEADS:
         inputs = inputs[:1]
     if "BatchNorm" in operator and len(inputs) == 3:  # Old files leave the statistics unlisted.

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from crosstensor._base.errors import suggestion
+from crosstensor.shims.mxnet.symbol._open_lengths import needs_equal_shapes, open_axes, stretched
 from crosstensor.shims.mxnet.symbol._operators import OPERATORS
 
 
@@ -123,6 +124,19 @@ def Group(symbols: Iterable[Symbol]) -> Symbol:  # noqa: N802
     return Symbol([output for symbol in symbols for output in symbol._outputs])
 
 
+class _Step(NamedTuple):
+    """A node, with numbered slots in the place of other nodes."""
+
+    name: str
+    operator: str | None
+    inputs: list[tuple[int, int]]
+    keywords: Sequence[str]
+    options: dict[str, Any]
+    open_inputs: dict[int, list[int]]
+    spent: list[int]
+    """The slots that no later step reads."""
+
+
 class Program:
     """A symbol as a list of steps, each of which frees what no later one reads."""
 
@@ -131,24 +145,42 @@ class Program:
         slots = {node: slot for slot, node in enumerate(nodes)}
         readers = Counter([slots[node] for node, _ in symbol._used()])
         self._outputs = [(slots[node], place) for node, place in symbol._outputs]
-        self._steps = []
+        self._steps: list[_Step] = []
+        # The nodes that follow from a constant with an open length, each with its own open axes.
+        opened: dict[Node, list[int]] = {}
         for node in nodes:
             inputs = [(slots[source], place) for source, place in node.inputs]
             readers.subtract([slot for slot, _ in inputs])
             spent = [slot for slot, _ in inputs if not readers[slot]]
+            open_inputs = {i: opened[x] for i, (x, _) in enumerate(node.inputs) if x in opened}
+            axes = open_axes(node.operator, node.options)
+            if axes or open_inputs:
+                opened[node] = axes
+            if not needs_equal_shapes(node.operator):
+                open_inputs = {}
             self._steps.append(
-                (node.name, node.operator, inputs, node.keywords, node.options, spent)
+                _Step(
+                    node.name,
+                    node.operator,
+                    inputs,
+                    node.keywords,
+                    node.options,
+                    open_inputs,
+                    spent,
+                )
             )
 
     def run(self, variables: Mapping[str, Any]) -> list[Any]:
         results: list[Any] = []
-        for name, operator, inputs, keywords, options, spent in self._steps:
+        for name, operator, inputs, keywords, options, open_inputs, spent in self._steps:
             if operator is None:
                 results.append([variables[name]])
                 continue
             arrays = [results[slot][place] for slot, place in inputs]
-            named = dict(zip(keywords, arrays, strict=False))
             try:
+                if open_inputs:
+                    arrays = stretched(operator, options, arrays, open_inputs)
+                named = dict(zip(keywords, arrays, strict=False))
                 result = OPERATORS[operator](*arrays[len(named) :], **named, **options)
             except Exception as error:
                 error.add_note(f"in the {operator} named {name!r}")

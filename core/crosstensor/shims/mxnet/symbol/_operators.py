@@ -7,6 +7,7 @@ from crosstensor.shims._axes import Ints, as_tuple
 from crosstensor.shims.mxnet import ndarray as nd
 from crosstensor.shims.mxnet.ndarray._internal import ARITHMETIC
 from crosstensor.shims.mxnet.ndarray._lifting import Function, lifted_members
+from crosstensor.shims.mxnet.symbol._open_lengths import OPEN
 
 HEADS = (
     "SoftmaxOutput",
@@ -18,10 +19,14 @@ HEADS = (
 
 def _filled(fill: float) -> Function:
     def make(shape: Ints, ctx: Any = None, dtype: Any = None, value: float = fill) -> Any:
-        # MXNet infers a length of 0, as of a first state, from its use. One of 1 broadcasts to it.
-        return nd.full([length or 1 for length in as_tuple(shape)], value, dtype=dtype)
+        lengths = [1 if length == OPEN else length for length in as_tuple(shape)]
+        return nd.full(lengths, value, dtype=dtype)
 
     return make
+
+
+def _full(shape: Ints, val: float, ctx: Any = None, dtype: Any = None) -> Any:
+    return _filled(val)(shape, ctx, dtype)
 
 
 def _split_v2(
@@ -47,6 +52,12 @@ def _table() -> dict[str, Function]:
         del table[name]
     return table | {
         "_copy": nd.identity,
+        "_copyto": nd.identity,
+        "_np_cumsum": nd.cumsum,  # This is what MXNet writes for `cumsum`.
+        "zeros": _filled(0),
+        "ones": _filled(1),
+        "full": _full,
+        "_zeros_without_dtype": _filled(0),
         "_zeros": _filled(0),
         "_ones": _filled(1),
         "_full": _filled(0),
