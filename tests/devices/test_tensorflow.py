@@ -27,6 +27,7 @@ def test_a_scope_is_followed_and_a_device_is_kept():
         kept += [xt.wrap(second).copy(), xt.linspace(0, 1, 3, like=second), xt.eye(2, like=second)]
         sparse = xt.to(xt.sparse.from_dense(outside), "cpu:1")
         kept += [sparse, xt.to(sparse, "float64"), xt.to_dense(sparse)]
+        kept += [xt.zeros_like(second), xt.full_like(second, 2)]
         assert [xt.device(x) for x in kept] == ["cpu:1"] * len(kept)
         with tf.device("CPU:1"):
             assert xt.device(xt.to(outside, "cpu", "float64")) == "cpu"

@@ -223,6 +223,8 @@ WITH_A_GRADIENT = {
     "full": (lambda x, t: xt.full(3, t), ODD, 6, 3),
     "full_like": (xt.full_like, ODD, 10, 5),
     "linspace": (lambda x, t: xt.linspace(0, t, 3), ODD, 3, 1.5),
+    "linspace from it": (lambda x, t: xt.linspace(t, 4, 3), ODD, 9, 1.5),
+    "rfftfreq": (lambda x, t: xt.fft.rfftfreq(2, d=t, dtype="float32", like=x), ODD, 0.25, -0.125),
 }
 
 

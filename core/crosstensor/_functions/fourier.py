@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.errors import ShapeError
@@ -14,6 +12,7 @@ from crosstensor._base.typing import DeviceLike, Dimension, DTypeLike, Tensor, T
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dimensions import read_shape, static_part
 from crosstensor._calls.dispatcher import planned
+from crosstensor._calls.numbers import is_given_as_tensor
 from crosstensor._calls.operands import LIKE, TENSOR, Operand
 from crosstensor._calls.options import choice
 from crosstensor._calls.results import known_dims
@@ -25,7 +24,6 @@ from crosstensor._functions.repeating import pad, rolling
 from crosstensor._kernels.fft import REVERSED_NORMS
 from crosstensor._kernels.table import kernel_for
 from crosstensor._runtime.adapter import Adapter
-from crosstensor._runtime.owners import find_adapter
 from crosstensor._transfer.targets import read_dtype
 
 
@@ -167,7 +165,7 @@ def fftfreq(
     >>> xt.fft.fftfreq(4)
     array([ 0.  ,  0.25, -0.5 , -0.25])
     """
-    return _frequencies("fftfreq", like, creator(like), n, d, dtype, device)
+    return _sampled("fftfreq", n, d, dtype, device, like)
 
 
 def rfftfreq(
@@ -184,7 +182,7 @@ def rfftfreq(
     >>> xt.fft.rfftfreq(4, d=0.5)
     array([0. , 0.5, 1. ])
     """
-    return _frequencies("rfftfreq", like, creator(like), n, d, dtype, device)
+    return _sampled("rfftfreq", n, d, dtype, device, like)
 
 
 def fftshift(x: TensorT, /, *, axes: int | Sequence[int] | None = None) -> TensorT:
@@ -310,6 +308,15 @@ def _resized(adapter: Adapter, x: Tensor, axis: int, size: Dimension) -> Tensor:
     )
 
 
+def _sampled(
+    name: str, n: int, d: float, dtype: DTypeLike, device: DeviceLike, like: Tensor
+) -> Tensor:
+    """Make the frequencies. A gap that is a tensor gets its gradient."""
+    if type(d) is not float and is_given_as_tensor(d):
+        return divide(_frequencies(name, like, creator(like), n, 1.0, dtype, device), d)
+    return _frequencies(name, like, creator(like), n, d, dtype, device)
+
+
 @planned(LIKE)
 def _frequencies(
     call: Call,
@@ -320,9 +327,6 @@ def _frequencies(
     asked: DTypeLike,
     device: DeviceLike,
 ) -> Plan:
-    if find_adapter(d) is not None and not isinstance(d, np.generic):
-        name = call.name
-        return lambda like: divide(_frequencies(name, like, adapter, n, 1.0, asked, device), d)
     n, dtype = as_int(n, "a number of samples"), read_dtype(asked) or call.default_float()
     if n < 1 or d == 0:
         raise ValueError(f"{n} samples {d} apart have no frequencies; give at least one, and a gap")

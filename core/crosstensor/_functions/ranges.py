@@ -17,7 +17,7 @@ from crosstensor._base.typing import DeviceLike, Dimension, DTypeLike, Tensor, T
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dimensions import are_lengths, static_part
 from crosstensor._calls.dispatcher import planned
-from crosstensor._calls.numbers import check_range, fitted, number_kind
+from crosstensor._calls.numbers import check_range, fitted, is_given_as_tensor, number_kind
 from crosstensor._calls.operands import LIKE, TENSOR, Operand
 from crosstensor._calls.options import choice
 from crosstensor._calls.signatures import SHAPES
@@ -194,7 +194,8 @@ def _between_tensors(
     like: Tensor,
 ) -> Tensor:
     """Space points between 0-d tensors, on their backend and with their gradients."""
-    gap = subtract(multiply(stop, 1.0), start)
+    floating_stop = multiply(stop, 1.0) if is_given_as_tensor(stop) else stop * 1.0
+    gap = subtract(floating_stop, start)
     native = unwrapped(gap)
     owner = adapter_of(native)
     if owner.rank(native) != 0:
