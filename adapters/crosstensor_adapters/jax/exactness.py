@@ -23,6 +23,7 @@ from crosstensor_adapters.jax.guards import kept_apart, quotient_p, rounded
 
 _REGROUPING_CONSTANTS = frozenset({"add", "add_any", "sub", "mul"})
 _PRODUCTS = frozenset({"mul", "integer_pow", "square"})
+_EXTREMES = frozenset({"max", "min"})
 
 _MERGED_INTO: dict[str, frozenset[str]] = {
     **dict.fromkeys(_PRODUCTS, frozenset({"add", "sub", "sqrt", "pow"})),
@@ -32,6 +33,8 @@ _MERGED_INTO: dict[str, frozenset[str]] = {
     "convert_element_type": frozenset({"mul", "convert_element_type"}),
 }
 """For each primitive, the later ones with which XLA may merge it. Each division is guarded."""
+
+_AT_RISK = frozenset({*_REGROUPING_CONSTANTS, *_MERGED_INTO, *_EXTREMES, "div"})
 
 _MOVES = frozenset(
     {"broadcast_in_dim", "reshape", "squeeze", "transpose", "rev", "copy", "stop_gradient", "neg"}
@@ -78,6 +81,8 @@ def _guarded_operation(
     """Run a primitive. Hide the operands at the places `constants`, and a result that is merged."""
     hidden = [kept_apart(x) if i in constants else x for i, x in enumerate(operands)]
     result = primitive.bind(*hidden, **dict(params))
+    if primitive.name in _EXTREMES:  # A library that takes it over with a sum would drop NaN.
+        return jnp.where(jnp.isnan(operands[0]) | jnp.isnan(operands[1]), jnp.nan, result)
     if not is_merged:
         return result
     if primitive.name in _PRODUCTS and jnp.issubdtype(result.dtype, jnp.floating):
@@ -141,7 +146,7 @@ def _guarded_equation(
     operands_takers = [frozenset({name})] * count
     if name in _MOVES:
         operands_takers = [frozenset({name}).union(*later)] * count
-    if name in _REGROUPING_CONSTANTS or name in _MERGED_INTO or name == "div":
+    if name in _AT_RISK:
         equation = _guarded_arithmetic(equation, operands_vary, later[0])
     return equation, operands_takers
 
@@ -167,7 +172,7 @@ def _guarded_arithmetic(
     if name in _REGROUPING_CONSTANTS:
         constants = tuple(i for i, varies in enumerate(operands_vary) if not varies)
     is_merged = not takers.isdisjoint(_MERGED_INTO.get(name, ()))
-    if not (constants or is_merged):
+    if not (constants or is_merged or name in _EXTREMES):
         return equation
 
     options = (equation.primitive, tuple(equation.params.items()), constants, is_merged)

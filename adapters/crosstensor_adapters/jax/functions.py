@@ -71,12 +71,11 @@ def _reduction(function: Callable[..., Array]) -> Callable[..., Array]:
 
 
 def _keeping_nan(extreme: Kernel) -> Kernel:
-    """From 4,096 elements on, XLA may hand a reduction to a library that passes over NaN."""
-
     @partial(jax.jit, static_argnums=(1, 2))
     def reduce(x: Array, axes: Axes = None, keepdims: bool = False) -> Array:
         result = extreme(x, axes, keepdims=keepdims)
-        if not jnp.issubdtype(x.dtype, jnp.floating) or (type(x.size) is int and x.size < 4096):
+        is_small = type(x.size) is int and x.size < guards.LIBRARY_SIZE
+        if is_small or not jnp.issubdtype(x.dtype, jnp.floating):
             return result
         total = jnp.sum(jnp.abs(lax.stop_gradient(x)), axes, keepdims=keepdims)
         return jnp.where(jnp.isnan(total), total, result)

@@ -16,6 +16,9 @@ from jax import Array, lax
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
+LIBRARY_SIZE = 4096
+"""From so many elements on, XLA may hand a reduction to a library whose maximum passes over NaN."""
+
 _barrier: Callable[[Any], Any] = lax.optimization_barrier
 
 

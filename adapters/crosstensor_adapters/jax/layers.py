@@ -3,11 +3,13 @@
 import math
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
 from crosstensor.capabilities import Layers, Window, native, serves
 from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
+from crosstensor_adapters.jax.guards import LIBRARY_SIZE
 
 
 def _over_images(window: Window) -> tuple[tuple[int, ...], tuple[int, ...], list[tuple[int, int]]]:
@@ -54,7 +56,12 @@ class JaxLayers(Layers):
     def max_pool(self, x: Array, window: Window) -> Array:
         if window.is_dilated():  # The kernel has no gradient then.
             return super().max_pool(x, window)
-        return lax.reduce_window(x, np.asarray(-math.inf, x.dtype), lax.max, *_over_images(window))
+        placement = _over_images(window)
+        greatest = lax.reduce_window(x, np.asarray(-math.inf, x.dtype), lax.max, *placement)
+        if type(x.size) is int and x.size < LIBRARY_SIZE:
+            return greatest
+        has_nan = lax.reduce_window(jnp.isnan(x), False, lax.bitwise_or, *placement)
+        return jnp.where(has_nan, math.nan, greatest)
 
     @serves(WIDE_FLOATS)
     def zero_padded_avg_pool(self, x: Array, window: Window) -> Array:

@@ -21,6 +21,7 @@ from crosstensor.capabilities import (
     Transforms,
     UntraceableError,
 )
+from crosstensor_adapters.jax.exactness import as_written
 
 _core: Any = jax.extend.core if hasattr(jax.extend.core, "find_top_trace") else jax.core
 _find_top_trace = _core.find_top_trace
@@ -58,7 +59,7 @@ class JaxTransforms(Transforms):
         return super().floating([x for x in tensors if x.dtype != jax.dtypes.float0])
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        return jax.jit(function)
+        return jax.jit(as_written(function))
 
     def can_compile(self, inputs: Tensors) -> bool:
         return True
@@ -83,17 +84,17 @@ class JaxTransforms(Transforms):
         return jax.vmap(function, out_axes=(0, None))(batches)
 
     def branch(self, predicate: jax.Array, then: Branch, otherwise: Branch) -> Tensors:
-        return lax.cond(predicate, then, otherwise)
+        return lax.cond(predicate, as_written(then), as_written(otherwise))
 
     def repeat_while(self, test: Callable[[Tensors], Any], body: Flat, carry: Tensors) -> Tensors:
-        return lax.while_loop(test, body, carry)
+        return lax.while_loop(as_written(test), as_written(body), carry)
 
     def scan(
         self, step: ScanStep, carry: Tensors, batches: Tensors, length: Dimension
     ) -> tuple[Tensors, Tensors]:
         if isinstance(length, jax.core.Tracer):
             raise UntraceableError
-        return lax.scan(step, carry, batches, length)
+        return lax.scan(as_written(step), carry, batches, length)
 
 
 def _pulled(pullback: Pullback, cotangents: Tensors) -> Any:

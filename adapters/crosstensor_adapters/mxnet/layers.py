@@ -164,7 +164,7 @@ class MXNetLayers(Layers):
     def bilinear(
         self, x: NDArray, size: Sequence[int], scales: list[float] | None, align_corners: bool
     ) -> NDArray:
-        if mx.autograd.is_recording() or not self.is_placed_by_size(x, size, scales):
+        if mx.autograd.is_recording() or not self.suits_plain_bilinear(x, size, scales):
             return super().bilinear(x, size, scales, align_corners)
         options = {"height": size[0], "width": size[1], "align_corners": align_corners}
         return operator("_contrib_BilinearResize2D", **options)(x)

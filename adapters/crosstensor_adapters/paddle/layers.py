@@ -26,13 +26,19 @@ _SINGLE = frozenset({"float32"})
 class PaddleLayers(Layers):
     """elu and softplus are left to the core, as Paddle's own lose the digits of small results."""
 
-    gelu = native(functional.gelu, _SINGLE)
     sigmoid = native(functional.sigmoid, WIDE_FLOATS)
     # The kernel turns NaN into 0.
     relu = where_finite(functional.relu, Layers.relu, WIDE_FLOATS)
     # The gradient of the first is another at 0, and that of the second is NaN far below it.
     leaky_relu = without_gradient(functional.leaky_relu, Layers.leaky_relu, _SINGLE)
     silu = without_gradient(functional.silu, Layers.silu, WIDE_FLOATS)
+
+    @serves(_SINGLE)
+    def gelu(self, x: Tensor, approximate: bool) -> Tensor:
+        result = functional.gelu(x, approximate)
+        if approximate or self.functions.is_known_finite(result):
+            return result
+        return super().gelu(x, approximate)  # The kernel doubles a large x before it halves it.
 
     def _is_inference(self, x: Tensor, *weights: Tensor | None) -> bool:
         """Tell whether a kernel will do that has no second derivative."""
@@ -89,7 +95,7 @@ class PaddleLayers(Layers):
     def bilinear(
         self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None, align_corners: bool
     ) -> Tensor:
-        if not (self._is_inference(x) and self.is_placed_by_size(x, size, scales)):
+        if not (self._is_inference(x) and self.suits_plain_bilinear(x, size, scales)):
             return super().bilinear(x, size, scales, align_corners)
         return functional.interpolate(x, list(size), mode="bilinear", align_corners=align_corners)
 

@@ -16,10 +16,12 @@ from pytensor.tensor.rewriting import math as algebra
 from crosstensor.capabilities import Flat, Tensors, UntraceableError
 from crosstensor.capabilities.dtypes import INTS
 from crosstensor_adapters.pytensor.evaluation import evaluate, is_constant
+from crosstensor_adapters.pytensor.exactness import with_hidden_zeros
 
 _INVERSES = ("Arccosh_of_Cosh", "Cosh_of_Arccosh", "Arctanh_of_Tanh", "Tanh_of_Arctanh")
 _INEXACT = (
     *("add_mul_fusion", "local_useless_elemwise", "local_upcast_elemwise_constant_inputs"),
+    "local_logsoftmax",
     *[f"useless_{pair}" for pair in (*_INVERSES, "Arcsinh_of_Sinh")],
 )
 
@@ -77,6 +79,7 @@ class Compiled:
             raise UntraceableError  # It closes over a free or a shared variable.
         if "float16" in _dtypes([*symbols, *outputs]):
             raise UntraceableError  # No compiler has kernels for it.
+        outputs = with_hidden_zeros(outputs)
         mode = exact_mode(get_default_mode(), [*symbols, *outputs])
         with pytensor.config.change_flags(numba__fastmath=False):
             return pytensor.function(symbols, outputs, mode=mode, on_unused_input="ignore")

@@ -49,6 +49,15 @@ def _max(x: TensorVariable, axes: Axes, keepdims: bool) -> TensorVariable:
     return pt.switch(pt.any(pt.isnan(x), axes, keepdims), np.asarray(np.nan, x.dtype), greatest)
 
 
+def _power(x1: TensorVariable, x2: TensorVariable) -> TensorVariable:
+    """For one exponent of 0.5, NumPy takes a root, which differs from the power at -0 and -inf."""
+    is_other = isinstance(x2, pt.TensorConstant) and not np.any(x2.data == 0.5)
+    if is_other:
+        return pt.pow(x1, x2)
+    unsigned = pt.switch(pt.eq(x1, -np.inf), -x1, x1 + np.zeros((), x1.dtype))
+    return pt.pow(pt.switch(pt.eq(x2, 0.5), unsigned, x1), x2)
+
+
 def _turned(x: TensorVariable) -> TensorVariable:
     return -x if x.dtype in WIDE_FLOATS else ~x
 
@@ -91,7 +100,7 @@ class PyTensorFunctions(PyTensorScientific):
     maximum = native(pt.maximum, _NUMBERS)
     minimum = native(pt.minimum, _NUMBERS)
     divide = native(pt.true_div, WIDE_FLOATS)
-    pow = native(pt.pow, WIDE_FLOATS)
+    pow = native(_power, WIDE_FLOATS)
     floor = native(pt.floor, WIDE_FLOATS)
     ceil = native(pt.ceil, WIDE_FLOATS)
     round = native(pt.round_half_to_even, WIDE_FLOATS)

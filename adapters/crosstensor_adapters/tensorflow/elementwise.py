@@ -25,6 +25,7 @@ from crosstensor.capabilities.dtypes import (
     WIDE_UINTS,
 )
 from crosstensor.capabilities.terms import Term
+from crosstensor_adapters.tensorflow import slopes
 from crosstensor_adapters.tensorflow.graphs import absolute, difference, keeping_nan
 from crosstensor_adapters.tensorflow.inventory import NEUTRAL
 from crosstensor_adapters.tensorflow.private import EagerTensor
@@ -82,7 +83,7 @@ class TensorFlowElementwise(Functions):
     tan = native(tf.math.tan, FLOATS)
     sinh = native(tf.math.sinh, FLOATS)
     cosh = native(tf.math.cosh, FLOATS)
-    tanh = native(tf.math.tanh, FLOATS)
+    tanh = native(slopes.tanh, FLOATS)
     asin = native(tf.math.asin, FLOATS)
     acos = native(tf.math.acos, FLOATS)
     atan = native(tf.math.atan, FLOATS)

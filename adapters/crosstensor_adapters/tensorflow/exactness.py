@@ -9,6 +9,8 @@ The runtime drops identities and folds constants afterwards, so a guard costs no
 """
 
 from collections.abc import Callable
+from functools import cache
+from itertools import count
 from typing import Any
 
 import tensorflow as tf
@@ -19,10 +21,11 @@ _ARITHMETIC = frozenset(
 )
 _MATRIX_PRODUCTS = frozenset({"MatMul", "BatchMatMulV2", "BatchMatMulV3"})
 _LAYERS = _MATRIX_PRODUCTS | {"BiasAdd", "Conv2D", "DepthwiseConv2dNative"}
+_RECTIFIERS = frozenset({"Relu", "Relu6", "LeakyRelu", "Elu", "Maximum", "Minimum"})
 _CONSTANTS = frozenset({"Const", "Fill", "ZerosLike"})
 _ORDERINGS = frozenset({"Less", "LessEqual", "Greater", "GreaterEqual"})
 
-_GRADIENT = "CrosstensorGuard"
+_gradient_numbers = count()
 
 
 def as_written(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -52,6 +55,8 @@ def _is_at_risk(op: Operation, operand: Tensor) -> bool:
         return source in _ORDERINGS
     if not (operand.dtype.is_floating or operand.dtype.is_complex):
         return False
+    if op.type in _RECTIFIERS:  # Fused with a layer, they turn NaN into 0.
+        return True
     if op.type in _MATRIX_PRODUCTS:
         return source in _CONSTANTS
     # To fuse a layer with the sum that follows it changes no value, and saves a pass.
@@ -59,13 +64,25 @@ def _is_at_risk(op: Operation, operand: Tensor) -> bool:
 
 
 def _guard(x: Tensor) -> Tensor:
-    with x.graph.gradient_override_map({"Identity": _GRADIENT}):
-        guard = tf.raw_ops.Identity(input=x)
-    guard.op._set_attr("_grappler_do_not_remove", tf.compat.v1.AttrValue(b=True))
-    return guard
+    """Guard a tensor, and its gradient: a tape outside the function builds another graph."""
+    gradient_name = _gradient_name(tf.TensorSpec(x.shape, x.dtype))
+    with x.graph.gradient_override_map({"Identity": gradient_name}):
+        return _kept_identity(x)
 
 
-@tf.RegisterGradient(_GRADIENT)  # type: ignore[untyped-decorator]
+def _kept_identity(x: Tensor) -> Tensor:
+    identity = tf.raw_ops.Identity(input=x)
+    identity.op._set_attr("_grappler_do_not_remove", tf.compat.v1.AttrValue(b=True))
+    return identity
+
+
+@cache
+def _gradient_name(spec: tf.TensorSpec) -> str:
+    """Register the gradient of a guard. A saved model has one shape and dtype for each name."""
+    name = f"CrosstensorGuard{next(_gradient_numbers)}"
+    tf.RegisterGradient(name)(_guard_gradient)
+    return name
+
+
 def _guard_gradient(op: Operation, gradient: Any) -> Any:
-    """A tape outside the function builds another graph for the gradient, which needs guards too."""
-    return _guard(gradient) if tf.is_symbolic_tensor(gradient) else gradient
+    return _kept_identity(gradient) if tf.is_symbolic_tensor(gradient) else gradient

@@ -141,7 +141,10 @@ class TensorFlowFunctions(TensorFlowScientific):
     argmin = _first_extreme(tf.argmin, _min)
 
     matmul = native(tf.matmul, _LAPACK | WIDE_INTS)
-    smooth_orders = dict.fromkeys(("prod", "eigh", "eigvalsh", "svd", "svdvals"), 1)
+    smooth_orders = {
+        **dict.fromkeys(("prod", "eigh", "eigvalsh", "svd", "svdvals", "sigmoid", "tanh"), 1),
+        "expm1": 2,
+    }
     reads_lower_triangle = True
     cholesky = native(tf.linalg.cholesky, _LAPACK)
     solve = native(tf.linalg.solve, _LAPACK)

@@ -12,6 +12,7 @@ from tensorflow import Tensor
 from crosstensor import int64
 from crosstensor.capabilities import Dimension, Layers, Window, native, serves
 from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
+from crosstensor_adapters.tensorflow import slopes
 from crosstensor_adapters.tensorflow.constants import ints, shape_operand
 from crosstensor_adapters.tensorflow.private import has_onednn, may_record
 
@@ -59,7 +60,7 @@ def _suits_groups(weight: Tensor, window: Window, groups: int) -> bool:
 class TensorFlowLayers(Layers):
     relu = native(tf.nn.relu, FLOATS)
     silu = native(tf.nn.silu, WIDE_FLOATS)
-    sigmoid = native(tf.math.sigmoid, WIDE_FLOATS)
+    sigmoid = native(slopes.sigmoid, WIDE_FLOATS)
     log1p_exp = native(tf.math.softplus, WIDE_FLOATS)
     gelu = native(tf.nn.gelu, {"float32"})  # It rounds its constants to float32.
     leaky_relu = native(tf.nn.leaky_relu, {"float32"})  # So does this.
@@ -93,7 +94,7 @@ class TensorFlowLayers(Layers):
     def bilinear(
         self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None, align_corners: bool
     ) -> Tensor:
-        if not (tf.executing_eagerly() and self.is_placed_by_size(x, size, scales)):
+        if not (tf.executing_eagerly() and self.suits_plain_bilinear(x, size, scales)):
             return super().bilinear(x, size, scales, align_corners)
         image = tf.raw_ops.ResizeBilinear(
             images=_channels_last(x),

@@ -18,6 +18,7 @@ from crosstensor.capabilities import (
     Transforms,
     UntraceableError,
 )
+from crosstensor_adapters.tensorflow.exactness import as_written
 from crosstensor_adapters.tensorflow.inventory import NEUTRAL
 
 
@@ -68,7 +69,8 @@ class TensorFlowTransforms(Transforms):
             inputs = [_plain(x) if isinstance(x, tf.Variable) else x for x in inputs]
             if not graphs:
                 # Called as it is, tf.function takes all these for one function, and warns of it.
-                graphs.append(tf.function(function, autograph=False).get_concrete_function(inputs))
+                traced = tf.function(as_written(function), autograph=False)
+                graphs.append(traced.get_concrete_function(inputs))
             return graphs[0](inputs)
 
         return compiled
@@ -114,11 +116,12 @@ class TensorFlowTransforms(Transforms):
     def branch(self, predicate: Tensor, then: Branch, otherwise: Branch) -> Tensors:
         # With the predicate, no list is empty.
         one: Callable[..., Any] = lambda function: lambda: [predicate, *map(_plain, function())]
-        return tf.cond(predicate, one(then), one(otherwise))[1:]
+        return tf.cond(predicate, as_written(one(then)), as_written(one(otherwise)))[1:]
 
     def repeat_while(self, test: Callable[[Tensors], Any], body: Flat, carry: Tensors) -> Tensors:
         state = [[_plain(x) for x in carry]]
-        return tf.while_loop(test, lambda carry: [[_plain(x) for x in body(carry)]], state)[0]
+        step = as_written(lambda carry: [[_plain(x) for x in body(carry)]])
+        return tf.while_loop(as_written(test), step, state)[0]
 
     def scan(
         self, step: ScanStep, carry: Tensors, batches: Tensors, length: Dimension
@@ -136,7 +139,7 @@ class TensorFlowTransforms(Transforms):
 
         state = [tf.constant(0), carry, [_array(y.dtype, y.shape, count) for y in examples]]
         _, carry, arrays = tf.while_loop(
-            lambda i, *_: i < count, body, state, maximum_iterations=count
+            lambda i, *_: i < count, as_written(body), state, maximum_iterations=count
         )
         return carry, [array.stack() for array in arrays]
 

@@ -1,13 +1,12 @@
 """PyTorch's elementwise kernels, and its quick ways to look at values."""
 
-import math
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from crosstensor import DType
-from crosstensor.capabilities import Functions, HostArray, Kernel, native, serves
+from crosstensor.capabilities import Functions, HostArray, native, serves
 from crosstensor.capabilities.dtypes import (
     ALL,
     BOOL,
@@ -17,6 +16,7 @@ from crosstensor.capabilities.dtypes import (
     WIDE_FLOATS,
     WIDE_UINTS,
 )
+from crosstensor_adapters.torch import extremes
 from crosstensor_adapters.torch.corrections import (
     exact_quotient,
     exact_remainder,
@@ -33,34 +33,6 @@ _REAL = _MOST - COMPLEX
 
 _ALSO_COMPLEX = _MOST if IS_RECENT else _REAL
 
-_NEAR_ZERO = 0.25
-
-
-def _exact_near_zero(kernel: Kernel, formula: Kernel) -> Kernel:
-    """The compiler's vectorised forms of some functions lose the digits of small results."""
-
-    def run(x: Tensor) -> Tensor:
-        if not (torch.compiler.is_compiling() and x.is_cpu and x.is_floating_point()):
-            return kernel(x)
-        is_small = x.abs() < _NEAR_ZERO
-        return torch.where(is_small, formula(torch.where(is_small, x, 0)), kernel(x))
-
-    return run
-
-
-def _erf(x: Tensor) -> Tensor:
-    total = torch.zeros_like(x)
-    for n in range(9, -1, -1):
-        total = total * -(x * x) + 2 / (math.sqrt(math.pi) * math.factorial(n) * (2 * n + 1))
-    return total * x
-
-
-def _expm1(x: Tensor) -> Tensor:
-    total = torch.zeros_like(x)
-    for n in range(13, 0, -1):
-        total = total * x + 1 / math.factorial(n)
-    return total * x
-
 
 def _power(x1: Tensor, x2: Tensor) -> Tensor:
     power = torch.pow(x1, x2)
@@ -72,10 +44,6 @@ def _power(x1: Tensor, x2: Tensor) -> Tensor:
 def _log1p(x: Tensor) -> Tensor:
     is_huge = x > 1e30
     return torch.where(is_huge, torch.log(torch.where(is_huge, x, 1)), torch.log1p(x))
-
-
-def _atanh(x: Tensor) -> Tensor:
-    return torch.log1p(2 * x / (1 - x)) / 2
 
 
 class TorchElementwise(Functions):
@@ -116,13 +84,13 @@ class TorchElementwise(Functions):
     hypot = native(torch.hypot)
     logaddexp = native(torch.logaddexp)
     atan2 = native(torch.atan2)
-    erf = native(_exact_near_zero(torch.erf, _erf), FLOATS - {"bfloat16"})
+    erf = native(extremes.erf, FLOATS - {"bfloat16"})
     signbit = native(torch.signbit)
     reciprocal = native(torch.reciprocal, _ALSO_COMPLEX)
     conj = native(torch.conj_physical)
     sqrt = native(torch.sqrt)
     exp = native(torch.exp, _ALSO_COMPLEX)
-    expm1 = native(_exact_near_zero(torch.expm1, _expm1), FLOATS)
+    expm1 = native(extremes.expm1, FLOATS)
     log = native(torch.log)
     log1p = native(torch.log1p if IS_RECENT else _log1p, FLOATS)
     log2 = native(torch.log2)
@@ -130,15 +98,15 @@ class TorchElementwise(Functions):
     sin = native(torch.sin)
     cos = native(torch.cos)
     tan = native(torch.tan)
-    sinh = native(torch.sinh)
-    cosh = native(torch.cosh)
+    sinh = native(extremes.sinh)
+    cosh = native(extremes.cosh)
     tanh = native(torch.tanh)
     asin = native(torch.asin, _ALSO_COMPLEX)
     acos = native(torch.acos, _ALSO_COMPLEX)
     atan = native(torch.atan, _ALSO_COMPLEX)
     asinh = native(torch.asinh)
-    acosh = native(torch.acosh, _ALSO_COMPLEX)
-    atanh = native(_exact_near_zero(torch.atanh, _atanh))
+    acosh = native(extremes.acosh, _ALSO_COMPLEX)
+    atanh = native(extremes.atanh)
     floor = native(torch.floor, FLOATS)
     ceil = native(torch.ceil, FLOATS)
     trunc = native(torch.trunc, FLOATS)

@@ -12,7 +12,11 @@ from torch.nn import functional
 from crosstensor.capabilities import Dimension, Kernel, Layers, Window, native, serves
 from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
 from crosstensor_adapters.torch.attention import twice_differentiable
+from crosstensor_adapters.torch.corrections import is_known_finite, is_readable
+from crosstensor_adapters.torch.extremes import is_compiled_for_cpu
 from crosstensor_adapters.torch.versions import IS_RECENT
+
+_GELU_IS_LINEAR = 10
 
 
 def _are_constant(*tensors: Tensor | None) -> bool:
@@ -28,7 +32,6 @@ def _in_float32(kernel: Kernel, x: Tensor, *rest: Any) -> Tensor:
 class TorchLayers(Layers):
     relu = native(torch.relu, FLOATS)
     leaky_relu = native(functional.leaky_relu)
-    elu = native(functional.elu, FLOATS if IS_RECENT else ())  # It once took exp(x) - 1.
     silu = native(functional.silu)
     sigmoid = native(torch.sigmoid)
     softmax = native(torch.softmax)
@@ -59,8 +62,20 @@ class TorchLayers(Layers):
     def rms_norm(self, x: Tensor, count: int, weight: Tensor | None, eps: float) -> Tensor:
         return functional.rms_norm(x, list(x.shape[-count:]), weight, eps)
 
+    @serves(FLOATS if IS_RECENT else ())
+    def elu(self, x: Tensor, alpha: float) -> Tensor:
+        if is_compiled_for_cpu(x):  # The compiler takes exp(x) - 1, as older kernels do.
+            return super().elu(x, alpha)
+        return functional.elu(x, alpha)
+
     def gelu(self, x: Tensor, approximate: bool) -> Tensor:
-        return functional.gelu(x, approximate="tanh" if approximate else "none")
+        if approximate:
+            return functional.gelu(x, approximate="tanh")
+        result = functional.gelu(x)
+        if is_known_finite(result) or not is_readable(x):
+            return result
+        # oneDNN's kernel doubles a large x before it halves it.
+        return torch.where(x > _GELU_IS_LINEAR, x, functional.gelu(x.clamp_max(_GELU_IS_LINEAR)))
 
     def softplus(self, x: Tensor, beta: float, threshold: float) -> Tensor:
         # The kernel overflows below a higher threshold. From 40 on, the result rounds to x.
@@ -113,6 +128,9 @@ class TorchLayers(Layers):
     def bilinear(
         self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None, align_corners: bool
     ) -> Tensor:
+        # An infinity would become NaN: the compiler subtracts neighbours, and no kernel copies.
+        if is_compiled_for_cpu(x) or self.keeps_size(x, size):
+            return super().bilinear(x, size, scales, align_corners)
         return functional.interpolate(
             x, None if scales else size, scales, "bilinear", align_corners
         )

@@ -26,8 +26,8 @@ from crosstensor_adapters.torch.versions import IS_RECENT
 _SPENT = "_crosstensor_spent"
 """Marks a leaf whose function has returned, so that no later gradient is wanted for it."""
 
-_OPTIONS: dict[str, Any] = {"emulate_precision_casts": True}
-"""By default the compiler drops a cast to a half and back."""
+_OPTIONS: dict[str, Any] = {"emulate_precision_casts": True, "joint_graph_constant_folding": False}
+"""By default the compiler drops a cast to a half and back, and takes `inf * 0` for 0."""
 
 
 _CAN_ASK = hasattr(torch._C, "_are_functorch_transforms_active") and hasattr(

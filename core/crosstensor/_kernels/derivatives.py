@@ -19,6 +19,7 @@ from crosstensor._kernels import terms as t
 from crosstensor._kernels.corrections import are_finite
 from crosstensor._kernels.declarations import HALVES, Declaration, Kernel
 from crosstensor._kernels.formulas import spectral
+from crosstensor._kernels.formulas.saturating import SATURATING, Saturating
 from crosstensor._kernels.statistical import Statistical
 from crosstensor._kernels.terms import Term
 
@@ -46,16 +47,22 @@ def mended(functions: Functions, name: str, declared: Declaration, kernel: Kerne
     """Put a mend in front of a kernel."""
     mend = _MENDS.get(name) or partial(_summed_widely, name, declared.operands)
     order = (functions.smooth_orders or {}).get(name, 0)
+    carries = functions.adapter.tracing.carries_gradient
+
+    def run_unary(x: Tensor) -> Tensor:
+        """As `run`, in less time."""
+        if carries(x) and (not order or functions.is_readable(x)):
+            return mend(functions, kernel, x)
+        return kernel(x)
 
     def run(*args: Any) -> Any:
         # A graph cannot tell if it will be differentiated, so it pays only for the first order.
-        carries = functions.adapter.tracing.carries_gradient
         is_needed = any([args[i] is not None and carries(args[i]) for i in declared.operands])
         if is_needed and (not order or functions.is_readable(args[0])):
             return mend(functions, kernel, *args)
         return kernel(*args)
 
-    return run
+    return run_unary if name in SATURATING else run
 
 
 def _summed_widely(
@@ -90,6 +97,24 @@ def _power(functions: Functions, kernel: Kernel, x1: Tensor, x2: Tensor) -> Tens
     base = t.where(is_linear | (is_zero & (y == 0)), 1, x)
     power = kernel(base.tensor, t.where(is_zero, t.call("detach", y), y).tensor)
     return t.where(is_linear, x, Term(functions, power)).tensor
+
+
+def _unsaturated(function: Saturating, functions: Functions, kernel: Kernel, x: Tensor) -> Tensor:
+    """The formulas take the derivative from the result, which may have rounded to its limit."""
+    dtype = functions.adapter.dtype(x)
+    if dtype.kind != "float" or functions.adapter.device(x) != "cpu":
+        return kernel(x)
+    values = functions.readable_values(x) if dtype.bits > 16 else None
+    if values is not None and function.is_steep_at(values):
+        return kernel(x)
+
+    def on_term(z: Term) -> Term:
+        return Term(functions, kernel(z.tensor))
+
+    def formula(x: Tensor) -> Tensor:
+        return function.formula(on_term, Term(functions, x)).tensor
+
+    return functions.differentiated_as(kernel, formula)(x)
 
 
 def _without_dividing(derived: Kernel) -> Kernel:
@@ -155,6 +180,7 @@ def _spectrum(expand: Callable[[Functions, Tensor], Tensor], place: int | None) 
 
 
 _MENDS: dict[str, Kernel] = {
+    **{name: partial(_unsaturated, function) for name, function in SATURATING.items()},
     "pow": _power,
     "prod": _without_dividing(Statistical.prod),
     "cumulative_prod": _without_dividing(Statistical.cumulative_prod),

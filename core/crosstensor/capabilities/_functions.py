@@ -48,9 +48,10 @@ class Functions(
     """Up to which order each kernel's own derivatives are right wherever its function is smooth.
 
     The core mends those below 2, taking 0 for a kernel that is not named: `pow`, `prod` and
-    `cumulative_prod` at zeros, `det` at singular matrices, and `eigh`, `eigvalsh`, `svd` and
-    `svdvals` at equal values. For a kernel that gathers or broadcasts, 0 means that it sums the
-    gradients of halves in 16 bits. With None, nothing is mended.
+    `cumulative_prod` at zeros, `det` at singular matrices, `eigh`, `eigvalsh`, `svd` and `svdvals`
+    at equal values, and `expm1`, `tanh` and the layer `sigmoid` where they level off. For a kernel
+    that gathers or broadcasts, 0 means that it sums the gradients of halves in 16 bits. With None,
+    nothing is mended.
     """
 
     def __init__(self, adapter: "Adapter") -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from crosstensor._base.errors import UnsupportedError
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.terms import Term
 
@@ -13,7 +14,7 @@ _REACH = 5.37
 """The greatest 1-norm at which the approximant is exact in doubles."""
 
 MOST_SQUARINGS = 24
-"""How many a graph has room for. A matrix that needs more gives NaN there."""
+"""How many a graph has room for. A matrix that needs more is refused there, or gives NaN."""
 
 
 def matrix_exponential(x: Term) -> Term:
@@ -24,6 +25,8 @@ def matrix_exponential(x: Term) -> Term:
     known = kernels.host_values(needed.tensor)
     most = MOST_SQUARINGS if known is None else int(known[known < math.inf].max(initial=0))
     is_served = needed <= most
+    if known is None and kernels.can_check(x.tensor):
+        kernels.refuse_if((needed > most).tensor, _too_large())
     scale = t.call("pow", 0.5, t.where(is_served, needed, 0)).cast(x.dtype)
     result = _approximant(t.where(is_served, x, 0) * scale)
     for step in range(most):
@@ -33,6 +36,13 @@ def matrix_exponential(x: Term) -> Term:
             base = t.where(needed > step, result, 0)
             result = t.where(needed > step, t.call("matmul", base, base), result)
     return t.where(is_served, result, math.nan)
+
+
+def _too_large() -> UnsupportedError:
+    return UnsupportedError(
+        f"compiled, expm takes no matrix whose 1-norm exceeds {_REACH * 2**MOST_SQUARINGS:.0e}; "
+        "call it outside xt.jit"
+    )
 
 
 def _approximant(x: Term) -> Term:

@@ -20,18 +20,23 @@ _BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6)
 _EULER = 0.5772156649015329
 
 
-def _zeta_less_one(k: int) -> float:
-    """Sum n ** -k from n = 2, with the tail by the formula of Euler and Maclaurin."""
-    tail = 20 ** (1 - k) / (k - 1) + 20**-k / 2
+def _zeta(k: int, start: float) -> float:
+    """Sum (start + n) ** -k from n = 0, with the tail by the formula of Euler and Maclaurin."""
+    end = start + 18
+    tail = end ** (1 - k) / (k - 1) + end**-k / 2
     for j, b in enumerate(_BERNOULLI, 1):
-        tail += (
-            b / math.factorial(2 * j) * math.perm(k + 2 * j - 2, 2 * j - 1) * 20 ** (1 - k - 2 * j)
-        )
-    return math.fsum([*[n**-k for n in range(2, 20)], tail])
+        weight = b / math.factorial(2 * j) * math.perm(k + 2 * j - 2, 2 * j - 1)
+        tail += weight * end ** (1 - k - 2 * j)
+    return math.fsum([*[(start + n) ** -k for n in range(18)], tail])
 
 
-_ABOUT_TWO = [1 - _EULER, *[(-1) ** k * _zeta_less_one(k) / k for k in range(2, 27)]]
+_ABOUT_TWO = [1 - _EULER, *[(-1) ** k * _zeta(k, 2) / k for k in range(2, 27)]]
 """The Taylor series of log gamma(2 + d) / d."""
+
+_DIGAMMA_ROOT = (1.4616321325302124, 1.2438149938918909e-08)
+"""The positive root of digamma, as a number that a float32 holds and the rest."""
+_ABOUT_ROOT = [(-1) ** k * _zeta(k, sum(_DIGAMMA_ROOT)) for k in range(2, 18)]
+"""The Taylor series of digamma(root + d) / d."""
 
 
 def in_doubles(formula: Formula, *operands: Term) -> Term:
@@ -215,7 +220,15 @@ def digamma(x: Term) -> Term:
         angle = _angle(x)
         return t.where(angle == 0, math.nan, of_positive(1 - x) - math.pi / t.tan(angle))
 
-    return piecewise(x < 0, x, (reflected, -0.25), (of_positive, 1))
+    def near_root(x: Term) -> Term:
+        """Here the terms of the other formula cancel."""
+        d = (x - _DIGAMMA_ROOT[0]) - _DIGAMMA_ROOT[1]
+        return d * polynomial(d, _ABOUT_ROOT[: 16 if x.dtype is float64 else 8])
+
+    def elsewhere(x: Term) -> Term:
+        return piecewise(x < 0, x, (reflected, -0.25), (of_positive, 1))
+
+    return piecewise(abs(x - _DIGAMMA_ROOT[0]) < 0.125, x, (near_root, 1.5), (elsewhere, 1))
 
 
 # Logarithms of chances.

@@ -49,12 +49,15 @@ class Resizing(Sliding):
         align_corners: bool,
     ) -> Tensor:
         functions = self.functions
+        if self.keeps_size(x, size):
+            return functions.copy(x)
         for axis in (3, 2):
             old, new = functions.dims(x)[axis], size[axis - 2]
             places = functions.positions(new, x).cast(self.adapter.dtype(x))
             if align_corners:
                 gaps = self.at_least_zero(new - 2) + 1
-                places = places * self._step(old - 1, gaps, places)
+                step = self._step(old - 1, gaps, places)
+                places = places * step
             else:
                 step = self._step(old, new, places)
                 if scales is not None:
@@ -62,9 +65,16 @@ class Resizing(Sliding):
                 places = t.maximum((places + 0.5) * step - 0.5, 0)
             below = t.floor(places)
             share = self.along((places - below).tensor, axis, 4)
-            lower, upper = [self.term(self._sampled(x, axis, at)) for at in (below, below + 1)]
+            # As in torch, a NaN spreads even with a share of 0, but not along a length that stays.
+            above = t.where(step == 1, below, below + 1)
+            lower, upper = [self.term(self._sampled(x, axis, at)) for at in (below, above)]
             x = (lower * (1 - share) + upper * share).tensor
         return x
+
+    def keeps_size(self, x: Tensor, size: Sequence[Dimension]) -> bool:
+        """Tell whether an image is known to have a size already."""
+        pairs = zip(self.functions.dims(x)[2:], size, strict=True)
+        return all([type(old) is type(new) is int and old == new for old, new in pairs])
 
     def doubles(self, x: Tensor, size: Sequence[Dimension]) -> bool:
         """Tell whether an image gets twice its size, where no rounding decides on a pixel."""
@@ -84,6 +94,14 @@ class Resizing(Sliding):
         if not all([type(n) is int and n > 1 for n in (*old, *size)]):
             return False
         return all([a * scale == b for a, scale, b in zip(old, scales or (), size, strict=False)])
+
+    def suits_plain_bilinear(
+        self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None
+    ) -> bool:
+        """As `is_placed_by_size`, for an image with no NaN or infinity, on which kernels differ."""
+        functions = self.functions
+        is_tame = functions.is_known_finite(x) or not functions.is_readable(x)
+        return is_tame and self.is_placed_by_size(x, size, scales)
 
     def _step(self, old: Dimension, new: Dimension, like: Term) -> Term:
         """Return the distance between two samples, in pixels of the input."""
