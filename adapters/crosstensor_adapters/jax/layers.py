@@ -60,8 +60,13 @@ class JaxLayers(Layers):
         greatest = lax.reduce_window(x, np.asarray(-math.inf, x.dtype), lax.max, *placement)
         if type(x.size) is int and x.size < LIBRARY_SIZE:
             return greatest
-        has_nan = lax.reduce_window(jnp.isnan(x), False, lax.bitwise_or, *placement)
-        return jnp.where(has_nan, math.nan, greatest)
+
+        def with_nan() -> Array:
+            has_nan = lax.reduce_window(jnp.isnan(x), False, lax.bitwise_or, *placement)
+            return jnp.where(has_nan, math.nan, greatest)
+
+        may_have_nan = jnp.isnan(jnp.sum(lax.stop_gradient(x)))
+        return lax.cond(may_have_nan, with_nan, lambda: greatest)
 
     @serves(WIDE_FLOATS)
     def zero_padded_avg_pool(self, x: Array, window: Window) -> Array:
