@@ -16,6 +16,9 @@ CALLS = {
     "var along an axis": lambda xp, t, f: xp.var(xp.stack([t, t - T]), axis=1),
     "cov": lambda xp, t, f: xp.cov(t, xp.flip(t)),
     "mean": lambda xp, t, f: xp.mean(xp.concat([t, xp.full_like(t, -T)])),
+    "median": lambda xp, t, f: xp.median(xp.concat([t + 10, -t])),
+    "quantile": lambda xp, t, f: xp.quantile(t - T, [0.25, 1]),
+    "diff": lambda xp, t, f: xp.diff(t, prepend=T - 0.5),
     "searchsorted of a number": lambda xp, t, f: xp.searchsorted(t, T + 20.0),
     "searchsorted of NaN": lambda xp, t, f: xp.searchsorted(t, np.nan),
     "searchsorted of floats": lambda xp, t, f: xp.searchsorted(t, f, side="right"),
@@ -91,8 +94,7 @@ def test_integers_beyond_the_digits_of_doubles_keep_their_deviation(backend):
 
 
 @on(*[name for name in BACKENDS if name != "jax"])
-def test_large_integers_cancel_in_a_median_and_a_product(backend):
-    check(xt.median(make(backend, [-T, T + 10], "int32")), backend, 5)
+def test_large_integers_cancel_in_a_product(backend):
     weights = make(backend, [0, -1, 1], "float32")
     check(xt.matmul(make(backend, TIMES, "int32"), weights), backend, 40, "float32")
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from crosstensor._base.dtypes import STANDARD
 from crosstensor._base.errors import ShapeError
 from crosstensor._base.shape import as_int, normalize_axis
@@ -10,9 +12,12 @@ from crosstensor._calls.call import Call, Plan, unchanged
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import BOUND, TENSOR, Operand
 from crosstensor._calls.signatures import SHAPES
+from crosstensor._functions.elementwise.mixed import on_pairs
 from crosstensor._functions.joining import concat
 from crosstensor._functions.shaping import broadcast_to
+from crosstensor._kernels.formulas.pairs import Pair
 from crosstensor._kernels.manipulation import WHOLE
+from crosstensor._kernels.terms import Term
 
 
 def diff(
@@ -32,7 +37,7 @@ def diff(
     array([1, 3, 5])
     """
     if prepend is not None or append is not None:
-        x = _extended("diff", (x, prepend, append), axis)
+        return _diff_with_edges("diff", (x, prepend, append), axis, n)
     return _diff("diff", x, axis, n)
 
 
@@ -60,17 +65,28 @@ def _diff(call: Call, x: Operand, axis: int, n: int) -> Plan:
 
 
 @planned(TENSOR, BOUND, BOUND, reads=SHAPES)
-def _extended(call: Call, x: Operand, before: Operand, after: Operand, axis: int) -> Plan:
-    """Join the edges to `x`. One without axes spreads over all the others."""
-    axis, given = (
-        normalize_axis(axis, len(x.dims)),
-        [e for e in (before, x, after) if not e.is_none],
-    )
-    dtype = call.promote(STANDARD, *given)
-    call.numbers_as_tensors(dtype, *given)
+def _diff_with_edges(
+    call: Call, x: Operand, before: Operand, after: Operand, axis: int, n: int
+) -> Plan:
+    """Join the edges to `x` first. One without axes spreads over all the others."""
+    axis = normalize_axis(axis, len(x.dims))
+    given = [each for each in (before, x, after) if not each.is_none]
     shape = [*x.lengths[:axis], 1, *x.lengths[axis + 1 :]]
-    parts = [(each.place, each.rank == 0) for each in given]
-    return lambda *operands: concat(
-        [broadcast_to(operands[i], shape) if is_lone else operands[i] for i, is_lone in parts],
-        axis=axis,
-    )
+    are_lone = [each.rank == 0 for each in given]
+    places = [each.place for each in given]
+
+    def of_parts(parts: Sequence[Tensor]) -> Tensor:
+        pairs = zip(parts, are_lone, strict=True)
+        spread = [broadcast_to(part, shape) if is_lone else part for part, is_lone in pairs]
+        return _diff("diff", concat(spread, axis=axis), axis, n)
+
+    def of_pairs(*parts: Pair) -> Term:
+        high = of_parts([part.high.tensor for part in parts])
+        low = of_parts([part.low.tensor for part in parts])
+        return Term(call.functions, high) + Term(call.functions, low)
+
+    if call.common_dtype(STANDARD, *given).kind == "float" and call.lacks_digits(*given):
+        exact = on_pairs(call, of_pairs, *given)
+        return lambda *operands: exact(*[operands[place] for place in places])
+    call.numbers_as_tensors(call.promote(STANDARD, *given), *given)
+    return lambda *operands: of_parts([operands[place] for place in places])

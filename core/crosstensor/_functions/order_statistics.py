@@ -25,6 +25,7 @@ from crosstensor._functions.shaping import permute_dims
 from crosstensor._functions.statistical import AxisLike
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.declarations import HALVES
+from crosstensor._kernels.formulas import pairs
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.reads import check_read
 from crosstensor._runtime.registry import adapter_named
@@ -148,7 +149,9 @@ def _quantile(
 def _quantiles(call: Call, x: Operand, axis: AxisLike, keepdims: bool, method: str) -> Plan:
     """Return the function of the tensor and the shares, which may be a NumPy array of doubles."""
     method = choice("method", method, _METHODS)
-    functions, dtype = call.functions, call.promote(REAL if method in _ROUNDINGS else {"float"}, x)
+    functions = call.functions
+    keeps_integers = method in _ROUNDINGS or (call.lacks_digits(x) and not x.is_empty)
+    dtype = call.promote(REAL if keeps_integers else {"float"}, x)
     axes = tuple(range(len(x.dims))) if axis is None else normalize_axes(axis, len(x.dims))
     kept = [i for i in range(len(x.dims)) if i not in axes]
     lengths, sort = x.lengths, call.kernel("sort", dtype)
@@ -187,10 +190,13 @@ def _picked(ordered: Term, q: Tensor, count: Dimension, method: str) -> Term:
     if method in _ROUNDINGS:
         found = at(_ROUNDINGS[method])
     else:
-        working = dtypes.float32 if dtype.name in HALVES else dtype
+        is_whole = dtype.kind != "float"
+        working = dtypes.float32 if is_whole or dtype.name in HALVES else dtype
         share = places - t.floor(t.call("detach", places))
         share = t.ceil(t.call("detach", share)) * 0.5 if method == "midpoint" else share
         share = Term(functions, asarray(share.tensor, dtype=working, like=x))
+        if is_whole:
+            return pairs.between(at("floor"), at("ceil"), share)
         found = _between(at("floor").cast(working), at("ceil").cast(working), share).cast(dtype)
     if dtype.kind != "float":
         return found

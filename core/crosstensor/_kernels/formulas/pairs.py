@@ -98,6 +98,16 @@ def power(x: Pair, y: Pair) -> Term:
     return t.where(is_odd & (x.high < 0), -magnitude, magnitude)
 
 
+def between(lesser: Term, greater: Term, share: Term) -> Term:
+    """Return the float that lies a share of the way from one integer to another."""
+    x = split(lesser, share.dtype)
+    y = split(greater, share.dtype)
+    onwards = x.high + ((y - x) * share + x.low)
+    # Across zero the step would be rounded, and the ends themselves may cancel.
+    weighted = x.each(lambda half: half * (1 - share)) + y.each(lambda half: half * share)
+    return t.where((x.high < 0) & (y.high > 0), weighted, onwards)
+
+
 def from_first(x: Term, axes: tuple[int, ...], dtype: DType) -> Term:
     """Subtract from integers the first one along some axes, and only then round to floats."""
 
