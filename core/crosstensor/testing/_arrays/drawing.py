@@ -10,7 +10,7 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.typing import HostArray
 from crosstensor.capabilities import Inventory
-from crosstensor.testing._arrays.forms import FILLS, SCATTERS, VIEWS, Table
+from crosstensor.testing._arrays.forms import ALGEBRA, FILLS, SCATTERS, VIEWS, Table
 from crosstensor.testing._arrays.gaps import DTYPES, INPUT_SHAPES, SHAPES, Gaps, Stock
 from crosstensor.testing._arrays.releases import IS_NUMPY_1, has_changed
 from crosstensor.testing._arrays.script import Line, Variables, variables_in
@@ -62,7 +62,7 @@ class Drawer:
         stock = self._stock
         names = [name for name, x in stock.old.items() if x.dtype.kind in table.kinds]
         if table.writes and not form.startswith("{x} "):  # A scalar only takes `+=` and its kin.
-            names = [name for name in names if isinstance(stock[name], np.ndarray)]
+            names = [name for name in names if _is_array(stock[name])]
         if names and not is_new:
             return stock.pick(names[-1], stock.pick(*names))
         dtype = stock.pick(*[name for name in stock.dtypes if np.dtype(name).kind in table.kinds])
@@ -74,7 +74,7 @@ class Drawer:
         gaps = Gaps(stock, subject)
         code = _OPTION.sub(lambda found: f", {found[1]}={found[2]}" * stock.happens(0.4), form)
         code = _CHOICE.sub(lambda found: stock.pick(*found[1].split("|")), code)
-        has_out = _OUT in code and isinstance(stock[subject], np.ndarray)
+        has_out = _OUT in code and _is_array(stock[subject])
         code = _GAP.sub(lambda found: getattr(gaps, found[1])(), code.replace(_OUT, ""))
         if table is SCATTERS and not stock[subject].flags.writeable:
             return None  # NumPy forgets to ask, and writes.
@@ -87,7 +87,9 @@ class Drawer:
             line.run(operands)
         except AttributeError:  # This NumPy is older than the function.
             return None
-        except MISTAKES:
+        except MISTAKES as error:
+            if isinstance(error, TypeError) and not all(map(_is_array, operands.values())):
+                return None  # An Array without axes can do more than a scalar.
             # What an older NumPy refuses, the library may rightly take.
             return line if stock.happens(0.1) and not IS_NUMPY_1 else None
         return self._completed(line, operands[name], has_out=has_out)
@@ -96,19 +98,23 @@ class Drawer:
         """Pick one of several results, or give the call an array for its result."""
         stock = self._stock
         code = line.code
-        if isinstance(result, (tuple, list)) and any(isinstance(x, np.ndarray) for x in result):
+        if isinstance(result, (tuple, list)) and any(map(_is_array, result)):
             part = int(stock.random.integers(len(result)))
             code = f"{code}[{part}]"
             result = result[part]
         elif has_out and result.dtype.name in stock.dtypes:
             out = stock.array(result.shape, result.dtype)
-            if isinstance(stock[out], np.ndarray):
+            if _is_array(stock[out]):
                 code = f"{code.removesuffix(')')}, out={out})"
         if isinstance(result, (np.ndarray, np.generic)):
             is_held = result.dtype.kind != "c" or "complex64" in stock.dtypes
             if result.size > _MOST_ELEMENTS or not is_held:
                 return None
         return line._replace(code=code)
+
+
+def _is_array(x: Any) -> bool:
+    return isinstance(x, np.ndarray)
 
 
 def _is_usable(x: Any) -> bool:
@@ -123,6 +129,9 @@ def _is_usable(x: Any) -> bool:
 def _is_fair(table: Table, operands: Sequence[HostArray]) -> bool:
     """Tell whether this NumPy gives the one right result for a table's forms on these operands."""
     if IS_NUMPY_1 and any(x.ndim == 0 for x in operands):
-        is_one_array = len(operands) == 1 and isinstance(operands[0], np.ndarray)
+        is_one_array = len(operands) == 1 and _is_array(operands[0])
         return is_one_array and table in (VIEWS, FILLS)
+    # NumPy's linear algebra and transforms are not made for these.
+    if table is ALGEBRA and any(x.ndim == 0 or x.dtype == "float16" for x in operands):
+        return False
     return not table.needs_finite or all(np.isfinite(x).all() for x in operands)

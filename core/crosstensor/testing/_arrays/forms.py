@@ -113,7 +113,7 @@ OTHER_UPDATES = Table(
     {x}[{mask}] *= {number}
     {x}.sort(axis={axis})
     np.clip({x}, 0, 2, out={x})
-    np.nan_to_num({x}, copy=False)
+    np.copyto({x}, np.nan_to_num({x}.copy(), copy=False))
     np.{place|putmask}({x}, {mask}, [1, 0, 3])
     """,
     Precision.POINTWISE,
@@ -245,7 +245,7 @@ QUOTIENTS = Table(
     {operand} // {x}
     operator.ifloordiv({x}.copy(), {operand})
     {divmod|np.divmod}({x}, {operand})
-    np.floor_divide({x}, {operand}, dtype?={dtype}, out?={out})
+    np.floor_divide({x}, {operand}, dtype?="{int32|float32}", out?={out})
     """,
     Precision.POINTWISE,
     kinds="iuf",
@@ -297,7 +297,7 @@ ALGEBRA = Table(
     """
     np.quantile({x}, {0.25|1|[0.5, 0.75]}, axis?={axis}, method?={method})
     np.{nanquantile|percentile|nanpercentile}({x}, {0.5|[0, 0.75]}, axis?={axes}, keepdims?=True)
-    np.{cov|corrcoef}(np.atleast_1d({x}), rowvar?=False)
+    np.{cov|corrcoef}({x}, rowvar?=False)
     np.cov({x}.ravel(), {same}.ravel(), bias?=True)
     np.{sinc|unwrap}({x})
     np.polyfit({coordinates}, {x}.T, 1)
@@ -311,7 +311,7 @@ ALGEBRA = Table(
     np.linalg.multi_dot([{x}, {x}.T, {x}])
     np.linalg.norm({x}, {2|"nuc"|"fro"})
     np.fft.{fft|ifft|rfft|irfft|hfft|ihfft}({x}, n?=4, axis?={axis}, norm?="{ortho|forward}")
-    np.fft.{fft2|ifft2|rfft2|fftn|rfftn}(np.atleast_1d({x}))
+    np.fft.{fft2|ifft2|rfft2|fftn|rfftn}({x})
     np.fft.{fftshift|ifftshift}({x}, axes?={axis})
     """,
     Precision.OVERALL,

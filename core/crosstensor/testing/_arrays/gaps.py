@@ -91,6 +91,7 @@ class Gaps:
         self._pick = stock.pick
         self._name = name
         self._x = np.asarray(stock[name])
+        self._real_dtypes = [name for name in stock.dtypes if name != "complex64"]
         self._indexed = self._x.shape
         """The shape of the part that the line's index has picked."""
 
@@ -154,7 +155,7 @@ class Gaps:
     def _dtype_beside(self) -> Any:
         if self._x.dtype.kind == "c" or self._stock.happens(0.75):
             return self._x.dtype
-        return self._pick(*[name for name in self._stock.dtypes if name != "complex64"])
+        return self._pick(*self._real_dtypes)
 
     # Numbers and options.
 
@@ -176,7 +177,9 @@ class Gaps:
         return self._pick("-1", "0", "1")
 
     def dtype(self) -> str:
-        names = [*self._stock.dtypes, "int64", "float64"]
+        if self._x.dtype.kind == "c":
+            return repr("complex64")
+        names = [*self._real_dtypes, "int64", "float64"]
         return repr(self._pick(*[name for name in names if _casts_safely(self._x, name)]))
 
     def total_dtype(self) -> str:
