@@ -188,7 +188,7 @@ SELECTIONS = Table(
     np.trim_zeros({x}, trim?="{f|b}")
     np.unravel_index({x}, {(2, 3)|(20, 20)})
     np.ravel_multi_index(({x}, {same}), {(4, 4)|(250, 250)})
-    np.{tril_indices_from|triu_indices_from|diag_indices_from}({x})
+    np.{tril_indices_from|triu_indices_from|diag_indices_from}({x} > 0)
     np.bincount({x} % 8, minlength?=6)
     np.{isnan|isinf|isfinite|isposinf|isneginf|isreal|iscomplex|logical_not}({x})
     np.{equal|not_equal|less|less_equal|greater|greater_equal}({x}, {operand}, dtype?=bool)
