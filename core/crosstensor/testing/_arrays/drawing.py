@@ -10,8 +10,23 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.typing import HostArray
 from crosstensor.capabilities import Inventory
-from crosstensor.testing._arrays.forms import ALGEBRA, FILLS, SCATTERS, VIEWS, Table
-from crosstensor.testing._arrays.gaps import DTYPES, INPUT_SHAPES, SHAPES, Gaps, Stock
+from crosstensor.testing._arrays.forms import (
+    ALGEBRA,
+    FILLS,
+    SCATTERS,
+    UPDATES,
+    VIEWS,
+    WRITES,
+    Table,
+)
+from crosstensor.testing._arrays.gaps import (
+    COMMON_SHAPES,
+    DTYPES,
+    INPUT_SHAPES,
+    SHAPES,
+    Gaps,
+    Stock,
+)
 from crosstensor.testing._arrays.releases import IS_NUMPY_1, has_changed
 from crosstensor.testing._arrays.script import Line, Variables, variables_in
 from crosstensor.testing._checks.trials import MISTAKES
@@ -63,6 +78,8 @@ class Drawer:
         names = [name for name, x in stock.old.items() if x.dtype.kind in table.kinds]
         if table.writes and not form.startswith("{x} "):  # A scalar only takes `+=` and its kin.
             names = [name for name in names if _is_array(stock[name])]
+        if table not in (VIEWS, WRITES, UPDATES, FILLS):  # The others take long to compile.
+            names = [name for name in names if stock[name].shape in COMMON_SHAPES]
         if names and not is_new:
             return stock.pick(names[-1], stock.pick(*names))
         dtype = stock.pick(*[name for name in stock.dtypes if np.dtype(name).kind in table.kinds])

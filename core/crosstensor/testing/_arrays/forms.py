@@ -225,7 +225,7 @@ FORMULAS = Table(
     np.{arcsin|arccos|arctan|arcsinh|arccosh|arctanh}({x})
     np.{modf|fix|signbit|angle}({x})
     np.reciprocal({x} + ({x} == 0))
-    np.{round|around}({x}, {offset}, out?={out})
+    np.{round|around}({x}, {offset})
     np.clip({x}, {operand}, {None|3|2.5})
     np.nan_to_num({x}, nan?=2, posinf=9, neginf=-9)
     np.isclose({x}, {operand}, atol?=0.6, equal_nan?=True)

@@ -16,7 +16,8 @@ from crosstensor.testing._arrays.script import Variables
 Dims = tuple[int, ...]
 
 INPUT_SHAPES = [(), (3,), (3,), (2, 3), (2, 3), (3, 3), (3, 3), (2, 3, 3)]
-SHAPES = {*INPUT_SHAPES, (0,), (1,), (2,), (6,), (9,), (1, 3), (3, 2), (3, 3, 2)}
+COMMON_SHAPES = {*INPUT_SHAPES, (0,), (3, 2)}
+SHAPES = {*COMMON_SHAPES, (1,), (2,), (6,), (9,), (1, 3), (3, 3, 2)}
 """Results of other shapes are checked, but serve no later line."""
 DTYPES = [
     *["float32"] * 7,
