@@ -1,7 +1,7 @@
 """Making, reading and multiplying sparse tensors, as each framework's own.
 
 A tensor made here has its entries sorted and its duplicates summed, and memory of its own. Where
-the indices are known only at run time, they stay as they are given and cannot be checked.
+the indices are known only at run time, they stay as they are given, and only `xt.jit` checks them.
 """
 
 from collections.abc import Sequence
@@ -20,7 +20,19 @@ from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._calls.adoption import dense, lead_operand
 from crosstensor._calls.dimensions import read_shape
 from crosstensor._calls.promotion import combined
-from crosstensor._functions import asarray, concat, full, reshape, split, swapaxes
+from crosstensor._functions import (
+    argsort,
+    asarray,
+    astype,
+    concat,
+    equal,
+    full,
+    not_equal,
+    reshape,
+    split,
+    swapaxes,
+    take,
+)
 from crosstensor._functions.joining import MAX_SECTIONS
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter
@@ -62,7 +74,9 @@ def coo(
     if host is not None:
         positions.check(list(host.T), dims.given)
         return storage.build(positions.expand(list(host.T), dims.given), values, dims.given, format)
-    return storage.traced(asarray(indices, like=values), values, dims.given, format)
+    indices = asarray(indices, like=values)
+    storage.check_traced(indices, dims.given)
+    return storage.traced(indices, values, dims.given, format)
 
 
 @rewrapping
@@ -101,12 +115,41 @@ def parts(x: Tensor, /) -> tuple[Tensor, Tensor, tuple[Dimension, ...]]:
            [1, 0]]), array([2, 7]), (2, 2))
     """
     adapter = _sparse("parts", x)
-    storage, shape = adapter.sparse, adapter.tracing.shape(x)
+    indices, values, shape, is_ordered = _parts(adapter, x)
+    if not is_ordered:
+        indices, values = _ordered_at_run_time(adapter, indices, values, len(shape))
+    return indices, values, shape
+
+
+def _parts(adapter: Adapter, x: Tensor) -> tuple[Tensor, Tensor, tuple[Dimension, ...], bool]:
+    """As `parts`, but entries whose positions are unknown stay as stored, and the flag says so."""
+    storage = adapter.sparse
+    shape = adapter.tracing.shape(x)
     entries = storage.entries(x)
     if entries is None:
-        return (*storage.traced_parts(x), shape)
+        return (*storage.traced_parts(x), shape, False)
     columns, values = storage.ordered(*entries, shape)
-    return storage.index_tensor(np.stack(columns, 1), values), values, shape
+    return storage.index_tensor(np.stack(columns, 1), values), values, shape, True
+
+
+def _ordered_at_run_time(
+    adapter: Adapter, indices: Tensor, values: Tensor, rank: int
+) -> tuple[Tensor, Tensor]:
+    """Sort entries in row-major order. Duplicates cannot be merged, as the count is fixed."""
+    # Stable sorts, from the least important key. Zeros go last, since JAX's padding becomes zeros.
+    order = argsort(astype(equal(values, 0), _dtypes.int32))
+    for axis in reversed(range(rank)):
+        order = take(order, argsort(take(indices[:, axis], order)))
+    indices = take(indices, order, axis=0)
+    values = take(values, order)
+    functions = adapter.functions
+    if functions.carries_checks():
+        is_repeated = functions.all(equal(indices[1:], indices[:-1]), (1,), False)
+        error = UnsupportedError(
+            "sparse.parts cannot sum duplicate entries in a compiled function; sum them before it"
+        )
+        functions.refuse_if(functions.logical_and(is_repeated, not_equal(values[1:], 0)), error)
+    return indices, values
 
 
 @rewrapping
@@ -163,7 +206,7 @@ def stack(arrays: Sequence[Tensor], /, *, axis: int = 0) -> Tensor:
     axis = normalize_axis(axis, len(common) + 1)
     adapter, arrays = _together("sparse.stack", arrays)
     adapter.sparse.choose_format((*common, len(arrays)), None)
-    indices, values, (shape, *_) = zip(*[parts(x) for x in arrays], strict=True)
+    indices, values, (shape, *_), _ = zip(*[_parts(adapter, x) for x in arrays], strict=True)
     labelled = []
     for label, rows in enumerate(indices):
         count = adapter.tracing.length(rows, 0)

@@ -155,3 +155,34 @@ def test_a_bound_that_is_a_tensor_keeps_its_gradient(backend):
     x = xt.asarray([0.0, 3.0, 4.0], dtype="float32")
     slope = xt.grad(lambda high: xt.sum(mxnet_nd.clip(x, -1, high)))
     assert xt.to(slope(xt.asarray(2.0, dtype="float32")), "numpy") == 2
+
+
+LONG_RESULTS = {
+    "x * x": 10**10,
+    "x**2": 10**10,
+    "100_000 * x[0]": 10**10,
+    "nd.square(x.reshape(1, 1))": 10**10,
+    "nd.dot(x, x)": 10**10,
+    "nd.concat(x, x, dim=0).prod()": 10**10,
+    "(x + 1) * nd.full(1, 100_000, dtype='int64')": 10**10 + 10**5,
+    "nd.cast(nd.array([3e9]), 'int64')": 3 * 10**9,
+    "nd.array(np.array([2**33]), dtype='int64')": 2**33,
+}
+
+
+@on("numpy", "torch", "jax")
+@pytest.mark.parametrize(("expression", "expected"), LONG_RESULTS.items())
+def test_int64_gives_its_value_or_names_x64(backend, expression, expected):
+    names = {"nd": nd, "np": np, "x": nd.array([100_000], dtype="int64")}
+    if backend == "jax":
+        with pytest.raises(xt.ConversionError, match="x64"):
+            eval(expression, names)
+    else:
+        assert eval(expression, names).asscalar() == expected
+
+
+def test_small_values_of_int64_compute_and_index_on_every_backend(backend):
+    places = nd.array([1, 2], dtype="int64")
+    assert nd.arange(9)[(2 * places + 1) / 2].tolist() == [1, 2]
+    assert nd.take(nd.arange(9), nd.sum(places * places)).tolist() == [5]
+    assert nd.clip(-places, -1, 0).mean().tolist() == [-1]

@@ -102,7 +102,7 @@ def test_the_calls_cover_every_function(shim, letter, needed):
     calls = " ".join(itertools.chain(*MXNET.values(), *KERAS.values()))
     uncalled = {name for name in public_functions(shim) if f"{letter}.{name}(" not in calls}
     tested_apart = {"NDArray", "name_scope", "set_epsilon", "set_floatx", "set_image_data_format"}
-    tested_apart |= {"ndarray.NDArray", "BatchNorm_v1", "Convolution_v1"}
+    tested_apart |= {"ndarray.NDArray", "BatchNorm_v1", "Convolution_v1", "portable"}
     # test_random.py compares the distributions of what draws numbers.
     draws = {
         name
@@ -119,7 +119,10 @@ def test_arguments_have_the_originals_names_and_order(shim, letter, needed):
         theirs = positional(eval(f"{letter}.{name}", dict(originals(needed))))
         assert ours == (theirs if shim is K else theirs[: len(ours)])
 
-    for_each(public_functions(shim).keys() - {"NDArray", "ndarray.NDArray", "BatchNorm_v1"}, check)
+    for_each(
+        public_functions(shim).keys() - {"NDArray", "ndarray.NDArray", "BatchNorm_v1", "portable"},
+        check,
+    )
 
 
 @pytest.mark.needs("tensorflow")

@@ -48,9 +48,14 @@ def test_each_call_gives_what_pytensor_gives(backend):
 
 @on(*DIFFERENTIABLE)
 @pytest.mark.needs("pytensor")
-def test_the_gradients_of_a_structured_product_are_pytensors(backend):
-    call = "S.structured_dot(S.csr_from_dense(ties), xt.swapaxes(w, 0, 1))"
-
+@pytest.mark.parametrize(
+    "call",
+    [
+        "S.structured_dot(S.csr_from_dense(ties), xt.swapaxes(w, 0, 1))",
+        "S.dot(S.csr_from_dense(ties), xt.swapaxes(w, 0, 1))",
+    ],
+)
+def test_the_gradients_of_a_product_are_pytensors(backend, call):
     def differentiated(owner, module):
         product = as_function(call, {"S": module, "xt": xt})
         arrays = [ARRAYS[name] for name in arrays_in(call)]
@@ -59,6 +64,16 @@ def test_the_gradients_of_a_structured_product_are_pytensors(backend):
     wanted = differentiated("pytensor", import_module("pytensor.sparse"))
     for ours, theirs in zip(differentiated(backend, theano_sparse), wanted, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-5)
+
+
+@on("torch", "jax")
+def test_the_gradient_of_dot_reaches_the_zeros_of_a_transposed_matrix(backend):
+    def total(x):
+        matrix = theano_sparse.transpose(theano_sparse.csr_from_dense(x))
+        return xt.sum(theano_sparse.dot(make(backend, [[1, 2]], "float32"), matrix))
+
+    (slopes,) = gradients(backend, total, np.eye(2, dtype="float32"))
+    assert slopes.tolist() == [[1, 2], [1, 2]]
 
 
 def test_a_matrix_of_zeros_survives(backend):

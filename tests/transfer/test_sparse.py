@@ -567,3 +567,24 @@ def test_a_matrix_may_be_closed_over_under_torch_func(backend):
     matrix = xt.sparse.coo([[0, 1], [1, 1]], [2.0, 7.0], (2, 2))
     gradient = torch.func.grad(lambda v: xt.sparse.matmul(matrix, v).sum())
     check(gradient(torch.ones(2)), backend, [0, 9])
+
+
+@on("jax", "tensorflow", "pytensor")
+@pytest.mark.parametrize("column", [2, -1])
+def test_an_index_out_of_range_raises_under_jit_too(backend, column):
+    dense = xt.jit(lambda indices, values: xt.to_dense(xt.sparse.coo(indices, values, (2, 2))))
+    values = make(backend, [5], "float32")
+    check(dense(make(backend, [[0, 1]], "int32"), values), backend, [[0, 5], [0, 0]])
+    with pytest.raises(IndexError, match="axis 1"):
+        dense(make(backend, [[0, column]], "int32"), values)
+
+
+@on("jax", "tensorflow", "pytensor")
+def test_parts_are_in_order_under_jit_too_or_refused(backend):
+    ordered = xt.jit(lambda at, values: xt.sparse.parts(xt.sparse.coo(at, values, (2, 2)))[:2])
+    values = make(backend, [1, 2, 3], "float32")
+    indices, found = ordered(make(backend, [[1, 0], [0, 1], [0, 0]], "int32"), values)
+    check(indices, backend, [[0, 0], [0, 1], [1, 0]])
+    check(found, backend, [3, 2, 1])
+    with pytest.raises(xt.UnsupportedError, match="duplicate"):
+        ordered(make(backend, [[1, 0], [0, 1], [1, 0]], "int32"), values)

@@ -114,7 +114,21 @@ class SparseStorage(Capability):
         positions = None if shape is None else self.positions(x)
         if shape is not None and positions is not None:
             _indices.check(positions, shape)
+        elif self.adapter.functions.carries_checks():
+            self.check_traced(self.traced_parts(x)[0], self.adapter.tracing.shape(x))
         return positions
+
+    def check_traced(self, indices: Tensor, shape: Sequence[Dimension]) -> None:
+        """Have IndexError raised after the run, for any of the (nnz, rank) indices out of range."""
+        functions = self.adapter.functions
+        if not functions.carries_checks():
+            return
+        for axis, length in enumerate(shape):
+            column = indices[:, axis]
+            error = IndexError(
+                f"a sparse index is out of range for axis {axis}; give one from 0 up to its length"
+            )
+            functions.refuse_if(functions.logical_or(column < 0, column >= length), error)
 
     def entries(self, x: Tensor) -> tuple[list[HostArray], Tensor] | None:
         """Return an index per axis and a value for each stored element, if positions are known."""

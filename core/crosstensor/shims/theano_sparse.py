@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import crosstensor as xt
 from crosstensor._base.compilers import exempt_from_rewriting
 from crosstensor._base.typing import Tensor
+from crosstensor._runtime.owners import adapter_of
 from crosstensor.shims._missing import missing
 
 __all__ = [
@@ -20,6 +21,8 @@ __all__ = [
     "structured_dot",
     "transpose",
 ]
+
+_SOURCE = "_crosstensor_dense_source"
 
 
 def dense_from_sparse(x: Tensor) -> Tensor:
@@ -42,22 +45,37 @@ def csc_from_dense(x: Tensor) -> Tensor:
 
 def transpose(x: Tensor) -> Tensor:
     """Exchange the axes of a sparse matrix."""
-    return xt.swapaxes(x, 0, 1)
+    source = _source_of(x)
+    result = xt.swapaxes(x, 0, 1)
+    return result if source is None else _with_source(result, xt.swapaxes(source, 0, 1))
 
 
 def dot(x: Tensor, y: Tensor) -> Tensor:
     """Multiply two operands, at least one of them sparse. The result is dense.
 
-    Of two sparse operands, the second is densified. A gradient reaches only the stored entries.
+    Of two sparse operands, the second is densified. A gradient reaches every element of a dense
+    matrix that an operand was made from, its zeros too.
     """
+    sources = [_source_of(x), _source_of(y)]
+    if all([source is None for source in sources]):
+        return _product(x, y)
+    pairs = zip((x, y), sources, strict=True)
+    x, y = [operand if source is None else source for operand, source in pairs]
+    return _product(x, y) if xt.is_sparse(x) or xt.is_sparse(y) else xt.matmul(x, y)
+
+
+def _product(x: Tensor, y: Tensor) -> Tensor:
     if not xt.is_sparse(x) and not xt.is_sparse(y):
         raise TypeError("neither operand is sparse; multiply dense tensors with xt.matmul")
     return xt.sparse.matmul(x, xt.to_dense(y) if xt.is_sparse(x) else y)
 
 
 def structured_dot(x: Tensor, y: Tensor) -> Tensor:
-    """As `dot`, but the product of two sparse matrices is sparse."""
-    product = dot(x, y)
+    """As `dot`, but the product of two sparse matrices is sparse.
+
+    A gradient reaches only the stored entries.
+    """
+    product = _product(x, y)
     return _from_dense(product, "csr") if xt.is_sparse(x) and xt.is_sparse(y) else product
 
 
@@ -69,9 +87,23 @@ def _from_dense(x: Tensor, format: str) -> Tensor:
         raise TypeError(f"a sparse matrix cannot have rank {len(dims)}; use xt.sparse.from_dense")
     matrix = xt.reshape(x, (1, 1, *dims)[-2:])
     try:
-        return xt.sparse.from_dense(matrix, format)
+        result = xt.sparse.from_dense(matrix, format)
     except xt.ConversionError:  # The backend lacks the format. Any other cause recurs.
-        return xt.sparse.from_dense(matrix)
+        result = xt.sparse.from_dense(matrix)
+    tensor = xt.unwrap(matrix)
+    if adapter_of(tensor).tracing.carries_gradient(tensor):
+        return _with_source(result, xt.asarray(matrix, like=matrix, copy=True))
+    return result
+
+
+def _with_source(x: Tensor, dense: Tensor) -> Tensor:
+    """Remember the dense form of a sparse matrix, through whose zeros a gradient can flow."""
+    setattr(xt.unwrap(x), _SOURCE, dense)
+    return x
+
+
+def _source_of(x: Tensor) -> Tensor | None:
+    return getattr(xt.unwrap(x), _SOURCE, None)
 
 
 if not TYPE_CHECKING:

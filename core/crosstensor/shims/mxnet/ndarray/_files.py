@@ -223,6 +223,8 @@ def _on_backend(stored: _Stored) -> NDArray:
     array = _assembled(stored.shape, *moved)
     if array.dtype != stored.values.dtype:
         array._in_file = _assembled(stored.shape, *parts)
+        if not stored.places and stored.values.itemsize == 8:
+            array._widen()
     return array
 
 

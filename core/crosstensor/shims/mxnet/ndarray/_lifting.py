@@ -6,15 +6,22 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
+import crosstensor as xt
 from crosstensor._array.operands import nearest
+from crosstensor._array.wide import names_wide_dtype
 from crosstensor._base.compilers import exempt_from_rewriting
+from crosstensor._calls.overflow import check_cast, too_narrow
 from crosstensor._runtime.owners import adapter_of
 from crosstensor._runtime.selection import selected_adapter
 from crosstensor._runtime.wrappers import opened
+from crosstensor._transfer.narrowing import fits
 from crosstensor.shims import mxnet_nd
 from crosstensor.shims._modes import modes
 from crosstensor.shims.mxnet.context import Context, device_of
 from crosstensor.shims.mxnet.ndarray._deferred import Deferred, settle
+from crosstensor.shims.mxnet.ndarray._wide import checked_call, has_wide, widened
 from crosstensor.shims.mxnet.ndarray.ndarray import NDArray
 
 Function = Callable[..., Any]
@@ -34,6 +41,7 @@ def lifted(function: Function) -> Function:
     positional = [p.name for p in signature.parameters.values() if p.kind < p.VAR_POSITIONAL]
     dtype_place = positional.index("dtype") if "dtype" in positional else None
     writes = function is mxnet_nd.BatchNorm  # It updates its moving statistics.
+    casts = function in (mxnet_nd.array, mxnet_nd.cast)
 
     @functools.wraps(function)
     def call(*args: Any, out: Any = None, **kwargs: Any) -> Any:
@@ -44,19 +52,28 @@ def lifted(function: Function) -> Function:
             settle(function.__name__, bound.arguments)
         if ctx_place is not None and len(args) <= ctx_place and kwargs.get("ctx") is None:
             kwargs["ctx"] = modes.device
+        dtype = kwargs.get("dtype")
         if dtype_place is not None and len(args) > dtype_place:
-            args = (*args[:dtype_place], _held(args[dtype_place], args), *args[dtype_place + 1 :])
-        elif "dtype" in kwargs:
-            kwargs["dtype"] = _held(kwargs["dtype"], (*args, *kwargs.values()))
+            dtype = args[dtype_place]
+            args = (*args[:dtype_place], _held(dtype, args), *args[dtype_place + 1 :])
+        elif dtype is not None:
+            kwargs["dtype"] = _held(dtype, (*args, *kwargs.values()))
+        has_wide_operand = has_wide((*args, *kwargs.values()))
         if writes:
             result = function(*args, **kwargs)
+        elif has_wide_operand and ctx_place is None:
+            result = checked_call(function, args, kwargs)
         else:
             result = function(
                 *[_native(x) for x in args], **{n: _native(x) for n, x in kwargs.items()}
             )
-        if out is None:
-            return NDArray._result(result)
-        return NDArray._result(result).copyto(out)
+        result = NDArray._result(result)
+        is_wide = has_wide_operand if dtype is None else names_wide_dtype(dtype)
+        if is_wide:
+            widened(result)
+        if is_wide and casts and result._is_wide:
+            _check_cast(args[0] if args else kwargs[names[0]], result)
+        return result if out is None else result.copyto(out)
 
     exempt_from_rewriting([call])
     return call
@@ -79,6 +96,18 @@ def _held(dtype: Any, arguments: tuple[Any, ...]) -> Any:
     """Let the widest dtypes of the call's backend stand for int64 and float64."""
     arrays = [opened(x) for x in arguments if isinstance(x, NDArray)]
     return nearest(adapter_of(arrays[0]) if arrays else selected_adapter(), dtype)
+
+
+def _check_cast(source: Any, result: NDArray) -> None:
+    """Refuse values that needed the 64 bits which were asked for."""
+    adapter = adapter_of(result._value())
+    values = opened(source)
+    if adapter.owns(values):
+        check_cast(adapter, values, xt.dtype(result), "a cast")
+        return
+    values = xt.to(values, "numpy") if xt.is_tensor(values) else np.asarray(values)
+    if not fits(adapter_of(values), values, xt.dtype(result)):
+        raise too_narrow(adapter, "a value given to array", xt.dtype(result))
 
 
 def _native(x: Any) -> Any:

@@ -15,6 +15,7 @@ from crosstensor.shims._modes import modes
 from crosstensor.shims.mxnet import autograd
 from crosstensor.shims.mxnet.context import Context, context_of, device_of
 from crosstensor.shims.mxnet.ndarray._subscripts import entries_of, is_contiguous
+from crosstensor.shims.mxnet.ndarray._wide import checked_call, widened
 from crosstensor.shims.mxnet_nd._conventions import is_number, never_scalar
 
 __all__ = ["NDArray"]
@@ -22,10 +23,15 @@ __all__ = ["NDArray"]
 Operator = Callable[[Any, Any], Any]
 
 
-def _operator(function: Operator) -> Operator:
+def _operator(function: Operator, *, is_reflected: bool = False) -> Operator:
     def apply(self: NDArray, other: Any) -> Any:
         if not (is_number(other) or xt.is_tensor(other)):
             return NotImplemented
+        if self._is_wide or (isinstance(other, xt.Array) and other._is_wide):
+            operands = (other, self) if is_reflected else (self, other)
+            return widened(self._result(checked_call(function, operands, {})))
+        if is_reflected:
+            return self._result(function(unwrapped(other), self._value()))
         return self._result(function(self._value(), unwrapped(other)))
 
     return apply
@@ -43,7 +49,7 @@ def _operators(function: Operator) -> tuple[Operator, Operator, Operator]:
         self._store(in_dtype(result._value(), xt.dtype(self)))
         return self
 
-    return plain, _operator(lambda x, other: function(other, x)), in_place
+    return plain, _operator(function, is_reflected=True), in_place
 
 
 class NDArray(xt.Array):
@@ -54,6 +60,7 @@ class NDArray(xt.Array):
     """
 
     stype = "default"
+    _guards_outer_writes = False  # A block updates its own parameters under the transforms.
     _in_file: NDArray | None = None
     """What `nd.load` read, where the backend lacks its dtype. `nd.save` writes that again."""
 
@@ -115,7 +122,7 @@ class NDArray(xt.Array):
         result = self._result(never_scalar(xt.getitem(x, entries)))
         if is_contiguous(entries, xt.shape(x)):
             self._tie(result, "getitem", lambda x, *entries: xt.getitem(x, entries), entries)
-        return result
+        return widened(result) if self._is_wide else result
 
     def __setitem__(self, index: Any, value: Any, /) -> None:
         x = self._value()
@@ -133,7 +140,8 @@ class NDArray(xt.Array):
 
     def transpose(self, *axes: Any, **options: Any) -> Any:
         order = (axes,) if len(axes) > 1 else axes
-        return self._result(mxnet_nd.transpose(self._value(), *order, **options))
+        result = self._result(mxnet_nd.transpose(self._value(), *order, **options))
+        return widened(result) if self._is_wide else result
 
     def asnumpy(self) -> HostArray:
         """Copy the values into a NumPy array."""

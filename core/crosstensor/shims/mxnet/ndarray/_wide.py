@@ -1,0 +1,39 @@
+"""NDArrays of int64 on a backend that has only 32 bits, as JAX has without x64.
+
+Such an array is marked, as any `xt.Array` is. The operators of `mxnet_nd` take native tensors,
+which have no mark. So one that could overflow is given marked Arrays, whose functions check.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import crosstensor as xt
+from crosstensor._array.wide import widen_results
+from crosstensor._runtime.wrappers import opened
+
+_CAN_OVERFLOW = ("._binary", "._products", "._reductions", "._unary")
+
+
+def has_wide(arguments: Sequence[Any]) -> bool:
+    return any([isinstance(x, xt.Array) and x._is_wide for x in arguments])
+
+
+def checked_call(
+    function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> Any:
+    """Apply an operator to arguments of which some are wide. Return native tensors."""
+    convert = _plain_array if function.__module__.endswith(_CAN_OVERFLOW) else opened
+    named = {name: convert(x) for name, x in kwargs.items()}
+    return xt.unwrap(function(*[convert(x) for x in args], **named))
+
+
+def widened(result: Any) -> Any:
+    """Mark the arrays in a result, if they have integers of 32 bits."""
+    widen_results(result, None)
+    return result
+
+
+def _plain_array(x: Any) -> Any:
+    if not has_wide([x]):
+        return opened(x)
+    return widened(xt.Array(x._value()))
