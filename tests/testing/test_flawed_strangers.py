@@ -1,4 +1,4 @@
-"""The checks `jit` and `lengths` on adapters that are right on the plain cases, but for one flaw."""
+"""The checks `jit` and `lengths`, on adapters that have one flaw each."""
 
 import numpy as np
 
