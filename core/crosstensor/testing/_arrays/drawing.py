@@ -33,7 +33,7 @@ from crosstensor.testing._checks.trials import MISTAKES
 
 _CHOICE = re.compile(r"\{([^{}]*\|[^{}]*)\}")
 _GAP = re.compile(r"\{(\w+)\}")
-_OPTION = re.compile(r', (\w+)\?=("?\{[^{}]*\}"?|\([^()]*\)|[^,()]+)')
+_OPTION = re.compile(r', (\w+)\?=("?\{[^{}]*\}"?|\([^()]*\)|\[[^\]]*\]|[^,()]+)')
 _OUT = ", out={out}"
 _MOST_ELEMENTS = 100
 _TRIES = 6

@@ -124,7 +124,10 @@ OTHER_UPDATES = Table(
 )
 
 SCATTERS = Table(
-    "np.{add|subtract}.at({x}, {indices}, {count})", Precision.POINTWISE, kinds="iuf", writes=True
+    "np.{add|subtract}.at({x}, {indices}, {x}.dtype.type({count}))",
+    Precision.POINTWISE,
+    kinds="iuf",
+    writes=True,
 )
 
 FILLS = Table("{x}[...] = {count}", Precision.EXACT, kinds="biufc", writes=True)
@@ -190,7 +193,7 @@ SELECTIONS = Table(
     np.digitize({x}, {[0, 1, 3]|[2.5, 1, -1]|[1, 3, 2]}, right?=True)
     np.unique({x}, return_index?=True, return_counts?=True)
     np.unique({x}.ravel(), return_inverse=True)
-    np.{union1d|intersect1d|setdiff1d|setxor1d}({x}, {vector})
+    np.{union1d|intersect1d|setdiff1d|setxor1d}({x}, {same})
     np.isin({x}, {operand}, invert?=True)
     np.extract({mask}, {x})
     np.compress([True, False, True], {x}, axis?={axis})
@@ -282,7 +285,7 @@ STATISTICS = Table(
     np.{median|nanmedian}({x}, axis?={axes}, keepdims?=True)
     np.average({x}, axis?={axis}, weights?={weights}, returned?=True, keepdims?=True)
     np.trace({x}, offset?={offset})
-    np.bincount({x} % 8, weights={weights})
+    np.bincount(np.resize({x}, 3) % 8, weights={vector})
     np.histogram({x}, bins?={3|[0, 1, 2.5, 9]}, range?=(-1, 3), weights?={weights})
     np.histogram({x}, [-2, 0, 1, 9], density=True)
     np.gradient({x}, axis?={axis})
@@ -317,7 +320,8 @@ ALGEBRA = Table(
     np.sinc({x})
     np.unwrap({x}, axis?={axis}, period?=4)
     np.polyfit({coordinates}, {x}.T, 1)
-    np.{linspace|geomspace|logspace}({x}, 5, 3, endpoint?=False, axis?=-1)
+    np.linspace({x}, 5, 3, endpoint?=False, axis?=-1)
+    np.{geomspace|logspace}({x}, 5, 3, endpoint?=False)
     np.linalg.{det|svdvals|eigvalsh|matrix_rank|matrix_norm}({x} % 16)
     np.linalg.{inv|cholesky|slogdet|cond}({matrix})
     np.linalg.{eigvalsh|eigh}({matrix}, UPLO="{L|U}")[0]

@@ -25,6 +25,7 @@ DTYPES = [
     *["uint8"] * 2,
     *["int8", "bool", "float64", "int64", "uint32", "float16", "complex64"],
 ]
+BEYOND_INT32 = "2**31"
 _SPECIAL = [np.nan, np.nan, np.nan, np.inf, -np.inf, 0.0]
 
 
@@ -169,7 +170,7 @@ class Gaps:
         """A number that some dtypes cannot hold."""
         if IS_NUMPY_1:
             return "100"
-        return self._pick("-1", "128", "256", "70000", "2**31", "np.nan", "np.inf")
+        return self._pick("-1", "128", "256", "70000", BEYOND_INT32, "np.nan", "np.inf")
 
     def count(self) -> str:
         return self._pick("0", "1", "2", "3")

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from crosstensor._array.array import Array
+from crosstensor._base.dtypes import int64
 from crosstensor._base.errors import Error, ShapeError, UnsupportedError
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._functions import asarray
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, unwrapped
 from crosstensor.testing._arrays import agreement
+from crosstensor.testing._arrays.gaps import BEYOND_INT32
 from crosstensor.testing._arrays.script import Line, Script, Variables
 from crosstensor.testing._checks.trials import MISTAKES, REFUSALS, raised
 
@@ -94,7 +96,8 @@ class Twins:
             raise MismatchError(f"`{line.code}` goes through, where NumPy {raised(numpys)}")
         if numpys is not None and isinstance(own, (*MISTAKES, Error)):
             return
-        if numpys is None and isinstance(own, (Error, OverflowError)) and self._overflows(line):
+        is_about_range = numpys is None and isinstance(own, (Error, OverflowError))
+        if is_about_range and self._overflows(line, operands):
             return
         if isinstance(own, REFUSALS):
             raise own
@@ -102,12 +105,19 @@ class Twins:
             raise UnsupportedError(str(own))
         raise MismatchError(f"`{line.code}` {raised(own)}")
 
-    def _overflows(self, line: Line) -> bool:
-        """Tell whether NumPy's result needs a wider integer than the backend's default."""
+    def _overflows(self, line: Line, operands: Variables) -> bool:
+        """Tell whether NumPy has needed a wider integer than the backend's default."""
+        inventory = self._adapter.inventory
+        default = inventory.default_int()
+        if default.bits == 64:
+            return False
         result = np.asarray(self.expected[line.name])
-        default = self._adapter.inventory.default_int().dtype
-        is_wider = result.dtype.itemsize > default.itemsize
-        return is_wider and not agreement.fits(result, default)
+        if result.itemsize == 8 and BEYOND_INT32 in line.code:
+            return True
+        needed = [result] if result.itemsize == 8 else []
+        if not inventory.holds(int64):
+            needed += operands.values()
+        return not all(agreement.fits(x, default.dtype) for x in needed)
 
     def _compare(self, line: Line, operands: Variables) -> None:
         name = line.name
