@@ -123,3 +123,31 @@ def test_writes_are_checked_under_a_frameworks_compiler(backend):
     check(run("w"), backend, W / 2)
     with pytest.raises(Exception, match="wrote to an argument"):
         run("g")
+
+
+def test_jit_and_portable_refuse_a_lost_write_in_either_order(backend):
+    def step(w):
+        w -= 1
+        return w.sum()
+
+    x = make(backend, W)
+    for call in (
+        lambda: xt.jit(xt.portable(step))(x),
+        lambda: xt.jit(xt.portable(step))(xt.wrap(x)),
+        lambda: xt.portable(xt.jit(step))(x),
+        lambda: xt.jit(step)(array(backend, 1, "float32")),
+    ):
+        with pytest.raises(xt.UnsupportedError, match=LOST):
+            call()
+
+
+def test_jit_makes_a_write_to_an_array_that_it_closes_over_on_each_call(backend):
+    total = array(backend, [0, 0, 0], "float32")
+
+    @xt.jit
+    def add(x):
+        total[...] += x
+        return total.sum()
+
+    x = array(backend, W)
+    assert_same([add(x), add(x), total], [W.sum(), 2 * W.sum(), 2 * W], backend)

@@ -19,6 +19,7 @@ from crosstensor._base import dtypes
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INTEGRAL, DType
 from crosstensor._base.typing import Dims, Tensor
+from crosstensor._runtime.bodies import RUNNING, check_write
 from crosstensor._runtime.owners import adapter_of, find_adapter, not_a_tensor, unwrapped
 from crosstensor._runtime.wrappers import Maker, Wrapper
 
@@ -43,6 +44,8 @@ class Holder(Wrapper):
     _is_plain = True
     """It is usual, and `_tensor` is always up to date."""
 
+    _guards_outer_writes = True
+    """Whether a write from inside a transform is checked, if the Array was made outside it."""
     _shim_meetings = 0
     """How often a root has met the Keras shim, which would have read `+=` otherwise."""
     _precedence = 0
@@ -55,6 +58,8 @@ class Holder(Wrapper):
         if adapter is None:
             raise not_a_tensor(tensor)
         self._tensor = np.asarray(tensor) if isinstance(tensor, np.generic) else tensor
+        if RUNNING:
+            self._stamp = len(RUNNING)
         if not adapter.rank(tensor):
             self._is_result = False
         if not isinstance(given, Holder):
@@ -71,6 +76,8 @@ class Holder(Wrapper):
     def _around(cls, tensor: Tensor) -> Self:
         new = object.__new__(cls)
         new._tensor = tensor
+        if RUNNING:
+            new._stamp = len(RUNNING)
         return new
 
     @classmethod
@@ -132,6 +139,8 @@ class Holder(Wrapper):
         doubt = root._doubt
         if doubt is not None:
             doubt.check()
+        if RUNNING and root._guards_outer_writes:
+            check_write(root, root._stamp)
         if view is not None:
             root._tensor = view.written(root._tensor, new)
             self._seen = root._tensor

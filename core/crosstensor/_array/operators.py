@@ -12,6 +12,7 @@ from crosstensor._array.holder import Holder
 from crosstensor._array.operands import in_place, operand
 from crosstensor._base.errors import a_type
 from crosstensor._base.typing import Tensor
+from crosstensor._runtime.bodies import RUNNING
 
 if TYPE_CHECKING:
     from crosstensor._array.array import Array
@@ -40,6 +41,8 @@ def unary(function: Callable[[Tensor], Tensor]) -> Unary:
             return call(self, name, function, (self,))
         result = _new(type(self))
         result._tensor = function(x)
+        if RUNNING:
+            result._stamp = len(RUNNING)
         return result
 
     return apply
@@ -69,6 +72,8 @@ def binary(function: Callable[[Any, Any], Tensor], *, is_reflected: bool = False
             return carefully(self, other)
         result = _new(cls)
         result._tensor = function(y, x) if is_reflected else function(x, y)
+        if RUNNING:
+            result._stamp = len(RUNNING)
         return result
 
     def carefully(self: Array, other: Any) -> Any:

@@ -25,6 +25,14 @@ class Maker(Protocol):
 class Wrapper:
     """It holds a tensor. A function that is given one runs on that tensor, and returns one."""
 
+    _stamp = 0
+    """How many transforms were running when it was made."""
+
+    @property
+    def _root(self) -> Wrapper:
+        """The wrapper of which this is a view, or else itself."""
+        raise NotImplementedError
+
     def _value(self) -> Tensor:
         """Return the tensor."""
         raise NotImplementedError

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 from crosstensor._base.compilers import exempt_from_rewriting, is_interpreted
 from crosstensor._base.errors import UnsupportedError
+from crosstensor._runtime.bodies import RUNNING, counted
 from crosstensor._runtime.owners import find_adapter
 from crosstensor._runtime.wrappers import Wrapper
 from crosstensor._trees.trees import flatten
@@ -28,13 +29,32 @@ def refusing_lost_writes(name: str, fun: Callable[..., Any]) -> Callable[..., An
 
     def call(*args: Any, **kwargs: Any) -> Any:
         copies = [Copy(key, nest) for key, nest in by_key(args, kwargs).items()]
-        result = fun(*args, **kwargs)
+        arrays = [x for copy in copies for x in copy.leaves if isinstance(x, Wrapper)]
+
+        def run() -> Any:
+            for x in arrays:  # The copies belong to the function.
+                x._stamp = len(RUNNING)
+            return fun(*args, **kwargs)
+
+        result = guarding_outer_arrays(name, run, gives_arrays=bool(arrays))
         refuse_lost_writes(name, fun, copies, result)
         return result
 
     if not is_interpreted():
         exempt_from_rewriting([call])
     return call
+
+
+def guarding_outer_arrays(name: str, run: Callable[[], Any], *, gives_arrays: bool) -> Any:
+    """Do the work of a transform, in which a write to an Array from outside is checked."""
+    if is_interpreted():
+        return run()
+    result = counted(name, run)
+    if gives_arrays:  # They are the caller's now, and outer ones for the next transform.
+        for x in flatten(result, keep_wrappers=True)[0]:
+            if isinstance(x, Wrapper):
+                x._root._stamp = min(x._root._stamp, len(RUNNING))
+    return result
 
 
 def by_key(args: Sequence[Any], kwargs: dict[str, Any]) -> dict[Key, Any]:
@@ -57,7 +77,7 @@ class Copy:
         self.key = key
         self.nest = nest
         self.leaves, self.tree = flatten(nest, keep_wrappers=True)
-        self._tensors = [_held(x) for x in self.leaves]
+        self.tensors = [_held(x) for x in self.leaves]
         self._shared = shared
 
     def written(self) -> list[int]:
@@ -65,8 +85,15 @@ class Copy:
         return [
             place
             for place, x in enumerate(self.leaves)
-            if isinstance(x, Wrapper) and x._value() is not self._tensors[place]
+            if isinstance(x, Wrapper) and x._value() is not self.tensors[place]
         ]
+
+    def written_copies(self) -> list[int]:
+        """As `written`, without the Arrays that are the caller's own."""
+        return [place for place in self.written() if not self.is_shared(self.leaves[place])]
+
+    def is_shared(self, x: Wrapper) -> bool:
+        return _is_among(x, self._shared)
 
     def name(self, fun: Callable[..., Any], place: int) -> str:
         """Name a leaf as the function's own source would."""
@@ -74,7 +101,7 @@ class Copy:
 
     def lost(self, fun: Callable[..., Any], result: Any) -> str | None:
         """Name something that was written and is not in the result."""
-        written = [i for i in self.written() if not _is_among(self.leaves[i], self._shared)]
+        written = self.written_copies()
         if self.tree.is_leaf and not written:
             return None
         now, tree = flatten(self.nest, keep_wrappers=True)
@@ -84,12 +111,12 @@ class Copy:
         if not written and not entered:
             return None
 
-        returned = flatten(result)[0]
+        returned = flatten(result, keep_wrappers=True)[0]
         for place in written:
-            if not _is_among(_held(self.leaves[place]), returned):
+            if not _is_returned(self.leaves[place], returned):
                 return self.name(fun, place)
         for place in entered:
-            if not _is_among(_held(now[place]), returned):
+            if not _is_returned(now[place], returned):
                 return tree.names(_parameter(fun, self.key))[place]
         return None
 
@@ -112,6 +139,28 @@ def refuse_lost_writes(
                 f"{name_of(fun)} wrote to an argument, {lost}, and did not return it. Under "
                 f"xt.{name} it gets a copy, so the write would be lost; {_WAYS_OUT}"
             )
+    _refuse_parted_twins(name, fun, copies)
+
+
+def _refuse_parted_twins(name: str, fun: Callable[..., Any], copies: Sequence[Copy]) -> None:
+    """Raise for a write to an argument that was given twice, and has become two Arrays."""
+    written = [(copy, place) for copy in copies for place in copy.written_copies()]
+    if not written:
+        return
+    arrays = [
+        (x, tensor)
+        for copy in copies
+        for x, tensor in zip(copy.leaves, copy.tensors, strict=True)
+        if isinstance(x, Wrapper)
+    ]
+    for copy, place in written:
+        twins = [x for x, tensor in arrays if tensor is copy.tensors[place]]
+        if any([x is not copy.leaves[place] and not copy.is_shared(x) for x in twins]):
+            raise UnsupportedError(
+                f"{name_of(fun)} wrote to an argument, {copy.name(fun, place)}, that it was given "
+                f"twice. Under xt.{name} the other would not see the write; pass it once, or pass "
+                "a .copy()"
+            )
 
 
 def name_of(fun: object) -> str:
@@ -120,6 +169,16 @@ def name_of(fun: object) -> str:
 
 def _held(x: Any) -> Any:
     return x._value() if isinstance(x, Wrapper) else x
+
+
+def _is_returned(x: Any, results: Sequence[Any]) -> bool:
+    """Tell whether a leaf is among some results. An Array may be unwrapped, or wrapped anew."""
+    if _is_among(x, results):
+        return True
+    if not isinstance(x, Wrapper):
+        return _is_among(x, [_held(y) for y in results])
+    related = [y for y in results if not isinstance(y, Wrapper) or y._root is x._root]
+    return _is_among(x._value(), [_held(y) for y in related])
 
 
 def _is_among(x: Any, others: Sequence[Any]) -> bool:

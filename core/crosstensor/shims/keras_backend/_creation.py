@@ -95,6 +95,7 @@ def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
 def cast_to_floatx(x: Any) -> Tensor:
     """Cast a tensor to `floatx`. Numbers, lists and NumPy arrays give a NumPy array."""
     if isinstance(x, (int, float, list, tuple, np.ndarray, np.generic)):
+        check_read(x, "cast_to_floatx of a list", "stack the tensors first")
         return np.asarray(x, floatx())
     return cast(x, floatx())
 
