@@ -126,6 +126,8 @@ def test_a_write_that_cannot_be_made_changes_nothing(backend):
         a += 0.5
     with pytest.raises(xt.ShapeError):
         a += np.ones((2, 2), "int32")
+    with pytest.raises(xt.ShapeError):
+        a @= a
     with pytest.raises(IndexError):
         a[2] = 0
     with pytest.raises(ValueError, match="read-only"):

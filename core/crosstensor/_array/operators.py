@@ -10,8 +10,9 @@ import numpy as np
 from crosstensor._array.calls import call, is_ordinary_tensor
 from crosstensor._array.holder import Holder
 from crosstensor._array.operands import in_place, operand
-from crosstensor._base.errors import a_type
+from crosstensor._base.errors import ShapeError, a_type
 from crosstensor._base.typing import Tensor
+from crosstensor._functions import matmul
 from crosstensor._runtime.bodies import RUNNING
 
 if TYPE_CHECKING:
@@ -118,6 +119,11 @@ def augmented(function: Callable[[Any, Any], Tensor]) -> Binary:
             raise TypeError(
                 f"an Array cannot be updated in place with {a_type(other)}; make that an Array, "
                 "or assign the result to the name, as in x = x + y"
+            )
+        if function is matmul and result._dims() != self._dims():
+            raise ShapeError(
+                f"a product of shape {result._dims()} cannot replace an Array of shape "
+                f"{self._dims()}; assign it to the name instead, as in x = x @ y"
             )
         self._store(in_place(result._tensor, self._value()))
         return self
