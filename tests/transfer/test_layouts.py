@@ -62,7 +62,7 @@ def test_a_dict_is_read_in_the_layout_that_is_named(backend, layout, product):
 
 @pytest.mark.parametrize(
     ("source", "target"),
-    [("torch", "paddle"), ("paddle", "torch"), ("mxnet", "paddle")],
+    [("torch", "paddle"), ("paddle", "torch"), ("mxnet", "paddle"), ("tensorflow", "torch")],
 )
 def test_a_square_weight_from_the_other_convention_is_refused(source, target):
     layer = linear(target)

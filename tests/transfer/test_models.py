@@ -265,6 +265,9 @@ def test_weights_that_are_being_differentiated_are_not_loaded(backend):
 
     with pytest.raises(xt.ConversionError, match="would cut the gradient"):
         xt.grad(loss)(make(backend, INPUT[:1]))
+    nest = {"w": make(backend, INPUT)}
+    slope = xt.grad(lambda w: xt.load_parameters(nest, {"w": w})["w"].sum())
+    check(slope(make(backend, INPUT)), backend, np.ones((4, 3)))
 
 
 def test_a_file_of_arrays_moves_as_a_dict(backend, tmp_path):

@@ -70,12 +70,12 @@ def _print_ports(inputs: Sequence["Port"], outputs: Sequence["Port"]) -> None:
             _say(f"  {name:{width}}  {what:8}  {'' if shape is None else f'[{lengths}]'}")
 
 
-def _given(path: str, names: Sequence[str]) -> dict[str, HostArray]:
+def _given(path: Path, names: Sequence[str]) -> dict[str, HostArray]:
     """Read the file of --inputs."""
     advice = f"write it with np.savez, under names among {list(names)}"
     try:
-        with NpzFile(path) as file:
-            given = dict(file)
+        with path.open("rb") as file, NpzFile(file) as arrays:
+            given = dict(arrays)
     except _DAMAGE as error:
         raise ValueError(f"{path} is no whole .npz file of numbers ({error}); {advice}") from None
     if not given:

@@ -76,7 +76,8 @@ def load_parameters(model: ModelT, source: Any, /, *, layout: str | None = None)
         named = _from_dict(model, dict(source), layout)
     else:
         raise TypeError(f"the source cannot be {a_type(source)}; give a model, or a dict by name")
-    check_read(list(named.values()), "load_parameters", "pass the weights to a pure function")
+    if _is_model(model):  # A new nest keeps the gradient.
+        check_read(list(named.values()), "load_parameters", "pass the weights to a pure function")
     hook = hook_of(model)
     if hook is not None:
         hook.load_parameters(model, named)

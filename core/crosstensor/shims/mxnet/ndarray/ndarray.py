@@ -153,7 +153,7 @@ class NDArray(xt.Array):
             raise ValueError(f"an array of shape {self.shape} is no scalar; use asnumpy")
         return self.asnumpy().reshape(())[()]
 
-    def astype(self, dtype: DTypeLike, copy: bool = True) -> Any:
+    def astype(self, dtype: DTypeLike, copy: bool = True) -> Any:  # type: ignore[override]
         return super().astype(dtype, copy=copy)
 
     def as_in_context(self, context: Context) -> Any:
