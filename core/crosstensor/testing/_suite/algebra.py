@@ -9,7 +9,16 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, NUMERIC, DType
 from crosstensor._base.typing import HostArray
-from crosstensor.testing._suite.cases import Case, Dims, Draw, cases, dtype_of, rounded, wide
+from crosstensor.testing._suite.cases import (
+    Case,
+    Dims,
+    Draw,
+    cases,
+    dtype_of,
+    rounded,
+    unless_wrapped,
+    wide,
+)
 from crosstensor.testing._suite.reductions import finite_if_complex, reduction_options, total_dtype
 
 _WIDE = np.ones((2, 3), "float32")
@@ -313,7 +322,8 @@ def _trace(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors(least_rank=2):
         offset, dtype = draw.integer(-2, 2), total_dtype(draw, x).dtype
         expected = np.asarray(wide(x.astype(dtype)).trace(offset, -2, -1))
-        yield Case((x,), expected.astype(dtype), {"offset": offset})
+        case = Case((x,), expected.astype(dtype), {"offset": offset})
+        yield unless_wrapped(case, x.real.astype("float64").trace(offset, -2, -1))
 
 
 @cases("fft.fft fft.ifft fft.rfft fft.irfft fft.hfft fft.ihfft")

@@ -56,6 +56,17 @@ def rounded(values: Any, dtype: DType) -> HostArray:
     return values.astype((dtype if values.dtype.kind == "c" else _dtypes.real_part(dtype)).dtype)
 
 
+def unless_wrapped(case: Case, *estimates: Any) -> Case:
+    """Expect an error where 32 bits stand for 64, and the same function of floats needs more."""
+    dtype = _dtypes.of_numpy(case.expected.dtype)
+    if dtype.kind not in INTEGRAL or dtype.bits != 32:
+        return case
+    least, greatest = _dtypes.integer_range(dtype)
+    if any(np.any((x < least) | (x > greatest)) for x in map(np.asarray, estimates)):
+        return case._replace(expected=OverflowError, is_traceable=False)
+    return case
+
+
 class Draw:
     """Random inputs in the dtypes that a backend has."""
 

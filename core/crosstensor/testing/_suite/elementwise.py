@@ -10,7 +10,15 @@ import numpy as np
 from crosstensor._base import dtypes as _dtypes
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, NUMERIC, ORDERED, REAL, STANDARD, DType
 from crosstensor._base.typing import HostArray
-from crosstensor.testing._suite.cases import Case, Draw, cases, dtype_of, rounded, wide
+from crosstensor.testing._suite.cases import (
+    Case,
+    Draw,
+    cases,
+    dtype_of,
+    rounded,
+    unless_wrapped,
+    wide,
+)
 
 _BITS = INTEGRAL | {"bool"}
 _MOST_PAIRS = 1600
@@ -75,6 +83,14 @@ def _acosh(x: HostArray) -> HostArray:
 
 _COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 
+_OVERFLOWING: dict[str, Callable[..., Any]] = {
+    "add": np.add,
+    "subtract": np.subtract,
+    "multiply": np.multiply,
+    "floor_divide": lambda x, y: np.where(y == -1, -x, 0),
+    "bitwise_left_shift": lambda x, count: np.where(count < 0, 0, x * 2**count),
+}
+
 # Where NumPy's function has another name, departs from the standard, or differs between versions.
 _REFERENCES: dict[str, Callable[..., Any]] = {
     **{
@@ -110,6 +126,8 @@ def _case(name: str, operands: list[Any], dtype: DType) -> Case:
     """Compute a function whose operands have been brought to one dtype."""
     reference = _REFERENCES.get(name) or getattr(np, name)
     common = [np.asarray(x).astype(dtype.dtype) for x in operands]
+    if name in ("sin", "cos", "tan"):  # These would magnify the rounding of a large integer.
+        common = [x.astype(np.promote_types(wide(x).dtype, "float64")) for x in operands]
     result = np.asarray(reference(*(common if name == "nextafter" else map(wide, common))))
     is_truth = result.dtype.kind in "bO"
     expected = result.astype(bool) if is_truth else rounded(result, dtype)
@@ -162,11 +180,17 @@ def _binary(kinds: Collection[str], name: str, draw: Draw) -> Iterator[Case]:
     one, other = (
         draw.tame((8,), draw.pick(draw.dtypes(set(kinds) - INEXACT or kinds))) for _ in "12"
     )
-    dtype = draw.inventory.nearest(_dtypes.promote(dtype_of(one), dtype_of(other)))
+    promoted = _dtypes.promote(dtype_of(one), dtype_of(other))
+    dtype = draw.inventory.nearest(promoted)
     if name in _COMPARISONS:
         yield Case((one, other), np.asarray(_REFERENCES[name](one, other), bool))
     elif name != "pow" and dtype.kind in kinds:
-        yield _case(name, [one, other], dtype)
+        case = _case(name, [one, other], dtype)
+        if dtype.bits < promoted.bits and case.expected.dtype.kind == "i":
+            floats = one.astype("float64"), other.astype("float64")
+            estimate = _OVERFLOWING[name](*floats) if name in _OVERFLOWING else 0
+            case = unless_wrapped(case, *floats, estimate)
+        yield case
     yield Case((draw.tame((2,), dtypes[-1]), draw.tame((3,), dtypes[-1])), ValueError)
 
 

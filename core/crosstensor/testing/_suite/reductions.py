@@ -8,7 +8,15 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, ORDERED, DType
 from crosstensor._base.typing import HostArray
-from crosstensor.testing._suite.cases import Case, Draw, cases, dtype_of, rounded, wide
+from crosstensor.testing._suite.cases import (
+    Case,
+    Draw,
+    cases,
+    dtype_of,
+    rounded,
+    unless_wrapped,
+    wide,
+)
 
 
 def total_dtype(draw: Draw, x: HostArray) -> DType:
@@ -44,7 +52,8 @@ def _totals(name: str, draw: Draw) -> Iterator[Case]:
         x, options = x if name == "sum" else finite_if_complex(x), reduction_options(draw, x)
         dtype = total_dtype(draw, x)
         expected = getattr(np, name)(wide(x.astype(dtype.dtype)), **options)
-        yield Case((x,), np.asarray(expected).astype(dtype.dtype), options)
+        case = Case((x,), np.asarray(expected).astype(dtype.dtype), options)
+        yield unless_wrapped(case, getattr(np, name)(x.real.astype("float64"), **options))
     x = np.array([200, 101], "uint8")
     yield Case((x,), np.asarray(getattr(np, name)(x, dtype="uint8")), {"dtype": "uint8"})
     yield Case((_SQUARE,), ValueError, {"axis": (0, -2)})
@@ -93,7 +102,8 @@ def _running_totals(name: str, draw: Draw) -> Iterator[Case]:
         expected = function(wide(x.astype(dtype.dtype)), axis)
         if options["include_initial"]:
             expected = np.insert(expected, 0, first, axis)
-        yield Case((x,), expected.astype(dtype.dtype), options)
+        case = Case((x,), expected.astype(dtype.dtype), options)
+        yield unless_wrapped(case, function(x.real.astype("float64"), axis))
     yield Case((_SQUARE,), ValueError)
     yield from _bad_axes(_SQUARE)
 

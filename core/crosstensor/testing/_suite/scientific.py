@@ -8,7 +8,15 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, ORDERED, REAL, STANDARD
 from crosstensor._base.typing import HostArray
-from crosstensor.testing._suite.cases import Case, Draw, cases, dtype_of, rounded, wide
+from crosstensor.testing._suite.cases import (
+    Case,
+    Draw,
+    cases,
+    dtype_of,
+    rounded,
+    unless_wrapped,
+    wide,
+)
 from crosstensor.testing._suite.reductions import reduction_options, total_dtype
 
 _SQUARE = np.ones((2, 2), "float32")
@@ -91,7 +99,8 @@ def _without_nan(name: str, draw: Draw) -> Iterator[Case]:
         except ValueError:
             yield Case((x,), ValueError, options)
         else:
-            yield Case((x,), np.asarray(expected).astype(dtype.dtype), options)
+            case = Case((x,), np.asarray(expected).astype(dtype.dtype), options)
+            yield unless_wrapped(case, getattr(np, name)(x.astype("float64"), **options))
     if name in ("nansum", "nanmean") and draw.dtypes({"complex"}):
         z = np.array([1 + 2j, complex(0, np.nan), 3], "complex64")
         yield Case((z,), np.asarray(getattr(np, name)(z), "complex64"))
