@@ -66,16 +66,22 @@ def test_large_integers_that_only_compute_a_shape_need_no_x64(backend):
 @on("jax")
 @pytest.mark.parametrize(
     ("number", "node"),
-    [(2**32 + 5, "Add(x, c)"), (2**63 - 1, "Sub(c, x)"), (2**63 - 1, "Max(x, c)")],
+    [
+        (2**32 + 5, "Add(x, c)"),
+        (2**32 + 5, "CastLike(c, x)"),
+        (2**63 - 1, "Sub(c, x)"),
+        (2**63 - 1, "Max(x, c)"),
+    ],
 )
 def test_a_constant_beyond_int32_is_not_cut(backend, number, node):
-    model = loaded(f"g (int64[1] x) => (int64[1] y) <int64 c = {{{number}}}> {{y = {node}}}")
+    model = loaded(f"g (int64[1] x) => (int64[1] y) <int64[1] c = {{{number}}}> {{y = {node}}}")
     with pytest.raises(xt.ConversionError, match="x64"):
         model({}, make(backend, [1], "int32"))
     with framework("jax").enable_x64(True):
         assert abs(int(model({}, make(backend, [1], "int64"))["y"][0]) - number) <= 1
 
 
+@on("numpy", "mxnet", "paddle")
 def test_a_dtype_that_the_backend_lacks_wraps_around_or_raises(backend):
     model = loaded("g (int32[1] x) => (uint16[1] y) {y = Cast<to = 4>(x)}")
     x = make(backend, [2**16 + 5], "int32")

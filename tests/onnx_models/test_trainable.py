@@ -42,9 +42,18 @@ GELU = around_a_layer(
     """a = Div(h, root)  e = Erf(a)  c = Add(e, one)  d = Mul(h, c)  g = Mul(d, half)
     skip = Add(g, x)  y = Mul(skip, gain)""",
 )
+HARD_SWISH = around_a_layer(
+    "float three = {3}, float low = {0}, float high = {6}, float sixth = {0.17}",
+    """g = Gemm(h, w)  a = Add(g, three)  c = Clip(a, low, high)  d = Mul(g, c)
+    y = Mul(d, sixth)""",
+)
 BOUNDS = around_a_layer(
     "float low = {0}, float high = {6}, float fill = {2}, float[2, 2] keep = {1, 0, 1, 1}",
     "c = Clip(h, low, high)  is = Less(h, low)  f = Where(is, fill, c)  y = Mul(f, keep)",
+)
+ROTARY = around_a_layer(
+    "float[2] cos = {1, 0.6}, float[2] sin = {0, 0.8}",
+    "turned = Neg(h)  a = Mul(h, cos)  c = Mul(turned, sin)  y = Add(a, c)",
 )
 TEMPERATURE = around_a_layer("float warmth = {2}", "s = Div(h, warmth)  y = Softmax(s)")
 
@@ -56,10 +65,12 @@ TEMPERATURE = around_a_layer("float warmth = {2}", "s = Div(h, warmth)  y = Soft
         (BATCH_NORM, ["gamma"]),
         (ATTENTION, ["relative"]),
         (GELU, ["gain"]),
+        (HARD_SWISH, []),
         (BOUNDS, []),
+        (ROTARY, []),
         (TEMPERATURE, ["warmth"]),
     ],
-    ids=["layer norm", "batch norm", "attention", "gelu", "bounds", "temperature"],
+    ids=["layer norm", "batch norm", "attention", "gelu", "hard swish", "bounds", "rotary", "temperature"],
 )
 def test_the_numbers_of_a_formula_are_no_weights(text, others):
     assert list(loaded(text, 13).weights) == ["w", "b", *others]
@@ -74,6 +85,13 @@ def test_a_file_with_an_exponent_among_its_initialisers_trains(backend):
     step = lambda w, slope: xt.subtract(w, xt.multiply(slope, 0.01))
     after = xt.tree.map(step, before, xt.grad(loss)(before))
     assert read(loss(after)) < read(loss(before))
+
+
+@on("numpy", "torch")
+def test_weights_in_half_precision_take_the_masks_and_scales_with_them(backend):
+    model = loaded(ATTENTION, 13)
+    half = model(xt.to(model.weights, backend, "float16"), X)["y"]
+    check(half, backend, model(model.weights, X)["y"], "float16", rtol=0.01)
 
 
 def test_a_setting_among_the_weights_is_named_as_one():

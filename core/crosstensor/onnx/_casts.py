@@ -1,15 +1,18 @@
-"""Bringing a call's inputs to the dtypes that the model takes, without changing a value."""
+"""Bringing inputs and constants to the dtypes of a call, without losing a value."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.compilers import is_interpreted
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.owners import adapter_of
-from crosstensor.onnx._graph import Port
+from crosstensor.onnx._graph import Graph, Port
 from crosstensor.onnx._operators.tensors import cast, refuse_if
 from crosstensor.onnx._places import Place, is_host
 
@@ -59,3 +62,24 @@ def _check_fit(x: Tensor, dtype: xt.DType, message: str) -> None:
     elif xt.finfo(found).max > xt.finfo(dtype).max:
         is_beyond = xt.greater(xt.abs(x), float(xt.finfo(dtype).max))
         refuse_if(xt.logical_and(is_beyond, xt.isfinite(x)), error)
+
+
+def with_terms_in(graph: Graph, old: xt.DType, new: xt.DType) -> Graph:
+    """Return a graph for weights of another dtype, whose epsilons and masks do not widen results.
+
+    A mask's vast negative numbers become the dtype's least. What else would be lost stays wide.
+    """
+    constants = dict(graph.constants)
+    least = float(xt.finfo(new).min)
+    for name in graph.terms:
+        array = constants.get(name)
+        if array is None or xt.dtype(array) is not old or new.bits >= old.bits:
+            continue
+        bounded = np.where(np.isfinite(array), np.maximum(array, least), array)
+        with np.errstate(over="ignore"):
+            narrow = xt.astype(bounded, new)
+        vanishes = (narrow == 0) & (array != 0)
+        overflows = np.isinf(narrow) & np.isfinite(array)
+        if not (vanishes.any() or overflows.any()):
+            constants[name] = narrow
+    return replace(graph, constants=constants)

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from crosstensor._base.typing import HostArray
 from crosstensor.onnx._graph import Graph, Node
 from crosstensor.onnx._operators import OPERATORS, OWN_DOMAIN
 from crosstensor.onnx._ordering import prune
@@ -16,6 +15,7 @@ from crosstensor.onnx._ordering import prune
 # A pattern is a name to bind, a number that a scalar constant must equal, or an operator followed
 # by the patterns of its inputs.
 Pattern = str | float | tuple[Any, ...]
+Shapes = Mapping[str, tuple[int, ...]]
 
 _CENTRED = ("Sub", "x", ("ReduceMean", "x"))
 _DEVIATION = ("Sqrt", ("Add", ("ReduceMean", ("Pow", _CENTRED, 2.0)), "epsilon"))
@@ -26,8 +26,11 @@ _SILU = ("Mul", "x", ("Sigmoid", "x"))
 _PRODUCTS = {True: ("MatMul", "x", ("Transpose", "w")), False: ("MatMul", "x", "w")}
 
 
-def fused(whole: Graph, weights: Mapping[str, HostArray]) -> Graph:
-    """Return a graph with one node for each layer, where nothing else reads the layer's parts."""
+def fused(whole: Graph, weights: Shapes) -> Graph:
+    """Return a graph with one node for each layer, where nothing else reads the layer's parts.
+
+    `weights` has the shape of each floating weight.
+    """
     graph = replace(whole, nodes=list(whole.nodes))
     fuser = _Fuser(graph, weights)
     for i in reversed(range(len(graph.nodes))):
@@ -39,9 +42,10 @@ def fused(whole: Graph, weights: Mapping[str, HostArray]) -> Graph:
 
 
 class _Fuser:
-    def __init__(self, graph: Graph, weights: Mapping[str, HostArray]) -> None:
+    def __init__(self, graph: Graph, weights: Shapes) -> None:
         self.absorbed: set[int] = set()
-        self._constants, self._stored = graph.constants, {**graph.constants, **weights}
+        self._constants = graph.constants
+        self._weights = weights
         self._makers = {name: node for node in graph.nodes for name in node.outputs}
         self._readers = Counter(name for node in graph.nodes for name in node.reads())
         self._readers.update(port.name for port in graph.outputs)
@@ -120,5 +124,7 @@ class _Fuser:
         return float(array) if array is not None and array.ndim == 0 else None
 
     def _shape(self, name: str) -> tuple[int, ...] | None:
-        array = self._stored.get(name)
+        if name in self._weights:
+            return self._weights[name]
+        array = self._constants.get(name)
         return array.shape if array is not None and array.dtype.kind in "fV" else None

@@ -99,6 +99,8 @@ class Graph:
     """The inputs that an initialiser stands for, unless a call gives them."""
     untrained: set[str] = field(default_factory=set)
     """The initialisers that the exporter's notes show to be no parameters."""
+    terms: list[str] = field(default_factory=list)
+    """The initialisers that are no weights but are computed with, and so are cast with those."""
     unbounded: list[int] = field(default_factory=list)
     """The positions of the outputs that may hold an end of int64."""
 

@@ -17,7 +17,7 @@ from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._calls.adoption import lead_operand
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.wrappers import wrapper_among
-from crosstensor.onnx._casts import fitted
+from crosstensor.onnx._casts import fitted, with_terms_in
 from crosstensor.onnx._conventions import FileConvention, ModuleConvention
 from crosstensor.onnx._fusion import fused
 from crosstensor.onnx._graph import KEY, MARK, Graph, Port
@@ -54,8 +54,8 @@ class Model:
         self._draws = KEY in graph.captures
         self._graph = graph
         self._defaulted = {port.name: port for port in graph.defaulted}
-        # There is a program for each set of initialisers that calls have replaced.
-        self._programs = {"": Program(fused(graph, weights), [*weights, KEY], {}, is_main=True)}
+        self._programs: dict[str, Program] = {}
+        self._program([], self._dtypes[:1])
         self._rehearse = _rehearser(self._program)
 
     def __repr__(self) -> str:
@@ -99,7 +99,8 @@ class Model:
         inputs = [fitted(port, x, place, recast) for port, x in zip(ports, inputs, strict=True)]
         shapes = [self._described(port, x) for port, x in zip(ports, inputs, strict=True)]
         key = unwrapped(key) if self._draws else None
-        signature = f"{shapes} {[dtype.name for dtype in own]}"
+        dtypes = tuple([dtype.name for dtype in own])
+        signature = f"{shapes}"
         if is_interpreted():
             described = [
                 (xt.dtype(x).name, shape)
@@ -107,8 +108,9 @@ class Model:
             ]
             device, backend = xt.device(place.like), place.adapter.name
             everything = (*shapes, *described)
-            self._rehearse(tuple(replaced), backend, device, everything, signature, key is not None)
-        outputs = self._program(replaced).run(place, [*inputs, *held, key], signature)
+            variant = tuple(replaced), dtypes
+            self._rehearse(variant, backend, device, everything, signature, key is not None)
+        outputs = self._program(replaced, dtypes).run(place, [*inputs, *held, key], signature)
         for position in self._graph.unbounded:
             refuse_ends(outputs[position])
         result = self._convention.rebuild(outputs)
@@ -122,17 +124,31 @@ class Model:
         """
         return self._state_dict(dict(zip(self._shapes, self._listed(weights), strict=True)))
 
-    def _program(self, replaced: Sequence[str]) -> Program:
-        """Return the program that takes some initialisers as further inputs."""
-        name = "\0".join(replaced)
+    def _program(self, replaced: Sequence[str], dtypes: Sequence[str]) -> Program:
+        """Return the program that takes some initialisers as further inputs.
+
+        `dtypes` has the name of the first weight's dtype in this call, if there are weights.
+        """
+        name = "\0".join([*dtypes, *replaced])
         if name not in self._programs:
-            ports = [self._defaulted[each] for each in replaced]
-            constants = {n: x for n, x in self._graph.constants.items() if n not in replaced}
-            graph = replace(self._graph, inputs=[*self._graph.inputs, *ports], constants=constants)
-            # A weight that is replaced keeps its place among the arguments, but is not read.
-            weights = [each + MARK if each in replaced else each for each in self._shapes]
-            self._programs[name] = Program(fused(graph, {}), [*weights, KEY], {}, is_main=True)
+            self._programs[name] = self._new_program(replaced, dtypes)
         return self._programs[name]
+
+    def _new_program(self, replaced: Sequence[str], dtypes: Sequence[str]) -> Program:
+        ports = [self._defaulted[name] for name in replaced]
+        constants = {name: x for name, x in self._graph.constants.items() if name not in replaced}
+        graph = replace(self._graph, inputs=[*self._graph.inputs, *ports], constants=constants)
+        floats = {
+            name: shape
+            for (name, shape), dtype in zip(self._shapes.items(), self._dtypes, strict=True)
+            if name not in replaced and named(dtype).kind == "float"
+        }
+        graph = fused(graph, floats)
+        if graph.terms and dtypes:
+            graph = with_terms_in(graph, named(self._dtypes[0]), named(dtypes[0]))
+        # A weight that is replaced keeps its place among the arguments, but is not read.
+        weights = [name + MARK if name in replaced else name for name in self._shapes]
+        return Program(graph, [*weights, KEY], {}, is_main=True)
 
     def _listed(self, weights: Mapping[str, Tensor]) -> list[Tensor]:
         """Return the weights in the graph's order, once they are checked."""
@@ -213,21 +229,21 @@ def _place_of(values: Sequence[Any]) -> Place:
     return Place(unwrapped(samples[lead_operand("the model", owners)]))
 
 
-def _rehearser(program_for: Callable[[Sequence[str]], Program]) -> Callable[..., None]:
+def _rehearser(program_for: Callable[..., Program]) -> Callable[..., None]:
     """Return a function that runs a program on zeros, so that the host's part of it is done.
 
     A compiler that interprets Python cannot follow that part, and finds its results instead.
     """
 
     def rehearse(
-        replaced: Sequence[str],
+        variant: tuple[Sequence[str], Sequence[str]],
         backend: str,
         device: str,
         inputs: Sequence[_Description],
         signature: str,
         draws: bool,
     ) -> None:
-        program = program_for(replaced)
+        program = program_for(*variant)
         with xt.use(backend):
             place = Place(xt.zeros((), device=device))
             place.is_rehearsal = True

@@ -59,6 +59,7 @@ def find_settings(flow: Flow) -> set[str]:
         *_numbers_in_activations(flow),
         *_scales_and_masks_of_attention(flow),
         *_masks(flow),
+        *_rotations(flow),
     ]
     return {flow.origin(name) for name in uses} | _only_configuring(flow)
 
@@ -167,7 +168,8 @@ def _numbers_in_activations(flow: Flow) -> set[str]:
         operands = [name for name in node.inputs if name in flow.data]
         others = [name for name in node.inputs if name and name not in flow.data]
         sources = {variables.get(name, name) for name in operands}
-        is_bias = node.op_type == "Add" and any(flow.maker(x, PRODUCTS) for x in operands)
+        # A formula reads its x twice, but a product is read only to add its bias.
+        is_bias = _adds_bias(flow, node) and all(len(flow.readers[x]) == 1 for x in operands)
         if len(sources) != 1 or is_bias or not all(map(flow.is_number, others)):
             continue
         result = node.outputs[0]
@@ -238,6 +240,18 @@ def _masks(flow: Flow) -> Iterator[str]:
             is_lone_bias = flow.is_number(name) and _adds_bias(flow, node)
             if np.isinf(values).any() or (is_mask and not is_lone_bias):
                 yield name
+
+
+def _rotations(flow: Flow) -> Iterator[str]:
+    """Find the tables of rotary positions, in `x * cos + turned * sin`."""
+    for node in flow.of_type("Add", "Sub"):
+        products = filter(None, [flow.maker(name, ["Mul"]) for name in node.inputs])
+        names = [x for each in products for x in each.inputs if flow.array(x) is not None]
+        if len(names) == 2:
+            cos, sin = [_floats(flow, name) for name in names]
+            is_pair = cos.shape == sin.shape and cos.size > 1 and cos.any() and sin.any()
+            if is_pair and np.allclose(cos * cos + sin * sin, 1, atol=0.01):
+                yield from names
 
 
 def _is_zeros_and_ones(flow: Flow, name: str) -> bool:

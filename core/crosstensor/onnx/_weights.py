@@ -15,12 +15,16 @@ from crosstensor.onnx._settings import find_settings
 _NORMALIZATIONS = [
     f"{kind}Normalization" for kind in ("Batch", "Group", "Instance", "Layer", "RMS")
 ]
+_ELEMENTWISE = ("Add", "Sub", "Mul", "Div", "Pow", "Max", "Min", "Clip", "Where")
 
 
 def take_weights(graph: Graph) -> dict[str, HostArray]:
     """Remove the weights from the constants of a model's graphs, and return them."""
     flow = Flow(graph)
     chosen = _choose(graph, flow)
+    graph.terms = [
+        name for name in graph.initializers if name not in chosen and _is_term(flow, name)
+    ]
     taken = {*flow.stored, *flow.makers, *flow.data}
     weights = {}
     for each in graph.walk():
@@ -50,6 +54,13 @@ def _choose(graph: Graph, flow: Flow) -> set[str]:
     if chosen & substantial:
         return chosen
     return chosen | (candidates & substantial)
+
+
+def _is_term(flow: Flow, name: str) -> bool:
+    """Tell whether a stored tensor only meets values of the inputs, element by element."""
+    return all(
+        node.op_type in _ELEMENTWISE and node.outputs[0] in flow.data for node in flow.readers[name]
+    )
 
 
 def _of_many_elements(flow: Flow) -> set[str]:

@@ -27,7 +27,7 @@ from crosstensor.onnx._operators.tensors import (
     through_floats,
     widened,
 )
-from crosstensor.onnx._places import beside, nearest
+from crosstensor.onnx._places import beside, is_host, nearest
 
 
 def _folded(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
@@ -66,7 +66,10 @@ def cast_to(
 def cast_as(
     x: Tensor, like: Tensor, *, saturate: int = 1, round_mode: str = "up", apply: Apply = unchecked
 ) -> Tensor:
-    return cast_to(x, to=xt.dtype(like), apply=apply)
+    dtype = xt.dtype(like)
+    if apply is not unchecked and is_host(x) and nearest(xt.int64, like) is dtype:
+        dtype = xt.int64  # That may be what `like` stands for, and the host has it.
+    return cast_to(x, to=dtype, apply=apply)
 
 
 @operator("BitCast")

@@ -67,29 +67,31 @@ def _extremum(x: Tensor, *, highest: bool, **options: Any) -> Tensor:
     return (xt.max if highest else xt.min)(x, **options)
 
 
-def _mean(x: Tensor, **options: Any) -> Tensor:
-    if xt.dtype(x).kind == "float":
-        return xt.mean(x, **options)
-    return through_floats(partial(xt.mean, **options), x)
+def _in_floats(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """Let a reduction of floats take integers too."""
+
+    def reduce(x: Tensor, **options: Any) -> Tensor:
+        if xt.dtype(x).kind == "float":
+            return function(x, **options)
+        return through_floats(partial(function, **options), x)
+
+    return reduce
 
 
 def _length(x: Tensor, **options: Any) -> Tensor:
-    if options["axis"] == ():
-        return xt.abs(x)
-    norm = partial(xt.linalg.vector_norm, **options)
-    return norm(x) if xt.dtype(x).kind == "float" else through_floats(norm, x)
+    return xt.abs(x) if options["axis"] == () else xt.linalg.vector_norm(x, **options)
 
 
 _total("ReduceSum", xt.sum)
 _total("ReduceProd", xt.prod)
 _total("ReduceL1", xt.sum, xt.abs)
 _total("ReduceSumSquare", xt.sum, xt.square)
-_reduction("ReduceMean", _mean)
+_reduction("ReduceMean", _in_floats(xt.mean))
 _reduction("ReduceMax", partial(_extremum, highest=True))
 _reduction("ReduceMin", partial(_extremum, highest=False))
-_reduction("ReduceL2", _length)
-_reduction("ReduceLogSum", lambda x, **options: xt.log(xt.sum(x, **options)))
-_reduction("ReduceLogSumExp", xt.logsumexp)
+_reduction("ReduceL2", _in_floats(_length))
+_reduction("ReduceLogSum", _in_floats(lambda x, **options: xt.log(xt.sum(x, **options))))
+_reduction("ReduceLogSumExp", _in_floats(xt.logsumexp))
 
 
 def _search(name: str, function: Callable[..., Tensor]) -> None:
