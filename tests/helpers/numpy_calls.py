@@ -128,6 +128,7 @@ arange(i[0]); eye(2, 3, 1); identity(2); tri(2); indices((2, 2)); diag_indices(2
 triu_indices(3, 1); geomspace(1, 8, 4); bartlett(4); blackman(4); hamming(4); hanning(4)
 kaiser(4, 2); frombuffer(b'ab', 'uint8'); fromiter('12', int); loadtxt(['1 2']); genfromtxt(['1 2'])
 fft.fftfreq(4); fft.rfftfreq(4); linspace(0, 1, 3); exp([1, 2]); r_[v, 0, 1:3]; c_[v, u]; r_[1:3]
+c_[x[None], x[None]]; add([1, 2], 1, dtype=float)
 mgrid[0:2, 0:3]; ogrid[0:2, 0:3]; sqrt(2); prod((2, 3)); isscalar(x.sum())
 vectorize(lambda e: e if e > 0 else 0)(v); sum([v, u], axis=0); mean([v[0], v[1]]); maximum(v[0], 1)
 random.RandomState(0).rand(2); random.default_rng(0).integers(9, size=3)

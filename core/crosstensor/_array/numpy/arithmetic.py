@@ -119,21 +119,21 @@ def _filled(x: Array, nan: ArrayLike, posinf: ArrayLike, neginf: ArrayLike) -> A
     return result
 
 
-@offered()
+@offered(order=OWN)
 def isclose(
     a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Array:
     return xt.isclose(operand(a), operand(b), rtol, atol, equal_nan)
 
 
-@offered()
+@offered(order=OWN)
 def allclose(
     a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Array:
     return isclose(a, b, rtol, atol, equal_nan).all()
 
 
-@offered()
+@offered(order=OWN)
 def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> Array:
     return xt.array_equal(array(a1), array(a2), equal_nan)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -68,6 +67,8 @@ def new_array(
     order: str | None = None,
     ndmin: int = 0,
 ) -> Array:
+    if copy is False and np.__version__ < "2":  # There it means a copy only where one is needed.
+        copy = None
     x = asarray(object, dtype, order, copy=copy)
     return x if x.ndim >= ndmin else xt.expand_dims(x, tuple(range(ndmin - x.ndim)))
 
@@ -77,9 +78,9 @@ def copy(a: ArrayLike, order: str | None = None) -> Array:
     return asarray(a, order=order, copy=True)
 
 
-def _made(result: Array, dtype: DTypeLike, order: str | None, like: Sequence[Array] = ()) -> Array:
+def _made(result: Array, dtype: DTypeLike, order: str | None) -> Array:
     """Return a new array in NumPy's order, which stands for 64 bits if its dtype has them."""
-    new = as_new(result, order, like)
+    new = as_new(result, order)
     return as_wide(new) if names_wide_dtype(dtype) else new
 
 
@@ -121,25 +122,37 @@ def full_like(
 ) -> Array:
     x = array(a) if type(fill_value) in (bool, int, float) else together(a, fill_value)[0]
     dims = x.shape if shape is None else shape
-    wanted = x._dtype(dtype) or xt.dtype(x)
+    wanted = _dtype_like(x, dtype)
     if type(fill_value) in (bool, int, float):
         result = xt.full(dims, fill_value, dtype=wanted, like=x)
     else:
         value = xt.asarray(array(fill_value).astype(wanted), like=x)
         result = xt.broadcast_to(value, dims).copy()
-    if dtype is None and is_wide(x):
-        dtype = "int64"
-    return _made(result, dtype, "K", [x])
+    return _made_like(x, result, dtype)
+
+
+def _dtype_like(x: Array, dtype: DTypeLike) -> DTypeLike:
+    return xt.dtype(x) if dtype is None else x._dtype(dtype)
+
+
+def _made_like(x: Array, result: Array, dtype: DTypeLike) -> Array:
+    is_to_be_wide = is_wide(x) if dtype is None else names_wide_dtype(dtype)
+    new = as_new(result, "K", [x])
+    return as_wide(new) if is_to_be_wide else new
 
 
 @offered("zeros_like", "empty_like", order=OWN)
 def zeros_like(a: ArrayLike, dtype: DTypeLike = None, *, shape: Any = None) -> Array:
-    return full_like(array(a), False, dtype, shape=shape)
+    x = array(a)
+    result = xt.zeros(x.shape if shape is None else shape, dtype=_dtype_like(x, dtype), like=x)
+    return _made_like(x, result, dtype)
 
 
 @offered(order=OWN)
 def ones_like(a: ArrayLike, dtype: DTypeLike = None, *, shape: Any = None) -> Array:
-    return full_like(array(a), True, dtype, shape=shape)
+    x = array(a)
+    result = xt.ones(x.shape if shape is None else shape, dtype=_dtype_like(x, dtype), like=x)
+    return _made_like(x, result, dtype)
 
 
 @offered(order=OWN)

@@ -41,23 +41,23 @@ def concatenate(arrays: Any, /, axis: int | None = 0, *, dtype: DTypeLike = None
     return xt.concat(_listed(arrays, dtype), axis=axis)
 
 
-@offered()
+@offered(order=OWN)
 def stack(arrays: Any, axis: int = 0, *, dtype: DTypeLike = None) -> Array:
     return xt.stack(_listed(arrays, dtype), axis=axis)
 
 
-@offered()
+@offered(order=OWN)
 def hstack(tup: Any, *, dtype: DTypeLike = None) -> Array:
     arrays = _listed(tup, dtype, 1)
     return xt.concat(arrays, axis=0 if arrays[0].ndim == 1 else 1)
 
 
-@offered("vstack", "row_stack")
+@offered("vstack", "row_stack", order=OWN)
 def vstack(tup: Any, *, dtype: DTypeLike = None) -> Array:
     return xt.concat(_listed(tup, dtype, 2))
 
 
-@offered()
+@offered(order=OWN)
 def dstack(tup: Any) -> Array:
     return xt.concat(_listed(tup, rank=3), axis=2)
 

@@ -19,12 +19,12 @@ from crosstensor._array.numpy.table import (
 )
 
 
-@offered()
+@offered(order=OWN)
 def dot(a: ArrayLike, b: ArrayLike) -> Array:
     return xt.dot(array(a), array(b))
 
 
-@offered()
+@offered(order=OWN)
 def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
     return array(a).ravel().conj() @ array(b).ravel()
 

@@ -8,6 +8,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._array.array import Array
+from crosstensor._array.marks import as_new
 from crosstensor._array.numpy.checks import shapes_differ
 from crosstensor._array.numpy.shaping import plain
 from crosstensor._array.numpy.table import (
@@ -25,7 +26,7 @@ from crosstensor._base.shape import normalize_axis
 def sort(
     a: ArrayLike, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
 ) -> Array:
-    x = array(a).flatten() if axis is None else array(a).copy("K")
+    x = as_new(array(a).ravel()) if axis is None else as_new(array(a), "K", [array(a)])
     x.sort(-1 if axis is None else axis, kind, stable=stable)
     return x
 

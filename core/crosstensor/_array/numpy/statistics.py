@@ -27,6 +27,7 @@ from crosstensor._array.numpy.table import (
     missing,
     offered,
     operand,
+    settled,
     together,
 )
 from crosstensor._base.dtypes import INEXACT
@@ -69,7 +70,7 @@ def prod(
     return _masked(a, where, 1).prod(axis, dtype, keepdims=keepdims)
 
 
-@offered()
+@offered(order=OWN)
 def mean(
     a: ArrayLike,
     axis: Axes = None,
@@ -85,7 +86,8 @@ def mean(
         raise missing(f"a mean of dtype {x.dtype}")
     x, is_taken = xt.broadcast_arrays(*together(x, mask(where, x.shape)))
     total = xt.where(is_taken, widened(x), 0).sum(axis, keepdims=keepdims)
-    return (total / is_taken.sum(axis, keepdims=keepdims)).astype(x.dtype, copy=False)
+    result = total / is_taken.sum(axis, keepdims=keepdims)
+    return settled(result.astype(x.dtype, copy=False), [a, where])
 
 
 @offered(order=OWN)
@@ -134,10 +136,10 @@ def _extreme(
     reduced = axes or [x.ndim - 1]
     widths = [(int(i in reduced), 0) for i in range(x.ndim)]
     result = reduce(padded(x, widths, first), (*axes, x.ndim - 1), keepdims=keepdims)
-    return result[..., 0] if keepdims else result
+    return settled(result[..., 0] if keepdims else result, [a, where])
 
 
-@offered("max", "amax")
+@offered("max", "amax", order=OWN)
 def max(
     a: ArrayLike,
     axis: Axes = None,
@@ -149,7 +151,7 @@ def max(
     return _extreme(Array.max, a, axis, keepdims, initial, where)
 
 
-@offered("min", "amin")
+@offered("min", "amin", order=OWN)
 def min(
     a: ArrayLike,
     axis: Axes = None,
@@ -161,17 +163,17 @@ def min(
     return _extreme(Array.min, a, axis, keepdims, initial, where)
 
 
-@offered()
+@offered(order=OWN)
 def ptp(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return max(a, axis, keepdims=keepdims) - min(a, axis, keepdims=keepdims)
 
 
-@offered(order="C")
+@offered(order=OWN)
 def argmax(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Array:
     return array(a).argmax(axis, keepdims=keepdims)
 
 
-@offered(order="C")
+@offered(order=OWN)
 def argmin(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Array:
     return array(a).argmin(axis, keepdims=keepdims)
 
@@ -191,12 +193,12 @@ def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) ->
     return xt.count_nonzero(array(a), axis=axis, keepdims=keepdims)
 
 
-@offered()
+@offered(order=OWN)
 def cumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None) -> Array:
     return array(a).cumsum(axis, dtype)
 
 
-@offered()
+@offered(order=OWN)
 def cumprod(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None) -> Array:
     return array(a).cumprod(axis, dtype)
 

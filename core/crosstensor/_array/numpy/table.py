@@ -12,8 +12,11 @@ import crosstensor as xt
 from crosstensor._array.array import Array
 from crosstensor._array.marks import as_new, as_scalar, as_wide, follows_c_order
 from crosstensor._array.operands import from_lists, holds_tensor, in_place
+from crosstensor._array.wide import is_wide
 from crosstensor._base.compilers import disguises_arrays, exempt_from_rewriting
+from crosstensor._base.typing import HostArray
 from crosstensor._calls.numbers import number_kind
+from crosstensor._runtime.owners import adapter_of
 
 ArrayLike: TypeAlias = Any
 """An Array, a tensor, a number, or nested lists of such."""
@@ -55,7 +58,7 @@ def offered(
         @functools.wraps(function)
         def call(*args: Any, out: Any = None, **options: Any) -> Any:
             if original is not None and not has_tensors(args, options):
-                return stored(on_backend(original(*args, **options)), out)
+                return left_to_numpy(original, args, options, out)
             if out is not None and listed[0] in _TOTALS and args:
                 args = (as_wide_as(out, array(args[0])), *args[1:])
             result = function(*args, **options)
@@ -81,13 +84,14 @@ def settled(
         return type(result)(*parts) if hasattr(result, "_fields") else tuple(parts)
     if not isinstance(result, Array):
         return result
-    rank = result.ndim
+    rank = len(result._dims() or ())
+    if has_scalars and not rank:
+        return as_scalar(result)
     if rank < 2:
         order = "C"
     elif order == USUAL:
         order = "C" if _are_in_c_order(arguments) else None
-    new = as_new(result, order)
-    return as_scalar(new) if has_scalars and not rank else new
+    return as_new(result, order)
 
 
 def _are_in_c_order(given: Any) -> bool:
@@ -109,6 +113,17 @@ def has_tensors(args: tuple[Any, ...], options: dict[str, Any]) -> bool:
     return (bool(args) and isinstance(args[0], Array)) or holds_tensor([*args, *options.values()])
 
 
+def left_to_numpy(
+    original: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any], out: Any
+) -> Any:
+    """Make a call that has no tensor among its operands. A new array moves to the backend."""
+    if out is None:
+        return on_backend(original(*args, **options))
+    if holds_tensor(out):
+        return stored(on_backend(original(*args, **options)), out, broadcasts=True)
+    return original(*args, out=out, **options)
+
+
 def on_backend(result: Any) -> Any:
     """Make Arrays, on the selected backend, of NumPy's arrays of numbers. Its scalars stay."""
     if isinstance(result, (tuple, list)):
@@ -122,9 +137,14 @@ def on_backend(result: Any) -> Any:
         return Array(xt.asarray(result))
     if xt.dtype(result).kind == "other":
         return result
-    order = "C" if result.flags.c_contiguous else "F" if result.flags.f_contiguous else None
-    moved = as_new(Array(xt.asarray(result)), order)
+    moved = as_new(Array(xt.asarray(result)), _order_of(result))
     return as_wide(moved) if result.itemsize == 8 else moved
+
+
+def _order_of(x: HostArray) -> str | None:
+    if x.flags.c_contiguous:
+        return "C"
+    return "F" if x.flags.f_contiguous else None
 
 
 def stored(result: Any, out: Any, *, broadcasts: bool = False) -> Any:
@@ -134,20 +154,28 @@ def stored(result: Any, out: Any, *, broadcasts: bool = False) -> Any:
         return result
     if not isinstance(out, (Array, np.ndarray)):
         raise TypeError("out= takes one Array or NumPy array, and never a native tensor")
-    found = array(result)
-    dims, room = xt.static_shape(found), xt.static_shape(out)
-    if not broadcasts and dims.is_known and room.is_known and dims != room:
-        raise xt.ShapeError(f"a result of shape {dims} does not fit out= of {room}; give its like")
+    tensor = array(result)._value()
+    if not broadcasts:
+        _check_fit(xt.static_shape(tensor), xt.static_shape(out))
     if isinstance(out, np.ndarray):
         np.copyto(out, np.asarray(result))
-    elif xt.backend_of(found) not in ("numpy", xt.backend_of(out)):
+        return out
+    target = out._value()
+    source = adapter_of(tensor)
+    if source.exchange.is_host:
+        tensor = xt.asarray(tensor, like=target)
+    elif source is not adapter_of(target):
         raise xt.BackendError(
-            f"a result on {xt.backend_of(found)} cannot be stored in out= on {xt.backend_of(out)}; "
+            f"a result on {source.name} cannot be stored in out= on {xt.backend_of(out)}; "
             "move one of them with xt.to"
         )
-    else:
-        out[...] = in_place(found._value(), out._value())
+    out._store(in_place(tensor, target))
     return out
+
+
+def _check_fit(dims: xt.Shape, room: xt.Shape) -> None:
+    if dims.is_known and room.is_known and dims != room:
+        raise xt.ShapeError(f"a result of shape {dims} does not fit out= of {room}; give its like")
 
 
 def as_wide_as(out: Any, x: Array) -> Array:
@@ -189,7 +217,11 @@ def alike(*given: ArrayLike) -> list[Array]:
     arrays = together(*[x for x in operands if isinstance(x, Array)])
     numbers = [x for x in operands if not isinstance(x, Array)]
     dtype = xt.result_type(*arrays, *numbers)
-    return [xt.asarray(x, dtype=dtype, like=arrays[0]) for x in operands]
+    results = [xt.asarray(x, dtype=dtype, like=arrays[0]) for x in operands]
+    has_say = [x for x in arrays if kind(x) != "bool"]
+    if not has_say or any([is_wide(x) for x in has_say]):
+        return [as_wide(as_new(x)) for x in results]
+    return results
 
 
 def beside(x: ArrayLike, lead: Array) -> Array:

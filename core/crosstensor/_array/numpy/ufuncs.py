@@ -18,13 +18,13 @@ from crosstensor._array.numpy.table import (
     floating,
     has_tensors,
     kind,
+    left_to_numpy,
     missing,
-    on_backend,
     operand,
     settled,
     stored,
 )
-from crosstensor._array.operands import in_place
+from crosstensor._array.operands import holds_tensor, in_place
 from crosstensor._base.compilers import disguises_arrays, exempt_from_rewriting
 from crosstensor._base.shape import normalize_axis
 from crosstensor._runtime.wrappers import opened
@@ -73,8 +73,8 @@ class Ufunc:
     ) -> Any:
         if len(inputs) > self.nin:
             inputs, out = inputs[: self.nin], inputs[self.nin :]
-        if where is True and dtype is None and not has_tensors(inputs, options):
-            return _stored_each(on_backend(self._original(*inputs, **options)), out)
+        if not has_tensors(inputs, options) and not holds_tensor([out, where]):
+            return self._on_host(inputs, out, where, dtype, options)
         if options and self.__name__ != "vecdot":
             raise missing(f"{self.__name__} with {', '.join(options)}=")
         given = [operand(x) for x in inputs]
@@ -88,6 +88,15 @@ class Ufunc:
         if dtype is not None and isinstance(result, Array):
             result = result.astype(dtype, copy=False)
         return result if out is None else _stored_each(result, out)
+
+    def _on_host(
+        self, inputs: tuple[Any, ...], out: Any, where: Any, dtype: Any, options: dict[str, Any]
+    ) -> Any:
+        if where is not True:
+            options = {**options, "where": where}
+        if dtype is not None:
+            options = {**options, "dtype": dtype}
+        return left_to_numpy(self._original, inputs, options, out)
 
     def _cast(self, given: list[Any], dtype: Any) -> list[Any]:
         """Return the operands from which NumPy computes a result of a dtype."""

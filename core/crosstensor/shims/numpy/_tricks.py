@@ -7,7 +7,8 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._array.array import Array
-from crosstensor._array.numpy.joining import column_stack, concatenate
+from crosstensor._array.numpy.creation import new_array
+from crosstensor._array.numpy.joining import concatenate
 from crosstensor._array.numpy.table import array, beside, has_tensors, missing, on_backend, together
 from crosstensor._runtime.reads import check_read
 
@@ -28,8 +29,14 @@ class _Subscripted:
         return self._join([x if x.ndim else x[None] for x in parts])
 
 
-r_, c_ = _Subscripted(np.r_, concatenate), _Subscripted(np.c_, column_stack)
-mgrid, ogrid = _Subscripted(np.mgrid), _Subscripted(np.ogrid)
+def _side_by_side(parts: list[Array]) -> Array:
+    return concatenate([x[:, None] if x.ndim == 1 else x for x in parts], axis=-1)
+
+
+r_ = _Subscripted(np.r_, concatenate)
+c_ = _Subscripted(np.c_, _side_by_side)
+mgrid = _Subscripted(np.mgrid)
+ogrid = _Subscripted(np.ogrid)
 
 
 def vectorize(pyfunc: Callable[..., Any], otypes: Any = None) -> Callable[..., Array]:
@@ -41,7 +48,7 @@ def vectorize(pyfunc: Callable[..., Any], otypes: Any = None) -> Callable[..., A
         given = xt.broadcast_arrays(*together(*args))
         results = [pyfunc(*row) for row in zip(*[x.ravel() for x in given], strict=True)]
         dtype = array(results[0]).dtype if otypes is None else np.dtype(otypes[0])
-        line = beside(array(results).astype(dtype), given[0])
+        line = beside(new_array(results, dtype), given[0])
         return line.reshape(given[0].shape)
 
     return apply
