@@ -121,7 +121,8 @@ def test_large_integers_are_not_rounded_on_the_way_to_a_result(backend):
     histogram(t, [1700000005.5, 1700000010.0, 1700000050.0])[0]; trapezoid(v, t)
     digitize(t, [1700000050.0, 1700000005.5], right=True)
     linspace(t[0], t[2], 6, dtype='int32') - t[0]; linspace(t[0], t[2], 6, retstep=True)[1]
-    unwrap(t, period=16) - t; polyfit(t, v, 1)[0]
+    cov(t, i); corrcoef(t, v); interp(t[1:] - 3, t, v); nanstd(t); isin(t, [1700000010.0])
+    convolve(t, [1.0, -1.0], 'valid'); unwrap(t, period=16) - t; polyfit(t, v, 1)[0]
     """
     assert_as_numpy(backend, calls)
 
@@ -144,6 +145,8 @@ def test_functions_of_integers_work_in_doubles(backend):
 def test_integers_that_would_be_rounded_are_refused_without_doubles(backend):
     with pytest.raises(xt.ConversionError, match="x64"):
         np.polyval([1.0, -1.7e9], array(backend, INPUTS["t"]))
+    with pytest.raises(xt.ConversionError, match="x64"):
+        np.linalg.det(array(backend, INPUTS["t"].reshape(2, 2)))
 
 
 BAD_VALUES = """
@@ -190,6 +193,25 @@ def test_values_that_numpy_refuses_are_refused(backend):
     for call in calls if backend in ("numpy", "torch") else calls[:4]:
         with pytest.raises(raised_by_numpy(call)):
             print(call, eval(f"np.{call}", names_for(call, lambda x: array(backend, x))))
+
+
+@pytest.mark.parametrize(
+    ("function", "good", "bad"),
+    [
+        (lambda x: shim.unravel_index(x.astype("int32"), (2, 3))[0], [5, 1], [7, 1]),
+        (lambda x: shim.histogram(x, 2)[0], [1, 2, 4], [1, 2, NAN]),
+        (lambda x: shim.nanargmin(x), [NAN, 1], [NAN, NAN]),
+        (lambda x: shim.digitize(x, x), [3, 2, 1], [1, 3, 2]),
+    ],
+    ids=["unravel_index", "histogram", "nanargmin", "digitize"],
+)
+@on("jax", "tensorflow")
+def test_values_that_numpy_refuses_are_refused_under_jit(backend, function, good, bad):
+    compiled = xt.jit(function)
+    expected = xt.unwrap(function(array("numpy", good, "float32")))
+    assert_same(compiled(array(backend, good, "float32")), expected, backend)
+    with pytest.raises(ValueError, match=r"range|NaN|bins"):
+        compiled(array(backend, bad, "float32"))
 
 
 def test_a_masked_write_leaves_the_other_integers_exact(backend):

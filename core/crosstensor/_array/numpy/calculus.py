@@ -15,6 +15,7 @@ from crosstensor._array.numpy.precision import (
     difference,
     doubled,
     float_type,
+    has_doubles,
     is_integral,
     rounded_to,
     unrounded,
@@ -23,6 +24,7 @@ from crosstensor._array.numpy.shaping import with_rank
 from crosstensor._array.numpy.table import (
     OWN,
     ArrayLike,
+    alike,
     array,
     kind,
     offered,
@@ -205,9 +207,15 @@ def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Array:
     margins = {"full": (width - 1,) * 2, "same": (width // 2, (width - 1) // 2), "valid": (0, 0)}
     before, after = margins[choice("mode", mode, list(margins))]
     kinds = {kind(kernel), kind(signal)}
-    if "float" in kinds and "complex" not in kinds:
-        return unrounded(lambda *pair: _of_floats(*together(*pair), before, after), signal, kernel)
-    return _term_by_term(*together(signal, kernel), before, after)
+    if "float" not in kinds or "complex" in kinds:
+        return _term_by_term(*together(signal, kernel), before, after)
+    slide = functools.partial(_of_floats, before=before, after=after)
+    if not is_integral(signal) or has_doubles(signal):
+        return unrounded(slide, signal, kernel)
+    # What float32 drops of the integers is convolved apart.
+    rounded = doubled(signal)
+    found = slide(rounded, kernel)
+    return xt.where(xt.isfinite(found), found + slide(signal - rounded, kernel), found)
 
 
 def _term_by_term(signal: Array, kernel: Array, before: int, after: int) -> Array:
@@ -220,9 +228,7 @@ def _term_by_term(signal: Array, kernel: Array, before: int, after: int) -> Arra
 
 
 def _of_floats(signal: Array, kernel: Array, before: int, after: int) -> Array:
-    dtype = xt.result_type(signal, kernel)
-    signal = signal.astype(dtype, copy=False)
-    kernel = kernel.astype(dtype, copy=False)
+    signal, kernel = alike(signal, kernel)
     if not (before or after) or known(xt.isfinite(kernel).all()):
         return _slid(signal, kernel, before, after)
     overlap = len(kernel) - 1

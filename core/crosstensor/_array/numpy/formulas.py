@@ -91,6 +91,11 @@ def _ldexp(x: Any, n: Any) -> Array:
     return x * 2.0**third * 2.0**third * 2.0 ** (n - 2 * third)
 
 
+def _spacing(x: Array) -> Array:
+    x = floating(x)
+    return xt.nextafter(x, xt.copysign(math.inf, x)) - x
+
+
 def _fraction_and_whole(x: Array) -> tuple[Array, Array]:
     x = floating(x)
     return xt.copysign(xt.where(xt.isinf(x), 0, x - xt.trunc(x)), x), xt.trunc(x)
@@ -123,7 +128,7 @@ UNARY: dict[str, Callable[..., Any]] = {
     "modf": _fraction_and_whole,
     "reciprocal": _reciprocal,
     "rint": lambda x: xt.round(floating(x)),
-    "spacing": lambda x: xt.nextafter(floating(x), xt.copysign(math.inf, floating(x))) - x,
+    "spacing": _spacing,
 }
 BINARY: dict[str, Callable[..., Any]] = {
     **{name: getattr(xt, name) for name in _SAME_BINARY.split()},

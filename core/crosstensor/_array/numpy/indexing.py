@@ -82,7 +82,7 @@ def where(condition: ArrayLike, x: ArrayLike = None, y: ArrayLike = None, /) -> 
     if x is None or y is None:
         raise ValueError("where got only one of x and y; give both, or neither")
     result = xt.where(array(condition), operand(x), operand(y))
-    return result if result.ndim else as_new(result)
+    return as_new(result) if result._is_scalar() else result
 
 
 @offered(order="C", has_scalars=False)

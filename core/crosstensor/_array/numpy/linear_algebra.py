@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._array.array import Array, Axes
 from crosstensor._array.numpy.checks import check_rank, lengths_differ
-from crosstensor._array.numpy.precision import has_doubles, in_doubles, unrounded
+from crosstensor._array.numpy.precision import has_doubles, in_doubles, refuse_rounding, unrounded
 from crosstensor._array.numpy.table import (
     OWN,
     ArrayLike,
@@ -26,7 +27,13 @@ from crosstensor._base.shape import normalize_axes
 from crosstensor._calls.options import choice
 
 
-@offered("linalg.norm")
+def _on_matrices(function: Callable[..., Any], *given: ArrayLike) -> Any:
+    """Call a solver or a decomposition, which may magnify the rounding of integers without end."""
+    refuse_rounding("linalg", *[array(x) for x in given])
+    return unrounded(function, *given)
+
+
+@offered("linalg.norm", order=OWN)
 def norm(x: ArrayLike, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Array:
     x = array(x)
     if ord is None and axis is None:
@@ -38,7 +45,7 @@ def norm(x: ArrayLike, ord: Any = None, axis: Axes = None, keepdims: bool = Fals
         degree = 2 if ord is None else ord
         return xt.linalg.vector_norm(floating(x), axis=axes, keepdims=keepdims, ord=degree)
     result = matrix_norm(xt.moveaxis(x, axes, (-2, -1)), ord=ord)
-    return xt.expand_dims(result, axes) if keepdims else result
+    return settled(xt.expand_dims(result, axes) if keepdims else result, [x])
 
 
 @offered("linalg.matrix_norm")
@@ -48,14 +55,14 @@ def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: Any = "fro") ->
 
 @offered("linalg.svdvals", order="C")
 def svdvals(x: ArrayLike, /) -> Array:
-    return unrounded(xt.linalg.svdvals, x)
+    return _on_matrices(xt.linalg.svdvals, x)
 
 
 @offered("linalg.cond")
 def cond(x: ArrayLike, p: Any = None) -> Array:
     if 0 in xt.static_shape(array(x))[-2:]:
         raise np.linalg.LinAlgError("an empty matrix has no condition number; give another")
-    return unrounded(partial(_condition, p=p), x)
+    return _on_matrices(partial(_condition, p=p), x)
 
 
 def _condition(given: Array, p: Any) -> Array:
@@ -82,17 +89,17 @@ def _check_square(name: str, x: Array) -> None:
 
 @offered("linalg.det")
 def det(a: ArrayLike) -> Array:
-    return unrounded(xt.linalg.det, a)
+    return _on_matrices(xt.linalg.det, a)
 
 
 @offered("linalg.slogdet")
 def slogdet(a: ArrayLike) -> Any:
-    return unrounded(xt.linalg.slogdet, a)
+    return _on_matrices(xt.linalg.slogdet, a)
 
 
 @offered("linalg.inv")
 def inv(a: ArrayLike) -> Array:
-    return unrounded(xt.linalg.inv, a)
+    return _on_matrices(xt.linalg.inv, a)
 
 
 @offered("linalg.pinv")
@@ -104,7 +111,7 @@ def pinv(a: ArrayLike, rcond: Any = None, hermitian: bool = False, *, rtol: Any 
         # NumPy drops only what is noise in doubles, in which it works whatever the dtype.
         return in_doubles(partial(xt.linalg.pinv, rtol=1e-15), x)
     given = rcond if rtol is ... else rtol
-    return unrounded(partial(xt.linalg.pinv, rtol=operand(given)), x)
+    return _on_matrices(partial(xt.linalg.pinv, rtol=operand(given)), x)
 
 
 def _mirrored(x: Array) -> Array:
@@ -116,13 +123,14 @@ def _mirrored(x: Array) -> Array:
 
 @offered("linalg.solve")
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
-    return unrounded(xt.linalg.solve, a, b)
+    return _on_matrices(xt.linalg.solve, a, b)
 
 
 @offered("linalg.lstsq")
 def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> Any:
     check_rank("the matrix of lstsq", array(a), [2])
     check_rank("the right side of lstsq", array(b), [1, 2])
+    refuse_rounding("lstsq", array(a), array(b))
     # NumPy tells the rank in doubles, whatever the dtype.
     solution, residuals, rank, values = in_doubles(partial(xt.linalg.lstsq, rcond=rcond), a, b)
     known = xt.constant_value(rank)  # Where it is not, the residuals stay.
@@ -135,7 +143,7 @@ def matrix_power(a: ArrayLike, n: int) -> Array:
     x = array(a)
     n = operator.index(n)
     if n < 0:
-        return settled(unrounded(lambda x: xt.linalg.matrix_power(x, n), x), [x])
+        return settled(_on_matrices(lambda x: xt.linalg.matrix_power(x, n), x), [x])
     result = xt.linalg.matrix_power(x, n)
     return x if n == 1 else settled(result, [x])
 
@@ -148,27 +156,27 @@ def matrix_rank(A: ArrayLike, tol: Any = None, *, rtol: Any = None) -> Array:  #
     if x.ndim < 2:
         return x.any().astype(int)
     if tol is None:
-        return unrounded(partial(xt.linalg.matrix_rank, rtol=operand(rtol)), x)
-    return unrounded(lambda x: (xt.linalg.svdvals(x) > array(tol)[..., None]).sum(-1), x)
+        return _on_matrices(partial(xt.linalg.matrix_rank, rtol=operand(rtol)), x)
+    return _on_matrices(lambda x: (xt.linalg.svdvals(x) > array(tol)[..., None]).sum(-1), x)
 
 
 @offered("linalg.cholesky")
 def cholesky(a: ArrayLike, /, *, upper: bool = False) -> Array:
-    return unrounded(partial(xt.linalg.cholesky, upper=upper), a)
+    return _on_matrices(partial(xt.linalg.cholesky, upper=upper), a)
 
 
 @offered("linalg.qr")
 def qr(a: ArrayLike, mode: Any = "reduced") -> Any:
     if mode == "r":
-        return unrounded(xt.linalg.qr, a)[1]
-    return unrounded(partial(xt.linalg.qr, mode=mode), a)
+        return _on_matrices(xt.linalg.qr, a)[1]
+    return _on_matrices(partial(xt.linalg.qr, mode=mode), a)
 
 
 @offered("linalg.svd")
 def svd(a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True) -> Any:
     if not compute_uv:
         return svdvals(a)
-    return unrounded(partial(xt.linalg.svd, full_matrices=bool(full_matrices)), a)
+    return _on_matrices(partial(xt.linalg.svd, full_matrices=bool(full_matrices)), a)
 
 
 def _lower(a: ArrayLike, triangle: str) -> Array:
@@ -177,12 +185,12 @@ def _lower(a: ArrayLike, triangle: str) -> Array:
 
 @offered("linalg.eigh")
 def eigh(a: ArrayLike, UPLO: str = "L") -> Any:  # noqa: N803
-    return unrounded(xt.linalg.eigh, _lower(a, UPLO))
+    return _on_matrices(xt.linalg.eigh, _lower(a, UPLO))
 
 
 @offered("linalg.eigvalsh")
 def eigvalsh(a: ArrayLike, UPLO: str = "L") -> Array:  # noqa: N803
-    return unrounded(xt.linalg.eigvalsh, _lower(a, UPLO))
+    return _on_matrices(xt.linalg.eigvalsh, _lower(a, UPLO))
 
 
 def _are_real(a: ArrayLike, eigenvalues: Array) -> bool:
@@ -193,11 +201,11 @@ def _are_real(a: ArrayLike, eigenvalues: Array) -> bool:
 
 @offered("linalg.eig", order=None)
 def eig(a: ArrayLike) -> Any:
-    result = unrounded(xt.linalg.eig, a)
+    result = _on_matrices(xt.linalg.eig, a)
     return type(result)(*[x.real.copy() for x in result]) if _are_real(a, result[0]) else result
 
 
 @offered("linalg.eigvals", order=None)
 def eigvals(a: ArrayLike) -> Array:
-    values = unrounded(xt.linalg.eigvals, a)
+    values = _on_matrices(xt.linalg.eigvals, a)
     return values.real.copy() if _are_real(a, values) else values
