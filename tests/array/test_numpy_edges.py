@@ -9,6 +9,7 @@ import pytest
 
 import crosstensor as xt
 from arrays import array, assert_same
+from crosstensor.shims import numpy as shim
 from natives import BACKENDS, DIFFERENTIABLE, make, on
 
 NAN, INF = np.nan, np.inf

@@ -77,15 +77,17 @@ def polyfit(x: ArrayLike, y: ArrayLike, deg: int) -> Array:
         raise ValueError(f"there is no polynomial of degree {deg}; give one from 0 up")
     check_rank("x of polyfit", points, [1])
     check_rank("y of polyfit", values, [1, 2])
-    if not len(points) or lengths_differ(len(points), len(values)):
+    length = xt.static_shape(points)[0]
+    if length == 0 or lengths_differ(length, values.shape[0]):
         raise TypeError(
-            f"polyfit got {len(points)} points and {len(values)} values; give as many, at least one"
+            f"polyfit got {length} points and {values.shape[0]} values; give as many, at least one"
         )
     if not has_doubles(points):
         return rounded_to(float_type(points, values), _fit_in_singles(points, values, count))
     given = array(x)
     rounding = xt.finfo(given.dtype if kind(given) in INEXACT else "float64").eps
-    return in_doubles(lambda x, y: _fit(x, y, count, len(points) * rounding)[0], x, y)
+    rcond = rounding * (count if length is None else length)
+    return in_doubles(lambda x, y: _fit(x, y, count, rcond)[0], x, y)
 
 
 def _fit(points: Array, values: Array, count: int, rcond: float | None) -> tuple[Array, Array]:
@@ -98,9 +100,8 @@ def _fit(points: Array, values: Array, count: int, rcond: float | None) -> tuple
 
 def _fit_in_singles(points: Array, values: Array, count: int) -> Array:
     """Fit about a point of the data. The powers of years are too alike for float32 to tell."""
-    origin = points[len(points) // 2]
-    if kind(points) != "complex":
-        origin = xt.sort(xt.stop_gradient(points))[len(points) // 2]
+    ordered = points if kind(points) == "complex" else xt.sort(points)
+    origin = xt.stop_gradient(ordered[points.shape[0] // 2])
     level = values[0] if is_integral(values) else xt.zeros_like(values[0])
     about_origin, rank = _fit(difference(points, origin), difference(values, level), count, None)
 
