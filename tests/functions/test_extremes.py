@@ -7,7 +7,7 @@ import pytest
 
 import crosstensor as xt
 from literals import floats
-from natives import check, in_fresh_process, on, read
+from natives import MUTABLE, check, held, in_fresh_process, make, on, overwrite, read
 
 
 @pytest.mark.parametrize("reduce", [xt.max, xt.min])
@@ -67,3 +67,39 @@ def test_a_huge_stride_takes_the_first_window(backend):
         """,
         CROSSTENSOR_BACKEND=backend,
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "edge"),
+    [("sinh", "float32", 89.2), ("cosh", "float32", 89.2), ("sinh", "float64", 710.2)],
+)
+def test_a_result_near_the_end_of_the_range_is_finite(backend, name, dtype, edge):
+    if dtype not in held(backend):
+        dtype, edge = "float32", 89.0
+    values = np.resize(np.array([edge, -edge, 0.5, np.inf], dtype), 64)
+    result = getattr(xt, name)(make(backend, values))
+    np.testing.assert_allclose(read(result), getattr(np, name)(values), 1e-5)
+
+
+def test_gelu_keeps_the_greatest_floats(backend):
+    values = np.resize(np.float32([3e38, np.inf, 0]), 64)
+    np.testing.assert_allclose(read(xt.nn.gelu(make(backend, values))), values, 1e-6)
+
+
+@on("torch")
+def test_compiled_kernels_keep_their_range_and_their_small_digits(backend):
+    def functions(edge, huge, tiny):
+        return xt.sinh(edge), xt.cosh(edge), xt.acosh(huge), xt.nn.elu(tiny)
+
+    edge, huge, tiny = [np.full(64, value, "float32") for value in (-89.2, 3e38, -1e-10)]
+    results = xt.jit(functions)(*xt.to((edge, huge, tiny), backend))
+    expected = np.sinh(edge), np.cosh(edge), np.arccosh(huge), tiny
+    np.testing.assert_allclose([read(each) for each in results], expected, 1e-5)
+
+
+@on(*MUTABLE)
+def test_a_call_with_nothing_to_do_still_gives_new_memory(backend):
+    x = floats(1, 2)
+    results = xt.pad(x, 0), xt.diff(x, n=0)
+    overwrite(x, 7)
+    assert [read(each).tolist() for each in results] == [[1, 2], [1, 2]]

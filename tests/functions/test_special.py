@@ -40,3 +40,10 @@ def test_the_poles_of_gamma():
     np.testing.assert_array_equal(xt.special.gamma(x), [np.inf, -np.inf, np.nan, np.nan])
     np.testing.assert_array_equal(xt.special.gammaln(x), [np.inf] * 4)
     np.testing.assert_array_equal(xt.special.digamma(x), [-np.inf, np.inf, np.nan, np.nan])
+
+
+def test_digamma_keeps_its_digits_next_to_its_positive_root(backend):
+    x = np.float32([1.4616321, 1.4616323, 1.46, 1.34, 1.58])
+    result = xt.special.digamma(xt.to(x, backend))
+    expected = import_module("scipy.special").digamma(x.astype("float64"))
+    np.testing.assert_allclose(xt.to(result, "numpy"), expected, 1e-6)

@@ -147,3 +147,31 @@ def test_a_product_of_integers_on_the_way_passes_on_no_gradient(backend):
         return xt.sum(xt.multiply(x, xt.astype(count, "float32")))
 
     check(xt.grad(loss)(floats(1, 2)), backend, [2, 2])
+
+
+LEVELLING = {
+    "sigmoid": (xt.nn.sigmoid, lambda x: 0.25 / np.cosh(x / 2) ** 2),
+    "tanh": (xt.tanh, lambda x: 1 / np.cosh(x) ** 2),
+    "expm1": (xt.expm1, np.exp),
+    "elu": (xt.nn.elu, lambda x: np.exp(np.minimum(x, 0))),
+}
+
+
+@on(*DIFFERENTIABLE)
+def test_a_slope_keeps_its_digits_where_a_function_levels_off(backend):
+    def slopes(x):
+        return [xt.grad(lambda v, f=f: xt.sum(f(v)))(x) for f, _ in LEVELLING.values()]
+
+    points = np.array([-40, -12, 0, 0.5, 12, 38])
+    expected = [slope(points) for _, slope in LEVELLING.values()]
+    ways = [slopes, xt.jit(slopes)] if backend in ("jax", "tensorflow") else [slopes]
+    for way in ways:
+        np.testing.assert_allclose([read(g) for g in way(floats(*points))], expected, 1e-5)
+
+
+@on("paddle")
+def test_a_reshape_to_several_zeros_stays_in_the_graph(backend):
+    x = xt.zeros((0, 2))
+    x.stop_gradient = False
+    xt.sum(xt.reshape(x, (0, 3, 0))).backward()
+    assert x.grad.shape == [0, 2]

@@ -18,10 +18,9 @@ def _over_images(window: Window) -> tuple[tuple[int, ...], tuple[int, ...], list
 
 
 class JaxLayers(Layers):
-    # jax.nn's leaky_relu has another gradient at 0, and jax.image.resize multiplies by a dense
-    # matrix along each axis. Both are left to the core.
+    # jax.nn's leaky_relu has another gradient at 0, that of its elu rounds to 0 far below it, and
+    # jax.image.resize multiplies by a dense matrix along each axis. These are left to the core.
     relu = native(jax.nn.relu, FLOATS)
-    elu = native(jax.nn.elu)
     silu = native(jax.nn.silu)
     sigmoid = native(jax.nn.sigmoid)
     gelu = native(jax.nn.gelu, WIDE_FLOATS)

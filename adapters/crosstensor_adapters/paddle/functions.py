@@ -170,7 +170,10 @@ class PaddleFunctions(PaddleScientific):
         # Paddle reads 0 as "keep this axis". It infers one length of zero, but not several.
         zeros = [type(dim) is int and dim == 0 for dim in shape]
         if sum(zeros) > 1:
-            return self.zeros(shape, NEUTRAL[x.dtype], self.adapter.device(x))
+            empty = self.zeros(shape, NEUTRAL[x.dtype], self.adapter.device(x))
+            if x.stop_gradient:
+                return empty
+            return self.add(empty, self.sum(x, None, False))  # This keeps x in the graph.
         return paddle.reshape(
             x, [-1 if zero else dim for zero, dim in zip(zeros, shape, strict=True)]
         )

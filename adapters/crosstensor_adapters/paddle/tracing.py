@@ -12,7 +12,7 @@ from paddle.pir import Value
 from crosstensor import Shape
 from crosstensor.capabilities import Dimension, HostArray, Tensor, Tracing, steps
 from crosstensor.capabilities.steps import Step, UnknownError
-from crosstensor_adapters.paddle.transforms import _nodes
+from crosstensor_adapters.paddle.transforms import graph_nodes
 
 _IDENTITIES = ("assign", "cast", "share_data")
 _ARITHMETIC = ("add", "subtract", "multiply", "floor_divide", "remainder", "maximum", "minimum")
@@ -37,7 +37,7 @@ class PaddleTracing(Tracing):
         if not self.is_recorded(x):
             return False
         # A walk through the graph is shorter if it meets a source at which to stop.
-        return len(list(_nodes([x], sources))) < len(list(_nodes([x], [])))
+        return len(list(graph_nodes([x], sources))) < len(list(graph_nodes([x], [])))
 
     def thread_settings(self) -> Callable[[], AbstractContextManager[Any]]:
         return partial(paddle.set_grad_enabled, paddle.is_grad_enabled())

@@ -55,7 +55,7 @@ class PaddleTransforms(Transforms):
             heads = [y.clone() for y in outputs]  # paddle.grad refuses to get one tensor twice.
         run.spent += [x for x, live in zip(inputs, is_live, strict=True) if not live]
         is_open = any(is_live) or any(
-            is_leaf for _, is_leaf in _nodes([*heads, *extras], run.spent)
+            is_leaf for _, is_leaf in graph_nodes([*heads, *extras], run.spent)
         )
         is_followed = was_recording and is_open
 
@@ -82,7 +82,7 @@ class PaddleTransforms(Transforms):
         return [_constant(y) for y in outputs], [_constant(y) for y in extras], pullback
 
     def _recorded_gradients(self, ends: Tensors, inputs: Tensors, seeds: Tensors) -> Tensors:
-        names = (node.name().lower() for node, _ in _nodes(ends, inputs)) if _once_only else ()
+        names = (node.name().lower() for node, _ in graph_nodes(ends, inputs)) if _once_only else ()
         op = next(filter(None, map(_once_only.get, names)), None)
         if op is None:
             try:
@@ -268,7 +268,7 @@ def _grad_fn(x: Tensor) -> Any:
     return node
 
 
-def _nodes(results: Tensors, leaves: Tensors) -> Iterator[tuple[Any, bool]]:
+def graph_nodes(results: Tensors, leaves: Tensors) -> Iterator[tuple[Any, bool]]:
     """Yield each node of the graph above some leaves, and whether it is a leaf itself."""
     is_eager = paddle.in_dynamic_mode()
 

@@ -67,8 +67,8 @@ def _may_have_overflowed(result: Tensor) -> bool:
 def _half_exponential(x: Tensor) -> tuple[Tensor, Tensor]:
     """Return where x is large, and there `exp(abs(x)) / 2` with no step that is larger."""
     is_large = x.abs() > _ONE_EXPONENTIAL
-    root = torch.exp(torch.where(is_large, x.abs(), 0) / 2)
-    return is_large, (root / 2) * root
+    lower = torch.exp(torch.where(is_large, x.abs(), 0) - 1)
+    return is_large, lower * (math.e / 2)
 
 
 def _exact_near_zero(kernel: Kernel, formula: Kernel, x: Tensor) -> Tensor:

@@ -192,11 +192,14 @@ class TorchLayers(Layers):
         pos_weight: Tensor | None,
         reduction: str,
     ) -> Tensor:
-        if not _are_constant(weight, pos_weight):
-            return super().binary_cross_entropy(x, target, weight, pos_weight, reduction)
-        return functional.binary_cross_entropy_with_logits(
-            x, target, weight, reduction=reduction, pos_weight=pos_weight
-        )
+        if _are_constant(weight, pos_weight) and not is_compiled_for_cpu(x):
+            losses = functional.binary_cross_entropy_with_logits(
+                x, target, weight, reduction=reduction, pos_weight=pos_weight
+            )
+            # The kernel gives NaN for an infinite logit.
+            if is_known_finite(losses) or not is_readable(x):
+                return losses
+        return super().binary_cross_entropy(x, target, weight, pos_weight, reduction)
 
     @serves(WIDE_FLOATS)
     def mse_loss(self, x: Tensor, target: Tensor, reduction: str) -> Tensor:

@@ -8,7 +8,7 @@ from crosstensor._base.dtypes import STANDARD
 from crosstensor._base.errors import ShapeError
 from crosstensor._base.shape import as_int, normalize_axis
 from crosstensor._base.typing import Tensor, TensorT
-from crosstensor._calls.call import Call, Plan, unchanged
+from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import BOUND, TENSOR, Operand
 from crosstensor._calls.signatures import SHAPES
@@ -61,7 +61,7 @@ def _diff(call: Call, x: Operand, axis: int, n: int) -> Plan:
             )
         return x
 
-    return call.fused(plan) if n else unchanged
+    return call.fused(plan) if n else call.functions.copy
 
 
 @planned(TENSOR, BOUND, BOUND, reads=SHAPES)

@@ -275,6 +275,8 @@ class Manipulation(Capability):
         self: Functions, x: Tensor, widths: Sequence[Sequence[Dimension]], value: complex
     ) -> Tensor:
         """Put a number before and after each axis, as many times as its pair of widths says."""
+        if all([type(width) is int and width == 0 for pair in widths for width in pair]):
+            return self.copy(x)
         for axis, pair in enumerate(widths):
             if any(type(width) is not int or width for width in pair):
                 dims = self.dims(x)

@@ -348,3 +348,41 @@ def test_an_activation_is_right_at_each_size_on_its_own(backend, name, dtype):
         result = read(getattr(nn, name)(make(backend, x), *[0] * ("softmax" in name)))
         slack = 8 * eps if name == "log_softmax" else 0
         np.testing.assert_allclose(result, FORMULAS[name](x.astype("float64")), 100 * eps, slack)
+
+
+def test_one_nan_among_many_passes_through_a_max_pool(backend):
+    image = np.ones((1, 1, 64, 64), "float32")
+    image[0, 0, 1, 1] = NAN
+    expected = np.ones((1, 1, 32, 32), "float32")
+    expected[0, 0, 0, 0] = NAN
+    check(nn.max_pool2d(make(backend, image), 2), backend, expected, "float32")
+
+
+@on("jax", "tensorflow")
+def test_a_compiler_drops_no_nan_where_it_fuses_layers(backend):
+    def fused(x, ones):
+        return nn.relu(nn.linear(x, ones, ones[0])), xt.mean(xt.minimum(x, ones[0]), axis=-1)
+
+    rows = np.ones((1024, 64), "float32")
+    rows[1, 1] = NAN
+    rectified, means = xt.jit(fused)(make(backend, rows), floats(backend, np.ones((64, 64))))
+    assert np.isnan(read(rectified)[1]).all()
+    assert np.flatnonzero(np.isnan(read(means))).tolist() == [1]
+
+
+def test_bilinear_spreads_a_nan_as_torch_does(backend):
+    image = floats(backend, [[[[1, 2, NAN], [3, 4, 5]]]])
+    wider = nn.interpolate(image, (2, 5), mode="bilinear", align_corners=True)
+    check(wider, backend, [[[[1, 1.5, NAN, NAN, NAN], [3, 3.5, 4, 4.5, 5]]]], "float32")
+
+
+def test_bilinear_to_the_same_size_changes_nothing(backend):
+    values = [[[[1, NAN], [INF, 4]]]]
+    check(nn.interpolate(floats(backend, values), (2, 2), mode="bilinear"), backend, values)
+
+
+def test_an_infinite_logit_costs_all_or_nothing(backend):
+    logits = floats(backend, [INF, -INF, INF, -INF, NAN])
+    targets = floats(backend, [0, 1, 1, 0, 1])
+    losses = nn.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+    check(losses, backend, [INF, INF, 0, 0, NAN], "float32")

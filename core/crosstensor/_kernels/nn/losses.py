@@ -66,13 +66,17 @@ class Losses(Activations):
     ) -> Tensor:
         """`x` holds logits."""
         chances, z = self.term(target), self.term(x)
-        if pos_weight is None and not self.adapter.tracing.carries_gradient(x):
+        is_tame = self.functions.is_known_finite(x)
+        if is_tame and pos_weight is None and not self.adapter.tracing.carries_gradient(x):
             losses = t.maximum(z, 0) - z * chances + t.log1p(t.exp(-abs(z)))
             return self._reduced(
                 losses if weight is None else losses * self.term(weight), reduction
             )
         if_false = self.term(self.log1p_exp(x))
         if_true = self.term(self.log1p_exp(self.functions.negative(x)))
+        if not is_tame:  # An outcome that has no chance costs nothing, even at an infinite logit.
+            if_false = t.where(t.isinf(if_false) & (chances == 1), 0, if_false)
+            if_true = t.where(t.isinf(if_true) & (chances == 0), 0, if_true)
         if pos_weight is not None:
             if_true = if_true * self.term(pos_weight)
         losses = chances * if_true + (1 - chances) * if_false
