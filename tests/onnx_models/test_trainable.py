@@ -70,7 +70,16 @@ TEMPERATURE = around_a_layer("float warmth = {2}", "s = Div(h, warmth)  y = Soft
         (ROTARY, []),
         (TEMPERATURE, ["warmth"]),
     ],
-    ids=["layer norm", "batch norm", "attention", "gelu", "hard swish", "bounds", "rotary", "temperature"],
+    ids=[
+        "layer norm",
+        "batch norm",
+        "attention",
+        "gelu",
+        "hard swish",
+        "bounds",
+        "rotary",
+        "temperature",
+    ],
 )
 def test_the_numbers_of_a_formula_are_no_weights(text, others):
     assert list(loaded(text, 13).weights) == ["w", "b", *others]

@@ -114,6 +114,16 @@ def test_only_a_number_whose_value_is_needed_is_compiled_in(backend):
     check(function(floats(4, 4), 0, 2.0, 3), backend, 3)
 
 
+@on("jax")
+def test_an_index_is_not_held_to_the_range_of_the_data(backend):
+    traces = []
+    pick = xt.jit(lambda x, n: traces.append(None) or xt.getitem(x, n))
+    data = xt.astype(xt.arange(400) // 2, "uint8")
+    for n in (2, 300, 398):
+        check(pick(data, n), backend, n // 2)
+    assert len(traces) == 1
+
+
 @on("jax", "tensorflow", "pytensor")
 @pytest.mark.parametrize("kind", [float, np.float32, np.float64])
 def test_a_frameworks_own_operators_and_functions_take_any_rate(backend, kind):

@@ -13,7 +13,7 @@ from crosstensor._base.errors import Error, ShapeError
 from crosstensor._calls import memo
 from crosstensor._calls.adoption import adopted, check_dense, lead_operand
 from crosstensor._calls.call import Call, Plan
-from crosstensor._calls.operands import TENSOR, Operand, Role, Source
+from crosstensor._calls.operands import INDEX, TENSOR, Operand, Role, Source
 from crosstensor._calls.signatures import (
     DTYPES,
     EMPTINESS,
@@ -110,9 +110,11 @@ class Planner:
             except (Error, IndexError) as reason:
                 raise reason from None
 
+    def _role(self, place: int) -> Role:
+        return self.roles[min(place, len(self.roles) - 1)]
+
     def _operands(self, values: Sequence[Any]) -> list[Operand]:
-        last = len(self.roles) - 1
-        operands = [Operand(i, x, self.roles[min(i, last)]) for i, x in enumerate(values)]
+        operands = [Operand(i, x, self._role(i)) for i, x in enumerate(values)]
         if self.roles[0].number and all([x.owner is None for x in operands]):
             # With no tensor to stand beside, a NumPy scalar is one itself.
             for i, x in enumerate(values):
@@ -215,7 +217,11 @@ class Planner:
         def again(*tensors: Any) -> Any:
             return self.dispatch(name, *([tensors] if self.takes_sequence else tensors), *options)
 
-        return lambda *values: unwrap(again, values)
+        def plan(*values: Any) -> Any:
+            indices = [i for i in range(len(values)) if self._role(i) is INDEX]
+            return unwrap(again, values, indices)
+
+        return plan
 
     def _rewrapping(self, name: Any, options: Sequence[Any]) -> Plan:
         """Return the plan that hands the call to the first wrapper among its arguments."""

@@ -18,8 +18,11 @@ _kept_alive: list[type] = []
 ON_REGISTER: list[Callable[[], None]] = [_by_type_id.clear]
 """What drops all that has been learnt from the adapters, since a new one may own any class."""
 
-STAND_INS: dict[type, Callable[[Callable[..., Any], Sequence[Any]], Any]] = {}
-"""For each class that stands for a tensor, how to call a function on operands among which it is."""
+STAND_INS: dict[type, Callable[[Callable[..., Any], Sequence[Any], Sequence[int]], Any]] = {}
+"""For each class that stands for a tensor, how to call a function on operands among which it is.
+
+The last argument gives the places of the operands that are indices.
+"""
 
 _NEVER_TENSORS = (bool, int, float, complex, str, bytes, list, tuple, dict, type(None))
 
@@ -90,7 +93,7 @@ def unwrapper_among(values: Sequence[Any]) -> Callable[..., Any] | None:
         if not forbids_caches() and type(x) in STAND_INS:
             return STAND_INS[type(x)]
         if is_variable(x):
-            return lambda function, operands: function(*unwrapped_leaves(operands))
+            return lambda function, operands, indices: function(*unwrapped_leaves(operands))
     return None
 
 

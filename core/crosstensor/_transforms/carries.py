@@ -21,6 +21,7 @@ from crosstensor._transforms.arguments import (
     wrapper_in,
 )
 from crosstensor._transforms.stand_ins import refuse_stand_ins
+from crosstensor._transforms.writes import guarding_outer_arrays
 from crosstensor._trees.templates import Template
 from crosstensor._trees.trees import MismatchError, flatten
 from crosstensor.capabilities._transforms import Tensors
@@ -49,6 +50,11 @@ class Attempt:
         self.tried: list[tuple[int, DType]] = []
 
     def run(self, function: Callable[[], _ResultT]) -> _ResultT:
+        return guarding_outer_arrays(
+            self.site.name, lambda: self._retried(function), gives_arrays=True
+        )
+
+    def _retried(self, function: Callable[[], _ResultT]) -> _ResultT:
         while True:
             try:
                 return function()

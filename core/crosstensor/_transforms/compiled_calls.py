@@ -48,6 +48,7 @@ class CompiledCall:
             self._described.append(self._sorted(place, x, is_static=place in static))
         kinds = self._variable_kinds() if self.numbers else ()
         self.numbers = [place for place in self.numbers if _kind(leaves[place]) in kinds]
+        self.firsts = self._first_occurrences()
         for place in self.numbers:
             self._described[place] = _kind(leaves[place])
 
@@ -87,6 +88,14 @@ class CompiledCall:
             return type(x)
         return type(x), x
 
+    def _first_occurrences(self) -> tuple[int, ...]:
+        """If a tensor is given twice, say for each of `tensors` which is the first that it is."""
+        ids = [id(self.leaves[place]) for place in self.tensors]
+        if len(set(ids)) == len(ids):
+            return ()
+        firsts: dict[int, int] = {}
+        return tuple([firsts.setdefault(each, i) for i, each in enumerate(ids)])
+
     def _refusal(self, place: int, problem: str) -> TypeError:
         name = argument_name(self.tree, place)
         return TypeError(f"jit cannot compile for {name}, as it is {problem}")
@@ -108,7 +117,14 @@ class CompiledCall:
         """Return what two calls have in common if they differ only in inputs and in objects."""
         adapter = self.site.adapter
         settings = [adapter.inventory.default_float(), *[read() for read in SETTINGS]]
-        return adapter, get_backend(), self.tree.signature(), *settings, *self._described
+        return (
+            adapter,
+            get_backend(),
+            self.tree.signature(),
+            self.firsts,
+            *settings,
+            *self._described,
+        )
 
     def snapshot(self, owner: object) -> Snapshot:
         """Take one of the objects among the arguments, and of the one whose method is compiled."""

@@ -25,6 +25,7 @@ from crosstensor._transforms.arguments import check_callable, described, pair, w
 from crosstensor._transforms.carries import Attempt, Form, is_tensor
 from crosstensor._transforms.mapping import on_made_up_example
 from crosstensor._transforms.stand_ins import StandIn, refuse_stand_ins
+from crosstensor._transforms.writes import Copy, refuse_lost_writes, refusing_lost_writes
 from crosstensor._trees.templates import partition
 from crosstensor.capabilities._transforms import ScanStep, Tensors, UntraceableError
 
@@ -59,6 +60,8 @@ def cond(
         given = Form(attempt, "an operand", operands, may_retype=False)
 
         def branch(function: Callable[..., Any]) -> Tensors:
+            if attempt.wrapper is not None:
+                function = refusing_lost_writes("cond", function)
             result = _as_body(function, *given.fill(given.tensors))
             if forms:
                 return forms[0].read(result)
@@ -213,9 +216,14 @@ def _scan(
         outputs: list[Form] = []
 
         def step(carry: Tensors, items: Tensors) -> tuple[Tensors, Tensors]:
-            body = lambda nest: pair(
-                "the function of scan", f(nest, slices.fill(items)), "carry, y"
-            )
+            def body(nest: Any) -> tuple[Any, Any]:
+                x = slices.fill(items)
+                # The carry is used up by its step, so a write to it loses nothing.
+                copies = [] if attempt.wrapper is None else [Copy(1, x)]
+                result = f(nest, x)
+                refuse_lost_writes(name, f, copies, result)
+                return pair("the function of scan", result, "carry, y")
+
             new, y = _stepped(form, carry, body, lambda result: result[0])
             carry = form.read(new)
             if outputs:

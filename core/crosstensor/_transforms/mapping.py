@@ -27,8 +27,10 @@ from crosstensor._transforms.arguments import (
     described,
     named_after,
     with_values,
+    wrapper_in,
 )
 from crosstensor._transforms.stand_ins import refuse_stand_ins
+from crosstensor._transforms.writes import guarding_outer_arrays, refusing_lost_writes
 from crosstensor._trees.templates import Template
 from crosstensor._trees.trees import Tree, flatten
 from crosstensor.capabilities._transforms import FlatWithAux, Tensors, UntraceableError
@@ -64,6 +66,9 @@ def vmap(
             raise TypeError(f"{name} cannot be {axes!r}; give ints and None, alone or in a nest")
 
     def mapped(*args: _P.args, **kwargs: _P.kwargs) -> _ResultT:
+        return guarding_outer_arrays("vmap", lambda: run(args, kwargs), gives_arrays=True)
+
+    def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> _ResultT:
         leaves, tree = flatten(with_values((args, kwargs)))
         site = Site("vmap", leaves)
         positional, keywords = tree.branches
@@ -71,7 +76,9 @@ def vmap(
         refuse_stand_ins([x for i, x in enumerate(leaves) if axes[i] is not None])
         places = [i for i, x in enumerate(leaves) if axes[i] is not None and _is_numeric(x)]
         batches = _batches(site, tree, leaves, axes, places)
-        body = _Body(site, fun, Template(tree, leaves, places), out_axes)
+        has_arrays = wrapper_in((args, kwargs)) is not None
+        checked = refusing_lost_writes("vmap", fun) if has_arrays else fun
+        body = _Body(site, checked, Template(tree, leaves, places), out_axes)
         try:
             outputs, extras = staging.vectorize(site.adapter, body.run, batches)
         except UntraceableError:

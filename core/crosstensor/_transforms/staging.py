@@ -109,19 +109,16 @@ def scan(
     outer = _outer_ledger(adapter)
     if outer is None:
         return adapter.transforms.scan(step, carry, batches, length)
-    has_checks = False
+    with suppress(_HasChecksError):
+        return adapter.transforms.scan(_without_checks(outer, step), carry, batches, length)
 
     def checked(carry: Tensors, items: Tensors) -> tuple[Tensors, Tensors]:
-        nonlocal has_checks
         (carry, outputs), verdict = _judged(outer, step, carry, items)
-        has_checks = verdict is not None
-        return carry, [*outputs, verdict] if has_checks else outputs
+        return carry, [*outputs, outer.passed() if verdict is None else verdict]
 
-    carry, outputs = adapter.transforms.scan(checked, carry, batches, length)
-    if not has_checks:
-        return carry, outputs
-    outer.include(outputs[-1])
-    return carry, outputs[:-1]
+    carry, (*outputs, verdicts) = adapter.transforms.scan(checked, carry, batches, length)
+    outer.include(verdicts)
+    return carry, outputs
 
 
 def vectorize(adapter: Adapter, function: FlatWithAux, batches: Tensors) -> tuple[Tensors, Tensors]:

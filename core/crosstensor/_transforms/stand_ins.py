@@ -256,14 +256,20 @@ def _floating(beside: Sequence[DType]) -> DType | None:
     return dtypes.real_part(reduce(dtypes.promote, floats)) if floats else None
 
 
-def _with_tensors(function: _Operation, operands: Sequence[Any]) -> Any:
-    found = [(owners.find_adapter(x), x) for x in operands]
-    beside = [
-        owner.dtype(x) for owner, x in found if owner is not None and not owner.exchange.is_host
-    ]
-    if not beside:
+def _with_tensors(
+    function: _Operation, operands: Sequence[Any], indices: Sequence[int] = ()
+) -> Any:
+    """Call a function with a tensor for each stand-in. The dtype of an index concerns no other."""
+    found = {place: owners.find_adapter(x) for place, x in enumerate(operands)}
+    tensors = {i: owner for i, owner in found.items() if owner and not owner.exchange.is_host}
+    if not tensors:
         refuse_stand_ins(operands)
-    return function(*[x.tensor(beside) if isinstance(x, StandIn) else x for x in operands])
+    beside = [owner.dtype(operands[i]) for i, owner in tensors.items() if i not in indices]
+    given = list(operands)
+    for place, x in enumerate(operands):
+        if isinstance(x, StandIn):
+            given[place] = x.tensor([] if place in indices else beside)
+    return function(*given)
 
 
 @cache

@@ -67,6 +67,8 @@ class Trace:
         places = [*call.tensors, *call.wide, *numbers, *call.objects]
         self._arguments = Template(call.tree, call.leaves, places)
         self._tensor_count = len(call.tensors)
+        self._firsts = call.firsts or range(len(call.tensors))
+        """A tensor that is given twice stays one, as a write through an Array can tell."""
         self._snapshot = snapshot
         self._state: dict[int, Snapshot] = {}
         """The library's own objects that the function has read, such as a block's parameters."""
@@ -132,7 +134,7 @@ class Trace:
         )
         args, kwargs = self._arguments.fill(
             [
-                *inputs[: self._tensor_count],
+                *[inputs[first] for first in self._firsts],
                 *[WideArray(adapter, x) for x in inputs[self._tensor_count : arrays]],
                 *[Number(tape, place) for place in range(len(self._numbers))],
                 *self._objects,
