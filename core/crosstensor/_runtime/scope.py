@@ -1,7 +1,7 @@
 """Which transforms are running a function in this thread, and what they must know of it."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from crosstensor._base.compilers import is_interpreted
@@ -14,6 +14,7 @@ class _Scope(threading.local):
     def __init__(self) -> None:
         self.names: tuple[str, ...] = ()
         self.note: Callable[[object], None] | None = None
+        self.guests: Sequence[Any] = ()
 
 
 _scope = _Scope()
@@ -53,3 +54,18 @@ def noting_state(
         return function(*args)
     finally:
         _scope.note = before
+
+
+def came_as_numpy(x: object) -> bool:
+    """Tell whether a tensor is what `jit` has made of a NumPy array among its arguments."""
+    return any([x is guest for guest in _scope.guests])
+
+
+def with_guests(guests: Sequence[Any], function: Callable[..., Any], /, *args: Any) -> Any:
+    """Call a function, for which some tensors came as NumPy arrays."""
+    before = _scope.guests
+    _scope.guests = (*before, *guests)
+    try:
+        return function(*args)
+    finally:
+        _scope.guests = before

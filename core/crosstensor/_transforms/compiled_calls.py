@@ -14,7 +14,7 @@ from crosstensor._base.typing import Tensor
 from crosstensor._calls.numbers import number_kind
 from crosstensor._functions import asarray
 from crosstensor._runtime.owners import adapter_of, find_adapter
-from crosstensor._runtime.scope import SETTINGS, enclosing, inside
+from crosstensor._runtime.scope import SETTINGS, enclosing, inside, with_guests
 from crosstensor._runtime.selection import get_backend
 from crosstensor._transforms.arguments import Site, argument_name, with_values
 from crosstensor._transforms.snapshots import Snapshot, is_hashable, is_plain_object
@@ -29,6 +29,7 @@ class CompiledCall:
     Attributes:
         tensors: The places of the tensors that are inputs.
         wide: Those of the NumPy arrays that must not be adopted before they meet a tensor.
+        guests: Those of the tensors that came as NumPy arrays.
         numbers: Those of the Python numbers that may be inputs.
         objects: Those of the objects that are told apart by what they hold.
     """
@@ -39,6 +40,7 @@ class CompiledCall:
         self.leaves = self.site.adopt_arrays(leaves)
         self.tensors: list[int] = []
         self.wide: list[int] = []
+        self.guests: list[int] = []
         self.numbers: list[int] = []
         self.objects: list[int] = []
         self._has_stand_ins = False
@@ -64,6 +66,8 @@ class CompiledCall:
                 self.leaves[place] = given
                 self.wide.append(place)
                 return np.ndarray, given.shape, given.dtype
+            if x is not given:
+                self.guests.append(place)
         elif is_static:
             x = self.leaves[place] = given
         if isinstance(x, StandIn):
@@ -122,6 +126,7 @@ class CompiledCall:
             get_backend(),
             self.tree.signature(),
             self.firsts,
+            tuple(self.guests),
             *settings,
             *self._described,
         )
@@ -148,8 +153,13 @@ class CompiledCall:
 
     def run(self, function: Callable[..., Any]) -> Any:
         """Call a function with these arguments."""
-        args, kwargs = self.tree.rebuild(self.leaves)
-        return inside("jit", function, *args, **kwargs)
+        return called(function, self.tree.rebuild(self.leaves), self.values(self.guests))
+
+
+def called(function: Callable[..., Any], arguments: Any, guests: Sequence[Tensor]) -> Any:
+    """Call a function on behalf of `jit`, with a pair of `args` and `kwargs`."""
+    args, kwargs = arguments
+    return with_guests(guests, lambda: inside("jit", function, *args, **kwargs))
 
 
 def _kind(x: object) -> str | None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from crosstensor._kernels.checks import Ledger, raise_for, with_ledger
 from crosstensor._runtime.owners import find_adapter
-from crosstensor._runtime.scope import depend_on, inside, noting_state
-from crosstensor._transforms.compiled_calls import CompiledCall
+from crosstensor._runtime.scope import depend_on, noting_state
+from crosstensor._transforms.compiled_calls import CompiledCall, called
 from crosstensor._transforms.snapshots import Snapshot
 from crosstensor._transforms.stand_ins import (
     Calculation,
@@ -69,6 +70,7 @@ class Trace:
         self._tensor_count = len(call.tensors)
         self._firsts = call.firsts or range(len(call.tensors))
         """A tensor that is given twice stays one, as a write through an Array can tell."""
+        self._guests = [i for i, place in enumerate(call.tensors) if place in call.guests]
         self._snapshot = snapshot
         self._state: dict[int, Snapshot] = {}
         """The library's own objects that the function has read, such as a block's parameters."""
@@ -132,7 +134,7 @@ class Trace:
         tape = Tape(
             adapter, self._first_values, dict(zip(self._given, inputs[arrays:], strict=True))
         )
-        args, kwargs = self._arguments.fill(
+        arguments = self._arguments.fill(
             [
                 *[inputs[first] for first in self._firsts],
                 *[WideArray(adapter, x) for x in inputs[self._tensor_count : arrays]],
@@ -141,10 +143,8 @@ class Trace:
             ]
         )
         ledger = Ledger(adapter)
-
-        def call() -> Any:
-            return inside("jit", self._fun, *args, **kwargs)
-
+        guests = [inputs[i] for i in self._guests]
+        call = partial(called, self._fun, arguments, guests)
         try:
             result = self._leaving_objects(with_ledger, ledger if self._checks else None, call)
             outputs = self._outputs(result, tape)
