@@ -14,8 +14,6 @@ xt.namespace("mxnet")  # This imports MXNet in a way that works on any NumPy.
 
 import mxnet as mx  # noqa: E402
 
-RENAMED = {"gamma": "weight", "beta": "bias"}
-
 
 def train_in_gluon(points: np.ndarray, labels: np.ndarray) -> mx.gluon.Block:
     nn = mx.gluon.nn
@@ -36,11 +34,7 @@ def train_in_gluon(points: np.ndarray, labels: np.ndarray) -> mx.gluon.Block:
 def carry_to_torch(old: mx.gluon.Block) -> torch.nn.Module:
     nn = torch.nn
     model = nn.Sequential(nn.Linear(2, 16), nn.BatchNorm1d(16), nn.ReLU(), nn.Linear(16, 2))
-    weights = {"1.num_batches_tracked": np.array(0)}  # Gluon keeps no such counter.
-    for name, value in xt.parameters(old).items():
-        layer, _, part = name.rpartition(".")
-        weights[f"{layer}.{RENAMED.get(part, part)}"] = value
-    return xt.load_parameters(model, weights).eval()
+    return xt.load_parameters(model, old).eval()
 
 
 def main() -> None:

@@ -98,6 +98,7 @@ class _Arguments:
 
         # An argument in which nothing changes is not rebuilt, so it stays the caller's own.
         replaced = {i for i in places if new[i] is not leaves[i]}
+        taken = set(places)
         self.nests = dict(given)
         self._copies: list[Copy] = []
         self._others: list[Copy] = []
@@ -105,9 +106,9 @@ class _Arguments:
             used = {i for _, i in branch.paths()}
             if used & replaced:
                 self.nests[key] = rebuilt
-                self._copies.append(Copy(key, rebuilt, self.callers_own))
-            elif used & set(places):
-                self._others.append(Copy(key, given[key], self.callers_own))
+                self._copies.append(Copy(key, rebuilt))
+            elif used & taken:
+                self._others.append(Copy(key, given[key]))
 
     def _wrapped(self, cls: type[Array], x: Any) -> Array:
         if _is_array(x):
@@ -127,7 +128,7 @@ class _Arguments:
                         "meets K or tf. In Keras x += y makes a new tensor, and under xt.portable "
                         "it writes to x; decorate the function with @K.portable"
                     )
-        refuse_lost_writes("portable", fun, self._copies, result)
+        refuse_lost_writes("portable", fun, self._copies, result, self.callers_own)
 
 
 def _flatten(nest: Any) -> tuple[list[Any], Any]:

@@ -8,6 +8,7 @@ leaves of the arguments are noted before the call, and compared after it.
 from __future__ import annotations  # torch.compile fails on those of inner functions.
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -20,8 +21,6 @@ from crosstensor._trees.trees import flatten
 
 Key: TypeAlias = int | str
 """The position of an argument, or its keyword."""
-
-_WAYS_OUT = "return it, pass an Array to a portable function, or work on a .copy()"
 
 
 def refusing_lost_writes(name: str, fun: Callable[..., Any]) -> Callable[..., Any]:
@@ -64,21 +63,33 @@ def by_key(args: Sequence[Any], kwargs: dict[str, Any]) -> dict[Key, Any]:
     return arguments
 
 
+class Objects:
+    """Some leaves, which are told apart by identity."""
+
+    def __init__(self, leaves: Sequence[Any]) -> None:
+        self._leaves = [x for x in leaves if _has_identity(x)]
+        # The compiler would have to compile anew for each `id` that it is asked for.
+        self._counts = None if is_interpreted() else Counter(map(id, leaves))
+
+    def count(self, x: Any) -> int:
+        if self._counts is None:
+            return len([leaf for leaf in self._leaves if leaf is x])
+        return self._counts[id(x)]
+
+
+def _has_identity(x: Any) -> bool:
+    """Tell whether `is` can be asked of a leaf. A compiler answers it for tensors alone."""
+    return isinstance(x, Wrapper) or not is_interpreted() or find_adapter(x) is not None
+
+
 class Copy:
-    """One argument as the function gets it, and what it held before the call.
+    """One argument as the function gets it, and what it held before the call."""
 
-    Args:
-        key: Which argument it is.
-        nest: The argument.
-        shared: The Arrays that are the caller's own, who sees each write to them.
-    """
-
-    def __init__(self, key: Key, nest: Any, shared: Sequence[Any] = ()) -> None:
+    def __init__(self, key: Key, nest: Any) -> None:
         self.key = key
         self.nest = nest
         self.leaves, self.tree = flatten(nest, keep_wrappers=True)
         self.tensors = [_held(x) for x in self.leaves]
-        self._shared = shared
 
     def written(self) -> list[int]:
         """Return the places of the Arrays that have been written to."""
@@ -88,74 +99,97 @@ class Copy:
             if isinstance(x, Wrapper) and x._value() is not self.tensors[place]
         ]
 
-    def written_copies(self) -> list[int]:
-        """As `written`, without the Arrays that are the caller's own."""
-        return [place for place in self.written() if not self.is_shared(self.leaves[place])]
-
-    def is_shared(self, x: Wrapper) -> bool:
-        return _is_among(x, self._shared)
-
     def name(self, fun: Callable[..., Any], place: int) -> str:
         """Name a leaf as the function's own source would."""
         return self.tree.names(_parameter(fun, self.key))[place]
 
-    def lost(self, fun: Callable[..., Any], result: Any) -> str | None:
-        """Name something that was written and is not in the result."""
-        written = self.written_copies()
-        if self.tree.is_leaf and not written:
-            return None
-        now, tree = flatten(self.nest, keep_wrappers=True)
-        if result is None and len(now) < len(self.leaves):  # Taking away was all that it did.
-            return _parameter(fun, self.key)
-        entered = self._entered(now)
-        if not written and not entered:
-            return None
-
-        returned = flatten(result, keep_wrappers=True)[0]
-        for place in written:
-            if not _is_returned(self.leaves[place], returned):
-                return self.name(fun, place)
-        for place in entered:
-            if not _is_returned(now[place], returned):
-                return tree.names(_parameter(fun, self.key))[place]
-        return None
-
-    def _entered(self, now: list[Any]) -> list[int]:
-        """Return the places of the leaves that the function has put into a container."""
-        places = [i for i, x in enumerate(now) if _has_identity(x)]
-        if len(now) == len(self.leaves):
-            return [i for i in places if now[i] is not self.leaves[i]]
-        return [i for i in places if not _is_among(now[i], self.leaves)]
+    def entered(self, now: Copy) -> list[int]:
+        """Return the places in a later copy of what the function has put into a container."""
+        places = [i for i, x in enumerate(now.leaves) if _has_identity(x)]
+        if len(now.leaves) == len(self.leaves):
+            return [i for i in places if now.leaves[i] is not self.leaves[i]]
+        before = Objects(self.leaves)
+        return [i for i in places if not before.count(now.leaves[i])]
 
 
 def refuse_lost_writes(
-    name: str, fun: Callable[..., Any], copies: Sequence[Copy], result: Any
+    name: str,
+    fun: Callable[..., Any],
+    copies: Sequence[Copy],
+    result: Any,
+    callers_own: Sequence[Wrapper] = (),
 ) -> None:
-    """Raise if a function has written to one of its copies, and has not returned what it wrote."""
+    """Raise if a function has written to one of its copies, and has not returned what it wrote.
+
+    Args:
+        name: That of the transform.
+        fun: The function.
+        copies: Its arguments.
+        result: What it has returned.
+        callers_own: The Arrays among the arguments through which a write reaches the caller.
+    """
+    written = [(copy, place) for copy in copies for place in copy.written()]
+    if written and callers_own:
+        seen = Objects(callers_own)
+        written = [(copy, place) for copy, place in written if not seen.count(copy.leaves[place])]
+
+    entered = []
     for copy in copies:
-        lost = copy.lost(fun, result)
-        if lost is not None:
-            raise UnsupportedError(
-                f"{name_of(fun)} wrote to an argument, {lost}, and did not return it. Under "
-                f"xt.{name} it gets a copy, so the write would be lost; {_WAYS_OUT}"
-            )
-    _refuse_parted_twins(name, fun, copies)
-
-
-def _refuse_parted_twins(name: str, fun: Callable[..., Any], copies: Sequence[Copy]) -> None:
-    """Raise for a write to an argument that was given twice, and has become two Arrays."""
-    written = [(copy, place) for copy in copies for place in copy.written_copies()]
-    if not written:
+        if copy.tree.is_leaf:
+            continue
+        now = Copy(copy.key, copy.nest)
+        if result is None and len(now.leaves) < len(copy.leaves):  # Taking away was its purpose.
+            raise _lost(name, fun, _parameter(fun, copy.key))
+        entered += [(now, place) for place in copy.entered(now)]
+    if not written and not entered:
         return
-    arrays = [
-        (x, tensor)
-        for copy in copies
-        for x, tensor in zip(copy.leaves, copy.tensors, strict=True)
-        if isinstance(x, Wrapper)
-    ]
+
+    returned = _Returned(result)
+    for copy, place in [*written, *entered]:
+        if not returned.holds(copy.leaves[place]):
+            raise _lost(name, fun, copy.name(fun, place))
+    _refuse_parted_twins(name, fun, copies, written, Objects(callers_own))
+
+
+class _Returned:
+    """The leaves of a function's result."""
+
+    def __init__(self, result: Any) -> None:
+        self._leaves = flatten(result, keep_wrappers=True)[0]
+        self._objects = Objects(self._leaves)
+
+    def holds(self, x: Any) -> bool:
+        """Tell whether a leaf is among them. It may have been unwrapped, or wrapped anew."""
+        if self._objects.count(x) or self._objects.count(_held(x)):
+            return True
+        arrays = [y for y in self._leaves if isinstance(y, Wrapper)]
+        if isinstance(x, Wrapper):
+            arrays = [y for y in arrays if y._root is x._root]
+        return _has_identity(x) and any([y._value() is _held(x) for y in arrays])
+
+
+def _lost(name: str, fun: object, argument: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"{name_of(fun)} wrote to an argument, {argument}, and did not return it. Under xt.{name} "
+        "it gets a copy, so the write would be lost; return it, pass an Array to a portable "
+        "function, or work on a .copy()"
+    )
+
+
+def _refuse_parted_twins(
+    name: str,
+    fun: Callable[..., Any],
+    copies: Sequence[Copy],
+    written: Sequence[tuple[Copy, int]],
+    callers_own: Objects,
+) -> None:
+    """Raise for a write to an argument that was given twice, and has become two Arrays."""
+    pairs = [pair for copy in copies for pair in zip(copy.leaves, copy.tensors, strict=True)]
+    pairs = [(x, held) for x, held in pairs if isinstance(x, Wrapper) and not callers_own.count(x)]
+    arrays = Objects([x for x, _ in pairs])
+    tensors = Objects([held for _, held in pairs])
     for copy, place in written:
-        twins = [x for x, tensor in arrays if tensor is copy.tensors[place]]
-        if any([x is not copy.leaves[place] and not copy.is_shared(x) for x in twins]):
+        if tensors.count(copy.tensors[place]) > arrays.count(copy.leaves[place]):
             raise UnsupportedError(
                 f"{name_of(fun)} wrote to an argument, {copy.name(fun, place)}, that it was given "
                 f"twice. Under xt.{name} the other would not see the write; pass it once, or pass "
@@ -169,25 +203,6 @@ def name_of(fun: object) -> str:
 
 def _held(x: Any) -> Any:
     return x._value() if isinstance(x, Wrapper) else x
-
-
-def _is_returned(x: Any, results: Sequence[Any]) -> bool:
-    """Tell whether a leaf is among some results. An Array may be unwrapped, or wrapped anew."""
-    if _is_among(x, results):
-        return True
-    if not isinstance(x, Wrapper):
-        return _is_among(x, [_held(y) for y in results])
-    related = [y for y in results if not isinstance(y, Wrapper) or y._root is x._root]
-    return _is_among(x._value(), [_held(y) for y in related])
-
-
-def _is_among(x: Any, others: Sequence[Any]) -> bool:
-    return any([x is other for other in others if _has_identity(other)])
-
-
-def _has_identity(x: Any) -> bool:
-    """Tell whether `is` can be asked of a leaf. A compiler answers it for tensors alone."""
-    return isinstance(x, Wrapper) or not is_interpreted() or find_adapter(x) is not None
 
 
 def _parameter(fun: Callable[..., Any], key: Key) -> str:
