@@ -95,6 +95,11 @@ def test_torch_compiles_each_function_once_however_many_there_are(backend):
         assert len(graphs) == 11
 
 
+def test_a_mask_that_is_a_list_compiles(backend):
+    write = xt.jit(lambda x, v: xt.set_at(x, [True, False, True], v))
+    check(write(floats(backend, 0, 0, 0), floats(backend, 1, 2)), backend, [1, 0, 2])
+
+
 def test_a_number_works_as_it_does_eagerly(backend):
     @xt.jit
     def function(x, count, rate):

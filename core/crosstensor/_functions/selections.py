@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from crosstensor._base import dtypes
+from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.errors import ShapeError, type_name
 from crosstensor._base.shape import MAX_RANK
 from crosstensor._base.typing import Dimension, Tensor
@@ -28,6 +30,7 @@ from crosstensor._kernels.manipulation import WHOLE
 from crosstensor._kernels.table import kernel_for
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.owners import find_adapter
+from crosstensor._trees.trees import flatten
 
 
 class Selection:
@@ -57,6 +60,7 @@ class Selection:
         """The axes that an int took, in an index without tensors."""
         self.mask: Tensor | None = None
         entries = [self._read(entry) for entry in given]
+        self._as_given = list(zip(entries, given, strict=True))
         if through_where and len(entries) == 1 and self._is_mask(entries[0]):
             self._check_mask(entries[0], 0)
             own = known_dims(self.adapter, entries[0])
@@ -143,7 +147,7 @@ class Selection:
             self.slices.append(self._forwards(entry, axis, length))
         elif is_mask:
             self._check_mask(entry, axis)
-            for indices in nonzero(entry):
+            for indices in self._true_places(entry):
                 self.picks[len(self.slices)] = indices
                 self.slices.append(WHOLE)
         elif type(entry) is int and length is not None and not -length <= entry < length:
@@ -158,6 +162,16 @@ class Selection:
             indices = listed(entry, self.x) if type(entry) is int else entry
             self.picks[axis] = from_front(self.adapter, indices, self.expanded, axis, length)
             self.slices.append(WHOLE)
+
+    def _true_places(self, mask: Tensor) -> Sequence[Tensor]:
+        """As `nonzero`. A mask that came as a list is read on the host, as a graph could not."""
+        lists = [given for entry, given in self._as_given if entry is mask and type(given) is list]
+        if not lists or disguises_arrays() or self.functions.host_values(mask) is not None:
+            return nonzero(mask)
+        if not all([type(leaf) in (bool, np.bool_) for leaf in flatten(lists[0])[0]]):
+            return nonzero(mask)
+        index = self.functions.index_dtype()
+        return [asarray(places, dtype=index, like=self.x) for places in np.nonzero(lists[0])]
 
     def _check_mask(self, mask: Tensor, axis: int) -> None:
         own = known_dims(self.adapter, mask)
