@@ -70,6 +70,11 @@ CALLS = {
         lambda x: xt.max(xt.nn.softmax(_alternating(x), 0), axis=0),
         2 / ROWS / (1 + np.exp(-2 * TERM)),
     ),
+    "avg_pool2d": (lambda x: xt.nn.avg_pool2d(xt.reshape(x, (1, 1, ROWS, 2)), (ROWS, 1)), TERM),
+    "adaptive_avg_pool2d": (
+        lambda x: xt.nn.adaptive_avg_pool2d(xt.reshape(x, (1, 1, ROWS, 2)), (1, 2)),
+        TERM,
+    ),
     "mse_loss": (lambda x: xt.nn.mse_loss(x, xt.zeros_like(x)), TERM**2),
 }
 

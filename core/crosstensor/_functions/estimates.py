@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, DType
@@ -76,10 +76,14 @@ def _cov(
     if moves == [unchanged, unchanged]:
         return covariance
     move_m, move_y = moves
-    cast = call.functions.cast
-    return lambda m, y, *rest: covariance(
-        cast(move_m(m), dtype), y if y is None else cast(move_y(y), dtype), *rest
-    )
+    functions = call.functions
+
+    def plan(m: Tensor, y: Tensor | None, *rest: Tensor | None) -> Tensor:
+        m = functions.cast(move_m(m), dtype)
+        y = None if y is None else functions.cast(move_y(y), dtype)
+        return covariance(m, y, *rest)
+
+    return plan
 
 
 def _cov_of_floats(
@@ -241,9 +245,10 @@ def _cut(x: Term, start: int, stop: int | None) -> Term:
 
 
 def _taken(x: _PlacesT, places: Term) -> _PlacesT:
-    if isinstance(x, Pair):
-        return x.each(lambda half: _taken(half, places))
-    return Term(x.kernels, x.kernels.take(x.tensor, places.tensor, 0))
+    def take(part: Term) -> Term:
+        return Term(part.kernels, part.kernels.take(part.tensor, places.tensor, 0))
+
+    return cast("_PlacesT", x.each(take) if isinstance(x, Pair) else take(x))
 
 
 def _cycle(points: Term, values: Term, period: float) -> list[Term]:

@@ -21,6 +21,7 @@ from crosstensor._kernels.declarations import HALVES, Kernel
 from crosstensor._kernels.terms import Term
 
 if TYPE_CHECKING:
+    from crosstensor._kernels.nn.window import Window
     from crosstensor._kernels.statistical import Axes
     from crosstensor._runtime.adapter import Adapter
     from crosstensor.capabilities import Functions
@@ -37,6 +38,9 @@ _LONG_WIDE_PRODUCT = 2**18
 
 _LONG_SOFTMAX = 2**18
 """The same for a softmax along the last axis, which vector instructions share out."""
+
+_LONG_WINDOW = 2**14
+"""The same for the window of a pool, whose derivation takes much longer than its kernel."""
 
 _LONG_BROADCAST = 2**18
 """The most copies of an element whose gradients are left to the framework to add in sequence."""
@@ -198,6 +202,29 @@ def _softmax(functions: Functions, kernel: Kernel, derived: Kernel, x: Tensor, a
     return functions.cast(derived(_without_halves(functions, x), axis), functions.adapter.dtype(x))
 
 
+def _average_pool(
+    functions: Functions, kernel: Kernel, derived: Kernel, x: Tensor, window: Window
+) -> Tensor:
+    area = math.prod(window.size)
+    if area <= _LONG_WINDOW or not _is_on_host(functions, x):
+        return kernel(x, window)
+    # The derivation gathers every window, which takes too much memory if they overlap by far.
+    lengths = _lengths(functions, x)[2:]
+    gathered = area * math.prod(window.output_lengths(lengths))
+    is_affordable = 0 < gathered <= 4 * math.prod(lengths)
+    return derived(x, window) if is_affordable else kernel(x, window)
+
+
+def _adaptive_pool(
+    functions: Functions, kernel: Kernel, derived: Kernel, x: Tensor, size: Sequence[Any]
+) -> Tensor:
+    if not all([type(n) is int for n in size]):
+        return kernel(x, size)
+    area = math.prod(_lengths(functions, x)[2:]) // max(math.prod(size), 1)
+    is_long = area > _LONG_WINDOW and _is_on_host(functions, x)
+    return derived(x, size) if is_long else kernel(x, size)
+
+
 # Products.
 
 
@@ -348,6 +375,8 @@ REMEDIES = {
     "cumulative_sum": Remedy(LONG, _cumulative_sum),
     "softmax": Remedy(LONG, _softmax),
     "log_softmax": Remedy(LONG, _softmax),
+    "zero_padded_avg_pool": Remedy(_LONG_WINDOW, _average_pool),
+    "adaptive_avg_pool": Remedy(_LONG_WINDOW, _adaptive_pool),
     "matmul": Remedy(LONG_PRODUCT, _matmul),
     "vecdot": Remedy(LONG_PRODUCT, _vecdot),
     "segment_sum": Remedy(2 * LONG, _segment_sum, place=1),

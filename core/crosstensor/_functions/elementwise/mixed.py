@@ -79,10 +79,12 @@ def with_more_digits(call: Call, name: str, dtype: DType, x1: Operand, x2: Opera
 def _in_dtype(call: Call, name: str, dtype: DType, x1: Operand, x2: Operand) -> Plan:
     kernel = call.kernel(name, dtype)
     cast = call.functions.cast
-    first, second = [
-        (lambda x, _: cast(x, dtype)) if x.is_tensor else call.scalar_maker(dtype, x)
-        for x in (x1, x2)
-    ]
+
+    def of_tensor(x: Tensor, beside: Any) -> Tensor:
+        return cast(x, dtype)
+
+    first: Plan = of_tensor if x1.is_tensor else call.scalar_maker(dtype, x1)
+    second: Plan = of_tensor if x2.is_tensor else call.scalar_maker(dtype, x2)
     return lambda a, b: kernel(first(a, b), second(b, a))
 
 
