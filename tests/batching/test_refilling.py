@@ -78,6 +78,16 @@ def test_a_function_that_refills_a_buffer_gets_each_item_once():
     assert sorted(calls) == NUMBERS
 
 
+def test_fn_may_work_in_a_buffer_of_its_class(workers):
+    class Doubler:
+        buffer = np.zeros(3)
+
+        def __call__(self, n):
+            return filled(self.buffer, n / 2) * 2
+
+    assert firsts(Doubler(), **workers) == NUMBERS
+
+
 def test_fn_may_refill_a_dict(workers):
     record = {}
 

@@ -60,11 +60,20 @@ def _held_by(fn: Callable[[Any], Any]) -> Iterator[Any]:
             if is_buffer(x):
                 yield x
         elif level < _MOST_LEVELS and _is_worth_opening(x):
-            for child in gc.get_referents(x):
+            for child in _children_of(x, level):
                 is_new = id(child) not in known and not issubclass(type(child), _CLOSED)
                 if is_new and len(known) < _MOST_OBJECTS:
                     known.add(id(child))
                     waiting.append((child, level + 1))
+
+
+def _children_of(x: Any, level: int) -> list[Any]:
+    children = gc.get_referents(x)
+    if level <= 1:  # This may be the object whose method is called, so its class counts too.
+        for cls in type(x).__mro__:
+            if cls.__module__ != "builtins":
+                children += vars(cls).values()
+    return children
 
 
 def _is_worth_opening(x: Any) -> bool:
