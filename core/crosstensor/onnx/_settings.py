@@ -30,7 +30,7 @@ _SETTING_INPUTS = {
     "QLinearConv": (1, 4, 6),
     "QLinearMatMul": (1, 4, 6),
     "QuantizeLinear": (1,),
-    "Range": (0,),
+    "Range": (0, 2),
     "RoiAlign": (1,),
     "RotaryEmbedding": (1, 2),
     "STFT": (2,),
@@ -162,7 +162,7 @@ def _is_root(flow: Flow, node: Node) -> bool:
 def _numbers_in_activations(flow: Flow) -> set[str]:
     """Find the numbers in a formula such as GELU's, which multiplies x by a curve of x."""
     variables: dict[str, str] = {}  # For each result of a formula, the x that it is a function of.
-    curved = set()
+    curved: set[str] = set()
     ends = []
     for node in flow.of_type(*_ARITHMETIC, *_CURVES, "Identity", "Cast"):
         operands = [name for name in node.inputs if name in flow.data]

@@ -23,7 +23,7 @@ from crosstensor.onnx._graph import Graph, Node
 from crosstensor.onnx._operators.tensors import refuse_if
 from crosstensor.onnx._places import is_unbounded
 
-_OFTEN_LACKING = (xt.int16, xt.uint16, xt.uint32, xt.uint64)
+_OFTEN_LACKING = ("int16", "uint16", "uint32", "uint64")
 """A signed or wider dtype may stand in for these, and would not wrap around where they do."""
 
 
@@ -74,9 +74,9 @@ def _declared(node: Node, dtypes: Mapping[str, xt.DType]) -> xt.DType | None:
 def _checked(node: Node, dtype: xt.DType | None, meets_end: bool) -> Callable[..., Any]:
     """Return a node's function, with the checks that a result of some dtype needs."""
     function = node.operator.function
-    if dtype in (None, xt.int64, xt.uint64):
+    if dtype is None or dtype.name in ("int64", "uint64"):
         function = node.operator.exact or function
-    if dtype is not None and dtype in _OFTEN_LACKING:
+    if dtype is not None and dtype.name in _OFTEN_LACKING:
         function = partial(_within, dtype, function)
     if meets_end:
         function = partial(_without_ends, function)

@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._base.compilers import run_while_compiling
 from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.overflow import too_narrow
 from crosstensor._functions.creation import creator
+from crosstensor._runtime.reads import check_read
 from crosstensor._transfer.targets import read_dtype
 
 _PRECEDENCE = (xt.float64, xt.float32, xt.bfloat16, xt.float16, xt.int64)
+_DIGITS = {"float64": 53, "float32": 24, "float16": 11, "bfloat16": 8}
 
 
 def python_dtype(number: complex) -> xt.DType:
@@ -32,13 +33,14 @@ def python_dtype(number: complex) -> xt.DType:
 
 def count_up(start: Any, limit: Any, delta: Any, dtype: DTypeLike) -> Tensor:
     """Count from `start` towards `limit`, or from 0 to a lone `start`."""
+    check_read([start, limit, delta], "a bound of range", "use tf.linspace")
     bounds = [0, start, delta] if limit is None else [start, limit, delta]
     like = next((x for x in bounds if xt.is_tensor(x) and not _is_host(x)), None)
     wanted = read_dtype(dtype)
     if wanted is None:
         found = [_dtype_of(x) for x in bounds]
         wanted = next((each for each in _PRECEDENCE if each in found), xt.int32)
-        bounds = [_rounded(x, "float32") if type(x) is float else x for x in bounds]
+        bounds = [_rounded(x, xt.float32) if type(x) is float else x for x in bounds]
     bounds = [_number(x) for x in bounds]
     adapter = creator(like)
     held = adapter.inventory.nearest(wanted)
@@ -67,37 +69,30 @@ def _dtype_of(bound: Any) -> xt.DType:
 
 
 def _number(bound: Any) -> Any:
-    """Return a bound as a Python number, if its value is known. TensorFlow gives it no gradient."""
-    known = xt.constant_value(xt.stop_gradient(bound)) if xt.is_tensor(bound) else None
+    """Return a bound as a Python number, if its value is known."""
+    known = xt.constant_value(bound) if xt.is_tensor(bound) else None
     return bound if known is None else known.item()
 
 
 def _floats(bounds: list[Any], wanted: xt.DType, held: xt.DType, like: Tensor) -> Tensor:
     if like is not None and any([xt.is_tensor(x) for x in bounds]):
-        start, limit, delta = [
-            xt.stop_gradient(xt.asarray(x, dtype=held, like=like)) for x in bounds
-        ]
+        start, limit, delta = [xt.asarray(x, dtype=held, like=like) for x in bounds]
         length = xt.astype(xt.ceil(xt.divide(xt.subtract(limit, start), delta)), xt.int32)
-    elif all([type(x) in (int, float) for x in bounds]):
-        precision = "float32" if wanted is xt.bfloat16 else wanted.name
-        start, limit, delta = [_rounded(x, precision) for x in bounds]
-        length = _length(start, limit, delta, precision)
+    elif any([type(x) is float for x in bounds]):
+        start, limit, delta = [_rounded(x, wanted) for x in bounds]
+        if delta == 0:
+            raise ValueError("the step of a range is zero; give another")
+        steps = _rounded(_rounded(limit - start, wanted) / delta, wanted)
+        length = max(math.ceil(steps), 0)
     else:
         return xt.arange(*bounds, dtype=held, like=like)
     return xt.add(xt.multiply(xt.arange(length, dtype=held, like=like), delta), start)
 
 
-@run_while_compiling
-def _rounded(number: float, precision: str) -> float:
-    return float(np.array(number, precision))
-
-
-@run_while_compiling
-def _length(start: float, limit: float, delta: float, precision: str) -> int:
-    if delta == 0 or not math.isfinite(limit - start + delta):
-        raise ValueError(
-            f"there is no range from {start} to {limit} by {delta}; give finite bounds, and a step "
-            "that is not zero"
-        )
-    first, end, step = np.array([start, limit, delta], precision)
-    return max(math.ceil((end - first) / step), 0)
+def _rounded(number: float, dtype: xt.DType) -> float:
+    """Round to a dtype's digits. This is Python's arithmetic, which `torch.compile` can fold."""
+    if not math.isfinite(number):
+        raise ValueError(f"a range cannot have the bound or step {number}; give a finite one")
+    fraction, exponent = math.frexp(number)
+    digits = _DIGITS[dtype.name]
+    return math.ldexp(round(fraction * 2**digits), exponent - digits)

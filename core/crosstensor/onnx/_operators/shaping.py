@@ -51,11 +51,14 @@ def eye_like(x: Tensor, *, dtype: xt.DType | None = None, k: int = 0) -> HostArr
     return xt.eye(rows, columns, k=k, dtype=dtype or xt.dtype(x), like=np.zeros(()))
 
 
-@operator("Range", static="limit delta", dynamic=True)
+@operator("Range", static="limit", dynamic=True)
 def arange(
-    start: Tensor, limit: Any, delta: Any, *, follows_torch: bool, stash_type: int = 1
+    start: Tensor, limit: Any, delta: Tensor, *, follows_torch: bool, stash_type: int = 1
 ) -> Tensor:
-    first, limit, delta = scalar(on_host(start).tolist()), scalar(limit), scalar(delta)
+    # These two enter the result, so a gradient through them is refused and not dropped.
+    first = on_host(start).item()
+    delta = on_host(delta).item()
+    limit = scalar(limit)
     if delta == 0:
         raise ValueError("its step is zero; give another")
     if isinstance(delta, int):
