@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from crosstensor._base import dtypes
-from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.errors import ShapeError, type_name
 from crosstensor._base.shape import MAX_RANK
 from crosstensor._base.typing import Dimension, Tensor
@@ -30,7 +29,6 @@ from crosstensor._kernels.manipulation import WHOLE
 from crosstensor._kernels.table import kernel_for
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.owners import find_adapter
-from crosstensor._trees.trees import flatten
 
 
 class Selection:
@@ -60,7 +58,6 @@ class Selection:
         """The axes that an int took, in an index without tensors."""
         self.mask: Tensor | None = None
         entries = [self._read(entry) for entry in given]
-        self._as_given = list(zip(entries, given, strict=True))
         if through_where and len(entries) == 1 and self._is_mask(entries[0]):
             self._check_mask(entries[0], 0)
             own = known_dims(self.adapter, entries[0])
@@ -164,14 +161,12 @@ class Selection:
             self.slices.append(WHOLE)
 
     def _true_places(self, mask: Tensor) -> Sequence[Tensor]:
-        """As `nonzero`. A mask that came as a list is read on the host, as a graph could not."""
-        lists = [given for entry, given in self._as_given if entry is mask and type(given) is list]
-        if not lists or disguises_arrays() or self.functions.host_values(mask) is not None:
-            return nonzero(mask)
-        if not all([type(leaf) in (bool, np.bool_) for leaf in flatten(lists[0])[0]]):
+        """As `nonzero`. A graph could not tell their number, so a constant is read on the host."""
+        known = self.functions.host_values(mask) if self.adapter.tracing.is_compiling() else None
+        if known is None:
             return nonzero(mask)
         index = self.functions.index_dtype()
-        return [asarray(places, dtype=index, like=self.x) for places in np.nonzero(lists[0])]
+        return [asarray(places, dtype=index, like=self.x) for places in np.nonzero(known)]
 
     def _check_mask(self, mask: Tensor, axis: int) -> None:
         own = known_dims(self.adapter, mask)
