@@ -103,3 +103,8 @@ def test_a_call_with_nothing_to_do_still_gives_new_memory(backend):
     results = xt.pad(x, 0), xt.diff(x, n=0)
     overwrite(x, 7)
     assert [read(each).tolist() for each in results] == [[1, 2], [1, 2]]
+
+
+def test_a_number_is_set_at_more_indices_than_there_are_rows(backend):
+    indices = xt.asarray([1, 1, 0])
+    check(xt.set_at(xt.zeros((2, 3), dtype="int32"), indices, 7), backend, np.full((2, 3), 7))

@@ -90,8 +90,9 @@ _max, _min = _keeping_nan(jnp.max), _keeping_nan(jnp.min)
 def _log2(x: Array) -> Array:
     """JAX's own falls short at some powers of two, such as 8192."""
     rough = jnp.log2(x)
-    mantissa, _ = jnp.frexp(lax.stop_gradient(x))
-    shortfall = jnp.where(mantissa == 0.5, jnp.rint(rough) - rough, 0)
+    bits = lax.bitcast_convert_type(lax.stop_gradient(x), f"uint{x.dtype.itemsize * 8}")
+    has_no_fraction = bits & np.asarray(2 ** jnp.finfo(x.dtype).nmant - 1, bits.dtype) == 0
+    shortfall = jnp.where(has_no_fraction & jnp.isfinite(rough), jnp.rint(rough) - rough, 0)
     return rough + lax.stop_gradient(shortfall)
 
 

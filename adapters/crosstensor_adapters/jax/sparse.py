@@ -100,6 +100,7 @@ class JaxSparse(SparseStorage):
     def traced_parts(self, x: Tensor) -> tuple[jax.Array, jax.Array]:
         # Padding cannot be dropped from a static shape, so it becomes zeros at the origin.
         indices, values = _flat(x)
+        self.check_traced(indices, [length + 1 for length in x.shape])  # Padding is at a length.
         inside = (indices < jnp.asarray(x.shape)).all(1)
         return jnp.where(inside[:, None], indices, 0), jnp.where(
             inside, values, jnp.zeros_like(values)

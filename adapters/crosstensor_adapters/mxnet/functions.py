@@ -260,6 +260,8 @@ class MXNetFunctions(MXNetElementwise):
 
     @serves(_WIDE)
     def put_rows(self, x: NDArray, ids: NDArray, rows: NDArray) -> NDArray:
+        if shape_of(ids)[0] > shape_of(x)[0]:  # Equal rows may repeat, and the kernel counts them.
+            return self.set_rows(x, ids, rows)
         return operator("_contrib_index_copy")(x, ids, rows)
 
     @serves(_WIDE)

@@ -47,16 +47,17 @@ def mended(functions: Functions, name: str, declared: Declaration, kernel: Kerne
     """Put a mend in front of a kernel."""
     mend = _MENDS.get(name) or partial(_summed_widely, name, declared.operands)
     order = (functions.smooth_orders or {}).get(name, 0)
-    carries = functions.adapter.tracing.carries_gradient
 
     def run_unary(x: Tensor) -> Tensor:
         """As `run`, in less time."""
-        if carries(x) and (not order or functions.is_readable(x)):
+        is_needed = functions.adapter.tracing.carries_gradient(x)
+        if is_needed and (not order or functions.is_readable(x)):
             return mend(functions, kernel, x)
         return kernel(x)
 
     def run(*args: Any) -> Any:
         # A graph cannot tell if it will be differentiated, so it pays only for the first order.
+        carries = functions.adapter.tracing.carries_gradient
         is_needed = any([args[i] is not None and carries(args[i]) for i in declared.operands])
         if is_needed and (not order or functions.is_readable(args[0])):
             return mend(functions, kernel, *args)
