@@ -137,3 +137,17 @@ def test_the_gradient_of_a_long_broadcast_keeps_its_digits(backend, spread):
     x = terms(backend, ROWS, 2)
     gradient = xt.grad(lambda w: xt.sum(xt.multiply(spread(w, x), x)))(terms(backend, 2))
     check(gradient, backend, [ROWS * TERM] * 2, "float32", rtol=DIGITS)
+
+
+@on("torch")
+def test_a_sum_keeps_its_digits_once_the_compiler_leaves_its_length_open(backend):
+    import torch
+
+    def sums(x, ids):
+        return xt.segment_sum(x, ids, 1), xt.matmul(xt.matrix_transpose(x), x)
+
+    compiled = torch.compile(sums, backend="eager", fullgraph=True)
+    for rows in (10, ROWS):
+        by_index, product = compiled(terms(backend, rows, 2), torch.zeros(rows, dtype=torch.int64))
+    check(by_index, backend, np.full((1, 2), ROWS * TERM), "float32", rtol=DIGITS)
+    check(product, backend, np.full((2, 2), ROWS * TERM**2), "float32", rtol=DIGITS)

@@ -3,7 +3,9 @@
 Such a kernel loses digits as its total grows: in float32, 2**24 + 1 is 2**24. So a long axis is cut
 into blocks, the kernel sums each block, and those sums are summed in their turn. A table of kernels
 names those that need this in `adds_in_sequence`. Each gets a guard, which passes short sums on.
-A length that is known only at run time counts as short.
+
+A length that is known only at run time cannot be cut, and counts as short. `torch.compile` leaves
+a length open unasked, once it has changed. There, products and sums by index go through float64.
 """
 
 from __future__ import annotations
@@ -15,6 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from crosstensor._base import dtypes
+from crosstensor._base.compilers import disguises_lengths
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._kernels.declarations import HALVES, Kernel
@@ -68,11 +71,38 @@ def guarded(adapter: Adapter, name: str, kernel: Kernel, derivation: Kernel) -> 
     def guard(*args: Any) -> Tensor:
         if adapter.dtype(args[0]).kind not in INEXACT:
             return kernel(*args)
+        if disguises_lengths() and _is_of_open_length(adapter, name, args):
+            return _in_doubles(adapter.functions, kernel, args)
         if known_size(adapter.static_shape(args[place])) <= short:
             return kernel(*args)
         return remedy(adapter.functions, kernel, derivation, *args)
 
     return guard
+
+
+def _is_of_open_length(adapter: Adapter, name: str, args: Sequence[Any]) -> bool:
+    """Tell whether a compiler has left open the length of a sum that it may add in sequence."""
+    if adapter.dtype(args[0]) is not dtypes.float32 or not _is_on_host(adapter.functions, args[0]):
+        return False
+    if name in ("segment_sum", "add_rows"):
+        return None in (adapter.static_shape(args[1]) or ())
+    if name != "matmul":
+        return False
+    *_, rows, length = adapter.static_shape(args[0]) or ()
+    *_, columns = adapter.static_shape(args[1]) or ()
+    return (
+        length is None and rows is not None and columns is not None and min(rows, columns) < _WIDE
+    )
+
+
+def _in_doubles(functions: Functions, kernel: Kernel, args: Sequence[Any]) -> Tensor:
+    adapter = functions.adapter
+
+    def widened(x: Any) -> Any:
+        is_float = adapter.owns(x) and adapter.dtype(x) is dtypes.float32
+        return functions.cast(x, dtypes.float64) if is_float else x
+
+    return functions.cast(kernel(*[widened(x) for x in args]), dtypes.float32)
 
 
 def known_size(dims: Sequence[int | None] | None) -> int:
