@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import crosstensor as xt
+from natives import on
 from onnx_text import assert_like_onnxruntime, loaded, one_node
 
 pytestmark = pytest.mark.needs("onnx")
@@ -100,6 +101,7 @@ def test_a_sequence_without_steps_ends_in_zeros(backend):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@on("numpy", "torch")
 def test_what_onnxruntime_refuses_is_refused(backend, node, arrays, error):
     text, _ = one_node(node, *arrays)
     with pytest.raises(error, match="node 'y'"):

@@ -189,7 +189,7 @@ def test_a_loop_whose_shapes_change_runs_eagerly_and_names_itself_under_a_compil
         xt.jit(model)({}, *inputs)
 
 
-@on("numpy", "jax", "tensorflow")
+@on("numpy", "torch", "jax", "tensorflow")
 @pytest.mark.parametrize("untaken", ["Concat<axis = 0>(x, x)", "Reshape(x, shape)"])
 def test_a_branch_that_is_not_taken_may_have_other_shapes_or_not_fit(backend, untaken):
     text = f"""g (float[N] x, bool c) => (float[M] y) <int64[1] shape = {{5}}> {{
@@ -286,6 +286,18 @@ def test_writing_to_a_result_does_not_change_the_model():
     model = loaded("g (float x) => (float[1] y) {y = Constant<value = float[1] {1}>()}")
     model({}, 0.0)["y"][0] = 5
     check(model({}, 0.0)["y"], "numpy", [1])
+
+
+@on("numpy", "torch")
+@pytest.mark.parametrize(
+    "nodes", ["y = Concat<axis = 0>(x, c)", "s = SequenceConstruct(x, c)  y = SequenceAt(s, one)"]
+)
+def test_writing_to_a_constant_that_was_only_handed_on_does_not_change_the_model(backend, nodes):
+    stored = "<int32[1] c = {1}, int64 one = {1}>"
+    model = loaded(f"g (int32[N] x) => (int32[1] y) {stored} {{{nodes}}}")
+    nothing = make(backend, [], "int32")
+    model({}, nothing)["y"][0] = 5
+    check(model({}, nothing)["y"], backend, [1])
 
 
 def test_intermediate_values_are_freed_after_their_last_use():

@@ -27,6 +27,9 @@ _MOST_SHAPES = 16
 _NOTHING, _PLACE = 0, 1
 """The slots that hold None, for an input that is left out, and the call's `Place`."""
 
+_HOLDERS = ("SequenceConstruct", "SequenceInsert", "SequenceErase", "SequenceAt")
+"""The operators that hand on some of their tensors as they are."""
+
 _lock = threading.Lock()
 
 
@@ -46,6 +49,8 @@ class _Value:
     """Whether it is surely on the call's backend. Otherwise it may be a NumPy array."""
     is_ragged: bool = False
     """Whether its shape may differ between calls whose inputs have the same shapes."""
+    holds_constant: bool = False
+    """Whether it is a sequence, or comes from one, that may hold a tensor which calls share."""
 
 
 class _Step(NamedTuple):
@@ -179,13 +184,12 @@ class _Planner:
     def result(self, name: str, is_placed: bool) -> int:
         """Return the slot of an output."""
         value, label = self._values[name], f"output {name!r}"
-        if not is_placed or value.is_placed:
+        if not is_placed or (value.is_placed and not value.holds_constant):
             return value.slot
         # The caller may write to a result, so it must not be a constant that later calls use.
         result = self._new(_Known.AT_RUN)
-        self.steps.append(
-            (_Step(_fresh, (_PLACE, value.slot), (result.slot,), label), result.known)
-        )
+        copy = _copied if value.holds_constant else _fresh
+        self.steps.append((_Step(copy, (_PLACE, value.slot), (result.slot,), label), result.known))
         return result.slot
 
     def add(self, node: Node) -> None:
@@ -209,6 +213,9 @@ class _Planner:
         is_ragged = known is _Known.AT_RUN and (
             is_ragged or operator.dynamic or any(x.known is _Known.AT_RUN for x in static)
         )
+        holds_constant = node.op_type in _HOLDERS and any(
+            inputs[i].holds_constant or not inputs[i].is_placed for i in tensors
+        )
         for i, x in enumerate(inputs):
             if x.slot != _NOTHING and i in operator.static:
                 inputs[i] = self._listed(x, label)
@@ -222,7 +229,9 @@ class _Planner:
         outputs = self._emit(function, slots, len(node.outputs), label, known)
         for name, value in zip(node.outputs, outputs, strict=True):
             if name:
-                self._values[name] = replace(value, is_placed=is_placed, is_ragged=is_ragged)
+                self._values[name] = replace(
+                    value, is_placed=is_placed, is_ragged=is_ragged, holds_constant=holds_constant
+                )
 
     def _with_programs(self, node: Node) -> tuple[dict[str, Any], list[str]]:
         """Return the attributes with a program for each graph, and what those close over."""
@@ -290,6 +299,12 @@ def _fresh(place: Place, value: Any) -> Any:
     if isinstance(value, list):
         return [_fresh(place, each) for each in value]
     return place.put(np.array(value)) if is_host(value) else value
+
+
+def _copied(place: Place, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_copied(place, each) for each in value]
+    return xt.asarray(place.put(value), copy=True)
 
 
 def _together(

@@ -124,8 +124,10 @@ def tile(x: Tensor, repeats: Ints) -> Tensor:
 @operator("Concat")
 def concat(*xs: Tensor, axis: int) -> Tensor:
     # As in torch, whose empty caches are exported so, a vector of no elements joins any rank.
-    parts = [x for x in xs if xt.static_shape(x) != (0,)] or [xs[0]]
-    return parts[0] if len(parts) == 1 else xt.concat(parts, axis=axis)
+    parts = [x for x in xs if xt.static_shape(x) != (0,)]
+    if not parts or len(xs) == 1:
+        return xs[0]
+    return xt.concat(parts, axis=axis)
 
 
 def parts_of(x: Tensor, lengths: Ints, axis: int) -> list[Tensor]:
