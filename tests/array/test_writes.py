@@ -151,3 +151,62 @@ def test_jit_makes_a_write_to_an_array_that_it_closes_over_on_each_call(backend)
 
     x = array(backend, W)
     assert_same([add(x), add(x), total], [W.sum(), 2 * W.sum(), 2 * W], backend)
+
+
+def test_under_jit_a_write_to_a_tensor_that_is_given_twice_is_seen_or_raises(backend):
+    def step(w, tied):
+        w -= 1
+        return w, tied * 1
+
+    x = make(backend, W)
+    compiled_step = xt.jit(xt.portable(step))
+    check(compiled_step(x, make(backend, W))[1], backend, W)
+    check(compiled_step(x, x)[1], backend, W - 1)
+    with pytest.raises(xt.UnsupportedError, match="given twice"):
+        xt.jit(step)(*xt.wrap([x, x]))
+
+
+CONTROL = {
+    "cond": lambda f, x: xt.cond(x[0] > 0, f, f, x),
+    "vmap": lambda f, x: xt.vmap(f)(x[None]),
+    "scan": lambda f, x: xt.scan(lambda total, w: (total + f(w).sum(), None), 0, x[None]),
+    "fori_loop": lambda f, x: xt.fori_loop(0, 2, lambda i, w: f(w), x),
+    "while_loop": lambda f, x: xt.while_loop(lambda w: w[0] > 0, f, x),
+}
+
+
+@pytest.mark.parametrize("name", CONTROL)
+def test_a_loop_or_a_branch_refuses_a_write_to_an_array_from_outside(backend, name):
+    out = xt.vmap(lambda e: e * 1)(array(backend, W))
+
+    def counts(w):
+        out[1:][0] += 1
+        return w - 2
+
+    def writes_to_its_own(w):
+        own = w * 1
+        own -= 2
+        return own
+
+    with pytest.raises(xt.UnsupportedError, match=f"xt.{name} writes to an Array from outside"):
+        CONTROL[name](counts, array(backend, W))
+    CONTROL[name](writes_to_its_own, array(backend, W))
+    assert_same(out, W, backend)
+
+
+@pytest.mark.parametrize("name", ["cond", "vmap", "scan"])
+def test_a_branch_or_a_map_refuses_to_lose_a_write_to_its_argument(backend, name):
+    def step(w):
+        w -= 1
+        return w * 2
+
+    with pytest.raises(xt.UnsupportedError, match=LOST):
+        CONTROL[name](step, array(backend, W))
+
+
+def test_a_loop_may_write_to_its_carry(backend):
+    def step(i, w):
+        w[i] = 0
+        return w + 1
+
+    assert_same(xt.fori_loop(0, 2, step, array(backend, W)), np.array([2.0, 1, 4]), backend)

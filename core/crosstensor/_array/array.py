@@ -423,8 +423,9 @@ class Array(Holder):
         """Sort, which is a partition at every place."""
         order = self.argsort(axis)
         length = order.shape[-1 if axis is None else axis]
-        for place in kth if np.ndim(kth) else [kth]:
-            if not -length <= operator.index(place) < length:
+        for given in kth if np.ndim(kth) else [kth]:
+            place = operator.index(given)
+            if type(length) is int and not -length <= place < length:
                 raise ValueError(f"kth is {place}, among {length} elements; give a place of one")
         return order
 

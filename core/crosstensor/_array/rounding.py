@@ -33,7 +33,7 @@ def rounded_floats(x: Any, decimals: int) -> Any:
     if decimals < 0:
         return _multiplied(xt.round(_divided(x, factors)), factors)
     # A number that would overflow has no digits so far to the right.
-    has_digits = abs(x) < _divided(largest / 2, factors)
+    has_digits = xt.less(abs(x), _divided(largest / 2, factors))
     scaled = _multiplied(xt.where(has_digits, x, 0), factors)
     return xt.where(has_digits, _divided(xt.round(scaled), factors), x)
 
