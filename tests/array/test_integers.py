@@ -52,6 +52,9 @@ def test_a_stand_in_for_int64_is_checked_across_calls_and_in_writes(backend):
     a = array(backend, LARGE).astype(np.int64)
     for overflow in (
         lambda: xt.fori_loop(0, 2, lambda i, x: x * x, a),
+        lambda: xt.vmap(lambda x: x * x)(a),
+        lambda: xt.jit(lambda x: x * x)(a),
+        lambda: xt.jit(xt.portable(np.multiply))(make(backend, LARGE), LARGE.astype("int64")),
         lambda: a.fill(2**40),
         lambda: xt.jit(lambda x: x + 1)(a) ** 2,
         lambda: xt.portable(lambda x, n: x * n)(make(backend, LARGE), LARGE.astype("int64")),

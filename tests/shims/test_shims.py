@@ -261,7 +261,8 @@ def test_a_list_picks_rows_of_an_argument_that_came_as_a_numpy_array(backend, po
         return K.abs(x) * anchors[[2, 1]] + (anchors / 2)[[0, 0]]
 
     anchors = np.array([[2, 4], [3, 4], [5, 6]], "float32")
-    check(scaled(make(backend, [1, -1], "float32"), anchors), backend, [[6, 8], [4, 6]])
+    for fun in (scaled, xt.jit(scaled)):
+        check(fun(make(backend, [1, -1], "float32"), anchors), backend, [[6, 8], [4, 6]])
 
 
 @on("torch")

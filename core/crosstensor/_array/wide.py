@@ -50,6 +50,9 @@ _WITHOUT_OPTIONS = (
 )
 _WITH_OPTIONS: dict[str, Callable[..., Any]] = {
     "add_at": lambda x, value, *index: exactly(xt.add_at, x, index, value),
+    "bincount": lambda x, weights, minlength, length: exactly(
+        xt.bincount, x, weights, minlength=minlength, length=length
+    ),
     "cross": lambda a, b, axis: exactly(xt.cross, a, b, axis=axis),
     "diff": lambda x, axis, n: exactly(xt.diff, x, axis=axis, n=n),
     "einsum": lambda *given: exactly(xt.einsum, given[-1], *given[:-1]),

@@ -10,10 +10,12 @@ import numpy as np
 
 from crosstensor._array.array import Array
 from crosstensor._base.compilers import forbids_caches, is_interpreted
+from crosstensor._base.dtypes import int64
 from crosstensor._base.errors import UnsupportedError, a_type
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.owners import find_adapter, unwrapped
 from crosstensor._runtime.reads import inside_portable
+from crosstensor._runtime.scope import came_as_numpy
 from crosstensor._runtime.selection import use
 from crosstensor._transforms.arguments import Site, named_after
 from crosstensor._transforms.writes import Copy, Key, by_key, name_of, refuse_lost_writes
@@ -88,6 +90,7 @@ class _Arguments:
         leaves, tree = _flatten(list(given.values()))
         places = [i for i, x in enumerate(leaves) if _is_array(x) or _is_native(x)]
         self.site = Site("portable", [unwrapped(leaves[i]) for i in places])
+        self._lacks_int64 = not self.site.adapter.inventory.holds(int64)
 
         new = list(leaves)
         for i in places:
@@ -115,7 +118,12 @@ class _Arguments:
             return x if type(x) is cls else cls(x)
         tensor: Tensor = unwrapped(x)
         adopted = self.site.adopt(tensor)
-        return cls(tensor) if adopted is tensor else cls(tensor)._converted(adopted)
+        if adopted is not tensor:
+            return cls(tensor)._converted(adopted)
+        array = cls(tensor)
+        if self._lacks_int64 and came_as_numpy(tensor):  # `jit` may have narrowed its integers.
+            array._widen()
+        return array
 
     def check_writes(self, fun: Callable[..., Any], result: Any) -> None:
         """Raise for a write that is lost, or that Keras would not have made."""

@@ -10,6 +10,7 @@ import crosstensor as xt
 from crosstensor._array.holder import Holder
 from crosstensor._array.wrapping import portable_as
 from crosstensor._runtime.reads import is_inside_portable
+from crosstensor._runtime.scope import came_as_numpy
 from crosstensor._runtime.wrappers import opened, wrapper_among
 from crosstensor.shims.keras_backend._dimensions import Dimensions
 from crosstensor.shims.tensor_util import TensorShape
@@ -69,7 +70,8 @@ def portable(fun: Callable[..., Any], /) -> Callable[..., Any]:
 def _class_for(x: Any) -> type[xt.Array]:
     if isinstance(x, KerasTensor):
         return type(x)
-    return NumPyArgument if isinstance(x, np.ndarray) else KerasTensor
+    is_numpys = isinstance(x, np.ndarray) or came_as_numpy(x)
+    return NumPyArgument if is_numpys else KerasTensor
 
 
 def _note_meetings(operands: Iterable[Any]) -> None:
