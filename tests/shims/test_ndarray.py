@@ -186,3 +186,18 @@ def test_small_values_of_int64_compute_and_index_on_every_backend(backend):
     assert nd.arange(9)[(2 * places + 1) / 2].tolist() == [1, 2]
     assert nd.take(nd.arange(9), nd.sum(places * places)).tolist() == [5]
     assert nd.clip(-places, -1, 0).mean().tolist() == [-1]
+
+
+@on("torch", "jax")
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x, number: mxnet_nd.random.uniform_like(x, 0, number),
+        lambda x, number: mxnet_nd.random.normal_like(x, number),
+        lambda x, number: mxnet_nd.contrib.box_decode(x, x, std0=number),
+    ],
+)
+def test_a_tensor_that_is_read_as_a_number_does_not_lose_its_gradient_unseen(backend, call):
+    x = xt.ones((1, 1, 4))
+    with pytest.raises(xt.ConversionError, match="would cut the gradient"):
+        xt.grad(lambda number: xt.sum(call(x, number)))(xt.asarray(2.0))

@@ -10,6 +10,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.options import choice
+from crosstensor._runtime.reads import check_read
 from crosstensor.shims._axes import rank
 from crosstensor.shims.mxnet_nd._conventions import never_scalar, operator
 
@@ -91,6 +92,7 @@ def box_decode(
     format: str = "center",
 ) -> Tensor:
     """Turn offsets from anchors into corners. A positive `clip` limits the logarithm of a size."""
+    check_read([std0, std1, std2, std3, clip], "box_decode", "give it numbers")
     stds = xt.asarray([std0, std1, std2, std3], dtype=xt.dtype(data), like=data)
     shift, growth = xt.split(xt.multiply(data, stds), 2, -1)
     centre, size = xt.split(_converted(anchors, format, "center"), 2, -1)
@@ -109,6 +111,7 @@ def MultiBoxPrior(
     offsets: Sequence[float] = (0.5, 0.5),
 ) -> Tensor:
     """Make anchors at each pixel: each size at the first ratio, then the first at the others."""
+    check_read([sizes, ratios, steps, offsets], "MultiBoxPrior", "give it numbers")
     height, width = xt.shape(data)[2:]
     steps = steps if min(steps) > 0 else (1 / height, 1 / width)
     kinds = [(size, ratios[0]) for size in sizes] + [(sizes[0], ratio) for ratio in ratios[1:]]
@@ -136,6 +139,7 @@ def MultiBoxDetection(
 
     A row of the class -1 is no detection. MXNet leaves such rows among the others.
     """
+    check_read(variances, "MultiBoxDetection", "give it numbers")
     if background_id != 0:
         raise ValueError("MXNet takes class 0 for the background in any case; leave background_id")
     chances = xt.moveaxis(xt.getitem(cls_prob, (slice(None), slice(1, None))), 1, 2)

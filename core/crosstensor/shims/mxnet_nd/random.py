@@ -12,6 +12,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.compilers import exempt_from_rewriting
 from crosstensor._base.typing import DeviceLike, DTypeLike, Tensor
+from crosstensor._runtime.reads import check_read
 from crosstensor.shims._axes import Ints, as_tuple, leading, rank
 from crosstensor.shims._missing import missing
 from crosstensor.shims._modes import next_key
@@ -88,12 +89,14 @@ def poisson(
 @operator
 def uniform_like(data: Tensor, low: float = 0, high: float = 1) -> Tensor:
     """As `uniform`, in the shape and dtype of an array."""
+    check_read([low, high], "uniform_like", "scale and shift a standard draw")
     return uniform(xt.full_like(data, low), high, dtype=xt.dtype(data))
 
 
 @operator
 def normal_like(data: Tensor, loc: float = 0, scale: float = 1) -> Tensor:
     """As `normal`, in the shape and dtype of an array."""
+    check_read([loc, scale], "normal_like", "scale and shift a standard draw")
     return normal(xt.full_like(data, loc), scale, dtype=xt.dtype(data))
 
 
