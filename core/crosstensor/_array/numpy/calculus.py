@@ -169,7 +169,7 @@ def unwrap(
     x = array(p)
     jumps = xt.diff(x, axis=axis)
     limit = period / 2 if discont is None else discont
-    if is_integral(x) and is_integral(array(period)):
+    if is_integral(x) and is_integral(period):
         turns = _turns(jumps, period, period // 2, limit, has_ties=period % 2 == 0)
         return x + xt.cumulative_sum(turns, axis=axis, include_initial=True).astype(turns.dtype)
     dtype = float_type(x)
@@ -249,7 +249,9 @@ def _overhanging(end: Array, kernel: Array, before: int, after: int) -> Array:
     signs = xt.where(xt.isinf(kernel), xt.sign(kernel), 0)
     found = _slid(end, xt.where(is_finite, kernel, signs), before, after)
     # The terms that are not finite add up to an infinity if all have one sign, and else to NaN.
-    count = xt.round(_slid(xt.ones_like(end), (~is_finite).astype(end.dtype), before, after))
+    count = xt.round(
+        _slid(xt.ones_like(end), xt.logical_not(is_finite).astype(end.dtype), before, after)
+    )
     balance = xt.round(_slid(xt.sign(end), signs, before, after))
     beyond = xt.where(abs(balance) == count, xt.copysign(math.inf, balance), math.nan)
     return xt.where(count == 0, found, found + xt.stop_gradient(beyond))

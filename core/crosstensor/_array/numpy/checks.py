@@ -6,8 +6,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import crosstensor as xt
+from crosstensor._base.compilers import disguises_arrays
 from crosstensor._array.array import Array
-from crosstensor._array.numpy.table import ArrayLike, array, beside, kind
+from crosstensor._array.numpy.table import ArrayLike, array, kind
 from crosstensor._array.operands import holds_tensor
 from crosstensor._base.dtypes import INTEGRAL
 from crosstensor._base.shape import differ
@@ -30,6 +31,8 @@ def refuse_if(is_wrong: Array, error: Exception) -> None:
 
 def known(x: Array) -> Any:
     """Return values that only choose a path, as a NumPy array, if they are on the host."""
+    if disguises_arrays():
+        return None
     tensor = xt.stop_gradient(x._value())
     return adapter_of(tensor).functions.host_values(tensor)
 
@@ -52,7 +55,7 @@ def shapes_differ(one: Sequence[Any], other: Sequence[Any]) -> bool:
 
 
 def check_real(name: str, *operands: ArrayLike) -> None:
-    if any([kind(array(x)) == "complex" for x in operands]):
+    if any([kind(x) == "complex" for x in operands]):
         raise TypeError(f"{name} is not defined for complex numbers; take their .real or abs")
 
 
@@ -90,4 +93,4 @@ def as_elements(values: ArrayLike, x: Array) -> Array:
     """Return values in the dtype of `x`, beside it. A Python int that does not fit is refused."""
     if not xt.is_tensor(values) and not holds_tensor(values):
         return xt.asarray(values, dtype=xt.dtype(x), like=x)
-    return beside(array(values).astype(x.dtype, copy=False), x)
+    return xt.asarray(array(values), dtype=xt.dtype(x), like=x)

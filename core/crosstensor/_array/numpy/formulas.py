@@ -41,7 +41,7 @@ def _cube_root(x: Array) -> Array:
 
 
 def _truncated_remainder(x: Any, y: Any) -> Array:
-    if kind(array(x)) == "float" or kind(array(y)) == "float":
+    if kind(x) == "float" or kind(y) == "float":
         size = xt.remainder(_magnitude(x), _magnitude(y))
         return xt.copysign(size, x)
     # The least integer has no absolute value, so the floored remainder is corrected instead.

@@ -47,7 +47,9 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     check_rank("the bins of digitize", edges, [1])
     side = "left" if right else "right"
     # NaN sorts last, so bins that begin with it fall.
-    falls = ((edges[1:] < edges[:-1]) | (xt.isnan(edges[:-1]) & ~xt.isnan(edges[1:]))).any()
+    falls = (
+        (edges[1:] < edges[:-1]) | (xt.isnan(edges[:-1]) & xt.logical_not(xt.isnan(edges[1:])))
+    ).any()
     if can_check(edges):
         rises = (edges[1:] > edges[:-1]).any()
         refuse_if(falls & rises, ValueError("the bins must only rise or only fall; sort them"))
@@ -140,7 +142,9 @@ def _equal_edges(x: Array, count: int, limits: Sequence[Any] | None) -> Array:
     low, high = _ends(x, limits)
 
     if can_check(low):
-        is_wrong = (low > high) | ~xt.isfinite(low) | ~xt.isfinite(high)
+        is_wrong = (
+            (low > high) | xt.logical_not(xt.isfinite(low)) | xt.logical_not(xt.isfinite(high))
+        )
         error = ValueError(
             "the range of a histogram must be finite and must not fall; "
             "leave out NaN and infinities, or give range=(low, high)"

@@ -30,6 +30,7 @@ from crosstensor._array.numpy.table import (
     operand,
     together,
 )
+from crosstensor._array.operands import holds_tensor
 from crosstensor._base.shape import as_int, normalize_axis
 
 
@@ -119,12 +120,13 @@ def argwhere(a: ArrayLike) -> Array:
 @offered(order=None)
 def unravel_index(indices: ArrayLike, shape: Sequence[int]) -> tuple[Array, ...]:
     dims = _lengths(shape)
-    x = _within(together(indices, shape)[0], math.prod(dims))
-    places = []
+    places = together(indices, shape)[0] if holds_tensor(shape) else array(indices)
+    x = _within(places, math.prod(dims))
+    coordinates = []
     for length in dims[::-1]:
-        x, place = divmod(x, length)
-        places.append(place)
-    return tuple(places[::-1])
+        coordinates.append(x % length)
+        x = x // length
+    return tuple(coordinates[::-1])
 
 
 def _lengths(shape: Any) -> list[Any]:

@@ -54,7 +54,7 @@ def nanvar(a: ArrayLike, axis: Axes = None, *, ddof: float = 0, keepdims: bool =
     if kind(given) not in INEXACT:
         return given.var(axis, ddof=ddof, keepdims=keepdims)
     x = widened(given)
-    is_given = ~xt.isnan(x)
+    is_given = xt.logical_not(xt.isnan(x))
     # NaN goes before the square is taken, or it would spread through the gradient.
     deviations = xt.where(is_given, x - xt.nanmean(x, axis, keepdims=True), 0)
     total = (abs(deviations) ** 2).sum(axis, keepdims=keepdims)
@@ -102,13 +102,15 @@ def nanquantile(a: ArrayLike, q: ArrayLike, axis: Axes = None, *, keepdims: bool
     wanted = doubled(array(q))
     if can_check(wanted):
         is_share = (wanted >= 0) & (wanted <= 1)
-        refuse_if(~is_share, ValueError("q is out of range; give shares from 0 to 1"))
+        refuse_if(
+            xt.logical_not(is_share), ValueError("q is out of range; give shares from 0 to 1")
+        )
 
     axes = tuple(range(x.ndim)) if axis is None else normalize_axes(axis, x.ndim)
     kept = [i for i in range(x.ndim) if i not in axes]
     rows = x.transpose([*kept, *axes]).reshape(-1, math.prod([x.shape[i] for i in axes]))
     rows = xt.sort(widened(rows))  # This puts NaN last.
-    last = ((~xt.isnan(rows)).sum(1, keepdims=True) - 1).clip(0)
+    last = (xt.logical_not(xt.isnan(rows)).sum(1, keepdims=True) - 1).clip(0)
     places = doubled(last) * wanted.ravel()
     low, high = [
         xt.take_along_axis(rows, xt.minimum(rounded(places).astype(last.dtype), last), axis=1)
@@ -135,6 +137,6 @@ def nanpercentile(
 
 @offered(order=None)
 def nanmedian(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    if kind(array(a)) != "float":
+    if kind(a) != "float":
         return xt.median(array(a), axis, keepdims=keepdims)
     return nanquantile(a, 0.5, axis, keepdims=keepdims)

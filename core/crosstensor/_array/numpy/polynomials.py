@@ -47,7 +47,7 @@ def polyval(p: ArrayLike, x: ArrayLike) -> Array:
     coefficients, at = array(p), array(x)
     if kind(coefficients) not in INEXACT and kind(at) not in INEXACT:
         return _by_horner(coefficients, at)
-    refuse_rounding("polyval", at)
+    refuse_rounding("polyval", coefficients, at)
     return unrounded(_by_horner, coefficients, at)
 
 

@@ -26,7 +26,7 @@ _HALF = 2**16
 """What splits an integer of 32 bits into two that float32 holds."""
 
 
-def is_integral(x: Array) -> bool:
+def is_integral(x: ArrayLike) -> bool:
     return kind(x) in INTEGRAL
 
 
@@ -83,7 +83,8 @@ def _have_integers_at_stake(arrays: Sequence[Array]) -> bool:
     if len(backends) == 1 or any([xt.backend_of(x) != "numpy" for x in integers]):
         return True
     # A list of small integers, such as the weights [1, 2, 1], is no reason to widen a tensor.
-    return any([known(((x > _EXACT) | (x < -_EXACT)).any()) for x in integers])
+    values = [known(x) for x in integers]
+    return any([each is not None and (abs(each) > _EXACT).any() for each in values])
 
 
 def difference(high: Array, low: Array) -> Array:
@@ -105,8 +106,11 @@ def _halves(x: Array) -> tuple[Array, Array]:
 
 def refuse_rounding(name: str, *arrays: Array) -> None:
     """Refuse integers that `doubled` would round, for a function in which digits cancel."""
-    for x in arrays:
-        if is_integral(x) and xt.dtype(x).bits >= 32 and not has_doubles(x) and can_check(x):
+    integers = [x for x in arrays if is_integral(x)]
+    if not integers or all([has_doubles(x) for x in arrays]):
+        return
+    for x in integers:
+        if xt.dtype(x).bits >= 32 and can_check(x):
             error = xt.ConversionError(
                 f"{name} would round these integers, as there is no float64 here; subtract an "
                 "offset from them first, or turn on JAX's x64"

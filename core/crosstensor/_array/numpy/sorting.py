@@ -19,7 +19,7 @@ from crosstensor._array.numpy.table import (
     operand,
     together,
 )
-from crosstensor._base.shape import normalize_axis
+from crosstensor._base.shape import as_int, normalize_axis
 
 
 @offered(order=OWN)
@@ -43,12 +43,12 @@ def partition(a: ArrayLike, kth: Any, axis: int | None = -1) -> Array:
     """Sort, which is a partition at every place."""
     x = array(a).ravel() if axis is None else array(a)
     along = normalize_axis(-1 if axis is None else axis, x.ndim)
-    places = np.asarray(plain(kth))
-    if places.dtype.kind not in "iu" or places.ndim > 1:
-        raise TypeError(f"kth cannot be {kth!r:.64}; give an integer, or a list of them")
+    listed = plain(kth)
     length = x.shape[along]
-    if type(length) is int and x.size and ((places < -length) | (places >= length)).any():
-        raise ValueError(f"kth={kth} is out of range; give one from {-length} to {length - 1}")
+    for each in listed if isinstance(listed, (list, tuple, range)) else [listed]:
+        place = as_int(each, "kth")
+        if type(length) is int and length and not -length <= place < length:
+            raise ValueError(f"kth cannot be {place}; give one from {-length} to {length - 1}")
     return sort(x, along)
 
 

@@ -127,7 +127,7 @@ def _extreme(
         if where is not True:
             raise ValueError("the max or min of the elements `where` needs an `initial` value too")
         return reduce(array(a), axis, keepdims=keepdims)
-    x = together(a, initial)[0]
+    x = together(a, initial)[0] if xt.is_tensor(initial) else array(a)
     first = as_elements(initial, x)
     check_rank("initial", first, [0])
     axes = range(x.ndim) if axis is None else normalize_axes(axis, x.ndim)
@@ -256,7 +256,7 @@ def quantile(
     a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: Any = "linear", keepdims: bool = False
 ) -> Array:
     x = array(a)
-    if method == "linear" and kind(array(q)) not in INEXACT:
+    if method == "linear" and kind(q) not in INEXACT:
         method = "lower"  # The least or the greatest element keeps its dtype.
     if kind(x) == "bool" and method in ("linear", "midpoint"):
         raise TypeError("there is nothing between two bools; cast them with .astype(float)")

@@ -13,7 +13,11 @@ from crosstensor._array.array import Array
 from crosstensor._array.marks import as_new, as_scalar, as_wide, follows_c_order
 from crosstensor._array.operands import from_lists, holds_tensor, in_place
 from crosstensor._array.wide import is_wide
-from crosstensor._base.compilers import disguises_arrays, exempt_from_rewriting
+from crosstensor._base.compilers import (
+    INTERPRETING_BACKEND,
+    disguises_arrays,
+    exempt_from_rewriting,
+)
 from crosstensor._base.typing import HostArray
 from crosstensor._calls.numbers import number_kind
 from crosstensor._runtime.owners import adapter_of
@@ -181,15 +185,21 @@ def _check_fit(dims: xt.Shape, room: xt.Shape) -> None:
 def as_wide_as(out: Any, x: Array) -> Array:
     """Return the operand of a reduction, which NumPy works out in the dtype of a wider `out`."""
     out = out[0] if type(out) is tuple and len(out) == 1 else out
-    if not isinstance(out, (Array, np.ndarray)) or kind(array(out)) not in ("float", "complex"):
+    if not isinstance(out, (Array, np.ndarray)) or kind(out) not in ("float", "complex"):
         return x
     is_wider = np.can_cast(x.dtype, out.dtype) and x.dtype != out.dtype
     return x.astype(out.dtype) if is_wider else x
 
 
-def kind(x: Array) -> str:
-    """Return the kind of an Array's dtype: "bool", "int", "uint", "float" or "complex"."""
-    return xt.dtype(x).kind
+def kind(x: ArrayLike) -> str:
+    """Return the kind of an argument's dtype: "bool", "int", "uint", "float" or "complex"."""
+    found = number_kind(x)
+    if found is not None:
+        return found
+    tensor = array(x)._value()
+    if disguises_arrays() and adapter_of(tensor).exchange.is_host:
+        tensor = xt.to(tensor, INTERPRETING_BACKEND)  # Only as a tensor does it show its dtype.
+    return adapter_of(tensor).dtype(tensor).kind
 
 
 def array(x: ArrayLike) -> Array:
@@ -227,7 +237,7 @@ def alike(*given: ArrayLike) -> list[Array]:
 def beside(x: ArrayLike, lead: Array) -> Array:
     """Move host data to an Array's backend. Floats take its width, as in `xt`'s functions."""
     x = array(x)
-    is_narrowed = xt.backend_of(x) == "numpy" and xt.dtype(x).kind == xt.dtype(lead).kind == "float"
+    is_narrowed = xt.backend_of(x) == "numpy" and kind(x) == kind(lead) == "float"
     return xt.asarray(x, dtype=xt.dtype(lead) if is_narrowed else None, like=lead)
 
 

@@ -103,7 +103,7 @@ class Ufunc:
         self._rehearse("__call__", given, dtype)
         if self.__name__ in _TESTS:
             return given
-        if self.__name__ in ("abs", "absolute") and kind(array(given[0])) == "complex":
+        if self.__name__ in ("abs", "absolute") and kind(given[0]) == "complex":
             return given
         if self.__name__ == "ldexp":  # The exponent stays an integer.
             return [array(given[0]).astype(dtype), given[1]]

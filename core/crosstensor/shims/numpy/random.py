@@ -79,7 +79,7 @@ class _Draws:
         width = _floats(high) - _floats(low)
         if can_check(width):
             error = OverflowError("the range of uniform is not finite; give finite bounds")
-            refuse_if(~xt.isfinite(width), error)
+            refuse_if(xt.logical_not(xt.isfinite(width)), error)
             if isinstance(self._source, np.random.Generator):
                 refuse_if(width < 0, ValueError("high is below low; swap them"))
         return operand(low) + width * self._standard("uniform", (), _shape(size, low, high))
