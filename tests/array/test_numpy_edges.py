@@ -56,6 +56,7 @@ def assert_as_numpy(backend, text, *, rtol=2e-5, all_of_them=False):
     assert not wrong, "\n".join(wrong)
 
 
+@as_numpy_2
 def test_a_ufuncs_dtype_names_its_result(backend):
     calls = """
     equal(v + 1, 2, dtype=bool); less(v, 1, dtype=bool); isnan(n, dtype=bool)

@@ -21,11 +21,11 @@ DRAWS = {
 }
 
 
-@pytest.mark.parametrize("source", ["default_rng", "RandomState"])
+@pytest.mark.parametrize("generator", ["default_rng", "RandomState"])
 @on(*DIFFERENTIABLE)
-def test_a_location_or_a_scale_keeps_its_gradient(backend, source):
+def test_a_location_or_a_scale_keeps_its_gradient(backend, generator):
     def total(module, p):
-        return sum([draw(getattr(module.random, source)(0), p).sum() for draw in DRAWS.values()])
+        return sum([draw(getattr(module.random, generator)(0), p).sum() for draw in DRAWS.values()])
 
     value, slope = xt.value_and_grad(lambda p: total(shim, p))(array(backend, 2, "float32"))
     expected = (total(np, 2 + 1e-6) - total(np, 2 - 1e-6)) / 2e-6

@@ -208,7 +208,8 @@ def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Array:
     before, after = margins[choice("mode", mode, list(margins))]
     kinds = {kind(kernel), kind(signal)}
     if "float" not in kinds or "complex" in kinds:
-        return _term_by_term(*together(signal, kernel), before, after)
+        signal, kernel = together(signal, kernel)
+        return _term_by_term(signal, kernel, before, after)
     slide = functools.partial(_of_floats, before=before, after=after)
     if not is_integral(signal) or has_doubles(signal):
         return unrounded(slide, signal, kernel)

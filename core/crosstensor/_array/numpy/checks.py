@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import crosstensor as xt
-from crosstensor._base.compilers import disguises_arrays
 from crosstensor._array.array import Array
 from crosstensor._array.numpy.table import ArrayLike, array, kind
 from crosstensor._array.operands import holds_tensor
+from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INTEGRAL
 from crosstensor._base.shape import differ
 from crosstensor._runtime.owners import adapter_of

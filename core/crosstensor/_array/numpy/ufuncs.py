@@ -100,9 +100,9 @@ class Ufunc:
 
     def _cast(self, given: list[Any], dtype: Any) -> list[Any]:
         """Return the operands from which NumPy computes a result of a dtype."""
-        self._rehearse("__call__", given, dtype)
-        if self.__name__ in _TESTS:
+        if self.__name__ in _TESTS and read_dtype(dtype) is xt.bool:
             return given
+        self._rehearse("__call__", given, dtype)
         if self.__name__ in ("abs", "absolute") and kind(given[0]) == "complex":
             return given
         if self.__name__ == "ldexp":  # The exponent stays an integer.
