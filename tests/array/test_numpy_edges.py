@@ -60,7 +60,7 @@ def assert_as_numpy(backend, text, *, rtol=2e-5, all_of_them=False):
 def test_a_ufuncs_dtype_names_its_result(backend):
     calls = """
     equal(v + 1, 2, dtype=bool); less(v, 1, dtype=bool); isnan(n, dtype=bool)
-    add.reduce(s[:2], dtype='int8'); add.accumulate(s, dtype='int8'); add.reduce(i, dtype=bool)
+    add.reduce(s[:2], dtype='int8'); add.accumulate(v, dtype='int64'); add.reduce(i, dtype=bool)
     """
     assert_as_numpy(backend, calls, all_of_them=True)
     calls = """

@@ -254,5 +254,5 @@ def _overhanging(end: Array, kernel: Array, before: int, after: int) -> Array:
         _slid(xt.ones_like(end), xt.logical_not(is_finite).astype(end.dtype), before, after)
     )
     balance = xt.round(_slid(xt.sign(end), signs, before, after))
-    beyond = xt.where(abs(balance) == count, xt.copysign(math.inf, balance), math.nan)
+    beyond = xt.where(abs(balance) == count, balance * math.inf, math.nan)
     return xt.where(count == 0, found, found + xt.stop_gradient(beyond))

@@ -93,7 +93,7 @@ def _ldexp(x: Any, n: Any) -> Array:
 
 def _spacing(x: Array) -> Array:
     x = floating(x)
-    return xt.nextafter(x, xt.copysign(math.inf, x)) - x
+    return xt.nextafter(x, xt.copysign(xt.full_like(x, math.inf), x)) - x
 
 
 def _fraction_and_whole(x: Array) -> tuple[Array, Array]:
