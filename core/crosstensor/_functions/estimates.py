@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, DType
@@ -244,11 +244,14 @@ def _cut(x: Term, start: int, stop: int | None) -> Term:
     return Term(x.kernels, x.kernels.slice(x.tensor, 0, start, stop))
 
 
-def _taken(x: _PlacesT, places: Term) -> _PlacesT:
-    def take(part: Term) -> Term:
-        return Term(part.kernels, part.kernels.take(part.tensor, places.tensor, 0))
+def _taken(x: Term, places: Term) -> Term:
+    return Term(x.kernels, x.kernels.take(x.tensor, places.tensor, 0))
 
-    return cast("_PlacesT", x.each(take) if isinstance(x, Pair) else take(x))
+
+def _points_at(points: Any, places: Term) -> Any:
+    if isinstance(points, Pair):
+        return points.each(lambda half: _taken(half, places))
+    return _taken(points, places)
 
 
 def _cycle(points: Term, values: Term, period: float) -> list[Term]:
@@ -268,11 +271,13 @@ def _on_lines(at: _PlacesT, points: _PlacesT, values: Term, passed: Term) -> Ter
     passed = passed.cast(kernels.index_dtype())
     before = t.maximum(passed - 1, 0)
     after = t.minimum(passed, kernels.measure(kernels.dims(values.tensor)[0] - 1, passed))
-    start = _taken(points, before)
+    start = _points_at(points, before)
     first = _taken(values, before)
     last = _taken(values, after)
     is_inside = before != after
-    share = t.where(is_inside, at - start, 0) / t.where(is_inside, _taken(points, after) - start, 1)
+    share = t.where(is_inside, at - start, 0) / t.where(
+        is_inside, _points_at(points, after) - start, 1
+    )
     place = at.high if isinstance(at, Pair) else at
     found = first + (last - first) * share.cast(values.dtype)
     if kernels.is_known_finite(found.tensor) and kernels.is_known_finite(place.tensor):

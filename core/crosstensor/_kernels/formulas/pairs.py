@@ -115,7 +115,9 @@ def from_first(x: Term, axes: tuple[int, ...], dtype: DType) -> Term:
         part = half.tensor
         for axis in axes:
             part = half.kernels.slice(part, axis, 0, 1)
-        return Term(half.kernels, part)
+        # A graph broadcasts only an axis that is known to have length 1.
+        shape = [1 if i in axes else n for i, n in enumerate(half.kernels.dims(half.tensor))]
+        return Term(half.kernels, half.kernels.reshape(part, shape))
 
     pair = split(x, dtype)
     return pair - pair.each(first)
