@@ -82,7 +82,7 @@ def guarded(adapter: Adapter, name: str, kernel: Kernel, derivation: Kernel) -> 
 
 def _is_of_open_length(adapter: Adapter, name: str, args: Sequence[Any]) -> bool:
     """Tell whether a compiler has left open the length of a sum that it may add in sequence."""
-    if adapter.dtype(args[0]) is not dtypes.float32 or not _is_on_host(adapter.functions, args[0]):
+    if adapter.dtype(args[0]) is not dtypes.float32:
         return False
     if name in ("segment_sum", "add_rows"):
         return None in (adapter.static_shape(args[1]) or ())
@@ -97,6 +97,8 @@ def _is_of_open_length(adapter: Adapter, name: str, args: Sequence[Any]) -> bool
 
 def _in_doubles(functions: Functions, kernel: Kernel, args: Sequence[Any]) -> Tensor:
     adapter = functions.adapter
+    if not _is_on_host(functions, args[0]):
+        return kernel(*args)
 
     def widened(x: Any) -> Any:
         is_float = adapter.owns(x) and adapter.dtype(x) is dtypes.float32
