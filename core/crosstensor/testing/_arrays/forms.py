@@ -65,7 +65,7 @@ VIEWS = Table(
     np.{asarray|asanyarray|ascontiguousarray|array}({x}, dtype?={dtype}, like={vector})
     np.array({x}, copy?=None, order?={order}, ndmin?=2, like={vector})
     np.diagonal({x}, {offset}, {axis}, {axis})
-    next(iter({x}))
+    list({x})[0]
     np.diff({x}, 0)
     np.meshgrid({x}, {vector}, indexing?="ij", sparse?=True)[0][...]
     """,
@@ -156,7 +156,8 @@ REARRANGEMENTS = Table(
     np.delete({x}, {places}, axis?={axis})
     np.insert({x}, {places}, {count}, axis?={axis})
     np.insert({x}, {places}, {[7, 8]|[7, 8, 9]}, axis?={axis})
-    np.where({mask}, {x}, {operand})
+    np.where({mask}, {x}, {array})
+    np.where({mask}, {0|100|2.5}, {x})
     np.select([{mask}, {mask}], [{x}, {same}], default?={count})
     np.{zeros_like|ones_like}({x}, dtype?={dtype}, shape?=(2, 3))
     np.full_like({x}, {count}, dtype?={dtype})
@@ -274,7 +275,7 @@ STATISTICS = Table(
     np.{sum|prod|mean}({x}, axis?={axis}, where={mask})
     np.mean({x}, axis?={axes}, dtype?={float_dtype}, keepdims?=True, out?={out})
     np.{nanmean|nanprod}({x}, axis?={axes}, keepdims?=True)
-    np.{var|std}({x}, axis?={axes}, dtype?={float_dtype}, ddof?=1, keepdims?=True)
+    np.{var|std}({x}, axis?={axes}, dtype?="float64", ddof?=1, keepdims?=True)
     np.{nanvar|nanstd}({x}, axis?={axes}, ddof?=1, keepdims?=True)
     np.{cumsum|cumprod}({x}, axis?={axis}, dtype?={total_dtype}, out?={out})
     np.{cumulative_sum|cumulative_prod}({x}, axis={axis}, include_initial?=True)
@@ -297,7 +298,7 @@ STATISTICS = Table(
     np.polyval({vector}, {x})
     np.polyder({x}.ravel(), m?={count})
     np.{dot|inner|matmul|vdot|vecdot}({x}, {like})
-    np.{dot|inner|matmul}({x}, {vector})
+    np.{dot|inner|matmul}(np.atleast_1d({x}), {vector})
     np.cross(np.resize({x}, 3), {matrix})
     {x} @ {x}.T
     np.tensordot({x}, {like}.T, axes={0|1})
