@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from crosstensor.capabilities import Kernel
-from crosstensor_adapters.torch.transforms import is_transformed
+from crosstensor_adapters.torch.modes import is_transformed
 
 
 def twice_differentiable(attend: Kernel, *operands: Tensor | None) -> Tensor:

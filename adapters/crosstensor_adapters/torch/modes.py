@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from crosstensor.capabilities import Kernel
 
@@ -19,6 +20,18 @@ _FULL_PRECISION = (
     *("pinv", "det", "eigh", "eigvalsh", "svd", "svdvals", "matrix_norm"),
     *("cov", "lstsq", "expm", "sqrtm"),
 )
+
+
+_CAN_ASK = hasattr(torch._C, "_are_functorch_transforms_active") and hasattr(
+    forward_ad, "_current_level"
+)
+
+
+def is_transformed() -> bool:
+    """Tell whether torch.func or forward mode is at work. There is no public way to ask."""
+    if not _CAN_ASK:  # Then every gradient goes through torch.func, and nothing is compiled.
+        return True
+    return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
 
 
 def _autocast_on(operands: tuple[Any, ...]) -> str | None:

@@ -10,6 +10,7 @@ from torch.autograd.forward_ad import unpack_dual
 from torch.autograd.graph import get_gradient_edge
 
 from crosstensor.capabilities import Dimension, Dims, HostArray, Tracing
+from crosstensor_adapters.torch.modes import is_transformed
 
 
 def is_symbolic(value: object) -> bool:
@@ -83,7 +84,11 @@ class TorchTracing(Tracing):
             return True
 
     def carries_gradient(self, x: torch.Tensor) -> bool:
-        return x.requires_grad or self.is_traced(x) or _has_tangent(x)
+        if x.requires_grad or self.is_compiling():
+            return True
+        if type(x) is torch.Tensor and not (x.is_meta or is_transformed()):
+            return False  # Most calls end here, and the questions below take longer than a kernel.
+        return self.is_traced(x) or _has_tangent(x)
 
     def is_recorded(self, x: torch.Tensor) -> bool:
         if x.requires_grad and torch.is_grad_enabled():

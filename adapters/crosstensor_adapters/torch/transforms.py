@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
 from crosstensor.capabilities import (
     Branch,
@@ -20,6 +19,7 @@ from crosstensor.capabilities import (
     UntraceableError,
 )
 from crosstensor_adapters.torch.interruption import interrupt_if
+from crosstensor_adapters.torch.modes import is_transformed
 from crosstensor_adapters.torch.tracing import graph_nodes
 from crosstensor_adapters.torch.versions import IS_RECENT
 
@@ -28,18 +28,6 @@ _SPENT = "_crosstensor_spent"
 
 _OPTIONS: dict[str, Any] = {"emulate_precision_casts": True, "joint_graph_constant_folding": False}
 """By default the compiler drops a cast to a half and back, and takes `inf * 0` for 0."""
-
-
-_CAN_ASK = hasattr(torch._C, "_are_functorch_transforms_active") and hasattr(
-    forward_ad, "_current_level"
-)
-
-
-def is_transformed() -> bool:
-    """Tell whether torch.func or forward mode is at work. There is no public way to ask."""
-    if not _CAN_ASK:  # Then every gradient goes through torch.func, and nothing is compiled.
-        return True
-    return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
 
 
 def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:

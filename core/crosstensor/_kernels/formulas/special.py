@@ -33,10 +33,10 @@ def _zeta(k: int, start: float) -> float:
 _ABOUT_TWO = [1 - _EULER, *[(-1) ** k * _zeta(k, 2) / k for k in range(2, 27)]]
 """The Taylor series of log gamma(2 + d) / d."""
 
-_DIGAMMA_ROOT = (1.4616321325302124, 1.2438149938918909e-08)
-"""The positive root of digamma, as a number that a float32 holds and the rest."""
-_ABOUT_ROOT = [(-1) ** k * _zeta(k, sum(_DIGAMMA_ROOT)) for k in range(2, 18)]
-"""The Taylor series of digamma(root + d) / d."""
+_DIGAMMA_ROOT = 1.4616321325302124
+"""The float32 that is nearest to the positive root of digamma."""
+_ABOUT_ROOT = [-1.2036052549107494e-08, *[(-1) ** k * _zeta(k, _DIGAMMA_ROOT) for k in range(2, 18)]]
+"""The Taylor series of digamma about that number."""
 
 
 def in_doubles(formula: Formula, *operands: Term) -> Term:
@@ -222,13 +222,12 @@ def digamma(x: Term) -> Term:
 
     def near_root(x: Term) -> Term:
         """Here the terms of the other formula cancel."""
-        d = (x - _DIGAMMA_ROOT[0]) - _DIGAMMA_ROOT[1]
-        return d * polynomial(d, _ABOUT_ROOT[: 16 if x.dtype is float64 else 8])
+        return polynomial(x - _DIGAMMA_ROOT, _ABOUT_ROOT[: 17 if x.dtype is float64 else 9])
 
     def elsewhere(x: Term) -> Term:
         return piecewise(x < 0, x, (reflected, -0.25), (of_positive, 1))
 
-    return piecewise(abs(x - _DIGAMMA_ROOT[0]) < 0.125, x, (near_root, 1.5), (elsewhere, 1))
+    return piecewise(abs(x - _DIGAMMA_ROOT) < 0.125, x, (near_root, 1.5), (elsewhere, 1))
 
 
 # Logarithms of chances.
