@@ -125,6 +125,23 @@ def test_the_wrapper_adds_nothing_to_a_graph(backend):
     assert graph_of(backend, wrapped, x) == graph_of(backend, plain, x) != []
 
 
+@on("torch")
+def test_a_write_after_a_branch_in_torchs_graph_is_kept(backend):
+    @xt.portable
+    def f(x):
+        row = x[0]
+        row += 1
+        x[...] = xt.cond(x.sum() > 0, lambda: x * 2, lambda: x * 3)
+        row += 1
+        return x, row
+
+    x, row = compiled(backend, f)(make(backend, X))
+    step = np.array([[1], [0]])
+    expected = (X + step) * 2 + step
+    check(x, backend, expected)
+    check(row, backend, expected[0])
+
+
 @on("tensorflow")
 def test_a_write_raises_where_it_cannot_be_told_whether_numpy_would_share(backend):
     @xt.portable

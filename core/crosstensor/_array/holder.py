@@ -25,13 +25,18 @@ from crosstensor._runtime.wrappers import Maker, Wrapper
 
 
 class Holder(Wrapper):
+    # After a branch or a loop in its graph, torch.compile drops an assignment that replaces an
+    # entry of an object's `__dict__`. It keeps one to a slot.
+    __slots__ = ("_doubt", "_seen", "_tensor")
+
     _tensor: Tensor
     _view: View | None = None
     _seen: Tensor
     """What the root held when a view's own tensor was made."""
     _strides: Strides | None = PACKED
     """Those that NumPy would give a root, or None if they are not known."""
-    _doubt: Doubt | None = None
+    _doubt: Doubt | None
+    """What joins a root to others that may share its memory. A plain root has no such entry."""
     _is_result = True
     """Whether a function has made it. Without axes it then stands for one of NumPy's scalars."""
     _is_wide = False
@@ -125,7 +130,7 @@ class Holder(Wrapper):
             return self._tensor
         view = self._view
         root = self if view is None else view.root
-        if root._doubt is not None:
+        if not root._is_plain and root._doubt is not None:
             root._doubt.check()
         if view is not None and root._tensor is not self._seen:
             self._tensor = view.read(root._tensor)
@@ -136,7 +141,7 @@ class Holder(Wrapper):
         """Replace the tensor by one of its shape and dtype."""
         view = self._view
         root = self if view is None else view.root
-        doubt = root._doubt
+        doubt = None if root._is_plain else root._doubt
         if doubt is not None:
             doubt.check()
         if RUNNING and root._guards_outer_writes:
@@ -176,7 +181,7 @@ class Holder(Wrapper):
         if is_narrow and not adapter.inventory.holds(dtypes.int64):
             self._is_wide = True
             self._is_usual = False
-            self._is_plain = False
+            self._cease_plain()
 
     def _layout(self) -> Layout | None:
         """Return where NumPy would have the elements, or None if that cannot be told."""
@@ -214,7 +219,12 @@ class Holder(Wrapper):
         self._strides = strides
         self._is_in_c_order = False
         self._is_usual = False
-        self._is_plain = False
+        self._cease_plain()
+
+    def _cease_plain(self) -> None:
+        if self._is_plain:
+            self._is_plain = False
+            self._doubt = None
 
     # Sharing memory.
 
@@ -241,10 +251,11 @@ class Holder(Wrapper):
     def _doubt_with(self, other: Holder) -> None:
         """Note that NumPy's arrays might share memory, so that a write to one spoils the other."""
         root = self._root
-        doubt = Doubt() if root._doubt is None else root._doubt
-        for each in (root, other):
-            each._doubt = doubt
-            each._is_plain = False
+        root._cease_plain()
+        other._cease_plain()
+        if root._doubt is None:
+            root._doubt = Doubt()
+        other._doubt = root._doubt
 
 
 class _Traits(NamedTuple):

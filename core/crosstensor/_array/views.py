@@ -195,7 +195,10 @@ class Doubt:
     of the others are unknown.
     """
 
-    is_written = False
+    __slots__ = ("is_written",)  # As in `Holder`, for torch.compile.
+
+    def __init__(self) -> None:
+        self.is_written = False
 
     def check(self) -> None:
         if self.is_written:
