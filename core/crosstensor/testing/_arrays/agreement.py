@@ -40,7 +40,8 @@ def is_allowed_dtype(
         return False
     if expected.kind in "iu":
         is_default = actual.kind in "iu" and actual.itemsize * 8 == inventory.default_int().bits
-        return is_default and expected.itemsize == 8
+        is_from_bools = all(dtype.kind == "b" for dtype in given)
+        return is_default and (expected.itemsize == 8 or is_from_bools)
     # An integer never widens a float, and integers alone give the default one.
     floats = [dtype for dtype in given if dtype.kind in "fc"]
     allowed = [inventory.default_float().dtype, *floats]
@@ -97,7 +98,9 @@ def _other_results(line: Line, operands: Variables, dtype: np.dtype[Any]) -> Ite
         # NumPy computes with short integers in a short float, and the library in the default one.
         choices.append({name: _as_floats(x, "float64") for name, x in precise.items()})
         if line.precision is Precision.POINTWISE:
-            choices.append({name: _as_floats(x, real) for name, x in operands.items()})
+            # An integer takes the dtype of the float that it meets.
+            for each in {real, *[x.dtype for x in operands.values() if x.dtype.kind == "f"]}:
+                choices.append({name: _as_floats(x, each) for name, x in operands.items()})
     random = np.random.default_rng(0)
     for _ in range(_BLURS):
         choices.append({name: _blurred(x, dtype, random) for name, x in operands.items()})

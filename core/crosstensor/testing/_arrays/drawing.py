@@ -13,7 +13,6 @@ from crosstensor.capabilities import Inventory
 from crosstensor.testing._arrays.forms import (
     ALGEBRA,
     FILLS,
-    SCATTERS,
     UPDATES,
     VIEWS,
     WRITES,
@@ -78,6 +77,8 @@ class Drawer:
         names = [name for name, x in stock.old.items() if x.dtype.kind in table.kinds]
         if table.writes and not form.startswith("{x} "):  # A scalar only takes `+=` and its kin.
             names = [name for name in names if _is_array(stock[name])]
+        if table.writes and not form.startswith("{x}"):  # Not every function heeds this flag.
+            names = [name for name in names if stock[name].flags.writeable]
         if table not in (VIEWS, WRITES, UPDATES, FILLS):  # The others take long to compile.
             names = [name for name in names if stock[name].shape in COMMON_SHAPES]
         if names and not is_new:
@@ -93,10 +94,8 @@ class Drawer:
         code = _CHOICE.sub(lambda found: stock.pick(*found[1].split("|")), code)
         has_out = _OUT in code and _is_array(stock[subject])
         code = _GAP.sub(lambda found: getattr(gaps, found[1])(), code.replace(_OUT, ""))
-        if table is SCATTERS and not stock[subject].flags.writeable:
-            return None  # NumPy forgets to ask, and writes.
         operands = {name: stock[name].copy() for name in variables_in(code)}
-        if has_changed(code) or not _is_fair(table, list(operands.values())):
+        if not _is_fair(table, code, list(operands.values())):
             return None
         name = subject if table.writes else stock.next_name()
         line = Line(name, code, table.precision, table.writes)
@@ -104,14 +103,16 @@ class Drawer:
             line.run(operands)
         except AttributeError:  # This NumPy is older than the function.
             return None
+        except RuntimeError:  # A few functions raise this for a wrong shape.
+            return None
         except MISTAKES as error:
             if isinstance(error, TypeError) and not all(map(_is_array, operands.values())):
                 return None  # An Array without axes can do more than a scalar.
             # What an older NumPy refuses, the library may rightly take.
             return line if stock.happens(0.1) and not IS_NUMPY_1 else None
-        return self._completed(line, operands[name], has_out=has_out)
+        return self._completed(table, line, operands[name], has_out=has_out)
 
-    def _completed(self, line: Line, result: Any, *, has_out: bool) -> Line | None:
+    def _completed(self, table: Table, line: Line, result: Any, *, has_out: bool) -> Line | None:
         """Pick one of several results, or give the call an array for its result."""
         stock = self._stock
         code = line.code
@@ -119,6 +120,8 @@ class Drawer:
             part = int(stock.random.integers(len(result)))
             code = f"{code}[{part}]"
             result = result[part]
+            if table is not VIEWS and _is_array(result) and result.base is not None:
+                code += ".copy()"  # That the parts lie in one buffer is an accident.
         elif has_out and result.dtype.name in stock.dtypes:
             out = stock.array(result.shape, result.dtype)
             if _is_array(stock[out]):
@@ -143,12 +146,17 @@ def _is_usable(x: Any) -> bool:
     return not np.any((x != 0) & (np.abs(x) < np.finfo(x.dtype).tiny))
 
 
-def _is_fair(table: Table, operands: Sequence[HostArray]) -> bool:
-    """Tell whether this NumPy gives the one right result for a table's forms on these operands."""
+def _is_fair(table: Table, code: str, operands: Sequence[HostArray]) -> bool:
+    """Tell whether this NumPy gives the one right result for a line on these operands."""
+    if has_changed(code):
+        return False
+    # NumPy rounds integers by way of doubles.
+    if "round(" in code and any(x.dtype.kind in "iu" and np.any(x > 2**53) for x in operands):
+        return False
     if IS_NUMPY_1 and any(x.ndim == 0 for x in operands):
         is_one_array = len(operands) == 1 and _is_array(operands[0])
         return is_one_array and table in (VIEWS, FILLS)
     # NumPy's linear algebra and transforms are not made for these.
-    if table is ALGEBRA and any(x.ndim == 0 or x.dtype == "float16" for x in operands):
+    if table is ALGEBRA and any(x.size < 2 or x.dtype == "float16" for x in operands):
         return False
     return not table.needs_finite or all(np.isfinite(x).all() for x in operands)

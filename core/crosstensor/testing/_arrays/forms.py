@@ -292,7 +292,7 @@ STATISTICS = Table(
     np.gradient({x}, axis?={axis})
     np.gradient({x}, {coordinates}, axis=-1)
     np.trapezoid({x}, dx?=0.5, axis?={axis})
-    np.trapezoid({x}, {coordinates})
+    np.trapezoid({x} % 16, {coordinates})
     np.{convolve|correlate}({x}, {vector}, mode?="{same|valid|full}")
     np.interp({x}, [-1, 0.5, 4], [2, -3, 5], left?=7, right?=8, period?=6)
     np.polyval({vector}, {x})

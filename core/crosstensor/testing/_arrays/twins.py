@@ -194,6 +194,8 @@ def _is_beyond_the_manual(error: Exception, operands: Variables) -> bool:
     if isinstance(error, ShapeError):
         return any(x.ndim == 0 for x in operands.values())
     has_bools = any(x.dtype.kind == "b" for x in operands.values())
+    if isinstance(error, OverflowError):  # A bool meets a number in the default integer.
+        return has_bools
     return isinstance(error, TypeError) and has_bools and "bool" in str(error)
 
 

@@ -194,6 +194,12 @@ def _stretched(
 
 def _planted(arrays: Sequence[HostArray], random: np.random.Generator, function: str) -> str:
     """Put one special value at a random place."""
+    if function.endswith("prod") and not is_float(arrays[0]):
+        # A long product of other integers would overflow, which a narrow backend refuses.
+        at = int(random.integers(arrays[0].size))
+        arrays[0].fill(1)
+        arrays[0].flat[at] = 77
+        return f", with ones and 77 at {at}"
     floats = [x for x in arrays if is_float(x)]
     if not floats:
         return ""
