@@ -73,7 +73,7 @@ def _ignoring_nan(function: Callable[..., Array]) -> Callable[..., Array]:
 
 
 def _heaviside(x: Any, at_zero: Any) -> Array:
-    x = floating(x)
+    x, at_zero, _ = alike(x, at_zero, 1.0)
     return xt.where(x == 0, at_zero, xt.where(xt.isnan(x), x, (x > 0).astype(x.dtype)))
 
 

@@ -138,14 +138,18 @@ def _indices(obj: Any) -> HostArray:
     return np.array(given.tolist(), given.dtype).reshape(given.shape)
 
 
-@offered(order=None)
+@offered(order=OWN)
 def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
     x = together(arr, obj)[0] if xt.is_tensor(obj) else array(arr)
     if axis is None:
         x = x.ravel()
     axis = normalize_axis(axis or 0, x.ndim)
     dropped = obj if isinstance(obj, slice) else _indices(obj)
-    return xt.take(x, np.delete(np.arange(x.shape[axis]), dropped), axis=axis)
+    kept = np.delete(np.arange(x.shape[axis]), dropped)
+    result = x[(*[slice(None)] * axis, kept)]
+    # NumPy copies around a slice or one index, and picks by an index array otherwise.
+    is_copied = isinstance(dropped, slice) or (dropped.size == 1 and dropped.dtype != bool)
+    return as_new(result, "A", [x]) if is_copied else result
 
 
 @offered(order=OWN)

@@ -74,7 +74,7 @@ def searchsorted(a: ArrayLike, v: ArrayLike, side: Any = "left", sorter: ArrayLi
     return array(a).searchsorted(v, side, operand(sorter))
 
 
-@offered(order=None)
+@offered(order=OWN)
 def unique(
     ar: ArrayLike,
     return_index: bool = False,
@@ -95,7 +95,12 @@ def unique(
         (first, inverse, counts), (return_index, return_inverse, return_counts), strict=True
     )
     extras = [part for part, is_wanted in wanted if is_wanted]
-    return (x.take(first, axis), *extras) if extras else x.take(first, axis)
+    if axis is None:
+        values = x.take(first)
+    else:  # NumPy finds them with that axis first.
+        values = xt.moveaxis(as_new(xt.moveaxis(x, axis, 0).take(first, 0)), 0, axis)
+    extras = [as_new(part) for part in extras]
+    return (values, *extras) if extras else values
 
 
 def _ranks_of_rows(x: Array) -> Array:

@@ -21,7 +21,16 @@ from crosstensor._array.numpy.precision import (
     rounded_to,
     unrounded,
 )
-from crosstensor._array.numpy.table import ArrayLike, array, beside, floating, offered, together
+from crosstensor._array.numpy.table import (
+    OWN,
+    ArrayLike,
+    alike,
+    array,
+    beside,
+    offered,
+    settled,
+    together,
+)
 from crosstensor._base.typing import DTypeLike
 from crosstensor._functions.narrowed import exactly
 
@@ -33,7 +42,7 @@ def arange(*bounds: Any, dtype: DTypeLike = None, **named: Any) -> Array:
     return xt.arange(*bounds, **named, dtype=x._dtype(dtype), like=x)
 
 
-@offered(order=None)
+@offered(order=OWN)
 def linspace(
     start: ArrayLike,
     stop: ArrayLike,
@@ -70,7 +79,7 @@ def linspace(
         line = rounded_to(usual, line)
     else:
         line = (xt.floor(line) if wants_integers else line).astype(dtype)
-    line = xt.moveaxis(line, 0, axis)
+    line = xt.moveaxis(settled(line, [start, stop]), 0, axis)
     return (line, rounded_to(usual, step)) if retstep else line
 
 
@@ -81,7 +90,7 @@ def _whole_line(first: Array, last: Array, places: Any, parts: int) -> Array:
     return first + places * whole + exactly(xt.multiply, places, rest) // parts
 
 
-@offered(order=None)
+@offered()
 def logspace(
     start: ArrayLike, stop: ArrayLike, num: int = 50, endpoint: bool = True, base: Any = 10.0
 ) -> Array:
@@ -91,10 +100,10 @@ def logspace(
     return bases ** linspace(first, last, num, endpoint)
 
 
-@offered(order=None)
+@offered()
 def geomspace(start: ArrayLike, stop: ArrayLike, num: int = 50, endpoint: bool = True) -> Array:
     def line(*ends: Array) -> Array:
-        first, last = xt.broadcast_arrays(*[floating(end) for end in together(*ends)])
+        first, last = xt.broadcast_arrays(*alike(*ends, 1.0)[:2])
         if can_check(first):
             error = ValueError("a geometric sequence cannot include zero; give other ends")
             refuse_if((first == 0) | (last == 0), error)

@@ -251,7 +251,7 @@ def median(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return xt.median(array(a), axis, keepdims=keepdims)
 
 
-@offered(order=None)
+@offered()
 def quantile(
     a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: Any = "linear", keepdims: bool = False
 ) -> Array:
@@ -269,7 +269,7 @@ def shares(percentages: ArrayLike) -> Any:
     return (doubled(q) if isinstance(q, Array) else q) / 100
 
 
-@offered(order=None)
+@offered()
 def percentile(
     a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: Any = "linear", keepdims: bool = False
 ) -> Array:
