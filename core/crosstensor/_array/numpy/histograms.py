@@ -121,8 +121,8 @@ def histogram(
         counts = sums.astype(beside(shares[:0], x).dtype)
     if not density:
         return counts, shown
-    shares = counts / counts.sum()
-    return shares / beside(floating(xt.diff(edges)), shares), shown
+    amounts = counts.astype(xt.result_type(float_type(counts, shown), "float32"))
+    return amounts / beside(floating(xt.diff(edges)), amounts) / amounts.sum(), shown
 
 
 def _given_edges(bins: ArrayLike) -> Array:
