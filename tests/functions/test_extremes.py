@@ -108,3 +108,8 @@ def test_a_call_with_nothing_to_do_still_gives_new_memory(backend):
 def test_a_number_is_set_at_more_indices_than_there_are_rows(backend):
     indices = xt.asarray([1, 1, 0])
     check(xt.set_at(xt.zeros((2, 3), dtype="int32"), indices, 7), backend, np.full((2, 3), 7))
+
+
+def test_a_cumulative_sum_wraps_in_the_dtype_that_is_asked_for(backend):
+    totals = xt.cumulative_sum(xt.asarray([100, 100], dtype="int8"), dtype="int8")
+    check(totals, backend, [100, -56], "int8")

@@ -25,8 +25,13 @@ class JaxLayers(Layers):
     sigmoid = native(jax.nn.sigmoid)
     gelu = native(jax.nn.gelu, WIDE_FLOATS)
     log1p_exp = native(jax.nn.softplus, WIDE_FLOATS)
-    softmax = native(jax.nn.softmax, WIDE_FLOATS)
     log_softmax = native(jax.nn.log_softmax, WIDE_FLOATS)
+
+    @serves(WIDE_FLOATS)
+    def softmax(self, x: Array, axis: int) -> Array:
+        # Under xt.jit, JAX's own would divide each element, which takes longer than a product.
+        powers = jnp.exp(x - lax.stop_gradient(jnp.max(x, axis, keepdims=True)))
+        return powers * (1 / jnp.sum(powers, axis, keepdims=True))
 
     def project(self, rows: Array, weight: Array) -> Array:
         return lax.dot_general(rows, weight, (((1,), (1,)), ((), ())))

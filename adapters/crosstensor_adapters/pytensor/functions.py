@@ -23,6 +23,7 @@ from crosstensor_adapters.pytensor.scientific import PyTensorScientific
 _MOST = ALL - HALVES
 _NUMBERS = _MOST - BOOL
 _REAL = _NUMBERS - COMPLEX
+_NARROW_INTS = frozenset({"int8", "int16", "int32", "uint8", "uint16", "uint32"})
 _LAPACK = WIDE_FLOATS | COMPLEX
 
 
@@ -155,8 +156,9 @@ class PyTensorFunctions(PyTensorScientific):
     max = native(_max, _REAL)
     any = native(_reduction(pt.any))
     all = native(_reduction(pt.all))
-    cumulative_sum = native(pt.cumsum, _NUMBERS)
-    cumulative_prod = native(pt.cumprod, _NUMBERS)
+    # Whatever type they declare, these two give 64 bits for any integer.
+    cumulative_sum = native(pt.cumsum, _NUMBERS - _NARROW_INTS)
+    cumulative_prod = native(pt.cumprod, _NUMBERS - _NARROW_INTS)
     argmax = native(pt.argmax, _REAL)
     nonzero = staticmethod(pt.flatnonzero)
 
@@ -175,6 +177,15 @@ class PyTensorFunctions(PyTensorScientific):
         if shape and dtype.kind == "float" and repr(value) == "-0.0":  # It would fill in +0.
             return -self.zeros(shape, dtype, device)
         return pt.alloc(scalar, *shape) if shape else scalar
+
+    def cast(self, x: TensorVariable, dtype: DType) -> TensorVariable:
+        is_wider_int = x.dtype.startswith("int") and np.dtype(x.dtype).itemsize * 8 > dtype.bits
+        if is_wider_int and dtype.name in _NARROW_INTS:
+            # Run in Python, the op raises for a value that compiled code wraps around.
+            least = np.asarray(np.iinfo(dtype.name).min, x.dtype)
+            low_bits = np.asarray(2**dtype.bits - 1, x.dtype)
+            x = (((x & low_bits) - least) & low_bits) + least
+        return super().cast(x, dtype)
 
     def take(self, x: TensorVariable, indices: TensorVariable, axis: int) -> TensorVariable:
         return pt.take(x, _in_range(indices, x.shape[axis]), axis)

@@ -35,7 +35,10 @@ _ABOUT_TWO = [1 - _EULER, *[(-1) ** k * _zeta(k, 2) / k for k in range(2, 27)]]
 
 _DIGAMMA_ROOT = 1.4616321325302124
 """The float32 that is nearest to the positive root of digamma."""
-_ABOUT_ROOT = [-1.2036052549107494e-08, *[(-1) ** k * _zeta(k, _DIGAMMA_ROOT) for k in range(2, 18)]]
+_ABOUT_ROOT = [
+    -1.2036052549107494e-08,
+    *[(-1) ** k * _zeta(k, _DIGAMMA_ROOT) for k in range(2, 18)],
+]
 """The Taylor series of digamma about that number."""
 
 

@@ -49,7 +49,7 @@ class Norms(Derivations):
     @kernel(FLOAT, None, (0, 2), opt_in=True)
     def rms_norm(self, x: Tensor, count: int, weight: Tensor | None, eps: float) -> Tensor:
         z, axes = self.term(x), range(self.rank(x) - count, self.rank(x))
-        y = z / t.sqrt(self.mean(z * z, axes) + eps)
+        y = z * (1 / t.sqrt(self.mean(z * z, axes) + eps))  # Products are quicker.
         return (y if weight is None else y * self.term(weight)).tensor
 
     @kernel(FLOAT, None, (0, 1, 2), opt_in=True)
@@ -67,7 +67,7 @@ class Norms(Derivations):
 
     def _standardised(self, x: Tensor, axes: Sequence[int], eps: float) -> Term:
         deviations = self.term(x) - self.mean(self.term(x), axes)
-        return deviations / t.sqrt(self.mean(deviations * deviations, axes) + eps)
+        return deviations * (1 / t.sqrt(self.mean(deviations * deviations, axes) + eps))
 
     def _affine(self, x: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
         if weight is not None:

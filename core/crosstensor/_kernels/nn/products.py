@@ -58,7 +58,8 @@ class Products(Activations):
         """The mask is added to the scores. It is None where the attention is causal."""
         functions, queries = self.functions, self.term(query)
         if scale is None:
-            queries = queries / t.sqrt(functions.measure(functions.dims(query)[-1], queries))
+            width = functions.measure(functions.dims(query)[-1], queries)
+            queries = queries * (1 / t.sqrt(width))
         else:
             queries = queries * scale
         scores = functions.matmul(queries.tensor, functions.moveaxis(key, -1, -2))
