@@ -82,7 +82,7 @@ def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> 
     check_real("bincount", weights)
     places, shares = together(x, weights)
     if kind(shares) == "float" and xt.dtype(shares).bits < 32:
-        shares = shares.astype("float32")
+        shares = shares.astype(float_type(places))
     return unrounded(lambda shares: xt.bincount(places, floating(shares), least), shares)
 
 
