@@ -115,8 +115,8 @@ def test_blocks_take_each_term_once(backend, shape, axis):
 @pytest.mark.parametrize(("left", "right"), [((2, 1, 2), (3,)), ((1,), (1,))])
 def test_blocks_of_a_product_take_each_term_once(backend, left, right):
     generator = np.random.default_rng(0)
-    a = generator.integers(0, 4, (*left, 70_001)).astype("float32")
-    b = generator.integers(0, 4, (2, 70_001, *right)).astype("float32")
+    a = generator.integers(0, 4, (*left, 270_001)).astype("float32")
+    b = generator.integers(0, 4, (2, 270_001, *right)).astype("float32")
     check(xt.matmul(make(backend, a), make(backend, b)), backend, a @ b, "float32")
 
 

@@ -115,6 +115,7 @@ def _swapaxes(x: Tensor, axis1: int, axis2: int) -> Tensor:
 class TensorFlowFunctions(TensorFlowScientific):
     broadcast_axes = 5
     adds_in_sequence = {*Functions.adds_in_sequence, "sum", "mean", "cumulative_sum"}
+    blocks_matrices = True
     sums_gradients_in_sequence = staticmethod(_may_be_differentiated)
     failures = (tf.errors.InvalidArgumentError,)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from crosstensor._base.compilers import disguises_arrays
+from crosstensor._base.compilers import disguises_arrays, is_interpreted
 from crosstensor._base.dtypes import INEXACT, DType
 from crosstensor._base.errors import Error, ShapeError
 from crosstensor._base.typing import Tensor
@@ -83,7 +83,8 @@ def checked(
         if isinstance(error, Error):
             raise
         raise np.linalg.LinAlgError(message) from error
-    if not is_fine and needs_check(adapter, result):
+    # torch's kernels raise by themselves, in compiled code too.
+    if not (is_fine or is_interpreted()) and needs_check(adapter, result):
         is_wrong = _has_no_number(adapter, result)
         if is_at_fault is not None:
             is_wrong = _and_then(adapter, is_wrong, is_at_fault)

@@ -41,6 +41,9 @@ class Statistical(Capability):
         """The result may have a wider integer dtype."""
         raise self.unsupported("sum")
 
+    blocks_matrices = False
+    """Whether `matmul` cuts a long axis of two matrices into blocks itself, and reads by rows."""
+
     def terms_in_tree(self: Functions, x: Tensor, axes: tuple[int, ...]) -> int:
         """Say how many terms of a long sum the kernel adds in a tree, before it adds in sequence.
 

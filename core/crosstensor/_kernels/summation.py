@@ -32,12 +32,11 @@ if TYPE_CHECKING:
 LONG = 2**12
 """The most terms that are added in sequence. At worst, that costs float32 three of its digits."""
 
-LONG_PRODUCT = 2**16
+LONG_PRODUCT = 2**18
 """The same for a product of matrices, whose kernels keep several totals."""
 
-_WIDE = 16
-_LONG_WIDE_PRODUCT = 2**18
-"""The same where the result has `_WIDE` rows and columns. Those kernels have blocks already."""
+_LONG_ROWS = 2**20
+"""The same for a matrix by a vector, where vector instructions share each row out."""
 
 _LONG_SOFTMAX = 2**18
 """The same for a softmax along the last axis, which vector instructions share out."""
@@ -270,12 +269,16 @@ def _matmul(functions: Functions, kernel: Kernel, _: Kernel, x1: Tensor, x2: Ten
     *other_batch, other_length, columns = _lengths(functions, x2)
     if length != other_length or not is_long_product(functions, x1, length):
         return kernel(x1, x2)
-    if min(rows, columns) >= _WIDE and length <= _LONG_WIDE_PRODUCT:
+    is_shared_out = columns > 1 or length <= _LONG_ROWS
+    if functions.blocks_matrices and rows > 1 and is_shared_out:
         return kernel(x1, x2)
     if rows == columns == 1:  # A stack of such products is slow on most backends.
         column = functions.reshape(x2, [*functions.dims(x2)[:-2], 1, length])
         dots = functions.vecdot(functions.conjugated(x1), column)
         return functions.expand_dims(dots, max(len(batch), len(other_batch)) + 1)
+    if columns == 1:  # A stack of rows by matrices is quicker than one of matrices by columns.
+        turned = [functions.moveaxis(x, -1, -2) for x in (x2, x1)]
+        return functions.moveaxis(_matmul(functions, kernel, _, *turned), -1, -2)
     # The products of all blocks together take a fraction of the larger operand's memory.
     block = _block_of(length, scale=max(4, min(rows, columns) // 8))
     count = length // block
