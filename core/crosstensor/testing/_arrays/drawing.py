@@ -35,6 +35,7 @@ _GAP = re.compile(r"\{(\w+)\}")
 _OPTION = re.compile(r', (\w+)\?=("?\{[^{}]*\}"?|\([^()]*\)|\[[^\]]*\]|[^,()]+)')
 _OUT = ", out={out}"
 _MOST_ELEMENTS = 100
+_LARGEST = 1e12
 _TRIES = 6
 
 
@@ -138,12 +139,17 @@ def _is_array(x: Any) -> bool:
 
 
 def _is_usable(x: Any) -> bool:
-    """Tell whether a variable can serve later lines. A backend may flush a subnormal to zero."""
+    """Tell whether a variable can serve later lines.
+
+    A backend may flush a subnormal to zero, and whether a huge float overflows on the way to a
+    result depends on the order of the steps.
+    """
     if not isinstance(x, (np.ndarray, np.generic)) or x.shape not in SHAPES:
         return False
     if x.dtype.kind not in "fc":
         return True
-    return not np.any((x != 0) & (np.abs(x) < np.finfo(x.dtype).tiny))
+    sizes: HostArray = np.abs(np.extract(np.isfinite(x) & (x != 0), x))
+    return bool(np.all((sizes >= np.finfo(sizes.dtype).tiny) & (sizes.astype(float) < _LARGEST)))
 
 
 def _is_fair(table: Table, code: str, operands: Sequence[HostArray]) -> bool:

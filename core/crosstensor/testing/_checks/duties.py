@@ -40,7 +40,8 @@ def trials(adapter: Adapter) -> Iterator[Trial]:
 def _fault_of_copy(adapter: Adapter, copy: _Function) -> str | None:
     (x,) = as_tensors([_POINT])
     result = copy(x)
-    if _may_be_written(adapter, x) and np.shares_memory(*map(adapter.to_numpy, (x, result))):
+    is_shared = np.shares_memory(adapter.to_numpy(x), adapter.to_numpy(result))
+    if is_shared and _may_be_written(adapter, x):
         return "shares memory with x"
     return first_difference(on_host(result), [_POINT], 0)
 
