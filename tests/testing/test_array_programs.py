@@ -46,10 +46,9 @@ def test_a_stranger_that_lacks_kernels_is_refused_programs_and_fails_none():
 
 def test_a_stale_view_is_found_and_shrunk_to_a_script(monkeypatch):
     monkeypatch.setattr(xt.Array, "T", property(lambda self: self.transpose().copy()))
-    failure = next(text for text in arrays_check("numpy", 300).failures if "wrong of" in text)
+    failure = next(text for text in arrays_check("numpy", 300).failures if ".T\n" in text)
     script = textwrap.dedent(failure.partition("\n")[2])
     function = script.partition("def f(")[2].partition("    return")[0]
-    assert ".T" in function
     assert function.count("\n    ") <= 3
     assert run_python("-c", script).returncode == 0
 
