@@ -74,6 +74,15 @@ def test_int64_serves_as_an_index_and_int32_wraps_around(backend):
     assert_same(run(array(backend, LARGE)), run(LARGE), backend, rtol=0)
 
 
+def test_a_scalar_that_does_not_fit_is_not_written(backend):
+    a = array(backend, [1, 2], "int8")
+    for scalar in (array(backend, LARGE)[0], LARGE[0]):
+        with pytest.raises(OverflowError):
+            a[0] = scalar
+    a[1] = array(backend, LARGE)[1]
+    assert a.tolist() == [1, 3]
+
+
 @pytest.mark.parametrize("decimals", [-1, -2, -9, -12])
 def test_integers_are_rounded_exactly(backend, decimals):
     values = [123456789, -123456785, 15, 25, -15, 250, 0]

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from crosstensor import _functions as xt
+from crosstensor._array.holder import Holder
 from crosstensor._array.wide import check_numbers
-from crosstensor._base.dtypes import INTEGRAL, DType
+from crosstensor._base.dtypes import INTEGRAL, DType, integer_range
 from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.numbers import number_kind
 from crosstensor._functions.narrowed import exactly
@@ -62,7 +63,12 @@ def nearest(adapter: Adapter, dtype: DTypeLike) -> DType | None:
 
 def assigned(value: Any, x: Tensor, *, is_wide: bool = False) -> Any:
     """Return a value that is written into `x`. A float is cut to an integer, as NumPy cuts it."""
-    value, dtype = operand(value), adapter_of(x).dtype(x)
+    dtype = adapter_of(x).dtype(x)
+    if dtype.kind == "int" and isinstance(value, np.integer):
+        value = int(value)
+    elif dtype.kind == "int" and isinstance(value, Holder) and value._is_scalar():
+        _check_fits(value._value(), dtype)
+    value = operand(value)
     if value is NotImplemented:
         raise TypeError("only numbers, lists of them and tensors can be written into an Array")
     if dtype.kind not in ("bool", *INTEGRAL):
@@ -77,6 +83,19 @@ def assigned(value: Any, x: Tensor, *, is_wide: bool = False) -> Any:
     if is_wide:
         return exactly(xt.astype, xt.asarray(value, like=x), dtype)
     return xt.astype(value, dtype)
+
+
+def _check_fits(scalar: Tensor, dtype: DType) -> None:
+    """NumPy writes an integer scalar into signed integers as it does an int, or raises."""
+    adapter = adapter_of(scalar)
+    own = adapter.dtype(scalar)
+    if own.kind not in INTEGRAL or own is dtype or own.bits < dtype.bits:
+        return
+    if adapter.functions.can_check(scalar):
+        least, greatest = integer_range(dtype)
+        is_outside = xt.logical_or(xt.less(scalar, least), xt.greater(scalar, greatest))
+        error = OverflowError(f"this integer is out of range for {dtype}; use a wider dtype")
+        adapter.functions.refuse_if(is_outside, error)
 
 
 def in_place(result: Tensor, x: Tensor) -> Tensor:
