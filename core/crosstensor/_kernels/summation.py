@@ -35,6 +35,9 @@ LONG = 2**12
 LONG_PRODUCT = 2**18
 """The same for a product of matrices, whose kernels keep several totals."""
 
+_WIDE = 16
+"""With so many rows and columns, the kernel of a product is taken to have blocks already."""
+
 _LONG_ROWS = 2**20
 """The same for a matrix by a vector, where vector instructions share each row out."""
 
