@@ -113,3 +113,8 @@ def test_a_number_is_set_at_more_indices_than_there_are_rows(backend):
 def test_a_cumulative_sum_wraps_in_the_dtype_that_is_asked_for(backend):
     totals = xt.cumulative_sum(xt.asarray([100, 100], dtype="int8"), dtype="int8")
     check(totals, backend, [100, -56], "int8")
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_number_takes_the_signs_of_a_vector(backend):
+    check(xt.copysign(np.inf, floats(1, -1)), backend, [np.inf, -np.inf])

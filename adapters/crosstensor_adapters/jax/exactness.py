@@ -80,7 +80,7 @@ def _guarded_operation(
 ) -> Array:
     """Run a primitive. Hide the operands at the places `constants`, and a result that is merged."""
     hidden = [kept_apart(x) if i in constants else x for i, x in enumerate(operands)]
-    result = primitive.bind(*hidden, **dict(params))
+    result = primitive.bind(*hidden, **dict(params))  # type: ignore[no-untyped-call]
     if primitive.name in _EXTREMES:  # A library that takes it over with a sum would drop NaN.
         return jnp.where(jnp.isnan(operands[0]) | jnp.isnan(operands[1]), jnp.nan, result)
     if not is_merged:
@@ -96,7 +96,7 @@ def _guarded(
     """Guard a jaxpr, from its end to its start. Also return the takers of its inputs."""
     if isinstance(jaxpr, ClosedJaxpr):
         inner, inputs_takers = _guarded(jaxpr.jaxpr, inputs_vary, results_takers)
-        return jaxpr.replace(jaxpr=inner), inputs_takers
+        return jaxpr.replace(jaxpr=inner), inputs_takers  # type: ignore[no-untyped-call]
 
     varying = _varying(jaxpr, inputs_vary)
     takers: dict[Var, _Takers] = defaultdict(frozenset)
@@ -134,7 +134,7 @@ def _guarded_equation(
     params = equation.params
     count = len(equation.invars)
     if name in _CALLS:
-        if params.get("name") == _guarded_operation.__name__:  # A loop's body has been here.
+        if params.get("name") == "_guarded_operation":  # The body of a loop is guarded already.
             return equation, [frozenset()] * count
         (key,) = [key for key in params if isinstance(params[key], (Jaxpr, ClosedJaxpr))]
         called, operands_takers = _guarded(params[key], operands_vary, later)
@@ -164,7 +164,8 @@ def _guarded_arithmetic(
     equation: JaxprEqn, operands_vary: Sequence[bool], takers: _Takers
 ) -> JaxprEqn:
     name = equation.primitive.name
-    if not jnp.issubdtype(equation.outvars[0].aval.dtype, jnp.inexact):
+    result: Any = equation.outvars[0].aval
+    if not jnp.issubdtype(result.dtype, jnp.inexact):
         return equation
     if name == "div":
         return equation.replace(primitive=quotient_p)

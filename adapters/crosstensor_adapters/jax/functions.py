@@ -119,6 +119,7 @@ def _linspace(start: float, step: float, stop: float, num: int, dtype: Any) -> A
 
 class JaxFunctions(JaxScientific):
     casts_saturate = True
+    blocks_matrices = True
     smooth_orders = dict.fromkeys(("prod", "cumulative_prod"), 2)
 
     fused = staticmethod(jax.jit)

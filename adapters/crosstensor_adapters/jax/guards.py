@@ -56,8 +56,8 @@ def _identity(
     """Define a primitive that returns its operand, and that its derivatives pass through too."""
     primitive = _primitive(name, on_cpu, elsewhere)
     primitive.def_abstract_eval(lambda x: x)
-    ad.deflinear2(primitive, lambda cotangent, x: [primitive.bind(cotangent)])
-    batching.defvectorized(primitive)
+    ad.deflinear2(primitive, lambda cotangent, x: [primitive.bind(cotangent)])  # type: ignore[no-untyped-call]
+    batching.defvectorized(primitive)  # type: ignore[no-untyped-call]
     return primitive.bind
 
 
@@ -73,13 +73,13 @@ quotient_p = _primitive(
 )
 """As `lax.div_p`, but never a product with the reciprocal of a constant or broadcast divisor."""
 quotient_p.def_abstract_eval(lambda x1, x2: jax.make_jaxpr(lax.div)(x1, x2).out_avals[0])
-ad.defjvp2(
+ad.defjvp2(  # type: ignore[no-untyped-call]
     quotient_p,
     lambda tangent, quotient, x1, x2: lax.div(tangent, x2),
     lambda tangent, quotient, x1, x2: lax.mul(tangent, lax.neg(lax.div(quotient, x2))),
 )
 ad.primitive_transposes[quotient_p] = ad.primitive_transposes[lax.div_p]
-batching.defbroadcasting(quotient_p)
+batching.defbroadcasting(quotient_p)  # type: ignore[no-untyped-call]
 
 
 @jax.jit

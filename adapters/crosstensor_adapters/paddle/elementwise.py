@@ -70,7 +70,6 @@ class PaddleElementwise(Functions):
     ceil = native(paddle.ceil, WIDE_FLOATS)
     trunc = native(paddle.trunc, WIDE_FLOATS)
     round = native(paddle.round, WIDE_FLOATS)
-    copysign = native(paddle.copysign, WIDE_FLOATS)
     nextafter = native(paddle.nextafter, WIDE_FLOATS)
     erf = native(paddle.erf, WIDE_FLOATS)
     isnan = native(paddle.isnan, WIDE_FLOATS)
@@ -162,6 +161,14 @@ class PaddleElementwise(Functions):
         if not paddle.in_dynamic_mode():  # A graph does not tell a bias of -0.0 from one of 0.0.
             return paddle.multiply(x, paddle.full([], -1.0, x.dtype))
         return paddle.scale(x, -1.0, -0.0)  # Any other bias would take the sign from a zero.
+
+    @serves(WIDE_FLOATS)
+    def copysign(self, x1: Tensor, x2: Tensor) -> Tensor:
+        if x1.shape != x2.shape:
+            shape = paddle.broadcast_shape(x1.shape, x2.shape)
+            if shape != x1.shape and -1 not in shape:  # Paddle warns if it has to broadcast x1.
+                x1 = self.broadcast_to(x1, shape)
+        return paddle.copysign(x1, x2)
 
     @serves(WIDE_FLOATS)
     def remainder(self, x1: Tensor, x2: Tensor) -> Tensor:
