@@ -78,6 +78,13 @@ def test_a_large_integer_times_a_half_is_finite(backend):
     check(product, backend, [128], "float16")
 
 
+def test_a_small_negative_float_divided_by_a_large_integer_leaves_nearly_all_of_it(backend):
+    x = make(backend, [-2, 2], "float32")
+    divisor = make(backend, [2021225475], "int32")
+    check(xt.remainder(x, divisor), backend, [2021225473, 2], "float32", rtol=1e-6)
+    check(xt.floor_divide(x, divisor), backend, [-1, 0], "float32")
+
+
 def test_the_ends_of_the_integers_are_kept_apart(backend):
     ends = make(backend, [-(2**31), 2**31 - 1], "int32")
     check(xt.subtract(ends, 2.0**31), backend, [-(2**32), -1])

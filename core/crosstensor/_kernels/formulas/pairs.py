@@ -71,12 +71,14 @@ def floor_divide(x: Pair, y: Pair) -> Term:
 
 
 def _divided(x: Pair, y: Pair) -> tuple[Term, Term, Term]:
-    """Divide the nearest floats. Return the quotient, the rest, and where no low half counts."""
+    """Divide the nearest floats. Return the quotient, the rest, and where both are final."""
     quotient = t.call("floor_divide", x.high, y.high)
     rest = t.call("remainder", x.high, y.high)
     correction = x.low - quotient * y.low
     is_plain = (correction == 0) | t.invert(t.isfinite(correction + rest))
-    return quotient, rest + t.where(is_plain, 0, correction), is_plain
+    # The rest of a smaller negative number may round to the divisor, and must not wrap around.
+    is_smaller = abs(x.high) < abs(y.high)
+    return quotient, rest + t.where(is_plain, 0, correction), is_plain | is_smaller
 
 
 def sin(x: Pair) -> Term:
