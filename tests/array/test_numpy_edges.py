@@ -267,3 +267,9 @@ def test_elements_that_are_left_out_put_no_nan_into_a_gradient(backend):
     assert xt.wrap(xt.grad(divided)(x)).tolist() == [0, -0.25]
     x = make(backend, [1.0, NAN, 3.0], "float32")
     assert xt.wrap(xt.grad(xt.portable(np.nanvar))(x)).tolist() == [-1, 0, 1]
+
+
+def test_a_weighted_histogram_has_the_dtype_of_its_weights():
+    counts = np.histogram(xt.wrap(np.ones(2)), 1, weights=xt.wrap(np.float32([1, 2])))[0]
+    assert counts.dtype == "float32"
+    assert counts.tolist() == [3]

@@ -94,3 +94,8 @@ def test_a_copy_that_is_needed_and_forbidden_is_refused(backend):
 def test_out_on_another_backend_is_refused(backend):
     with pytest.raises(xt.BackendError):
         np.exp(array(backend, X), out=array("numpy", X))
+
+
+def test_the_imaginary_part_of_reals_is_read_only(backend):
+    with pytest.raises(ValueError, match="read-only"):
+        array(backend, X).imag[0] = 1

@@ -380,7 +380,9 @@ class Array(Holder):
 
     @property
     def imag(self) -> Self:
-        return xt.imag(self)
+        part = xt.imag(self)
+        is_zeros = self._own_dtype.kind != "complex" and not self._is_scalar()
+        return marks.read_only(part) if is_zeros else part
 
     def conj(self) -> Self:
         return xt.conj(self) if self._own_dtype.kind == "complex" else self

@@ -118,7 +118,8 @@ def histogram(
     else:
         shares = array(weights).ravel()
         sums = xt.bincount(places, shares, length=count + 2)[1:-1]
-        counts = sums.astype(beside(shares[:0], x).dtype)
+        is_guest = xt.backend_of(shares) != xt.backend_of(x)
+        counts = sums.astype(beside(shares[:0], x).dtype if is_guest else shares.dtype)
     if not density:
         return counts, shown
     amounts = counts.astype(xt.result_type(float_type(counts, shown), "float32"))
