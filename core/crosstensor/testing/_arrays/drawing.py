@@ -16,6 +16,7 @@ from crosstensor.testing._arrays.forms import (
     UPDATES,
     VIEWS,
     WRITES,
+    Precision,
     Table,
 )
 from crosstensor.testing._arrays.gaps import (
@@ -127,6 +128,8 @@ class Drawer:
             out = stock.array(result.shape, result.dtype)
             if _is_array(stock[out]):
                 code = f"{code.removesuffix(')')}, out={out})"
+        elif table.precision is Precision.OVERALL and _is_array(result) and not result.ndim:
+            code = f"({code})[()]"  # Whether such a total is a scalar is an accident too.
         if isinstance(result, (np.ndarray, np.generic)):
             is_held = result.dtype.kind != "c" or "complex64" in stock.dtypes
             if result.size > _MOST_ELEMENTS or not is_held:

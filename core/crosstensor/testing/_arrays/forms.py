@@ -319,7 +319,7 @@ ALGEBRA = Table(
     np.cov({x}, {same}, bias?=True)
     np.cov({x}, ddof?=0, fweights?=[1, 2, 1], aweights?=[0.5, 1, 2])
     np.sinc({x})
-    np.unwrap({x}, axis?={axis}, period?=4)
+    np.unwrap({x}, axis?={axis}, period?=4.5)
     np.polyfit({coordinates}, {x}.T, 1)
     np.linspace({x}, 5, 3, endpoint?=False, axis?=-1)
     np.{geomspace|logspace}({x}, 5, 3, endpoint?=False)
