@@ -273,3 +273,9 @@ def test_a_weighted_histogram_has_the_dtype_of_its_weights():
     counts = np.histogram(xt.wrap(np.ones(2)), 1, weights=xt.wrap(np.float32([1, 2])))[0]
     assert counts.dtype == "float32"
     assert counts.tolist() == [3]
+
+
+@on("torch")
+def test_the_density_of_doubles_is_in_doubles(backend):
+    x = xt.wrap(xt.to(np.array([0.5]), backend))
+    assert np.histogram(x, [0, 3], density=True)[0].tolist() == [1 / 3]

@@ -122,7 +122,7 @@ def histogram(
         counts = sums.astype(beside(shares[:0], x).dtype if is_guest else shares.dtype)
     if not density:
         return counts, shown
-    amounts = counts.astype(xt.result_type(float_type(counts, shown), "float32"))
+    amounts = counts.astype(xt.result_type(float_type(counts, shown, x), "float32"))
     return amounts / beside(floating(xt.diff(edges)), amounts) / amounts.sum(), shown
 
 

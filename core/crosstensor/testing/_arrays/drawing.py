@@ -105,7 +105,7 @@ class Drawer:
             line.run(operands)
         except AttributeError:  # This NumPy is older than the function.
             return None
-        except RuntimeError:  # A few functions raise this for a wrong shape.
+        except (RuntimeError, ZeroDivisionError):  # A few functions raise these for bad weights.
             return None
         except MISTAKES as error:
             if isinstance(error, TypeError) and not all(map(_is_array, operands.values())):
