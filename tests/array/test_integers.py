@@ -98,3 +98,14 @@ def test_floats_are_rounded_without_overflow(backend, decimals):
     assert rounded.dtype == np.float32
     expected = [round(value, decimals) for value in values.tolist()]
     np.testing.assert_allclose(rounded.tolist(), expected, rtol=1e-6)
+
+
+def test_a_difference_of_wide_integers_takes_edges(backend):
+    wide = array(backend, np.array([1, 4, 9], "int32")).astype(np.int64)
+    assert np.diff(wide, append=2).tolist() == [3, 5, -7]
+    assert np.diff(wide, prepend=0, append=wide[:1]).tolist() == [1, 3, 5, -8]
+
+
+def test_a_variance_in_doubles_does_not_round_its_integers(backend):
+    times = array(backend, np.array([1700000000, 1700000002], "int32"))
+    assert times.var(dtype="float64").item() == 1

@@ -449,6 +449,9 @@ class Array(Holder):
                 f"a mean or a deviation cannot be taken in {self._dtype(dtype)}; "
                 "leave dtype out, and cast the result"
             )
+        default = adapter_of(self._tensor).inventory.default_float()
+        if self._own_dtype.kind in INTEGRAL and self._dtype(dtype) is default:
+            return self  # The result has that dtype anyway, and a cast would round the integers.
         return self.astype(dtype, copy=False)
 
     def _stands_in_for(self, dtype: DTypeLike) -> bool:

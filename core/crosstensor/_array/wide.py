@@ -54,12 +54,18 @@ _WITH_OPTIONS: dict[str, Callable[..., Any]] = {
         xt.bincount, x, weights, minlength=minlength, length=length
     ),
     "cross": lambda a, b, axis: exactly(xt.cross, a, b, axis=axis),
-    "diff": lambda x, axis, n: exactly(xt.diff, x, axis=axis, n=n),
+    "diff": lambda x, *given: exactly(xt.diff, x, **_options_of_diff(*given)),
     "einsum": lambda *given: exactly(xt.einsum, given[-1], *given[:-1]),
     "tensordot": lambda a, b, axes: exactly(xt.tensordot, a, b, axes=axes),
     "vecdot": lambda a, b, axis: exactly(xt.vecdot, a, b, axis=axis),
 }
 """From the arguments as the dispatcher has them to a checked call of the public function."""
+
+
+def _options_of_diff(*given: Any) -> dict[str, Any]:
+    """Name the arguments after the first. The dispatcher has the edges only if there are any."""
+    names = ("prepend", "append", "axis", "n")
+    return dict(zip(names[-len(given) :], given, strict=True))
 
 
 def is_wide(x: Any) -> bool:
