@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from crosstensor._array.array import Array
-from crosstensor._base.dtypes import int64
-from crosstensor._base.errors import Error, ShapeError, UnsupportedError
+from crosstensor._base.dtypes import float64, int64
+from crosstensor._base.errors import ConversionError, Error, ShapeError, UnsupportedError
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._functions import asarray
 from crosstensor._runtime.adapter import Adapter
@@ -101,7 +101,7 @@ class Twins:
             return
         if isinstance(own, REFUSALS):
             raise own
-        if _is_beyond_the_manual(own, operands):
+        if _is_beyond_the_manual(own, operands) or self._lacks_digits(own, operands):
             raise UnsupportedError(str(own))
         raise MismatchError(f"`{line.code}` {raised(own)}")
 
@@ -118,6 +118,13 @@ class Twins:
         if not inventory.holds(int64):
             needed += operands.values()
         return not all(agreement.fits(x, default.dtype) for x in needed)
+
+    def _lacks_digits(self, error: Exception, operands: Variables) -> bool:
+        """Tell whether an error is for integers that none of the backend's floats can hold."""
+        if not isinstance(error, ConversionError) or self._adapter.inventory.holds(float64):
+            return False
+        integers = [x for x in operands.values() if x.dtype.kind in "iu"]
+        return any(np.any(x.astype("float32") != x.astype("float64")) for x in integers)
 
     def _compare(self, line: Line, operands: Variables) -> None:
         name = line.name
