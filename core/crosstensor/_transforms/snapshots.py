@@ -4,16 +4,21 @@ A graph has the attributes of an object built in, as they were when it was trace
 walks the object again, down to its numbers, strings and tensors. The walk does not enter what has
 no state that a function could read as data: functions, classes, modules, and the machinery of the
 standard library, of a framework and of crosstensor.
+
+A generator of random numbers counts by its identity alone. Its state matters only to a function
+that draws from it, and so changes it, and such a function is not compiled.
 """
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import enum
 import hashlib
+import operator
+import pickle
+import random
 import sys
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, lru_cache
 from types import MemberDescriptorType, MethodType, ModuleType
@@ -54,7 +59,18 @@ def is_hashable(x: object) -> bool:
 def is_plain_object(x: object) -> bool:
     """Tell whether `x` has attributes of its own, and no better equality than its identity."""
     cls = type(x)
+    if isinstance(x, MethodType):
+        return is_plain_object(x.__self__)
+    if _is_generator(cls):
+        return True
     return cls.__eq__ is object.__eq__ and _has_data(cls) and find_adapter(x) is None
+
+
+@lru_cache(1024)
+def _is_generator(cls: type) -> bool:
+    """Tell whether a class draws random numbers from a state that no attribute shows."""
+    generators = (random.Random, np.random.RandomState, np.random.Generator)
+    return issubclass(cls, generators) and not issubclass(cls, random.SystemRandom)
 
 
 @lru_cache(1024)
@@ -99,6 +115,7 @@ class Snapshot:
         self._opaque = opaque
         self._places: dict[int, int] = {}
         self._form: list[Hashable] = []
+        self._generators: list[Any] = []
         waiting = [x for root in roots for x in self._entered(root)]
         while waiting:  # No recursion, as a chain of objects may be of any length.
             waiting += self._visited(waiting.pop())
@@ -112,14 +129,13 @@ class Snapshot:
         elif issubclass(cls, (float, complex, np.generic)):
             self._form += cls, repr(x)  # 0.0 equals -0.0, and NaN not even itself.
         elif cls is MethodType:
-            self._form.append(x.__func__)
-            return [x.__self__]
+            return self._entered(x)
         elif (owner := find_adapter(x)) and not (owner.exchange.is_host and owner.is_sparse(x)):
             self._form.append(cls)
             self.tensors.append(x)
         elif self._is_value(x):
             self._form += cls, x
-        elif _has_data(cls) and not isinstance(x, self._opaque):
+        elif _is_generator(cls) or (_has_data(cls) and not isinstance(x, self._opaque)):
             return self._entered(x)
         else:
             self._form.append(_Same(x))
@@ -133,12 +149,18 @@ class Snapshot:
         return not dataclasses.is_dataclass(cls) and is_hashable(x)
 
     def _entered(self, x: Any) -> Sequence[Any]:
+        """Add an object or a container to the form, and return what it holds."""
         if id(x) in self._places:
             self._form.append(self._places[id(x)])
             return ()
         self._places[id(x)] = len(self.objects)
         self.objects.append(x)
         cls = type(x)
+        if cls is MethodType:
+            self._form.append(x.__func__)
+            return [x.__self__]
+        if _is_generator(cls):
+            self._generators.append(getattr(x, "bit_generator", x))
         attributes = getattr(x, "__dict__", {})
         held = [*attributes.values(), *[_read(slot, x) for slot in _slots(cls)]]
         self._form += cls, tuple(attributes)
@@ -159,23 +181,37 @@ class Snapshot:
         """For each tensor, what tells it from others: its identity, or values that can change."""
         return [_digest(x) if _is_mutable(x) else _Same(x) for x in self.tensors]
 
+    def identity(self) -> Hashable:
+        """Return what is equal for snapshots of the very same objects, whatever they hold."""
+        objects = [x.__self__ if isinstance(x, MethodType) else x for x in self.roots]
+        return tuple([_Same(x) for x in objects])
+
+    @cached_property
+    def _generator_states(self) -> list[bytes]:
+        return [pickle.dumps(x.__getstate__()) for x in self._generators]
+
     def again(self) -> Snapshot:
         """Return a new snapshot of the same objects."""
         return Snapshot(self.roots, self._opaque)
 
     def equals(self, other: Snapshot) -> bool:
-        return self.form == other.form and self.marks == other.marks
+        if self.form != other.form or self.marks != other.marks:
+            return False
+        return self._generator_states == other._generator_states
 
     def backup(self) -> Callable[[], None]:
         """Copy the objects as they are now, and return the function that puts them back."""
-        _ = self.marks  # Later, the tensors may have changed.
-        saved = [_saved(x) for x in self.objects]
+        _ = self.marks, self._generator_states  # Both are read now, before anything can change.
+        saved = [_Saved(x) for x in self.objects]
+        states = [x.__getstate__() for x in self._generators]
         views = [adapter_of(x).exchange.view(x) for x in self.tensors if _is_mutable(x)]
         memory = [(view, view.copy()) for view in views if view is not None]
 
         def restore() -> None:
-            for x, state in zip(self.objects, saved, strict=True):
-                _put_back(x, *state)
+            for each in saved:
+                each.put_back()
+            for generator, state in zip(self._generators, states, strict=True):
+                generator.__setstate__(state)
             for view, values in memory:
                 if view.flags.writeable:
                     view[...] = values
@@ -194,26 +230,57 @@ def _digest(x: Tensor) -> Hashable:
     return values.shape, values.dtype, hashlib.sha256(values.tobytes()).digest()
 
 
-def _saved(x: Any) -> tuple[dict[str, Any], list[Any], list[Any]]:
-    """Copy an object's attributes, its slots, and what it holds as a container."""
-    entries = x.items() if isinstance(x, dict) else x if isinstance(x, _CONTAINERS) else ()
-    slots = [_read(slot, x) for slot in _slots(type(x))]
-    return dict(getattr(x, "__dict__", {})), slots, list(entries)
+class _Saved:
+    """A shallow copy of an object's attributes, its slots, and what it holds as a container."""
 
+    def __init__(self, x: Any) -> None:
+        self._x = x
+        self._attributes = dict(getattr(x, "__dict__", {}))
+        self._slots = [_read(slot, x) for slot in _slots(type(x))]
+        self._keys = list(x) if isinstance(x, dict) else []
+        self._entries = _entries(x)
 
-def _put_back(x: Any, attributes: dict[str, Any], slots: list[Any], entries: list[Any]) -> None:
-    if isinstance(x, (dict, set)):
-        x.clear()
-        x.update(dict(entries) if isinstance(x, dict) else entries)
-    elif isinstance(x, (list, deque, bytearray)):
-        x.clear()
-        x.extend(entries)
-    if hasattr(x, "__dict__"):
-        vars(x).clear()
-        vars(x).update(attributes)
-    for slot, value in zip(_slots(type(x)), slots, strict=True):
-        if value is not _UNSET:
-            slot.__set__(x, value)
-        else:
-            with contextlib.suppress(AttributeError):
+    def put_back(self) -> None:
+        """Undo what has changed, and touch nothing else."""
+        x = self._x
+        now = _Saved(x)
+        if not _are_same([*now._keys, *now._entries], [*self._keys, *self._entries]):
+            self._refill()
+        has_same_names = list(now._attributes) == list(self._attributes)
+        has_same_values = _are_same([*now._attributes.values()], [*self._attributes.values()])
+        if not (has_same_names and has_same_values):
+            vars(x).clear()
+            vars(x).update(self._attributes)
+        for slot, before in zip(_slots(type(x)), self._slots, strict=True):
+            if _read(slot, x) is before:
+                continue
+            if before is _UNSET:
                 slot.__delete__(x)
+            else:
+                slot.__set__(x, before)
+
+    def _refill(self) -> None:
+        x = self._x
+        if not issubclass(type(x), _CONTAINERS):  # TensorFlow puts a module's dicts in proxies.
+            x = x.__wrapped__
+        # A subclass's own methods may do more, as Keras's do, which register or refuse each entry.
+        cls: Any = next(base for base in (OrderedDict, *_CONTAINERS) if isinstance(x, base))
+        cls.clear(x)
+        if isinstance(x, dict):
+            for key, entry in zip(self._keys, self._entries, strict=True):
+                cls.__setitem__(x, key, entry)
+        elif isinstance(x, set):
+            cls.update(x, self._entries)
+        else:
+            cls.extend(x, self._entries)
+
+
+def _entries(x: object) -> list[Any]:
+    """Return what a container holds, if it can be changed."""
+    if isinstance(x, dict):
+        return list(x.values())
+    return list(x) if isinstance(x, (list, deque, set, bytearray)) else []
+
+
+def _are_same(these: Sequence[object], those: Sequence[object]) -> bool:
+    return len(these) == len(those) and all(map(operator.is_, these, those))

@@ -59,16 +59,19 @@ def _outcome(result: object) -> object:
     return kind_of_class(type(result)) or type(result)
 
 
+def _looked_up(operands: Sequence[Any], values: Sequence[Any]) -> list[Any]:
+    return [values[x.place] if type(x) is Earlier else x for x in operands]
+
+
 def replayed(calculations: Sequence[Calculation], numbers: Sequence[Any]) -> list[Any] | None:
     """Return some numbers and then each result, or None if they would have led another way."""
     values = list(numbers)
     for calculation in calculations:
-        operation, operands, outcome = calculation
         try:
-            result = operation(*[values[x.place] if type(x) is Earlier else x for x in operands])
+            result = calculation.operation(*_looked_up(calculation.operands, values))
         except (ArithmeticError, ValueError):  # A new trace raises it in the function itself.
             return None
-        if _outcome(result) != outcome:
+        if _outcome(result) != calculation.outcome:
             return None
         if not calculation.is_test:
             values.append(result)
@@ -98,7 +101,7 @@ class Tape:
         sources = set().union(*[self.sources[x.place] for x in given if type(x) is Earlier])
         self.used |= sources
         try:
-            result = operation(*[self.values[x.place] if type(x) is Earlier else x for x in given])
+            result = operation(*_looked_up(given, self.values))
         except (ArithmeticError, ValueError):
             self.needed |= sources  # The function may catch the error, which other values spare.
             raise
@@ -112,13 +115,15 @@ class Tape:
 
 
 def _operator(operation: _Operation, *, reflected: bool = False) -> _Operation:
+    """Make a stand-in's method. Among numbers it goes on the tape, and else into the graph."""
+
     def apply(*operands: Any) -> Any:
         if isinstance(operands[-1], Wrapper):
             return NotImplemented
-        first = operands[0]
+        stand_in = operands[0]
         operands = operands[::-1] if reflected else operands
         if all(isinstance(x, (int, float, complex, np.generic)) for x in operands):
-            return first.tape.note(operation, *operands)
+            return stand_in.tape.note(operation, *operands)
         return _with_tensors(operation, operands)
 
     return apply
@@ -194,10 +199,9 @@ class Number(StandIn):
     def tensor(self, beside: Sequence[DType]) -> Tensor:
         tape = self.tape
         adapter = tape.adapter
-        default_int = adapter.inventory.default_int()
         integers = [dtype for dtype in beside if dtype.kind in INTEGRAL]
         # The graph knows nothing of a range. Outside it, the rules for Python numbers decide.
-        is_held = tape.note(partial(_is_held_by, [*integers, default_int]), self)
+        is_held = tape.note(partial(_is_held_by, integers, adapter.inventory.default_int()), self)
         if not is_held and (integers or _floating(beside) is None):
             self.refuse()
         if self.place not in tape.inputs:  # This trace will be done again, with the input.
@@ -209,17 +213,15 @@ class Number(StandIn):
         return adapter.functions.cast(x, _floating(beside) or adapter.inventory.default_float())
 
 
-def _is_held_by(integers: Sequence[DType], number: Any) -> bool:
-    """Tell whether a number is the same to tensors of some integer dtypes when it is a tensor.
-
-    The last dtype is the default one, which is not that of an operand.
-    """
+def _is_held_by(integers: Sequence[DType], default_int: DType, number: Any) -> bool:
+    """Tell whether a number is the same to tensors of some integer dtypes when it is a tensor."""
     if isinstance(number, (int, np.integer)):
-        ranges = map(dtypes.integer_range, integers)
+        ranges = map(dtypes.integer_range, [*integers, default_int])
         return all(least <= number <= greatest for least, greatest in ranges)
-    if len(integers) == 1 or isinstance(number, complex) or not math.isfinite(number):
+    if not integers or isinstance(number, complex) or not math.isfinite(number):
         return True
-    if abs(number) >= 2**23:
+    # As a float32, it must lie between the same two integers as before.
+    if abs(number) >= 2**23:  # From here on, every float32 is an integer.
         return False
     rounded = float(np.float32(number))
     return rounded == number or not rounded.is_integer()
@@ -235,7 +237,9 @@ def as_input(adapter: Adapter, number: Any) -> Any:
     if not adapter.transforms.weak_numbers:
         return adapter.functions.full((), float(number), dtypes.float64, None)
     least, greatest = dtypes.integer_range(adapter.inventory.default_int())
-    return float(number) if type(number) is int and not least <= number <= greatest else number
+    if type(number) is int and not least <= number <= greatest:
+        return float(number)  # `Number.tensor` lets it meet floats alone.
+    return number
 
 
 class WideArray(StandIn):
@@ -275,7 +279,12 @@ def _with_tensors(
 @cache
 def introduce_numbers(adapter: Adapter) -> None:
     """Teach a framework's own functions to take a stand-in for a number, if it can be taught."""
-    adapter.transforms.accept_numbers(Number, lambda x, dtype: x.tensor([dtype] if dtype else []))
+
+    def as_tensor(number: Number, dtype: DType | None) -> Tensor:
+        # Where the other operand is not known, an int beyond the default dtype becomes a float.
+        return number.tensor([dtype or adapter.inventory.default_float()])
+
+    adapter.transforms.accept_numbers(Number, as_tensor)
 
 
 def refuse_stand_ins(leaves: Sequence[Any]) -> None:
