@@ -96,6 +96,7 @@ def sweep(session: nox.Session) -> None:
         "tests/examples/test_train_transformer.py",
         "tests/adapters/test_dask.py",
         "tests/testing/test_checks.py",
+        "tests/testing/test_array_programs.py",
         "tests/devices/test_sweeps.py",
         "tests/runtime/test_versions.py",
         "tests/shims/test_blocks.py",

@@ -103,3 +103,52 @@ def test_a_module_of_tensorflow_is_changed_once_a_call(backend):
     check(step(module, floats(1)), backend, [2])
     assert module.counts == {"calls": 1}
     assert module.log == [1]
+
+
+@on(*TRACING)
+def test_a_new_object_that_is_returned_holds_the_results(backend):
+    step = xt.jit(lambda x, rate: Plain(keys=xt.multiply(x, rate), rate=rate))
+    for rate in (2.0, 3.0):
+        cache = step(floats(rate), rate)
+        check(cache.keys, backend, [rate * rate])
+        assert repr(cache.rate) == repr(rate)
+
+
+def counting_traces(function):
+    """Compile a function whose last argument is a JAX tensor. Also return a list of its traces."""
+    traces = []
+
+    def noted(*args):
+        if isinstance(args[-1], framework("jax").core.Tracer):
+            traces.append(None)
+        return function(*args)
+
+    return xt.jit(noted), traces
+
+
+@on("jax")
+def test_an_object_that_changes_before_each_call_is_not_compiled_for_each(backend):
+    apply, traces = counting_traces(Plain.scaled)
+    c = Plain()
+    for c.scale in range(8):
+        check(apply(c, floats(1)), backend, [c.scale])
+    assert len(traces) == 3
+    check(apply(c, floats(1)), backend, [7])
+    assert len(traces) == 4
+
+
+@on("jax")
+def test_each_of_many_layers_is_compiled_once(backend):
+    apply, traces = counting_traces(Plain.scaled)
+    layers = [Plain(scale=floats(i)) for i in range(10)]
+    for layer in layers * 2:
+        check(apply(layer, floats(1)), backend, [layers.index(layer)])
+    assert len(traces) == 10
+
+
+@on("jax")
+def test_a_count_of_steps_in_a_state_need_not_be_used(backend):
+    predict, traces = counting_traces(lambda state, x: xt.multiply(x, state["w"]))
+    for step in range(3):
+        check(predict({"w": floats(2), "step": step}, floats(1)), backend, [2])
+    assert len(traces) == 1

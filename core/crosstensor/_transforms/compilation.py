@@ -33,8 +33,8 @@ _ResultT = TypeVar("_ResultT")
 _MOST_FORMS = 128
 """How many compiled forms of one function are kept. The least recently used one goes first."""
 
-_MOST_TRACES = 8
-"""How many are kept that differ only in the third step. Each may hold a model's weights."""
+_MOST_RENEWALS = 3
+"""After so many traces for the same objects, they must keep still for two calls to get another."""
 
 _MOST_CHANGES = 3
 """After so many calls in a row that change an object, a function is not traced again."""
@@ -95,11 +95,30 @@ class _Shelf:
         self.is_hopeless = False
 
     def find(self, call: CompiledCall, snapshot: Snapshot) -> Trace | None:
-        self.traces = [trace for trace in self.traces if not trace.is_stale()]
-        return next((trace for trace in self.traces if trace.serves(call, snapshot)), None)
+        serving = (trace for trace in self.traces if trace.serves(call, snapshot))
+        return next((trace for trace in serving if not trace.is_stale()), None)
 
     def add(self, trace: Trace) -> None:
-        self.traces = [trace, *self.traces][:_MOST_TRACES]
+        # An old trace may hold a model's old weights.
+        kept = [old for old in self.traces if not (old.is_stale() or trace.outdates(old))]
+        self.traces = [trace, *kept][:_MOST_FORMS]
+
+
+class _History:
+    """How often some objects have changed, as a trainer does that counts its steps."""
+
+    def __init__(self) -> None:
+        self._renewals = 0
+        self._last: object = None
+
+    def is_worth_a_trace(self, snapshot: Snapshot) -> bool:
+        """Note a call that no trace serves. Compiling for each call is slower than not at all."""
+        state = (snapshot.form, snapshot.marks)
+        if state == self._last:
+            return True
+        self._last = state
+        self._renewals += 1
+        return self._renewals <= _MOST_RENEWALS
 
 
 class _Forms:
@@ -112,6 +131,7 @@ class _Forms:
         self._owner = getattr(fun, "__self__", fun)
         self._families: Callable[[Hashable], _Family] = lru_cache(_MOST_FORMS)(lambda _: _Family())
         self._shelves: Callable[[Hashable], _Shelf] = lru_cache(_MOST_FORMS)(lambda _: _Shelf())
+        self._histories: Callable[..., _History] = lru_cache(_MOST_FORMS)(lambda *_: _History())
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process compiles for itself."""
@@ -152,6 +172,10 @@ class _Forms:
             if shelf.is_hopeless:
                 return self._run_as_it_is(call)
             known = shelf.find(call, snapshot)
+            if known is None:
+                history = self._histories(family, snapshot.identity())
+                if not history.is_worth_a_trace(snapshot):
+                    return self._run_as_it_is(call)
             trace = known or Trace(self._fun, call, numbers, snapshot, self._checks)
             try:
                 result = trace.run(call, snapshot)

@@ -148,6 +148,11 @@ class CompiledCall:
             inputs.append(asarray(array, dtype=dtype, like=self.site.tensors[0]))
         return inputs
 
+    def is_whole_argument(self, place: int) -> bool:
+        """Tell whether a leaf is an argument itself, and no part of a nest."""
+        arguments = [tree for group in self.tree.branches for tree in group.branches]
+        return [tree.is_leaf for tree in arguments for _ in range(tree.size())][place]
+
     def values(self, places: Sequence[int]) -> list[Any]:
         return [self.leaves[place] for place in places]
 

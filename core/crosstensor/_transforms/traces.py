@@ -10,7 +10,7 @@ from crosstensor._kernels.checks import Ledger, raise_for, with_ledger
 from crosstensor._runtime.owners import find_adapter
 from crosstensor._runtime.scope import depend_on, noting_state
 from crosstensor._transforms.compiled_calls import CompiledCall, called
-from crosstensor._transforms.snapshots import Snapshot
+from crosstensor._transforms.snapshots import Snapshot, is_plain_object
 from crosstensor._transforms.stand_ins import (
     Calculation,
     Number,
@@ -76,6 +76,12 @@ class Trace:
         """The library's own objects that the function has read, such as a block's parameters."""
         self._numbers = numbers
         self._first_values = call.values(numbers)
+        self._lone_integers = {
+            i
+            for i, place in enumerate(numbers)
+            if type(call.leaves[place]) is int and call.is_whole_argument(place)
+        }
+        """Those that may be options, such as an axis. One in a nest is rather a count of steps."""
         self._calculations: Sequence[Calculation] = ()
         self._given = list(range(len(numbers)))
         """Which places of the tape are inputs of the graph."""
@@ -94,6 +100,12 @@ class Trace:
     def serves(self, call: CompiledCall, snapshot: Snapshot) -> bool:
         """Tell whether a call's objects hold the same tensors, and its numbers compare alike."""
         return snapshot.marks == self._snapshot.marks and self._tape(call) is not None
+
+    def outdates(self, other: Trace) -> bool:
+        """Tell whether another trace was for the same objects, when they held other tensors."""
+        mine = self._snapshot
+        theirs = other._snapshot
+        return mine.identity() == theirs.identity() and mine.marks != theirs.marks
 
     def _tape(self, call: CompiledCall) -> Any:
         return replayed(self._calculations, call.values(self._numbers))
@@ -149,8 +161,7 @@ class Trace:
             result = self._leaving_objects(with_ledger, ledger if self._checks else None, call)
             outputs = self._outputs(result, tape)
             # An int that seems unused may have been asked for its `type`, which no stand-in sees.
-            integers = [i for i, number in enumerate(self._first_values) if type(number) is int]
-            tape.needed |= set(integers) - tape.used
+            tape.needed |= self._lone_integers - tape.used
         finally:
             self.needed = [self._numbers[i] for i in tape.needed]
         if self._calculations and _arithmetic(tape.calculations) != _arithmetic(self._calculations):
@@ -192,6 +203,10 @@ class Trace:
         leaves, tree = flatten(result)
         leaves = [x.tensor([]) if type(x) is WideArray else x for x in leaves]
         held = {id(x): place for place, x in enumerate(self._snapshot.objects)}
+        made = [x for x in leaves if is_plain_object(x) and id(x) not in held]
+        inside = Snapshot(made, self._adapter.transforms.opaque_classes).tensors
+        if any(find_adapter(x) is self._adapter for x in inside):
+            raise UntraceableError  # A graph cannot put its results into an object that is no nest.
         tensors = [i for i, x in enumerate(leaves) if find_adapter(x) is self._adapter]
         numbers = [i for i, x in enumerate(leaves) if type(x) is Number]
         objects = [i for i, x in enumerate(leaves) if id(x) in held]
