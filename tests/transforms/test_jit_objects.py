@@ -63,6 +63,27 @@ def test_draws_between_calls_leave_a_function_compiled(backend):
     assert len(traces) == before
 
 
+@on("jax")
+def test_a_masked_array_and_a_buffer_are_no_obstacle(backend):
+    c = Plain(scale=2, data=np.ma.array([1, 2], mask=[0, 1]), buffer=memoryview(bytearray(1)))
+    check(xt.jit(c.scaled)(floats(1)), backend, [2])
+
+
+@on("jax")
+def test_a_change_is_seen_that_keeps_the_same_values(backend):
+    c = Plain(left=[2], right=[], names={"a": 1})
+
+    @xt.jit
+    def apply(c, x):
+        return xt.multiply(x, sum(c.left) + c.names.get("a", 0) + 10)
+
+    check(apply(c, floats(1)), backend, [13])
+    c.right.append(c.left.pop())
+    check(apply(c, floats(1)), backend, [11])
+    c.names["b"] = c.names.pop("a")
+    check(apply(c, floats(1)), backend, [10])
+
+
 class AppendOnly(list):
     def clear(self):
         raise RuntimeError("entries stay")

@@ -1,7 +1,7 @@
 """What an object holds, so that `jit` can tell when it has changed.
 
 A graph has the attributes of an object built in, as they were when it was traced. So each call
-walks the object again, down to its numbers, strings and tensors. The walk does not enter what has
+checks the object again, down to its numbers, strings and tensors. The walk does not enter what has
 no state that a function could read as data: functions, classes, modules, and the machinery of the
 standard library, of a framework and of crosstensor.
 
@@ -21,6 +21,7 @@ import sys
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from types import MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
@@ -32,6 +33,7 @@ from crosstensor._runtime.wrappers import Wrapper
 
 _EXACT = frozenset([type(None), bool, int, str, bytes])
 _CONTAINERS = (dict, list, tuple, deque, set, bytearray)
+_ALWAYS_ENTERED = frozenset([*_CONTAINERS, MethodType])
 _UNSET = object()
 
 
@@ -51,7 +53,7 @@ class _Same:
 def is_hashable(x: object) -> bool:
     try:
         hash(x)
-    except TypeError:
+    except (TypeError, ValueError):  # The second is a memoryview's.
         return False
     return True
 
@@ -99,27 +101,25 @@ def _read(slot: MemberDescriptorType, x: object) -> object:
         return _UNSET
 
 
-class Snapshot:
-    """All that some objects hold now.
-
-    Attributes:
-        form: Equal for objects that differ in their tensors alone, if at all.
-        tensors: Those tensors, in the order of the walk.
-        objects: The objects and containers, in the same order.
-    """
+class _Walk:
+    """One pass over some objects, and over all that they hold."""
 
     def __init__(self, roots: Sequence[object], opaque: tuple[type, ...]) -> None:
         self.tensors: list[Tensor] = []
         self.objects: list[Any] = []
-        self.roots = roots
+        self.generators: list[Any] = []
         self._opaque = opaque
         self._places: dict[int, int] = {}
         self._form: list[Hashable] = []
-        self._generators: list[Any] = []
         waiting = [x for root in roots for x in self._entered(root)]
         while waiting:  # No recursion, as a chain of objects may be of any length.
             waiting += self._visited(waiting.pop())
         self.form = tuple(self._form)
+        self._links = _Links(self.objects) if self.objects else None
+
+    def is_current(self) -> bool:
+        """Tell whether another walk would find the very same things."""
+        return self._links is None or self._links.are_intact()
 
     def _visited(self, x: Any) -> Sequence[Any]:
         """Add one thing to the form, and return what it holds."""
@@ -128,7 +128,7 @@ class Snapshot:
             self._form += cls, x
         elif issubclass(cls, (float, complex, np.generic)):
             self._form += cls, repr(x)  # 0.0 equals -0.0, and NaN not even itself.
-        elif cls is MethodType:
+        elif cls in _ALWAYS_ENTERED:
             return self._entered(x)
         elif (owner := find_adapter(x)) and not (owner.exchange.is_host and owner.is_sparse(x)):
             self._form.append(cls)
@@ -160,7 +160,7 @@ class Snapshot:
             self._form.append(x.__func__)
             return [x.__self__]
         if _is_generator(cls):
-            self._generators.append(getattr(x, "bit_generator", x))
+            self.generators.append(getattr(x, "bit_generator", x))
         attributes = getattr(x, "__dict__", {})
         held = [*attributes.values(), *[_read(slot, x) for slot in _slots(cls)]]
         self._form += cls, tuple(attributes)
@@ -175,6 +175,63 @@ class Snapshot:
         elif not held or cls.__new__ is not object.__new__:
             self._form.append(_Same(x))  # It is a marker, or may have state outside Python.
         return held
+
+
+class _Links:
+    """What some objects refer to directly. To check that is many times as quick as a walk."""
+
+    def __init__(self, objects: Sequence[Any]) -> None:
+        self._objects = objects
+        self._holders = [x for x in objects if hasattr(x, "__dict__")]
+        self._dicts = [x for x in objects if isinstance(x, dict)]
+        self._others = [x for x in objects if isinstance(x, (list, deque, set, bytearray))]
+        self._slots = [(slot, x) for x in objects for slot in _slots(type(x))]
+        self._lengths, self._targets = self._current()
+
+    def _current(self) -> tuple[list[int], list[object]]:
+        dicts = [*map(vars, self._holders), *self._dicts]
+        containers = [*dicts, *self._others]
+        targets = [
+            *map(type, self._objects),
+            *chain.from_iterable(containers),
+            *chain.from_iterable([each.values() for each in dicts]),
+            *[_read(slot, x) for slot, x in self._slots],
+        ]
+        return list(map(len, containers)), targets
+
+    def are_intact(self) -> bool:
+        lengths, targets = self._current()
+        return lengths == self._lengths and _are_same(targets, self._targets)
+
+
+class Snapshot:
+    """All that some objects hold now.
+
+    Args:
+        roots: The objects.
+        opaque: The classes whose instances are not entered.
+        earlier: A snapshot whose walk is taken over, if that would find the same again.
+
+    Attributes:
+        form: Equal for objects that differ in their tensors alone, if at all.
+        tensors: Those tensors, in the order of the walk.
+        objects: The objects and containers, in the same order.
+    """
+
+    def __init__(
+        self, roots: Sequence[object], opaque: tuple[type, ...], earlier: Snapshot | None = None
+    ) -> None:
+        self.roots = roots
+        self._opaque = opaque
+        self._walk: _Walk
+        if earlier is not None and _are_same(roots, earlier.roots) and earlier._walk.is_current():
+            self._walk = earlier._walk
+        else:
+            self._walk = _Walk(roots, opaque)
+        self.form = self._walk.form
+        self.tensors = self._walk.tensors
+        self.objects = self._walk.objects
+        self._generators = self._walk.generators
 
     @cached_property
     def marks(self) -> list[Hashable]:
@@ -192,7 +249,7 @@ class Snapshot:
 
     def again(self) -> Snapshot:
         """Return a new snapshot of the same objects."""
-        return Snapshot(self.roots, self._opaque)
+        return Snapshot(self.roots, self._opaque, self)
 
     def equals(self, other: Snapshot) -> bool:
         if self.form != other.form or self.marks != other.marks:
@@ -204,7 +261,7 @@ class Snapshot:
         _ = self.marks, self._generator_states  # Both are read now, before anything can change.
         saved = [_Saved(x) for x in self.objects]
         states = [x.__getstate__() for x in self._generators]
-        views = [adapter_of(x).exchange.view(x) for x in self.tensors if _is_mutable(x)]
+        views = [_memory(x) for x in self.tensors if _is_mutable(x)]
         memory = [(view, view.copy()) for view in views if view is not None]
 
         def restore() -> None:
@@ -223,6 +280,10 @@ def _is_mutable(x: Tensor) -> bool:
     owner = adapter_of(x)
     is_plain = not (owner.is_sparse(x) or owner.tracing.is_traced(x))
     return is_plain and owner.exchange.sharing != "immutable"
+
+
+def _memory(x: Tensor) -> HostArray | None:
+    return x if isinstance(x, np.ndarray) else adapter_of(x).exchange.view(x)
 
 
 def _digest(x: Tensor) -> Hashable:
