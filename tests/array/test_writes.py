@@ -166,6 +166,31 @@ def test_under_jit_a_write_to_a_tensor_that_is_given_twice_is_seen_or_raises(bac
         xt.jit(step)(*xt.wrap([x, x]))
 
 
+ON_COPIES = {
+    "jit": xt.jit,
+    "vmap": xt.vmap,
+    "cond": lambda f: lambda x, y: xt.cond(x.sum() > 0, f, f, x, y),
+}
+
+
+@pytest.mark.parametrize("name", ON_COPIES)
+def test_a_write_to_an_argument_that_overlaps_another_raises(backend, name):
+    def step(x, y):
+        x += 1
+        return x, y * 1
+
+    values = np.arange(8, dtype="float32").reshape(4, 2)
+    a = array(backend, values)
+    stepped = ON_COPIES[name](step)
+    assert_same(list(stepped(a[::2], a[1::2])), [values[::2] + 1, values[1::2]], backend)
+    with pytest.raises(xt.UnsupportedError, match="x, that may share elements"):
+        stepped(a[:2], a[1:3])
+    with pytest.raises(xt.UnsupportedError, match="x, that may share elements"):
+        stepped(a, a[:, 0])
+    added = ON_COPIES[name](lambda x, y: x + y)
+    assert_same(added(a[:2], a[1:3]), values[:2] + values[1:3], backend)
+
+
 CONTROL = {
     "cond": lambda f, x: xt.cond(x[0] > 0, f, f, x),
     "vmap": lambda f, x: xt.vmap(f)(x[None]),

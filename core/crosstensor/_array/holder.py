@@ -14,7 +14,7 @@ import numpy as np
 
 from crosstensor._array import layouts
 from crosstensor._array.layouts import PACKED, Layout, Strides
-from crosstensor._array.views import KEEPING_ORDER, Doubt, View, known
+from crosstensor._array.views import KEEPING_ORDER, Doubt, View, known, overlapping
 from crosstensor._base import dtypes
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INTEGRAL, DType
@@ -247,6 +247,9 @@ class Holder(Wrapper):
             result._is_usual = False
         if self._is_wide:
             result._widen()
+
+    def _overlapping(self, views: Sequence[Holder]) -> list[bool]:
+        return overlapping(known(self._dims()), [x._view for x in views])
 
     def _doubt_with(self, other: Holder) -> None:
         """Note that NumPy's arrays might share memory, so that a write to one spoils the other."""

@@ -6,6 +6,7 @@ view. After a write to the root it repeats them, and a write to the view undoes 
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,9 +19,10 @@ from crosstensor._array.layouts import Layout, Strides
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.shape import normalize_axes, normalize_axis
-from crosstensor._base.typing import Dims, Tensor
+from crosstensor._base.typing import Dims, HostArray, Tensor
 from crosstensor._functions.constants import shape
 from crosstensor._runtime.owners import find_adapter
+from crosstensor._trees.trees import flatten
 
 RESHAPING = ("reshape", "ravel", "flat", "squeeze", "expand_dims")
 PERMUTING = ("swapaxes", "permute_dims", "moveaxis")
@@ -207,6 +209,38 @@ class Doubt:
                 "as it is not known here whether NumPy would have made a view or a copy; take a "
                 ".copy() after the reshape to part them, or before it to join them"
             )
+
+
+def overlapping(dims: tuple[int, ...] | None, views: Sequence[View | None]) -> list[bool]:
+    """Tell for each view of one root whether it may share an element with another of them.
+
+    The views are taken of a NumPy array of the root's shape, whose memory is never touched. None
+    stands for the root itself.
+    """
+    if dims is None or disguises_arrays():
+        return [True] * len(views)
+    whole = np.empty(dims, bool)
+    parts = [_part_of(whole, view) for view in views]
+    found = [False] * len(parts)
+    for i, j in itertools.combinations(range(len(parts)), 2):
+        if np.shares_memory(parts[i], parts[j]):
+            found[i] = True
+            found[j] = True
+    return found
+
+
+def _part_of(whole: HostArray, view: View | None) -> HostArray:
+    """Follow a view's calls for as long as NumPy makes views. What is reached holds the view."""
+    part = whole
+    for step in [] if view is None else view.steps():
+        has_tensor = any([find_adapter(x) is not None for x in flatten(step.arguments)[0]])
+        if has_tensor or step.name in (*_COMPONENTS, "einsum"):
+            break
+        smaller = step.apply(part)
+        if smaller.size and smaller.base is not whole:
+            break
+        part = smaller
+    return part
 
 
 def known(dims: Dims | None) -> tuple[int, ...] | None:

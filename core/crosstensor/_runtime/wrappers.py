@@ -33,6 +33,10 @@ class Wrapper:
         """The wrapper of which this is a view, or else itself."""
         raise NotImplementedError
 
+    def _overlapping(self, views: Sequence[Any]) -> list[bool]:
+        """Tell for each of some views of this root whether it may share an element with another."""
+        raise NotImplementedError
+
     def _value(self) -> Tensor:
         """Return the tensor."""
         raise NotImplementedError

@@ -147,13 +147,19 @@ class _Forms:
             return self._run_as_it_is(call)
         return self._run_traced(call, family)
 
+    def _fun_for(self, call: CompiledCall) -> Callable[..., Any]:
+        if not call.shared:
+            return self._fun
+        return refusing_lost_writes("jit", self._given, call.shared)
+
     def _run_as_it_is(self, call: CompiledCall) -> Any:
-        return call.run(self._fun) if self._checks else with_ledger(None, call.run, self._fun)
+        fun = self._fun_for(call)
+        return call.run(fun) if self._checks else with_ledger(None, call.run, fun)
 
     def _run_interpreted(self, call: CompiledCall, family: _Family) -> Any:
         adapter = call.site.adapter
         if family.interpreted is None:
-            family.interpreted = adapter.transforms.compile(self._fun)
+            family.interpreted = adapter.transforms.compile(self._fun_for(call))
         # A graph that is interrupted gives way to the plain function, which raises the error. On a
         # device, that function finds it by the ledger.
         ledger = Ledger(adapter)
@@ -176,7 +182,7 @@ class _Forms:
                 history = self._histories(family, snapshot.identity())
                 if not history.is_worth_a_trace(snapshot):
                     return self._run_as_it_is(call)
-            trace = known or Trace(self._fun, call, numbers, snapshot, self._checks)
+            trace = known or Trace(self._fun_for(call), call, numbers, snapshot, self._checks)
             try:
                 result = trace.run(call, snapshot)
             except Exception as error:

@@ -20,6 +20,7 @@ from crosstensor._transforms.arguments import Site, argument_name, with_values
 from crosstensor._transforms.snapshots import Snapshot, is_hashable, is_plain_object
 from crosstensor._transforms.stand_ins import StandIn
 from crosstensor._transforms.statics import Statics
+from crosstensor._transforms.writes import shared_places
 from crosstensor._trees.trees import flatten
 
 
@@ -32,10 +33,12 @@ class CompiledCall:
         guests: Those of the tensors that came as NumPy arrays.
         numbers: Those of the Python numbers that may be inputs.
         objects: Those of the objects that are told apart by what they hold.
+        shared: The Arrays that share elements, to which the function must not write.
     """
 
     def __init__(self, statics: Statics, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         leaves, self.tree = flatten(with_values((args, kwargs)))
+        self.shared = shared_places(args, kwargs) if self.tree.has_wrappers() else ()
         self.site = Site("jit", leaves)
         self.leaves = self.site.adopt_arrays(leaves)
         self.tensors: list[int] = []
@@ -126,6 +129,7 @@ class CompiledCall:
             get_backend(),
             self.tree.signature(),
             self.firsts,
+            self.shared,
             tuple(self.guests),
             *settings,
             *self._described,

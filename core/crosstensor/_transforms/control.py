@@ -25,7 +25,12 @@ from crosstensor._transforms.arguments import check_callable, described, pair, w
 from crosstensor._transforms.carries import Attempt, Form, is_tensor
 from crosstensor._transforms.mapping import on_made_up_example
 from crosstensor._transforms.stand_ins import StandIn, refuse_stand_ins
-from crosstensor._transforms.writes import Copy, refuse_lost_writes, refusing_lost_writes
+from crosstensor._transforms.writes import (
+    Copy,
+    refuse_lost_writes,
+    refusing_lost_writes,
+    shared_places,
+)
 from crosstensor._trees.templates import partition
 from crosstensor.capabilities._transforms import ScanStep, Tensors, UntraceableError
 
@@ -52,6 +57,7 @@ def cond(
     """
     check_callable("cond", true_fun)
     check_callable("cond", false_fun)
+    callers_own = operands
     pred, operands = with_values((pred, operands))
     attempt = Attempt("cond", (pred, operands))
 
@@ -61,7 +67,7 @@ def cond(
 
         def branch(function: Callable[..., Any]) -> Tensors:
             if attempt.wrapper is not None:
-                function = refusing_lost_writes("cond", function)
+                function = refusing_lost_writes("cond", function, shared_places(callers_own, {}))
             result = _as_body(function, *given.fill(given.tensors))
             if forms:
                 return forms[0].read(result)

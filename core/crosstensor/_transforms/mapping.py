@@ -27,10 +27,13 @@ from crosstensor._transforms.arguments import (
     described,
     named_after,
     with_values,
-    wrapper_in,
 )
 from crosstensor._transforms.stand_ins import refuse_stand_ins
-from crosstensor._transforms.writes import guarding_outer_arrays, refusing_lost_writes
+from crosstensor._transforms.writes import (
+    guarding_outer_arrays,
+    refusing_lost_writes,
+    shared_places,
+)
 from crosstensor._trees.templates import Template
 from crosstensor._trees.trees import Tree, flatten
 from crosstensor.capabilities._transforms import FlatWithAux, Tensors, UntraceableError
@@ -76,8 +79,9 @@ def vmap(
         refuse_stand_ins([x for i, x in enumerate(leaves) if axes[i] is not None])
         places = [i for i, x in enumerate(leaves) if axes[i] is not None and _is_numeric(x)]
         batches = _batches(site, tree, leaves, axes, places)
-        has_arrays = wrapper_in((args, kwargs)) is not None
-        checked = refusing_lost_writes("vmap", fun) if has_arrays else fun
+        checked: Callable[..., Any] = fun
+        if tree.has_wrappers():
+            checked = refusing_lost_writes("vmap", fun, shared_places(args, kwargs))
         body = _Body(site, checked, Template(tree, leaves, places), out_axes)
         try:
             outputs, extras = staging.vectorize(site.adapter, body.run, batches)

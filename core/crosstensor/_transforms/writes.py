@@ -22,9 +22,17 @@ from crosstensor._trees.trees import flatten
 Key: TypeAlias = int | str
 """The position of an argument, or its keyword."""
 
+Places: TypeAlias = tuple[tuple[Key, int], ...]
+"""Some leaves of a call, each as its argument and its place in that."""
 
-def refusing_lost_writes(name: str, fun: Callable[..., Any]) -> Callable[..., Any]:
-    """Return `fun` for a transform that calls it on copies. It raises if a write would be lost."""
+
+def refusing_lost_writes(
+    name: str, fun: Callable[..., Any], shared: Places = ()
+) -> Callable[..., Any]:
+    """Return `fun` for a transform that calls it on copies. It raises if a write would be lost.
+
+    `shared` is what `shared_places` has found in the caller's own arguments.
+    """
 
     def call(*args: Any, **kwargs: Any) -> Any:
         copies = [Copy(key, nest) for key, nest in by_key(args, kwargs).items()]
@@ -37,11 +45,35 @@ def refusing_lost_writes(name: str, fun: Callable[..., Any]) -> Callable[..., An
 
         result = guarding_outer_arrays(name, run, gives_arrays=bool(arrays))
         refuse_lost_writes(name, fun, copies, result)
+        if shared:
+            _refuse_parted_views(name, fun, copies, shared)
         return result
 
     if not is_interpreted():
         exempt_from_rewriting([call])
     return call
+
+
+def shared_places(args: Sequence[Any], kwargs: dict[str, Any]) -> Places:
+    """Find the Arrays among some arguments that share elements, which their copies will not."""
+    places: list[tuple[Key, int]] = []
+    arrays: list[Wrapper] = []
+    for key, nest in by_key(args, kwargs).items():
+        for place, x in enumerate(flatten(nest, keep_wrappers=True)[0]):
+            if isinstance(x, Wrapper):
+                places.append((key, place))
+                arrays.append(x)
+
+    roots = Objects([x._root for x in arrays])
+    waiting = [i for i, x in enumerate(arrays) if roots.count(x._root) > 1]
+    shared = []
+    while waiting:
+        root = arrays[waiting[0]]._root
+        of_root = [i for i in waiting if arrays[i]._root is root]
+        waiting = [i for i in waiting if arrays[i]._root is not root]
+        overlaps = root._overlapping([arrays[i] for i in of_root])
+        shared += [places[i] for i, overlap in zip(of_root, overlaps, strict=True) if overlap]
+    return tuple(shared)
 
 
 def guarding_outer_arrays(name: str, run: Callable[[], Any], *, gives_arrays: bool) -> Any:
@@ -195,6 +227,20 @@ def _refuse_parted_twins(
                 f"twice. Under xt.{name} the other would not see the write; pass it once, or pass "
                 "a .copy()"
             )
+
+
+def _refuse_parted_views(
+    name: str, fun: Callable[..., Any], copies: Sequence[Copy], shared: Places
+) -> None:
+    """Raise for a write to an argument that was a view of the same elements as another."""
+    for copy in copies:
+        for place in copy.written():
+            if (copy.key, place) in shared:
+                raise UnsupportedError(
+                    f"{name_of(fun)} wrote to an argument, {copy.name(fun, place)}, that may share "
+                    f"elements with another. Under xt.{name} the other would not see the write; "
+                    "take the view inside the function, or pass a .copy()"
+                )
 
 
 def name_of(fun: object) -> str:

@@ -76,6 +76,10 @@ class Tree:
     def is_leaf(self) -> bool:
         return isinstance(self, _Leaf)
 
+    def has_wrappers(self) -> bool:
+        """Tell whether a leaf was taken out of an `xt.Array`."""
+        return False
+
     def rebuild(self, leaves: Sequence[Any]) -> Any:
         """Return the same nest around other leaves."""
         raise NotImplementedError
@@ -143,6 +147,9 @@ class _Wrapped(_Leaf):
         self.index = index
         self.maker = maker
 
+    def has_wrappers(self) -> bool:
+        return True
+
     def rebuild(self, leaves: Sequence[Any]) -> Any:
         x = leaves[self.index]
         return x if find_adapter(x) is None else self.maker._around(x)
@@ -173,6 +180,11 @@ class _Node(Tree):
         self.keys, self.slots, self.make = keys, slots, make
         self.is_flat = all([type(slot) is int for slot in slots])
         self.is_tied = False
+
+    def has_wrappers(self) -> bool:
+        if self.is_flat:
+            return False
+        return any([slot.has_wrappers() for slot in self.slots if not isinstance(slot, int)])
 
     def rebuild(self, leaves: Sequence[Any]) -> Any:
         return self._fill(leaves, {})
