@@ -261,7 +261,9 @@ _PLAIN = (
     *("batch_get_value", "count_params", "dtype", "eval", "get_value", "int_shape", "ndim"),
     "portable",
 )
-globals().update({name: wrapping(globals()[name]) for name in __all__ if name not in _PLAIN})
+# These wrap their own results, with which they keep the logits.
+_LEFT_ALONE = (*_PLAIN, "sigmoid", "softmax")
+globals().update({name: wrapping(globals()[name]) for name in __all__ if name not in _LEFT_ALONE})
 
 if not TYPE_CHECKING:
 

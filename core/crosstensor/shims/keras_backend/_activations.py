@@ -6,8 +6,9 @@ from crosstensor._base.typing import Tensor
 from crosstensor.shims import _arithmetic
 from crosstensor.shims._axes import Ints, flat, leading, rank
 from crosstensor.shims.keras_backend._elementwise import clip
+from crosstensor.shims.keras_backend._logits import activated
 from crosstensor.shims.keras_backend._operands import tensor, together
-from crosstensor.shims.keras_backend._reductions import logsumexp, sum
+from crosstensor.shims.keras_backend._reductions import sum
 
 
 def relu(
@@ -36,7 +37,7 @@ def elu(x: Tensor, alpha: float = 1.0) -> Tensor:
 
 def sigmoid(x: Tensor) -> Tensor:
     """Return `1 / (1 + exp(-x))`."""
-    return xt.nn.sigmoid(tensor(x))
+    return activated(x, is_softmax=False)
 
 
 def hard_sigmoid(x: Tensor) -> Tensor:
@@ -61,10 +62,7 @@ def softsign(x: Tensor) -> Tensor:
 
 def softmax(x: Tensor, axis: Ints = -1) -> Tensor:
     """Turn logits into probabilities along an axis, or over several."""
-    x = tensor(x)
-    if isinstance(axis, int):
-        return xt.nn.softmax(x, axis)
-    return xt.exp(xt.subtract(x, logsumexp(x, axis, keepdims=True)))
+    return activated(x, is_softmax=True, axis=axis)
 
 
 def l2_normalize(x: Tensor, axis: Ints | None = None) -> Tensor:

@@ -1,14 +1,21 @@
 """Cross-entropies, which are not reduced over the batch, and the top-k metric."""
 
+from functools import partial
+
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
 from crosstensor.shims._indices import as_indices, one_hot_mask, strictly
+from crosstensor.shims.keras_backend._logits import preferring_logits
 from crosstensor.shims.keras_backend._operands import tensor, together
 from crosstensor.shims.keras_backend._settings import epsilon
 
 
 def binary_crossentropy(target: Tensor, output: Tensor, from_logits: bool = False) -> Tensor:
     """Return the loss of each logit, or of each probability, kept `epsilon` from 0 and 1."""
+    return preferring_logits(partial(_binary, target), output, from_logits)
+
+
+def _binary(target: Tensor, output: Tensor, from_logits: bool) -> Tensor:
     output, target = together(output, target)
     if from_logits:
         return xt.nn.binary_cross_entropy_with_logits(output, target, reduction="none")
@@ -25,6 +32,10 @@ def categorical_crossentropy(
     target: Tensor, output: Tensor, from_logits: bool = False, axis: int = -1
 ) -> Tensor:
     """Return the loss of each distribution along an axis, which is first scaled to sum to 1."""
+    return preferring_logits(partial(_categorical, target, axis), output, from_logits)
+
+
+def _categorical(target: Tensor, axis: int, output: Tensor, from_logits: bool) -> Tensor:
     output, target = together(output, target)
     xt.static_shape(target).merge(xt.static_shape(output))
     if from_logits:
@@ -42,6 +53,12 @@ def sparse_categorical_crossentropy(
     ignore_class: int | None = None,
 ) -> Tensor:
     """As `categorical_crossentropy`, for class indices. The loss for `ignore_class` is 0."""
+    return preferring_logits(partial(_sparse, target, axis, ignore_class), output, from_logits)
+
+
+def _sparse(
+    target: Tensor, axis: int, ignore_class: int | None, output: Tensor, from_logits: bool
+) -> Tensor:
     output = tensor(output)
     logits = xt.moveaxis(output if from_logits else xt.log(_clipped(output)), axis, -1)
     labels = xt.reshape(as_indices(tensor(target, output)), xt.shape(logits)[:-1])
