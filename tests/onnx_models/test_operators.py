@@ -27,6 +27,7 @@ CASES = {
     "shrink with a negative lambda": (21, "Shrink<lambd = -1.0, bias = 1.5>(a)", LINE),
     "clip of infinity": (21, "Clip(a, b)", floats([np.inf, -1]), floats(0)),
     "negative powers of integers": (21, "Pow(a, b)", np.array([2, -1, 3]), np.array([-1, -3, 2])),
+    "large odd powers": (21, "Pow(a, b)", floats([-1, -1, -2]), np.array([2**24 + 1, 2**24, 3])),
     "log_softmax of nothing": (21, "LogSoftmax(a)", drawn(2, 0)),
     "hardmax of nothing": (21, "Hardmax(a)", drawn(2, 0)),
     "an axis reduced twice": (21, "ReduceSum(a, b)", drawn(2, 3), np.array([1, -1])),

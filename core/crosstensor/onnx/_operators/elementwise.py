@@ -115,7 +115,13 @@ def power(x: Tensor, y: Tensor, *, apply: Apply = unchecked) -> Tensor:
         return xt.pow(x, y)
     if _is_float(x):
         base = widened(x)  # Half precision would round the exponent.
-        return cast_like(xt.pow(base, cast_like(y, base)), x)
+        result = xt.pow(base, cast_like(y, base))
+        if not _is_float(y) and xt.dtype(y).bits >= 32:
+            # A large odd integer becomes an even float, which loses the sign of the base.
+            is_odd = xt.equal(xt.remainder(y, 2), 1)
+            is_lost = xt.logical_and(is_odd, xt.not_equal(xt.signbit(base), xt.signbit(result)))
+            result = xt.where(is_lost, xt.negative(result), result)
+        return cast_like(result, x)
     if _is_float(y):
         return through_floats(xt.pow, x, y)
     # A negative power is a fraction and is cut to 0, unless its base is 1 or -1.
