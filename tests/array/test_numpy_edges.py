@@ -279,3 +279,54 @@ def test_a_weighted_histogram_has_the_dtype_of_its_weights():
 def test_the_density_of_doubles_is_in_doubles(backend):
     x = xt.wrap(xt.to(np.array([0.5]), backend))
     assert np.histogram(x, [0, 3], density=True)[0].tolist() == [1 / 3]
+
+
+@as_numpy_2
+@pytest.mark.filterwarnings("ignore:Degrees of freedom")
+def test_a_variance_without_freedom_is_infinite(backend):
+    calls = "var(v, ddof=4); std(x, 0, ddof=5); var(v, ddof=2); cov(x, ddof=3); cov(x, ddof=2)"
+    assert_as_numpy(backend, calls, all_of_them=True)
+
+
+def test_interp_takes_infinite_points_and_refuses_nan(backend):
+    places = array(backend, [-INF, -1, 0.5, 2, INF], "float32")
+    values = array(backend, [1, 2, 3, 4], "float32")
+    found = np.interp(places, array(backend, [-INF, 0, 1, INF], "float32"), values)
+    assert found.tolist() == [1, 2, 2.5, 3, 4]
+    if backend not in ("dask", "pytensor"):  # These have no values to check.
+        with pytest.raises(ValueError, match="xp has NaN"):
+            np.interp(places, array(backend, [0, 1, 2, NAN], "float32"), values)
+
+
+def test_float32_is_compared_with_edges_in_doubles(backend):
+    values = np.array([0.1, 0.7, 0.3, 0.9], "float32")
+    edges = [0, 0.1, 0.3, 0.7, 0.9]
+    x = array(backend, values)
+    assert np.histogram(x, edges)[0].tolist() == np.histogram(values, edges)[0].tolist()
+    assert np.digitize(x, edges, True).tolist() == np.digitize(values, edges, True).tolist()
+    assert np.searchsorted(edges, x).tolist() == np.searchsorted(edges, values).tolist()
+
+
+def test_trapezoid_adds_large_neighbours_exactly(backend):
+    large = 2**30 if backend == "jax" else 2**62
+    heights = array(backend, [large + 1, -large, large + 3], "int32" if large < 2**31 else "int64")
+    assert float(shim.trapezoid(heights)) == 2
+
+
+def test_there_is_no_quantile_of_nothing(backend):
+    with pytest.raises(IndexError, match="no elements"):
+        np.quantile(array(backend, np.zeros((0, 2), "float32")), 0.5, axis=0)
+
+
+@on("jax")
+def test_fft_refuses_integers_that_it_would_round(backend):
+    with pytest.raises(xt.ConversionError, match="would round"):
+        np.fft.fft(array(backend, INPUTS["t"]))
+
+
+@on("tensorflow")
+def test_argpartition_takes_an_unknown_length(backend):
+    tf = pytest.importorskip("tensorflow")
+    order = xt.portable(lambda x: x.argpartition(1))
+    compiled = tf.function(order, input_signature=[tf.TensorSpec([None])])
+    assert compiled(make(backend, INPUTS["v"])).numpy()[1] == 0

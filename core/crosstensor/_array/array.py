@@ -11,6 +11,7 @@ import numpy as np
 
 from crosstensor import _functions as xt
 from crosstensor._array import calls, dlpack, layouts, marks, rounding, shuffles, values, wide
+from crosstensor._array.freedom import with_ddof
 from crosstensor._array.holder import Holder
 from crosstensor._array.operands import assigned, from_lists, nearest
 from crosstensor._array.operators import all_three, binary, unary
@@ -336,12 +337,14 @@ class Array(Holder):
     def var(
         self, axis: Axes = None, dtype: DTypeLike = None, *, ddof: float = 0, keepdims: bool = False
     ) -> Self:
-        return xt.var(self._as(dtype), axis=axis, correction=ddof, keepdims=keepdims)
+        x = self._as(dtype)
+        return with_ddof(lambda n: xt.var(x, axis=axis, correction=n, keepdims=keepdims), ddof)
 
     def std(
         self, axis: Axes = None, dtype: DTypeLike = None, *, ddof: float = 0, keepdims: bool = False
     ) -> Self:
-        return xt.std(self._as(dtype), axis=axis, correction=ddof, keepdims=keepdims)
+        x = self._as(dtype)
+        return with_ddof(lambda n: xt.std(x, axis=axis, correction=n, keepdims=keepdims), ddof)
 
     def max(self, axis: Axes = None, *, keepdims: bool = False) -> Self:
         return xt.max(self, axis=axis, keepdims=keepdims)

@@ -285,4 +285,9 @@ def _on_lines(at: _PlacesT, points: _PlacesT, values: Term, passed: Term) -> Ter
     # Beside an infinite value, the slope is of no use.
     weighted = first * (1 - share).cast(values.dtype) + last * share.cast(values.dtype)
     found = t.where(t.isfinite(last - first), found, t.where(share == 0, first, weighted))
+    if isinstance(points, Term):
+        # A line that comes from minus infinity is level with its other end.
+        is_level = t.isfinite(_taken(points, after)) | (first == last)
+        from_beyond = t.where(place == start, first, t.where(is_level, last, math.nan))
+        found = t.where(is_inside & (start == -math.inf), from_beyond, found)
     return t.where(t.isnan(place), math.nan, found)

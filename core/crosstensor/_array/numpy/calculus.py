@@ -10,7 +10,14 @@ from typing import Any
 import crosstensor as xt
 from crosstensor._array.array import Array, Axes
 from crosstensor._array.marks import as_new
-from crosstensor._array.numpy.checks import check_rank, check_same_kind, known, lengths_differ
+from crosstensor._array.numpy.checks import (
+    can_check,
+    check_rank,
+    check_same_kind,
+    known,
+    lengths_differ,
+    refuse_if,
+)
 from crosstensor._array.numpy.precision import (
     difference,
     doubled,
@@ -46,7 +53,10 @@ def interp(
     right: Any = None,
     period: float | None = None,
 ) -> Array:
-    return xt.interp(operand(x), array(xp), array(fp), left, right, period)
+    points = array(xp)
+    if kind(points) == "float" and can_check(points):
+        refuse_if(xt.isnan(points), ValueError("xp has NaN, so it does not rise; leave those out"))
+    return xt.interp(operand(x), points, array(fp), left, right, period)
 
 
 @offered(order=OWN)
@@ -152,14 +162,21 @@ def trapezoid(y: ArrayLike, x: ArrayLike = None, dx: Any = 1.0, axis: int = -1) 
         points = array(x)
         widths = xt.diff(points if points.ndim == 1 else xt.moveaxis(points, axis, -1))
 
-    def area(heights: Array, widths: Any) -> Array:
+    if not is_integral(heights) or xt.dtype(heights).bits < 32:
         return (widths * (heights[..., 1:] + heights[..., :-1]) / 2.0).sum(-1)
 
-    if not is_integral(heights) or xt.dtype(heights).bits < 32:
-        return area(heights, widths)
+    # Neighbours may cancel, so they are added as integers, and in halves, which cannot overflow.
+    halves = heights // 2
+    rests = heights % 2
+    wholes = halves[..., 1:] + halves[..., :-1]
+    odd_ones = rests[..., 1:] + rests[..., :-1]
+
+    def area(wholes: Array, odd_ones: Array, widths: Any = widths) -> Array:
+        return (widths * (wholes + odd_ones / 2.0)).sum(-1)
+
     if isinstance(widths, Array):
-        return unrounded(area, heights, widths)
-    return unrounded(lambda heights: area(heights, widths), heights)
+        return unrounded(area, wholes, odd_ones, widths)
+    return unrounded(area, wholes, odd_ones)
 
 
 @offered()

@@ -7,7 +7,7 @@ from functools import partial
 
 import crosstensor as xt
 from crosstensor._array.array import Array, Axes
-from crosstensor._array.numpy.precision import unrounded
+from crosstensor._array.numpy.precision import refuse_rounding, unrounded
 from crosstensor._array.numpy.table import (
     ArrayLike,
     array,
@@ -23,7 +23,9 @@ def _of_one_axis(name: str) -> None:
     ) -> Array:
         if n is not None and n < 1:
             raise ValueError(f"a transform cannot have {n} points; give at least one")
-        return unrounded(partial(function, n=n, axis=axis, norm=norm or "backward"), a)
+        x = array(a)
+        refuse_rounding(f"fft.{name}", x)
+        return unrounded(partial(function, n=n, axis=axis, norm=norm or "backward"), x)
 
     transform.__name__ = name
     offered(f"fft.{name}")(transform)
@@ -38,7 +40,9 @@ def _of_several_axes(name: str, usual: Sequence[int] | None) -> None:
         axes: Sequence[int] | None = usual,
         norm: str | None = None,
     ) -> Array:
-        return unrounded(partial(function, s=s, axes=axes, norm=norm or "backward"), a)
+        x = array(a)
+        refuse_rounding(f"fft.{name}", x)
+        return unrounded(partial(function, s=s, axes=axes, norm=norm or "backward"), x)
 
     transform.__name__ = name
     offered(f"fft.{name}")(transform)

@@ -19,6 +19,7 @@ from crosstensor._array.numpy.checks import (
     shapes_differ,
 )
 from crosstensor._array.numpy.precision import (
+    as_narrow_as,
     doubled,
     float_type,
     has_doubles,
@@ -63,7 +64,9 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
 
 
 def _places(edges: Array, x: Array, side: str) -> Array:
-    """As `searchsorted`. Doubles on the host stay exact beside integers, on any backend."""
+    """As `searchsorted`. Doubles on the host stay exact, on any backend."""
+    if kind(x) == "float":
+        return as_narrow_as(x, edges, side).searchsorted(x, side)
     is_rounded = is_integral(x) and not has_doubles(x)
     if not (is_rounded and kind(edges) == "float" and xt.backend_of(edges) == "numpy"):
         return edges.searchsorted(x, side)

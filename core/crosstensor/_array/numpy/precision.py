@@ -8,6 +8,7 @@ cannot be done so is refused.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -102,6 +103,18 @@ def _halves(x: Array) -> tuple[Array, Array]:
     if xt.dtype(x).bits < 32:
         x = x.astype("int32")
     return doubled(x // _HALF), doubled(x % _HALF)
+
+
+def as_narrow_as(x: Array, edges: Array, side: str) -> Array:
+    """Round floats on the host to the dtype of `x`, so that no element changes sides."""
+    dtype = xt.dtype(x)
+    is_wider = kind(edges) == "float" and xt.dtype(edges).bits > dtype.bits
+    if not is_wider or xt.backend_of(edges) != "numpy" or xt.backend_of(x) == "numpy":
+        return edges
+    nearest = xt.astype(edges, dtype)
+    if side == "right":
+        return xt.where(nearest < edges, xt.nextafter(nearest, math.inf), nearest)
+    return xt.where(nearest > edges, xt.nextafter(nearest, -math.inf), nearest)
 
 
 def refuse_rounding(name: str, *arrays: Array) -> None:

@@ -10,6 +10,7 @@ import crosstensor as xt
 from crosstensor._array.array import Array
 from crosstensor._array.marks import as_new
 from crosstensor._array.numpy.checks import shapes_differ
+from crosstensor._array.numpy.precision import as_narrow_as
 from crosstensor._array.numpy.shaping import plain
 from crosstensor._array.numpy.table import (
     OWN,
@@ -71,7 +72,10 @@ def lexsort(keys: Any, axis: int = -1) -> Array:
 
 @offered(order="C")
 def searchsorted(a: ArrayLike, v: ArrayLike, side: Any = "left", sorter: ArrayLike = None) -> Array:
-    return array(a).searchsorted(v, side, operand(sorter))
+    line = array(a)
+    if isinstance(v, Array) and xt.dtype(v).kind == "float":
+        line = as_narrow_as(v, line, side)
+    return line.searchsorted(v, side, operand(sorter))
 
 
 @offered(order=OWN)

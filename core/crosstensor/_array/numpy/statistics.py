@@ -8,6 +8,7 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor._array.array import Array, Axes
+from crosstensor._array.freedom import with_ddof
 from crosstensor._array.numpy.checks import (
     as_elements,
     can_check,
@@ -260,6 +261,10 @@ def quantile(
         method = "lower"  # The least or the greatest element keeps its dtype.
     if kind(x) == "bool" and method in ("linear", "midpoint"):
         raise TypeError("there is nothing between two bools; cast them with .astype(float)")
+    lengths = xt.static_shape(x)
+    axes = range(x.ndim) if axis is None else normalize_axes(axis, x.ndim)
+    if 0 in [lengths[i] for i in axes]:
+        raise IndexError("there is no quantile of no elements; give at least one")
     return xt.quantile(x, operand(q), axis, method=method, keepdims=keepdims)
 
 
@@ -294,7 +299,10 @@ def cov(
     if isinstance(counts, Array) and kind(counts) == "float" and can_check(counts):
         error = TypeError("fweights are counts; give whole numbers, or use aweights")
         refuse_if(counts != xt.round(counts), error)
-    return xt.cov(array(m), operand(y), bool(rowvar), bool(bias), ddof, *weights)
+    operands = (array(m), operand(y), bool(rowvar), bool(bias))
+    if ddof is None:
+        return xt.cov(*operands, None, *weights)
+    return with_ddof(lambda taken: xt.cov(*operands, taken, *weights), ddof)
 
 
 @offered()
