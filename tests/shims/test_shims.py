@@ -100,7 +100,7 @@ LITERALS = [
     ("K.dot(ties, np.ones((3, 1)))", [[7], [4]], "float32"),
     ("K.softmax(K.zeros((2,)))", [0.5, 0.5], "float32"),
     ("K.categorical_crossentropy(hot, sure)", [1.1920929e-7, 16.118096], "float32"),
-    ("K.binary_crossentropy([0.0], K.sigmoid([50.0]))", [15.333239], "float32"),
+    ("K.binary_crossentropy([0.0], K.constant([1.0]))", [15.333239], "float32"),
     ("K.binary_crossentropy([0.0], [50.0], from_logits=True)", [50], "float32"),
 ]
 
