@@ -268,3 +268,17 @@ def test_a_transformed_function_goes_to_another_process(backend):
         function = transform(lambda x, n=2: xt.multiply(x, n))
         function(floats(1))
         check(pickle.loads(cloudpickle.dumps(function))(floats(3)), backend, [6])
+
+
+@on("torch")
+def test_an_assignment_after_a_compiled_branch_or_loop_is_kept(backend):
+    @xt.jit
+    def step(c):
+        c.total = xt.add(c.total, 1)
+        c.total = xt.cond(xt.sum(c.total) > 0, xt.square, xt.negative, c.total)
+        c.total = xt.while_loop(lambda x: xt.sum(x) < 10, lambda x: x * 3, c.total)
+        return xt.add(c.total, 0)
+
+    c = Plain(total=floats(1))
+    check(step(c), backend, [12])
+    check(c.total, backend, [12])

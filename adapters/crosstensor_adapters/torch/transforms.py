@@ -18,6 +18,7 @@ from crosstensor.capabilities import (
     Transforms,
     UntraceableError,
 )
+from crosstensor_adapters.torch.assignments import keeping_assignments
 from crosstensor_adapters.torch.interruption import interrupt_if
 from crosstensor_adapters.torch.modes import is_transformed
 from crosstensor_adapters.torch.tracing import graph_nodes
@@ -97,7 +98,8 @@ class TorchTransforms(Transforms):
             raise UntraceableError
         then(), otherwise()  # The core takes notes on a first run, which torch.cond forbids.
         one: Callable[..., Any] = lambda function: lambda flag: _own([flag, *function()])
-        return torch.cond(predicate, one(then), one(otherwise), (predicate,))[1:]
+        staged = lambda: torch.cond(predicate, one(then), one(otherwise), (predicate,))
+        return keeping_assignments(staged)[1:]
 
     def repeat_while(self, test: Callable[[Tensors], Any], body: Flat, carry: Tensors) -> Tensors:
         # The loop's own gradient is wrong where it takes no step.
@@ -107,7 +109,8 @@ class TorchTransforms(Transforms):
         if torch.is_grad_enabled() and any([x.requires_grad for x in tensors]):
             raise UntraceableError
         loop: Any = torch.while_loop
-        return loop(lambda *c: test(c).clone(), lambda *c: _own(body(c)), _own(carry))
+        staged = lambda: loop(lambda *c: test(c).clone(), lambda *c: _own(body(c)), _own(carry))
+        return keeping_assignments(staged)
 
     def refuse(self, message: str) -> None:
         _uncompiled(super().refuse)(message)
