@@ -60,7 +60,7 @@ def is_hashable(x: object) -> bool:
 
 def is_plain_object(x: object) -> bool:
     """Tell whether `x` has attributes of its own, and no better equality than its identity."""
-    cls = type(x)
+    cls: Any = type(x)
     if isinstance(x, MethodType):
         return is_plain_object(x.__self__)
     if _is_generator(cls):
@@ -87,8 +87,13 @@ def _has_data(cls: type) -> bool:
     return package != "crosstensor"
 
 
+def _slots(x: object) -> list[MemberDescriptorType]:
+    cls: Any = type(x)
+    return _declared_slots(cls)
+
+
 @lru_cache(1024)
-def _slots(cls: type) -> list[MemberDescriptorType]:
+def _declared_slots(cls: type) -> list[MemberDescriptorType]:
     declaring = [base for base in cls.__mro__ if "__slots__" in vars(base)]
     members = [member for base in declaring for member in vars(base).values()]
     return [member for member in members if isinstance(member, MemberDescriptorType)]
@@ -110,7 +115,7 @@ class _Walk:
         self.generators: list[Any] = []
         self._opaque = opaque
         self._places: dict[int, int] = {}
-        self._form: list[Hashable] = []
+        self._form: list[object] = []
         waiting = [x for root in roots for x in self._entered(root)]
         while waiting:  # No recursion, as a chain of objects may be of any length.
             waiting += self._visited(waiting.pop())
@@ -123,7 +128,7 @@ class _Walk:
 
     def _visited(self, x: Any) -> Sequence[Any]:
         """Add one thing to the form, and return what it holds."""
-        cls = type(x)
+        cls: Any = type(x)
         if cls in _EXACT:
             self._form += cls, x
         elif issubclass(cls, (float, complex, np.generic)):
@@ -143,7 +148,7 @@ class _Walk:
 
     def _is_value(self, x: object) -> bool:
         """Tell whether an object's own equality serves."""
-        cls = type(x)
+        cls: Any = type(x)
         if cls.__eq__ is object.__eq__ or issubclass(cls, (Wrapper, *_CONTAINERS)):
             return False
         return not dataclasses.is_dataclass(cls) and is_hashable(x)
@@ -155,14 +160,14 @@ class _Walk:
             return ()
         self._places[id(x)] = len(self.objects)
         self.objects.append(x)
-        cls = type(x)
+        cls: Any = type(x)
         if cls is MethodType:
             self._form.append(x.__func__)
             return [x.__self__]
         if _is_generator(cls):
             self.generators.append(getattr(x, "bit_generator", x))
         attributes = getattr(x, "__dict__", {})
-        held = [*attributes.values(), *[_read(slot, x) for slot in _slots(cls)]]
+        held = [*attributes.values(), *[_read(slot, x) for slot in _slots(x)]]
         self._form += cls, tuple(attributes)
         if isinstance(x, dict):
             self._form.append(tuple(x))
@@ -185,7 +190,7 @@ class _Links:
         self._holders = [x for x in objects if hasattr(x, "__dict__")]
         self._dicts = [x for x in objects if isinstance(x, dict)]
         self._others = [x for x in objects if isinstance(x, (list, deque, set, bytearray))]
-        self._slots = [(slot, x) for x in objects for slot in _slots(type(x))]
+        self._slots = [(slot, x) for x in objects for slot in _slots(x)]
         self._lengths, self._targets = self._current()
 
     def _current(self) -> tuple[list[int], list[object]]:
@@ -297,7 +302,7 @@ class _Saved:
     def __init__(self, x: Any) -> None:
         self._x = x
         self._attributes = dict(getattr(x, "__dict__", {}))
-        self._slots = [_read(slot, x) for slot in _slots(type(x))]
+        self._slots = [_read(slot, x) for slot in _slots(x)]
         self._keys = list(x) if isinstance(x, dict) else []
         self._entries = _entries(x)
 
@@ -312,7 +317,7 @@ class _Saved:
         if not (has_same_names and has_same_values):
             vars(x).clear()
             vars(x).update(self._attributes)
-        for slot, before in zip(_slots(type(x)), self._slots, strict=True):
+        for slot, before in zip(_slots(x), self._slots, strict=True):
             if _read(slot, x) is before:
                 continue
             if before is _UNSET:

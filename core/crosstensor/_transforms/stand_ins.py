@@ -190,7 +190,7 @@ class Number(StandIn):
 
     __int__ = __float__ = __complex__ = __index__ = __hash__ = refuse
     __round__ = __trunc__ = __floor__ = __ceil__ = __divmod__ = __rdivmod__ = refuse
-    __str__ = __repr__ = __format__ = __reduce_ex__ = refuse  # type: ignore[assignment]
+    __str__ = __repr__ = __format__ = __reduce_ex__ = refuse
 
     def __getattr__(self, name: str) -> NoReturn:
         getattr(self.__class__, name)  # What the number lacks, so does its stand-in.
