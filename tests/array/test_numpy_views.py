@@ -99,3 +99,11 @@ def test_out_on_another_backend_is_refused(backend):
 def test_the_imaginary_part_of_reals_is_read_only(backend):
     with pytest.raises(ValueError, match="read-only"):
         array(backend, X).imag[0] = 1
+
+
+def test_numpys_own_contiguous_copy_of_a_transpose_takes_a_write(backend):
+    a = xt.wrap(xt.zeros((2, 3)))
+    copy = np.ascontiguousarray(a.T)
+    copy[0] = 9
+    assert copy.sum() == 18
+    assert a.sum() == 0

@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -99,3 +100,13 @@ def sampled(cases, count, *seed):
         return cases
     order = np.random.default_rng(zlib.crc32(repr(seed).encode())).permutation(len(cases))
     return [cases[i] for i in order[:count]]
+
+
+def without_machine_code(backend, torch_backend="eager"):
+    """Return a block in which a function is traced as usual, and the slow last stage is left out."""
+    module = framework(backend)
+    if backend == "torch" and hasattr(module.compiler, "set_stance"):
+        return module.compiler.set_stance(force_backend=torch_backend)
+    if backend == "pytensor":
+        return module.config.change_flags(mode="FAST_COMPILE")
+    return nullcontext()

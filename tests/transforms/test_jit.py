@@ -2,12 +2,12 @@
 
 import operator
 from collections import defaultdict
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
 import crosstensor as xt
+from compilers import without_machine_code
 from custom_rules import double
 from natives import BACKENDS, DIFFERENTIABLE, check, framework, gradients, make, on, run_graph
 
@@ -17,12 +17,7 @@ TRACING = tuple(RUNS_TO_COMPILE)
 
 @pytest.fixture(autouse=True)
 def quick_compiler(backend):
-    module, setting = framework(backend), nullcontext()
-    if backend == "torch" and hasattr(module.compiler, "set_stance"):
-        setting = module.compiler.set_stance(force_backend="eager")
-    elif backend == "pytensor":
-        setting = module.config.change_flags(mode="FAST_COMPILE")
-    with setting:
+    with without_machine_code(backend):
         yield
 
 

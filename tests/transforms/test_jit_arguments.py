@@ -3,7 +3,6 @@
 import math
 import numbers
 import pickle
-from contextlib import nullcontext
 from functools import partial
 from types import SimpleNamespace
 
@@ -11,6 +10,7 @@ import numpy as np
 import pytest
 
 import crosstensor as xt
+from compilers import without_machine_code
 from crosstensor.shims.mxnet import autograd, gluon
 from literals import floats, ints
 from natives import check, framework, on, read
@@ -20,12 +20,7 @@ TRACING = ("jax", "tensorflow", "paddle", "pytensor")
 
 @pytest.fixture(autouse=True)
 def quick_compiler(backend):
-    module, setting = framework(backend), nullcontext()
-    if backend == "torch" and hasattr(module.compiler, "set_stance"):
-        setting = module.compiler.set_stance(force_backend="eager")
-    elif backend == "pytensor":
-        setting = module.config.change_flags(mode="FAST_COMPILE")
-    with setting:
+    with without_machine_code(backend):
         yield
 
 

@@ -1,12 +1,12 @@
 """What eager code raises for a value, it raises under `jit` and `vmap` too."""
 
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from numpy.linalg import LinAlgError
 
 import crosstensor as xt
+from compilers import without_machine_code
 from literals import floats, ints
 from natives import DIFFERENTIABLE, check, framework, on, read
 
@@ -60,13 +60,7 @@ MISTAKES = {
 
 @pytest.fixture
 def quickly(backend):
-    """Trace as usual, and spare the time that the last stage of compiling takes."""
-    module, setting = framework(backend), nullcontext()
-    if backend == "torch" and hasattr(module.compiler, "set_stance"):
-        setting = module.compiler.set_stance(force_backend="aot_eager")
-    elif backend == "pytensor":
-        setting = module.config.change_flags(mode="FAST_COMPILE")
-    with setting:
+    with without_machine_code(backend, "aot_eager"):
         yield
 
 

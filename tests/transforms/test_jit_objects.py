@@ -2,12 +2,12 @@
 
 import random
 from collections import OrderedDict, defaultdict
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
 import crosstensor as xt
+from compilers import without_machine_code
 from literals import floats
 from natives import check, framework, on
 
@@ -16,10 +16,7 @@ TRACING = ("jax", "tensorflow", "paddle", "pytensor")
 
 @pytest.fixture(autouse=True)
 def quick_compiler(backend):
-    setting = nullcontext()
-    if backend == "pytensor":
-        setting = framework(backend).config.change_flags(mode="FAST_COMPILE")
-    with setting:
+    with without_machine_code(backend):
         yield
 
 

@@ -492,7 +492,7 @@ class Array(Holder):
         return run_function(self, function, types, args, options)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> HostArray:
-        return values.as_array(self._value(), dtype, copy)
+        return values.as_array(self._value(), dtype, copy, is_in_c_order=self._is_in_c_order)
 
     def __dlpack__(
         self,

@@ -100,7 +100,7 @@ def pickled(x: Tensor) -> Tensor:
     return adapter.to_numpy(x)
 
 
-def as_array(x: Tensor, dtype: Any, copy: bool | None) -> HostArray:
+def as_array(x: Tensor, dtype: Any, copy: bool | None, *, is_in_c_order: bool) -> HostArray:
     """Serve as `__array__`. Unless it is a copy, the array is read-only."""
     values = handed_to_numpy(x)
     is_cast = dtype is not None and values.dtype != dtype
@@ -108,6 +108,9 @@ def as_array(x: Tensor, dtype: Any, copy: bool | None) -> HostArray:
         raise ConversionError("this Array has no memory that NumPy can share; pass copy=None")
     if copy or is_cast:
         return np.array(values, dtype)
+    if not is_in_c_order and copy is None and values.flags.c_contiguous:
+        # So `np.ascontiguousarray(a.T)` makes a copy that can be written to, as of an ndarray.
+        values = np.asfortranarray(values).reshape(values.shape)
     view = values.view()
     view.flags.writeable = False
     return view

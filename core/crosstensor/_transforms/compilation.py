@@ -84,6 +84,8 @@ class _Family:
         self.fixed: frozenset[int] = frozenset()
         """The places of the numbers that the function gets as they are, and not as stand-ins."""
         self.changes = 0
+        self.snapshot: Snapshot | None = None
+        """That of the last call, which spares the next one a walk."""
         self.interpreted: Callable[..., Any] | None = None
 
 
@@ -169,7 +171,8 @@ class _Forms:
 
     def _run_traced(self, call: CompiledCall, family: _Family) -> Any:
         """Run a trace with as many stand-ins as the function bears, or else the function itself."""
-        snapshot = call.snapshot(self._owner)
+        snapshot = call.snapshot(self._owner, family.snapshot)
+        family.snapshot = snapshot
         fixed = family.fixed
         while True:
             numbers = [place for place in call.numbers if place not in fixed]

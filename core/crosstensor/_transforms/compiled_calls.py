@@ -47,7 +47,7 @@ class CompiledCall:
         self.numbers: list[int] = []
         self.objects: list[int] = []
         self._has_stand_ins = False
-        self._described: list[Hashable] = []
+        self._described: list[object] = []
         static = statics.places(self.tree)
         for place, x in enumerate(leaves):
             self._described.append(self._sorted(place, x, is_static=place in static))
@@ -57,7 +57,7 @@ class CompiledCall:
         for place in self.numbers:
             self._described[place] = _kind(leaves[place])
 
-    def _sorted(self, place: int, given: Any, *, is_static: bool) -> Hashable:
+    def _sorted(self, place: int, given: Any, *, is_static: bool) -> object:
         """Put a leaf in its list, and return all that a graph may assume of it."""
         adapter = self.site.adapter
         x = self.leaves[place]
@@ -135,13 +135,13 @@ class CompiledCall:
             *self._described,
         )
 
-    def snapshot(self, owner: object) -> Snapshot:
+    def snapshot(self, owner: object, earlier: Snapshot | None) -> Snapshot:
         """Take one of the objects among the arguments, and of the one whose method is compiled."""
         roots = [self.leaves[place] for place in self.objects]
         opaque = self.site.adapter.transforms.opaque_classes
         if is_plain_object(owner):
             roots.append(owner)
-        return Snapshot([x for x in roots if not isinstance(x, opaque)], opaque)
+        return Snapshot([x for x in roots if not isinstance(x, opaque)], opaque, earlier)
 
     def inputs(self) -> list[Tensor]:
         """Return the tensors that a graph takes, and then the wide arrays as tensors."""
