@@ -1,6 +1,6 @@
-"""Random numbers, loops and a training step, beside the frameworks' own.
+"""Random numbers, loops, long sums and a training step, beside the frameworks' own.
 
-python benchmarks/programs.py [draws] [scans] [training] [BACKEND ...]
+python benchmarks/programs.py [draws] [scans] [sums] [training] [BACKEND ...]
 """
 
 import sys
@@ -19,6 +19,7 @@ from timing import finished, in_own_process, interleaved, print_table
 sys.path.append(str(Path(__file__).parent.parent / "examples"))
 
 MANY, SIDE = 2**20, 64
+LONG_SHAPES = [(20_000_000, 2), (1_000_003, 3), (1_000_000, 16), (100_000, 256), (10_000, 1000)]
 OWN_GENERATORS = {
     "numpy": lambda np, n: np.random.default_rng(0).random(n, "float32"),
     "torch": lambda torch, n: torch.rand(n),
@@ -104,6 +105,18 @@ def scans(backend):
     return *seconds, f"{times['own'] * 1e3:.0f} ms", f"{times['ours'] / times['own']:.2f}"
 
 
+def sums(backend):
+    module = import_module(backend)
+    own = module.reduce_sum if backend == "tensorflow" else lambda x, axis: x.sum(axis)
+    ratios = []
+    for shape in LONG_SHAPES:
+        x = xt.asarray(np.random.default_rng(0).random(shape, "float32"))
+        calls = {"own": partial(own, x, 0), "ours": partial(xt.sum, x, axis=0)}
+        times = interleaved({name: lambda f=f: finished(f()) for name, f in calls.items()})
+        ratios.append(f"{times['ours'] / times['own']:.2f}")
+    return ratios
+
+
 def training(backend):
     import train_transformer as example
     from twins import TWINS
@@ -111,11 +124,13 @@ def training(backend):
     key, rate = xt.random.key(0), xt.asarray(1e-3, dtype="float32")
     weights, lines = example.initial(key), next(example.batches(bytes(range(256)) * 9, key))
     state = weights, xt.tree.map(xt.zeros_like, weights), xt.tree.map(xt.zeros_like, weights)
-    steps = {"own": TWINS[backend](), "ours": example.step}
+    unchecked = xt.jit(example.step.__wrapped__, checks=False)
+    steps = {"own": TWINS[backend](), "ours": example.step, "unchecked": unchecked}
     run = lambda step: float(step(state, lines, key, rate)[1])
-    np.testing.assert_allclose(*map(run, steps.values()), rtol=1e-2)
+    np.testing.assert_allclose(run(steps["own"]), run(steps["ours"]), rtol=1e-2)
     times = interleaved({name: partial(run, step) for name, step in steps.items()}, 41)
-    return f"{times['own'] * 1e3:.1f} ms", f"{times['ours'] / times['own']:.2f}"
+    own = times.pop("own")
+    return f"{own * 1e3:.1f} ms", *[f"{each / own:.2f}" for each in times.values()]
 
 
 PARTS = {
@@ -127,7 +142,8 @@ PARTS = {
         ["jax", "tensorflow", "pytensor"],
         ["compiling 30 steps", "compiling 3,000", "own loop", "crosstensor"],
     ),
-    training: (["jax", "torch", "tensorflow"], ["twin", "crosstensor"]),
+    sums: (list(OWN_GENERATORS), [str(shape) for shape in LONG_SHAPES]),
+    training: (["jax", "torch", "tensorflow"], ["twin", "crosstensor", "with checks=False"]),
 }
 
 

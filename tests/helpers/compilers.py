@@ -103,7 +103,7 @@ def sampled(cases, count, *seed):
 
 
 def without_machine_code(backend, torch_backend="eager"):
-    """Return a block in which a function is traced as usual, and the slow last stage is left out."""
+    """Return a block in which a function is traced as usual, with the slow last stage left out."""
     module = framework(backend)
     if backend == "torch" and hasattr(module.compiler, "set_stance"):
         return module.compiler.set_stance(force_backend=torch_backend)

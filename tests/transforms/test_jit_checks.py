@@ -1,6 +1,5 @@
 """What eager code raises for a value, it raises under `jit` and `vmap` too."""
 
-
 import numpy as np
 import pytest
 from numpy.linalg import LinAlgError
