@@ -48,5 +48,7 @@ SUBJECTS = {
 found = {}
 for check, functions in SUBJECTS.items():
     outcomes = xt.testing.conformance("flawed", functions, checks=check, programs=10)
-    found[check] = [line for outcome in outcomes for line in outcome.failures]
+    # The check of copies, which every run makes, also finds the flaw of `positive`.
+    own = [outcome for outcome in outcomes if outcome.function != "kernels"]
+    found[check] = [line for outcome in own for line in outcome.failures]
 print(json.dumps(found))

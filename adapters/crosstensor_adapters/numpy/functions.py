@@ -65,6 +65,7 @@ _sum, _max, _min = _reduction(np.add), _reduction(np.maximum), _reduction(np.min
 
 class NumPyFunctions(NumPyScientific):
     adds_in_sequence = {*NumPyScientific.adds_in_sequence, "sum", "mean", "cumulative_sum"}
+    sums_by_product = True
 
     concat = native(np.concatenate)
     stack = native(np.stack)

@@ -91,6 +91,7 @@ def _transform(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 class PaddleFunctions(PaddleScientific):
     failures = (ValueError, RuntimeError)
     adds_in_sequence = {*Functions.adds_in_sequence, "sum", "mean", "cumulative_sum"}
+    sums_by_product = True
     sums_gradients_in_sequence = staticmethod(
         lambda a, b: not (a.stop_gradient and b.stop_gradient)
     )

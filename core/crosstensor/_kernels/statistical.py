@@ -41,6 +41,9 @@ class Statistical(Capability):
         """The result may have a wider integer dtype."""
         raise self.unsupported("sum")
 
+    sums_by_product = False
+    """Whether a product with ones adds rows sooner than `sum` does, and loses no digits."""
+
     blocks_matrices = False
     """Whether `matmul` cuts a long axis of two matrices into blocks itself, and reads by rows."""
 

@@ -38,6 +38,9 @@ LONG_PRODUCT = 2**18
 _WIDE = 16
 """With so many rows and columns, the kernel of a product is taken to have blocks already."""
 
+_TILE = 8
+"""A result with fewer rows and columns than this may be made by a plain loop."""
+
 _LONG_ROWS = 2**20
 """The same for a matrix by a vector, where vector instructions share each row out."""
 
@@ -187,9 +190,25 @@ def _sum(
 
 def _sum_along(functions: Functions, kernel: Kernel, x: Tensor, axis: int) -> Tensor:
     """Sum along one axis, and keep it."""
-    length, *trailing = _lengths(functions, x)[axis:]
+    length = _lengths(functions, x)[axis]
     if length <= 4 * _BLOCKS[0]:
         return kernel(x, (axis,), True)
+    is_real = functions.adapter.dtype(x).kind == "float"
+    if functions.sums_by_product and is_real and axis == 0 and _has_known_shape(functions, x):
+        sums, end = _sums_by_product(functions, x)
+    else:
+        sums, end = _sums_of_blocks(functions, kernel, x, axis)
+    if end < length:
+        rest = _sum_along(functions, kernel, functions.slice(x, axis, end, length), axis)
+        sums = functions.concat([sums, rest], axis)
+    return _sum_along(functions, kernel, sums, axis)
+
+
+def _sums_of_blocks(
+    functions: Functions, kernel: Kernel, x: Tensor, axis: int
+) -> tuple[Tensor, int]:
+    """Return partial sums along an axis, and how many of its elements they have taken."""
+    length, *trailing = _lengths(functions, x)[axis:]
     # Narrow rows are laid side by side, as a kernel is quickest when it adds long rows.
     lanes = 1
     width = math.prod(trailing)
@@ -200,11 +219,23 @@ def _sum_along(functions: Functions, kernel: Kernel, x: Tensor, axis: int) -> Te
     dims = functions.dims(x)
     sums = kernel(_cut(functions, x, axis, count, block, lanes), (axis + 1,), False)
     sums = functions.reshape(sums, [*dims[:axis], count * lanes, *dims[axis + 1 :]])
-    end = count * block * lanes
-    if end < length:
-        rest = _sum_along(functions, kernel, functions.slice(x, axis, end, length), axis)
-        sums = functions.concat([sums, rest], axis)
-    return _sum_along(functions, kernel, sums, axis)
+    return sums, count * block * lanes
+
+
+def _sums_by_product(functions: Functions, x: Tensor) -> tuple[Tensor, int]:
+    """As `_sums_of_blocks` along the first axis, by a product with a row of ones."""
+    length, *trailing = _lengths(functions, x)
+    block = _block_of(length)
+    count = length // block
+    rows = functions.reshape(
+        _cut(functions, x, 0, block, count), [block, count * math.prod(trailing)]
+    )
+    sums = functions.matmul(functions.filled((1, block), 1, x), rows)
+    return functions.reshape(sums, [count, *trailing]), block * count
+
+
+def _has_known_shape(functions: Functions, x: Tensor) -> bool:
+    return None not in (functions.adapter.static_shape(x) or (None,))
 
 
 def _mean(
@@ -272,7 +303,7 @@ def _matmul(functions: Functions, kernel: Kernel, _: Kernel, x1: Tensor, x2: Ten
     *other_batch, other_length, columns = _lengths(functions, x2)
     if length != other_length or not is_long_product(functions, x1, length):
         return kernel(x1, x2)
-    is_shared_out = columns > 1 or length <= _LONG_ROWS
+    is_shared_out = max(rows, columns) >= _TILE if columns > 1 else length <= _LONG_ROWS
     if functions.blocks_matrices and rows > 1 and is_shared_out:
         return kernel(x1, x2)
     if rows == columns == 1:  # A stack of such products is slow on most backends.
