@@ -94,7 +94,7 @@ def _guarded(
     jaxpr: Any, inputs_vary: Sequence[bool], results_takers: Sequence[_Takers]
 ) -> tuple[Any, list[_Takers]]:
     """Guard a jaxpr, from its end to its start. Also return the takers of its inputs."""
-    if isinstance(jaxpr, ClosedJaxpr):
+    if not isinstance(jaxpr, Jaxpr):  # It is closed. In recent releases the two are one class.
         inner, inputs_takers = _guarded(jaxpr.jaxpr, inputs_vary, results_takers)
         return jaxpr.replace(jaxpr=inner), inputs_takers  # type: ignore[no-untyped-call]
 
