@@ -17,7 +17,8 @@ CUBE = np.arange(24, dtype="float32").reshape(2, 3, 4)
 ROWS = np.arange(12, dtype="int32").reshape(6, 2)
 
 DERIVED = [
-    *("a.T * 2", "-a.T", "a.T + a.T", "a.T + a.T.copy()", "a.mT * a[0, 0, :3]", "np.sin(a.T)"),
+    *("a.T * 2", "-a.T", "a.T + a.T", "a.T + a.T.copy()", "np.sin(a.T)"),
+    "a.swapaxes(1, 2) * a[0, 0, :3]",
     *("a * np.ones((2, 3, 4), 'float32', order='F')", "np.where(a.T > 3, a.T, 0)", "a.T.round(1)"),
     *(
         "a.T.astype('int32')",
