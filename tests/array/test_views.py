@@ -189,3 +189,21 @@ def test_a_shuffle_mixes_elements_and_refuses_to_duplicate_rows(backend, generat
         with pytest.raises(xt.UnsupportedError, match="permutation"):
             generator(seed).shuffle(a)
         assert_same(a, ROWS, backend)
+
+
+@on("numpy", "torch", "jax")
+def test_a_cast_to_doubles_is_a_copy_even_where_there_are_none(backend):
+    a = xt.wrap(xt.ones(2, dtype="float32"))
+    doubles = a.astype("float64", copy=False)
+    doubles[...] = 3
+    assert a.tolist() == [1, 1]
+
+
+@on("jax")
+def test_a_result_that_may_stand_for_doubles_is_not_read_after_a_write_to_its_cast(backend):
+    doubles = xt.wrap(xt.ones(2)).astype("float64")
+    again = doubles.astype("float64", copy=False)
+    again[...] = 3
+    assert again.tolist() == [3, 3]
+    with pytest.raises(xt.UnsupportedError, match="view or a copy"):
+        doubles.tolist()

@@ -23,6 +23,7 @@ from crosstensor._calls.options import choice
 from crosstensor._functions.narrowed import exactly
 from crosstensor._runtime.owners import adapter_of
 from crosstensor._runtime.wrappers import opened
+from crosstensor._transfer.targets import read_dtype
 from crosstensor._transfer.to import to
 
 Axes = int | Sequence[int] | None
@@ -222,11 +223,20 @@ class Array(Holder):
         held = nearest(adapter_of(self._tensor), dtype)
         if not self._stands_in_for(dtype):
             result = xt.astype(self, held, copy=copy)
+            if result is self and held is not read_dtype(dtype) and not self._is_scalar():
+                result = self._as_doubles()
         elif self._is_wide and held is self._own_dtype and not copy:
             result = self
         else:
             result = marks.as_wide(self._converted(exactly(xt.astype, self._value(), held), held))
         return result if order is None else self._laid_out(result, marks.read_order(order, "K"))
+
+    def _as_doubles(self) -> Self:
+        """Cast to doubles that the backend lacks. NumPy copies, unless they are doubles already."""
+        new = self.copy("K")
+        if not self._root._is_given:  # It may stand for doubles itself.
+            self._doubt_with(new)
+        return new
 
     def _laid_out(self, result: Self, letter: str | None) -> Self:
         """Give the result of a cast, which may be this Array itself, an order in memory."""

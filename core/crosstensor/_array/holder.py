@@ -39,6 +39,8 @@ class Holder(Wrapper):
     """What joins a root to others that may share its memory. A plain root has no such entry."""
     _is_result = True
     """Whether a function has made it. Without axes it then stands for one of NumPy's scalars."""
+    _is_given = False
+    """Whether the caller has wrapped its tensor, whose dtype then stands for no other."""
     _is_wide = False
     """Whether its integers of 32 bits stand for 64, which the backend lacks."""
     _is_in_c_order = True
@@ -68,6 +70,7 @@ class Holder(Wrapper):
         if not adapter.rank(tensor):
             self._is_result = False
         if not isinstance(given, Holder):
+            self._is_given = True
             strides = layouts.host_strides(tensor)
             if strides != PACKED:
                 self._set_strides(strides)

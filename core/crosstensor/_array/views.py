@@ -207,7 +207,7 @@ class Doubt:
             raise UnsupportedError(
                 "this Array cannot be used after a write to another that may share its memory, "
                 "as it is not known here whether NumPy would have made a view or a copy; take a "
-                ".copy() after the reshape to part them, or before it to join them"
+                ".copy() after the reshape or the cast to part them, or before it to join them"
             )
 
 

@@ -57,12 +57,14 @@ class Twins:
         self._reads_all = reads_all
         self._actual: Variables = {}
         self._tensors: dict[str, Tensor] = {}
+        self._bytes: dict[str, bytes] = {}
 
     def give(self, inputs: dict[str, HostArray]) -> None:
         for name, x in inputs.items():
             self.script.inputs[name] = x
             self.expected[name] = x.copy()
             self._tensors[name] = asarray(x, copy=True)
+            self._bytes[name] = values_of(self._tensors[name]).tobytes()
             self._actual[name] = Array(self._tensors[name])
 
     def run(self, line: Line) -> None:
@@ -85,7 +87,7 @@ class Twins:
         if self.error is None:
             self._compare_all()
         for name, tensor in self._tensors.items():
-            if values_of(tensor).tobytes() != self.script.inputs[name].tobytes():
+            if values_of(tensor).tobytes() != self._bytes[name]:
                 raise MismatchError(f"the tensor that {name} was made from has changed", name)
 
     def _judge(
@@ -103,6 +105,8 @@ class Twins:
             raise own
         if _is_beyond_the_manual(own, operands) or self._lacks_digits(own, operands):
             raise UnsupportedError(str(own))
+        if is_about_range and self._is_wide_before_out(line, operands):
+            raise UnsupportedError(str(own))
         raise MismatchError(f"`{line.code}` {raised(own)}")
 
     def _overflows(self, line: Line, operands: Variables) -> bool:
@@ -118,6 +122,11 @@ class Twins:
         if not inventory.holds(int64):
             needed += operands.values()
         return not all(agreement.fits(x, default.dtype) for x in needed)
+
+    def _is_wide_before_out(self, line: Line, operands: Variables) -> bool:
+        """Tell whether NumPy has worked in integers that the backend lacks, and then cut them."""
+        has_wide = any(x.dtype.kind in "iu" and x.itemsize == 8 for x in operands.values())
+        return line.out is not None and has_wide and not self._adapter.inventory.holds(int64)
 
     def _lacks_digits(self, error: Exception, operands: Variables) -> bool:
         """Tell whether an error is for integers that none of the backend's floats can hold."""
