@@ -96,7 +96,7 @@ def _guarded(
     """Guard a jaxpr, from its end to its start. Also return the takers of its inputs."""
     if not isinstance(jaxpr, Jaxpr):  # It is closed. In recent releases the two are one class.
         inner, inputs_takers = _guarded(jaxpr.jaxpr, inputs_vary, results_takers)
-        return jaxpr.replace(jaxpr=inner), inputs_takers  # type: ignore[no-untyped-call]
+        return jaxpr.replace(jaxpr=inner), inputs_takers
 
     varying = _varying(jaxpr, inputs_vary)
     takers: dict[Var, _Takers] = defaultdict(frozenset)
@@ -114,7 +114,8 @@ def _guarded(
         guarded, operands_takers = _guarded_equation(equation, operands_vary, later)
         note(equation.invars, operands_takers)
         equations.append(guarded)
-    return jaxpr.replace(eqns=equations[::-1]), [takers[x] for x in jaxpr.invars]
+    safe = jaxpr.replace(eqns=equations[::-1])  # type: ignore[no-untyped-call]
+    return safe, [takers[x] for x in jaxpr.invars]
 
 
 def _varying(jaxpr: Jaxpr, inputs_vary: Sequence[bool]) -> set[Var]:
