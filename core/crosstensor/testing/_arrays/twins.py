@@ -105,7 +105,7 @@ class Twins:
             raise own
         if _is_beyond_the_manual(own, operands) or self._lacks_digits(own, operands):
             raise UnsupportedError(str(own))
-        if is_about_range and self._is_wide_before_out(line, operands):
+        if isinstance(own, OverflowError) and self._stands_for_uint64(operands):
             raise UnsupportedError(str(own))
         raise MismatchError(f"`{line.code}` {raised(own)}")
 
@@ -123,10 +123,13 @@ class Twins:
             needed += operands.values()
         return not all(agreement.fits(x, default.dtype) for x in needed)
 
-    def _is_wide_before_out(self, line: Line, operands: Variables) -> bool:
-        """Tell whether NumPy has worked in integers that the backend lacks, and then cut them."""
-        has_wide = any(x.dtype.kind in "iu" and x.itemsize == 8 for x in operands.values())
-        return line.out is not None and has_wide and not self._adapter.inventory.holds(int64)
+    def _stands_for_uint64(self, operands: Variables) -> bool:
+        """Tell whether an operand holds uint32 for uint64, which below zero needs all 64 bits.
+
+        Its twin has taken over the narrow dtype, and so does not show that.
+        """
+        arrays = [self._actual[name] for name in operands]
+        return any(x._is_wide and x.dtype.kind == "u" for x in arrays)
 
     def _lacks_digits(self, error: Exception, operands: Variables) -> bool:
         """Tell whether an error is for integers that none of the backend's floats can hold."""
