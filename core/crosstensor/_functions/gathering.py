@@ -44,7 +44,7 @@ def checked_indices(
     """
     functions = adapter.functions
     values = functions.host_values(indices)
-    static = length if type(length) is int and not adapter.tracing.is_dimension(length) else None
+    static = _static(adapter, length)
     may_be_negative = signed
     if values is None:
         if static == 0 and Shape(adapter.static_shape(indices)).size:
@@ -61,6 +61,11 @@ def checked_indices(
     if dtype is not dtypes.int32 and dtype is not dtypes.int64:
         indices = adapter.to(indices, None, functions.index_dtype())
     return indices, may_be_negative
+
+
+def _static(adapter: Adapter, length: Dimension | None) -> int | None:
+    """Return a length if it is known now. Under torch.compile, a run-time one is an int too."""
+    return length if type(length) is int and not adapter.tracing.is_dimension(length) else None
 
 
 def checked_when_run(
@@ -83,7 +88,7 @@ def checked_when_run(
     is_wrong = (given >= end) | (given < (-end if counts_back else 0))
     if ignored is not None:
         is_wrong = is_wrong & (given != ignored)
-    if type(length) is int and not adapter.tracing.is_dimension(length):
+    if _static(adapter, length) is not None:
         what = f"{what} of length {length}"
     safe = given if adapter.transforms.tolerates_bad_indices else t.where(is_wrong, 0, given)
     error = IndexError(f"an index is out of range for {what}")

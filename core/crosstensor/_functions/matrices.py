@@ -39,7 +39,7 @@ def is_finite(adapter: Adapter, x: Tensor) -> bool:
     return values is not None and are_finite(values)
 
 
-def _has_no_number(adapter: Adapter, x: Tensor) -> Tensor:
+def _has_nonfinite(adapter: Adapter, x: Tensor) -> Tensor:
     """Return a 0-d tensor that tells whether `x` has NaN or an infinity."""
     functions = adapter.functions
     is_wrong = t.invert(t.isfinite(Term(functions, functions.detach(x))))
@@ -61,7 +61,7 @@ def check_finite(name: str, adapter: Adapter, x: Tensor) -> None:
     """Refuse a matrix that each LAPACK has its own way to fail on."""
     if not is_finite(adapter, x) and needs_check(adapter, x):
         message = f"{name} got a matrix with NaN or infinity; give finite ones"
-        adapter.functions.refuse_if(_has_no_number(adapter, x), matrix_error(message))
+        adapter.functions.refuse_if(_has_nonfinite(adapter, x), matrix_error(message))
 
 
 def checked(
@@ -85,7 +85,7 @@ def checked(
         raise np.linalg.LinAlgError(message) from error
     # torch's kernels raise by themselves, in compiled code too.
     if not (is_fine or is_interpreted()) and needs_check(adapter, result):
-        is_wrong = _has_no_number(adapter, result)
+        is_wrong = _has_nonfinite(adapter, result)
         if is_at_fault is not None:
             is_wrong = _and_then(adapter, is_wrong, is_at_fault)
         functions.refuse_if(is_wrong, matrix_error(message))

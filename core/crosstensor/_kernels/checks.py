@@ -5,6 +5,10 @@ none, so the check is entered in the open `Ledger` instead. A ledger numbers its
 its checks up in a verdict: an integer tensor that holds the number of the first one to fail. The
 transform that opened the ledger makes the verdict one more result of its graph, and reads it after
 the run. With no ledger open, as under a framework's own compiler, nothing is checked.
+
+Two kinds of backend differ. A compiler that interprets Python cannot follow a ledger, so a check
+becomes an operator that interrupts the graph. A lazy backend computes the condition at once, or
+with `unless` makes it a task that a later result depends on.
 """
 
 from __future__ import annotations

@@ -303,9 +303,11 @@ def _matmul(functions: Functions, kernel: Kernel, _: Kernel, x1: Tensor, x2: Ten
     *other_batch, other_length, columns = _lengths(functions, x2)
     if length != other_length or not is_long_product(functions, x1, length):
         return kernel(x1, x2)
-    is_shared_out = max(rows, columns) >= _TILE if columns > 1 else length <= _LONG_ROWS
-    if functions.blocks_matrices and rows > 1 and is_shared_out:
-        return kernel(x1, x2)
+    if functions.blocks_matrices and rows > 1:
+        is_blocked = columns > 1 and max(rows, columns) >= _TILE
+        has_short_rows = columns <= 1 and length <= _LONG_ROWS
+        if is_blocked or has_short_rows:
+            return kernel(x1, x2)
     if rows == columns == 1:  # A stack of such products is slow on most backends.
         column = functions.reshape(x2, [*functions.dims(x2)[:-2], 1, length])
         dots = functions.vecdot(functions.conjugated(x1), column)

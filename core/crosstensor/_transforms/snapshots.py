@@ -30,24 +30,12 @@ import numpy as np
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.wrappers import Wrapper
+from crosstensor._trees.containers import ByIdentity
 
 _EXACT = frozenset([type(None), bool, int, str, bytes])
 _CONTAINERS = (dict, list, tuple, deque, set, bytearray)
 _ALWAYS_ENTERED = frozenset([*_CONTAINERS, MethodType])
 _UNSET = object()
-
-
-class _Same:
-    """Stands for an object in a key, where it equals only that very object."""
-
-    def __init__(self, x: object) -> None:
-        self.x = x
-
-    def __hash__(self) -> int:
-        return id(self.x)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other.x is self.x
 
 
 def is_hashable(x: object) -> bool:
@@ -143,7 +131,7 @@ class _Walk:
         elif _is_generator(cls) or (_has_data(cls) and not isinstance(x, self._opaque)):
             return self._entered(x)
         else:
-            self._form.append(_Same(x))
+            self._form.append(ByIdentity(x))
         return ()
 
     def _is_value(self, x: object) -> bool:
@@ -178,7 +166,7 @@ class _Walk:
             self._form.append(len(x))
             held += x
         elif not held or cls.__new__ is not object.__new__:
-            self._form.append(_Same(x))  # It is a marker, or may have state outside Python.
+            self._form.append(ByIdentity(x))  # It is a marker, or may have state outside Python.
         return held
 
 
@@ -241,12 +229,12 @@ class Snapshot:
     @cached_property
     def marks(self) -> list[Hashable]:
         """For each tensor, what tells it from others: its identity, or values that can change."""
-        return [_digest(x) if _is_mutable(x) else _Same(x) for x in self.tensors]
+        return [_digest(x) if _is_mutable(x) else ByIdentity(x) for x in self.tensors]
 
     def identity(self) -> Hashable:
         """Return what is equal for snapshots of the very same objects, whatever they hold."""
         objects = [x.__self__ if isinstance(x, MethodType) else x for x in self.roots]
-        return tuple([_Same(x) for x in objects])
+        return tuple([ByIdentity(x) for x in objects])
 
     @cached_property
     def _generator_states(self) -> list[bytes]:

@@ -70,7 +70,7 @@ def _beside_children(x: Any, fields: Collection[str]) -> tuple[Any, ...]:
     ]
     return tuple(
         [
-            (name, type(value), value if _is_value(value) else _ByIdentity(value))
+            (name, type(value), value if _is_value(value) else ByIdentity(value))
             for name, value in others
         ]
     )
@@ -82,14 +82,14 @@ def _is_value(x: object) -> bool:
     return isinstance(x, Hashable) and not isinstance(x, Wrapper) and find_adapter(x) is None
 
 
-class _ByIdentity:
+class ByIdentity:
     """Keeps an object alive, and equals another for the same object."""
 
     def __init__(self, value: object) -> None:
         self.value = value
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _ByIdentity) and other.value is self.value
+        return isinstance(other, ByIdentity) and other.value is self.value
 
     def __hash__(self) -> int:
         return id(self.value)
