@@ -19,11 +19,11 @@ from shim_calls import SHIMS, for_each, public_functions, run
 from shim_cases import KERAS, MXNET, TENSORFLOW
 
 PAGES = {
-    F: "mxnet_nd",
+    F: "mxnet",
     K: "keras",
     tf: "keras",
-    theano_sparse: "theano",
-    tensor_util: "tensorflow1",
+    theano_sparse: "migrating",
+    tensor_util: "migrating",
 }
 MODULES = list(PAGES)
 MEANS = np.array([123.680, 116.779, 103.939], "float32").reshape(3, 1, 1)
