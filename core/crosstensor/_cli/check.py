@@ -33,7 +33,7 @@ _FIRST_LENGTH, _OTHER_LENGTH = 1, 32
 
 def run(options: argparse.Namespace) -> int:
     """Print the report. The status is 1 if a backend fails or differs, and 2 for bad input."""
-    from crosstensor.onnx._sources import read
+    from crosstensor._readers.onnx.sources import read
 
     try:
         named = options.backends.split(",") if options.backends else registry.available_backends()

@@ -1,0 +1,25 @@
+"""ONNX's operators over `xt`'s public functions, by chapter."""
+
+from crosstensor._readers.onnx.operators import (  # noqa: F401
+    attention,
+    control,
+    convolution,
+    detection,
+    elementwise,
+    indexing,
+    layers,
+    pooling,
+    quantization,
+    random,
+    recurrent,
+    reductions,
+    resizing,
+    sampling,
+    sequences,
+    shaping,
+    signal,
+    text,
+)
+from crosstensor._readers.onnx.operators.table import OPERATORS, OWN_DOMAIN
+
+__all__ = ["OPERATORS", "OWN_DOMAIN"]

@@ -1,0 +1,109 @@
+"""Random operators. Each node draws from its own stream of the call's key."""
+
+from typing import Any
+
+import crosstensor as xt
+from crosstensor._base.typing import Tensor
+from crosstensor._readers.onnx.operators.table import operator
+from crosstensor._readers.onnx.operators.tensors import Ints, cast, cast_like, dims, scalar, widened
+
+
+def _key(key: Tensor, stream: int) -> Tensor:
+    if key is None:
+        raise TypeError("it draws random numbers; call the model with key=xt.random.key(0)")
+    return xt.random.fold_in(key, stream)
+
+
+def _draw(draw: Any, key: Tensor, shape: Ints, dtype: xt.DType, start: float, width: float) -> Any:
+    return cast(xt.add(xt.multiply(draw(key, tuple(shape)), width), start), dtype)
+
+
+@operator("RandomNormal", random=True)
+def normal(
+    key: Tensor,
+    *,
+    shape: Ints,
+    dtype: xt.DType,
+    mean: float,
+    scale: float,
+    stream: int,
+    seed: float = 0,
+) -> Tensor:
+    return _draw(xt.random.normal, _key(key, stream), shape, dtype, mean, scale)
+
+
+@operator("RandomUniform", random=True)
+def uniform(
+    key: Tensor,
+    *,
+    shape: Ints,
+    dtype: xt.DType,
+    low: float,
+    high: float,
+    stream: int,
+    seed: float = 0,
+) -> Tensor:
+    return _draw(xt.random.uniform, _key(key, stream), shape, dtype, low, high - low)
+
+
+@operator("RandomNormalLike", random=True, described="x")
+def normal_like(
+    key: Tensor,
+    x: Tensor,
+    *,
+    mean: float,
+    scale: float,
+    stream: int,
+    dtype: Any = None,
+    seed: float = 0,
+) -> Tensor:
+    return _draw(xt.random.normal, _key(key, stream), dims(x), dtype or xt.dtype(x), mean, scale)
+
+
+@operator("RandomUniformLike", random=True, described="x")
+def uniform_like(
+    key: Tensor,
+    x: Tensor,
+    *,
+    low: float,
+    high: float,
+    stream: int,
+    dtype: Any = None,
+    seed: float = 0,
+) -> Tensor:
+    dtype = dtype or xt.dtype(x)
+    return _draw(xt.random.uniform, _key(key, stream), dims(x), dtype, low, high - low)
+
+
+@operator("Bernoulli", random=True)
+def bernoulli(key: Tensor, p: Tensor, *, stream: int, dtype: Any = None, seed: float = 0) -> Tensor:
+    return cast(xt.less(xt.random.uniform(_key(key, stream), dims(p)), p), dtype or xt.dtype(p))
+
+
+@operator("Multinomial", random=True)
+def multinomial(
+    key: Tensor, logits: Tensor, *, dtype: xt.DType, sample_size: int, stream: int, seed: float = 0
+) -> Tensor:
+    shape = sample_size, dims(logits)[0]
+    drawn = xt.random.categorical(_key(key, stream), widened(logits), shape=shape)
+    return cast(xt.matrix_transpose(drawn), dtype)
+
+
+@operator("Dropout", random=True, static="ratio is_training")
+def dropout(
+    key: Tensor,
+    x: Tensor,
+    ratio: Any = None,
+    is_training: Any = None,
+    *,
+    opset: int,
+    outputs: int,
+    stream: int,
+    seed: int = 0,
+) -> Any:
+    ratio = 0.5 if ratio is None else scalar(ratio)
+    if not scalar(is_training) or ratio == 0:
+        mask_dtype = xt.bool if opset >= 10 else xt.dtype(x)
+        return x if outputs == 1 else (x, xt.ones_like(x, dtype=mask_dtype))
+    is_kept = xt.greater_equal(xt.random.uniform(_key(key, stream), dims(x)), ratio)
+    return cast_like(xt.where(is_kept, xt.divide(x, 1 - ratio), 0), x), is_kept

@@ -1,0 +1,153 @@
+"""What operators ask of their tensors: shapes, values, dtypes and slices."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+import crosstensor as xt
+from crosstensor._base.typing import HostArray, Tensor
+from crosstensor._readers.onnx.places import beside, nearest
+from crosstensor._runtime.owners import adapter_of
+
+Ints = Sequence[int]
+
+
+def dims(x: Tensor) -> tuple[int, ...]:
+    """Return a tensor's shape as ints."""
+    shape = xt.shape(x)
+    if all([type(n) is int for n in shape]):
+        return shape
+    return tuple([n if isinstance(n, int) else int(values_of(n)) for n in shape])
+
+
+def rank(x: Tensor) -> int:
+    return len(xt.shape(x))
+
+
+def on_host(x: Tensor) -> HostArray:
+    """Return a tensor's values, or say why they are not known."""
+    array = xt.constant_value(x) if xt.is_tensor(x) else None
+    if array is None:
+        raise xt.UnsupportedError(
+            "it needs the values of a tensor, and a compiler or vmap does not know them; "
+            "call the model without jit and vmap"
+        )
+    return array
+
+
+def values_of(x: Tensor) -> Any:
+    """Return a tensor as Python numbers, for an operator whose result's shape depends on them.
+
+    Such a use has no gradient.
+    """
+    return on_host(xt.stop_gradient(x) if xt.is_tensor(x) else x).tolist()
+
+
+def scalar(value: Any) -> Any:
+    """Return the number in a static input, which exporters often give an axis of length 1."""
+    return scalar(value[0]) if isinstance(value, list) else value
+
+
+def axis_in(axis: int, count: int) -> int:
+    """Return an axis as a position from the start."""
+    if not -count <= axis < count:
+        raise IndexError(f"axis {axis} is out of range for {count} axes; check the inputs' ranks")
+    return axis % count
+
+
+def refuse_if(is_wrong: Tensor, error: Exception) -> None:
+    """Raise an error if any element is true: at once, or under `xt.jit` after the run."""
+    adapter_of(is_wrong).functions.refuse_if(is_wrong, error)
+
+
+def check_range(what: str, x: Tensor, lowest: int, highest: int) -> None:
+    """Refuse integers that lie outside a closed range."""
+    if adapter_of(x).functions.can_check(x):
+        is_outside = xt.logical_or(xt.less(x, lowest), xt.greater(x, highest))
+        refuse_if(is_outside, IndexError(f"{what} is out of range; give {lowest} to {highest}"))
+
+
+def cast(x: Tensor, dtype: xt.DType) -> Tensor:
+    """Cast to a dtype, or to the one that the backend has in its stead."""
+    return x if xt.dtype(x) is dtype else xt.astype(x, nearest(dtype, x), copy=False)
+
+
+def through_floats(function: Callable[..., Tensor], x: Tensor, *others: Tensor) -> Tensor:
+    """Compute with integers as floats, and cut the result to the dtype of the first."""
+    result = function(*[cast(each, xt.float64) for each in (x, *others)])
+    if xt.dtype(result) is not xt.float64:
+        adapter = adapter_of(result)
+        error = xt.ConversionError(
+            f"an integer result has more digits than float32, and {adapter.name} lacks float64; "
+            f"{adapter.inventory.advice}"
+        )
+        refuse_if(xt.greater(xt.abs(result), 2**24), error)
+    return cast_like(result, x)
+
+
+def cast_like(x: Tensor, like: Tensor) -> Tensor:
+    return cast(x, xt.dtype(like))
+
+
+def widened(x: Tensor) -> Tensor:
+    """Return a tensor in float32, unless it is of a wider float."""
+    return x if xt.dtype(x) is xt.float64 else cast(x, xt.float32)
+
+
+def constant(values: Any, like: Tensor) -> Tensor:
+    """Make a tensor beside another. Floats take its dtype."""
+    array = np.asarray(values)
+    if array.dtype.kind == "f":
+        return xt.asarray(array, dtype=xt.dtype(like), like=like)
+    return beside(array, like)
+
+
+def along(x: Tensor, axis: int, index: Any) -> Tensor:
+    """Index one axis."""
+    return xt.getitem(x, (*[slice(None)] * axis_in(axis, rank(x)), index))
+
+
+def on_axis(x: Tensor, axis: int, count: int) -> Tensor:
+    """Shape a vector so that it broadcasts along one of `count` axes."""
+    return xt.reshape(x, (-1, *[1] * (count - 1 - axis_in(axis, count))))
+
+
+def positions(length: int, axis: int, count: int, like: Tensor) -> Tensor:
+    """Return the numbers below `length`, along one of `count` axes."""
+    shape = (length, *[1] * (count - 1 - axis))
+    return xt.reshape(xt.arange(length, dtype=nearest(xt.int64, like), like=like), shape)
+
+
+def padded(
+    x: Tensor, widths: Sequence[tuple[int, int]], fill: Any = 0, mode: str = "constant"
+) -> Tensor:
+    """Pad the last axes. A negative width crops."""
+    widths = [*[(0, 0)] * (rank(x) - len(widths)), *widths]
+    if any([n + low + high < 0 for n, (low, high) in zip(dims(x), widths, strict=True)]):
+        raise xt.ShapeError(f"the pads {widths} crop more than the shape {dims(x)} has; crop less")
+    grown = [(max(low, 0), max(high, 0)) for low, high in widths]
+    grows = any([max(pair) for pair in grown])
+    if grows and mode == "constant":  # One end may crop more than the tensor has.
+        x = xt.pad(x, grown, constant_values=fill)
+    if any([min(pair) < 0 for pair in widths]):
+        ends = [slice(max(-low, 0), high if high < 0 else None) for low, high in widths]
+        x = xt.getitem(x, tuple(ends))
+    return xt.pad(x, grown, mode) if grows and mode != "constant" else x
+
+
+def extreme(x: Tensor, *, highest: bool) -> Any:
+    """Return the least or the greatest value of a tensor's dtype."""
+    dtype = xt.dtype(x)
+    if dtype.kind == "bool":
+        return highest
+    if dtype.kind == "float":
+        return xt.inf if highest else -xt.inf
+    return xt.iinfo(dtype).max if highest else xt.iinfo(dtype).min
+
+
+def chosen(name: str, value: str, options: dict[str, Any]) -> Any:
+    """Look up the value of an attribute."""
+    if value not in options:
+        raise ValueError(f"{name} cannot be {value!r}; use one of {', '.join(options)}")
+    return options[value]
