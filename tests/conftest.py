@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from natives import BACKENDS
+from sampling import SAMPLE, THOROUGH
 
 settings.register_profile(
     "seeded",
@@ -33,6 +34,10 @@ def pytest_configure(config):
     # Named one by one, a backend that is missing is an error and not an absence.
     chosen = config.getoption("backends").split(",")
     config.option.xt_backends = ",".join(name for name in BACKENDS if {name, "all"} & {*chosen})
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.write_line("THOROUGH=1" if THOROUGH else f"SAMPLE={SAMPLE}")
 
 
 def pytest_collection_modifyitems(config, items):

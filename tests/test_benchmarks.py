@@ -12,8 +12,8 @@ from call_table.agreement import assert_same_job
 from call_table.operands import SMALL, Operands
 from call_table.rows import CALLS, COUNTED, LOPSIDED, UNTIMED, function_of
 from call_table.spelling import CROSSTENSOR
-from compilers import sampled
 from natives import owner, read
+from sampling import sampled
 
 ROWS = [*CALLS, *LOPSIDED]
 

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import crosstensor as xt
-from compilers import run_compiled, sampled, traceable_cases
+from compilers import run_compiled, traceable_cases
 from crosstensor._cli.reports import cell
 from crosstensor.testing._suite import FUNCTIONS
 from crosstensor.testing._suite.running import describe, fault_in
 from natives import check, framework, in_fresh_process
+from sampling import sampled
 from support import SUPPORT
 
 pytestmark = pytest.mark.needs("dask")

@@ -3,7 +3,6 @@
 Each is a list of lines of Python, so that a failure prints as a script.
 """
 
-import os
 import random
 import re
 import warnings
@@ -13,6 +12,7 @@ import pytest
 
 import crosstensor as xt
 from arrays import array, assert_same, everywhere
+from sampling import one_in
 
 PROGRAMS = {"numpy": 400, "jax": 12, "pytensor": 15, "dask": 25}
 ARITHMETIC = ["+", "-", "*", "/", "//", "%", "<", "<=", ">", ">=", "==", "!="]
@@ -111,8 +111,7 @@ def program(seed):
 
 @everywhere
 def test_a_program_gives_numpys_results_and_changes_no_native_tensor(backend):
-    count = PROGRAMS.get(backend, 60) * (10 if os.environ.get("THOROUGH") else 1)
-    for seed in range(count):
+    for seed in one_in(10, range(10 * PROGRAMS.get(backend, 60))):
         text, expected = program(f"{backend} {seed}")
         scope = inputs(lambda x: array(backend, x))
         natives = {name: xt.unwrap(scope[name]) for name in ("v0", "v1", "v2")}

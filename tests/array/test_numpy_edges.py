@@ -1,8 +1,6 @@
 """NumPy's functions on Arrays at their edges: dtypes, large integers, NaN, and bad input."""
 
-import os
 import re
-import zlib
 
 import numpy as np
 import pytest
@@ -11,6 +9,7 @@ import crosstensor as xt
 from arrays import array, assert_same
 from crosstensor.shims import numpy as shim
 from natives import BACKENDS, DIFFERENTIABLE, make, on
+from sampling import is_among_one_in
 
 NAN, INF = np.nan, np.inf
 INPUTS = {
@@ -41,10 +40,10 @@ def names_for(call, convert):
 
 
 def assert_as_numpy(backend, text, *, rtol=2e-5, all_of_them=False):
-    share = 1 if all_of_them or os.environ.get("THOROUGH") else SHARES.get(backend, 1)
+    share = 1 if all_of_them else SHARES.get(backend, 1)
     wrong = []
     for call in listed(text):
-        if zlib.crc32(call.encode()) % share:
+        if not is_among_one_in(share, call):
             continue
         with np.errstate(all="ignore"):
             expected = eval(f"np.{call}", names_for(call, np.copy))

@@ -1,8 +1,6 @@
 """NumPy's functions on Arrays, through its protocols and through the shim."""
 
-import os
 import re
-import zlib
 
 import numpy as np
 import pytest
@@ -12,6 +10,7 @@ import numpy_calls
 from arrays import array, assert_same, everywhere
 from crosstensor.shims import numpy as shim
 from natives import ROOT, check, make, on
+from sampling import is_among_one_in
 
 # These compile or plan each call, so CI gives each of them a share of the calls.
 SHARES = {"jax": 6, "pytensor": 4, "dask": 3}
@@ -24,10 +23,10 @@ NEWER = re.compile(
 
 
 def wrong_calls(module, backend, calls, *, writes=False):
-    share = 1 if os.environ.get("THOROUGH") else SHARES.get(backend, 1)
+    share = SHARES.get(backend, 1)
     wrong = {}
     for call in calls:
-        if zlib.crc32(call.encode()) % share or (np.__version__ < "2.1" and NEWER.match(call)):
+        if not is_among_one_in(share, call) or (np.__version__ < "2.1" and NEWER.match(call)):
             continue
         used = {
             name: x for name, x in numpy_calls.INPUTS.items() if re.search(rf"\b{name}\b", call)

@@ -4,7 +4,6 @@ CI runs a sample. To run all of them: ./nox -s sweep
 """
 
 import json
-import os
 
 import pytest
 
@@ -24,7 +23,6 @@ SWEEPS = {
 
 
 def swept(sweep, count, step):
-    step = 1 if os.environ.get("THOROUGH") else step
     result = run_python(
         HELPERS / "placements.py", sweep, count, step, env={"KERAS_BACKEND": "torch"}
     )

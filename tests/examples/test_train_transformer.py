@@ -1,6 +1,5 @@
 """From one seed, the transformer learns the same on every backend."""
 
-import os
 from functools import cache
 from itertools import islice
 
@@ -10,9 +9,10 @@ import pytest
 import crosstensor as xt
 import train_transformer as example
 from natives import DIFFERENTIABLE, ROOT, on, run_python
+from sampling import THOROUGH
 
 TEXT = (ROOT / "examples/karate_club.py").read_bytes()
-STEPS = 50 if os.environ.get("THOROUGH") else 8
+STEPS = 50 if THOROUGH else 8
 
 
 @cache
@@ -25,7 +25,7 @@ def learnt(backend):
 
 @pytest.fixture(autouse=True)
 def uncompiled_where_that_takes_minutes(backend, monkeypatch):
-    if backend == "torch" and not os.environ.get("THOROUGH"):
+    if backend == "torch" and not THOROUGH:
         monkeypatch.setattr(example, "step", example.step.__wrapped__)
 
 

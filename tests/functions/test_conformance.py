@@ -9,11 +9,12 @@ from functools import partial
 import pytest
 
 import crosstensor as xt
-from compilers import run_compiled, sampled, traceable_cases
+from compilers import run_compiled, traceable_cases
 from crosstensor._cli.reports import cell
 from crosstensor.testing._suite import FUNCTIONS
 from crosstensor.testing._suite.running import cases_of, describe, fault_in
 from natives import BACKENDS, DIFFERENTIABLE, framework, on
+from sampling import sampled
 from slopes import assert_right_gradients, smooth_cases
 from support import SUPPORT
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import crosstensor as xt
-from compilers import sampled
 from natives import BACKENDS, DIFFERENTIABLE, framework, make, on, owner, read
+from sampling import sampled
 
 LOGITS = np.log(np.arange(1, 13, dtype="float32")).reshape(3, 4)
 WEIGHTS = np.array([0.1, 0.0, 0.4, 0.2, 0.3], "float32")

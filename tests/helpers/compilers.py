@@ -1,7 +1,5 @@
 """Each framework's way to compile a function of tensors, and to run it once."""
 
-import os
-import zlib
 from contextlib import nullcontext
 
 import numpy as np
@@ -93,13 +91,6 @@ def traceable_cases(function, backend, knows_lengths=True):
     if (backend, function, knows_lengths) == ("dask", "scan", False):
         return []
     return [c for c in cases_of(function, backend) if c.is_traceable and has_tensors(c.expected)]
-
-
-def sampled(cases, count, *seed):
-    if os.environ.get("THOROUGH"):
-        return cases
-    order = np.random.default_rng(zlib.crc32(repr(seed).encode())).permutation(len(cases))
-    return [cases[i] for i in order[:count]]
 
 
 def without_machine_code(backend, torch_backend="eager"):

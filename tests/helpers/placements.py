@@ -13,9 +13,10 @@ from contextlib import nullcontext
 import numpy as np
 
 import crosstensor as xt
-from compilers import sampled, traceable_cases
+from compilers import traceable_cases
 from crosstensor.testing._suite import FUNCTIONS
 from crosstensor.testing._suite.running import as_function_of_tensors, describe, fault_in
+from sampling import one_in, sampled
 
 DENSE = [name for name in FUNCTIONS if not name.startswith("sparse.") and name != "to"]
 
@@ -203,5 +204,5 @@ def faults(sweep, count, functions=DENSE):
 
 
 if __name__ == "__main__":
-    sweep, count, *part = sys.argv[1:]
-    print(json.dumps(faults(sweep, int(count), DENSE[:: int(*part or [1])]), indent=1))
+    sweep, count, step = sys.argv[1:]
+    print(json.dumps(faults(sweep, int(count), one_in(int(step), DENSE)), indent=1))

@@ -4,7 +4,6 @@ With THOROUGH set, every architecture runs on every backend. Otherwise a sample 
 """
 
 import copy
-import os
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ import pytest
 import crosstensor as xt
 from architectures import ARCHITECTURES, exported, loss_of, scores
 from natives import BACKENDS, owner, read
+from sampling import THOROUGH
 
 pytestmark = [pytest.mark.needs("torch", "onnx"), pytest.mark.slow]
 
@@ -21,7 +21,7 @@ SAMPLE = {
     "bert": BACKENDS,
     "llama": ("numpy", "torch", "tensorflow"),
 }
-CHOSEN = dict.fromkeys(ARCHITECTURES, BACKENDS) if os.environ.get("THOROUGH") else SAMPLE
+CHOSEN = dict.fromkeys(ARCHITECTURES, BACKENDS) if THOROUGH else SAMPLE
 
 
 def in_torch(module, inputs):

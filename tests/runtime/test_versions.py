@@ -1,6 +1,5 @@
 """The releases that are supported, and the private names that a release may lose."""
 
-import os
 import re
 import tomllib
 
@@ -9,7 +8,9 @@ import pytest
 
 import crosstensor as xt
 from crosstensor._base.versions import TESTED, is_too_old, release
+from crosstensor.testing._suite import FUNCTIONS
 from natives import ROOT, in_fresh_process, run_python
+from sampling import THOROUGH, one_in
 
 
 def test_the_extras_and_the_manual_state_the_tested_releases():
@@ -59,9 +60,8 @@ PRIVATE = {
     ],
 }
 WITHOUT = """
-import os, pkgutil, sys
+import pkgutil, sys
 import crosstensor as xt
-from crosstensor.testing._suite import FUNCTIONS
 
 backend, *names = sys.argv[1:]
 import {backend}
@@ -72,7 +72,7 @@ for each in found:
 xt.namespace(backend)
 for each, value in zip(found, kept):  # The framework itself needs them.
     setattr(*each, value)
-functions = FUNCTIONS if os.environ.get("THOROUGH") else [*FUNCTIONS[::9], "nn.conv2d"]
+functions = {functions}
 print([line for each in xt.testing.conformance(backend, functions) for line in each.failures])
 print(xt.to(xt.grad(xt.square)(xt.to(xt.asarray(3.0), backend)), "numpy"))
 """
@@ -81,9 +81,10 @@ print(xt.to(xt.grad(xt.square)(xt.to(xt.asarray(3.0), backend)), "numpy"))
 @pytest.mark.slow
 @pytest.mark.parametrize("backend", PRIVATE)
 def test_a_backend_works_without_its_private_names(backend):
-    each_alone = [[name] for name in PRIVATE[backend]] if os.environ.get("THOROUGH") else []
+    each_alone = [[name] for name in PRIVATE[backend]] if THOROUGH else []
     for names in [PRIVATE[backend], *each_alone]:
-        result = run_python("-c", WITHOUT.format(backend=backend), backend, *names)
+        script = WITHOUT.format(backend=backend, functions=[*one_in(9, FUNCTIONS), "nn.conv2d"])
+        result = run_python("-c", script, backend, *names)
         assert result.stdout.split() == ["[]", "6.0"], result.stderr[-3000:]
 
 

@@ -1,6 +1,5 @@
 """What a block promises beyond Gluon: native tensors, other backends, and its pure form."""
 
-import os
 from importlib import import_module
 
 import numpy as np
@@ -11,6 +10,7 @@ from crosstensor.shims import mxnet as mx
 from crosstensor.shims.mxnet import autograd, gluon, nd
 from crosstensor.shims.mxnet.gluon import nn
 from natives import DIFFERENTIABLE, check, make, on, read
+from sampling import THOROUGH
 
 POINTS = np.random.default_rng(0).normal(size=(16, 2)).astype("float32")
 LABELS = (POINTS[:, 0] > 0).astype("float32")
@@ -81,7 +81,7 @@ def test_weights_are_loaded_by_name_into_deferred_parameters(backend):
 
 
 @pytest.mark.slow
-@on(*DIFFERENTIABLE if os.environ.get("THOROUGH") else ("jax", "tensorflow"))
+@on(*DIFFERENTIABLE if THOROUGH else ("jax", "tensorflow"))
 def test_a_compiled_step_trains_a_block(backend):
     net, cross_entropy = classifier(), gluon.loss.SoftmaxCELoss()
     x, y = xt.to((POINTS, LABELS), backend)

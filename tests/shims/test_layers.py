@@ -10,12 +10,12 @@ import pytest
 import crosstensor as xt
 from crosstensor.shims import mxnet as shim
 from natives import framework, on
+from sampling import THOROUGH, one_in
 from shim_blocks import BLOCKS, assert_same_arrays, build, flattened, inputs_of, randomise
 from shim_calls import for_each
 
 pytestmark = [pytest.mark.needs("mxnet"), pytest.mark.filterwarnings("ignore")]
 chapters = pytest.mark.parametrize("texts", BLOCKS.values(), ids=BLOCKS)
-THOROUGH = bool(os.environ.get("THOROUGH"))
 NO_REFERENCE = {
     r"SELU|AvgPool1D\(3": "MXNet's gradient is not the derivative of its value",
     r"compute_full|CosineEmbedding|Modulated": "MXNet's gradient raises",
@@ -54,7 +54,7 @@ def test_values_are_mxnets(backend, texts, saved):
         assert xt.backend_of(flattened(result)[0]) == backend
 
     # JAX compiles each function anew for each shape, and PyTensor each graph.
-    for_each(texts[::4] if backend in ("jax", "pytensor") and not THOROUGH else texts, check)
+    for_each(one_in(4, texts) if backend in ("jax", "pytensor") else texts, check)
 
 
 @chapters

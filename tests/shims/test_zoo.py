@@ -1,6 +1,5 @@
 """Gluon's model zoo gives MXNet's outputs without MXNet. THOROUGH=1 takes every family."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +8,10 @@ import pytest
 import crosstensor as xt
 from crosstensor.shims.mxnet import gluon
 from natives import HELPERS, framework, on, run_python
+from sampling import THOROUGH, one_in
 from shim_blocks import randomise
 from shim_zoo import FAMILIES
 
-THOROUGH = bool(os.environ.get("THOROUGH"))
 NAMES = list(FAMILIES) if THOROUGH else ["mobilenet_v2_0_25", "resnet18_v1", "squeezenet1_1"]
 
 
@@ -59,7 +58,7 @@ def test_the_shims_networks_have_the_parameters_of_mxnets():
     theirs = framework("mxnet").gluon
     names = sorted(theirs.model_zoo.model_store._model_sha1)
     assert names == sorted(gluon.model_zoo.vision._BY_FILE_NAME)
-    for name in names if THOROUGH else names[::3]:
+    for name in one_in(3, names):
         assert described(gluon, name) == described(theirs, name), name
 
 

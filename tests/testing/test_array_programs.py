@@ -3,7 +3,6 @@
 CI runs a sample. To run more: ./nox -s sweep
 """
 
-import os
 import textwrap
 
 import numpy as np
@@ -18,6 +17,7 @@ from crosstensor.testing._arrays.calling import COMPILED, Caller, check_call
 from crosstensor.testing._arrays.script import Line
 from crosstensor.testing._arrays.twins import MismatchError, Twins
 from natives import run_python
+from sampling import THOROUGH
 
 # How many programs CI and the sweep run. The backends that compile all they run take fewer.
 COUNTS = {"jax": (12, 2000), "pytensor": (12, 500), "dask": (20, 1000), "numpy": (1000, 20_000)}
@@ -30,7 +30,7 @@ def arrays_check(backend, count):
 @pytest.mark.slow
 def test_programs_on_arrays_give_numpys_results(backend):
     sample, whole = COUNTS.get(backend, (16, 5000))
-    count = whole if os.environ.get("THOROUGH") else sample
+    count = whole if THOROUGH else sample
     outcome = arrays_check(backend, count)
     assert outcome.failures == []
     assert outcome.passed >= count

@@ -4,15 +4,14 @@ CI runs a sample. To run all of them: ./nox -s sweep
 """
 
 import json
-import os
 import textwrap
 
 import pytest
 
 import crosstensor as xt
-from compilers import sampled
 from crosstensor.testing._suite import FUNCTIONS
 from natives import HELPERS, run_python
+from sampling import THOROUGH, sampled
 
 # How many functions each check takes, where a backend compiles all that it runs and where not.
 SAMPLES = {
@@ -40,7 +39,7 @@ def test_a_check_passes(backend, check):
 
 @pytest.mark.slow
 def test_random_programs_give_numpys_results(backend):
-    count = 1000 if os.environ.get("THOROUGH") else 10 if backend in COMPILING_ALL else 40
+    count = 1000 if THOROUGH else 10 if backend in COMPILING_ALL else 40
     (outcome,) = xt.testing.conformance(backend, checks="programs", programs=count)
     assert outcome.failures == []
     assert outcome.passed >= count

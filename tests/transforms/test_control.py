@@ -1,6 +1,5 @@
 """Branches and loops give the same values and gradients, eagerly and compiled."""
 
-import os
 from contextlib import nullcontext
 from functools import partial
 
@@ -9,6 +8,7 @@ import pytest
 
 import crosstensor as xt
 from natives import BACKENDS, DIFFERENTIABLE, framework, make, on, owner, read
+from sampling import THOROUGH
 
 close = partial(np.testing.assert_allclose, rtol=2e-5, atol=1e-6)
 ways = pytest.mark.parametrize(
@@ -19,7 +19,7 @@ ways = pytest.mark.parametrize(
 @pytest.fixture(autouse=True)
 def quick_compiler(request):
     """Leave out the many seconds in which machine code is made, unless all is to be tried."""
-    name, setting = "" if os.environ.get("THOROUGH") else request.node.name, nullcontext()
+    name, setting = "" if THOROUGH else request.node.name, nullcontext()
     if "torch" in name and hasattr(framework("torch").compiler, "set_stance"):
         setting = framework("torch").compiler.set_stance(force_backend="aot_eager")
     elif "pytensor" in name and "own_trace" not in name:
