@@ -15,14 +15,14 @@ from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, TensorPro
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray
+from crosstensor._graph.graph import KEY, MARK, Graph, Node, Operator, Port
+from crosstensor._graph.ordering import order
+from crosstensor._graph.widths import guard_integers
 from crosstensor._readers.onnx.element_types import CODES, DTYPES
 from crosstensor._readers.onnx.files import check_total_size, read_sparse, read_tensor
-from crosstensor._readers.onnx.graph import KEY, MARK, Graph, Node, Operator, Port
 from crosstensor._readers.onnx.notes import untrained_initializers
 from crosstensor._readers.onnx.operators import OPERATORS, OWN_DOMAIN
 from crosstensor._readers.onnx.operators.functions import typed_function
-from crosstensor._readers.onnx.ordering import order
-from crosstensor._readers.onnx.widths import guard_integers
 
 MOST_NODES = 1_000_000
 DEEPEST = 32

@@ -10,11 +10,11 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor._base.errors import a_type
-from crosstensor._readers.onnx.conventions import FileConvention, ModuleConvention
-from crosstensor._readers.onnx.graph import KEY, Graph, written_name
-from crosstensor._readers.onnx.model import Model
-from crosstensor._readers.onnx.weights import take_weights
-from crosstensor._readers.onnx.widths import guard_integers
+from crosstensor._graph.conventions import FileConvention, ModuleConvention
+from crosstensor._graph.graph import KEY, Graph, written_name
+from crosstensor._graph.model import Model
+from crosstensor._graph.weights import take_weights
+from crosstensor._graph.widths import guard_integers
 from crosstensor._transfer.models import models_of
 
 

@@ -6,9 +6,7 @@ from typing import Any
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
-from crosstensor._readers.onnx.element_types import DTYPES
-from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.tensors import (
+from crosstensor._graph.tensors import (
     along,
     cast,
     cast_like,
@@ -17,6 +15,8 @@ from crosstensor._readers.onnx.operators.tensors import (
     positions,
     rank,
 )
+from crosstensor._readers.onnx.element_types import DTYPES
+from crosstensor._readers.onnx.operators.table import operator
 
 
 def _by_heads(x: Tensor, heads: int) -> Tensor:

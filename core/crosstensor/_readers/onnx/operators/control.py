@@ -14,13 +14,13 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor._graph.places import Place, is_host
+from crosstensor._graph.tensors import Ints, dims, positions, scalar, values_of
 from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.tensors import Ints, dims, positions, scalar, values_of
-from crosstensor._readers.onnx.places import Place, is_host
 from crosstensor.capabilities._transforms import UntraceableError
 
 if TYPE_CHECKING:
-    from crosstensor._readers.onnx.program import Program
+    from crosstensor._graph.program import Program
 
 _NO_LIMIT = 2**31 - 1
 """Exporters give a `while` loop a number of trips that is at least this."""

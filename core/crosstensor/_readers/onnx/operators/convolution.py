@@ -8,9 +8,9 @@ import numpy as np
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
+from crosstensor._graph.tensors import Ints, along, constant, dims, padded
 from crosstensor._readers.onnx.operators.layers import by_channel
 from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.tensors import Ints, along, constant, dims, padded
 from crosstensor._readers.onnx.operators.windows import Window, halves
 
 _CONVOLUTIONS: dict[int, Any] = {1: nn.conv1d, 2: nn.conv2d, 3: nn.conv3d}

@@ -9,9 +9,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray, Tensor
-from crosstensor._readers.onnx.operators.sampling import weighted_neighbours
-from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.tensors import (
+from crosstensor._graph.tensors import (
     Ints,
     along,
     check_range,
@@ -21,6 +19,8 @@ from crosstensor._readers.onnx.operators.tensors import (
     scalar,
     values_of,
 )
+from crosstensor._readers.onnx.operators.sampling import weighted_neighbours
+from crosstensor._readers.onnx.operators.table import operator
 
 
 @operator("NonMaxSuppression", static="boxes scores most threshold least", dynamic=True)

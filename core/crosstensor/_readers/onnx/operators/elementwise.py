@@ -9,15 +9,8 @@ import numpy as np
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
-from crosstensor._readers.onnx.operators.table import (
-    OWN_DOMAIN,
-    Apply,
-    arithmetic,
-    operator,
-    plain,
-    unchecked,
-)
-from crosstensor._readers.onnx.operators.tensors import (
+from crosstensor._graph.places import beside, is_host, nearest
+from crosstensor._graph.tensors import (
     cast_like,
     chosen,
     constant,
@@ -27,7 +20,14 @@ from crosstensor._readers.onnx.operators.tensors import (
     through_floats,
     widened,
 )
-from crosstensor._readers.onnx.places import beside, is_host, nearest
+from crosstensor._readers.onnx.operators.table import (
+    OWN_DOMAIN,
+    Apply,
+    arithmetic,
+    operator,
+    plain,
+    unchecked,
+)
 
 
 def _folded(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from crosstensor._readers.onnx.graph import Graph, Operator
-from crosstensor._readers.onnx.places import Place
-from crosstensor._readers.onnx.program import Program, signature
+from crosstensor._graph.graph import Graph, Operator
+from crosstensor._graph.places import Place
+from crosstensor._graph.program import Program, signature
 
 _MOST_FORMS = 16
 

@@ -7,8 +7,7 @@ from typing import Any
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
-from crosstensor._readers.onnx.operators.table import OWN_DOMAIN, Apply, operator, unchecked
-from crosstensor._readers.onnx.operators.tensors import (
+from crosstensor._graph.tensors import (
     along,
     axis_in,
     cast,
@@ -19,6 +18,7 @@ from crosstensor._readers.onnx.operators.tensors import (
     rank,
     scalar,
 )
+from crosstensor._readers.onnx.operators.table import OWN_DOMAIN, Apply, operator, unchecked
 
 
 @operator("Gather")

@@ -7,15 +7,7 @@ from typing import Any
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
-from crosstensor._readers.onnx.operators.table import (
-    OWN_DOMAIN,
-    Apply,
-    arithmetic,
-    operator,
-    plain,
-    unchecked,
-)
-from crosstensor._readers.onnx.operators.tensors import (
+from crosstensor._graph.tensors import (
     Ints,
     along,
     axis_in,
@@ -28,6 +20,14 @@ from crosstensor._readers.onnx.operators.tensors import (
     positions,
     rank,
     widened,
+)
+from crosstensor._readers.onnx.operators.table import (
+    OWN_DOMAIN,
+    Apply,
+    arithmetic,
+    operator,
+    plain,
+    unchecked,
 )
 
 arithmetic(MatMul=xt.matmul)

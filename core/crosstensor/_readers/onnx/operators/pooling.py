@@ -9,8 +9,8 @@ import numpy as np
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
+from crosstensor._graph.tensors import Ints, constant, dims, extreme, padded, rank
 from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.tensors import Ints, constant, dims, extreme, padded, rank
 from crosstensor._readers.onnx.operators.windows import Window
 
 _MAXIMA: dict[int, Any] = {1: nn.max_pool1d, 2: nn.max_pool2d, 3: nn.max_pool3d}

@@ -7,12 +7,12 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor._graph.graph import Operator
+from crosstensor._graph.tensors import along, cast, dims, on_axis, rank
 from crosstensor._readers.onnx.element_types import DTYPES
-from crosstensor._readers.onnx.graph import Operator
 from crosstensor._readers.onnx.operators.convolution import convolve
 from crosstensor._readers.onnx.operators.layers import by_channel
 from crosstensor._readers.onnx.operators.table import OPERATORS, operator
-from crosstensor._readers.onnx.operators.tensors import along, cast, dims, on_axis, rank
 
 
 def _spread(parameter: Tensor, x: Tensor, axis: int, block_size: int = 0) -> Tensor:

@@ -4,8 +4,8 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor._graph.tensors import Ints, cast, cast_like, dims, scalar, widened
 from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.tensors import Ints, cast, cast_like, dims, scalar, widened
 
 
 def _key(key: Tensor, stream: int) -> Tensor:

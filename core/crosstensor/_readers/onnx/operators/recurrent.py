@@ -9,9 +9,9 @@ from typing import Any
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
-from crosstensor._readers.onnx.graph import Operator
+from crosstensor._graph.graph import Operator
+from crosstensor._graph.tensors import along, check_range, chosen, dims, positions
 from crosstensor._readers.onnx.operators.table import OPERATORS
-from crosstensor._readers.onnx.operators.tensors import along, check_range, chosen, dims, positions
 
 Activation = Callable[[Tensor], Tensor]
 States = tuple[Tensor, ...]

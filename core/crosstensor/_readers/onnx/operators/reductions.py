@@ -8,8 +8,7 @@ from typing import Any
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
 from crosstensor._functions.narrowed import exactly
-from crosstensor._readers.onnx.operators.table import Apply, operator, unchecked
-from crosstensor._readers.onnx.operators.tensors import (
+from crosstensor._graph.tensors import (
     Ints,
     along,
     axis_in,
@@ -21,6 +20,7 @@ from crosstensor._readers.onnx.operators.tensors import (
     scalar,
     through_floats,
 )
+from crosstensor._readers.onnx.operators.table import Apply, operator, unchecked
 
 
 def _reduce(

@@ -10,8 +10,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.memory import check_fits
 from crosstensor._base.typing import HostArray, Tensor
-from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.tensors import (
+from crosstensor._graph.tensors import (
     Ints,
     axis_in,
     cast_like,
@@ -21,6 +20,7 @@ from crosstensor._readers.onnx.operators.tensors import (
     on_axis,
     widened,
 )
+from crosstensor._readers.onnx.operators.table import operator
 
 _TIE = 1e-6
 """How near to the middle between two pixels a position counts as being there."""

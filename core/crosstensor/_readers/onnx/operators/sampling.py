@@ -10,10 +10,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
-from crosstensor._readers.onnx.operators.layers import by_channel
-from crosstensor._readers.onnx.operators.resizing import cubic
-from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.tensors import (
+from crosstensor._graph.tensors import (
     Ints,
     along,
     cast,
@@ -23,6 +20,9 @@ from crosstensor._readers.onnx.operators.tensors import (
     dims,
     widened,
 )
+from crosstensor._readers.onnx.operators.layers import by_channel
+from crosstensor._readers.onnx.operators.resizing import cubic
+from crosstensor._readers.onnx.operators.table import operator
 from crosstensor._readers.onnx.operators.windows import Window
 
 _OFFSETS = {"nearest": [0], "linear": [0, 1], "bilinear": [0, 1], "cubic": [-1, 0, 1, 2]}

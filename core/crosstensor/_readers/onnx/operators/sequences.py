@@ -6,9 +6,9 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray, Tensor
+from crosstensor._graph.tensors import dims, scalar
 from crosstensor._readers.onnx.operators.shaping import parts_of
 from crosstensor._readers.onnx.operators.table import operator, plain
-from crosstensor._readers.onnx.operators.tensors import dims, scalar
 
 plain(SequenceConstruct=lambda *xs: list(xs), SequenceEmpty=lambda dtype=None: [])
 plain(Optional=lambda x=None, type=None: x)

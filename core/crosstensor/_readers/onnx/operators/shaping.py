@@ -9,8 +9,8 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.memory import check_fits
 from crosstensor._base.typing import HostArray, Tensor
-from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.tensors import (
+from crosstensor._graph.places import beside, nearest
+from crosstensor._graph.tensors import (
     Ints,
     along,
     axis_in,
@@ -22,7 +22,7 @@ from crosstensor._readers.onnx.operators.tensors import (
     rank,
     scalar,
 )
-from crosstensor._readers.onnx.places import beside, nearest
+from crosstensor._readers.onnx.operators.table import operator
 
 _NO_END = (2**31 - 1, 2**63 - 1)
 """onnxruntime reads these as "to the end" in either direction, and exporters rely on that."""

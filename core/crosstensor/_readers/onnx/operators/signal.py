@@ -6,8 +6,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray, Tensor
-from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.tensors import (
+from crosstensor._graph.tensors import (
     along,
     axis_in,
     cast,
@@ -18,6 +17,7 @@ from crosstensor._readers.onnx.operators.tensors import (
     scalar,
     widened,
 )
+from crosstensor._readers.onnx.operators.table import operator
 
 
 @operator("DFT", static="length axis")

@@ -16,7 +16,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from crosstensor._functions.narrowed import exactly
-from crosstensor._readers.onnx.graph import Operator
+from crosstensor._graph.graph import Operator
 
 _FunctionT = TypeVar("_FunctionT", bound=Callable[..., Any])
 

@@ -6,8 +6,8 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor._graph.tensors import Ints, along, constant, dims
 from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.tensors import Ints, along, constant, dims
 
 
 @operator("TfIdfVectorizer")

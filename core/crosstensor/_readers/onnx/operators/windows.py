@@ -5,7 +5,7 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
-from crosstensor._readers.onnx.operators.tensors import Ints, chosen, padded
+from crosstensor._graph.tensors import Ints, chosen, padded
 
 
 class Window:

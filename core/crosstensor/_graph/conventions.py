@@ -9,8 +9,8 @@ from typing import Any
 import crosstensor as xt
 from crosstensor._base.errors import a_type, suggestion
 from crosstensor._base.typing import Tensor
-from crosstensor._readers.onnx.graph import Graph, Port
-from crosstensor._readers.onnx.layouts import Layout
+from crosstensor._graph.graph import Graph, Port
+from crosstensor._graph.layouts import Layout
 
 
 class FileConvention:

@@ -13,8 +13,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from crosstensor._base.typing import HostArray
-from crosstensor._readers.onnx.flow import CARRIERS, PRODUCTS, Flow, values_read
-from crosstensor._readers.onnx.graph import Node, written_name
+from crosstensor._graph.flow import CARRIERS, PRODUCTS, Flow, values_read
+from crosstensor._graph.graph import Node, written_name
 
 _SETTING_INPUTS = {
     "Attention": (3,),

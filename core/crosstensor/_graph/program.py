@@ -17,9 +17,9 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray
-from crosstensor._readers.onnx.graph import KEY, Graph, Node
-from crosstensor._readers.onnx.operators.tensors import dims, values_of
-from crosstensor._readers.onnx.places import Place, is_host
+from crosstensor._graph.graph import KEY, Graph, Node
+from crosstensor._graph.places import Place, is_host
+from crosstensor._graph.tensors import dims, values_of
 
 _MOST_SHAPES = 16
 """For how many shapes of input, and places, the host's results are kept."""

@@ -15,13 +15,13 @@ from crosstensor._base.dtypes import named
 from crosstensor._base.errors import a_type, suggestion
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._calls.adoption import lead_operand
-from crosstensor._readers.onnx.casts import fitted, with_terms_in
-from crosstensor._readers.onnx.conventions import FileConvention, ModuleConvention
-from crosstensor._readers.onnx.fusion import fused
-from crosstensor._readers.onnx.graph import KEY, MARK, Graph, Port
-from crosstensor._readers.onnx.places import Place, is_host
-from crosstensor._readers.onnx.program import Program
-from crosstensor._readers.onnx.widths import refuse_ends
+from crosstensor._graph.casts import fitted, with_terms_in
+from crosstensor._graph.conventions import FileConvention, ModuleConvention
+from crosstensor._graph.fusion import fused
+from crosstensor._graph.graph import KEY, MARK, Graph, Port
+from crosstensor._graph.places import Place, is_host
+from crosstensor._graph.program import Program
+from crosstensor._graph.widths import refuse_ends
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.wrappers import wrapper_among
 

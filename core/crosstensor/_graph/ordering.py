@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import crosstensor as xt
-from crosstensor._readers.onnx.graph import Graph, Node, written_name
+from crosstensor._graph.graph import Graph, Node, written_name
 
 
 def order(graph: Graph) -> None:

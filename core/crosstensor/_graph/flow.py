@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from crosstensor._base.typing import HostArray
-from crosstensor._readers.onnx.graph import KEY, Graph, Node
+from crosstensor._graph.graph import KEY, Graph, Node
 
 CARRIERS = frozenset(
     {"Identity", "Cast", "CastLike", "Reshape", "Squeeze", "Unsqueeze", "Expand", "Transpose"}

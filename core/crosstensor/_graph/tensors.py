@@ -7,7 +7,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray, Tensor
-from crosstensor._readers.onnx.places import beside, nearest
+from crosstensor._graph.places import beside, nearest
 from crosstensor._runtime.owners import adapter_of
 
 Ints = Sequence[int]

@@ -6,11 +6,11 @@ from itertools import count
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray
-from crosstensor._readers.onnx.flow import PRODUCTS, Flow, values_read
-from crosstensor._readers.onnx.graph import Graph, Node, written_name
+from crosstensor._graph.flow import PRODUCTS, Flow, values_read
+from crosstensor._graph.graph import Graph, Node, written_name
+from crosstensor._graph.ordering import order
+from crosstensor._graph.settings import find_settings
 from crosstensor._readers.onnx.operators import OPERATORS
-from crosstensor._readers.onnx.ordering import order
-from crosstensor._readers.onnx.settings import find_settings
 
 _NORMALIZATIONS = [
     f"{kind}Normalization" for kind in ("Batch", "Group", "Instance", "Layer", "RMS")

@@ -18,9 +18,9 @@ from typing import Any
 import crosstensor as xt
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._calls.overflow import too_narrow
-from crosstensor._readers.onnx.graph import Graph, Node
-from crosstensor._readers.onnx.operators.tensors import refuse_if
-from crosstensor._readers.onnx.places import is_unbounded
+from crosstensor._graph.graph import Graph, Node
+from crosstensor._graph.places import is_unbounded
+from crosstensor._graph.tensors import refuse_if
 from crosstensor._runtime.owners import adapter_of
 
 _OFTEN_LACKING = ("int16", "uint16", "uint32", "uint64")

@@ -11,9 +11,9 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.compilers import is_interpreted
 from crosstensor._base.typing import Tensor
-from crosstensor._readers.onnx.graph import Graph, Port
-from crosstensor._readers.onnx.operators.tensors import cast, refuse_if
-from crosstensor._readers.onnx.places import Place, is_host
+from crosstensor._graph.graph import Graph, Port
+from crosstensor._graph.places import Place, is_host
+from crosstensor._graph.tensors import cast, refuse_if
 from crosstensor._runtime.owners import adapter_of
 
 _INTEGERS = {"int", "uint"}

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from crosstensor._readers.onnx.graph import Graph, Node
+from crosstensor._graph.graph import Graph, Node
+from crosstensor._graph.ordering import prune
 from crosstensor._readers.onnx.operators import OPERATORS, OWN_DOMAIN
-from crosstensor._readers.onnx.ordering import prune
 
 # A pattern is a name to bind, a number that a scalar constant must equal, or an operator followed
 # by the patterns of its inputs.

@@ -1,0 +1,1 @@
+"""One graph for every source of models, with its interpreter and its passes."""
