@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import mxnet as mx
 from mxnet.ndarray import NDArray
 
-from crosstensor.capabilities import Layers, Window, native, serves
+from crosstensor.capabilities import Window, native, serves
 from crosstensor.capabilities.dtypes import WIDE_FLOATS
 from crosstensor_adapters.mxnet.operators import operator, shape_of
+from crosstensor_adapters.mxnet.sampling import MXNetSampling
 
 # These kernels read an option, or compute, in float32 whatever the dtype.
 _SINGLE = frozenset({"float32"})
@@ -30,7 +31,7 @@ def _options(window: Window, groups: int) -> dict[str, object]:
     }
 
 
-class MXNetLayers(Layers):
+class MXNetLayers(MXNetSampling):
     relu = native(operator("relu"), WIDE_FLOATS)
     sigmoid = native(operator("sigmoid"), WIDE_FLOATS)
 
@@ -153,18 +154,3 @@ class MXNetLayers(Layers):
         if tuple(size) != (1, 1):
             return super().adaptive_avg_pool(x, size)
         return operator("_contrib_AdaptiveAvgPooling2D", output_size=(1, 1))(x)
-
-    @serves(WIDE_FLOATS)
-    def nearest(self, x: NDArray, size: Sequence[int], scales: list[float] | None) -> NDArray:
-        if self.doubles(x, size):
-            return operator("UpSampling", scale=2, sample_type="nearest", num_args=1)(x)
-        return super().nearest(x, size, scales)
-
-    @serves(_SINGLE)
-    def bilinear(
-        self, x: NDArray, size: Sequence[int], scales: list[float] | None, align_corners: bool
-    ) -> NDArray:
-        if mx.autograd.is_recording() or not self.suits_plain_bilinear(x, size, scales):
-            return super().bilinear(x, size, scales, align_corners)
-        options = {"height": size[0], "width": size[1], "align_corners": align_corners}
-        return operator("_contrib_BilinearResize2D", **options)(x)

@@ -2,14 +2,12 @@
 
 import math
 import sys
-from collections.abc import Sequence
 
 import paddle
 from paddle import Tensor
 from paddle.nn import functional
 
 from crosstensor.capabilities import (
-    Dimension,
     Layers,
     Window,
     native,
@@ -18,12 +16,14 @@ from crosstensor.capabilities import (
     without_gradient,
 )
 from crosstensor.capabilities.dtypes import WIDE_FLOATS
+from crosstensor_adapters.paddle.inference import is_inference
+from crosstensor_adapters.paddle.sampling import PaddleSampling
 
 # These kernels round a constant to float32, whatever the dtype.
 _SINGLE = frozenset({"float32"})
 
 
-class PaddleLayers(Layers):
+class PaddleLayers(PaddleSampling):
     """elu and softplus are left to the core, as Paddle's own lose the digits of small results."""
 
     sigmoid = native(functional.sigmoid, WIDE_FLOATS)
@@ -40,11 +40,6 @@ class PaddleLayers(Layers):
             return result
         return super().gelu(x, approximate)  # The kernel doubles a large x before it halves it.
 
-    def _is_inference(self, x: Tensor, *weights: Tensor | None) -> bool:
-        """Tell whether a kernel will do that has no second derivative."""
-        given = [each for each in (x, *weights) if each is not None]
-        return self.functions.is_readable(x) and not self.adapter.transforms.is_recording(given)
-
     @serves(WIDE_FLOATS)
     def softmax(self, x: Tensor, axis: int) -> Tensor:
         return functional.softmax(x, axis) if self._suits_softmax(x) else super().softmax(x, axis)
@@ -52,7 +47,7 @@ class PaddleLayers(Layers):
     def _suits_softmax(self, x: Tensor) -> bool:
         # The kernel raises every logit to 64 below the greatest. It also crashes if it binds to the
         # copy of Eigen that some releases of TensorFlow export.
-        return "tensorflow" not in sys.modules and self._is_inference(x) and self.is_narrow(x)
+        return "tensorflow" not in sys.modules and is_inference(self, x) and self.is_narrow(x)
 
     @serves(WIDE_FLOATS)
     def log_softmax(self, x: Tensor, axis: int) -> Tensor:
@@ -85,26 +80,12 @@ class PaddleLayers(Layers):
             x, mean, variance, weight, bias, epsilon=eps, use_global_stats=True
         )
 
-    @serves(WIDE_FLOATS)
-    def nearest(self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None) -> Tensor:
-        if self._is_inference(x) and self.doubles(x, size):
-            return functional.interpolate(x, list(size))
-        return super().nearest(x, size, scales)
-
-    @serves(_SINGLE)
-    def bilinear(
-        self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None, align_corners: bool
-    ) -> Tensor:
-        if not (self._is_inference(x) and self.suits_plain_bilinear(x, size, scales)):
-            return super().bilinear(x, size, scales, align_corners)
-        return functional.interpolate(x, list(size), mode="bilinear", align_corners=align_corners)
-
     @serves(_SINGLE)
     def layer_norm(
         self, x: Tensor, count: int, weight: Tensor | None, bias: Tensor | None, eps: float
     ) -> Tensor:
         # The kernel refuses a greater eps, and needs a batch.
-        if eps > 0.001 or x.ndim == count or not self._is_inference(x, weight, bias):
+        if eps > 0.001 or x.ndim == count or not is_inference(self, x, weight, bias):
             return super().layer_norm(x, count, weight, bias, eps)
         if math.prod(x.shape[-count:]) > 2**15:  # It adds in sequence, which costs digits.
             return super().layer_norm(x, count, weight, bias, eps)

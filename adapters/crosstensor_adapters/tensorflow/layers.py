@@ -4,25 +4,18 @@ Its portable kernels want the channels last. In a graph, it cancels the transpos
 """
 
 import math
-from collections.abc import Sequence
 
 import tensorflow as tf
 from tensorflow import Tensor
 
 from crosstensor import int64
-from crosstensor.capabilities import Dimension, Layers, Window, native, serves
+from crosstensor.capabilities import Layers, Window, native, serves
 from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
 from crosstensor_adapters.tensorflow import slopes
+from crosstensor_adapters.tensorflow.channels import channels_first, channels_last
 from crosstensor_adapters.tensorflow.constants import ints, shape_operand
 from crosstensor_adapters.tensorflow.private import has_onednn, may_record
-
-
-def _channels_last(x: Tensor) -> Tensor:
-    return tf.transpose(x, ints((0, 2, 3, 1)))
-
-
-def _channels_first(x: Tensor) -> Tensor:
-    return tf.transpose(x, ints((0, 3, 1, 2)))
+from crosstensor_adapters.tensorflow.sampling import TensorFlowSampling
 
 
 def _filters(weight: Tensor) -> Tensor:
@@ -57,7 +50,7 @@ def _suits_groups(weight: Tensor, window: Window, groups: int) -> bool:
     return groups == 1 or weight.shape[1] > 1 or window.stride[0] == window.stride[1]
 
 
-class TensorFlowLayers(Layers):
+class TensorFlowLayers(TensorFlowSampling):
     relu = native(tf.nn.relu, FLOATS)
     silu = native(tf.nn.silu, WIDE_FLOATS)
     sigmoid = native(slopes.sigmoid, WIDE_FLOATS)
@@ -84,27 +77,6 @@ class TensorFlowLayers(Layers):
         return tf.raw_ops.OneHot(indices=indices, depth=ints(classes), on_value=on, off_value=off)
 
     @serves(WIDE_FLOATS)
-    def nearest(self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None) -> Tensor:
-        if not (tf.executing_eagerly() and self.doubles(x, size)):
-            return super().nearest(x, size, scales)
-        image = tf.raw_ops.ResizeNearestNeighbor(images=_channels_last(x), size=ints(tuple(size)))
-        return _channels_first(image)
-
-    @serves({"float32"})
-    def bilinear(
-        self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None, align_corners: bool
-    ) -> Tensor:
-        if not (tf.executing_eagerly() and self.suits_plain_bilinear(x, size, scales)):
-            return super().bilinear(x, size, scales, align_corners)
-        image = tf.raw_ops.ResizeBilinear(
-            images=_channels_last(x),
-            size=ints(tuple(size)),
-            align_corners=align_corners,
-            half_pixel_centers=not align_corners,
-        )
-        return _channels_first(image)
-
-    @serves(WIDE_FLOATS)
     def conv(
         self, x: Tensor, weight: Tensor, bias: Tensor | None, window: Window, groups: int
     ) -> Tensor:
@@ -116,13 +88,13 @@ class TensorFlowLayers(Layers):
                 y = tf.nn.conv2d(x, _filters(weight), window.stride, padding, "NCHW")
                 return self.biased(y, bias)
             padding = [[0, 0], *margins, [0, 0]]
-            y = tf.nn.conv2d(_channels_last(x), _filters(weight), window.stride, padding)
+            y = tf.nn.conv2d(channels_last(x), _filters(weight), window.stride, padding)
         elif is_plain or _suits_groups(weight, window, groups):
-            image = _channels_last(self.padded(x, window.padding, 0))
+            image = channels_last(self.padded(x, window.padding, 0))
             y = _by_groups(image, _filters(weight), window, groups)
         else:
             return super().conv(x, weight, bias, window, groups)
-        return _channels_first(y if bias is None else tf.nn.bias_add(y, bias))
+        return channels_first(y if bias is None else tf.nn.bias_add(y, bias))
 
     @serves(WIDE_FLOATS)
     def unpadded_conv_transpose(
@@ -133,9 +105,9 @@ class TensorFlowLayers(Layers):
         (batch, _, *steps), outputs = self.functions.dims(x), self.functions.dims(weight)[1]
         shape = tf.cast(shape_operand([batch, *window.span(steps), outputs]), tf.int32)
         y = tf.nn.conv2d_transpose(
-            _channels_last(x), _filters(weight), shape, window.stride, "VALID"
+            channels_last(x), _filters(weight), shape, window.stride, "VALID"
         )
-        return _channels_first(y)
+        return channels_first(y)
 
     @serves(WIDE_FLOATS)
     def max_pool(self, x: Tensor, window: Window) -> Tensor:
@@ -145,7 +117,7 @@ class TensorFlowLayers(Layers):
         if _may_stay_channels_first(x) and self.is_finite(x):
             padded = self.padded(x, window.padding, -math.inf)
             return tf.nn.max_pool2d(padded, window.size, window.stride, "VALID", "NCHW")
-        image = _channels_last(x)  # Inside a branch, this transpose could not cancel.
+        image = channels_last(x)  # Inside a branch, this transpose could not cancel.
 
         def by_kernel() -> Tensor:
             # XLA's pool takes no explicit padding.
@@ -154,11 +126,11 @@ class TensorFlowLayers(Layers):
             return tf.nn.max_pool2d(padded, window.size, window.stride, "VALID")
 
         def derived() -> Tensor:
-            return _channels_last(Layers.max_pool(self, _channels_first(image), window))
+            return channels_last(Layers.max_pool(self, channels_first(image), window))
 
-        return _channels_first(tf.cond(self.is_tame(image), by_kernel, derived))
+        return channels_first(tf.cond(self.is_tame(image), by_kernel, derived))
 
     @serves(WIDE_FLOATS)
     def zero_padded_avg_pool(self, x: Tensor, window: Window) -> Tensor:
-        image = _channels_last(self.padded(x, window.padding, 0))
-        return _channels_first(tf.nn.avg_pool2d(image, window.size, window.stride, "VALID"))
+        image = channels_last(self.padded(x, window.padding, 0))
+        return channels_first(tf.nn.avg_pool2d(image, window.size, window.stride, "VALID"))

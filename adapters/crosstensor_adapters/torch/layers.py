@@ -1,7 +1,6 @@
 """PyTorch's layers, which define those of `xt.nn`."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,11 +8,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from crosstensor.capabilities import Dimension, Kernel, Layers, Window, native, serves
+from crosstensor.capabilities import Kernel, Window, native, serves
 from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
 from crosstensor_adapters.torch.attention import twice_differentiable
 from crosstensor_adapters.torch.corrections import is_known_finite, is_readable
 from crosstensor_adapters.torch.extremes import is_compiled_for_cpu
+from crosstensor_adapters.torch.sampling import TorchSampling
 from crosstensor_adapters.torch.versions import IS_RECENT
 
 _GELU_IS_LINEAR = 10
@@ -29,7 +29,7 @@ def _in_float32(kernel: Kernel, x: Tensor, *rest: Any) -> Tensor:
     return kernel(x.float(), *wide).to(x.dtype)
 
 
-class TorchLayers(Layers):
+class TorchLayers(TorchSampling):
     relu = native(torch.relu, FLOATS)
     leaky_relu = native(functional.leaky_relu)
     silu = native(functional.silu)
@@ -117,23 +117,6 @@ class TorchLayers(Layers):
     def zero_padded_avg_pool(self, x: Tensor, window: Window) -> Tensor:
         x, padding = self.evenly_padded(x, window, 0)
         return functional.avg_pool2d(x, [*window.size], [*window.stride], padding)
-
-    @serves(FLOATS - {"float64"})  # In float64 it rounds the places of its samples otherwise.
-    def nearest(self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None) -> Tensor:
-        if scales is not None and any([scale != int(scale) for scale in scales]):
-            return super().nearest(x, size, scales)  # The kernel's gradient can miss its samples.
-        return functional.interpolate(x, size)
-
-    @serves(WIDE_FLOATS)
-    def bilinear(
-        self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None, align_corners: bool
-    ) -> Tensor:
-        # An infinity would become NaN: the compiler subtracts neighbours, and no kernel copies.
-        if is_compiled_for_cpu(x) or self.keeps_size(x, size):
-            return super().bilinear(x, size, scales, align_corners)
-        return functional.interpolate(
-            x, None if scales else size, scales, "bilinear", align_corners
-        )
 
     def batch_norm(
         self,
