@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,14 @@ from crosstensor._base import positions
 from crosstensor._base.dtypes import DType
 from crosstensor._base.errors import ShapeError, a_type
 from crosstensor._base.shape import as_int, differ
-from crosstensor._base.typing import Dims, Tensor
+from crosstensor._base.typing import Dimension, Dims, Tensor
 from crosstensor._calls.call import Call
+from crosstensor._calls.dimensions import read_shape
 from crosstensor._calls.numbers import number_kind
 from crosstensor._calls.operands import Operand
 from crosstensor._functions.gathering import Check, checked_when_run
 from crosstensor._kernels.nn.base import FLOAT
+from crosstensor._runtime.adapter import Adapter
 
 
 def floats(call: Call, *operands: Operand) -> DType:
@@ -92,6 +95,14 @@ def per_axis(argument: str, given: Any, count: int) -> list[Any]:
 def integers(argument: str, given: Any, count: int, least: int) -> list[int]:
     """Read one int for all of `count` axes, or one for each."""
     return [integer(argument, value, least) for value in per_axis(argument, given, count)]
+
+
+def read_size(adapter: Adapter, size: Sequence[Dimension]) -> list[Dimension]:
+    """Read the lengths to which an image is brought. They may be run-time scalars."""
+    read = read_shape(size, adapter)
+    if any([n is not None and n < 1 for n in read.known]):
+        raise ShapeError(f"a size of {tuple(read.known)} has no pixels; ask for at least one")
+    return read.given
 
 
 def real_number(argument: str, given: Any, least: float | None = None) -> float:

@@ -9,8 +9,7 @@ from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import TENSOR, Operand
 from crosstensor._calls.signatures import SHAPES
-from crosstensor._functions.nn.arguments import flag, floats, integers, per_axis
-from crosstensor._functions.nn.resizing import read_size
+from crosstensor._functions.nn.arguments import flag, floats, integers, per_axis, read_size
 from crosstensor._functions.nn.windows import (
     Images,
     Sizes,

@@ -14,7 +14,14 @@ from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import TENSOR, Operand
 from crosstensor._calls.options import choice
 from crosstensor._calls.signatures import SHAPES
-from crosstensor._functions.nn.arguments import dims_of, flag, floats, per_axis, real_number
+from crosstensor._functions.nn.arguments import (
+    dims_of,
+    flag,
+    floats,
+    per_axis,
+    read_size,
+    real_number,
+)
 from crosstensor._kernels import terms as t
 from crosstensor._runtime.adapter import Adapter
 
@@ -72,14 +79,6 @@ def _interpolate(
     kernel = call.layer("nearest" if align_corners is None else "bilinear", x.dtype)
     options = (size, scales) if align_corners is None else (size, scales, align_corners)
     return call.fused(lambda x: kernel(x, *options))
-
-
-def read_size(adapter: Adapter, size: Sequence[Dimension]) -> list[Dimension]:
-    """Read the lengths to which an image is brought. They may be run-time scalars."""
-    read = read_shape(size, adapter)
-    if any([n is not None and n < 1 for n in read.known]):
-        raise ShapeError(f"a size of {tuple(read.known)} has no pixels; ask for at least one")
-    return read.given
 
 
 def _factor(given: float) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from crosstensor._base.typing import Tensor
+from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._kernels.capability import Capability
 from crosstensor._kernels.declarations import Kernel, kernel
 from crosstensor._kernels.terms import Term
@@ -44,6 +44,9 @@ class Derivations(Capability):
 
     def rank(self, x: Tensor) -> int:
         return self.adapter.rank(x) or 0
+
+    def at_least_zero(self, width: Dimension) -> Dimension:
+        return max(width, 0) if type(width) is int else self.adapter.tracing.at_least_zero(width)
 
     def mean(self, x: Term, axes: Sequence[int]) -> Term:
         """Average over axes, and keep them."""

@@ -7,25 +7,12 @@ from crosstensor._base.dtypes import STANDARD
 from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.declarations import kernel
-from crosstensor._kernels.manipulation import is_one
-from crosstensor._kernels.nn.base import floating
-from crosstensor._kernels.nn.sliding import Sliding
-from crosstensor._kernels.nn.window import Window
+from crosstensor._kernels.nn.base import Derivations, floating
 from crosstensor._kernels.terms import Term
 
 
-class Resizing(Sliding):
+class Resizing(Derivations):
     """A size is that of the axes after the channels. Given `scales`, those place the samples."""
-
-    @floating(0)
-    def adaptive_avg_pool(self, x: Tensor, size: Sequence[Dimension]) -> Tensor:
-        if is_one(size[0]) and is_one(size[1]):
-            return self.mean(self.term(x), (2, 3)).tensor
-        pairs = list(zip(self.functions.dims(x)[2:], size, strict=True))
-        if all([type(old) is type(new) is int and old % new == 0 for old, new in pairs]):
-            cell = [old // new for old, new in pairs]
-            return self.zero_padded_avg_pool(x, Window(cell, cell, (1, 1)))
-        return self._binned(self._binned(x, 2, size[0]), 3, size[1])
 
     @kernel(STANDARD, "exact")
     def nearest(self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None) -> Tensor:
@@ -115,19 +102,3 @@ class Resizing(Sliding):
         indices = places.cast(functions.index_dtype())
         last = functions.measure(functions.dims(x)[axis] - 1, indices)
         return functions.take(x, t.minimum(indices, last).tensor, axis)
-
-    def _binned(self, x: Tensor, axis: int, count: Dimension) -> Tensor:
-        """Average an axis over bins, which overlap where their number does not divide it."""
-        functions, dims = self.functions, self.functions.dims(x)
-        bins = self.along(functions.positions(count, x).tensor, 0, 2)
-        old, new = functions.measure(dims[axis], bins), functions.measure(count, bins)
-        starts = t.call("floor_divide", bins * old, new)
-        ends = t.call("floor_divide", (bins + 1) * old + new - 1, new)
-        widest = dims[axis] // count + 2
-        places = starts + functions.positions(widest, x)
-        taken = self._sampled(x, axis, self.term(functions.flatten(places.tensor)))
-        taken = functions.reshape(taken, [*dims[:axis], count, widest, *dims[axis + 1 :]])
-        inside = t.where(self.along((places < ends).tensor, axis, 4), self.term(taken), 0)
-        sums = self.term(functions.sum(inside.tensor, (axis + 1,), False))
-        widths = functions.flatten((ends - starts).cast(sums.dtype).tensor)
-        return (sums / self.along(widths, axis, 4)).tensor

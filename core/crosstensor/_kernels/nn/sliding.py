@@ -8,6 +8,7 @@ from crosstensor._base.dtypes import REAL
 from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.declarations import kernel
+from crosstensor._kernels.manipulation import is_one
 from crosstensor._kernels.nn.base import Derivations, floating
 from crosstensor._kernels.nn.window import NO_MARGINS, Margins, Window, are_zero
 
@@ -99,6 +100,16 @@ class Sliding(Derivations):
         shares = areas.cast(dtypes.promote(y.dtype, dtypes.float32)) / math.prod(window.size)
         return (y / shares.cast(y.dtype)).tensor
 
+    @floating(0)
+    def adaptive_avg_pool(self, x: Tensor, size: Sequence[Dimension]) -> Tensor:
+        if is_one(size[0]) and is_one(size[1]):
+            return self.mean(self.term(x), (2, 3)).tensor
+        pairs = list(zip(self.functions.dims(x)[2:], size, strict=True))
+        if all([type(old) is type(new) is int and old % new == 0 for old, new in pairs]):
+            cell = [old // new for old, new in pairs]
+            return self.zero_padded_avg_pool(x, Window(cell, cell, (1, 1)))
+        return self._binned(self._binned(x, 2, size[0]), 3, size[1])
+
     def is_tame(self, x: Tensor) -> Tensor:
         """Tell whether all elements are finite: some pools skip NaN, and never give -inf."""
         functions = self.functions
@@ -107,9 +118,6 @@ class Sliding(Derivations):
     def is_finite(self, x: Tensor) -> bool:
         """As `is_tame`, now, for a tensor that is not traced. On an accelerator, it is not."""
         return self.functions.is_known_finite(x)
-
-    def at_least_zero(self, width: Dimension) -> Dimension:
-        return max(width, 0) if type(width) is int else self.adapter.tracing.at_least_zero(width)
 
     def padded(self, x: Tensor, margins: Margins, value: float) -> Tensor:
         return x if are_zero(margins) else self.functions.pad(x, [*NO_MARGINS, *margins], value)
@@ -149,3 +157,20 @@ class Sliding(Derivations):
             )
         row, column = coordinates
         return functions.flatten((row * functions.measure(width, row) + column).tensor)
+
+    def _binned(self, x: Tensor, axis: int, count: Dimension) -> Tensor:
+        """Average an axis over bins, which overlap where their number does not divide it."""
+        functions, dims = self.functions, self.functions.dims(x)
+        bins = self.along(functions.positions(count, x).tensor, 0, 2)
+        old, new = functions.measure(dims[axis], bins), functions.measure(count, bins)
+        starts = t.call("floor_divide", bins * old, new)
+        ends = t.call("floor_divide", (bins + 1) * old + new - 1, new)
+        widest = dims[axis] // count + 2
+        places = starts + functions.positions(widest, x)
+        last = t.minimum(places, old - 1)
+        taken = functions.take(x, functions.flatten(last.tensor), axis)
+        taken = functions.reshape(taken, [*dims[:axis], count, widest, *dims[axis + 1 :]])
+        inside = t.where(self.along((places < ends).tensor, axis, 4), self.term(taken), 0)
+        sums = self.term(functions.sum(inside.tensor, (axis + 1,), False))
+        widths = functions.flatten((ends - starts).cast(sums.dtype).tensor)
+        return (sums / self.along(widths, axis, 4)).tensor

@@ -58,10 +58,6 @@ class Window(NamedTuple):
             for axis, n in enumerate(lengths)
         ]
 
-    def stops(self, lengths: Sequence[Dimension]) -> list[Dimension]:
-        """The older name of `output_lengths`."""
-        return self.output_lengths(lengths)
-
     def span(self, steps: Sequence[Dimension]) -> list[Dimension]:
         """Return the lengths that the window sweeps in so many stops, less the padding."""
         return [
