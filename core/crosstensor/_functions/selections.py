@@ -26,7 +26,6 @@ from crosstensor._functions.shaping import (
     reshape,
 )
 from crosstensor._kernels.manipulation import WHOLE
-from crosstensor._kernels.table import kernel_for
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.owners import find_adapter
 
@@ -276,8 +275,7 @@ class Selection:
                 functions.take(block, functions.flatten(indices), axis), self.shape(block)
             )
         points = [broadcast_to(indices, self.picked) for indices in self.picks.values()]
-        take_points = kernel_for(functions, "take_points", self.adapter.dtype(block))
-        result = as_tensor(take_points(permute_dims(block, self._picks_first()), points))
+        result = as_tensor(functions.take_points(permute_dims(block, self._picks_first()), points))
         places = [self._place() + axis for axis in picked]
         return moveaxis(result, list(picked), places) if self._place() else result
 

@@ -32,9 +32,6 @@ class Declaration(NamedTuple):
     keeps_dtype: bool = True
     derived_for: Collection[str] = ()
     """The kinds for which the derivation is better than a wider dtype."""
-    opt_in: bool = False
-    """Whether only `native` or `serves` gives the kernel. An adapter that is older than the kernel
-    may have a helper of the same name, so the core reaches such a kernel by `kernel_for` alone."""
 
 
 def kernel(*args: Any, **options: Any) -> Callable[[_KernelT], _KernelT]:

@@ -196,7 +196,7 @@ class Elementwise(Capability):
         dtype = self.adapter.dtype(x)
         return self.clip(x, self.scalar(low, dtype, x), self.scalar(high, dtype, x))
 
-    @kernel(_FLOAT, "exact", opt_in=True)
+    @kernel(_FLOAT, "exact")
     def nan_to_num(self, x: Tensor, nan: float, posinf: float, neginf: float) -> Tensor:
         """The three are Python numbers that the dtype holds."""
         if self.is_known_finite(x):

@@ -73,7 +73,7 @@ class Fourier(Capability):
         signal = self.ifftn(whole, sizes[-1:], [len(self.dims(x)) - 1], norm)
         return self.moveaxis(self.real(signal), -1, axes[-1])
 
-    @kernel({"float"}, "exact", (), opt_in=True)
+    @kernel({"float"}, "exact", ())
     def frequencies(
         self: Functions, n: int, d: float, is_half: bool, dtype: DType, device: str | None
     ) -> Tensor:

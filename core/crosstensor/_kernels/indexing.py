@@ -14,7 +14,6 @@ from crosstensor._kernels import terms as t
 from crosstensor._kernels.capability import Capability
 from crosstensor._kernels.declarations import kernel, required
 from crosstensor._kernels.manipulation import moves
-from crosstensor._kernels.table import kernel_for
 from crosstensor._kernels.terms import Term
 
 if TYPE_CHECKING:
@@ -45,12 +44,12 @@ class Indexing(Capability):
         """Add each row of `x` to the one of `count` rows that its entry in `ids` names."""
         raise self.unsupported("segment_sum")
 
-    @kernel({"int"}, "exact", opt_in=True)
+    @kernel({"int"}, "exact")
     def tally(self: Functions, ids: Tensor, count: Dimension) -> Tensor:
         """Count how often each of `count` ids occurs. All are of the index dtype."""
         return self.segment_sum(self.filled(self.dims(ids), 1, ids), ids, count)
 
-    @kernel(REAL, "exact", opt_in=True)
+    @kernel(REAL, "exact")
     def segment_max(self: Functions, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
         """As `segment_sum`, with no gradient. A row that no id names has the least value."""
         dtype, index, (_, *rest) = self.adapter.dtype(x), self.index_dtype(), self.dims(x)
@@ -63,7 +62,7 @@ class Indexing(Capability):
         found = self.set_rows(blank, self.take(places, order, 0), self.take(flat, order, 0))
         return self.reshape(found, [count, *rest])
 
-    @kernel(STANDARD, "linear", opt_in=True)
+    @kernel(STANDARD, "linear")
     def take_block(
         self: Functions, x: Tensor, starts: Sequence[Tensor | None], sizes: Sequence[Dimension]
     ) -> Tensor:
@@ -73,7 +72,7 @@ class Indexing(Capability):
                 x = self.take(x, (self.positions(sizes[axis], x) + Term(self, start)).tensor, axis)
         return x
 
-    @kernel(STANDARD, "linear", (0, 2), opt_in=True)
+    @kernel(STANDARD, "linear", (0, 2))
     def put_block(
         self: Functions, x: Tensor, starts: Sequence[Tensor | None], block: Tensor
     ) -> Tensor:
@@ -95,7 +94,7 @@ class Indexing(Capability):
         """Return `x` with each of `rows` added to the row that its entry in `ids` names."""
         return self.add(x, self.segment_sum(rows, ids, self.adapter.tracing.length(x, 0)))
 
-    @kernel(STANDARD, "linear", opt_in=True)
+    @kernel(STANDARD, "linear")
     def take_points(self: Functions, x: Tensor, indices: Sequence[Tensor]) -> Tensor:
         """Return `x[i, j, ...]`, for indices into the leading axes that have one shape."""
         dims, count = self.dims(x), len(indices)
@@ -106,7 +105,7 @@ class Indexing(Capability):
         taken = self.take(rows, self.flatten(ids.tensor), 0)
         return self.reshape(taken, [*self.dims(indices[0]), *dims[count:]])
 
-    @kernel(STANDARD, "exact", opt_in=True)
+    @kernel(STANDARD, "exact")
     def take_masked(self: Functions, x: Tensor, mask: Tensor) -> Tensor:
         """Return `x[mask]`, for a mask with the shape of some leading axes. Neither is empty."""
         dims, count = self.dims(x), len(self.dims(mask))
@@ -117,7 +116,7 @@ class Indexing(Capability):
             return self.slice(x, 0, 0, 0)
         return self.take(x, places, 0)
 
-    @kernel(STANDARD, "linear", (0, 2), opt_in=True)
+    @kernel(STANDARD, "linear", (0, 2))
     def put_rows(self: Functions, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
         """As `set_rows`, where no place is named twice."""
         return self._overlaid(x, ids, self.positions(self.count(ids, None), ids) + 1, rows)
@@ -125,13 +124,13 @@ class Indexing(Capability):
     @kernel(STANDARD, "linear", (0, 2))
     def set_rows(self: Functions, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
         """As `add_rows`, but replace. Of the rows for one place, the last is kept."""
-        put, known = kernel_for(self, "put_rows", self.adapter.dtype(x)), self.host_values(ids)
+        known = self.host_values(ids)
         if known is not None and self.is_readable(ids):
             lasts = last_occurrences(known)
             if lasts is not None:
                 kept = self.conform(self.adapter.exchange.load(lasts.astype(known.dtype)), ids)
                 ids, rows = self.take(ids, kept, 0), self.take(rows, kept, 0)
-            return put(x, ids, rows)
+            return self.put_rows(x, ids, rows)
         order = self.cast(self.argsort(ids, 0), self.index_dtype())
         ids = self.take(ids, order, 0)
         following = self.slice(self.concat([ids, self.filled([1], -1, ids)], 0), 0, 1, None)
@@ -181,7 +180,7 @@ class Indexing(Capability):
         """List the places at which a 1-D bool tensor is true."""
         raise self.unsupported("nonzero")
 
-    @kernel({"bool"}, "exact", keeps_dtype=False, opt_in=True)
+    @kernel({"bool"}, "exact", keeps_dtype=False)
     def nonzero_indices(self: Functions, mask: Tensor) -> Sequence[Tensor]:
         """As `nonzero`, for each axis of a mask that is not empty, in the index dtype."""
         places, indices = Term(self, self.nonzero(self.flatten(mask))).cast(self.index_dtype()), []

@@ -83,7 +83,7 @@ class LinearAlgebra(Capability):
         products = self.multiply(self.conjugated(x1), x2)
         return self.summed(products, (len(self.dims(products)) - 1,))
 
-    @kernel(NUMERIC, "modular", (0, 1), opt_in=True)
+    @kernel(NUMERIC, "modular", (0, 1))
     def cross(self: Functions, x1: Tensor, x2: Tensor) -> Tensor:
         """The vectors lie along the last axes, and the other axes broadcast."""
         (a0, a1, a2), (b0, b1, b2) = (
@@ -124,7 +124,7 @@ class LinearAlgebra(Capability):
         """Both are matrices, with the same leading axes."""
         return self._by_real_matrices("solve", x1, x2)
 
-    @kernel(INEXACT, None, (0, 1), opt_in=True)
+    @kernel(INEXACT, None, (0, 1))
     def solve_triangular(self: Functions, x1: Tensor, x2: Tensor, lower: bool) -> Tensor:
         """As `solve`, for a matrix with zeros in its other triangle and none on its diagonal."""
         if not lower:  # With nothing below the diagonal, elimination has nothing to do.
@@ -133,7 +133,7 @@ class LinearAlgebra(Capability):
         turned = self.solve(self.flip(x1, (rows, rows + 1)), self.flip(x2, (rows,)))
         return self.flip(turned, (rows,))
 
-    @kernel(INEXACT, opt_in=True)
+    @kernel(INEXACT)
     def expm(self: Functions, x: Tensor) -> Tensor:
         return matrix_exponential(Term(self, x)).tensor
 

@@ -91,12 +91,12 @@ class Manipulation(Capability):
             self.zeros(self.dims(x), adapter.dtype(x), adapter.inventory.device_beside(x)), x
         )
 
-    @kernel(STANDARD, "exact", opt_in=True)
+    @kernel(STANDARD, "exact")
     def full_like(self: Functions, x: Tensor, value: complex) -> Tensor:
         """The value is a Python number that the dtype holds."""
         return self.filled(self.dims(x), value, x)
 
-    @kernel(STANDARD, "exact", (), opt_in=True)
+    @kernel(STANDARD, "exact", ())
     def eye(
         self: Functions, shape: Sequence[Dimension], k: int, dtype: DType, device: str | None
     ) -> Tensor:
@@ -105,7 +105,7 @@ class Manipulation(Capability):
         ones = Term(self, self.expand_dims(rows.tensor, 1)) == (columns - k if k else columns)
         return ones.cast(dtype).tensor
 
-    @kernel({"float"}, "exact", (), opt_in=True)
+    @kernel({"float"}, "exact", ())
     def ramp(
         self: Functions, length: int, start: float, step: float, dtype: DType, device: str | None
     ) -> Tensor:
@@ -115,7 +115,7 @@ class Manipulation(Capability):
         places = places.cast(self.adapter.inventory.nearest(dtypes.float64))
         return ((places if step == 1 else places * step) + start).cast(dtype).tensor
 
-    @kernel({"float"}, "exact", (), opt_in=True)
+    @kernel({"float"}, "exact", ())
     def linspace(
         self: Functions, start: float, stop: float, num: int, dtype: DType, device: str | None
     ) -> Tensor:
@@ -259,7 +259,7 @@ class Manipulation(Capability):
         spread = self.broadcast_to(self.expand_dims(x, axis + 1), [*before, count, *after])
         return self.copy(self.reshape(spread, [*before[:-1], dims[axis] * count, *after]))
 
-    @kernel(STANDARD, "linear", opt_in=True)
+    @kernel(STANDARD, "linear")
     def repeat_each(
         self: Functions, x: Tensor, counts: Tensor, total: Dimension, axis: int
     ) -> Tensor:
@@ -287,7 +287,7 @@ class Manipulation(Capability):
                 x = self.concat([before, x, after], axis)
         return x
 
-    @kernel(STANDARD, "linear", opt_in=True)
+    @kernel(STANDARD, "linear")
     def pad_from_edges(
         self: Functions, x: Tensor, widths: Sequence[Sequence[Dimension]], mode: str
     ) -> Tensor:
@@ -313,7 +313,7 @@ class Manipulation(Capability):
         rows, columns = (self.positions(length, x) for length in self.dims(x)[-2:])
         return columns - Term(self, self.expand_dims(rows.tensor, 1))
 
-    @kernel(STANDARD, "linear", opt_in=True)
+    @kernel(STANDARD, "linear")
     def diag(self: Functions, x: Tensor, k: int) -> Tensor:
         """Make a square matrix with a vector that is not empty on one diagonal."""
         row = self.pad(x, [(max(k, 0), max(-k, 0))], 0) if k else x

@@ -22,12 +22,12 @@ class Random(Capability):
     draws_on_host = True
     """Whether NumPy is to make the bits wherever the key's value is known."""
 
-    @kernel((), "exact", (), opt_in=True)
+    @kernel((), "exact", ())
     def key_words(self: Functions, key: Tensor) -> Tensor:
         """Return the integers inside a key whose dtype is the framework's own."""
         return key
 
-    @kernel({"int"}, "exact", opt_in=True)
+    @kernel({"int"}, "exact")
     def threefry(self: Functions, key: Tensor, counters: Tensor) -> Sequence[Tensor]:
         """Encrypt the pair (0, c) for each int32 counter, and return both words of each result."""
         first, second = [Term(self, word) for word in self.unstack(key, 0)]

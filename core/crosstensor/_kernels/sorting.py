@@ -14,7 +14,7 @@ from crosstensor._kernels import terms as t
 from crosstensor._kernels.capability import Capability
 from crosstensor._kernels.corrections import are_finite
 from crosstensor._kernels.declarations import kernel, required
-from crosstensor._kernels.table import is_native, kernel_for
+from crosstensor._kernels.table import is_native
 from crosstensor._kernels.terms import Term
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Sorting(Capability):
         order = self.order(t.where(is_nan, math.inf, values).tensor, axis)
         return self.then_by(self.cast(order, self.index_dtype()), is_nan.tensor, axis)
 
-    @kernel(ORDERED, "ordinal", keeps_dtype=False, opt_in=True)
+    @kernel(ORDERED, "ordinal", keeps_dtype=False)
     def argsort_descending(self: Functions, x: Tensor, axis: int) -> Tensor:
         """Sort downwards, with NaN first. Equal elements keep their order here too."""
         if self.adapter.dtype(x).kind != "float":
@@ -56,21 +56,21 @@ class Sorting(Capability):
         order = Term(self, self.flip(backwards, (axis,)))
         return (self.measure(self.count(x, (axis,)) - 1, order) - order).tensor
 
-    @kernel(ORDERED, "ordinal", keeps_dtype=False, opt_in=True)
+    @kernel(ORDERED, "ordinal", keeps_dtype=False)
     def largest_places(self: Functions, x: Tensor, k: int) -> Tensor:
         """As `top_places`, of finite values. Equal ones may come in any order."""
-        return kernel_for(self, "top_places", self.adapter.dtype(x))(x, k)
+        return self.top_places(x, k)
 
-    @kernel(ORDERED, "ordinal", keeps_dtype=False, opt_in=True)
+    @kernel(ORDERED, "ordinal", keeps_dtype=False)
     def top_places(self: Functions, x: Tensor, k: int) -> Tensor:
         """Return the first `k` of what `argsort_descending` gives along the last axis."""
         dtype, dims = self.adapter.dtype(x), self.dims(x)
         last = len(dims) - 1
         is_plain = self.is_known_finite(x) if dtype.kind == "float" else self.is_readable(x)
         if not (is_plain and k < dims[-1] and is_native(self, "largest_places", dtype)):
-            return self.slice(kernel_for(self, "argsort_descending", dtype)(x, last), last, 0, k)
+            return self.slice(self.argsort_descending(x, last), last, 0, k)
         # With one more than is wanted, a tie for the last place shows too.
-        found = kernel_for(self, "largest_places", dtype)(self.detach(x), k + 1)
+        found = self.largest_places(self.detach(x), k + 1)
         values: Any = self.readable_values(self.detach(x))
         places: Any = self.readable_values(found)
         best = np.take_along_axis(values, places, last)
@@ -135,7 +135,7 @@ class Sorting(Capability):
         numbers = Term(self, self.cumulative_sum(self.cast(starts, self.index_dtype()), 0)) - 1
         return self.segment_sum(numbers.tensor, order, self.count(order, None))
 
-    @kernel(STANDARD, "exact", keeps_dtype=False, opt_in=True)
+    @kernel(STANDARD, "exact", keeps_dtype=False)
     def unique(
         self: Functions, x: Tensor, with_indices: bool, with_inverse: bool, with_counts: bool
     ) -> Sequence[Tensor]:

@@ -15,7 +15,7 @@ def _from(
         return (special.in_doubles(formula, *terms) if widens else formula(*terms)).tensor
 
     derivation.__name__ = formula.__name__
-    return kernel({"float"}, None, operands, opt_in=True)(derivation)
+    return kernel({"float"}, None, operands)(derivation)
 
 
 class Special(Capability):

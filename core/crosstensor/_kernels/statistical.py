@@ -83,7 +83,7 @@ class Statistical(Capability):
     def all(self: Functions, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
         return self.logical_not(self.any(self.logical_not(x), axes, keepdims))
 
-    @kernel(STANDARD, "exact", keeps_dtype=False, opt_in=True)
+    @kernel(STANDARD, "exact", keeps_dtype=False)
     def count_nonzero(self: Functions, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
         """Any integer dtype will do."""
         return self.sum_as(self.cast(x, dtypes.bool_), axes, keepdims, self.index_dtype())
@@ -122,7 +122,7 @@ class Statistical(Capability):
             return t.sqrt(squares)
         return t.where(squares == 0, 0, t.sqrt(t.where(squares == 0, 1, squares)))
 
-    @kernel({"float"}, opt_in=True)
+    @kernel({"float"})
     def logsumexp(self: Functions, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
         peak = Term(self, self.max(self.detach(x), axes, True))
         peak = peak if self.is_known_finite(peak.tensor) else t.where(t.isfinite(peak), peak, 0)

@@ -26,13 +26,12 @@ class KernelTable(Capability):
 
     def _cover(self, functions: Any) -> dict[str, tuple[Kernel, Collection[str]]]:
         """Extend each kernel to every dtype. Return the backend's own, and what they serve."""
-        self._routes: dict[str, tuple[Kernel | None, dict[str, Kernel]]] = {}
+        self._routes: dict[str, dict[str, Kernel]] = {}
         self._guarded: dict[Kernel, Kernel] = {}
         base, natives = _base_of(type(self)), {}
         for name, declaration in declarations_of(base).items():
-            member = _member(type(self), name)
-            is_helper = declaration.opt_in and not _is_kernel(member)
-            own, served = getattr(self, name), () if is_helper else _served_by(member)
+            own = getattr(self, name)
+            served = _served_by(_member(type(self), name))
             derived = self._prepared(name, MethodType(getattr(base, name), self))
             careful = own
             if served and name in self.adds_in_sequence:
@@ -40,9 +39,9 @@ class KernelTable(Capability):
                 self._guarded[careful] = own
             table = routes(functions, declaration, careful, served, derived)
             table = self._mended(name, declaration, table)
-            if not is_helper and declaration.operands:
+            if declaration.operands:
                 setattr(self, name, by_dtype(self.adapter, declaration, table))
-            self._routes[name] = None if declaration.opt_in else vars(self)[name], table
+            self._routes[name] = table
             natives[name] = own, served
         return natives
 
@@ -57,10 +56,10 @@ class KernelTable(Capability):
 
 def kernel_for(table: KernelTable, name: str, dtype: DType) -> Kernel:
     """Return the shortest way to a kernel for tensors of one dtype."""
-    entry = table._routes.get(name)
-    if entry is None or (entry[0] is not None and getattr(table, name) is not entry[0]):
-        return getattr(table, name)  # It has no declaration, or the instance has replaced it.
-    return entry[1].get(dtype.name) or entry[1]["other"]
+    by_name = table._routes.get(name)
+    if by_name is None:  # It has no declaration, and takes every dtype.
+        return getattr(table, name)
+    return by_name.get(dtype.name) or by_name["other"]
 
 
 def unguarded(table: KernelTable, kernel: Kernel) -> Kernel | None:
@@ -90,9 +89,7 @@ def missing_kernels(table: KernelTable) -> list[str]:
     held = {dtype.kind for dtype in DTYPES.values() if inventory.holds(dtype)}
 
     def is_given(name: str) -> bool:
-        entry = table._routes.get(name)
-        is_replaced = name in vars(table) and (entry is None or vars(table)[name] is not entry[0])
-        return is_replaced or _member(type(table), name) is not _member(base, name)
+        return _member(type(table), name) is not _member(base, name)
 
     return [
         name
@@ -116,10 +113,6 @@ def _base_of(cls: type) -> type:
 
 def _member(cls: type, name: str) -> Any:
     return next(vars(each)[name] for each in cls.__mro__ if name in vars(each))
-
-
-def _is_kernel(member: object) -> bool:
-    return hasattr(member, "declaration") or hasattr(member, "dtypes")
 
 
 def _served_by(member: object) -> Collection[str]:

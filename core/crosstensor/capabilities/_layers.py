@@ -23,8 +23,6 @@ class Layers(Products, Sliding, Resizing, Norms, Losses, KernelTable):
     applied every rule before it calls one, as for `Functions`, and no input is known to be empty.
     """
 
-    _aliases = {"spread": "unpadded_conv_transpose", "window_mean": "zero_padded_avg_pool"}
-
     def __init__(self, adapter: "Adapter") -> None:
         super().__init__(adapter)
         self._cover(adapter.functions)

@@ -59,8 +59,6 @@ _running = _Running()
 class Transforms(Capability):
     """By default there are no gradients, `jit` runs a function as it is, and `vmap` loops."""
 
-    _aliases = {"graft": "with_backward"}
-
     conjugates = False
     """Whether the framework's complex gradients are the conjugates of JAX's."""
 
@@ -82,8 +80,6 @@ class Transforms(Capability):
     def with_backward(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
         """Return `values` as an op's outputs. `backward` gives gradients to `inputs + values`."""
         raise self.unsupported("custom gradients")
-
-    graft = with_backward
 
     traces = False
     """Whether `compile` needs a function from tensors to tensors, and not any Python function."""

@@ -28,7 +28,6 @@ from crosstensor._functions.creation import asarray, zeros
 from crosstensor._functions.data_types import astype
 from crosstensor._functions.random import stream
 from crosstensor._functions.shaping import common_dims
-from crosstensor._kernels.table import kernel_for
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.queries import dtype as dtype_of
@@ -159,7 +158,7 @@ def _words(name: str, key: Any) -> Tensor:
     if owner is None or number_kind(key) is not None:
         raise TypeError(f"{name} takes a key, not {a_type(key)}; make one with xt.random.key(seed)")
     if owner.dtype(key).kind == "other":
-        key = kernel_for(owner.functions, "key_words", int32)(key)
+        key = owner.functions.key_words(key)
     dtype, dims = owner.dtype(key), known_dims(owner, key)
     if dtype is not int32 and dtype is not dtypes.uint32:
         raise TypeError(f"a key is of int32, not {dtype}; make one with xt.random.key(seed)")

@@ -9,7 +9,6 @@ from crosstensor._base import dtypes
 from crosstensor._base.dtypes import DType, float32, int32, int64
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.formulas import special, unsigned
-from crosstensor._kernels.table import kernel_for
 from crosstensor._kernels.terms import Term
 
 # Giles's polynomials for erfinv in single precision (2010). The exact function gives other numbers.
@@ -24,7 +23,7 @@ _OUTLYING = (
 
 
 def encrypted(key: Term, counters: Term) -> list[Term]:
-    words = kernel_for(key.kernels, "threefry", int32)(key.tensor, counters.tensor)
+    words = key.kernels.threefry(key.tensor, counters.tensor)
     return [Term(key.kernels, word) for word in words]
 
 
@@ -51,7 +50,7 @@ def unit(key: Term, counters: Term, dtype: DType) -> Term:
 def erfinv(x: Term) -> Term:
     """The argument lies between -1 and 1."""
     if x.dtype is dtypes.float64:
-        return Term(x.kernels, kernel_for(x.kernels, "erfinv", x.dtype)(x.tensor))
+        return t.call("erfinv", x)
     wide = x.cast(float32)
     w = -t.log1p(-wide * wide)
     central = special.polynomial(w - 2.5, _CENTRAL)

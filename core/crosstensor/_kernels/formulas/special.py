@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 
 from crosstensor._base.dtypes import float64
 from crosstensor._kernels import terms as t
-from crosstensor._kernels.table import kernel_for
 from crosstensor._kernels.terms import Term
 
 Formula = Callable[..., Term]
@@ -74,10 +73,6 @@ def piecewise(
     return t.where(condition, then[0](one), otherwise[0](other))
 
 
-def _run(name: str, x: Term) -> Term:
-    return Term(x.kernels, kernel_for(x.kernels, name, x.dtype)(x.tensor))
-
-
 def _constant(x: Term) -> Term:
     return t.call("detach", x)
 
@@ -105,7 +100,7 @@ def erfc(x: Term) -> Term:
 
 
 def ndtr(x: Term) -> Term:
-    return _run("erfc", x * -_ROOT_HALF) * 0.5
+    return t.call("erfc", x * -_ROOT_HALF) * 0.5
 
 
 def log_ndtr(x: Term) -> Term:
@@ -145,7 +140,7 @@ def erfinv(x: Term) -> Term:
         return w * polynomial(w * w, (1, 1 / 3, 7 / 30, 127 / 630))
 
     def from_tail(x: Term) -> Term:
-        root = _run("ndtri", (1 - abs(x)) * 0.5) * _ROOT_HALF
+        root = t.call("ndtri", (1 - abs(x)) * 0.5) * _ROOT_HALF
         return t.where(x < 0, root, -root)
 
     is_small = abs(x) < (0.01 if x.dtype is float64 else 0.125)
@@ -201,7 +196,7 @@ def gammaln(x: Term) -> Term:
 
 
 def gamma(x: Term) -> Term:
-    size, fixed = t.exp(_run("gammaln", x)), _constant(x)
+    size, fixed = t.exp(t.call("gammaln", x)), _constant(x)
     whole = t.floor(fixed)
     is_whole, is_odd = whole == fixed, t.floor(whole * 0.5) * 2 != whole
     rounding = _constant(t.call("round", size) - size)

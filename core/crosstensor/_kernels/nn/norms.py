@@ -46,13 +46,13 @@ class Norms(Derivations):
         y = self.layer_norm(grouped, 1, None, None, eps)
         return self._affine(functions.reshape(y, dims), weight, bias)
 
-    @kernel(FLOAT, None, (0, 2), opt_in=True)
+    @kernel(FLOAT, None, (0, 2))
     def rms_norm(self, x: Tensor, count: int, weight: Tensor | None, eps: float) -> Tensor:
         z, axes = self.term(x), range(self.rank(x) - count, self.rank(x))
         y = z * (1 / t.sqrt(self.mean(z * z, axes) + eps))  # Products are quicker.
         return (y if weight is None else y * self.term(weight)).tensor
 
-    @kernel(FLOAT, None, (0, 1, 2), opt_in=True)
+    @kernel(FLOAT, None, (0, 1, 2))
     def batch_norm_training(
         self, x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float
     ) -> Sequence[Tensor]:

@@ -37,7 +37,7 @@ class Products(Activations):
             return rows
         return functions.reshape(rows, [*functions.dims(indices), functions.dims(weight)[1]])
 
-    @kernel(INTEGRAL, "exact", opt_in=True)
+    @kernel(INTEGRAL, "exact")
     def one_hot(self, indices: Tensor, classes: int) -> Tensor:
         """The indices and the result are of the index dtype."""
         functions = self.functions

@@ -1,4 +1,4 @@
-"""An adapter that was written against version 0.1 gives the answers that it gave then."""
+"""What an adapter gets from the protocol alone, from one kernel, and from a fast path."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import pytest
 import crosstensor as xt
 from box_kernels import BoxFunctions, boxed
 from boxes import Box, box_backend
-from crosstensor.capabilities import FastPath, Functions, Layers, Tracing, Transforms, serves
+from crosstensor.capabilities import FastPath, Functions, serves
 
 NEUTRAL = {dtype.dtype: dtype for dtype in (xt.bool, xt.int32, xt.int64, xt.float32, xt.float64)}
 X = np.array([[1, 0, 3], [4, 5, 0]], "float32")
@@ -128,64 +128,3 @@ def test_a_guarded_kernel_keeps_sparse_tensors_out(call):
             call(dense)
         with pytest.raises(xt.UnsupportedError, match="to_dense"):
             call(sparse)
-
-
-def test_an_override_of_window_mean_is_the_one_that_runs():
-    class Pooling(Layers):
-        def window_mean(self, x, window):
-            return Box(x.data.reshape(1, 1, 1, 2, 2, 2).mean((3, 5)) + 100)
-
-    with box_backend(functions=BoxFunctions, layers=Pooling):
-        x = Box(np.arange(8, dtype="float32").reshape(1, 1, 2, 4))
-        check(xt.nn.avg_pool2d(x, 2), [[[[102.5, 104.5]]]])
-
-
-def test_an_override_of_spread_is_the_one_that_runs():
-    class Spreading(Layers):
-        def spread(self, x, weight, window, groups):
-            return Box(np.kron(x.data, weight.data) + 100)
-
-    with box_backend(functions=BoxFunctions, layers=Spreading):
-        x, weight = Box(np.full((1, 1, 1, 1), 2, "float32")), Box(X.reshape(1, 1, 2, 3))
-        check(xt.nn.conv_transpose2d(x, weight), [[2 * X + 100]])
-
-
-def test_an_override_of_graft_is_the_one_that_runs():
-    tape = []
-
-    class Recording(Tracing):
-        def carries_gradient(self, x):
-            return True
-
-    class Grafting(Transforms):
-        def graft(self, inputs, values, backward):
-            tape.append(backward)
-            return values
-
-    double = xt.custom_vjp(lambda x: xt.add(x, x))
-    double.defvjp(lambda x: (xt.add(x, x), None), lambda _, g: (xt.multiply(g, 7),))
-    with box_backend(functions=BoxFunctions, tracing=Recording, transforms=Grafting):
-        check(double(Box(X)), 2 * X)
-        check(tape[0]([Box(X)])[0], 7 * X)
-
-
-def test_a_helper_that_has_the_name_of_a_newer_kernel_stays_a_helper():
-    class WithHelpers(BoxFunctions):
-        def eye(self):
-            return "eye"
-
-        def cross(self, word):
-            return f"cross {word}"
-
-        @staticmethod
-        def count_nonzero(items):
-            return len([item for item in items if item])
-
-    with box_backend(functions=WithHelpers) as adapter:
-        functions, x = adapter.functions, Box(X)
-        for _ in range(3):
-            check(xt.eye(2, 3, like=x), [[1, 0, 0], [0, 1, 0]])
-            check(xt.linalg.cross(x, Box(X[::-1])), np.cross(X, X[::-1]))
-            check(xt.count_nonzero(x, axis=0), [2, 1, 1])
-        assert (functions.eye(), functions.cross("roads")) == ("eye", "cross roads")
-        assert functions.count_nonzero(["a", ""]) == 1
