@@ -2,7 +2,7 @@
 
 Devices are set up before a framework starts, so a sweep runs in a process of its own:
 
-    python tests/helpers/placements.py sharded 3    # three cases of each function
+    python tests/helpers/placements.py sharded 3 1    # three cases of every function
 """
 
 import json
