@@ -187,3 +187,8 @@ def float_format(dtype: DType) -> tuple[float, float, float]:
 def real_part(dtype: DType) -> DType:
     """Return the dtype of the real part."""
     return sized("float", dtype.bits // 2) if dtype.kind == "complex" else dtype
+
+
+def working_dtype(dtype: DType) -> DType:
+    """Return the dtype in which a formula takes its steps: float32 in place of a 16-bit float."""
+    return float32 if dtype.kind == "float" and dtype.bits == 16 else dtype
