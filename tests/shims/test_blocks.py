@@ -209,11 +209,32 @@ def test_what_is_left_out_is_imported_and_subclassed_but_not_called(path, name, 
             kind(1, size=2)
 
 
-def test_a_layer_is_found_in_the_module_where_mxnet_defines_it():
-    from crosstensor.shims.mxnet.gluon.contrib.nn.basic_layers import Identity
-    from crosstensor.shims.mxnet.gluon.nn.conv_layers import Conv2D
-
-    assert (Conv2D, Identity) == (nn.Conv2D, gluon.contrib.nn.Identity)
+@pytest.mark.parametrize(
+    ("package", "module", "name"),
+    [
+        ("gluon.nn", "activations", "PReLU"),
+        ("gluon.nn", "basic_layers", "BatchNorm"),
+        ("gluon.nn", "conv_layers", "Conv2D"),
+        ("gluon.rnn", "rnn_cell", "ZoneoutCell"),
+        ("gluon.rnn", "rnn_layer", "LSTM"),
+        ("gluon.contrib.nn", "basic_layers", "Identity"),
+        ("gluon.contrib.cnn", "conv_layers", "DeformableConvolution"),
+        ("gluon.contrib.rnn", "conv_rnn_cell", "Conv2DLSTMCell"),
+        ("gluon.contrib.rnn", "rnn_cell", "LSTMPCell"),
+        ("gluon", "trainer", "Trainer"),
+        ("contrib.amp", "amp", "_amp_initialized"),
+        ("image", "image", "imread"),
+        ("ndarray", "op", "relu"),
+        ("symbol", "op", "relu"),
+        ("symbol", "symbol", "Symbol"),
+    ],
+)
+def test_a_name_is_found_in_the_module_where_mxnet_defines_it(package, module, name):
+    outer = import_module(f"{mx.__name__}.{package}")
+    inner = getattr(outer, module)
+    assert inner is import_module(f"{outer.__name__}.{module}")
+    assert inner.__spec__.name.endswith(f".{package}.{module}")
+    assert getattr(inner, name) is getattr(outer, name)
 
 
 def test_variational_dropout_keeps_its_masks_for_a_sequence():

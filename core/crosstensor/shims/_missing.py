@@ -7,22 +7,17 @@ from crosstensor._base.errors import suggestion
 
 _STATEFUL = ("update", "set_value", "batch_set_value", "moving_average_update")
 _BY_PHASE = ("learning_phase", "set_learning_phase")
-_PAGES = {
-    "mxnet_nd": "mxnet_nd",
-    "mxnet": "mxnet",
-    "keras": "keras",
-    "theano": "theano",
-    "tensor_util": "tensorflow1",
-    "tensorflow": "keras",
-}
+# The shims that have a page of their own. The others are in docs/migrating.md.
+_PAGES = {"mxnet": "mxnet", "mxnet_nd": "mxnet", "keras_backend": "keras", "tensorflow": "keras"}
 
 
 def missing(module: str, name: str, present: Iterable[str]) -> AttributeError:
     """Say that a shim has no such name, why if that is by design, and where to look."""
-    pages = [page for shim, page in _PAGES.items() if f"shims.{shim}" in module]
+    shim = module.removeprefix("crosstensor.shims.").partition(".")[0]
+    hint = _reason(name.lower()) or suggestion(name, present)
     return AttributeError(
-        f"{module} has no {name!r}{_reason(name.lower()) or suggestion(name, present)}; for what "
-        f"it has, and what to write instead, see docs/{pages[0] if pages else 'migrating'}.md"
+        f"{module} has no {name!r}{hint}; for what it has, and what to write instead, "
+        f"see docs/{_PAGES.get(shim, 'migrating')}.md"
     )
 
 

@@ -11,7 +11,7 @@ import crosstensor as xt
 from crosstensor._base.compilers import exempt_from_rewriting
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.owners import adapter_of
-from crosstensor.shims._missing import missing
+from crosstensor.shims._missing import lookup
 
 __all__ = [
     "csc_from_dense",
@@ -107,9 +107,7 @@ def _source_of(x: Tensor) -> Tensor | None:
 
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name):
-        raise missing(__name__, name, __all__)
+    __getattr__ = lookup(__name__, __all__)
 
 
 exempt_from_rewriting(list(globals().values()))

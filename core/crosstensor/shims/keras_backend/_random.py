@@ -66,9 +66,6 @@ def random_bernoulli(
     return cast(xt.less(random_uniform(shape, seed=seed), p), dtype or floatx())
 
 
-random_binomial = random_bernoulli
-
-
 def random_normal_variable(
     shape: Shape,
     mean: float,

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from crosstensor._runtime.scope import came_as_numpy
 from crosstensor._runtime.wrappers import opened, wrapper_among
 from crosstensor.shims.keras_backend._dimensions import Dimensions
 from crosstensor.shims.tensor_util import TensorShape
+
+_FunctionT = TypeVar("_FunctionT", bound=Callable[..., Any])
 
 
 class KerasTensor(xt.Array):
@@ -83,8 +85,7 @@ def _note_meetings(operands: Iterable[Any]) -> None:
             x._root._shim_meetings += 1
 
 
-@functools.cache
-def wrapping(function: Callable[..., Any]) -> Callable[..., Any]:
+def wrapping(function: _FunctionT) -> _FunctionT:
     """Let a function give an Array that is no view, if it gets one or runs in `xt.portable`."""
 
     @functools.wraps(function)
@@ -96,4 +97,4 @@ def wrapping(function: Callable[..., Any]) -> Callable[..., Any]:
         result = function(*[opened(x) for x in args], **{n: opened(x) for n, x in kwargs.items()})
         return result if isinstance(result, Dimensions) else KerasTensor._rewrapped(opened(result))
 
-    return call
+    return cast(_FunctionT, call)

@@ -9,61 +9,51 @@ array([[3., 3.]], dtype=float32)
 
 from typing import TYPE_CHECKING
 
-from crosstensor.shims._missing import missing
+from crosstensor.shims._exports import public_names
+from crosstensor.shims._missing import lookup
 from crosstensor.shims.mxnet import (
     autograd,
     base,
+    callback,
     context,
     contrib,
+    executor,
     gluon,
     image,
     initializer,
+    io,
+    kvstore,
+    lr_scheduler,
+    metric,
     model,
+    module,
     ndarray,
+    operator,
+    optimizer,
+    profiler,
     random,
+    recordio,
     symbol,
+    test_utils,
     util,
+    visualization,
 )
-from crosstensor.shims.mxnet._paths import TO_LOAD_DATA, leave_out
-from crosstensor.shims.mxnet.base import MXNetError
-from crosstensor.shims.mxnet.context import Context, cpu, cpu_pinned, current_context, gpu
-
-nd, sym, init, img = ndarray, symbol, initializer, image
-leave_out(__name__, autograd.HOW_TO_TRAIN, "callback", "kvstore", "lr_scheduler", "optimizer")
-leave_out(__name__, "run a symbol with gluon.SymbolBlock", "executor", "mod", "module")
-leave_out(__name__, TO_LOAD_DATA, "io", "recordio")
-leave_out(__name__, "write the operator with nd, or with xt.custom_vjp", "operator")
-leave_out(__name__, "work on x.asnumpy() with NumPy", "metric", "test_utils")
-leave_out(__name__, "use your backend's tools", "profiler", "visualization", "viz")
+from crosstensor.shims.mxnet.base import MXNetError as MXNetError
+from crosstensor.shims.mxnet.context import Context as Context
+from crosstensor.shims.mxnet.context import cpu as cpu
+from crosstensor.shims.mxnet.context import cpu_pinned as cpu_pinned
+from crosstensor.shims.mxnet.context import current_context as current_context
+from crosstensor.shims.mxnet.context import gpu as gpu
 
 __version__ = "1.9.1"
-__all__ = [
-    "Context",
-    "MXNetError",
-    "autograd",
-    "base",
-    "context",
-    "contrib",
-    "cpu",
-    "cpu_pinned",
-    "current_context",
-    "gluon",
-    "gpu",
-    "image",
-    "img",
-    "init",
-    "initializer",
-    "model",
-    "nd",
-    "ndarray",
-    "random",
-    "sym",
-    "symbol",
-    "util",
-]
 
+img = image
+init = initializer
+mod = module
+nd = ndarray
+sym = symbol
+viz = visualization
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name):
-        raise missing(__name__, name, __all__)
+    __all__ = public_names(globals(), with_modules=True)
+    __getattr__ = lookup(__name__, __all__)

@@ -1,12 +1,11 @@
 """`mxnet.random`: the seed, and the functions of `nd.random`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from crosstensor.shims._missing import lookup
 from crosstensor.shims._modes import stream
 from crosstensor.shims.mxnet.ndarray import random as _draws
-
-__all__ = ["seed", *_draws.__all__]
+from crosstensor.shims.mxnet.ndarray.random import *
 
 
 def seed(seed_state: int, ctx: Any = "all") -> None:
@@ -14,5 +13,6 @@ def seed(seed_state: int, ctx: Any = "all") -> None:
     stream.restart(int(seed_state))
 
 
-globals().update({name: getattr(_draws, name) for name in _draws.__all__})
-__getattr__ = lookup(__name__, __all__)
+if not TYPE_CHECKING:
+    __all__ = ["seed", *_draws.__all__]
+    __getattr__ = lookup(__name__, __all__)

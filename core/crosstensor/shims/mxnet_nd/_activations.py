@@ -12,6 +12,11 @@ from crosstensor.shims._axes import per_channel, rank
 from crosstensor.shims._indices import as_indices
 from crosstensor.shims.mxnet_nd._conventions import keeping_dtype, operator
 
+__all__ = [
+    "Activation", "LeakyReLU", "SoftmaxActivation", "hard_sigmoid", "log_softmax", "relu",
+    "sigmoid", "softmax", "softmin", "softsign",
+]  # fmt: skip
+
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805
 

@@ -9,6 +9,13 @@ from crosstensor._calls.options import choice
 from crosstensor.shims._axes import Ints, as_tuple, rank, reversed_axes
 from crosstensor.shims.mxnet_nd._conventions import beside, numeric, operator
 
+__all__ = [
+    "Concat", "Pad", "SliceChannel", "SwapAxis", "broadcast_axes", "broadcast_axis",
+    "broadcast_like", "broadcast_to", "concat", "concatenate", "depth_to_space", "flip", "moveaxis",
+    "pad", "repeat", "reverse", "space_to_depth", "split", "split_v2", "stack", "swapaxes", "tile",
+    "transpose",
+]  # fmt: skip
+
 
 @operator
 def transpose(data: Tensor, axes: Sequence[int] | None = None) -> Tensor:

@@ -12,6 +12,18 @@ from crosstensor.shims._arithmetic import in_dtype, truncated_divide
 from crosstensor.shims._axes import leading, rank
 from crosstensor.shims.mxnet_nd._conventions import beside, is_number, numeric, operator, same_shape
 
+__all__ = [
+    "ElementWiseSum", "add", "add_n", "broadcast_add", "broadcast_div", "broadcast_equal",
+    "broadcast_greater", "broadcast_greater_equal", "broadcast_hypot", "broadcast_lesser",
+    "broadcast_lesser_equal", "broadcast_logical_and", "broadcast_logical_or",
+    "broadcast_logical_xor", "broadcast_maximum", "broadcast_minimum", "broadcast_minus",
+    "broadcast_mod", "broadcast_mul", "broadcast_not_equal", "broadcast_plus", "broadcast_power",
+    "broadcast_sub", "divide", "elemwise_add", "elemwise_div", "elemwise_mul", "elemwise_sub",
+    "equal", "greater", "greater_equal", "lesser", "lesser_equal", "logical_and", "logical_or",
+    "logical_xor", "maximum", "minimum", "modulo", "multiply", "not_equal", "power", "subtract",
+    "true_divide", "where",
+]  # fmt: skip
+
 Binary = Callable[[Any, Any], Tensor]
 
 

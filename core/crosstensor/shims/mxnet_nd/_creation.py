@@ -11,6 +11,11 @@ from crosstensor._base.typing import DeviceLike, Dimension, DTypeLike, Tensor
 from crosstensor.shims._arithmetic import in_int64
 from crosstensor.shims.mxnet_nd._conventions import beside, numeric, operator
 
+__all__ = [
+    "arange", "array", "empty", "eye", "full", "linspace", "ones", "ones_like", "shape_array",
+    "size_array", "waitall", "zeros", "zeros_like",
+]  # fmt: skip
+
 ShapeLike = Dimension | Sequence[Dimension]
 
 

@@ -13,6 +13,11 @@ from crosstensor.shims._indices import as_indices, one_hot_mask, strictly
 from crosstensor.shims.mxnet_nd._conventions import never_scalar, operator
 from crosstensor.shims.mxnet_nd._matrices import linalg_makediag
 
+__all__ = [
+    "Crop", "batch_take", "choose_element_0index", "crop", "diag", "gather_nd", "one_hot", "pick",
+    "scatter_nd", "slice", "slice_axis", "slice_like", "take",
+]  # fmt: skip
+
 Bounds = int | Sequence[int | None]
 
 

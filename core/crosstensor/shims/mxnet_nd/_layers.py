@@ -9,6 +9,8 @@ from crosstensor.shims._axes import flat_rows, rank
 from crosstensor.shims.mxnet_nd._conventions import operator
 from crosstensor.shims.mxnet_nd._indexing import take
 
+__all__ = ["Embedding", "FullyConnected", "InstanceNorm", "L2Normalization", "LayerNorm"]
+
 
 @operator
 def FullyConnected(

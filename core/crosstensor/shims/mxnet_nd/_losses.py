@@ -12,6 +12,11 @@ from crosstensor.shims._indices import as_indices
 from crosstensor.shims.mxnet_nd._conventions import operator
 from crosstensor.shims.mxnet_nd._indexing import pick
 
+__all__ = [
+    "CTCLoss", "LinearRegressionOutput", "LogisticRegressionOutput", "MAERegressionOutput",
+    "MakeLoss", "Softmax", "SoftmaxOutput", "ctc_loss", "softmax_cross_entropy",
+]  # fmt: skip
+
 _IMPOSSIBLE = -1e30  # The logarithm of no chance. With -inf, gradients would be NaN.
 
 

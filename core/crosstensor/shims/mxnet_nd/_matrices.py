@@ -7,6 +7,11 @@ from crosstensor._base.typing import Tensor
 from crosstensor.shims.mxnet_nd._conventions import never_scalar, operator
 from crosstensor.shims.mxnet_nd._products import linalg_gemm2
 
+__all__ = [
+    "linalg_det", "linalg_extractdiag", "linalg_inverse", "linalg_makediag", "linalg_potri",
+    "linalg_slogdet", "linalg_sumlogdiag", "linalg_syrk", "linalg_trmm", "linalg_trsm",
+]  # fmt: skip
+
 
 @operator
 def linalg_syrk(A: Tensor, transpose: bool = False, alpha: float = 1.0) -> Tensor:

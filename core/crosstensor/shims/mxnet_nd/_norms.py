@@ -15,6 +15,8 @@ from crosstensor.shims._modes import dropped, modes, next_key
 from crosstensor.shims.mxnet_nd._conventions import operator
 from crosstensor.shims.mxnet_nd._indexing import slice_axis
 
+__all__ = ["LRN", "BatchNorm", "BatchNorm_v1", "Dropout", "GroupNorm"]
+
 
 @operator
 def BatchNorm(

@@ -7,6 +7,8 @@ from crosstensor.shims._axes import flat
 from crosstensor.shims.mxnet_nd._conventions import numeric, operator
 from crosstensor.shims.mxnet_nd._indexing import slice_axis
 
+__all__ = ["argsort", "sort", "topk"]
+
 
 @operator
 def sort(data: Tensor, axis: int | None = -1, is_ascend: bool = True) -> Tensor:

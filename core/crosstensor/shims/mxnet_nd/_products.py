@@ -8,6 +8,8 @@ from crosstensor._base.typing import Tensor
 from crosstensor.shims._axes import rank
 from crosstensor.shims.mxnet_nd._conventions import is_number, never_scalar, numeric, operator
 
+__all__ = ["batch_dot", "dot", "linalg_gemm", "linalg_gemm2", "linalg_potrf"]
+
 
 @operator
 def dot(

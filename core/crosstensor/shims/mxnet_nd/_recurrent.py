@@ -15,6 +15,8 @@ from crosstensor.shims.mxnet_nd._conventions import operator
 from crosstensor.shims.mxnet_nd._norms import Dropout
 from crosstensor.shims.mxnet_nd._sequences import SequenceReverse
 
+__all__ = ["RNN"]
+
 GATES = {"rnn_relu": 1, "rnn_tanh": 1, "lstm": 4, "gru": 3}
 
 States = Sequence[Tensor]

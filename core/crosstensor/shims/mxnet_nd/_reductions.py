@@ -9,6 +9,11 @@ from crosstensor.shims._arithmetic import is_integral, truncated_mean
 from crosstensor.shims._axes import Ints, as_tuple, flat, rank
 from crosstensor.shims.mxnet_nd._conventions import keeping_dtype, never_scalar, operator
 
+__all__ = [
+    "argmax", "argmax_channel", "argmin", "cumsum", "max", "max_axis", "mean", "min", "min_axis",
+    "moments", "nanprod", "nansum", "norm", "prod", "sum", "sum_axis",
+]  # fmt: skip
+
 
 @operator
 def sum(

@@ -13,6 +13,8 @@ from crosstensor.shims._indices import as_indices, one_hot_mask
 from crosstensor.shims.mxnet_nd import _unary
 from crosstensor.shims.mxnet_nd._conventions import operator
 
+__all__ = ["BilinearSampler", "GridGenerator", "ROIPooling"]
+
 _REGIONS = 32  # So many are pooled at once, which bounds the memory.
 
 

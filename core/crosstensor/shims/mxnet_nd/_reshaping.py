@@ -9,6 +9,8 @@ from crosstensor._base.typing import Dimension, Tensor
 from crosstensor.shims._axes import Ints, as_tuple, flat_rows
 from crosstensor.shims.mxnet_nd._conventions import never_scalar, operator
 
+__all__ = ["Flatten", "Reshape", "expand_dims", "flatten", "reshape", "reshape_like", "squeeze"]
+
 
 @operator
 def reshape(

@@ -5,6 +5,11 @@ from crosstensor.shims._axes import Ints
 from crosstensor.shims.mxnet_nd import random
 from crosstensor.shims.mxnet_nd._conventions import operator
 
+__all__ = [
+    "normal", "random_normal", "random_uniform", "sample_multinomial", "sample_normal",
+    "sample_uniform", "shuffle", "uniform",
+]  # fmt: skip
+
 
 @operator
 def random_uniform(

@@ -8,6 +8,8 @@ from crosstensor.shims._axes import leading, rank
 from crosstensor.shims._indices import as_indices
 from crosstensor.shims.mxnet_nd._conventions import beside, numeric, operator
 
+__all__ = ["SequenceLast", "SequenceMask", "SequenceReverse"]
+
 
 @operator
 def SequenceMask(

@@ -10,6 +10,14 @@ from crosstensor.shims.mxnet_nd._conventions import (
     operator,
 )
 
+__all__ = [
+    "BlockGrad", "Cast", "abs", "amp_cast", "arccos", "arccosh", "arcsin", "arcsinh", "arctan",
+    "arctanh", "cast", "cbrt", "ceil", "clip", "cos", "cosh", "degrees", "erf", "erfinv", "exp",
+    "expm1", "fix", "floor", "gamma", "gammaln", "identity", "log", "log1p", "log2", "log10",
+    "logical_not", "negative", "radians", "rcbrt", "reciprocal", "rint", "round", "rsqrt", "sign",
+    "sin", "sinh", "smooth_l1", "sqrt", "square", "stop_gradient", "tan", "tanh", "trunc",
+]  # fmt: skip
+
 
 @operator
 def abs(data: Tensor) -> Tensor:

@@ -14,6 +14,8 @@ from crosstensor.shims.mxnet_nd._conventions import operator
 from crosstensor.shims.mxnet_nd._indexing import slice_axis
 from crosstensor.shims.mxnet_nd._layers import check_bias
 
+__all__ = ["Convolution", "Convolution_v1", "Deconvolution", "Pooling", "UpSampling"]
+
 Widths = Sequence[tuple[int, int]]
 Pools = Sequence[Callable[..., Tensor]]
 

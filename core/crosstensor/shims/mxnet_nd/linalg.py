@@ -2,38 +2,24 @@
 
 from typing import TYPE_CHECKING
 
-from crosstensor.shims._missing import missing
-from crosstensor.shims.mxnet_nd._matrices import linalg_det as det
-from crosstensor.shims.mxnet_nd._matrices import linalg_extractdiag as extractdiag
-from crosstensor.shims.mxnet_nd._matrices import linalg_inverse as inverse
-from crosstensor.shims.mxnet_nd._matrices import linalg_makediag as makediag
-from crosstensor.shims.mxnet_nd._matrices import linalg_potri as potri
-from crosstensor.shims.mxnet_nd._matrices import linalg_slogdet as slogdet
-from crosstensor.shims.mxnet_nd._matrices import linalg_sumlogdiag as sumlogdiag
-from crosstensor.shims.mxnet_nd._matrices import linalg_syrk as syrk
-from crosstensor.shims.mxnet_nd._matrices import linalg_trmm as trmm
-from crosstensor.shims.mxnet_nd._matrices import linalg_trsm as trsm
-from crosstensor.shims.mxnet_nd._products import linalg_gemm as gemm
-from crosstensor.shims.mxnet_nd._products import linalg_gemm2 as gemm2
-from crosstensor.shims.mxnet_nd._products import linalg_potrf as potrf
+from crosstensor.shims._exports import public_names
+from crosstensor.shims._missing import lookup
+from crosstensor.shims.mxnet_nd import _matrices, _products
 
-__all__ = [
-    "det",
-    "extractdiag",
-    "gemm",
-    "gemm2",
-    "inverse",
-    "makediag",
-    "potrf",
-    "potri",
-    "slogdet",
-    "sumlogdiag",
-    "syrk",
-    "trmm",
-    "trsm",
-]
+det = _matrices.linalg_det
+extractdiag = _matrices.linalg_extractdiag
+inverse = _matrices.linalg_inverse
+makediag = _matrices.linalg_makediag
+potri = _matrices.linalg_potri
+slogdet = _matrices.linalg_slogdet
+sumlogdiag = _matrices.linalg_sumlogdiag
+syrk = _matrices.linalg_syrk
+trmm = _matrices.linalg_trmm
+trsm = _matrices.linalg_trsm
+gemm = _products.linalg_gemm
+gemm2 = _products.linalg_gemm2
+potrf = _products.linalg_potrf
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name):
-        raise missing(__name__, name, __all__)
+    __all__ = public_names(globals())
+    __getattr__ = lookup(__name__, __all__)

@@ -14,7 +14,7 @@ from crosstensor._base.compilers import exempt_from_rewriting
 from crosstensor._base.typing import DeviceLike, DTypeLike, Tensor
 from crosstensor._runtime.reads import check_read
 from crosstensor.shims._axes import Ints, as_tuple, leading, rank
-from crosstensor.shims._missing import missing
+from crosstensor.shims._missing import lookup
 from crosstensor.shims._modes import next_key
 from crosstensor.shims.mxnet_nd._conventions import is_number, never_scalar, operator
 
@@ -163,9 +163,7 @@ def _on_host(
 
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name):
-        raise missing(__name__, name, __all__)
+    __getattr__ = lookup(__name__, __all__)
 
 
 exempt_from_rewriting(list(globals().values()))

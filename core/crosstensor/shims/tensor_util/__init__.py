@@ -9,7 +9,7 @@
 from typing import TYPE_CHECKING
 
 from crosstensor._base.compilers import exempt_from_rewriting
-from crosstensor.shims._missing import missing
+from crosstensor.shims._missing import lookup
 from crosstensor.shims.tensor_util._dimension import Dimension
 from crosstensor.shims.tensor_util._shape import TensorShape
 from crosstensor.shims.tensor_util._values import constant_value, constant_value_as_shape
@@ -17,9 +17,7 @@ from crosstensor.shims.tensor_util._values import constant_value, constant_value
 __all__ = ["Dimension", "TensorShape", "constant_value", "constant_value_as_shape"]
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name):
-        raise missing(__name__, name, __all__)
+    __getattr__ = lookup(__name__, __all__)
 
 
 exempt_from_rewriting([*globals().values(), *vars(Dimension).values(), *vars(TensorShape).values()])

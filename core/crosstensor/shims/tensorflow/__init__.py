@@ -5,266 +5,37 @@
 array(1., dtype=float32)
 """
 
-import crosstensor as xt
+from typing import TYPE_CHECKING
+
+import crosstensor as _xt
+from crosstensor.shims._exports import public_names
 from crosstensor.shims._missing import lookup
-from crosstensor.shims.keras_backend._settings import name_scope
+from crosstensor.shims.keras_backend._settings import name_scope as name_scope
 from crosstensor.shims.tensorflow import keras, linalg, math, nn
-from crosstensor.shims.tensorflow._activations import sigmoid, tanh
-from crosstensor.shims.tensorflow._arranging import (
-    broadcast_dynamic_shape,
-    broadcast_to,
-    concat,
-    expand_dims,
-    meshgrid,
-    pad,
-    repeat,
-    reshape,
-    reverse,
-    roll,
-    split,
-    squeeze,
-    stack,
-    tile,
-    transpose,
-    unstack,
-)
-from crosstensor.shims.tensorflow._control import cond, map_fn, stop_gradient, while_loop
-from crosstensor.shims.tensorflow._creation import (
-    cast,
-    constant,
-    convert_to_tensor,
-    eye,
-    fill,
-    identity,
-    linspace,
-    ones,
-    ones_like,
-    range,
-    rank,
-    shape,
-    size,
-    zeros,
-    zeros_like,
-)
-from crosstensor.shims.tensorflow._elementwise import (
-    abs,
-    acos,
-    add,
-    add_n,
-    asin,
-    atan,
-    atan2,
-    ceil,
-    clip_by_value,
-    cos,
-    cosh,
-    divide,
-    equal,
-    erf,
-    exp,
-    expm1,
-    floor,
-    floordiv,
-    floormod,
-    greater,
-    greater_equal,
-    is_finite,
-    is_inf,
-    is_nan,
-    less,
-    less_equal,
-    lgamma,
-    log,
-    log1p,
-    logical_and,
-    logical_not,
-    logical_or,
-    maximum,
-    minimum,
-    multiply,
-    negative,
-    not_equal,
-    pow,
-    reciprocal,
-    round,
-    rsqrt,
-    sign,
-    sin,
-    sinh,
-    sqrt,
-    square,
-    squared_difference,
-    subtract,
-    tan,
-)
-from crosstensor.shims.tensorflow._indexing import (
-    boolean_mask,
-    gather,
-    gather_nd,
-    one_hot,
-    sequence_mask,
-    slice,
-    where,
-)
-from crosstensor.shims.tensorflow._products import einsum, matmul, norm, tensordot
-from crosstensor.shims.tensorflow._reductions import (
-    argmax,
-    argmin,
-    argsort,
-    count_nonzero,
-    cumprod,
-    cumsum,
-    reduce_all,
-    reduce_any,
-    reduce_logsumexp,
-    reduce_max,
-    reduce_mean,
-    reduce_min,
-    reduce_prod,
-    reduce_sum,
-    sort,
-)
+from crosstensor.shims.tensorflow._activations import sigmoid as sigmoid
+from crosstensor.shims.tensorflow._activations import tanh as tanh
+from crosstensor.shims.tensorflow._arranging import *
+from crosstensor.shims.tensorflow._control import *
+from crosstensor.shims.tensorflow._creation import *
+from crosstensor.shims.tensorflow._elementwise import *
+from crosstensor.shims.tensorflow._elementwise import clip_by_value as clip_by_value
+from crosstensor.shims.tensorflow._indexing import *
+from crosstensor.shims.tensorflow._products import *
+from crosstensor.shims.tensorflow._reductions import *
+from crosstensor.shims.tensorflow._reductions import argsort as argsort
+from crosstensor.shims.tensorflow._reductions import sort as sort
 
-bool = xt.bool
-float16 = xt.float16
-float32 = xt.float32
-float64 = xt.float64
-int8 = xt.int8
-int16 = xt.int16
-int32 = xt.int32
-int64 = xt.int64
-uint8 = xt.uint8
+bool = _xt.bool
+float16 = _xt.float16
+float32 = _xt.float32
+float64 = _xt.float64
+int8 = _xt.int8
+int16 = _xt.int16
+int32 = _xt.int32
+int64 = _xt.int64
+uint8 = _xt.uint8
 newaxis = None
-truediv = divide
 
-__all__ = [
-    "abs",
-    "acos",
-    "add",
-    "add_n",
-    "argmax",
-    "argmin",
-    "argsort",
-    "asin",
-    "atan",
-    "atan2",
-    "bool",
-    "boolean_mask",
-    "broadcast_dynamic_shape",
-    "broadcast_to",
-    "cast",
-    "ceil",
-    "clip_by_value",
-    "concat",
-    "cond",
-    "constant",
-    "convert_to_tensor",
-    "cos",
-    "cosh",
-    "count_nonzero",
-    "cumprod",
-    "cumsum",
-    "divide",
-    "einsum",
-    "equal",
-    "erf",
-    "exp",
-    "expand_dims",
-    "expm1",
-    "eye",
-    "fill",
-    "float16",
-    "float32",
-    "float64",
-    "floor",
-    "floordiv",
-    "floormod",
-    "gather",
-    "gather_nd",
-    "greater",
-    "greater_equal",
-    "identity",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "is_finite",
-    "is_inf",
-    "is_nan",
-    "keras",
-    "less",
-    "less_equal",
-    "lgamma",
-    "linalg",
-    "linspace",
-    "log",
-    "log1p",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "map_fn",
-    "math",
-    "matmul",
-    "maximum",
-    "meshgrid",
-    "minimum",
-    "multiply",
-    "name_scope",
-    "negative",
-    "newaxis",
-    "nn",
-    "norm",
-    "not_equal",
-    "one_hot",
-    "ones",
-    "ones_like",
-    "pad",
-    "pow",
-    "range",
-    "rank",
-    "reciprocal",
-    "reduce_all",
-    "reduce_any",
-    "reduce_logsumexp",
-    "reduce_max",
-    "reduce_mean",
-    "reduce_min",
-    "reduce_prod",
-    "reduce_sum",
-    "repeat",
-    "reshape",
-    "reverse",
-    "roll",
-    "round",
-    "rsqrt",
-    "sequence_mask",
-    "shape",
-    "sigmoid",
-    "sign",
-    "sin",
-    "sinh",
-    "size",
-    "slice",
-    "sort",
-    "split",
-    "sqrt",
-    "square",
-    "squared_difference",
-    "squeeze",
-    "stack",
-    "stop_gradient",
-    "subtract",
-    "tan",
-    "tanh",
-    "tensordot",
-    "tile",
-    "transpose",
-    "truediv",
-    "uint8",
-    "unstack",
-    "where",
-    "while_loop",
-    "zeros",
-    "zeros_like",
-]
-__getattr__ = lookup(__name__, __all__)
+if not TYPE_CHECKING:
+    __all__ = public_names(globals(), with_modules=True)
+    __getattr__ = lookup(__name__, __all__)

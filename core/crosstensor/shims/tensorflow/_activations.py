@@ -9,6 +9,13 @@ from crosstensor.shims.keras_backend import _losses, _reductions
 from crosstensor.shims.keras_backend._operands import tensor
 from crosstensor.shims.tensorflow._operation import operation
 
+# The names that are in `tf.nn`.
+__all__ = [
+    "elu", "gelu", "leaky_relu", "log_softmax", "moments", "relu", "relu6", "sigmoid",
+    "sigmoid_cross_entropy_with_logits", "silu", "softmax", "softmax_cross_entropy_with_logits",
+    "softplus", "sparse_softmax_cross_entropy_with_logits", "tanh",
+]  # fmt: skip
+
 sigmoid, tanh = operation(keras.sigmoid), operation(keras.tanh)
 
 

@@ -15,6 +15,11 @@ from crosstensor.shims.keras_backend._operands import tensor as as_tensor
 from crosstensor.shims.keras_backend._operands import together
 from crosstensor.shims.tensorflow._operation import operation
 
+__all__ = [
+    "broadcast_dynamic_shape", "broadcast_to", "concat", "expand_dims", "meshgrid", "pad", "repeat",
+    "reshape", "reverse", "roll", "split", "squeeze", "stack", "tile", "transpose", "unstack",
+]  # fmt: skip
+
 Shape = Sequence[Dimension]
 
 

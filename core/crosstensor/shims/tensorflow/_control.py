@@ -12,6 +12,8 @@ from crosstensor.shims.tensorflow._arranging import unstack
 from crosstensor.shims.tensorflow._creation import cast, convert_to_tensor
 from crosstensor.shims.tensorflow._operation import operation
 
+__all__ = ["cond", "map_fn", "stop_gradient", "while_loop"]
+
 # The functions that take a function are no operations: it has to get Arrays as they were given.
 
 

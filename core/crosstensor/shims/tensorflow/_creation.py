@@ -20,6 +20,11 @@ from crosstensor.shims.keras_backend._operands import tensor, together
 from crosstensor.shims.tensorflow._operation import operation
 from crosstensor.shims.tensorflow._widths import in_widest
 
+__all__ = [
+    "cast", "constant", "convert_to_tensor", "eye", "fill", "identity", "linspace", "ones",
+    "ones_like", "range", "rank", "shape", "size", "zeros", "zeros_like",
+]  # fmt: skip
+
 Shape = Sequence[Dimension]
 
 

@@ -16,6 +16,16 @@ from crosstensor.shims.keras_backend._operands import pair, tensor, together
 from crosstensor.shims.tensorflow._operation import operation
 from crosstensor.shims.tensorflow._widths import in_widest
 
+# The names that are in both `tf` and `tf.math`.
+__all__ = [
+    "abs", "acos", "add", "add_n", "asin", "atan", "atan2", "ceil", "cos", "cosh", "divide",
+    "equal", "erf", "exp", "expm1", "floor", "floordiv", "floormod", "greater", "greater_equal",
+    "is_finite", "is_inf", "is_nan", "less", "less_equal", "lgamma", "log", "log1p", "logical_and",
+    "logical_not", "logical_or", "maximum", "minimum", "multiply", "negative", "not_equal", "pow",
+    "reciprocal", "round", "rsqrt", "sign", "sin", "sinh", "sqrt", "square", "squared_difference",
+    "subtract", "tan", "truediv",
+]  # fmt: skip
+
 abs = operation(keras.abs)
 sign = operation(keras.sign)
 round = operation(keras.round)
@@ -239,6 +249,9 @@ def logical_or(x: Tensor, y: Tensor) -> Tensor:
 def divide(x: Tensor, y: Tensor) -> Tensor:
     """Return `x / y`. Integers give float32, or from 32 bits on the backend's widest float."""
     return xt.divide(*_divisible(x, y))
+
+
+truediv = divide
 
 
 def _divisible(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:

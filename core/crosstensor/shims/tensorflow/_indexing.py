@@ -15,6 +15,8 @@ from crosstensor.shims.keras_backend._operands import tensor as as_tensor
 from crosstensor.shims.keras_backend._operands import together
 from crosstensor.shims.tensorflow._operation import operation
 
+__all__ = ["boolean_mask", "gather", "gather_nd", "one_hot", "sequence_mask", "slice", "where"]
+
 
 @operation
 def where(condition: Tensor, x: Tensor = None, y: Tensor = None) -> Tensor:

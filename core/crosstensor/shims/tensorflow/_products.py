@@ -13,6 +13,9 @@ from crosstensor.shims.keras_backend._operands import together
 from crosstensor.shims.keras_backend._reductions import axes as read_axes
 from crosstensor.shims.tensorflow._operation import operation
 
+# The names that are in both `tf` and `tf.linalg`.
+__all__ = ["einsum", "matmul", "norm", "tensordot"]
+
 
 @operation
 def matmul(a: Tensor, b: Tensor, transpose_a: bool = False, transpose_b: bool = False) -> Tensor:

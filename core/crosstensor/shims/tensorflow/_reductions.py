@@ -13,6 +13,12 @@ from crosstensor.shims.keras_backend._operands import tensor
 from crosstensor.shims.tensorflow._creation import cast
 from crosstensor.shims.tensorflow._operation import operation
 
+# The names that are in both `tf` and `tf.math`.
+__all__ = [
+    "argmax", "argmin", "count_nonzero", "cumprod", "cumsum", "reduce_all", "reduce_any",
+    "reduce_logsumexp", "reduce_max", "reduce_mean", "reduce_min", "reduce_prod", "reduce_sum",
+]  # fmt: skip
+
 
 class TopK(NamedTuple):
     """What `top_k` returns."""

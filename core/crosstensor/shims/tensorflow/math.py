@@ -1,154 +1,24 @@
 """`tensorflow.math`."""
 
-from crosstensor.shims._missing import lookup
-from crosstensor.shims.tensorflow._activations import log_softmax, sigmoid, softmax, softplus, tanh
-from crosstensor.shims.tensorflow._elementwise import (
-    abs,
-    acos,
-    add,
-    add_n,
-    asin,
-    atan,
-    atan2,
-    ceil,
-    cos,
-    cosh,
-    divide,
-    divide_no_nan,
-    equal,
-    erf,
-    exp,
-    expm1,
-    floor,
-    floordiv,
-    floormod,
-    greater,
-    greater_equal,
-    is_finite,
-    is_inf,
-    is_nan,
-    less,
-    less_equal,
-    lgamma,
-    log,
-    log1p,
-    logical_and,
-    logical_not,
-    logical_or,
-    maximum,
-    minimum,
-    multiply,
-    negative,
-    not_equal,
-    pow,
-    reciprocal,
-    round,
-    rsqrt,
-    sign,
-    sin,
-    sinh,
-    sqrt,
-    square,
-    squared_difference,
-    subtract,
-    tan,
-)
-from crosstensor.shims.tensorflow._products import l2_normalize
-from crosstensor.shims.tensorflow._reductions import (
-    argmax,
-    argmin,
-    count_nonzero,
-    cumprod,
-    cumsum,
-    reduce_all,
-    reduce_any,
-    reduce_logsumexp,
-    reduce_max,
-    reduce_mean,
-    reduce_min,
-    reduce_prod,
-    reduce_std,
-    reduce_sum,
-    reduce_variance,
-    top_k,
-)
+from typing import TYPE_CHECKING
 
-truediv = divide
+from crosstensor.shims._exports import public_names
+from crosstensor.shims._missing import lookup
+from crosstensor.shims.tensorflow._activations import log_softmax as log_softmax
+from crosstensor.shims.tensorflow._activations import sigmoid as sigmoid
+from crosstensor.shims.tensorflow._activations import softmax as softmax
+from crosstensor.shims.tensorflow._activations import softplus as softplus
+from crosstensor.shims.tensorflow._activations import tanh as tanh
+from crosstensor.shims.tensorflow._elementwise import *
+from crosstensor.shims.tensorflow._elementwise import divide_no_nan as divide_no_nan
+from crosstensor.shims.tensorflow._products import l2_normalize as l2_normalize
+from crosstensor.shims.tensorflow._reductions import *
+from crosstensor.shims.tensorflow._reductions import reduce_std as reduce_std
+from crosstensor.shims.tensorflow._reductions import reduce_variance as reduce_variance
+from crosstensor.shims.tensorflow._reductions import top_k as top_k
+
 mod = floormod
 
-__all__ = [
-    "abs",
-    "acos",
-    "add",
-    "add_n",
-    "argmax",
-    "argmin",
-    "asin",
-    "atan",
-    "atan2",
-    "ceil",
-    "cos",
-    "cosh",
-    "count_nonzero",
-    "cumprod",
-    "cumsum",
-    "divide",
-    "divide_no_nan",
-    "equal",
-    "erf",
-    "exp",
-    "expm1",
-    "floor",
-    "floordiv",
-    "floormod",
-    "greater",
-    "greater_equal",
-    "is_finite",
-    "is_inf",
-    "is_nan",
-    "l2_normalize",
-    "less",
-    "less_equal",
-    "lgamma",
-    "log",
-    "log1p",
-    "log_softmax",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "maximum",
-    "minimum",
-    "mod",
-    "multiply",
-    "negative",
-    "not_equal",
-    "pow",
-    "reciprocal",
-    "reduce_all",
-    "reduce_any",
-    "reduce_logsumexp",
-    "reduce_max",
-    "reduce_mean",
-    "reduce_min",
-    "reduce_prod",
-    "reduce_std",
-    "reduce_sum",
-    "reduce_variance",
-    "round",
-    "rsqrt",
-    "sigmoid",
-    "sign",
-    "sin",
-    "sinh",
-    "softmax",
-    "softplus",
-    "sqrt",
-    "square",
-    "squared_difference",
-    "subtract",
-    "tan",
-    "tanh",
-    "top_k",
-    "truediv",
-]
-__getattr__ = lookup(__name__, __all__)
+if not TYPE_CHECKING:
+    __all__ = public_names(globals())
+    __getattr__ = lookup(__name__, __all__)

@@ -1,46 +1,15 @@
 """`tensorflow.nn`."""
 
+from typing import TYPE_CHECKING
+
+from crosstensor.shims._exports import public_names
 from crosstensor.shims._missing import lookup
-from crosstensor.shims.tensorflow._activations import (
-    elu,
-    gelu,
-    leaky_relu,
-    log_softmax,
-    moments,
-    relu,
-    relu6,
-    sigmoid,
-    sigmoid_cross_entropy_with_logits,
-    silu,
-    softmax,
-    softmax_cross_entropy_with_logits,
-    softplus,
-    sparse_softmax_cross_entropy_with_logits,
-    tanh,
-)
-from crosstensor.shims.tensorflow._products import l2_normalize
-from crosstensor.shims.tensorflow._reductions import top_k
+from crosstensor.shims.tensorflow._activations import *
+from crosstensor.shims.tensorflow._products import l2_normalize as l2_normalize
+from crosstensor.shims.tensorflow._reductions import top_k as top_k
 
 swish = silu
 
-__all__ = [
-    "elu",
-    "gelu",
-    "l2_normalize",
-    "leaky_relu",
-    "log_softmax",
-    "moments",
-    "relu",
-    "relu6",
-    "sigmoid",
-    "sigmoid_cross_entropy_with_logits",
-    "silu",
-    "softmax",
-    "softmax_cross_entropy_with_logits",
-    "softplus",
-    "sparse_softmax_cross_entropy_with_logits",
-    "swish",
-    "tanh",
-    "top_k",
-]
-__getattr__ = lookup(__name__, __all__)
+if not TYPE_CHECKING:
+    __all__ = public_names(globals())
+    __getattr__ = lookup(__name__, __all__)

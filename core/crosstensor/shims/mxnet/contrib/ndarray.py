@@ -1,10 +1,14 @@
 """`mxnet.contrib.ndarray`, the older name of `mxnet.ndarray.contrib`."""
 
-from crosstensor.shims._missing import lookup
-from crosstensor.shims.mxnet._paths import left_out
-from crosstensor.shims.mxnet.ndarray import contrib as _contrib
+from typing import TYPE_CHECKING
 
-__all__ = list(_contrib.__all__)
-globals().update({name: getattr(_contrib, name) for name in __all__})
+from crosstensor.shims._missing import lookup
+from crosstensor.shims.mxnet._left_out import left_out
+from crosstensor.shims.mxnet.ndarray import contrib as _contrib
+from crosstensor.shims.mxnet.ndarray.contrib import *
+
 MultiBoxTarget = left_out(f"{__name__}.MultiBoxTarget", "match the boxes with box_iou")
-__getattr__ = lookup(__name__, __all__)
+
+if not TYPE_CHECKING:
+    __all__ = _contrib.__all__
+    __getattr__ = lookup(__name__, __all__)

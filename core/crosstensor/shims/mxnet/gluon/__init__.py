@@ -1,9 +1,9 @@
 """`mxnet.gluon`: blocks, their parameters, layers and losses."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from crosstensor.shims._missing import missing
-from crosstensor.shims.mxnet import autograd
+from crosstensor.shims._exports import public_names
+from crosstensor.shims._missing import lookup
 from crosstensor.shims.mxnet.gluon import (
     block,
     contrib,
@@ -15,45 +15,10 @@ from crosstensor.shims.mxnet.gluon import (
     rnn,
     utils,
 )
-from crosstensor.shims.mxnet.gluon.block import Block, HybridBlock, SymbolBlock
-from crosstensor.shims.mxnet.gluon.parameter import (
-    Constant,
-    DeferredInitializationError,
-    Parameter,
-    ParameterDict,
-    tensor_types,
-)
-
-__all__ = [
-    "Block",
-    "Constant",
-    "DeferredInitializationError",
-    "HybridBlock",
-    "Parameter",
-    "ParameterDict",
-    "SymbolBlock",
-    "Trainer",
-    "block",
-    "contrib",
-    "data",
-    "loss",
-    "model_zoo",
-    "nn",
-    "parameter",
-    "rnn",
-    "tensor_types",
-    "utils",
-]
-
-
-class Trainer:
-    """Making one raises an error that shows how to train."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        autograd.record()
-
+from crosstensor.shims.mxnet.gluon.block import *
+from crosstensor.shims.mxnet.gluon.parameter import *
+from crosstensor.shims.mxnet.gluon.trainer import Trainer as Trainer
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name):
-        raise missing(__name__, name, __all__)
+    __all__ = public_names(globals(), with_modules=True)
+    __getattr__ = lookup(__name__, __all__)

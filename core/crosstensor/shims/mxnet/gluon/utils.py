@@ -6,7 +6,7 @@ from typing import Any
 
 from crosstensor.shims._missing import lookup
 from crosstensor.shims.mxnet import ndarray as nd
-from crosstensor.shims.mxnet._paths import left_out
+from crosstensor.shims.mxnet._left_out import left_out
 from crosstensor.shims.mxnet.context import Context
 
 __all__ = ["split_and_load", "split_data"]

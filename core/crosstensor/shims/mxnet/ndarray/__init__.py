@@ -4,21 +4,20 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray
-from crosstensor.shims import mxnet_nd
 from crosstensor.shims._missing import lookup
-from crosstensor.shims.mxnet._paths import also_known_as
 from crosstensor.shims.mxnet.ndarray import (
-    _internal,  # noqa: F401
+    _internal,
     contrib,
     image,
     linalg,
     ndarray,
+    op,
     random,
     sparse,
 )
 from crosstensor.shims.mxnet.ndarray._files import load, load_frombuffer, save
-from crosstensor.shims.mxnet.ndarray._lifting import lifted_members
 from crosstensor.shims.mxnet.ndarray.ndarray import NDArray
+from crosstensor.shims.mxnet.ndarray.op import *
 
 _METHODS = """
     abs arccos arccosh arcsin arcsinh arctan arctanh argmax argmax_channel argmin argsort
@@ -30,9 +29,9 @@ _METHODS = """
     take tan tanh tile topk trunc zeros_like
 """.split()  # noqa: SIM905
 
-_operators = lifted_members(mxnet_nd)
+# The class cannot name these in its body, as lifting an operator needs the class.
 for _name in _METHODS:
-    setattr(NDArray, _name, _operators[_name])
+    setattr(NDArray, _name, getattr(op, _name))
 
 
 def amp_multicast(*data: Any, num_outputs: int, cast_narrow: bool = False) -> list[Any]:
@@ -43,24 +42,12 @@ def amp_multicast(*data: Any, num_outputs: int, cast_narrow: bool = False) -> li
 
 def from_numpy(ndarray: HostArray, zero_copy: bool = True) -> Any:
     """Copy a NumPy array in its own dtype, where `array` would give float32."""
-    return _operators["array"](ndarray, dtype=ndarray.dtype)
+    return op.array(ndarray, dtype=ndarray.dtype)
 
 
 __all__ = [
-    "NDArray",
-    "amp_multicast",
-    "contrib",
-    "from_numpy",
-    "image",
-    "linalg",
-    "load",
-    "load_frombuffer",
-    "ndarray",
-    "random",
-    "save",
-    "sparse",
-]
-__all__ += list(_operators)
-globals().update(_operators)
-also_known_as(__name__, "op")
+    "NDArray", "amp_multicast", "contrib", "from_numpy", "image", "linalg", "load",
+    "load_frombuffer", "ndarray", "random", "save", "sparse",
+]  # fmt: skip
+__all__ += op.__all__  # type: ignore[attr-defined]
 __getattr__ = lookup(__name__, __all__)

@@ -3,7 +3,7 @@
 # ruff: noqa: N802
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import crosstensor as xt
 from crosstensor.shims import mxnet_nd
@@ -39,7 +39,10 @@ def cond(pred: Any, then_func: Callable[[], Any], else_func: Callable[[], Any]) 
     return then_func() if pred else else_func()
 
 
-_operators = lifted_members(mxnet_nd.contrib)
-__all__ = ["BatchNormWithReLU", "SyncBatchNorm", "cond", "foreach", *_operators]
-globals().update(_operators)
-__getattr__ = lookup(__name__, __all__)
+if TYPE_CHECKING:
+    from crosstensor.shims.mxnet_nd.contrib import *
+else:
+    _operators = lifted_members(mxnet_nd.contrib)
+    globals().update(_operators)
+    __all__ = ["BatchNormWithReLU", "SyncBatchNorm", "cond", "foreach", *_operators]
+    __getattr__ = lookup(__name__, __all__)

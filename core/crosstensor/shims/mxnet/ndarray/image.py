@@ -1,10 +1,15 @@
-"""`mxnet.ndarray.image`."""
+"""`mxnet.ndarray.image`: the operators of `mxnet_nd.image`, on `NDArray`s."""
+
+from typing import TYPE_CHECKING
 
 from crosstensor.shims import mxnet_nd
 from crosstensor.shims._missing import lookup
 from crosstensor.shims.mxnet.ndarray._lifting import lifted_members
 
-_operators = lifted_members(mxnet_nd.image)
-__all__ = list(_operators)
-globals().update(_operators)
-__getattr__ = lookup(__name__, __all__)
+if TYPE_CHECKING:
+    from crosstensor.shims.mxnet_nd.image import *
+else:
+    _operators = lifted_members(mxnet_nd.image)
+    globals().update(_operators)
+    __all__ = list(_operators)
+    __getattr__ = lookup(__name__, __all__)

@@ -4,13 +4,12 @@ from typing import Any
 
 from crosstensor.shims._missing import lookup
 from crosstensor.shims.mxnet import ndarray
-from crosstensor.shims.mxnet._paths import also_known_as
 from crosstensor.shims.mxnet.ndarray._lifting import Function
-from crosstensor.shims.mxnet.symbol import contrib
+from crosstensor.shims.mxnet.symbol import contrib, op, symbol
 from crosstensor.shims.mxnet.symbol._building import builder
 from crosstensor.shims.mxnet.symbol._files import load, load_json
 from crosstensor.shims.mxnet.symbol._graph import Group, Symbol, var
-from crosstensor.shims.mxnet.symbol._operators import OPERATORS
+from crosstensor.shims.mxnet.symbol.op import *
 
 Variable = var
 
@@ -25,7 +24,6 @@ def _method(with_symbol: str, with_number: str) -> Function:
     return apply
 
 
-_operators = {name: builder(name) for name in OPERATORS if not name.startswith("_")}
 for _method_name, _name in (
     _ARITHMETIC | _COMPARISONS | {"eq": "equal", "ne": "not_equal"}
 ).items():
@@ -33,12 +31,10 @@ for _method_name, _name in (
 for _method_name, _name in _ARITHMETIC.items():
     setattr(Symbol, f"__r{_method_name}__", builder(f"_r{_name}_scalar"))
 for _name in (*ndarray._METHODS, "reshape", "transpose"):
-    setattr(Symbol, _name, _operators[_name])
+    setattr(Symbol, _name, op.BUILDERS[_name])
 for _method_name, _name in {"__neg__": "negative", "astype": "cast"}.items():
-    setattr(Symbol, _method_name, _operators[_name])
+    setattr(Symbol, _method_name, op.BUILDERS[_name])
 
 __all__ = ["Group", "Symbol", "Variable", "contrib", "load", "load_json", "var"]
-__all__ += list(_operators)
-globals().update(_operators)
-also_known_as(__name__, "op", "symbol")
+__all__ += op.__all__
 __getattr__ = lookup(__name__, __all__)

@@ -41,12 +41,12 @@ def _exponential(lam: float = 1, shape: Ints = (), dtype: Any = None) -> Any:
 
 def _table() -> dict[str, Function]:
     table = {name: getattr(nd, name) for name in lifted_members(mxnet_nd)}
-    table |= {f"_linalg_{name}": getattr(nd.linalg, name) for name in nd.linalg.__all__}
-    table |= {f"_contrib_{name}": getattr(nd.contrib, name) for name in nd.contrib.__all__}
-    table |= {f"_random_{name}": getattr(nd.random, name) for name in nd.random.__all__}
+    table |= {f"_linalg_{name}": f for name, f in lifted_members(mxnet_nd.linalg).items()}
+    table |= {f"_contrib_{name}": getattr(nd.contrib, name) for name in nd.contrib.__all__}  # type: ignore[attr-defined]
+    table |= {f"_random_{name}": f for name, f in lifted_members(mxnet_nd.random).items()}
     for name in ("arange", "eye", "linspace", "sample_uniform", "sample_normal", "shuffle"):
         table[f"_{name}"] = table[name]
-    table |= {f"_image_{name}": getattr(nd.image, name) for name in nd.image.__all__}
+    table |= {f"_image_{name}": f for name, f in lifted_members(mxnet_nd.image).items()}
     table |= ARITHMETIC
     for name in ("_contrib_foreach", "_contrib_cond", "waitall"):  # These take no plain inputs.
         del table[name]

@@ -2,6 +2,6 @@
 
 from crosstensor.shims import keras_backend
 from crosstensor.shims._missing import lookup
-from crosstensor.shims.keras_backend import *  # noqa: F403
+from crosstensor.shims.keras_backend import *
 
-__getattr__ = lookup(__name__, keras_backend.__all__)
+__getattr__ = lookup(__name__, keras_backend.__all__)  # type: ignore[attr-defined]

@@ -1,97 +1,15 @@
 """`mxnet.gluon.nn`: the layers."""
 
-from crosstensor.shims._missing import lookup
-from crosstensor.shims.mxnet._paths import also_known_as
-from crosstensor.shims.mxnet.gluon.block import Block, HybridBlock, SymbolBlock
-from crosstensor.shims.mxnet.gluon.nn._basic import (
-    ELU,
-    GELU,
-    SELU,
-    Activation,
-    Dense,
-    Dropout,
-    Embedding,
-    Flatten,
-    HybridLambda,
-    HybridSequential,
-    Lambda,
-    LeakyReLU,
-    PReLU,
-    Sequential,
-    Swish,
-)
-from crosstensor.shims.mxnet.gluon.nn._norms import (
-    BatchNorm,
-    BatchNormReLU,
-    GroupNorm,
-    InstanceNorm,
-    LayerNorm,
-)
-from crosstensor.shims.mxnet.gluon.nn._windows import (
-    AvgPool1D,
-    AvgPool2D,
-    AvgPool3D,
-    Conv1D,
-    Conv1DTranspose,
-    Conv2D,
-    Conv2DTranspose,
-    Conv3D,
-    Conv3DTranspose,
-    GlobalAvgPool1D,
-    GlobalAvgPool2D,
-    GlobalAvgPool3D,
-    GlobalMaxPool1D,
-    GlobalMaxPool2D,
-    GlobalMaxPool3D,
-    MaxPool1D,
-    MaxPool2D,
-    MaxPool3D,
-    ReflectionPad2D,
-)
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "ELU",
-    "GELU",
-    "SELU",
-    "Activation",
-    "AvgPool1D",
-    "AvgPool2D",
-    "AvgPool3D",
-    "BatchNorm",
-    "BatchNormReLU",
-    "Block",
-    "Conv1D",
-    "Conv1DTranspose",
-    "Conv2D",
-    "Conv2DTranspose",
-    "Conv3D",
-    "Conv3DTranspose",
-    "Dense",
-    "Dropout",
-    "Embedding",
-    "Flatten",
-    "GlobalAvgPool1D",
-    "GlobalAvgPool2D",
-    "GlobalAvgPool3D",
-    "GlobalMaxPool1D",
-    "GlobalMaxPool2D",
-    "GlobalMaxPool3D",
-    "GroupNorm",
-    "HybridBlock",
-    "HybridLambda",
-    "HybridSequential",
-    "InstanceNorm",
-    "Lambda",
-    "LayerNorm",
-    "LeakyReLU",
-    "MaxPool1D",
-    "MaxPool2D",
-    "MaxPool3D",
-    "PReLU",
-    "ReflectionPad2D",
-    "Sequential",
-    "Swish",
-    "SymbolBlock",
-]
-also_known_as(__name__, "activations", "basic_layers", "conv_layers")
-__getattr__ = lookup(__name__, __all__)
+from crosstensor.shims._exports import public_names
+from crosstensor.shims._missing import lookup
+from crosstensor.shims.mxnet.gluon.block import *
+from crosstensor.shims.mxnet.gluon.nn import activations, basic_layers, conv_layers
+from crosstensor.shims.mxnet.gluon.nn._basic import *
+from crosstensor.shims.mxnet.gluon.nn._norms import *
+from crosstensor.shims.mxnet.gluon.nn._windows import *
+
+if not TYPE_CHECKING:
+    __all__ = public_names(globals())
+    __getattr__ = lookup(__name__, __all__)

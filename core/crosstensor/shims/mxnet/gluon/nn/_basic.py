@@ -13,6 +13,11 @@ from crosstensor.shims.mxnet import initializer
 from crosstensor.shims.mxnet import ndarray as nd
 from crosstensor.shims.mxnet.gluon._blocks import Block, HybridBlock
 
+__all__ = [
+    "ELU", "GELU", "SELU", "Activation", "Dense", "Dropout", "Embedding", "Flatten", "HybridLambda",
+    "HybridSequential", "Lambda", "LeakyReLU", "PReLU", "Sequential", "Swish",
+]  # fmt: skip
+
 
 class Chain(Block):
     """Holds blocks in the order in which they were added."""

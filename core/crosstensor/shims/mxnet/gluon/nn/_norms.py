@@ -7,6 +7,8 @@ from typing import Any
 from crosstensor.shims.mxnet.gluon._blocks import HybridBlock
 from crosstensor.shims.mxnet.gluon.parameter import Parameter
 
+__all__ = ["BatchNorm", "BatchNormReLU", "GroupNorm", "InstanceNorm", "LayerNorm"]
+
 
 class _Norm(HybridBlock):
     def _build(self, length: int, scale: bool, center: bool, gamma: Any, beta: Any) -> None:

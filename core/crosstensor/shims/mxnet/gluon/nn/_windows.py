@@ -10,6 +10,13 @@ from crosstensor.shims.mxnet.gluon._blocks import HybridBlock
 from crosstensor.shims.mxnet.gluon.nn._basic import Affine
 from crosstensor.shims.mxnet.ndarray._deferred import convolution_weight
 
+__all__ = [
+    "AvgPool1D", "AvgPool2D", "AvgPool3D", "Conv1D", "Conv1DTranspose", "Conv2D", "Conv2DTranspose",
+    "Conv3D", "Conv3DTranspose", "GlobalAvgPool1D", "GlobalAvgPool2D", "GlobalAvgPool3D",
+    "GlobalMaxPool1D", "GlobalMaxPool2D", "GlobalMaxPool3D", "MaxPool1D", "MaxPool2D", "MaxPool3D",
+    "ReflectionPad2D",
+]  # fmt: skip
+
 
 def _layout(given: str | None, axes: int) -> str:
     spatial = "DHW"[-axes:]

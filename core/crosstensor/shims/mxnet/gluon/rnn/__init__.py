@@ -1,41 +1,14 @@
 """`mxnet.gluon.rnn`: recurrent layers, and cells that take one step."""
 
-from crosstensor.shims._missing import lookup
-from crosstensor.shims.mxnet._paths import also_known_as
-from crosstensor.shims.mxnet.gluon.rnn._cells import (
-    GRUCell,
-    HybridRecurrentCell,
-    LSTMCell,
-    RecurrentCell,
-    RNNCell,
-)
-from crosstensor.shims.mxnet.gluon.rnn._layers import GRU, LSTM, RNN
-from crosstensor.shims.mxnet.gluon.rnn._stacks import (
-    BidirectionalCell,
-    DropoutCell,
-    HybridSequentialRNNCell,
-    ModifierCell,
-    ResidualCell,
-    SequentialRNNCell,
-    ZoneoutCell,
-)
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "GRU",
-    "LSTM",
-    "RNN",
-    "BidirectionalCell",
-    "DropoutCell",
-    "GRUCell",
-    "HybridRecurrentCell",
-    "HybridSequentialRNNCell",
-    "LSTMCell",
-    "ModifierCell",
-    "RNNCell",
-    "RecurrentCell",
-    "ResidualCell",
-    "SequentialRNNCell",
-    "ZoneoutCell",
-]
-also_known_as(__name__, "rnn_cell", "rnn_layer")
-__getattr__ = lookup(__name__, __all__)
+from crosstensor.shims._exports import public_names
+from crosstensor.shims._missing import lookup
+from crosstensor.shims.mxnet.gluon.rnn import rnn_cell, rnn_layer
+from crosstensor.shims.mxnet.gluon.rnn._cells import *
+from crosstensor.shims.mxnet.gluon.rnn._layers import *
+from crosstensor.shims.mxnet.gluon.rnn._stacks import *
+
+if not TYPE_CHECKING:
+    __all__ = public_names(globals())
+    __getattr__ = lookup(__name__, __all__)

@@ -10,6 +10,8 @@ from crosstensor.shims.mxnet.gluon._blocks import Block, HybridBlock, on_any_ten
 from crosstensor.shims.mxnet.gluon.rnn._layers import MAPS
 from crosstensor.shims.mxnet_nd._recurrent import gru_step, lstm_step
 
+__all__ = ["GRUCell", "HybridRecurrentCell", "LSTMCell", "RNNCell", "RecurrentCell"]
+
 States = list[Any]
 
 

@@ -12,6 +12,8 @@ from crosstensor.shims.mxnet import ndarray as nd
 from crosstensor.shims.mxnet.gluon._blocks import HybridBlock
 from crosstensor.shims.mxnet_nd._recurrent import Piece, pieces
 
+__all__ = ["GRU", "LSTM", "RNN"]
+
 MAPS = ("i2h_weight", "h2h_weight", "i2h_bias", "h2h_bias")
 
 

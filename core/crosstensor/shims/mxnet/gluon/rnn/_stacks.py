@@ -15,6 +15,11 @@ from crosstensor.shims.mxnet.gluon.rnn._cells import (
     steps_of,
 )
 
+__all__ = [
+    "BidirectionalCell", "DropoutCell", "HybridSequentialRNNCell", "ModifierCell", "ResidualCell",
+    "SequentialRNNCell", "ZoneoutCell",
+]  # fmt: skip
+
 
 class _Composite(RecurrentCell):
     """Its states are those of its cells, in one list."""

@@ -5,6 +5,8 @@ from typing import Any
 from crosstensor.shims.mxnet.gluon import nn
 from crosstensor.shims.mxnet.gluon.model_zoo.vision._parts import Classifier, chain, dense_pair
 
+__all__ = ["AlexNet", "alexnet"]
+
 # The convolutions before each pooling: channels, kernel, stride and padding.
 _STAGES = ([(64, 11, 4, 2)], [(192, 5, 1, 2)], [(384, 3, 1, 1), (256, 3, 1, 1), (256, 3, 1, 1)])
 

@@ -16,6 +16,8 @@ from crosstensor.shims.mxnet.gluon.model_zoo.vision._parts import (
     stem,
 )
 
+__all__ = ["DenseNet", "densenet121", "densenet161", "densenet169", "densenet201"]
+
 # The growth rate, and the layers of the last two stages.
 _SIZES = {121: (32, 24, 16), 161: (48, 36, 24), 169: (32, 32, 32), 201: (32, 48, 32)}
 

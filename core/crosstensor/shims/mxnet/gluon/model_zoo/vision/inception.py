@@ -7,6 +7,8 @@ from crosstensor.shims._axes import Ints, as_tuple
 from crosstensor.shims.mxnet.gluon import nn
 from crosstensor.shims.mxnet.gluon.model_zoo.vision._parts import Classifier, branches, chain
 
+__all__ = ["Inception3", "inception_v3"]
+
 _ROW, _COLUMN = (1, 7), (7, 1)
 
 

@@ -16,6 +16,12 @@ from crosstensor.shims.mxnet.gluon.model_zoo.vision._parts import (
     scoped,
 )
 
+__all__ = [
+    "MobileNet", "MobileNetV2", "get_mobilenet", "get_mobilenet_v2", "mobilenet0_5",
+    "mobilenet0_25", "mobilenet0_75", "mobilenet1_0", "mobilenet_v2_0_5", "mobilenet_v2_0_25",
+    "mobilenet_v2_0_75", "mobilenet_v2_1_0",
+]  # fmt: skip
+
 # The channels, the number of units and the first stride of each stage.
 _STAGES_V2 = ((16, 1, 1), (24, 2, 2), (32, 3, 2), (64, 4, 2), (96, 3, 1), (160, 3, 2), (320, 1, 1))
 _WIDTHS_V1 = (32, 64, 128, 128, 256, 256, *[512] * 6, 1024, 1024)

@@ -7,6 +7,8 @@ from crosstensor._calls.options import choice
 from crosstensor.shims.mxnet.gluon import nn
 from crosstensor.shims.mxnet.gluon.model_zoo.vision._parts import Classifier, branches, chain
 
+__all__ = ["SqueezeNet", "squeezenet1_0", "squeezenet1_1"]
+
 # The first convolution's channels and kernel, and the width of the fire modules after each pooling.
 _VERSIONS = {
     "1.0": (96, 7, [(16, 16, 32), (32, 48, 48, 64), (64,)]),

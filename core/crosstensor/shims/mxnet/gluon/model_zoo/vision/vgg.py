@@ -13,6 +13,11 @@ from crosstensor.shims.mxnet.gluon.model_zoo.vision._parts import (
     norm_relu,
 )
 
+__all__ = [
+    "VGG", "get_vgg", "vgg11", "vgg11_bn", "vgg13", "vgg13_bn", "vgg16", "vgg16_bn", "vgg19",
+    "vgg19_bn",
+]  # fmt: skip
+
 _DEPTHS = {11: (1, 1, 2, 2, 2), 13: (2, 2, 2, 2, 2), 16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from crosstensor.shims._missing import lookup
 from crosstensor.shims.mxnet import ndarray as nd
-from crosstensor.shims.mxnet._paths import TO_LOAD_DATA, also_known_as, left_out
+from crosstensor.shims.mxnet._left_out import TO_LOAD_DATA, left_out
 
 __all__ = [
     "center_crop",
@@ -85,5 +85,4 @@ def _crop(src: Any, size: Size, interp: int, start: Callable[[int], int]) -> Cro
 
 
 imdecode, imread = [left_out(f"{__name__}.{name}", TO_LOAD_DATA) for name in ("imdecode", "imread")]
-also_known_as(__name__, "image")
 __getattr__ = lookup(__name__, __all__)

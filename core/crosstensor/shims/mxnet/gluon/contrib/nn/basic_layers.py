@@ -1,4 +1,4 @@
-"""`mxnet.gluon.contrib.nn`."""
+"""`mxnet.gluon.contrib.nn.basic_layers`: branches side by side, and pixel shuffles."""
 
 # ruff: noqa: N803
 
@@ -8,7 +8,6 @@ from typing import Any
 from crosstensor.shims._axes import Ints, as_tuple
 from crosstensor.shims._missing import lookup
 from crosstensor.shims.mxnet import ndarray as nd
-from crosstensor.shims.mxnet._paths import also_known_as
 from crosstensor.shims.mxnet.gluon.nn import (
     BatchNorm,
     Embedding,
@@ -100,5 +99,4 @@ class PixelShuffle3D(_PixelShuffle):
     _axes = 3
 
 
-also_known_as(__name__, "basic_layers")
 __getattr__ = lookup(__name__, __all__)

@@ -8,7 +8,6 @@ from typing import Any
 from crosstensor._calls.options import choice
 from crosstensor.shims._axes import Ints, as_tuple
 from crosstensor.shims._missing import lookup
-from crosstensor.shims.mxnet._paths import also_known_as
 from crosstensor.shims.mxnet.gluon.nn import Activation, HybridBlock
 
 __all__ = ["DeformableConvolution", "ModulatedDeformableConvolution"]
@@ -98,5 +97,4 @@ def _filters(count: int, bias: Any) -> dict[str, Any]:
     return {"num_filter": count, "bias": bias, "no_bias": bias is None}
 
 
-also_known_as(__name__, "conv_layers")
 __getattr__ = lookup(__name__, __all__)

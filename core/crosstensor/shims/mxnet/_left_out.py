@@ -1,13 +1,11 @@
-"""The import paths of MXNet that have no file here.
+"""Stand-ins for the parts of MXNet that the shim lacks.
 
 A model's file often imports a data loader or a metric that only its training needs. Such an import
 works, and so does subclassing what it gives; the error comes when that is called.
 """
 
 import functools
-import sys
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
 import crosstensor as xt
@@ -35,22 +33,3 @@ def all_left_out(module: str, advice: str) -> Callable[[str], type]:
         return left_out(f"{module}.{name}", advice)
 
     return find
-
-
-def leave_out(package: str, advice: str, *names: str) -> None:
-    """Give a package some modules, of which everything is left out."""
-    for name in names:
-        module = ModuleType(f"{package}.{name}")
-        vars(module)["__getattr__"] = all_left_out(module.__name__, advice)
-        _register(package, name, module)
-
-
-def also_known_as(package: str, *names: str) -> None:
-    """Let a package stand for the modules from which MXNet gathers it."""
-    for name in names:
-        _register(package, name, sys.modules[package])
-
-
-def _register(package: str, name: str, module: ModuleType) -> None:
-    sys.modules[f"{package}.{name}"] = module
-    setattr(sys.modules[package], name, module)

@@ -9,7 +9,6 @@ from typing import Any
 from crosstensor._calls.options import choice
 from crosstensor.shims._axes import Ints, as_tuple
 from crosstensor.shims._missing import lookup
-from crosstensor.shims.mxnet._paths import also_known_as
 from crosstensor.shims.mxnet.gluon.rnn import HybridRecurrentCell, ModifierCell
 from crosstensor.shims.mxnet.gluon.rnn._cells import States, add_maps
 from crosstensor.shims.mxnet_nd._recurrent import gru_step, lstm_step
@@ -234,5 +233,4 @@ class Conv3DGRUCell(_ConvCell):
     _axes, _kind = 3, "gru"
 
 
-also_known_as(__name__, "conv_rnn_cell", "rnn_cell")
 __getattr__ = lookup(__name__, __all__)

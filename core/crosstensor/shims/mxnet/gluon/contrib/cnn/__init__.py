@@ -1,0 +1,11 @@
+"""`mxnet.gluon.contrib.cnn`: convolutions that learn where to sample."""
+
+from typing import TYPE_CHECKING
+
+from crosstensor.shims._exports import public_names
+from crosstensor.shims._missing import lookup
+from crosstensor.shims.mxnet.gluon.contrib.cnn.conv_layers import *
+
+if not TYPE_CHECKING:
+    __all__ = public_names(globals())
+    __getattr__ = lookup(__name__, __all__)

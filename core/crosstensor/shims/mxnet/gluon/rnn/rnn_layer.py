@@ -1,0 +1,3 @@
+"""`mxnet.gluon.rnn.rnn_layer`, from which old code imports the layers."""
+
+from crosstensor.shims.mxnet.gluon.rnn._layers import *

@@ -1,0 +1,5 @@
+"""`mxnet.operator` is left out. Its names import, and raise when called."""
+
+from crosstensor.shims.mxnet._left_out import all_left_out
+
+__getattr__ = all_left_out(__name__, "write the operator with nd, or with xt.custom_vjp")
