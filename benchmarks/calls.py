@@ -8,15 +8,12 @@ lopsided  a few elements out of a million, and factorisations of (100, 100)
 shapes    a new shape on every call, and the memory that a million of those leave
 kernels   how many kernels a call launches on torch
 compiled  an example under each compiler
-imports   the time to import
 
 The calls are listed in call_table/rows.py.
 """
 
 import argparse
 import gc
-import os
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +22,7 @@ from fnmatch import fnmatchcase
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 import numpy as np
 
@@ -334,21 +331,6 @@ def compiled(run: Run) -> None:
     print_table([f"{backend}, compiled: photos", "twin, µs", "times the twin"], rows)
 
 
-def imports() -> None:
-    def seconds(statement: str) -> float:
-        code = f"from time import perf_counter as t; a = t(); {statement}; print(t() - a)"
-        env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # An installed package has bytecode.
-        return float(subprocess.check_output([sys.executable, "-c", code], env=env))
-
-    statements = ("import numpy", "import crosstensor", "from crosstensor import add")
-    rounds = [[seconds(statement) for statement in statements] for _ in range(41)]
-    times = list(map(median, zip(*rounds, strict=True)))
-    rows = [
-        [s, f"{t * 1e3:.0f}", f"{t / times[0]:.2f}"] for s, t in zip(statements, times, strict=True)
-    ]
-    print_table(["statement", "ms", "times import numpy"], rows)
-
-
 PARTS = {part.__name__: part for part in (small, large, lopsided, shapes, kernels, compiled)}
 
 
@@ -359,18 +341,15 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="fewer rounds, and no peers")
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_intermixed_args()
-    if unknown := set(options.names) - {*PARTS, "imports", *NATIVE}:
+    if unknown := set(options.names) - {*PARTS, *NATIVE}:
         parser.error(f"no part or backend is called {', '.join(sorted(unknown))}")
     for pattern in options.only.split(","):
         if not any(matches(call, pattern) for call in rows.CALLS):
             parser.error(f"no row matches {pattern}")
 
-    parts = [name for name in options.names if name not in NATIVE] or [*PARTS, "imports"]
+    parts = [name for name in options.names if name not in NATIVE] or list(PARTS)
     backends = [name for name in options.names if name in NATIVE] or list(NATIVE)
-    if "imports" in parts:
-        parts.remove("imports")
-        imports()
-    if parts and len(backends) > 1:  # Keras and tensorly pick their backend once.
+    if len(backends) > 1:  # Keras and tensorly pick their backend once.
         flags = ["--quick"] * options.quick + ["--no-peers"] * options.no_peers
         for backend in backends:
             output = in_own_process(*parts, backend, "--only", options.only, *flags)

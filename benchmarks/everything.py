@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 
 FOLDER = Path(__file__).parent
 BENCHMARKS = (
+    "imports",
     "calls",
     "operators",
     "transfer",

@@ -10,7 +10,6 @@ array([[30, 20, 10]])
 
 from typing import TYPE_CHECKING
 
-from crosstensor import _loading
 from crosstensor._base.dtypes import (
     DType,
     bfloat16,
@@ -38,6 +37,7 @@ from crosstensor._base.errors import (
     UnsupportedError,
 )
 from crosstensor._base.shape import Shape
+from crosstensor._loading import on_first_use
 
 if TYPE_CHECKING:
     from crosstensor import (
@@ -69,7 +69,39 @@ if TYPE_CHECKING:
     from crosstensor._transfer.to import to
     from crosstensor._transforms import *
 else:
-    __getattr__, __dir__ = _loading.load, _loading.names
+    __getattr__, __dir__ = on_first_use(
+        __name__,
+        sources=[
+            "_runtime.adapter",
+            "_runtime.owners",
+            "_runtime.queries",
+            "_runtime.registry",
+            "_runtime.selection",
+            "_transfer.densify",
+            "_transfer.to",
+            "_functions",
+            "_functions.constants",
+            "_transfer.parameters",
+            "_transforms",
+            "_array.array",
+            "_array.wrapping",
+            "_array.namespace",
+            "_batching",
+        ],
+        submodules=[
+            "capabilities",
+            "fft",
+            "linalg",
+            "nn",
+            "onnx",
+            "random",
+            "shapes",
+            "sparse",
+            "special",
+            "testing",
+            "tree",
+        ],
+    )
 
 __version__ = "0.1.0"
 

@@ -6,10 +6,12 @@ divide by its root.
 
 from typing import TYPE_CHECKING
 
-from crosstensor._loading import publish
+from crosstensor._loading import on_first_use
 
 if TYPE_CHECKING:
     from crosstensor._functions.fourier import *
+else:
+    __getattr__, __dir__ = on_first_use(__name__, ["_functions.fourier"])
 
 __all__ = [
     "fft",
@@ -27,5 +29,3 @@ __all__ = [
     "rfftfreq",
     "rfftn",
 ]
-
-publish(globals(), "_functions.fourier")

@@ -2,10 +2,25 @@
 
 from typing import TYPE_CHECKING
 
-from crosstensor._loading import publish
+from crosstensor._loading import on_first_use
 
 if TYPE_CHECKING:
     from crosstensor._functions import *
+    from crosstensor._functions.decompositions import *
+    from crosstensor._functions.matrix_functions import *
+    from crosstensor._functions.norms import *
+    from crosstensor._functions.solving import *
+else:
+    __getattr__, __dir__ = on_first_use(
+        __name__,
+        [
+            "_functions",
+            "_functions.decompositions",
+            "_functions.matrix_functions",
+            "_functions.norms",
+            "_functions.solving",
+        ],
+    )
 
 __all__ = [
     "cholesky",
@@ -38,5 +53,3 @@ __all__ = [
     "vecdot",
     "vector_norm",
 ]
-
-publish(globals(), "_functions")

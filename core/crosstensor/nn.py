@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from crosstensor._loading import publish
+from crosstensor._loading import on_first_use
 
 if TYPE_CHECKING:
     from crosstensor._functions.nn import *
+else:
+    __getattr__, __dir__ = on_first_use(__name__, ["_functions.nn"])
 
 __all__ = [
     "adaptive_avg_pool1d",
@@ -47,5 +49,3 @@ __all__ = [
     "softmax",
     "softplus",
 ]
-
-publish(globals(), "_functions.nn")

@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from crosstensor._loading import publish
+from crosstensor._loading import on_first_use
 
 if TYPE_CHECKING:
     from crosstensor._functions.random import *
+else:
+    __getattr__, __dir__ = on_first_use(__name__, ["_functions.random"])
 
 __all__ = [
     "Generator",
@@ -25,5 +27,3 @@ __all__ = [
     "truncated_normal",
     "uniform",
 ]
-
-publish(globals(), "_functions.random")

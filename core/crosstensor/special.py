@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from crosstensor._loading import publish
+from crosstensor._loading import on_first_use
 
 if TYPE_CHECKING:
     from crosstensor._functions.special import *
+else:
+    __getattr__, __dir__ = on_first_use(__name__, ["_functions.special"])
 
 __all__ = [
     "digamma",
@@ -22,5 +24,3 @@ __all__ = [
     "ndtri",
     "xlogy",
 ]
-
-publish(globals(), "_functions.special")

@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from crosstensor._loading import publish
+from crosstensor._loading import on_first_use
 
 if TYPE_CHECKING:
     from crosstensor._trees.public import *
+else:
+    __getattr__, __dir__ = on_first_use(__name__, ["_trees.public"])
 
 __all__ = [
     "Structure",
@@ -14,5 +16,3 @@ __all__ = [
     "map",
     "unflatten",
 ]
-
-publish(globals(), "_trees.public")

@@ -1,9 +1,9 @@
 """The array API namespace, bound to one backend."""
 
+import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import update_wrapper
-from inspect import Parameter, signature
 from typing import Any
 
 from crosstensor import _functions, fft, linalg
@@ -41,6 +41,7 @@ def _binding(module: Any, names: Iterable[str]) -> Callable[[type[_Bound]], type
     def bind(cls: type[_Bound]) -> type[_Bound]:
         for name in set(names) - set(vars(cls)):
             member = getattr(module, name)
+            exempt_from_rewriting([member])
             if name in _SELECTING:
                 setattr(cls, name, _selecting(member))
             else:
@@ -57,8 +58,8 @@ def _selecting(function: Callable[..., Any]) -> Callable[..., Any]:
             return self._made(function(*args, **options))
 
     update_wrapper(method, function)
-    own = signature(function)
-    first = Parameter("self", Parameter.POSITIONAL_ONLY)
+    own = inspect.signature(function)
+    first = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
     vars(method)["__signature__"] = own.replace(parameters=[first, *own.parameters.values()])
     return method
 
@@ -67,7 +68,8 @@ def _array_names() -> Iterator[str]:
     """Yield the package's constants, and those of its functions that the chapters define."""
     yield from ("__array_api_version__", "e", "inf", "nan", "newaxis", "pi")
     for name in sys.modules["crosstensor"].__all__:
-        home = getattr(vars(_functions).get(name), "__module__", "")
+        member = inspect.unwrap(vars(_functions).get(name, object))
+        home = member.__globals__["__name__"] if inspect.isfunction(member) else ""
         if home.startswith(_functions.__name__):
             yield name
 

@@ -11,7 +11,7 @@ from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import NUMBER, TENSOR, Operand
 from crosstensor._calls.signatures import SHAPES
 from crosstensor._functions.elementwise.arithmetic import multiply
-from crosstensor._functions.norms import diagonal
+from crosstensor._functions.matrices import matrices
 from crosstensor._functions.products import matmul, tensordot
 from crosstensor._functions.shaping import permute_dims, reshape
 
@@ -83,3 +83,23 @@ def _diag(call: Call, v: Operand, k: int) -> Plan:
         return call.blank(v, [abs(k), abs(k)])
     kernel = call.kernel("diag", v.dtype)
     return call.fused(lambda v: kernel(v, k))
+
+
+def diagonal(x: TensorT, /, *, offset: int = 0) -> TensorT:
+    """Return the diagonal of each matrix that lies `offset` above the main one.
+
+    >>> xt.linalg.diagonal(xt.asarray([[1, 2], [3, 4]]))
+    array([1, 4])
+    """
+    return _diagonal("diagonal", x, offset)
+
+
+@planned(TENSOR, reads=SHAPES)
+def _diagonal(call: Call, x: Operand, offset: int) -> Plan:
+    kernel = call.kernel("diagonal", matrices(call, x, STANDARD))
+    offset = as_int(offset, "the number of a diagonal")
+    cuts = max(-offset, 0), max(offset, 0)
+    room = [n - cut for n, cut in zip(x.dims[-2:], cuts, strict=True) if n is not None]
+    if min([*room, 1]) <= 0 or (x.is_empty and len(room) == 2):
+        return call.blank(x, [*x.lengths[:-2], max(min(room), 0)])
+    return call.fused(lambda x: kernel(x, offset))

@@ -2,9 +2,8 @@
 
 import math
 
-from crosstensor._base.dtypes import INEXACT, STANDARD
+from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.errors import a_type
-from crosstensor._base.shape import as_int
 from crosstensor._base.typing import DTypeLike, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
@@ -12,7 +11,8 @@ from crosstensor._calls.numbers import number_kind
 from crosstensor._calls.operands import TENSOR, Operand
 from crosstensor._calls.options import choice
 from crosstensor._calls.results import as_tensor
-from crosstensor._calls.signatures import EMPTINESS, SHAPES
+from crosstensor._calls.signatures import EMPTINESS
+from crosstensor._functions.composing import diagonal
 from crosstensor._functions.decompositions import svdvals
 from crosstensor._functions.matrices import matrices
 from crosstensor._functions.shaping import expand_dims
@@ -80,26 +80,6 @@ def _matrix_norm(call: Call, x: Operand, keepdims: bool, order: float | str | No
             'use "fro", "nuc", or 1, 2 or inf of either sign'
         )
     return (lambda x: expand_dims(norm(x), (-2, -1))) if keepdims else norm
-
-
-def diagonal(x: TensorT, /, *, offset: int = 0) -> TensorT:
-    """Return the diagonal of each matrix that lies `offset` above the main one.
-
-    >>> xt.linalg.diagonal(xt.asarray([[1, 2], [3, 4]]))
-    array([1, 4])
-    """
-    return _diagonal("diagonal", x, offset)
-
-
-@planned(TENSOR, reads=SHAPES)
-def _diagonal(call: Call, x: Operand, offset: int) -> Plan:
-    kernel = call.kernel("diagonal", matrices(call, x, STANDARD))
-    offset = as_int(offset, "the number of a diagonal")
-    cuts = max(-offset, 0), max(offset, 0)
-    room = [n - cut for n, cut in zip(x.dims[-2:], cuts, strict=True) if n is not None]
-    if min([*room, 1]) <= 0 or (x.is_empty and len(room) == 2):
-        return call.blank(x, [*x.lengths[:-2], max(min(room), 0)])
-    return call.fused(lambda x: kernel(x, offset))
 
 
 def trace(x: TensorT, /, *, offset: int = 0, dtype: DTypeLike = None) -> TensorT:
