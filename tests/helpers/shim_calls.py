@@ -11,7 +11,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor.shims import keras_backend, mxnet_nd, tensorflow
-from crosstensor.shims.keras_backend._dimensions import Dimensions
+from crosstensor.shims.keras_backend._dimensions import ShapeVector
 from natives import LACKS, framework, make, owner, read
 from shim_cases import ARRAYS
 
@@ -79,7 +79,7 @@ def assert_same(actual, wanted, backend):
         assert isinstance(actual, list)
         for both in zip(actual, wanted, strict=True):
             assert_same(*both, backend)
-    elif isinstance(wanted, Values) and isinstance(actual, (Dimensions, int)):
+    elif isinstance(wanted, Values) and isinstance(actual, (ShapeVector, int)):
         assert backend == "mxnet"  # What follows from K.shape is made of ints there.
         assert_close(np.array(actual, "int32"), wanted.array)
     elif isinstance(wanted, Values):

@@ -6,7 +6,7 @@ import crosstensor as xt
 from crosstensor._base.typing import Dimension, Tensor
 from crosstensor.shims._axes import Ints, as_tuple, flat, flat_rows, rank, reversed_axes
 from crosstensor.shims._indices import one_hot_mask, strictly
-from crosstensor.shims.keras_backend._dimensions import Dimensions, as_shape, shape_vector
+from crosstensor.shims.keras_backend._dimensions import ShapeVector, as_shape, shape_vector
 from crosstensor.shims.keras_backend._operands import tensor, together
 from crosstensor.shims.keras_backend._settings import are_channels_last
 
@@ -54,8 +54,8 @@ def reverse(x: Tensor, axes: Ints) -> Tensor:
 def concatenate(tensors: Sequence[Tensor], axis: int = -1) -> Tensor:
     """Join tensors along an axis, by default the last. The result is sparse if they all are."""
     are_sequences = all([isinstance(x, (list, tuple)) for x in tensors])
-    if are_sequences and any([isinstance(x, Dimensions) for x in tensors]):
-        return Dimensions([dim for x in tensors for dim in x])
+    if are_sequences and any([isinstance(x, ShapeVector) for x in tensors]):
+        return ShapeVector([dim for x in tensors for dim in x])
     parts = together(*tensors)
     if axis < 0:  # Keras wraps a negative axis around as often as it takes.
         axis %= max(rank(parts[0]), 1)
@@ -106,7 +106,7 @@ def spatial_2d_padding(
 
 def gather(reference: Tensor, indices: Tensor) -> Tensor:
     """Take rows by their indices, none of which is negative."""
-    if isinstance(reference, Dimensions) and isinstance(indices, int):
+    if isinstance(reference, ShapeVector) and isinstance(indices, int):
         return reference[indices]
     reference = tensor(reference)
     return strictly(xt.take, reference, tensor(indices, reference), 0)

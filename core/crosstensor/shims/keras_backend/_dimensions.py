@@ -10,26 +10,26 @@ from crosstensor._base.typing import Dimension, Tensor
 
 
 def shape_vector(dims: Sequence[Dimension], like: Tensor = None) -> Tensor:
-    """Return dimensions as an int32 tensor, or as `Dimensions` where that could size no tensor."""
+    """Return dimensions as an int32 tensor, or as `ShapeVector` where that could size no tensor."""
     if disguises_lengths():
-        return Dimensions(dims)
+        return ShapeVector(dims)
     vector = xt.asarray(list(dims), dtype=xt.int32, like=like)
     are_known = all([isinstance(dim, int) for dim in dims])
     is_hidden = are_known and xt.constant_value(xt.positive(vector)) is None
-    return Dimensions(dims) if is_hidden else vector
+    return ShapeVector(dims) if is_hidden else vector
 
 
 def as_shape(shape: Any) -> Any:
     """Read a shape argument. `torch.compile` hands no subclass of tuple to a kernel."""
-    return list(shape) if isinstance(shape, Dimensions) else shape
+    return list(shape) if isinstance(shape, ShapeVector) else shape
 
 
-class Dimensions(tuple[Dimension, ...]):
+class ShapeVector(tuple[Dimension, ...]):
     """Stands in for a shape tensor that could size no other, and has its arithmetic."""
 
     def __getitem__(self, index: Any) -> Any:
         item = tuple(self)[index]
-        return Dimensions(item) if isinstance(index, slice) else item
+        return ShapeVector(item) if isinstance(index, slice) else item
 
     def __add__(self, other: Any) -> Any:
         return self._each(operator.add, other)
@@ -51,7 +51,7 @@ class Dimensions(tuple[Dimension, ...]):
 
     def _each(self, function: Callable[[Any, Any], Any], other: Any) -> Any:
         if isinstance(other, int):
-            return Dimensions([function(dim, other) for dim in self])
+            return ShapeVector([function(dim, other) for dim in self])
         if isinstance(other, (list, tuple)):
-            return Dimensions([function(*both) for both in zip(self, other, strict=True)])
+            return ShapeVector([function(*both) for both in zip(self, other, strict=True)])
         return function(xt.asarray(list(self), like=other), other)

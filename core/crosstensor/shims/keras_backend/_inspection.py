@@ -8,7 +8,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.owners import adapter_of, unwrapped
-from crosstensor.shims.keras_backend._dimensions import Dimensions, shape_vector
+from crosstensor.shims.keras_backend._dimensions import ShapeVector, shape_vector
 from crosstensor.shims.keras_backend._operands import tensor
 
 
@@ -20,7 +20,7 @@ def shape(x: Tensor) -> Tensor:
     """
     x = tensor(x)
     has_scalars = adapter_of(unwrapped(x)).inventory.has_scalar_elements
-    return shape_vector(xt.shape(x), x) if has_scalars else Dimensions(xt.shape(x))
+    return shape_vector(xt.shape(x), x) if has_scalars else ShapeVector(xt.shape(x))
 
 
 def int_shape(x: Tensor) -> tuple[int | None, ...] | None:
@@ -56,7 +56,7 @@ def to_dense(tensor: Any) -> Tensor:
 
 def get_value(x: Any) -> Any:
     """Copy a tensor's values into NumPy data. Anything else comes back as it is."""
-    if isinstance(x, Dimensions):
+    if isinstance(x, ShapeVector):
         return np.array(x, np.int32)
     if not xt.is_tensor(x):
         return x

@@ -8,7 +8,7 @@ import crosstensor as xt
 from crosstensor._base.typing import Tensor
 from crosstensor.shims._arithmetic import in_dtype, in_int64, is_integral, truncated_mean
 from crosstensor.shims._axes import Ints, as_tuple
-from crosstensor.shims.keras_backend._dimensions import Dimensions
+from crosstensor.shims.keras_backend._dimensions import ShapeVector
 from crosstensor.shims.keras_backend._operands import tensor
 from crosstensor.shims.keras_backend._settings import floatx
 
@@ -20,7 +20,7 @@ def sum(x: Tensor, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
 
 def prod(x: Tensor, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
     """Multiply over some axes."""
-    if isinstance(x, Dimensions) and not keepdims:
+    if isinstance(x, ShapeVector) and not keepdims:
         return math.prod(list(x))
     return _reduce(xt.prod, x, axis, keepdims)
 

@@ -12,7 +12,7 @@ from crosstensor._array.wrapping import portable_as
 from crosstensor._runtime.reads import is_inside_portable
 from crosstensor._runtime.scope import came_as_numpy
 from crosstensor._runtime.wrappers import opened, wrapper_among
-from crosstensor.shims.keras_backend._dimensions import Dimensions
+from crosstensor.shims.keras_backend._dimensions import ShapeVector
 from crosstensor.shims.tensor_util import TensorShape
 
 _FunctionT = TypeVar("_FunctionT", bound=Callable[..., Any])
@@ -95,6 +95,6 @@ def wrapping(function: _FunctionT) -> _FunctionT:
             return function(*args, **kwargs)
         _note_meetings(operands)
         result = function(*[opened(x) for x in args], **{n: opened(x) for n, x in kwargs.items()})
-        return result if isinstance(result, Dimensions) else KerasTensor._rewrapped(opened(result))
+        return result if isinstance(result, ShapeVector) else KerasTensor._rewrapped(opened(result))
 
     return cast(_FunctionT, call)
