@@ -1,1 +1,5 @@
-"""Keras models. Keras is no backend: its variables are tensors of TensorFlow, JAX or PyTorch."""
+"""Keras is a frontend, and no backend: its variables hold tensors of TensorFlow, JAX or PyTorch."""
+
+from crosstensor_adapters.keras.protocol import KerasFrontend
+
+frontend = KerasFrontend()

@@ -19,8 +19,8 @@ from crosstensor._base import dtypes
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INTEGRAL, DType
 from crosstensor._base.typing import Dims, Tensor
-from crosstensor._runtime.bodies import RUNNING, check_write
 from crosstensor._runtime.owners import adapter_of, find_adapter, not_a_tensor, unwrapped
+from crosstensor._runtime.stamps import RUNNING, check_write
 from crosstensor._runtime.wrappers import Maker, Wrapper
 
 

@@ -14,7 +14,8 @@ from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.numbers import number_kind
 from crosstensor._functions.narrowed import exactly
 from crosstensor._runtime.adapter import Adapter
-from crosstensor._runtime.owners import STAND_INS, adapter_of, find_adapter, unwrapped
+from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
+from crosstensor._runtime.stand_ins import StandIn
 from crosstensor._transfer.targets import read_dtype
 
 _ORDER = {"bool": 0, "uint": 1, "int": 2, "float": 3, "complex": 4}
@@ -42,7 +43,7 @@ def operand(x: Any) -> Any:
     if isinstance(x, np.ndarray) and type(x).__array_ufunc__ is None:
         return NotImplemented
     is_known = find_adapter(x) is not None or number_kind(x) is not None
-    if is_known or isinstance(x, tuple(STAND_INS)):
+    if is_known or isinstance(x, StandIn):
         return x
     return np.asarray(x) if _only_converts(x) else NotImplemented
 

@@ -13,7 +13,7 @@ from crosstensor._array.operands import in_place, operand
 from crosstensor._base.errors import ShapeError, a_type
 from crosstensor._base.typing import Tensor
 from crosstensor._functions import matmul
-from crosstensor._runtime.bodies import RUNNING
+from crosstensor._runtime.stamps import RUNNING
 
 if TYPE_CHECKING:
     from crosstensor._array.array import Array

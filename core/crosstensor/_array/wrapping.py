@@ -18,7 +18,7 @@ from crosstensor._runtime.reads import inside_portable
 from crosstensor._runtime.scope import came_as_numpy
 from crosstensor._runtime.selection import use
 from crosstensor._transforms.arguments import Site, named_after
-from crosstensor._transforms.writes import Copy, Key, by_key, name_of, refuse_lost_writes
+from crosstensor._transforms.writes import ArgumentCopy, Key, by_key, name_of, refuse_lost_writes
 from crosstensor._trees.trees import flatten
 
 ClassOf: TypeAlias = "Callable[[Any], type[Array]]"
@@ -103,15 +103,15 @@ class _Arguments:
         replaced = {i for i in places if new[i] is not leaves[i]}
         taken = set(places)
         self.nests = dict(given)
-        self._copies: list[Copy] = []
-        self._others: list[Copy] = []
+        self._copies: list[ArgumentCopy] = []
+        self._others: list[ArgumentCopy] = []
         for key, branch, rebuilt in zip(given, tree.branches, tree.rebuild(new), strict=True):
             used = {i for _, i in branch.paths()}
             if used & replaced:
                 self.nests[key] = rebuilt
-                self._copies.append(Copy(key, rebuilt))
+                self._copies.append(ArgumentCopy(key, rebuilt))
             elif used & taken:
-                self._others.append(Copy(key, given[key]))
+                self._others.append(ArgumentCopy(key, given[key]))
 
     def _wrapped(self, cls: type[Array], x: Any) -> Array:
         if _is_array(x):

@@ -10,7 +10,7 @@ from crosstensor._batching.buffers import Slab
 from crosstensor._batching.leaves import Column, Leaf, leaf_like
 from crosstensor._batching.places import Place
 from crosstensor._batching.plan import Plan
-from crosstensor._trees.trees import MismatchError, Tree, flatten
+from crosstensor._trees.trees import StructureError, Tree, flatten
 
 
 class Layout:
@@ -32,7 +32,7 @@ class Layout:
             self._fix(result, item)
         try:
             leaves = self.tree.leaves_of(result)
-        except MismatchError as mismatch:
+        except StructureError as mismatch:
             expected = mismatch.expected.rebuild([leaf.first for leaf in self.leaves])
             place = Place(self._first_item, mismatch.path)
             raise place.other_structure(item, mismatch.found, expected) from None

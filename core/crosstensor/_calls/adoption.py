@@ -8,7 +8,7 @@ from crosstensor._base.errors import BackendError, UnsupportedError
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of
-from crosstensor._transfer.dense import move
+from crosstensor._transfer.dense import move_dense
 from crosstensor._transfer.targets import Target
 
 _SINGLE = {"float64": dtypes.float32, "complex128": dtypes.complex64}
@@ -44,7 +44,9 @@ def adopted(owner: Adapter, x: Tensor, adapter: Adapter, lead: Tensor) -> Tensor
         return x
     device = adapter.inventory.device_beside(lead)
     narrow = _SINGLE.get(owner.dtype(x).name) if adapter.inventory.lacks_doubles(device) else None
-    return adapter.functions.distributed(move(owner, x, Target(adapter, device, narrow)), lead)
+    return adapter.functions.distributed(
+        move_dense(owner, x, Target(adapter, device, narrow)), lead
+    )
 
 
 def dense(function: str, x: Tensor) -> tuple[Adapter, Tensor]:

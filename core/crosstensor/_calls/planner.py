@@ -26,8 +26,9 @@ from crosstensor._calls.signatures import (
     visible_dims,
 )
 from crosstensor._runtime.adapter import Adapter
-from crosstensor._runtime.owners import find_adapter, not_a_tensor, unwrapper_among
+from crosstensor._runtime.owners import find_adapter, not_a_tensor
 from crosstensor._runtime.reads import check_read
+from crosstensor._runtime.stand_ins import unwrapper_among
 from crosstensor._runtime.wrappers import Wrapper, wrapper_among
 
 _LONG_INTS = ("int64", "uint64")

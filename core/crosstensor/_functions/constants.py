@@ -1,6 +1,5 @@
 """What is known of a tensor's shape and values before run time."""
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +12,8 @@ from crosstensor._base.shape import Shape, check_rank, read_entries
 from crosstensor._base.typing import Dimension, HostArray, Tensor
 from crosstensor._calls.dimensions import check_integral, known_entries, owner_of_dimension
 from crosstensor._runtime.adapter import Adapter
-from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
+from crosstensor._runtime.builtin import frontends_in_use
+from crosstensor._runtime.owners import adapter_of, find_adapter, not_a_tensor, unwrapped
 from crosstensor._runtime.reads import check_read
 from crosstensor._transfer.densify import to_dense
 
@@ -24,11 +24,15 @@ def static_shape(x: Tensor, /) -> Shape:
     >>> xt.static_shape(xt.zeros((2, 3)))
     Shape([2, 3])
     """
-    symbolic: Any = getattr(sys.modules.get("keras"), "KerasTensor", ())
-    if isinstance(x, symbolic):
-        return Shape(x.shape)
     x = unwrapped(x)
-    return Shape(adapter_of(x).static_shape(x))
+    adapter = find_adapter(x)
+    if adapter is not None:
+        return Shape(adapter.static_shape(x))
+    for frontend in frontends_in_use():
+        dims = frontend.symbolic_shape(x)
+        if dims is not None:
+            return Shape(dims)
+    raise not_a_tensor(x)
 
 
 def shape(x: Tensor, /) -> tuple[Dimension, ...]:

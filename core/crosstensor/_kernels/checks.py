@@ -14,13 +14,13 @@ with `unless` makes it a task that a later result depends on.
 from __future__ import annotations
 
 import copy
-import threading
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from crosstensor._base.compilers import is_interpreted, run_while_compiling
 from crosstensor._base.dtypes import int32
+from crosstensor._base.threads import PerThread
 from crosstensor._base.typing import Tensor
 from crosstensor._kernels.capability import Capability
 
@@ -68,28 +68,18 @@ class Ledger:
         return reduce(self.adapter.functions.minimum, found) if found else None
 
 
-class _Open(threading.local):
-    def __init__(self) -> None:
-        self.ledger: Ledger | None = None
-
-
-_open = _Open()
+_open: PerThread[Ledger | None] = PerThread(None)
 
 
 def open_ledger(adapter: Adapter) -> Ledger | None:
     """Return the ledger that takes this thread's checks of a backend's tensors, if there is one."""
-    ledger = _open.ledger
+    ledger = _open.value
     return ledger if ledger is not None and ledger.adapter is adapter else None
 
 
 def with_ledger(ledger: Ledger | None, function: Callable[..., Any], /, *args: Any) -> Any:
     """Call a function with a ledger open, or with none."""
-    before = _open.ledger
-    _open.ledger = ledger
-    try:
-        return function(*args)
-    finally:
-        _open.ledger = before
+    return _open.call_with(ledger, function, *args)
 
 
 def raise_for(adapter: Adapter, verdict: Tensor | None, errors: Sequence[Exception]) -> None:
@@ -111,7 +101,7 @@ def raise_for(adapter: Adapter, verdict: Tensor | None, errors: Sequence[Excepti
 
 @run_while_compiling
 def _is_any_ledger_open() -> bool:
-    return _open.ledger is not None
+    return _open.value is not None
 
 
 class Checks(Capability):

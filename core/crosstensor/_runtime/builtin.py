@@ -1,7 +1,11 @@
 """The adapters that ship with the library. No other module of the core imports one."""
 
+import sys
+from collections.abc import Sequence
+
+from crosstensor._base.compilers import forbids_caches
 from crosstensor._runtime.adapter import Adapter
-from crosstensor.capabilities import Models
+from crosstensor._runtime.frontend import Frontend
 
 NAMES = ("numpy", "torch", "jax", "tensorflow", "mxnet", "paddle", "pytensor", "dask", "cupy")
 """Each is also the name of the framework's module, and of the extra that installs it."""
@@ -26,6 +30,8 @@ INSTALL = {
     "dask": 'pip install "dask[array]"',
     "cupy": "pip install cupy-cuda13x",
 }
+
+_frontends: list[Frontend] = []
 
 
 def load(name: str) -> Adapter:
@@ -52,8 +58,12 @@ def load(name: str) -> Adapter:
     return adapter
 
 
-def keras_models(adapter: Adapter) -> Models:
-    """Return the handling of Keras models, which run on the tensors of another backend."""
-    from crosstensor_adapters.keras.models import KerasModels
+def frontends_in_use() -> Sequence[Frontend]:
+    """Return the frontends that the program has imported. No other can have made an object."""
+    if _frontends or sys.modules.get("keras") is None:
+        return _frontends
+    from crosstensor_adapters.keras import frontend
 
-    return KerasModels(adapter)
+    if not forbids_caches():
+        _frontends[:] = [frontend]
+    return [frontend]

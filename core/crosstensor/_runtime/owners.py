@@ -1,6 +1,9 @@
-"""From a tensor to its adapter."""
+"""From a tensor to its adapter, and from what holds a tensor to that tensor.
 
-import sys
+The adapters are asked only about the first object of each class. Their answer is kept in a table,
+so that each later tensor costs one look-up.
+"""
+
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,20 +12,16 @@ from crosstensor._base.errors import UnsupportedError, type_name
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime import registry
 from crosstensor._runtime.adapter import Adapter
+from crosstensor._runtime.builtin import frontends_in_use
 from crosstensor._runtime.wrappers import Wrapper
 
-# Keyed by the class itself, these would make torch.compile recompile whenever they grow.
+# Keyed by the class itself, the table would make torch.compile recompile whenever it grows. Each
+# class in it is kept alive, so that no other can take its id.
 _by_type_id: dict[int, Adapter] = {}
 _kept_alive: list[type] = []
 
 ON_REGISTER: list[Callable[[], None]] = [_by_type_id.clear]
-"""What drops all that has been learnt from the adapters, since a new one may own any class."""
-
-STAND_INS: dict[type, Callable[[Callable[..., Any], Sequence[Any], Sequence[int]], Any]] = {}
-"""For each class that stands for a tensor, how to call a function on operands among which it is.
-
-The last argument gives the places of the operands that are indices.
-"""
+"""Functions that each empty a cache. They run when an adapter is added, which may own any class."""
 
 _NEVER_TENSORS = (bool, int, float, complex, str, bytes, list, tuple, dict, type(None))
 
@@ -60,13 +59,19 @@ def not_a_tensor(x: object) -> Exception:
         if isinstance(reason, registry.TooOldError) and type(x).__module__.startswith(name):
             return reason
         error.add_note(str(reason))
-    refusals = [adapter.tracing.refusal(x) for adapter in registry.adapters_in_use()]
-    return next((UnsupportedError(why) for why in refusals if why is not None), error)
+    for adapter in registry.adapters_in_use():
+        advice = adapter.tracing.refusal(x)
+        if advice is not None:
+            return UnsupportedError(advice)
+    return error
 
 
 def is_variable(x: object) -> bool:
-    """Tell whether `x` is a variable of Keras, which holds a tensor of another backend."""
-    return isinstance(x, getattr(sys.modules.get("keras"), "Variable", ()))
+    """Tell whether `x` is a frontend's variable, which holds a tensor of some backend."""
+    for frontend in frontends_in_use():  # noqa: SIM110 (a generator would take twice as long)
+        if isinstance(x, frontend.variable_classes):
+            return True
+    return False
 
 
 def unwrapped(x: Any) -> Any:
@@ -75,26 +80,19 @@ def unwrapped(x: Any) -> Any:
         return x
     if isinstance(x, Wrapper):
         return x._value()
-    return x.value if is_variable(x) else x
+    for frontend in frontends_in_use():
+        if isinstance(x, frontend.variable_classes):
+            return frontend.value(x)
+    return x
 
 
 def unwrapped_leaves(leaves: Sequence[Any]) -> list[Any]:
     """Return many leaves with a tensor in place of each variable."""
-    return (
-        [x.value if is_variable(x) else x for x in leaves]
-        if "keras" in sys.modules
-        else list(leaves)
-    )
-
-
-def unwrapper_among(values: Sequence[Any]) -> Callable[..., Any] | None:
-    """If some operand only stands for a tensor, return how to call a function on such operands."""
-    for x in values:
-        if not forbids_caches() and type(x) in STAND_INS:
-            return STAND_INS[type(x)]
-        if is_variable(x):
-            return lambda function, operands, indices: function(*unwrapped_leaves(operands))
-    return None
+    tensors = list(leaves)
+    for frontend in frontends_in_use():
+        classes = frontend.variable_classes
+        tensors = [frontend.value(x) if isinstance(x, classes) else x for x in tensors]
+    return tensors
 
 
 def backend_of(x: Tensor, /) -> str:

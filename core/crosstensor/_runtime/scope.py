@@ -1,38 +1,43 @@
-"""Which transforms are running a function in this thread, and what they must know of it."""
+"""What a function and the transforms around it can tell each other.
 
-import threading
+A function asks which transforms are running it (`enclosing`), and which of its tensors `jit` has
+made from NumPy arrays (`came_as_numpy`). In turn it tells `jit` which of the library's own state
+it reads (`depend_on` and `SETTINGS`), as no argument shows that.
+"""
+
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from crosstensor._base.compilers import is_interpreted
+from crosstensor._base.threads import PerThread
+from crosstensor._base.typing import Tensor
 
 SETTINGS: list[Callable[[], Hashable]] = []
 """Readers of the library's modes and settings. `jit` compiles anew when one gives another value."""
 
-
-class _Scope(threading.local):
-    def __init__(self) -> None:
-        self.names: tuple[str, ...] = ()
-        self.note: Callable[[object], None] | None = None
-        self.guests: Sequence[Any] = ()
-
-
-_scope = _Scope()
+_transforms: PerThread[tuple[str, ...]] = PerThread(())
+_adopted: PerThread[tuple[Tensor, ...]] = PerThread(())
+_state_watcher: PerThread[Callable[[object], None] | None] = PerThread(None)
 
 
 def enclosing() -> tuple[str, ...]:
     """Return "vjp", "vmap", "jit" or "loop" for each transform around the caller."""
-    return _scope.names
+    return _transforms.value
 
 
 def inside(name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call a function on behalf of a transform."""
-    before = _scope.names
-    _scope.names = (*before, name)
-    try:
-        return function(*args, **kwargs)
-    finally:
-        _scope.names = before
+    return _transforms.call_with((*_transforms.value, name), lambda: function(*args, **kwargs))
+
+
+def came_as_numpy(x: object) -> bool:
+    """Tell whether a tensor is what `jit` has made of a NumPy array among its arguments."""
+    return any([x is tensor for tensor in _adopted.value])
+
+
+def with_adopted(tensors: Sequence[Tensor], function: Callable[[], Any]) -> Any:
+    """Call a function, for which some tensors came as NumPy arrays."""
+    return _adopted.call_with((*_adopted.value, *tensors), function)
 
 
 def depend_on(x: object) -> None:
@@ -40,32 +45,10 @@ def depend_on(x: object) -> None:
 
     A function that `jit` is tracing is then compiled anew when the object has changed.
     """
-    if not is_interpreted() and _scope.note is not None:
-        _scope.note(x)
+    if not is_interpreted() and _state_watcher.value is not None:
+        _state_watcher.value(x)
 
 
-def noting_state(
-    note: Callable[[object], None], function: Callable[..., Any], /, *args: Any
-) -> Any:
-    """Call a function, and hand to `note` each object that it depends on."""
-    before = _scope.note
-    _scope.note = note
-    try:
-        return function(*args)
-    finally:
-        _scope.note = before
-
-
-def came_as_numpy(x: object) -> bool:
-    """Tell whether a tensor is what `jit` has made of a NumPy array among its arguments."""
-    return any([x is guest for guest in _scope.guests])
-
-
-def with_guests(guests: Sequence[Any], function: Callable[..., Any], /, *args: Any) -> Any:
-    """Call a function, for which some tensors came as NumPy arrays."""
-    before = _scope.guests
-    _scope.guests = (*before, *guests)
-    try:
-        return function(*args)
-    finally:
-        _scope.guests = before
+def watching_state(watcher: Callable[[object], None], function: Callable[[], Any]) -> Any:
+    """Call a function, and hand to `watcher` each object that it depends on."""
+    return _state_watcher.call_with(watcher, function)

@@ -15,7 +15,7 @@ from crosstensor._transfer.narrowing import holding_dtype
 from crosstensor._transfer.targets import Target
 
 
-def move(source: Adapter, x: Tensor, target: Target, copy: bool | None = None) -> Tensor:
+def move_dense(source: Adapter, x: Tensor, target: Target, copy: bool | None = None) -> Tensor:
     """Return `x`, a dense tensor of `source`, as the target describes it."""
     loads = Loads()
     return loads.finish([start_move(source, x, target, copy, loads)])[0]
@@ -24,7 +24,7 @@ def move(source: Adapter, x: Tensor, target: Target, copy: bool | None = None) -
 def start_move(
     source: Adapter, x: Tensor, target: Target, copy: bool | None, loads: Loads
 ) -> Tensor:
-    """As `move`, but leave a copy to another backend to `loads`."""
+    """As `move_dense`, but leave a copy to another backend to `loads`."""
     adapter, device, dtype = target
     if adapter is None or adapter is source:
         return move_within(source, x, device, dtype, copy)

@@ -10,19 +10,20 @@ from typing import NamedTuple
 from crosstensor._base.errors import BackendError, ConversionError, a_type, suggestion
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime import registry
-from crosstensor._runtime.owners import find_adapter, is_variable, unwrapped
+from crosstensor._runtime.builtin import frontends_in_use
+from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 
 
-class Layout(NamedTuple):
+class AxisOrder(NamedTuple):
     """A framework's order of axes."""
 
     has_inputs_first: bool
     has_window_first: bool
 
 
-_TORCH = Layout(has_inputs_first=False, has_window_first=False)
-_PADDLE = Layout(has_inputs_first=True, has_window_first=False)
-_KERAS = Layout(has_inputs_first=True, has_window_first=True)
+_TORCH = AxisOrder(has_inputs_first=False, has_window_first=False)
+_PADDLE = AxisOrder(has_inputs_first=True, has_window_first=False)
+_KERAS = AxisOrder(has_inputs_first=True, has_window_first=True)
 # Weights come from files too, so a layout is known without its framework being installed.
 LAYOUTS = {
     "torch": _TORCH,
@@ -84,7 +85,7 @@ def turned(named: Mapping[str, Tensor], given: Convention, wanted: Convention) -
     return result
 
 
-def _turn(x: Tensor, before: Layout, after: Layout) -> Tensor:
+def _turn(x: Tensor, before: AxisOrder, after: AxisOrder) -> Tensor:
     adapter = find_adapter(x)
     if adapter is None:
         return x
@@ -114,11 +115,7 @@ def check_squares(
         return
     for name in wanted.linear_weights:
         x = named.get(name)
-        adapter = find_adapter(unwrapped(x))
-        if adapter is None or not _is_square(x):
-            continue
-        own_layout = None if adapter.name in backends else adapter.models.layout
-        layout = "keras" if is_variable(x) else own_layout
+        layout = _suggested_layout(x, backends) if _is_square(x) else None
         if layout is None:
             continue
         if LAYOUTS[layout].has_inputs_first != LAYOUTS[wanted.layout].has_inputs_first:
@@ -128,6 +125,15 @@ def check_squares(
                 f"layout={layout!r} to have it transposed, or layout={wanted.layout!r} if it "
                 "already is"
             )
+
+
+def _suggested_layout(x: Tensor, neutral_backends: Collection[str]) -> str | None:
+    """Return the layout of the framework that a tensor or a variable comes from."""
+    for frontend in frontends_in_use():
+        if isinstance(x, frontend.variable_classes):
+            return frontend.layout
+    adapter = adapter_of(unwrapped(x))
+    return None if adapter.name in neutral_backends else adapter.models.layout
 
 
 def _is_square(x: Tensor) -> bool:

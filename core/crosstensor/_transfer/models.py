@@ -1,6 +1,5 @@
 """Casting and moving a model, all or nothing."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
@@ -48,10 +47,11 @@ def models_of(x: object) -> Models | None:
     """Return the capability that handles a model, or None if `x` is no model."""
     if type(x) in (dict, list, tuple):
         return None
-    keras = sys.modules.get("keras")
-    # Keras comes first: on torch, its layers are torch modules too.
-    if keras is not None and isinstance(x, keras.layers.Layer):
-        return builtin.keras_models(registry.adapter_named(keras.backend.backend()))
+    # A frontend comes first, as its models may be models of its backend too.
+    for frontend in builtin.frontends_in_use():
+        backend = frontend.model_backend(x)
+        if backend is not None:
+            return frontend.models(registry.adapter_named(backend))
     for adapter in registry.adapters_in_use():
         if adapter.models.owns(x):
             return adapter.models

@@ -6,7 +6,7 @@ from crosstensor._base.dtypes import DType
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.reads import check_read
-from crosstensor._transfer.dense import cannot_leave, destination, move, needs_copy
+from crosstensor._transfer.dense import cannot_leave, destination, move_dense, needs_copy
 from crosstensor._transfer.narrowing import holding_dtype
 from crosstensor._transfer.targets import Target
 
@@ -36,5 +36,5 @@ def move_sparse(
     dtype = dtype or holding_dtype(source, values, target, target.sparse.missing_dtypes)
     device = destination(target, source.device(x), device)
     return target.sparse.build(
-        columns, move(source, values, Target(target, device, dtype)), shape, format
+        columns, move_dense(source, values, Target(target, device, dtype)), shape, format
     )

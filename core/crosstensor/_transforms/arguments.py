@@ -1,7 +1,6 @@
 """The rules that every transform applies to a function, its arguments and its results."""
 
 import functools
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -13,6 +12,7 @@ from crosstensor._base.typing import Tensor
 from crosstensor._calls.adoption import lead_operand
 from crosstensor._calls.numbers import fitted, number_kind
 from crosstensor._calls.promotion import beside
+from crosstensor._runtime.builtin import frontends_in_use
 from crosstensor._runtime.owners import find_adapter, is_variable, unwrapped, unwrapped_leaves
 from crosstensor._runtime.selection import selected_adapter
 from crosstensor._runtime.wrappers import Wrapper
@@ -82,8 +82,8 @@ class Site:
 
 
 def with_values(nest: Any) -> Any:
-    """Return a nest in which each of Keras's variables is the tensor that it holds."""
-    if "keras" not in sys.modules:
+    """Return a nest in which each variable of a frontend is the tensor that it holds."""
+    if not frontends_in_use():
         return nest
     variables, template = partition(nest, is_variable)
     return template.fill(unwrapped_leaves(variables)) if variables else nest

@@ -13,6 +13,7 @@ from crosstensor._calls.numbers import number_kind
 from crosstensor._calls.promotion import beside
 from crosstensor._functions import asarray
 from crosstensor._runtime.owners import find_adapter, unwrapped
+from crosstensor._runtime.stand_ins import refuse_stand_ins
 from crosstensor._transforms.arguments import (
     Site,
     described,
@@ -20,10 +21,9 @@ from crosstensor._transforms.arguments import (
     with_values,
     wrapper_in,
 )
-from crosstensor._transforms.stand_ins import refuse_stand_ins
 from crosstensor._transforms.writes import guarding_outer_arrays
 from crosstensor._trees.templates import Template
-from crosstensor._trees.trees import MismatchError, flatten
+from crosstensor._trees.trees import StructureError, flatten
 from crosstensor.capabilities._transforms import Tensors
 
 _ResultT = TypeVar("_ResultT")
@@ -108,7 +108,7 @@ class Form:
         attempt, template = self.attempt, self.template
         try:
             given = template.tree.leaves_of(nest)
-        except MismatchError as mismatch:
+        except StructureError as mismatch:
             raise self._changed(f"its structure{mismatch.described()}") from None
         if self.numbers and attempt.wrapper is None:
             attempt.wrapper = wrapper_in(given)

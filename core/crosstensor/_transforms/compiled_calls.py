@@ -14,11 +14,11 @@ from crosstensor._base.typing import Tensor
 from crosstensor._calls.numbers import number_kind
 from crosstensor._functions import asarray
 from crosstensor._runtime.owners import adapter_of, find_adapter
-from crosstensor._runtime.scope import SETTINGS, enclosing, inside, with_guests
+from crosstensor._runtime.scope import SETTINGS, enclosing, inside, with_adopted
 from crosstensor._runtime.selection import get_backend
+from crosstensor._runtime.stand_ins import StandIn
 from crosstensor._transforms.arguments import Site, argument_name, with_values
 from crosstensor._transforms.snapshots import Snapshot, is_hashable, is_plain_object
-from crosstensor._transforms.stand_ins import StandIn
 from crosstensor._transforms.statics import Statics
 from crosstensor._transforms.writes import shared_places
 from crosstensor._trees.trees import flatten
@@ -168,7 +168,7 @@ class CompiledCall:
 def called(function: Callable[..., Any], arguments: Any, guests: Sequence[Tensor]) -> Any:
     """Call a function on behalf of `jit`, with a pair of `args` and `kwargs`."""
     args, kwargs = arguments
-    return with_guests(guests, lambda: inside("jit", function, *args, **kwargs))
+    return with_adopted(guests, lambda: inside("jit", function, *args, **kwargs))
 
 
 def _kind(x: object) -> str | None:

@@ -20,13 +20,13 @@ from crosstensor._functions import add, astype, flip, less, result_type, stack, 
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.scope import enclosing, inside
+from crosstensor._runtime.stand_ins import StandIn, refuse_stand_ins
 from crosstensor._transforms import staging
 from crosstensor._transforms.arguments import check_callable, described, pair, with_values
 from crosstensor._transforms.carries import Attempt, Form, is_tensor
 from crosstensor._transforms.mapping import on_made_up_example
-from crosstensor._transforms.stand_ins import StandIn, refuse_stand_ins
 from crosstensor._transforms.writes import (
-    Copy,
+    ArgumentCopy,
     refuse_lost_writes,
     refusing_lost_writes,
     shared_places,
@@ -225,7 +225,7 @@ def _scan(
             def body(nest: Any) -> tuple[Any, Any]:
                 x = slices.fill(items)
                 # The carry is used up by its step, so a write to it loses nothing.
-                copies = [] if attempt.wrapper is None else [Copy(1, x)]
+                copies = [] if attempt.wrapper is None else [ArgumentCopy(1, x)]
                 result = f(nest, x)
                 refuse_lost_writes(name, f, copies, result)
                 return pair("the function of scan", result, "carry, y")

@@ -16,6 +16,7 @@ from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.reads import differentiating
 from crosstensor._runtime.scope import inside
+from crosstensor._runtime.stand_ins import refuse_stand_ins
 from crosstensor._transforms.arguments import (
     Site,
     check_callable,
@@ -30,7 +31,6 @@ from crosstensor._transforms.arguments import (
     wrapper_in,
 )
 from crosstensor._transforms.cotangents import exchanged, read_cotangents
-from crosstensor._transforms.stand_ins import refuse_stand_ins
 from crosstensor._trees.templates import Template, partition, replaced
 from crosstensor._trees.trees import flatten
 from crosstensor.capabilities._transforms import Pullback, Tensors

@@ -19,6 +19,7 @@ from crosstensor._functions import add, eye, moveaxis, stack
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.scope import inside
+from crosstensor._runtime.stand_ins import refuse_stand_ins
 from crosstensor._transforms import staging
 from crosstensor._transforms.arguments import (
     Site,
@@ -28,7 +29,6 @@ from crosstensor._transforms.arguments import (
     named_after,
     with_values,
 )
-from crosstensor._transforms.stand_ins import refuse_stand_ins
 from crosstensor._transforms.writes import (
     guarding_outer_arrays,
     refusing_lost_writes,

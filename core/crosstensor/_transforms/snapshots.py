@@ -14,7 +14,6 @@ from __future__ import annotations
 import dataclasses
 import enum
 import hashlib
-import operator
 import pickle
 import random
 import sys
@@ -27,10 +26,10 @@ from typing import Any
 
 import numpy as np
 
+from crosstensor._base.identity import ByIdentity, are_identical
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.wrappers import Wrapper
-from crosstensor._trees.containers import ByIdentity
 
 _EXACT = frozenset([type(None), bool, int, str, bytes])
 _CONTAINERS = (dict, list, tuple, deque, set, bytearray)
@@ -194,7 +193,7 @@ class _Links:
 
     def are_intact(self) -> bool:
         lengths, targets = self._current()
-        return lengths == self._lengths and _are_same(targets, self._targets)
+        return lengths == self._lengths and are_identical(targets, self._targets)
 
 
 class Snapshot:
@@ -217,7 +216,11 @@ class Snapshot:
         self.roots = roots
         self._opaque = opaque
         self._walk: _Walk
-        if earlier is not None and _are_same(roots, earlier.roots) and earlier._walk.is_current():
+        if (
+            earlier is not None
+            and are_identical(roots, earlier.roots)
+            and earlier._walk.is_current()
+        ):
             self._walk = earlier._walk
         else:
             self._walk = _Walk(roots, opaque)
@@ -298,10 +301,10 @@ class _Saved:
         """Undo what has changed, and touch nothing else."""
         x = self._x
         now = _Saved(x)
-        if not _are_same([*now._keys, *now._entries], [*self._keys, *self._entries]):
+        if not are_identical([*now._keys, *now._entries], [*self._keys, *self._entries]):
             self._refill()
         has_same_names = list(now._attributes) == list(self._attributes)
-        has_same_values = _are_same([*now._attributes.values()], [*self._attributes.values()])
+        has_same_values = are_identical([*now._attributes.values()], [*self._attributes.values()])
         if not (has_same_names and has_same_values):
             vars(x).clear()
             vars(x).update(self._attributes)
@@ -334,7 +337,3 @@ def _entries(x: object) -> list[Any]:
     if isinstance(x, dict):
         return list(x.values())
     return list(x) if isinstance(x, (list, deque, set, bytearray)) else []
-
-
-def _are_same(these: Sequence[object], those: Sequence[object]) -> bool:
-    return len(these) == len(those) and all(map(operator.is_, these, those))

@@ -25,8 +25,8 @@ from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, DType
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.numbers import kind_of_class
-from crosstensor._runtime import owners
 from crosstensor._runtime.adapter import Adapter
+from crosstensor._runtime.stand_ins import StandIn, call_with_tensors
 from crosstensor._runtime.wrappers import Wrapper
 
 _Operation = Callable[..., Any]
@@ -124,7 +124,7 @@ def _operator(operation: _Operation, *, reflected: bool = False) -> _Operation:
         operands = operands[::-1] if reflected else operands
         if all(isinstance(x, (int, float, complex, np.generic)) for x in operands):
             return stand_in.tape.note(operation, *operands)
-        return _with_tensors(operation, operands)
+        return call_with_tensors(operation, operands)
 
     return apply
 
@@ -133,20 +133,12 @@ def _operators(operation: _Operation) -> tuple[_Operation, _Operation]:
     return _operator(operation), _operator(operation, reflected=True)
 
 
-class StandIn:
+class _Operand(StandIn):
     """It takes part in operators and in crosstensor's functions. Any other use raises TypeError."""
 
     __array_ufunc__ = None
 
-    def tensor(self, beside: Sequence[DType]) -> Tensor:
-        """Return its value beside tensors of some dtypes."""
-        raise NotImplementedError
-
-    def refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
-        """End the trace, as the value itself is needed."""
-        raise TypeError("a compiled function cannot read the value of an input")
-
-    __bool__ = refuse
+    __bool__ = StandIn.refuse
 
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         """A framework's operator tries this first, and on this error leaves the work to ours."""
@@ -169,7 +161,7 @@ class StandIn:
     __abs__ = _operator(operator.abs)
 
 
-class Number(StandIn):
+class Number(_Operand):
     """The number at one place of a tape."""
 
     def __init__(self, tape: Tape, place: int) -> None:
@@ -242,7 +234,7 @@ def as_input(adapter: Adapter, number: Any) -> Any:
     return number
 
 
-class WideArray(StandIn):
+class WideArray(_Operand):
     """A NumPy array beside halves, which is cut to 16 bits only where it meets one."""
 
     def __init__(self, adapter: Adapter, whole: Tensor) -> None:
@@ -260,22 +252,6 @@ def _floating(beside: Sequence[DType]) -> DType | None:
     return dtypes.real_part(reduce(dtypes.promote, floats)) if floats else None
 
 
-def _with_tensors(
-    function: _Operation, operands: Sequence[Any], indices: Sequence[int] = ()
-) -> Any:
-    """Call a function with a tensor for each stand-in. The dtype of an index concerns no other."""
-    found = {place: owners.find_adapter(x) for place, x in enumerate(operands)}
-    tensors = {i: owner for i, owner in found.items() if owner and not owner.exchange.is_host}
-    if not tensors:
-        refuse_stand_ins(operands)
-    beside = [owner.dtype(operands[i]) for i, owner in tensors.items() if i not in indices]
-    given = list(operands)
-    for place, x in enumerate(operands):
-        if isinstance(x, StandIn):
-            given[place] = x.tensor([] if place in indices else beside)
-    return function(*given)
-
-
 @cache
 def introduce_numbers(adapter: Adapter) -> None:
     """Teach a framework's own functions to take a stand-in for a number, if it can be taught."""
@@ -285,13 +261,3 @@ def introduce_numbers(adapter: Adapter) -> None:
         return number.tensor([dtype or adapter.inventory.default_float()])
 
     adapter.transforms.accept_numbers(Number, as_tensor)
-
-
-def refuse_stand_ins(leaves: Sequence[Any]) -> None:
-    """Make `jit` do without stand-ins, where one would silently be taken for a constant."""
-    for x in leaves:
-        if isinstance(x, StandIn):
-            x.refuse()
-
-
-owners.STAND_INS.update(dict.fromkeys((Number, WideArray), _with_tensors))

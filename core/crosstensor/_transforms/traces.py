@@ -8,7 +8,7 @@ from typing import Any
 
 from crosstensor._kernels.checks import Ledger, raise_for, with_ledger
 from crosstensor._runtime.owners import find_adapter
-from crosstensor._runtime.scope import depend_on, noting_state
+from crosstensor._runtime.scope import depend_on, watching_state
 from crosstensor._transforms.compiled_calls import CompiledCall, called
 from crosstensor._transforms.snapshots import Snapshot, is_plain_object
 from crosstensor._transforms.stand_ins import (
@@ -189,7 +189,7 @@ class Trace:
                 backups.append((snapshot, snapshot.backup()))
 
         try:
-            result = noting_state(note, function, *args)
+            result = watching_state(note, partial(function, *args))
         finally:
             changed = [restore for old, restore in backups if not old.equals(old.again())]
             for restore in reversed(changed):

@@ -14,8 +14,8 @@ from typing import Any, TypeAlias
 
 from crosstensor._base.compilers import exempt_from_rewriting, is_interpreted
 from crosstensor._base.errors import UnsupportedError
-from crosstensor._runtime.bodies import RUNNING, counted
 from crosstensor._runtime.owners import find_adapter
+from crosstensor._runtime.stamps import RUNNING, in_new_level
 from crosstensor._runtime.wrappers import Wrapper
 from crosstensor._trees.trees import flatten
 
@@ -35,7 +35,7 @@ def refusing_lost_writes(
     """
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        copies = [Copy(key, nest) for key, nest in by_key(args, kwargs).items()]
+        copies = [ArgumentCopy(key, nest) for key, nest in by_key(args, kwargs).items()]
         arrays = [x for copy in copies for x in copy.leaves if isinstance(x, Wrapper)]
 
         def run() -> Any:
@@ -80,7 +80,7 @@ def guarding_outer_arrays(name: str, run: Callable[[], Any], *, gives_arrays: bo
     """Do the work of a transform, in which a write to an Array from outside is checked."""
     if is_interpreted():
         return run()
-    result = counted(name, run)
+    result = in_new_level(name, run)
     if gives_arrays:  # They are the caller's now, and outer ones for the next transform.
         for x in flatten(result, keep_wrappers=True)[0]:
             if isinstance(x, Wrapper):
@@ -114,7 +114,7 @@ def _has_identity(x: Any) -> bool:
     return isinstance(x, Wrapper) or not is_interpreted() or find_adapter(x) is not None
 
 
-class Copy:
+class ArgumentCopy:
     """One argument as the function gets it, and what it held before the call."""
 
     def __init__(self, key: Key, nest: Any) -> None:
@@ -135,7 +135,7 @@ class Copy:
         """Name a leaf as the function's own source would."""
         return self.tree.names(_parameter(fun, self.key))[place]
 
-    def entered(self, now: Copy) -> list[int]:
+    def entered(self, now: ArgumentCopy) -> list[int]:
         """Return the places in a later copy of what the function has put into a container."""
         places = [i for i, x in enumerate(now.leaves) if _has_identity(x)]
         if len(now.leaves) == len(self.leaves):
@@ -147,7 +147,7 @@ class Copy:
 def refuse_lost_writes(
     name: str,
     fun: Callable[..., Any],
-    copies: Sequence[Copy],
+    copies: Sequence[ArgumentCopy],
     result: Any,
     callers_own: Sequence[Wrapper] = (),
 ) -> None:
@@ -169,7 +169,7 @@ def refuse_lost_writes(
     for copy in copies:
         if copy.tree.is_leaf:
             continue
-        now = Copy(copy.key, copy.nest)
+        now = ArgumentCopy(copy.key, copy.nest)
         if result is None and len(now.leaves) < len(copy.leaves):  # Taking away was its purpose.
             raise _lost(name, fun, _parameter(fun, copy.key))
         entered += [(now, place) for place in copy.entered(now)]
@@ -211,8 +211,8 @@ def _lost(name: str, fun: object, argument: str) -> UnsupportedError:
 def _refuse_parted_twins(
     name: str,
     fun: Callable[..., Any],
-    copies: Sequence[Copy],
-    written: Sequence[tuple[Copy, int]],
+    copies: Sequence[ArgumentCopy],
+    written: Sequence[tuple[ArgumentCopy, int]],
     callers_own: Objects,
 ) -> None:
     """Raise for a write to an argument that was given twice, and has become two Arrays."""
@@ -230,7 +230,7 @@ def _refuse_parted_twins(
 
 
 def _refuse_parted_views(
-    name: str, fun: Callable[..., Any], copies: Sequence[Copy], shared: Places
+    name: str, fun: Callable[..., Any], copies: Sequence[ArgumentCopy], shared: Places
 ) -> None:
     """Raise for a write to an argument that was a view of the same elements as another."""
     for copy in copies:

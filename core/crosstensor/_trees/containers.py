@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from numpy.lib.npyio import NpzFile
 
+from crosstensor._base.identity import ByIdentity, are_identical
 from crosstensor._runtime import registry
 from crosstensor._runtime.owners import find_adapter
 from crosstensor._runtime.wrappers import Wrapper
@@ -82,19 +83,6 @@ def _is_value(x: object) -> bool:
     return isinstance(x, Hashable) and not isinstance(x, Wrapper) and find_adapter(x) is None
 
 
-class ByIdentity:
-    """Keeps an object alive, and equals another for the same object."""
-
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, ByIdentity) and other.value is self.value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-
 def _open_other(x: Any) -> Container | None:
     if x is None or isinstance(x, (str, bytes, int, float, complex, type, Wrapper)):
         return None
@@ -126,7 +114,7 @@ def _remapped(old: Any, keys: Sequence[Hashable], were: list[Any], values: list[
     if isinstance(old, NpzFile):  # It stands for an open file, which no new one can.
         return pairs
     if not isinstance(old, (dict, UserDict)):  # Its copy could share the original's storage.
-        return old if _are_same(values, were) else type(old)(pairs)
+        return old if are_identical(values, were) else type(old)(pairs)
     # A copy keeps what lies beside the items, such as the `_metadata` of a torch state dict.
     new = copy.copy(old)
     for key, value in pairs.items():
@@ -144,11 +132,7 @@ def _refilled(old: Any, names: Sequence[str], values: list[Any]) -> Any:
 
 def _resequenced(old: Any, values: list[Any]) -> Any:
     if isinstance(old, tuple):
-        return old if _are_same(values, old) else tuple.__new__(type(old), values)
+        return old if are_identical(values, old) else tuple.__new__(type(old), values)
     new = copy.copy(old)
     new[:] = values
     return new
-
-
-def _are_same(new: Sequence[Any], old: Sequence[Any]) -> bool:
-    return all(a is b for a, b in zip(new, old, strict=True))

@@ -90,7 +90,7 @@ def map(f: Callable[..., Any], tree: Any, /, *rest: Any, is_leaf: IsLeaf = None)
     for number, other in enumerate(rest, 2):
         try:
             theirs = template.tree.leaves_of(other)
-        except trees.MismatchError as mismatch:
+        except trees.StructureError as mismatch:
             raise ValueError(
                 f"nest {number} differs from the first{mismatch.described()}; "
                 "give nests of one structure"

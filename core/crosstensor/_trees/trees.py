@@ -42,7 +42,7 @@ def subscripts(path: Path) -> str:
     return "".join([f"[{key!r}]" for key in path])
 
 
-class MismatchError(Exception):
+class StructureError(Exception):
     """At `path`, a nest holds `found`, which is no container like the root of `expected`."""
 
     def __init__(self, found: object, expected: "Tree") -> None:
@@ -85,7 +85,7 @@ class Tree:
         raise NotImplementedError
 
     def leaves_of(self, x: Any) -> list[Any]:
-        """List what another nest holds where this has its leaves, or raise MismatchError."""
+        """List what another nest holds where this has its leaves, or raise StructureError."""
         raise NotImplementedError
 
     def signature(self) -> Hashable:
@@ -202,14 +202,14 @@ class _Node(Tree):
     def leaves_of(self, x: Any) -> list[Any]:
         values = self._children_of(x)
         if values is None:
-            raise MismatchError(x, self)
+            raise StructureError(x, self)
         if self.is_flat:
             return values
         leaves = []
         for i, slot in enumerate(self.slots):
             try:
                 leaves += [values[i]] if isinstance(slot, int) else slot.leaves_of(values[i])
-            except MismatchError as mismatch:
+            except StructureError as mismatch:
                 mismatch.path = self.keys[i], *mismatch.path
                 raise
         return leaves

@@ -1,58 +1,50 @@
 """Telling a write to an Array that a transformed function closes over from a write to its own.
 
 A loop, a branch or `vmap` may run its function once for a graph, or again for a dtype, so such a
-write would be made too often or too seldom. Each Array is therefore stamped with the number of
-transforms that were running when it was made. One with a lower stamp comes from outside.
+write would be made too often or too seldom. Each of them therefore opens a level, and each Array
+is stamped with the number of levels that were open when it was made. An Array whose stamp is
+below the present number comes from outside.
 
-The stamp counts the transforms of all threads, which is quick to read. That can only make it too
-high, so another thread never causes a write to be refused.
+A stamp counts the levels of all threads, which is quick to read. That can only make it too high,
+so another thread never causes a write to be refused.
 """
 
-from __future__ import annotations
-
-import threading
 from collections.abc import Callable
 from typing import Any
 
 from crosstensor._base.compilers import is_interpreted
 from crosstensor._base.errors import UnsupportedError
+from crosstensor._base.threads import PerThread
 from crosstensor._runtime.scope import depend_on
 
 RUNNING: list[None] = []
-"""An entry for each transform that is running, in any thread."""
+"""An entry for each level that is open, in any thread. Its length is a new Array's stamp."""
+
+_levels: PerThread[tuple[str, ...]] = PerThread(())
+"""The name of the transform that opened each level of this thread, with the outermost first."""
 
 
-class _Stack(threading.local):
-    def __init__(self) -> None:
-        self.names: tuple[str, ...] = ()
-
-
-_stack = _Stack()
-
-
-def counted(name: str, function: Callable[[], Any]) -> Any:
+def in_new_level(name: str, function: Callable[[], Any]) -> Any:
     """Call a function as the work of a transform, to which all earlier Arrays are outer ones."""
-    before = _stack.names
-    _stack.names = (*before, name)
     RUNNING.append(None)
     try:
-        return function()
+        return _levels.call_with((*_levels.value, name), function)
     finally:
         RUNNING.pop()
-        _stack.names = before
 
 
 def check_write(root: object, stamp: int) -> None:
     """Prepare for a write to an Array, or raise if a loop or a branch around it is in the way."""
     if is_interpreted():  # That compiler follows each write itself.
         return
-    crossed = _stack.names[stamp:]
-    for name in reversed(crossed):
+    opened_since = _levels.value[stamp:]
+    for name in reversed(opened_since):
         if name != "jit":
             raise UnsupportedError(
                 f"the function of xt.{name} writes to an Array from outside, but need not run "
                 "once for each step or example; pass the Array in and return it, or work on a "
                 ".copy()"
             )
-    if crossed:  # A graph would write only once, so `jit` sees the change and does without one.
+    if opened_since:
+        # A graph would write only once. So `jit` is shown the change, and does without a graph.
         depend_on(root)
