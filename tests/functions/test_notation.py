@@ -55,7 +55,7 @@ def test_functions_numbers_and_other_formulas_mix(backend):
 
 
 def test_an_array_comes_back_as_an_array():
-    result = formula(lambda x: xt.exp(x * 0) + 1)(xt.Array(X))
+    result = formula(lambda x, y: xt.exp(y * 0) + xt.ones(xt.shape(x), like=x))(xt.Array(X), Y)
     assert isinstance(result, xt.Array)
     assert result.tolist() == [[2, 2], [2, 2]]
 

@@ -192,3 +192,9 @@ def real_part(dtype: DType) -> DType:
 def working_dtype(dtype: DType) -> DType:
     """Return the dtype in which a formula takes its steps: float32 in place of a 16-bit float."""
     return float32 if dtype.kind == "float" and dtype.bits == 16 else dtype
+
+
+def wrapped_around(number: int, dtype: DType) -> int:
+    """Return the integer of a signed dtype that has the same low bits as a number."""
+    half = 2 ** (dtype.bits - 1)
+    return (number + half) % (2 * half) - half

@@ -7,6 +7,7 @@ from typing import Any
 
 from crosstensor._base.dtypes import INTEGRAL, STANDARD
 from crosstensor._base.errors import ShapeError, a_type
+from crosstensor._base.shape import Shape
 from crosstensor._base.typing import Dimension, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan, unchanged
 from crosstensor._calls.dimensions import owner_of_dimension, read_shape, static_part
@@ -58,80 +59,104 @@ def _starts(given: Any) -> Sequence[Any]:
 
 @planned(TENSOR, INDEX, reads=SHAPES, variadic=True)
 def _slice(call: Call, x: Operand, starts: list[Operand], slice_sizes: Sequence[Dimension]) -> Plan:
-    functions, dtype = call.functions, call.promote(STANDARD, x)
+    functions = call.functions
+    dtype = call.promote(STANDARD, x)
     sizes = read_shape(slice_sizes, call.adapter).given
-    place, kernel = _placing(call, "take_block", x, starts, sizes), call.kernel("take_block", dtype)
+    locate = _locator(call, "take_block", x, starts, sizes)
+    take_block = call.kernel("take_block", dtype)
     if static_part(sizes).size == 0:
         return call.blank(x, sizes)
     if not sizes:
         return functions.copy
 
     def plan(x: Tensor, *starts: Any) -> Tensor:
-        slices, moving = place(x, starts)
-        return kernel(x, moving, sizes) if moving else functions.copy(functions.strided(x, slices))
+        slices, start_tensors = locate(x, starts)
+        if start_tensors:
+            return take_block(x, start_tensors, sizes)
+        return functions.copy(functions.strided(x, slices))
 
     return call.annotated(call.finished(plan, len(sizes)), static_part(sizes))
 
 
 @planned(TENSOR, TENSOR, INDEX, reads=SHAPES, variadic=True)
 def _update(call: Call, x: Operand, block: Operand, starts: list[Operand]) -> Plan:
-    functions, dtype = call.functions, x.dtype
+    functions = call.functions
+    dtype = x.dtype
     if call.common_dtype(STANDARD, x, block).kind != dtype.kind:
         raise TypeError(f"a tensor of {dtype} cannot hold {block.dtype}; cast it with xt.astype")
     call.cast(dtype, block)
-    place = _placing(call, "put_block", x, starts, block.lengths)
-    kernel, is_whole = call.kernel("put_block", dtype), None not in x.dims and x.dims == block.dims
-    if block.is_empty or is_whole:
-        return lambda x, block, *starts: functions.copy(block if is_whole else x)
+    locate = _locator(call, "put_block", x, starts, block.lengths)
+    put_block = call.kernel("put_block", dtype)
+    if None not in x.dims and x.dims == block.dims:
+        return lambda x, block, *starts: functions.copy(block)
+    if block.is_empty:
+        return lambda x, block, *starts: functions.copy(x)
 
     def plan(x: Tensor, block: Tensor, *starts: Any) -> Tensor:
-        slices, moving = place(x, starts)
-        return kernel(x, moving, block) if moving else functions.set_strided(x, slices, block)
+        slices, start_tensors = locate(x, starts)
+        if start_tensors:
+            return put_block(x, start_tensors, block)
+        return functions.set_strided(x, slices, block)
 
     return plan
 
 
-def _placing(
-    call: Call, kernel: str, x: Operand, starts: list[Operand], sizes: Sequence[Dimension]
-) -> Plan:
-    """Return the function that fits the starts: as slices if all are known, and else as tensors."""
-    functions, known, index = call.functions, static_part(sizes), call.functions.index_dtype()
-    if not len(starts) == len(sizes) == len(x.dims):
+def _check_block(call: Call, x: Operand, starts: list[Operand], block: Shape) -> None:
+    if not len(starts) == len(block) == len(x.dims):
         raise ShapeError(
-            f"{call.name} got {len(starts)} starts and a block of rank {len(sizes)} for shape "
+            f"{call.name} got {len(starts)} starts and a block of rank {len(block)} for shape "
             f"{x.dims}; give a start and a length for each axis"
         )
-    pairs = list(zip(known, x.dims, strict=True))
-    if any([size is not None and not 0 <= size <= (size if n is None else n) for size, n in pairs]):
-        raise ShapeError(
-            f"a block of shape {tuple(known)} does not fit {x.dims}; give a smaller one"
-        )
-    if not all([_is_integer(s) for s in starts]):
+    for size, length in zip(block, x.dims, strict=True):
+        if size is not None and (size < 0 or (length is not None and size > length)):
+            raise ShapeError(
+                f"a block of shape {tuple(block)} does not fit {x.dims}; give a smaller one"
+            )
+    if not all([_is_integer(start) for start in starts]):
         raise TypeError(f"{call.name} takes one integer for each start; cast it with xt.astype")
-    is_whole = [n is not None and size == n for size, n in pairs]
-    is_static, is_own = known.is_known and None not in x.dims, is_native(functions, kernel, x.dtype)
-    readers = [functions.host_values if s.is_tensor else unchanged for s in starts]
-    moving, lengths = [axis for axis, whole in enumerate(is_whole) if not whole], x.lengths
 
-    def place(x: Tensor, starts: Sequence[Any]) -> tuple[list[slice], list[Tensor | None]]:
+
+def _locator(
+    call: Call, kernel: str, x: Operand, starts: list[Operand], sizes: Sequence[Dimension]
+) -> Plan:
+    """Return the function that moves the starts so that the block lies inside the tensor.
+
+    That function returns two lists, of which one is empty. The first has a slice for each axis, if
+    all starts are known. Otherwise the second has a 0-d tensor, or None for an axis taken whole.
+    """
+    functions = call.functions
+    block = static_part(sizes)
+    _check_block(call, x, starts, block)
+    index = functions.index_dtype()
+    lengths = x.lengths
+    cut_axes = [axis for axis, n in enumerate(x.dims) if n is None or block[axis] != n]
+    are_lengths_known = block.is_known and None not in x.dims
+    has_own_kernel = is_native(functions, kernel, x.dtype)
+    readers = [functions.host_values if start.is_tensor else unchanged for start in starts]
+
+    def as_tensors(x: Tensor, starts: Sequence[Any]) -> list[Tensor | None]:
+        tensors: list[Tensor | None] = [None] * len(starts)
+        for axis in cut_axes:
+            given = asarray(starts[axis], dtype=index, like=x)
+            first = Term(functions, functions.from_front(given, lengths[axis]))
+            latest = functions.measure(lengths[axis] - sizes[axis], first)
+            tensors[axis] = t.minimum(t.maximum(first, 0), latest).tensor
+        return tensors
+
+    def locate(x: Tensor, starts: Sequence[Any]) -> tuple[list[slice], list[Tensor | None]]:
         slices = [WHOLE] * len(starts)
-        for axis in moving:
-            start, n, size = readers[axis](starts[axis]), lengths[axis], sizes[axis]
-            if not is_static or start is None or owner_of_dimension(start) is not None:
-                return [], [None if is_whole[i] else fitted(x, s, i) for i, s in enumerate(starts)]
-            first = min(max(int(start) + n if start < 0 else int(start), 0), n - size)
-            slices[axis] = slice(first, first + size)
-        if is_own and moving:  # One compiled kernel then serves every start.
+        for axis in cut_axes:
+            start = readers[axis](starts[axis])
+            if not are_lengths_known or start is None or owner_of_dimension(start) is not None:
+                return [], as_tensors(x, starts)
+            first = int(start) + lengths[axis] if start < 0 else int(start)
+            first = min(max(first, 0), lengths[axis] - sizes[axis])
+            slices[axis] = slice(first, first + sizes[axis])
+        if has_own_kernel and cut_axes:  # One compiled kernel then serves every start.
             return [], [functions.scalar(each.start or 0, index, x) for each in slices]
         return slices, []
 
-    def fitted(x: Tensor, start: Any, axis: int) -> Tensor:
-        given = asarray(start, dtype=index, like=x)
-        first = Term(functions, functions.from_front(given, lengths[axis]))
-        room = functions.measure(lengths[axis] - sizes[axis], first)
-        return t.minimum(t.maximum(first, 0), room).tensor
-
-    return place
+    return locate
 
 
 def _is_integer(start: Operand) -> bool:

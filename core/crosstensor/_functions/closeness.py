@@ -14,7 +14,6 @@ from crosstensor._functions import statistical
 from crosstensor._functions.elementwise.logic import equal, isnan, logical_and, logical_or
 from crosstensor._functions.elementwise.mixed import on_pairs
 from crosstensor._kernels import terms as t
-from crosstensor._kernels.declarations import HALVES
 from crosstensor._kernels.formulas.pairs import Pair
 from crosstensor._kernels.terms import Term
 
@@ -37,7 +36,8 @@ def isclose(
 
 @planned(NUMBER, NUMBER)
 def _isclose(call: Call, a: Operand, b: Operand, rtol: float, atol: float, equal_nan: bool) -> Plan:
-    functions, rank = call.functions, check_broadcast(a, b)
+    functions = call.functions
+    rank = check_broadcast(a, b)
     check_reach(call, a.static, b.static)
     rtol, atol = float(rtol), float(atol)
     if call.lacks_digits(a, b):
@@ -46,17 +46,23 @@ def _isclose(call: Call, a: Operand, b: Operand, rtol: float, atol: float, equal
             return (abs(x - y) <= abs(y.high) * rtol + atol) & t.isfinite(y.high)
 
         return on_pairs(call, are_close, a, b)
-    are_exact = all([(x.kind or x.dtype.kind) not in INEXACT for x in (a, b)])
-    widest = call.adapter.inventory.nearest(dtypes.float64)  # Integers need its digits.
-    dtype = widest if are_exact else call.common_dtype(INEXACT, a, b)
+
+    if any([(x.kind or x.dtype.kind) in INEXACT for x in (a, b)]):
+        dtype = call.common_dtype(INEXACT, a, b)
+    else:  # Integers need the digits of the widest float.
+        dtype = call.adapter.inventory.nearest(dtypes.float64)
     call.cast(dtype, a, b)
     call.numbers_as_tensors(dtype, a, b)
-    working = dtypes.float32 if dtype.name in HALVES else dtype
+    working = dtypes.working_dtype(dtype)
 
     def plan(a: Tensor, b: Tensor) -> Tensor:
-        x, y = [Term(functions, functions.detach(each)).cast(working) for each in (a, b)]
-        is_close = ((abs(x - y) <= abs(y) * rtol + atol) & t.isfinite(y)) | (x == y)
-        return (is_close | (t.isnan(x) & t.isnan(y)) if equal_nan else is_close).tensor
+        x = Term(functions, functions.detach(a)).cast(working)
+        y = Term(functions, functions.detach(b)).cast(working)
+        is_near = (abs(x - y) <= abs(y) * rtol + atol) & t.isfinite(y)
+        is_close = is_near | (x == y)  # An infinity is close to itself alone.
+        if equal_nan:
+            is_close = is_close | (t.isnan(x) & t.isnan(y))
+        return is_close.tensor
 
     return call.finished(call.quiet(call.fused(plan)), rank)
 
@@ -88,25 +94,29 @@ def array_equal(a1: TensorT, a2: Tensor, /, equal_nan: bool = False) -> TensorT:
 
 @planned(TENSOR, TENSOR, reads=SHAPES)
 def _array_equal(call: Call, a1: Operand, a2: Operand, equal_nan: bool) -> Plan:
-    functions, pairs = call.functions, list(zip(a1.dims, a2.dims, strict=False))
+    functions = call.functions
+    pairs = list(zip(a1.dims, a2.dims, strict=False))
     if len(a1.dims) != len(a2.dims) or any([differ(m, n) for m, n in pairs]):
         return call.blank(a1, [], dtypes.bool_, False)
-    unknown = [axis for axis, pair in enumerate(pairs) if None in pair]
+    unknown_axes = [axis for axis, pair in enumerate(pairs) if None in pair]
 
     def plan(x: Tensor, y: Tensor) -> Tensor:
-        verdicts = []
-        for axis in unknown:  # Until run time, the part that both have is compared.
-            m, n = functions.dims(x)[axis], functions.dims(y)[axis]
+        # Lengths that come at run time are compared then, and so is the part that both have.
+        equal_lengths = []
+        for axis in unknown_axes:
+            m = functions.dims(x)[axis]
+            n = functions.dims(y)[axis]
             zero = Term(functions, functions.sum(functions.positions(0, x).tensor, None, False))
-            verdicts.append(
-                (functions.measure(m, zero) + zero == functions.measure(n, zero)).tensor
-            )
-            x, y = functions.slice(x, axis, 0, n), functions.slice(y, axis, 0, m)
+            is_equal = functions.measure(m, zero) + zero == functions.measure(n, zero)
+            equal_lengths.append(is_equal.tensor)
+            x = functions.slice(x, axis, 0, n)
+            y = functions.slice(y, axis, 0, m)
         same = equal(x, y)
-        same = logical_or(same, logical_and(isnan(x), isnan(y))) if equal_nan else same
+        if equal_nan:
+            same = logical_or(same, logical_and(isnan(x), isnan(y)))
         result = statistical.all(same)
-        for verdict in verdicts:
-            result = logical_and(result, verdict)
+        for each in equal_lengths:
+            result = logical_and(result, each)
         return result
 
     return call.fused(plan)

@@ -31,7 +31,9 @@ def dot(a: TensorT | complex, b: Tensor | complex, /) -> TensorT:
 def _dot(call: Call, a: Operand, b: Operand) -> Plan:
     if not (a.dims and b.dims):
         return multiply
-    return matmul if len(b.dims) <= 2 else lambda a, b: tensordot(a, b, axes=([-1], [-2]))
+    if len(b.dims) <= 2:
+        return matmul
+    return lambda a, b: tensordot(a, b, axes=([-1], [-2]))
 
 
 def kron(a: TensorT, b: Tensor, /) -> TensorT:
@@ -48,17 +50,25 @@ def kron(a: TensorT, b: Tensor, /) -> TensorT:
 def _kron(call: Call, a: Operand, b: Operand) -> Plan:
     call.promote(STANDARD, a, b)
     rank = max(len(a.dims), len(b.dims))
-    outer, inner = [[*[1] * (rank - len(x.dims)), *x.lengths] for x in (a, b)]
-    left, right = [n for m in outer for n in (m, 1)], [n for m in inner for n in (1, m)]
-    shape, most = [m * n for m, n in zip(outer, inner, strict=True)], call.functions.broadcast_axes
-    if most is not None and 2 * rank > most:
-        order = [axis + half for axis in range(rank) for half in (0, rank)]
-        pairs: Plan = lambda a, b: reshape(
-            multiply(reshape(a, [*outer, 1]), reshape(b, -1)), outer + inner
-        )
-        return lambda a, b: reshape(permute_dims(pairs(a, b), order), shape)
-    plan = call.fused(lambda a, b: reshape(multiply(reshape(a, left), reshape(b, right)), shape))
-    return call.unless_wrapped(plan, lambda *_: 1)
+    outer = [1] * (rank - len(a.dims)) + a.lengths
+    inner = [1] * (rank - len(b.dims)) + b.lengths
+    shape = [m * n for m, n in zip(outer, inner, strict=True)]
+
+    def by_broadcasting(a: Tensor, b: Tensor) -> Tensor:
+        # The shapes (m1, 1, m2, 1) and (1, n1, 1, n2) broadcast to (m1, n1, m2, n2).
+        left = reshape(a, [length for m in outer for length in (m, 1)])
+        right = reshape(b, [length for n in inner for length in (1, n)])
+        return reshape(multiply(left, right), shape)
+
+    def by_permuting(a: Tensor, b: Tensor) -> Tensor:
+        products = reshape(multiply(reshape(a, [*outer, 1]), reshape(b, -1)), outer + inner)
+        interleaved = [axis + half for axis in range(rank) for half in (0, rank)]
+        return reshape(permute_dims(products, interleaved), shape)
+
+    most_axes = call.functions.broadcast_axes
+    if most_axes is not None and 2 * rank > most_axes:
+        return by_permuting
+    return call.unless_wrapped(call.fused(by_broadcasting), lambda *_: 1)
 
 
 def diag(v: TensorT, /, k: int = 0) -> TensorT:
@@ -98,8 +108,9 @@ def diagonal(x: TensorT, /, *, offset: int = 0) -> TensorT:
 def _diagonal(call: Call, x: Operand, offset: int) -> Plan:
     kernel = call.kernel("diagonal", matrices(call, x, STANDARD))
     offset = as_int(offset, "the number of a diagonal")
-    cuts = max(-offset, 0), max(offset, 0)
-    room = [n - cut for n, cut in zip(x.dims[-2:], cuts, strict=True) if n is not None]
-    if min([*room, 1]) <= 0 or (x.is_empty and len(room) == 2):
+    skipped = max(-offset, 0), max(offset, 0)  # Rows and columns, before the diagonal begins.
+    room = [n - skip for n, skip in zip(x.dims[-2:], skipped, strict=True) if n is not None]
+    lies_outside = any([n <= 0 for n in room])
+    if lies_outside or (x.is_empty and len(room) == 2):
         return call.blank(x, [*x.lengths[:-2], max(min(room), 0)])
     return call.fused(lambda x: kernel(x, offset))

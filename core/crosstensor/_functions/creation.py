@@ -48,40 +48,47 @@ def asarray(
     array([[1., 2.],
            [3., 4.]], dtype=float32)
     """
-    given, dtype, device = obj, read_dtype(dtype), read_device(device)
-    obj, beside = unwrapped(given), like
-    like = None if beside is None else unwrapped(beside)
-    if obj is not given or like is not beside:
-        result = asarray(obj, dtype=dtype, device=device, copy=copy, like=like)
-        if isinstance(given, Wrapper):
-            return given if result is obj and not copy else given._converted(result, dtype)
-        if isinstance(beside, Wrapper):
-            return beside._made_beside(result, obj if dtype is None else None)
-        return result
+    dtype = read_dtype(dtype)
+    device = read_device(device)
+    native = unwrapped(obj)
+    native_like = None if like is None else unwrapped(like)
+    result = _as_tensor(native, dtype, device, copy, native_like)
+    if isinstance(obj, Wrapper):
+        is_unchanged = result is native and not copy
+        return obj if is_unchanged else obj._converted(result, dtype)
+    if isinstance(like, Wrapper):
+        return like._made_beside(result, native if dtype is None else None)
+    return result
+
+
+def _as_tensor(
+    obj: Any, dtype: DType | None, device: str | None, copy: bool | None, like: Tensor
+) -> Tensor:
+    """Do the work of `asarray`, on arguments that have been read and unwrapped."""
     source = find_adapter(obj)
     if source is None:
         if isinstance(obj, (list, tuple, range)) or number_kind(obj) is not None:
             if copy is False:
                 raise ConversionError("Python data cannot be shared; pass copy=None to copy it")
-            obj, copy = _from_python(obj, dtype, like), None
+            obj = _from_python(obj, dtype, like)
+            copy = None  # It is new already.
             if isinstance(obj, Wrapper):
                 return asarray(obj, dtype=dtype, device=device, like=like)
         else:
             obj = _from_array_like(obj)
         source = adapter_of(obj)
+
     if like is not None:
         adapter = adapter_of(like)
         target = Target(adapter, device or adapter.device(like), dtype)
-        moved = move(source, obj, target, copy)
-        return adapter.functions.conform(moved, like)
-    if not source.exchange.is_host:
+        return adapter.functions.conform(move(source, obj, target, copy), like)
+    if not source.exchange.is_host:  # A framework's tensor stays on its backend.
         return move(source, obj, Target(source, device, dtype), copy)
     adapter = selected_adapter()
     if isinstance(obj, np.generic):
         obj = np.asarray(obj)
-    return move(
-        source, obj, Target(adapter, device or adapter.inventory.default_device(), dtype), copy
-    )
+    target = Target(adapter, device or adapter.inventory.default_device(), dtype)
+    return move(source, obj, target, copy)
 
 
 def zeros(
@@ -132,28 +139,30 @@ def _filled(
     asked: DTypeLike,
     device: DeviceLike,
 ) -> Plan:
-    is_zeros, asked, functions = call.name == "zeros", read_dtype(asked), adapter.functions
-    careful: Plan = lambda like, shape, value: _fill_carefully(
-        shape, value, asked, device, like, is_zeros
-    )
+    """Plan for a shape of ints and a plain number. All else goes to `_fill_carefully`."""
+    functions = adapter.functions
+    is_zeros = call.name == "zeros"
+    asked = read_dtype(asked)
+
+    def careful(like: Tensor, shape: Any, value: Any) -> Tensor:
+        return _fill_carefully(shape, value, asked, device, like, is_zeros)
+
     kind = kind_of_class(value.cls) if value.cls in (bool, int, float) else None
-    if kind is None or (kind == "int" and asked is None):  # Then its size may decide the dtype.
+    if kind is None or (kind == "int" and asked is None):  # An int's size may decide the dtype.
         return careful
     if asked is None:
         call.default_float()
     dtype = literals.dtype_for([], kind, asked, adapter)
     fit = quick_fitter(value.cls, dtype) or (lambda value: fitted(value, dtype))
-
-    place = placing(adapter, device)
+    device_for = _device_chooser(adapter, device)
 
     def plan(like: Tensor, shape: Any, value: Any) -> Tensor:
         if not are_lengths(shape):
             return careful(like, shape, value)
-        where_to = place(like)
         if is_zeros:
-            new = functions.zeros(shape, dtype, where_to)
+            new = functions.zeros(shape, dtype, device_for(like))
         else:
-            new = functions.full(shape, fit(value), dtype, where_to)
+            new = functions.full(shape, fit(value), dtype, device_for(like))
         return new if like is None else functions.conform(new, like)
 
     return plan
@@ -167,16 +176,21 @@ def _fill_carefully(
     like: Tensor,
     is_zeros: bool,
 ) -> Tensor:
-    adapter, dims, known = _new_shape(shape, like)
+    adapter, read = sized_on(shape, like, creator(like))
+    dims = read.given
+    known = shapes.fill(read.known)
     if is_zeros:
         dtype = adapter.inventory.require(dtype or adapter.inventory.default_float())
-        result = adapter.functions.zeros(dims, dtype, placement(adapter, device, like))
-        return finished(adapter, result, known, like)
+        result = adapter.functions.zeros(dims, dtype, _device_of_new(adapter, device, like))
+        return _conformed(adapter, result, known, like)
+
     owner = find_adapter(fill_value)
     if owner is not None and not isinstance(fill_value, np.generic) and owner.rank(fill_value) == 0:
-        like = fill_value if like is None and not owner.exchange.is_host else like
+        if like is None and not owner.exchange.is_host:
+            like = fill_value
         value = asarray(fill_value, dtype=dtype, device=device, like=like)
         return adapter_of(value).functions.copy(broadcast_to(value, dims))
+
     if isinstance(fill_value, np.generic) and number_kind(fill_value) is None:
         dtype = dtype or adapter.inventory.nearest(dtypes.of_numpy(fill_value.dtype))
         fill_value = fill_value.item()
@@ -186,10 +200,9 @@ def _fill_carefully(
             f"a fill value is a number or a 0-d tensor, not {a_type(fill_value)}; use xt.tile"
         )
     dtype = literals.dtype_for([fill_value], kind, dtype, adapter)
-    result = adapter.functions.full(
-        dims, fitted(fill_value, dtype), dtype, placement(adapter, device, like)
-    )
-    return finished(adapter, result, known, like)
+    number = fitted(fill_value, dtype)
+    result = adapter.functions.full(dims, number, dtype, _device_of_new(adapter, device, like))
+    return _conformed(adapter, result, known, like)
 
 
 def ones(
@@ -233,7 +246,8 @@ def zeros_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = N
 
 @planned(TENSOR)
 def _zeros_like(call: Call, x: Operand, dtype: DTypeLike, device: DeviceLike) -> Plan:
-    shape_of, dtype = call.adapter.tracing.shape, read_dtype(x.dtype if dtype is None else dtype)
+    shape_of = call.adapter.tracing.shape
+    dtype = read_dtype(x.dtype if dtype is None else dtype)
     if dtype is x.dtype and device is None:
         return call.kernel("zeros_like", dtype)
     return lambda x: zeros(shape_of(x), dtype=dtype, device=device, like=x)
@@ -254,9 +268,11 @@ def full_like(
 def _full_like(
     call: Call, x: Operand, value: Operand, dtype: DTypeLike, device: DeviceLike
 ) -> Plan:
-    shape_of, dtype = call.adapter.tracing.shape, read_dtype(x.dtype if dtype is None else dtype)
+    shape_of = call.adapter.tracing.shape
+    dtype = read_dtype(x.dtype if dtype is None else dtype)
     if dtype is x.dtype and device is None and value.cls in (bool, int, float) and call.path:
-        kernel, fit = call.kernel("full_like", dtype), call.fitter(dtype, value)
+        kernel = call.kernel("full_like", dtype)
+        fit = call.fitter(dtype, value)
         return lambda x, value: kernel(x, fit(value))
     return lambda x, value: full(shape_of(x), value, dtype=dtype, device=device, like=x)
 
@@ -296,7 +312,7 @@ def from_dlpack(
             raise TypeError(f"{a_type(x)} does not offer DLPack; use xt.asarray")
         x = np.from_dlpack(x)
     adapter = creator(like)
-    moved = move(adapter_of(x), x, Target(adapter, placement(adapter, device, like)), copy)
+    moved = move(adapter_of(x), x, Target(adapter, _device_of_new(adapter, device, like)), copy)
     return moved if like is None else adapter.functions.conform(moved, like)
 
 
@@ -313,50 +329,50 @@ def number_beside(name: str, value: Tensor, x: Tensor) -> Tensor:
     return asarray(value, dtype=adapter_of(target).dtype(target), like=like)
 
 
-def _new_shape(shape: Any, like: Tensor) -> tuple[Adapter, list[Dimension], Shape]:
-    """Return the backend that makes a tensor, its dimensions, and what is known of them."""
-    adapter, dims = sized_on(shape, like, creator(like))
-    return adapter, dims.given, shapes.fill(dims.known)
-
-
 def sized_on(shape: Any, like: Tensor, adapter: Adapter) -> tuple[Adapter, Dimensions]:
     """Read the shape of a new tensor. Without `like`, a run-time scalar in it names the backend."""
-    dims = read_shape(shape, None if like is None else adapter)
-    return dims.owner if like is None and dims.owner is not None else adapter, dims
+    if like is not None:
+        return adapter, read_shape(shape, adapter)
+    dims = read_shape(shape)
+    return dims.owner or adapter, dims
 
 
 def making(
     adapter: Adapter, make: Callable[[str | None], Tensor], known: Shape, device: DeviceLike
 ) -> Plan:
-    """Plan a creation, as a function of `like`. `make` takes the device, and may use doubles."""
-    place, inventory = placing(adapter, device), adapter.inventory
+    """Plan a creation, as a function of `like`.
 
-    def by_the_host(device: str | None) -> Tensor:
-        if not inventory.lacks_doubles(device):
-            return make(device)
-        return adapter.to(make("cpu"), device or inventory.default_device(), None)
+    `make` takes the device. It may compute in float64, so for a device without that dtype it runs
+    on the CPU, and its result is moved.
+    """
+    inventory = adapter.inventory
+    device_for = _device_chooser(adapter, device)
+    may_lack_doubles = bool(inventory.devices_without_doubles())
 
-    maker = by_the_host if inventory.devices_without_doubles() else make
-
-    def on_its_device(device: str | None) -> Tensor:
+    def plan(like: Tensor) -> Tensor:
+        device = device_for(like)
+        if may_lack_doubles and inventory.lacks_doubles(device):
+            new = adapter.to(make("cpu"), device or inventory.default_device(), None)
+        else:
+            new = make(device)
         # A framework may run the later steps on its current device, wherever their operands lie.
-        new = maker(device)
-        if device is None or adapter.device(new) == device or adapter.tracing.is_traced(new):
-            return new
-        return adapter.to(new, device, None)
+        is_astray = device is not None and adapter.device(new) != device
+        if is_astray and not adapter.tracing.is_traced(new):
+            new = adapter.to(new, device, None)
+        return _conformed(adapter, new, known, like)
 
-    return lambda like: finished(adapter, on_its_device(place(like)), known, like)
+    return plan
 
 
-def placing(adapter: Adapter, device: DeviceLike) -> Callable[[Tensor], str | None]:
-    """Plan `placement`, as a function of `like`."""
+def _device_chooser(adapter: Adapter, device: DeviceLike) -> Callable[[Tensor], str | None]:
+    """Return `_device_of_new` as a function of `like` alone."""
     if device is not None:
-        return lambda like: placement(adapter, device, like)
+        return lambda like: _device_of_new(adapter, device, like)
     device_of = adapter.device
     return lambda like: None if like is None else device_of(like)
 
 
-def finished(adapter: Adapter, new: Tensor, known: Shape, like: Tensor) -> Tensor:
+def _conformed(adapter: Adapter, new: Tensor, known: Shape, like: Tensor) -> Tensor:
     """Give a new tensor what is known of its shape, and the class of `like`."""
     new = adapter.tracing.annotate(new, known)
     return new if like is None else adapter.functions.conform(new, like)
@@ -367,7 +383,7 @@ def creator(like: Tensor) -> Adapter:
     return selected_adapter() if like is None else adapter_of(unwrapped(like))
 
 
-def placement(adapter: Adapter, device: DeviceLike, like: Tensor) -> str | None:
+def _device_of_new(adapter: Adapter, device: DeviceLike, like: Tensor) -> str | None:
     """Return the device of a new tensor, or None for the default."""
     wanted = read_device(device)
     if wanted is not None:
@@ -402,11 +418,9 @@ def _unified(call: Call, leaves: list[Operand]) -> Plan:
 
 def _dimension_as_tensor(leaf: Any) -> Any:
     owner = owner_of_dimension(leaf)
-    return (
-        leaf
-        if owner is None
-        else owner.functions.full((), leaf, owner.inventory.default_int(), None)
-    )
+    if owner is None:
+        return leaf
+    return owner.functions.full((), leaf, owner.inventory.default_int(), None)
 
 
 def _from_array_like(obj: object) -> HostArray:

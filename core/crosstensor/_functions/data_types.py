@@ -59,15 +59,18 @@ def _float_info(dtype: DType) -> FloatInfo:
     return FloatInfo(dtype.bits, eps, greatest, -greatest, least_normal, dtype)
 
 
+def _integer_info(dtype: DType) -> IntegerInfo:
+    least, greatest = dtypes.integer_range(dtype)
+    return IntegerInfo(dtype.bits, greatest, least, dtype)
+
+
 _FLOAT_INFO = {
     name: _float_info(dtypes.real_part(dtype))
     for name, dtype in dtypes.DTYPES.items()
     if dtype.kind in INEXACT
 }
 _INTEGER_INFO = {
-    name: IntegerInfo(dtype.bits, *dtypes.integer_range(dtype)[::-1], dtype)
-    for name, dtype in dtypes.DTYPES.items()
-    if dtype.kind in INTEGRAL
+    name: _integer_info(dtype) for name, dtype in dtypes.DTYPES.items() if dtype.kind in INTEGRAL
 }
 
 
@@ -84,12 +87,14 @@ def astype(
 
 @planned(ANY_TENSOR)
 def _astype(call: Call, x: Operand, dtype: DTypeLike, copy: bool, device: DeviceLike) -> Plan:
-    adapter, target = call.adapter, Target(None, read_device(device), _required(dtype))
+    adapter = call.adapter
+    target = Target(None, read_device(device), _required(dtype))
     if target.device is not None or target.dtype is None or x.is_sparse or call.path is None:
         return lambda x: move(adapter, as_tensor(x), target, True if copy else None)
     if target.dtype is x.dtype:
         return adapter.exchange.copy if copy else unchanged
-    cast, dtype = call.functions.cast, checked_cast(adapter, x.dtype, target.dtype)
+    cast = call.functions.cast
+    dtype = checked_cast(adapter, x.dtype, target.dtype)
     return lambda x: cast(x, dtype)
 
 
@@ -179,17 +184,20 @@ def _result_type(call: Call, operands: list[Operand]) -> Plan:
 
 
 def _combined_dtype(*arrays_and_dtypes: Any) -> DType:
+    """Promote as a call would. Tensors of another backend than the call's are its guests."""
     kinds = [number_kind(x) for x in arrays_and_dtypes]
-    firm = [x for x, kind in zip(arrays_and_dtypes, kinds, strict=True) if kind is None]
-    firm = firm or [x for x in arrays_and_dtypes if isinstance(x, np.generic)]
-    if not firm:
+    number_kinds = [kind for kind in kinds if kind is not None]
+    typed = [x for x, kind in zip(arrays_and_dtypes, kinds, strict=True) if kind is None]
+    if not typed:  # With nothing else to go by, NumPy's scalars have a dtype.
+        typed = [x for x in arrays_and_dtypes if isinstance(x, np.generic)]
+    if not typed:
         raise ValueError("Python numbers alone have no dtype; give a tensor or a dtype too")
-    owners = {i: adapter_of(x) for i, x in enumerate(firm) if find_adapter(x) is not None}
+
+    owners = {i: adapter_of(x) for i, x in enumerate(typed) if find_adapter(x) is not None}
     adapter = owners[lead_operand("result_type", owners)] if owners else selected_adapter()
-    own = [_dtype_of(x) for i, x in enumerate(firm) if owners.get(i, adapter) is adapter]
-    guests = [_dtype_of(x) for i, x in enumerate(firm) if owners.get(i, adapter) is not adapter]
-    numbers = [kind for kind in kinds if kind is not None]
-    return adapter.inventory.nearest(combined(adapter, own, guests, numbers))
+    own = [_dtype_of(x) for i, x in enumerate(typed) if owners.get(i, adapter) is adapter]
+    guests = [_dtype_of(x) for i, x in enumerate(typed) if owners.get(i, adapter) is not adapter]
+    return adapter.inventory.nearest(combined(adapter, own, guests, number_kinds))
 
 
 def _dtype_of(x: Tensor | DTypeLike) -> DType:

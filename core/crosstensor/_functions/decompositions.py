@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import DType, real_part
 from crosstensor._base.typing import Dimension, Tensor, TensorT
-from crosstensor._calls.call import Call, Plan, unchanged
+from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import TENSOR, Operand
 from crosstensor._calls.options import choice
@@ -50,17 +50,21 @@ def cholesky(x: TensorT, /, *, upper: bool = False) -> TensorT:
 
 @planned(TENSOR, reads=SHAPES)
 def _cholesky(call: Call, x: Operand, upper: bool) -> Plan:
-    adapter, kernel = call.adapter, call.kernel("cholesky", matrices(call, x, square=True))
+    adapter = call.adapter
+    kernel = call.kernel("cholesky", matrices(call, x, square=True))
     if x.is_empty:
         return call.functions.copy
-    hermitian, turned = _hermitian(call, x), call.functions.adjoint if upper else unchanged
+    hermitian = _hermitian(call, x)
+    adjoint = call.functions.adjoint
     message = "this matrix is not positive definite; add a small multiple of the identity"
 
-    def plan(x: Tensor) -> Tensor:
-        x = hermitian(turned(x))
-        return turned(checked(adapter, lambda: kernel(x), None, message))
+    def lower_factor(x: Tensor) -> Tensor:
+        x = hermitian(x)
+        return checked(adapter, lambda: kernel(x), None, message)
 
-    return plan
+    if upper:
+        return lambda x: adjoint(lower_factor(adjoint(x)))
+    return lower_factor
 
 
 def eigh(x: TensorT, /) -> Eigenpairs[TensorT]:
@@ -85,19 +89,17 @@ def eigvalsh(x: TensorT, /) -> TensorT:
 
 @planned(TENSOR, reads=SHAPES)
 def _eigh(call: Call, x: Operand) -> Plan:
-    dtype, copy, has_vectors = (
-        matrices(call, x, square=True),
-        call.functions.copy,
-        call.name == "eigh",
-    )
+    dtype = matrices(call, x, square=True)
+    has_vectors = call.name == "eigh"
     if x.is_empty:
-        values = call.blank(x, x.lengths[:-1], real_part(dtype))
-        return (lambda x: Eigenpairs(values(x), copy(x))) if has_vectors else values
-    kernel, hermitian, as_real = (
-        call.kernel(call.name, dtype),
-        _hermitian(call, x),
-        real_caster(call, dtype),
-    )
+        no_values = call.blank(x, x.lengths[:-1], real_part(dtype))
+        if has_vectors:
+            return lambda x: Eigenpairs(no_values(x), call.functions.copy(x))
+        return no_values
+
+    kernel = call.kernel(call.name, dtype)
+    hermitian = _hermitian(call, x)
+    as_real = real_caster(call, dtype)
     if not has_vectors:
         return lambda x: as_real(kernel(hermitian(x)))
 
@@ -130,12 +132,17 @@ def eigvals(x: TensorT, /) -> TensorT:
 
 @planned(TENSOR, reads=SHAPES)
 def _eig(call: Call, x: Operand) -> Plan:
-    adapter, name, cast = call.adapter, call.name, call.functions.cast
+    adapter = call.adapter
+    name = call.name
+    cast = call.functions.cast
     kernel = call.kernel(name, matrices(call, x, square=True))
     dtype = complex_dtype(f"linalg.{name}", adapter, x.dtype)
     if x.is_empty:
-        values, vectors = call.blank(x, x.lengths[:-1], dtype), call.blank(x, x.lengths, dtype)
-        return (lambda x: Eigenpairs(values(x), vectors(x))) if name == "eig" else values
+        no_values = call.blank(x, x.lengths[:-1], dtype)
+        no_vectors = call.blank(x, x.lengths, dtype)
+        if name == "eigvals":
+            return no_values
+        return lambda x: Eigenpairs(no_values(x), no_vectors(x))
 
     def plan(x: Tensor) -> Any:
         check_finite(name, adapter, x)
@@ -161,11 +168,13 @@ def qr(x: TensorT, /, *, mode: str = "reduced") -> QR[TensorT]:
 @planned(TENSOR, reads=SHAPES)
 def _qr(call: Call, x: Operand, mode: str) -> Plan:
     is_complete = choice("mode", mode, ("reduced", "complete")) == "complete"
-    adapter, kernel = call.adapter, call.kernel("qr", matrices(call, x))
+    adapter = call.adapter
+    kernel = call.kernel("qr", matrices(call, x))
     if x.is_empty:
         *batch, rows, columns = x.lengths
         inner = rows if is_complete else _lesser(adapter, x)
-        q, r = _identities(call, x, rows, inner), call.blank(x, [*batch, inner, columns])
+        q = _identities(call, x, rows, inner)
+        r = call.blank(x, [*batch, inner, columns])
         return lambda x: QR(q(x), r(x))
 
     def plan(x: Tensor) -> QR[Tensor]:
@@ -188,13 +197,17 @@ def svd(x: TensorT, /, *, full_matrices: bool = True) -> SVD[TensorT]:
 
 @planned(TENSOR, reads=SHAPES)
 def _svd(call: Call, x: Operand, full_matrices: bool) -> Plan:
-    adapter, dtype, is_full = call.adapter, matrices(call, x), bool(full_matrices)
+    adapter = call.adapter
+    dtype = matrices(call, x)
+    is_full = bool(full_matrices)
     if x.is_empty:
         rows, columns = x.lengths[-2:]
         left, right = (rows, columns) if is_full else [_lesser(adapter, x)] * 2
-        u, vh = _identities(call, x, rows, left), _identities(call, x, right, columns)
+        u = _identities(call, x, rows, left)
+        vh = _identities(call, x, right, columns)
         return lambda x: SVD(u(x), svdvals(x), vh(x))
-    kernel, as_real = call.kernel("svd", dtype), real_caster(call, dtype)
+    kernel = call.kernel("svd", dtype)
+    as_real = real_caster(call, dtype)
 
     def plan(x: Tensor) -> SVD[Tensor]:
         check_finite("svd", adapter, x)
@@ -215,10 +228,12 @@ def svdvals(x: TensorT, /) -> TensorT:
 
 @planned(TENSOR, reads=SHAPES)
 def _svdvals(call: Call, x: Operand) -> Plan:
-    adapter, dtype = call.adapter, matrices(call, x)
+    adapter = call.adapter
+    dtype = matrices(call, x)
     if x.is_empty:
         return call.blank(x, [*x.lengths[:-2], _lesser(adapter, x)], real_part(dtype))
-    kernel, as_real = call.kernel("svdvals", dtype), real_caster(call, dtype)
+    kernel = call.kernel("svdvals", dtype)
+    as_real = real_caster(call, dtype)
 
     def plan(x: Tensor) -> Tensor:
         check_finite("svdvals", adapter, x)
@@ -237,8 +252,16 @@ def complex_dtype(name: str, adapter: Adapter, real: DType) -> DType:
 
 def real_caster(call: Call, dtype: DType) -> Plan:
     """Plan to give real values, which a kernel may return as complex ones, their real dtype."""
-    functions, dtype_of, real = call.functions, call.adapter.dtype, real_part(dtype)
-    return lambda x: functions.cast(functions.real(x) if dtype_of(x).kind == "complex" else x, real)
+    functions = call.functions
+    dtype_of = call.adapter.dtype
+    real = real_part(dtype)
+
+    def as_real(x: Tensor) -> Tensor:
+        if dtype_of(x).kind == "complex":
+            x = functions.real(x)
+        return functions.cast(x, real)
+
+    return as_real
 
 
 def _hermitian(call: Call, x: Operand) -> Plan:
@@ -246,7 +269,10 @@ def _hermitian(call: Call, x: Operand) -> Plan:
 
     Frameworks differ in what they read, and so in their gradients.
     """
-    adapter, functions, name, dtype = call.adapter, call.functions, call.name, x.dtype
+    adapter = call.adapter
+    functions = call.functions
+    name = call.name
+    dtype = x.dtype
     may_skip = functions.reads_lower_triangle and dtype.kind == "float"
 
     @call.fused
@@ -269,12 +295,16 @@ def _hermitian(call: Call, x: Operand) -> Plan:
 
 def _lesser(adapter: Adapter, x: Operand) -> Dimension:
     """Return the shorter side of the matrices in an empty tensor."""
-    sides, (rows, columns) = x.dims[-2:], x.lengths[-2:]
-    if None not in sides:
+    rows, columns = x.lengths[-2:]
+    if None not in x.dims[-2:]:
         return min(rows, columns)
-    return 0 if 0 in sides else rows - adapter.tracing.at_least_zero(rows - columns)
+    if 0 in x.dims[-2:]:
+        return 0
+    return rows - adapter.tracing.at_least_zero(rows - columns)
 
 
 def _identities(call: Call, x: Operand, rows: Dimension, columns: Dimension) -> Plan:
-    shape, dtype, copy = [*x.lengths[:-2], rows, columns], x.dtype, call.functions.copy
+    shape = [*x.lengths[:-2], rows, columns]
+    dtype = x.dtype
+    copy = call.functions.copy
     return lambda x: copy(broadcast_to(eye(rows, columns, dtype=dtype, like=x), shape))

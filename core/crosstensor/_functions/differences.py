@@ -43,25 +43,31 @@ def diff(
 
 @planned(TENSOR, reads=SHAPES)
 def _diff(call: Call, x: Operand, axis: int, n: int) -> Plan:
-    dtype, piece = call.promote(STANDARD, x), call.functions.slice
-    axis, n = normalize_axis(axis, len(x.dims)), as_int(n, "an order")
+    functions = call.functions
+    dtype = call.promote(STANDARD, x)
+    axis = normalize_axis(axis, len(x.dims))
+    n = as_int(n, "an order")
     if n < 0:
         raise ShapeError(f"there is no difference of order {n}; give one from 0 up")
-    differ = call.kernel("not_equal" if dtype.kind == "bool" else "subtract", dtype)
-    length, strided, leading = x.dims[axis], call.kernel("strided", dtype), [WHOLE] * axis
+    if n == 0:
+        return functions.copy
+    subtract = call.kernel("not_equal" if dtype.kind == "bool" else "subtract", dtype)
+    strided = call.kernel("strided", dtype)
+    length = x.dims[axis]
+    leading = [WHOLE] * axis
 
     def plan(x: Tensor) -> Tensor:
         if length is None:
             for _ in range(n):
-                x = differ(piece(x, axis, 1, None), piece(x, axis, 0, -1))
+                x = subtract(functions.slice(x, axis, 1, None), functions.slice(x, axis, 0, -1))
             return x
-        for stop in range(length, max(length - n, 0), -1):
-            x = differ(
-                strided(x, [*leading, slice(1, stop)]), strided(x, [*leading, slice(0, stop - 1)])
-            )
+        for stop in range(length, max(length - n, 0), -1):  # Each round is one element shorter.
+            later = strided(x, [*leading, slice(1, stop)])
+            earlier = strided(x, [*leading, slice(0, stop - 1)])
+            x = subtract(later, earlier)
         return x
 
-    return call.fused(plan) if n else call.functions.copy
+    return call.fused(plan)
 
 
 @planned(TENSOR, BOUND, BOUND, reads=SHAPES)

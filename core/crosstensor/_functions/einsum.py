@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from string import ascii_letters
+from typing import Any
 
 from crosstensor._base.dtypes import INEXACT, STANDARD
 from crosstensor._base.errors import ShapeError, a_type
-from crosstensor._base.shape import Shape
+from crosstensor._base.shape import Shape, differ
 from crosstensor._base.typing import Dimension, Dims, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
@@ -40,47 +41,49 @@ def einsum(subscripts: str, /, *operands: TensorT) -> TensorT:
 
 @planned(TENSOR, reads=SHAPES, variadic=True)
 def _einsum(call: Call, operands: list[Operand], subscripts: str) -> Plan:
-    functions, dtype = call.functions, call.promote(STANDARD, *operands)
+    functions = call.functions
+    dtype = call.promote(STANDARD, *operands)
     shapes = [x.dims for x in operands]
     terms, result = _spelled_out(subscripts, [len(dims) for dims in shapes])
     lengths = _lengths(subscripts, terms, shapes)
-    # An axis that broadcasts is as good as absent.
-    gone = [
-        tuple([axis for axis, c in enumerate(term) if dims[axis] == 1 and lengths[c] != 1])
-        for term, dims in zip(terms, shapes, strict=True)
+
+    # An axis of length 1 that broadcasts is as good as absent, and no kernel sees it.
+    squeezed = [
+        _broadcasting_axes(term, dims, lengths) for term, dims in zip(terms, shapes, strict=True)
     ]
     empty = [x for x in operands if x.is_empty]
     if empty:
         sizes: dict[str, Dimension] = {}
-        for term, x, axes in zip(terms, operands, gone, strict=True):
-            sizes.update(
-                {
-                    c: n
-                    for i, (c, n) in enumerate(zip(term, x.lengths, strict=True))
-                    if i not in axes
-                }
-            )
+        for term, x, axes in zip(terms, operands, squeezed, strict=True):
+            sizes.update(dict(_without(list(zip(term, x.lengths, strict=True)), axes)))
         return call.blank(empty[0], [sizes[letter] for letter in result])
-    terms = [
-        "".join([c for axis, c in enumerate(term) if axis not in axes])
-        for term, axes in zip(terms, gone, strict=True)
-    ]
-    kernel, equation = call.kernel("einsum", dtype), f"{','.join(terms)}->{result}"
-    has_gone = any(gone)
+    terms = ["".join(_without(term, axes)) for term, axes in zip(terms, squeezed, strict=True)]
+    equation = f"{','.join(terms)}->{result}"
+    has_squeezed = any(squeezed)
+
+    kernel = call.kernel("einsum", dtype)
     count = terms_in_each_sum(subscripts, shapes)
-    if dtype.kind in INEXACT and (count or 0) > LONG:
-        kernel = _for_long_sums(call, kernel, count or 0, len(operands))
+    if dtype.kind in INEXACT and count is not None and count > LONG:
+        kernel = _for_long_sums(call, kernel, count, len(operands))
+
+    def squeeze(x: Tensor, axes: tuple[int, ...]) -> Tensor:
+        return as_tensor(functions.squeeze(x, axes)) if axes else x
 
     def plan(*tensors: Tensor) -> Tensor:
-        if has_gone:
-            pairs = zip(tensors, gone, strict=True)
-            tensors = tuple(
-                [as_tensor(functions.squeeze(x, axes)) if axes else x for x, axes in pairs]
-            )
+        if has_squeezed:
+            tensors = tuple([squeeze(x, axes) for x, axes in zip(tensors, squeezed, strict=True)])
         return functions.cast(kernel(equation, tensors), dtype)
 
     contracted = call.finished(call.fused(plan), len(result))
     return call.unless_wrapped(contracted, lambda *_: count)
+
+
+def _broadcasting_axes(term: str, dims: Dims, lengths: dict[str, int | None]) -> tuple[int, ...]:
+    return tuple([i for i, letter in enumerate(term) if dims[i] == 1 and lengths[letter] != 1])
+
+
+def _without(entries: Sequence[Any], axes: tuple[int, ...]) -> list[Any]:
+    return [entry for axis, entry in enumerate(entries) if axis not in axes]
 
 
 def _for_long_sums(call: Call, kernel: Plan, count: int, arity: int) -> Plan:
@@ -103,24 +106,30 @@ def terms_in_each_sum(subscripts: str, shapes: list[Dims]) -> int | None:
 
 
 def _lengths(subscripts: str, terms: list[str], shapes: list[Dims]) -> dict[str, int | None]:
-    """Return the length of each letter, having checked that it has only one."""
+    """Return the length of each letter, having checked that it has only one.
+
+    Between operands a length of 1 broadcasts. Within one, as in "ii", it does not.
+    """
     lengths: dict[str, int | None] = {}
     for term, dims in zip(terms, shapes, strict=True):
-        own: dict[str, int | None] = {}
+        in_this_term: dict[str, int | None] = {}
         for letter, length in zip(term, dims, strict=True):
-            met, here = lengths.get(letter, 1), own.setdefault(letter, length)
-            if (met not in (None, 1) and length not in (None, 1, met)) or (
-                None not in (here, length) and here != length
-            ):
+            earlier = lengths.get(letter, 1)
+            misfits_others = earlier != 1 and length != 1 and differ(earlier, length)
+            if misfits_others or differ(in_this_term.setdefault(letter, length), length):
                 raise ShapeError(
                     f"shapes {shapes} do not fit {subscripts!r}; give each letter one length"
                 )
-            lengths[letter] = length if met == 1 or (met is None and length != 1) else met
+            if earlier == 1 or (earlier is None and length != 1):
+                lengths[letter] = length
     return lengths
 
 
 def _spelled_out(subscripts: str, ranks: list[int]) -> tuple[list[str], str]:
-    """Return the letters of each operand and of the result, with new ones for `...`."""
+    """Return the letters of each operand and of the result, with new ones for `...`.
+
+    For "...ij,j" and the ranks 3 and 1, that is (["aij", "j"], "ai").
+    """
 
     def refuse(reason: str) -> ValueError:
         return ValueError(f"cannot read subscripts {subscripts!r:.80}: {reason}")
@@ -129,28 +138,34 @@ def _spelled_out(subscripts: str, ranks: list[int]) -> tuple[list[str], str]:
     terms = given.split(",")
     if len(terms) != len(ranks):
         raise refuse(f"they name {len(terms)} operands of {len(ranks)}; give letters for each")
-    plain = [term.replace("...", "", 1) for term in [*terms, result]]
-    named = "".join(plain[:-1])
-    if not all([c in ascii_letters for c in named + plain[-1]]):
+    letters_by_term = [term.replace("...", "", 1) for term in terms]
+    used = "".join(letters_by_term)
+    kept = result.replace("...", "", 1)
+    if not all([letter in ascii_letters for letter in used + kept]):
         raise refuse(
             "they hold other signs; use letters, commas, one arrow, and one ... per tensor"
         )
-    hidden = [rank - len(letters) for rank, letters in zip(ranks, plain, strict=False)]
-    for term, count, rank in zip(terms, hidden, ranks, strict=True):
+
+    under_dots = [rank - len(own) for rank, own in zip(ranks, letters_by_term, strict=True)]
+    for term, count, rank in zip(terms, under_dots, ranks, strict=True):
         if count < 0 or (count and "..." not in term):
             raise ShapeError(
                 f"{term!r:.80} does not fit a tensor of rank {rank}; give one letter per axis"
             )
-    spare = "".join([c for c in ascii_letters if c not in named])[: max(hidden)]
-    if len(spare) < max(hidden):
+    new = "".join([letter for letter in ascii_letters if letter not in used])[: max(under_dots)]
+    if len(new) < max(under_dots):
         raise refuse(f"they need more than {len(ascii_letters)} letters; merge some axes")
-    if not arrow:
-        result = "..." + "".join(sorted([c for c in named if named.count(c) == 1]))
-    elif len(set(plain[-1])) != len(plain[-1]) or not all([c in named for c in plain[-1]]):
+
+    if not arrow:  # The result then has each letter that stands once, in alphabetical order.
+        result = "..." + "".join(sorted([letter for letter in used if used.count(letter) == 1]))
+    elif len(set(kept)) != len(kept) or not all([letter in used for letter in kept]):
         raise refuse("the result has a letter twice, or one that no operand has; correct it")
-    elif spare and "..." not in result:
+    elif new and "..." not in result:
         raise refuse("the result leaves out the axes under ...; add ... to it")
+
+    # The axes under the dots line up from the last, as in broadcasting.
     terms = [
-        term.replace("...", spare[len(spare) - n :]) for term, n in zip(terms, hidden, strict=True)
+        term.replace("...", new[len(new) - count :])
+        for term, count in zip(terms, under_dots, strict=True)
     ]
-    return terms, result.replace("...", spare)
+    return terms, result.replace("...", new)

@@ -23,7 +23,6 @@ from crosstensor._functions.products import matmul
 from crosstensor._functions.searching import searchsorted
 from crosstensor._functions.statistical import near_zero
 from crosstensor._kernels import terms as t
-from crosstensor._kernels.declarations import HALVES
 from crosstensor._kernels.formulas.pairs import Pair
 from crosstensor._kernels.terms import Term
 
@@ -97,21 +96,17 @@ def _cov_of_floats(
     dtype: DType,
 ) -> Plan:
     functions = call.functions
-    working = dtypes.float32 if dtype.name in HALVES else dtype
+    working = dtypes.working_dtype(dtype)
     call.cast(working, m, y)
     call.cast(dtypes.real_part(working), counts, weights)
     tables = [x for x in (m, y) if not x.is_none]
-    if any([len(x.dims) not in (1, 2) for x in tables]):
-        raise ShapeError(f"cov cannot take {[x.dims for x in tables]}; give one or two axes")
-    seen = [x.dims[-1 if rowvar else 0] for x in tables]
-    seen += [x.dims[0] if len(x.dims) == 1 else -1 for x in (counts, weights) if not x.is_none]
-    if any([differ(n, seen[0]) or n == -1 for n in seen]):
-        raise ShapeError(
-            "cov got different numbers of observations; give each as many, 1-D weights"
-        )
-    side = sum([x.lengths[0 if rowvar else 1] if len(x.dims) == 2 else 1 for x in tables])
-    shape = [] if type(side) is int and side == 1 else [side, side]
-    if seen[0] == 0 or (type(side) is int and side == 0):
+    observations = _observations(tables, [x for x in (counts, weights) if not x.is_none], rowvar)
+
+    variable_axis = 0 if rowvar else 1
+    variables = sum([x.lengths[variable_axis] if len(x.dims) == 2 else 1 for x in tables])
+    is_known = type(variables) is int
+    shape = [] if is_known and variables == 1 else [variables, variables]
+    if observations == 0 or (is_known and variables == 0):
         return call.blank(m, shape, dtype, math.nan)
 
     def as_rows(x: Tensor) -> Tensor:
@@ -123,21 +118,44 @@ def _cov_of_floats(
         x = Term(functions, as_rows(m) if y is None else concat([as_rows(m), as_rows(y)]))
         given = [Term(functions, each) for each in (counts, weights) if each is not None]
         if not given:
-            weighted = centred = x - Term(functions, functions.mean(x.tensor, (1,), True))
+            centred = x - Term(functions, functions.mean(x.tensor, (1,), True))
+            weighted = centred
             one = Term(functions, ones((), dtype=dtypes.real_part(working), like=m))
             freedom = one * functions.measure(functions.dims(x.tensor)[1], one) - ddof
         else:
-            w = given[0] if len(given) == 1 else given[0] * given[1]
-            summed: Plan = lambda each: Term(functions, functions.sum(each.tensor, None, False))
-            total, shares = summed(w), (w / summed(w)).cast(working)
+            combined = given[0] if len(given) == 1 else given[0] * given[1]
+            total = _total(combined)
+            shares = (combined / total).cast(working)
             centred = x - Term(functions, functions.sum((x * shares).tensor, (1,), True))
-            weighted = centred * w.cast(working)
-            freedom = total - (ddof if weights is None else summed(w * given[-1]) / total * ddof)
+            weighted = centred * combined.cast(working)
+            if weights is None:
+                freedom = total - ddof
+            else:
+                freedom = total - _total(combined * given[-1]) / total * ddof
         products = Term(functions, matmul(weighted.tensor, functions.adjoint(centred.tensor)))
         result = products * t.where(freedom > 0, 1 / freedom, math.nan).cast(working)
         return functions.reshape(result.cast(dtype).tensor, shape)
 
     return call.finished(call.quiet(call.fused(plan)), len(shape))
+
+
+def _observations(tables: list[Operand], weights: list[Operand], rowvar: bool) -> int | None:
+    """Return the number of observations, on which all of `cov`'s operands must agree."""
+    if any([len(x.dims) not in (1, 2) for x in tables]):
+        raise ShapeError(f"cov cannot take {[x.dims for x in tables]}; give one or two axes")
+    counts = [x.dims[-1 if rowvar else 0] for x in tables]
+    are_vectors = all([len(x.dims) == 1 for x in weights])
+    if are_vectors:
+        counts += [x.dims[0] for x in weights]
+    if not are_vectors or any([differ(count, counts[0]) for count in counts]):
+        raise ShapeError(
+            "cov got different numbers of observations; give each as many, 1-D weights"
+        )
+    return counts[0]
+
+
+def _total(x: Term) -> Term:
+    return Term(x.kernels, x.kernels.sum(x.tensor, None, False))
 
 
 def interp(
@@ -175,9 +193,10 @@ def _interp(
     right: Operand,
     period: float | None,
 ) -> Plan:
-    functions, dtype = call.functions, call.common_dtype(INEXACT, x, xp, fp)
-    call.common_dtype({"float"}, x, xp)
-    working = dtypes.float32 if dtype.name in HALVES else dtype
+    functions = call.functions
+    dtype = call.common_dtype(INEXACT, x, xp, fp)
+    call.common_dtype({"float"}, x, xp)  # Only the values may be complex.
+    working = dtypes.working_dtype(dtype)
     call.cast(working, fp, left, right)
     call.numbers_as_tensors(working, fp, left, right)
     if len(xp.dims) != 1 or len(fp.dims) != 1 or differ(xp.dims[0], fp.dims[0]) or xp.is_empty:
@@ -196,21 +215,31 @@ def _interp(
     def plan(x: Tensor, xp: Tensor, fp: Tensor, left: Tensor, right: Tensor) -> Tensor:
         if is_empty:
             return blank(call.adapter, x, functions.dims(x), dtype)
-        at, points, values = [Term(functions, each) for each in (functions.flatten(x), xp, fp)]
+        at = Term(functions, functions.flatten(x))
+        points = Term(functions, xp)
+        values = Term(functions, fp)
         if period is not None:
-            at, (points, values) = (
-                t.call("remainder", at, abs(period)),
-                _cycle(points, values, abs(period)),
-            )
-        fixed = functions.detach(points.tensor), functions.detach(at.tensor)
-        found = _on_lines(at, points, values, Term(functions, functions.searchsorted(*fixed, True)))
+            at = t.call("remainder", at, abs(period))
+            points, values = _cycle(points, values, abs(period))
+        passed = functions.searchsorted(
+            functions.detach(points.tensor), functions.detach(at.tensor), True
+        )
+        found = _on_lines(at, points, values, Term(functions, passed))
         if left is not None and period is None:
-            found = t.where(at < _cut(points, 0, 1), Term(functions, left), found)
+            found = t.where(at < _first(points), Term(functions, left), found)
         if right is not None and period is None:
-            found = t.where(at > _cut(points, -1, None), Term(functions, right), found)
+            found = t.where(at > _last(points), Term(functions, right), found)
         return functions.reshape(found.cast(dtype).tensor, functions.dims(x))
 
     return call.finished(call.quiet(call.fused(plan)), x.rank)
+
+
+def _first(x: Term) -> Term:
+    return Term(x.kernels, x.kernels.slice(x.tensor, 0, 0, 1))
+
+
+def _last(x: Term) -> Term:
+    return Term(x.kernels, x.kernels.slice(x.tensor, 0, -1, None))
 
 
 def _interp_on_integers(call: Call, x: Operand, period: float | None) -> Plan:
@@ -230,18 +259,14 @@ def _interp_on_integers(call: Call, x: Operand, period: float | None) -> Plan:
         values = Term(functions, fp)
         found = _on_lines(at, points, values, Term(functions, functions.flatten(passed)))
         if left is not None:
-            is_before = at - points.each(lambda half: _cut(half, 0, 1)) < 0
+            is_before = at - points.each(_first) < 0
             found = t.where(is_before, Term(functions, left), found)
         if right is not None:
-            is_after = at - points.each(lambda half: _cut(half, -1, None)) > 0
+            is_after = at - points.each(_last) > 0
             found = t.where(is_after, Term(functions, right), found)
         return functions.reshape(found.tensor, functions.dims(passed))
 
     return plan if period is None else periodic
-
-
-def _cut(x: Term, start: int, stop: int | None) -> Term:
-    return Term(x.kernels, x.kernels.slice(x.tensor, 0, start, stop))
 
 
 def _taken(x: Term, places: Term) -> Term:
@@ -254,34 +279,41 @@ def _points_at(points: Any, places: Term) -> Any:
     return _taken(points, places)
 
 
-def _cycle(points: Term, values: Term, period: float) -> list[Term]:
-    """Sort the points of one period, and add the nearest of the periods beside it."""
-    kernels, points = points.kernels, t.call("remainder", points, period)
+def _cycle(points: Term, values: Term, period: float) -> tuple[Term, Term]:
+    """Sort the points of one period, and add the nearest point of each period beside it."""
+    kernels = points.kernels
+    points = t.call("remainder", points, period)
     order = Term(kernels, kernels.argsort(points.tensor, 0)).cast(kernels.index_dtype())
-    rings = []
-    for each, shift in ((_taken(points, order), period), (_taken(values, order), 0)):
-        parts = _cut(each, -1, None) - shift, each, _cut(each, 0, 1) + shift
-        rings.append(Term(kernels, kernels.concat([part.tensor for part in parts], 0)))
-    return rings
+
+    def extended(x: Term, shift: float) -> Term:
+        parts = [_last(x) - shift, x, _first(x) + shift]
+        return Term(kernels, kernels.concat([part.tensor for part in parts], 0))
+
+    return extended(_taken(points, order), period), extended(_taken(values, order), 0)
 
 
 def _on_lines(at: _PlacesT, points: _PlacesT, values: Term, passed: Term) -> Term:
-    """`passed` counts the points that lie at or before each place."""
+    """Read values off the lines between neighbouring points.
+
+    `passed` counts the points that lie at or before each place.
+    """
     kernels = values.kernels
     passed = passed.cast(kernels.index_dtype())
     before = t.maximum(passed - 1, 0)
     after = t.minimum(passed, kernels.measure(kernels.dims(values.tensor)[0] - 1, passed))
+    is_inside = before != after
+
     start = _points_at(points, before)
+    distance = t.where(is_inside, at - start, 0)
+    width = t.where(is_inside, _points_at(points, after) - start, 1)
+    share = distance / width
     first = _taken(values, before)
     last = _taken(values, after)
-    is_inside = before != after
-    share = t.where(is_inside, at - start, 0) / t.where(
-        is_inside, _points_at(points, after) - start, 1
-    )
-    place = at.high if isinstance(at, Pair) else at
     found = first + (last - first) * share.cast(values.dtype)
+    place = at.high if isinstance(at, Pair) else at
     if kernels.is_known_finite(found.tensor) and kernels.is_known_finite(place.tensor):
         return found
+
     # Beside an infinite value, the slope is of no use.
     weighted = first * (1 - share).cast(values.dtype) + last * share.cast(values.dtype)
     found = t.where(t.isfinite(last - first), found, t.where(share == 0, first, weighted))

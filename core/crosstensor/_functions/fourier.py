@@ -26,6 +26,8 @@ from crosstensor._kernels.table import kernel_for
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._transfer.targets import read_dtype
 
+_KERNELS = {"fft": "fftn", "ifft": "ifftn", "rfft": "rfftn", "irfft": "irfftn"}
+
 
 def fft(x: TensorT, /, *, n: int | None = None, axis: int = -1, norm: str = "backward") -> TensorT:
     """Transform an axis, after cutting it or padding it with zeros to length `n`.
@@ -203,24 +205,23 @@ def ifftshift(x: TensorT, /, *, axes: int | Sequence[int] | None = None) -> Tens
     return _shifted("ifftshift", x, axes)
 
 
-def _reversed(norm: str) -> str:
-    return REVERSED_NORMS[
-        choice("norm", "backward" if norm is None else norm, list(REVERSED_NORMS))
-    ]
+def _read_norm(norm: str | None) -> str:
+    return choice("norm", "backward" if norm is None else norm, list(REVERSED_NORMS))
 
 
 @planned(TENSOR, reads=SHAPES)
 def _along(call: Call, x: Operand, n: int | None, axis: int, norm: str) -> Plan:
-    sizes, conjugate = None if n is None else [n], call.functions.conj
+    """Plan a transform along one axis, as one over a list of axes."""
+    sizes = None if n is None else [n]
+    # The Hermitian transforms are the real ones the other way round, on conjugates.
     if call.name == "hfft":
-        real_spectrum = _transforming(
-            call, "irfftn", x, sizes, [axis], _reversed(norm), conjugates=True
-        )
-        return call.fused(real_spectrum)
+        norm = REVERSED_NORMS[_read_norm(norm)]
+        return call.fused(_transforming(call, "irfftn", x, sizes, [axis], norm, conjugates=True))
     if call.name == "ihfft":
-        half = _transforming(call, "rfftn", x, sizes, [axis], _reversed(norm))
+        half = _transforming(call, "rfftn", x, sizes, [axis], REVERSED_NORMS[_read_norm(norm)])
+        conjugate = call.functions.conj
         return call.fused(lambda x: conjugate(half(x)))
-    return call.fused(_transforming(call, f"{call.name}n", x, sizes, [axis], norm))
+    return call.fused(_transforming(call, _KERNELS[call.name], x, sizes, [axis], norm))
 
 
 @planned(TENSOR, reads=SHAPES)
@@ -241,37 +242,48 @@ def _transforming(
     conjugates: bool = False,
 ) -> Plan:
     """Plan one of the four kernels. With `conjugates`, it gets the conjugate of `x`."""
-    adapter, functions = call.adapter, call.functions
-    present, rank = call.promote({"float"} if name == "rfftn" else INEXACT, x), len(x.dims)
-    norm, dtype = (
-        REVERSED_NORMS[_reversed(norm)],
-        complex_dtype(f"fft.{call.name}", adapter, present),
-    )
-    axes = range(-(rank if given is None else len(given)), 0) if axes is None else axes
-    axes, real = normalize_axes(axes, rank), dtypes.real_part(dtype)
-    taken, result = real if name == "rfftn" else dtype, real if name == "irfftn" else dtype
-    call.cast(taken, x)
+    adapter = call.adapter
+    functions = call.functions
+    takes_reals = name == "rfftn"
+    gives_reals = name == "irfftn"
+    own_dtype = call.promote({"float"} if takes_reals else INEXACT, x)
+    rank = len(x.dims)
+    norm = _read_norm(norm)
+    dtype = complex_dtype(f"fft.{call.name}", adapter, own_dtype)
+    input_dtype = dtypes.real_part(dtype) if takes_reals else dtype
+    result_dtype = dtypes.real_part(dtype) if gives_reals else dtype
+    call.cast(input_dtype, x)
+
+    if axes is None:
+        count = rank if given is None else len(given)
+        axes = range(-count, 0)
+    axes = normalize_axes(axes, rank)
     if not axes:
-        if name in ("rfftn", "irfftn"):
+        if takes_reals or gives_reals:
             raise ShapeError(f"{call.name} has no axis to transform; give at least one")
         return functions.copy
+
+    # The spectrum of a real signal is symmetric, so half of its last axis is stored.
     shape = x.lengths
-    sizes = _sizes(adapter, given, [shape[axis] for axis in axes], name == "irfftn")
+    sizes = _sizes(adapter, given, [shape[axis] for axis in axes], gives_reals)
     halved = [*sizes[:-1], sizes[-1] // 2 + 1]
+    input_sizes = halved if gives_reals else sizes
+    result_sizes = halved if takes_reals else sizes
     if x.is_empty:
-        for axis, size in zip(axes, halved if name == "rfftn" else sizes, strict=True):
+        for axis, size in zip(axes, result_sizes, strict=True):
             shape[axis] = size
-        return call.blank(x, shape, result)
-    kernel, conjugates = call.kernel(name, taken), conjugates and present.kind == "complex"
-    lengths = (
-        [] if given is None else list(zip(axes, halved if name == "irfftn" else sizes, strict=True))
-    )
+        return call.blank(x, shape, result_dtype)
+
+    kernel = call.kernel(name, input_dtype)
+    conjugates = conjugates and own_dtype.kind == "complex"
+    resized_axes = [] if given is None else list(zip(axes, input_sizes, strict=True))
 
     def plan(x: Tensor) -> Tensor:
-        x = functions.conj(x) if conjugates else x
-        for axis, size in lengths:
+        if conjugates:
+            x = functions.conj(x)
+        for axis, size in resized_axes:
             x = _resized(adapter, x, axis, size)
-        return functions.cast(kernel(x, sizes, axes, norm), result)
+        return functions.cast(kernel(x, sizes, axes, norm), result_dtype)
 
     return plan
 
@@ -280,32 +292,33 @@ def _sizes(
     adapter: Adapter, given: Sequence[Dimension] | None, lengths: list[Dimension], is_half: bool
 ) -> list[Dimension]:
     """Return the length of the whole signal along each axis. A given -1 means the input's."""
-    if given is None:
-        sizes = [*lengths[:-1], 2 * (lengths[-1] - 1)] if is_half else lengths
-    else:
+    sizes = list(lengths)
+    if given is not None:
         read = read_shape(given, adapter)
         if len(read.given) != len(lengths):
             raise ShapeError(f"lengths {given} do not fit {len(lengths)} axes; give one for each")
-        sizes = [
-            n if k == -1 else g for n, k, g in zip(lengths, read.known, read.given, strict=True)
-        ]
+        for i, size in enumerate(read.given):
+            if read.known[i] != -1:
+                sizes[i] = size
+    elif is_half:
+        sizes[-1] = 2 * (lengths[-1] - 1)
     if any([type(size) is int and size < 1 for size in sizes]):
         raise ShapeError(f"there is no transform of lengths {sizes}; give lengths from 1 up")
     return sizes
 
 
 def _resized(adapter: Adapter, x: Tensor, axis: int, size: Dimension) -> Tensor:
-    length, rank = known_dims(adapter, x)[axis], len(known_dims(adapter, x))
-    if type(size) is int and length == size:
+    """Cut an axis to a length, or pad it with zeros."""
+    dims = known_dims(adapter, x)
+    if type(size) is int and dims[axis] == size:
         return x
     x = adapter.functions.slice(x, axis, 0, size)
     missing = size - adapter.tracing.length(x, axis)
     if type(missing) is int and missing == 0:
         return x
-    x = pad(x, [(0, missing if i == axis else 0) for i in range(rank)])
-    return adapter.tracing.annotate(
-        x, static_part([size if i == axis else None for i in range(rank)])
-    )
+    x = pad(x, [(0, missing if i == axis else 0) for i in range(len(dims))])
+    proved = static_part([size if i == axis else None for i in range(len(dims))])
+    return adapter.tracing.annotate(x, proved)
 
 
 def _sampled(
@@ -327,23 +340,29 @@ def _frequencies(
     asked: DTypeLike,
     device: DeviceLike,
 ) -> Plan:
-    n, dtype = as_int(n, "a number of samples"), read_dtype(asked) or call.default_float()
+    n = as_int(n, "a number of samples")
+    dtype = read_dtype(asked) or call.default_float()
     if n < 1 or d == 0:
         raise ValueError(f"{n} samples {d} apart have no frequencies; give at least one, and a gap")
     if dtype.kind != "float":
         raise TypeError(f"frequencies cannot be of dtype {dtype}; ask for a real floating one")
     adapter.inventory.check_room([n], itemsize=4)
     kernel = kernel_for(adapter.functions, "frequencies", adapter.inventory.require(dtype))
-    is_half, gap = call.name == "rfftfreq", float(d)
+    is_half = call.name == "rfftfreq"
+    gap = float(d)
     shape = Shape([n // 2 + 1 if is_half else n])
     return making(adapter, lambda device: kernel(n, gap, is_half, dtype, device), shape, device)
 
 
 @planned(TENSOR, reads=SHAPES)
 def _shifted(call: Call, x: Operand, axes: int | Sequence[int] | None) -> Plan:
-    rank, direction = len(x.dims), 1 if call.name == "fftshift" else -1
-    named = range(rank) if axes is None else axes if isinstance(axes, Sequence) else [axes]
-    chosen = [normalize_axis(axis, rank) for axis in named]
+    rank = len(x.dims)
+    if axes is None:
+        axes = range(rank)
+    elif not isinstance(axes, Sequence):
+        axes = [axes]
+    chosen = [normalize_axis(axis, rank) for axis in axes]
     if not chosen or x.is_empty:
         return call.functions.copy
+    direction = 1 if call.name == "fftshift" else -1
     return rolling(call, x, [direction * (x.lengths[axis] // 2) for axis in chosen], chosen)

@@ -107,7 +107,8 @@ def from_front(adapter: Adapter, indices: Tensor, x: Tensor, axis: int, length: 
 
 def axis_check(call: Call, x: Operand, axis: int) -> Check:
     """Return the check of indices into an axis, among which negative ones count back."""
-    adapter, shape_of = call.adapter, call.shape_reader
+    adapter = call.adapter
+    shape_of = call.shape_reader
     if x.rank is None:
         return lambda x, indices: from_front(adapter, indices, x, axis, None)
     return lambda x, indices: from_front(adapter, indices, x, axis, shape_of(x)[axis])

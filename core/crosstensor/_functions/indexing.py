@@ -41,8 +41,11 @@ def _take(call: Call, x: Operand, indices: Operand, axis: int | None) -> Plan:
 
 def taking(call: Call, x: Operand, indices: Operand, axis: int) -> Plan:
     """Plan `take`, as a function of the tensor and the indices."""
-    adapter, functions, kernel = call.adapter, call.functions, call.kernel("take", x.dtype)
-    check, is_blank = axis_check(call, x, axis), x.is_empty or indices.is_empty
+    adapter = call.adapter
+    functions = call.functions
+    kernel = call.kernel("take", x.dtype)
+    check = axis_check(call, x, axis)
+    is_blank = x.is_empty or indices.is_empty
     if indices.rank in (1, None) and not is_blank:
         return checking(call, "take", indices, check, call.fused(lambda x, i: kernel(x, i, axis)))
 
@@ -73,30 +76,46 @@ def _take_along_axis(call: Call, x: Operand, indices: Operand, axis: int) -> Pla
     if not indices.is_tensor:
         return lambda x, indices: take_along_axis(x, listed(indices, x), axis=axis)
     check_integers(indices)
-    adapter, functions, along = call.adapter, call.functions, normalize_axis(axis, len(x.dims))
+    functions = call.functions
+    along = normalize_axis(axis, len(x.dims))
     if len(indices.dims) != len(x.dims):
         raise ShapeError(
             f"indices of shape {indices.dims} do not fit {x.dims}; give them as many axes"
         )
-    given, check = [x.lengths, indices.lengths], axis_check(call, x, along)
-    own, theirs = [dims[:along] + dims[along + 1 :] for dims in given]
-    others = common_dims(adapter, [own, theirs])
-    old, new = [[*others[:along], dims[along], *others[along:]] for dims in given]
+    check = axis_check(call, x, along)
+
+    # The other axes of the two operands broadcast with each other.
+    others_of_x = x.lengths
+    length = others_of_x.pop(along)
+    others_of_indices = indices.lengths
+    count = others_of_indices.pop(along)
+    others = common_dims(call.adapter, [others_of_x, others_of_indices])
+    source_shape = [*others[:along], length, *others[along:]]
+    result_shape = [*others[:along], count, *others[along:]]
     if x.is_empty or indices.is_empty:
-        zeros = call.blank(x, new)
+        zeros = call.blank(x, result_shape)
         return lambda x, indices: zeros(x, check(x, indices))
+
     take_lines = call.kernel("take", x.dtype)
-    if all([is_one(n) for n in own]):  # Every index is into the one line.
 
-        def of_line(x: Tensor, indices: Tensor) -> Tensor:
-            taken = take_lines(functions.flatten(x), functions.flatten(indices), 0)
-            return functions.reshape(taken, new)
+    def from_one_line(x: Tensor, indices: Tensor) -> Tensor:
+        taken = take_lines(functions.flatten(x), functions.flatten(indices), 0)
+        return functions.reshape(taken, result_shape)
 
-        return checking(call, "take", indices, check, call.fused(of_line))
-    if all([is_one(n) for n in theirs]):  # Every line has the same indices.
-        alike = lambda x, indices: take_lines(x, functions.flatten(indices), along)
-        return checking(call, "take", indices, check, call.fused(alike))
-    kernel, index = call.kernel("take_along_axis", x.dtype), functions.index_dtype()
-    of_x, of_indices = broadcasting(call, x, old), broadcasting(call, indices, new, index)
-    gather = lambda x, indices: kernel(of_x(x), of_indices(functions.cast(indices, index)), along)
+    def alike_from_each_line(x: Tensor, indices: Tensor) -> Tensor:
+        return take_lines(x, functions.flatten(indices), along)
+
+    if all([is_one(n) for n in others_of_x]):
+        return checking(call, "take", indices, check, call.fused(from_one_line))
+    if all([is_one(n) for n in others_of_indices]):
+        return checking(call, "take", indices, check, call.fused(alike_from_each_line))
+
+    kernel = call.kernel("take_along_axis", x.dtype)
+    index = functions.index_dtype()
+    broadcast_x = broadcasting(call, x, source_shape)
+    broadcast_indices = broadcasting(call, indices, result_shape, index)
+
+    def gather(x: Tensor, indices: Tensor) -> Tensor:
+        return kernel(broadcast_x(x), broadcast_indices(functions.cast(indices, index)), along)
+
     return checking(call, "take_along_axis", indices, check, call.fused(gather))

@@ -24,7 +24,8 @@ class Info:
     """What one backend has. Its dtypes and devices are the framework's own."""
 
     def __init__(self, adapter: Adapter) -> None:
-        self._inventory, self._functions = adapter.inventory, adapter.functions
+        self._inventory = adapter.inventory
+        self._functions = adapter.functions
         self._dtype: Callable[[DType], Any] = adapter.inventory.native_dtype
         self._device: Callable[[str], Any] = adapter.inventory.native_device
 

@@ -55,7 +55,8 @@ def stack(arrays: Sequence[TensorT], /, *, axis: int = 0) -> TensorT:
 
 @planned(TENSOR, reads=RANKS, variadic=True)
 def _stack(call: Call, arrays: list[Operand], axis: int) -> Plan:
-    dtype, common = call.promote(STANDARD, *arrays), Shape(None)
+    dtype = call.promote(STANDARD, *arrays)
+    common = Shape(None)
     for x in arrays:
         try:
             common = common if common == x.static else common.merge(x.static)
@@ -68,7 +69,8 @@ def _stack(call: Call, arrays: list[Operand], axis: int) -> Plan:
 
 
 def _joining(call: Call, dtype: DType, axis: int) -> Plan:
-    kernel, plain = call.kernel(call.name, dtype), call.plain(call.name, dtype)
+    kernel = call.kernel(call.name, dtype)
+    plain = call.plain(call.name, dtype)
     if axis == 0 and plain is not None:
         return lambda *arrays: plain(arrays)
     return lambda *arrays: kernel(arrays, axis)
@@ -92,7 +94,8 @@ def unstack(x: TensorT, /, *, axis: int = 0) -> tuple[TensorT, ...]:
 
 @planned(TENSOR, reads=SHAPES)
 def _unstack(call: Call, x: Operand, axis: int) -> Plan:
-    kernel, axis = call.kernel("unstack", x.dtype), normalize_axis(axis, len(x.dims))
+    kernel = call.kernel("unstack", x.dtype)
+    axis = normalize_axis(axis, len(x.dims))
     if x.dims[axis] is None:
         raise ShapeError(f"cannot unstack axis {axis} of shape {x.dims}; give it a fixed length")
     if x.dims[axis] == 0:
@@ -115,10 +118,11 @@ def split(x: TensorT, sections_or_indices: int | Sequence[int], axis: int = 0) -
 
 @planned(TENSOR, reads=SHAPES)
 def _split(call: Call, x: Operand, sections_or_indices: Any, axis: int) -> Plan:
-    axis, cuts = normalize_axis(axis, x.rank), _read_cuts(sections_or_indices)
+    adapter = call.adapter
+    axis = normalize_axis(axis, x.rank)
+    cuts = _read_cuts(sections_or_indices)
     length = None if x.static is None else x.static[axis]
-    adapter, kernel, piece = call.adapter, call.kernel("split", x.dtype), call.functions.slice
-    bounds: list[tuple[Any, Any]]
+    kernel = call.kernel("split", x.dtype)
     if isinstance(cuts, int):
         if length is None:
             return lambda x: _split_evenly(adapter, x, cuts, axis)
@@ -131,15 +135,21 @@ def _split(call: Call, x: Operand, sections_or_indices: Any, axis: int) -> Plan:
     elif length is None:
         if axis < 0:
             raise ShapeError("a tensor of unknown rank has no last axis; count from the front")
-        bounds = list(zip([0, *cuts], [*cuts, None], strict=True))
-        return lambda x: [piece(x, axis, a, b) for a, b in bounds]
+        return _slicing(call, axis, [0, *cuts, None])
     else:
-        edges = [min(cut, length) if cut >= 0 else max(cut + length, 0) for cut in cuts]
-        bounds = list(pairwise([0, *edges, length]))
-        if any([a > b for a, b in bounds]):
-            return lambda x: [piece(x, axis, a, b) for a, b in bounds]
-        sizes = tuple([b - a for a, b in bounds])
+        from_front = [min(cut, length) if cut >= 0 else max(cut + length, 0) for cut in cuts]
+        edges = [0, *from_front, length]
+        sizes = tuple([stop - start for start, stop in pairwise(edges)])
+        if min(sizes) < 0:  # The cuts go backwards, so parts overlap.
+            return _slicing(call, axis, edges)
     return lambda x: list(kernel(x, sizes, axis))
+
+
+def _slicing(call: Call, axis: int, edges: Sequence[int | None]) -> Plan:
+    """Plan to take the part between each two edges on its own."""
+    take_slice = call.functions.slice
+    bounds = list(pairwise(edges))
+    return lambda x: [take_slice(x, axis, start, stop) for start, stop in bounds]
 
 
 def _read_cuts(sections_or_indices: Any) -> int | list[int]:
@@ -157,9 +167,7 @@ def _read_cuts(sections_or_indices: Any) -> int | list[int]:
 
 def _split_evenly(adapter: Adapter, x: Tensor, sections: int, axis: int) -> list[Tensor]:
     """Split an axis whose length is known only at run time."""
-    sizes, known = (
-        [adapter.tracing.dimension(x, axis) // sections] * sections,
-        adapter.static_shape(x),
-    )
+    sizes = [adapter.tracing.dimension(x, axis) // sections] * sections
+    known = adapter.static_shape(x)
     parts = adapter.functions.split(x, sizes, axis)
     return [adapter.tracing.annotate(part, Shape(known)) for part in parts]

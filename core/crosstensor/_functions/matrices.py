@@ -23,7 +23,8 @@ def matrices(
     call: Call, x: Operand, kinds: Collection[str] = INEXACT, *, square: bool = False
 ) -> DType:
     """Check a stack of matrices, and return the dtype in which the plan gets it."""
-    dtype, dims = call.promote(kinds, x), x.dims
+    dtype = call.promote(kinds, x)
+    dims = x.dims
     if len(dims) < 2:
         raise ShapeError(f"{call.name} takes matrices, not shape {dims}; give two axes or more")
     if square and None not in dims[-2:] and dims[-2] != dims[-1]:

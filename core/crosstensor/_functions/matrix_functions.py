@@ -26,11 +26,13 @@ from crosstensor._functions.searching import count_nonzero
 from crosstensor._functions.shaping import broadcast_to, common_dims
 from crosstensor._functions.solving import pinv, significance
 from crosstensor._kernels import terms as t
-from crosstensor._kernels.declarations import HALVES
 from crosstensor._kernels.terms import Term
 
 _MOST_SKEW = 1e-3
 """How far from Hermitian a matrix may be. That leaves room for a finite difference."""
+_FORMS = ("n", "t", "c")
+"""A matrix as it is, transposed, or transposed and conjugated. SciPy also numbers them."""
+
 _ORDERS = 3
 """Up to which order the derivatives of `sqrtm` are right."""
 
@@ -62,33 +64,48 @@ def lstsq(a: TensorT, b: Tensor, /, rcond: float | None = None) -> LeastSquares[
 
 @planned(TENSOR, TENSOR, reads=SHAPES)
 def _lstsq(call: Call, a: Operand, b: Operand, rcond: float | None) -> Plan:
-    functions, dtype, is_vector = call.functions, call.promote(INEXACT, a, b), b.rank == 1
-    call.cast(dtypes.float32 if dtype.name in HALVES else dtype, a, b)
+    functions = call.functions
+    dtype = call.promote(INEXACT, a, b)
+    call.cast(dtypes.working_dtype(dtype), a, b)
     matrices(call, a)
     _check_rows(a, b, a.dims[-2])
     rows, columns = a.dims[-2:]
-    is_tall, is_empty = rows is None or columns is None or rows > columns, a.is_empty
+    is_vector = b.rank == 1
+    is_empty = a.is_empty
     significant = significance(call, a)
-    rtol = dtypes.float_format(real_part(a.dtype))[0] if rcond is not None and rcond < 0 else rcond
+    rtol = rcond
+    if rcond is not None and rcond < 0:  # That asks for the precision of the dtype.
+        rtol = dtypes.float_format(real_part(a.dtype))[0]
+
+    def residuals_of(a: Tensor, x: Tensor, b: Tensor) -> Tensor:
+        """Only a matrix with more rows than columns has any."""
+        if rows is not None and columns is not None and rows <= columns:
+            return blank(call.adapter, x, [*functions.dims(x)[:-2], 0], real_part(dtype))
+        misses = subtract(matmul(a, x), b)
+        residuals = statistical.sum(real(multiply(misses, conj(misses))), axis=-2)
+        if rows is not None and columns is not None:
+            return residuals
+        *_, height, width = functions.dims(a)
+        at_least_zero = call.adapter.layers.at_least_zero
+        one_if_tall = at_least_zero(height - width) - at_least_zero(height - width - 1)
+        axis = len(functions.dims(x)) - 2
+        return functions.slice(residuals, axis, 0, one_if_tall * functions.dims(b)[-1])
 
     def plan(a: Tensor, b: Tensor) -> LeastSquares[Tensor]:
-        b = functions.expand_dims(b, 1) if is_vector else b
-        x, values = matmul(pinv(a, rtol=rtol), b), svdvals(a)
-        last = len(functions.dims(x)) - 1
-        if is_tall:
-            misses = subtract(matmul(a, x), b)
-            residuals = statistical.sum(real(multiply(misses, conj(misses))), axis=-2)
-            if None in (rows, columns):
-                *_, height, width = functions.dims(a)
-                above = call.adapter.layers.at_least_zero
-                kept = above(height - width) - above(height - width - 1)
-                residuals = functions.slice(residuals, last - 1, 0, kept * functions.dims(b)[-1])
-        else:
-            residuals = blank(call.adapter, x, [*functions.dims(x)[:-2], 0], real_part(dtype))
+        if is_vector:
+            b = functions.expand_dims(b, 1)
+        x = matmul(pinv(a, rtol=rtol), b)
+        values = svdvals(a)
+        residuals = residuals_of(a, x, b)
         rank = count_nonzero(values if is_empty else significant(values, rtol), axis=-1)
-        x = functions.cast(functions.squeeze(x, (last,)) if is_vector else x, dtype)
-        residuals, values = [functions.cast(each, real_part(dtype)) for each in (residuals, values)]
-        return LeastSquares(x, residuals, rank, values)
+        if is_vector:
+            x = functions.squeeze(x, (len(functions.dims(x)) - 1,))
+        return LeastSquares(
+            functions.cast(x, dtype),
+            functions.cast(residuals, real_part(dtype)),
+            rank,
+            functions.cast(values, real_part(dtype)),
+        )
 
     return plan
 
@@ -120,27 +137,37 @@ def solve_triangular(
 def _solve_triangular(
     call: Call, a: Operand, b: Operand, trans: int | str, lower: bool, unit_diagonal: bool
 ) -> Plan:
-    adapter, functions, dtype = call.adapter, call.functions, call.promote(INEXACT, a, b)
+    adapter = call.adapter
+    functions = call.functions
+    dtype = call.promote(INEXACT, a, b)
     matrices(call, a, square=True)
     _check_rows(a, b, a.dims[-1])
-    form = "ntc"[trans] if trans in (0, 1, 2) else choice("trans", trans, ("n", "t", "c"))
-    is_vector, is_lower = b.rank == 1, bool(lower) == (form == "n")
-    one, other = a.lengths, [*b.lengths, 1] if is_vector else b.lengths
-    batch = common_dims(adapter, [one[:-2], other[:-2]])
-    kernel, shape = call.kernel("solve_triangular", dtype), [*batch, *other[-2:]]
+    form = _FORMS[trans] if trans in (0, 1, 2) else choice("trans", trans, _FORMS)
+    is_transposed = form != "n"
+    is_lower = not lower if is_transposed else bool(lower)
+
+    is_vector = b.rank == 1
+    right_side = [*b.lengths, 1] if is_vector else b.lengths
+    batch = common_dims(adapter, [a.lengths[:-2], right_side[:-2]])
+    matrix_shape = [*batch, *a.lengths[-2:]]
+    shape = [*batch, *right_side[-2:]]
+    kernel = call.kernel("solve_triangular", dtype)
     if static_part(shape).size == 0:
         return call.blank(b, shape[:-1] if is_vector else shape)
 
     @call.fused
     def solved(a: Tensor, b: Tensor) -> Tensor:
-        gap = int(bool(unit_diagonal))
-        a = functions.tril(a, -gap) if lower else functions.triu(a, gap)
-        a = functions.add(a, functions.identity_like(a)) if unit_diagonal else a
-        a = a if form == "n" else functions.moveaxis(a, -1, -2)
-        a = broadcast_to(functions.conjugated(a) if form == "c" else a, [*batch, *one[-2:]])
-        x = kernel(
-            a, broadcast_to(functions.expand_dims(b, 1) if is_vector else b, shape), is_lower
-        )
+        offset = 1 if unit_diagonal else 0
+        a = functions.tril(a, -offset) if lower else functions.triu(a, offset)
+        if unit_diagonal:
+            a = functions.add(a, functions.identity_like(a))
+        if is_transposed:
+            a = functions.moveaxis(a, -1, -2)
+        if form == "c":
+            a = functions.conjugated(a)
+        if is_vector:
+            b = functions.expand_dims(b, 1)
+        x = kernel(broadcast_to(a, matrix_shape), broadcast_to(b, shape), is_lower)
         return functions.squeeze(x, (len(batch) + 1,)) if is_vector else x
 
     def plan(a: Tensor, b: Tensor) -> Tensor:
@@ -148,8 +175,8 @@ def _solve_triangular(
         is_regular = unit_diagonal or (known is not None and known.diagonal(0, -2, -1).all())
         if not is_regular and needs_check(adapter, a):
             is_diagonal = Term(functions, functions.identity_like(a)) != 0
-            message = "this matrix has a zero on its diagonal; use xt.linalg.lstsq"
             is_wrong = is_diagonal & (Term(functions, a) == 0)
+            message = "this matrix has a zero on its diagonal; use xt.linalg.lstsq"
             functions.refuse_if(is_wrong.tensor, matrix_error(message))
         return solved(a, b)
 
@@ -194,34 +221,53 @@ def sqrtm(x: TensorT, /) -> TensorT:
 
 @planned(TENSOR, reads=SHAPES)
 def _sqrtm(call: Call, x: Operand) -> Plan:
-    adapter, functions, dtype = call.adapter, call.functions, matrices(call, x, square=True)
-    slack = math.sqrt(dtypes.float_format(real_part(dtype))[0])
-    working, rows = dtypes.float32 if dtype.name in HALVES else dtype, len(x.dims) - 2
+    """Take the roots of the eigenvalues.
+
+    The derivatives of eigenvectors fail at equal eigenvalues, so the decomposition is a constant,
+    and steps of Newton's method bring the derivatives back.
+    """
+    adapter = call.adapter
+    functions = call.functions
+    dtype = matrices(call, x, square=True)
     if x.is_empty:
         return functions.copy
-    term: Plan = lambda tensor: Term(functions, tensor)
-    product: Plan = lambda *factors: term(matmul(matmul(factors[0], factors[1]), factors[2]))
-    greatest: Plan = lambda each: term(functions.max(each.tensor, (rows, rows + 1), True))
+    slack = math.sqrt(dtypes.float_format(real_part(dtype))[0])
+    working = dtypes.working_dtype(dtype)
+    rows = len(x.dims) - 2
+
+    def term(tensor: Tensor) -> Term:
+        return Term(functions, tensor)
+
+    def product(first: Tensor, second: Tensor, third: Tensor) -> Term:
+        return term(matmul(matmul(first, second), third))
+
+    def greatest(x: Term) -> Term:
+        return term(functions.max(x.tensor, (rows, rows + 1), True))
 
     def plan(x: Tensor) -> Tensor:
         check_finite("sqrtm", adapter, x)
         given = term(x).cast(working)
-        square = (given + term(functions.adjoint(given.tensor))) * 0.5
-        fixed = t.call("detach", square)
-        values, vectors = [functions.detach(each) for each in eigh(fixed.tensor)]
-        row, inverse = term(functions.expand_dims(values, rows)), functions.adjoint(vectors)
-        size, skew = greatest(abs(row)), greatest(abs(t.call("detach", given) - fixed))
-        is_unfit = (greatest(-row) > size * slack) | (skew > size * max(slack, _MOST_SKEW))
+        hermitian = (given + term(functions.adjoint(given.tensor))) * 0.5
+        constant = t.call("detach", hermitian)
+        values, vectors = [functions.detach(each) for each in eigh(constant.tensor)]
+        inverse = functions.adjoint(vectors)
+        eigenvalues = term(functions.expand_dims(values, rows))
+
+        size = greatest(abs(eigenvalues))
+        is_negative = greatest(-eigenvalues) > size * slack
+        is_skew = greatest(abs(t.call("detach", given) - constant)) > size * max(slack, _MOST_SKEW)
+        is_unfit = is_negative | is_skew
         message = "this matrix has no Hermitian root; give one that is positive semidefinite"
-        row = term(functions.unless(is_unfit.tensor, matrix_error(message), row.tensor))
-        roots = t.sqrt(t.maximum(row, 0)).cast(working)
+        checked = functions.unless(is_unfit.tensor, matrix_error(message), eigenvalues.tensor)
+
+        roots = t.sqrt(t.maximum(term(checked), 0)).cast(working)
         root = term(matmul((term(vectors) * roots).tensor, inverse))
         sums = roots + term(functions.moveaxis(roots.tensor, -1, -2))
         # Each of Newton's steps adds nothing to the value, and one order to the derivatives.
         for _ in range(_ORDERS if adapter.tracing.carries_gradient(x) else 0):
-            miss = square - term(matmul(root.tensor, root.tensor))
-            turned = product(inverse, (miss - t.call("detach", miss)).tensor, vectors)
-            step = turned / t.where(sums == 0, 1, sums) * (sums != 0).cast(working)
+            miss = hermitian - term(matmul(root.tensor, root.tensor))
+            in_eigenbasis = product(inverse, (miss - t.call("detach", miss)).tensor, vectors)
+            step = in_eigenbasis / t.where(sums == 0, 1, sums) * (sums != 0).cast(working)
             root = root + product(vectors, step.tensor, inverse)
         return t.where(is_unfit, math.nan, root).cast(dtype).tensor
 

@@ -21,7 +21,6 @@ from crosstensor._functions.elementwise.logic import equal, isnan
 from crosstensor._functions.searching import count_nonzero, where
 from crosstensor._functions.statistical import AxisLike
 from crosstensor._kernels import terms as t
-from crosstensor._kernels.declarations import HALVES
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.queries import dtype as dtype_of
 
@@ -68,18 +67,24 @@ def _joined(call: Call, real_part: Operand, imaginary_part: Operand) -> Plan:
 def _nan_to_num(
     call: Call, x: Operand, nan: float, posinf: float | None, neginf: float | None
 ) -> Plan:
-    functions, dtype = call.functions, call.promote(STANDARD, x)
+    functions = call.functions
+    dtype = call.promote(STANDARD, x)
     if dtype.kind not in INEXACT or x.is_empty:
         return functions.copy
     real = dtypes.real_part(dtype)
-    top = dtypes.float_format(real)[2]
-    given = nan, top if posinf is None else posinf, -top if neginf is None else neginf
-    numbers, kernel = [fitted(n, real) for n in given], call.kernel("nan_to_num", real)
-    if dtype is real:
-        return call.finished(call.fused(lambda x: kernel(x, *numbers)), x.rank)
-    parts = functions.real, functions.imag
-    by_parts = lambda x: functions.complex(*[kernel(part(x), *numbers) for part in parts])
-    return call.finished(call.fused(by_parts), x.rank)
+    _, _, greatest = dtypes.float_format(real)
+    posinf = greatest if posinf is None else posinf
+    neginf = -greatest if neginf is None else neginf
+    numbers = [fitted(number, real) for number in (nan, posinf, neginf)]
+    kernel = call.kernel("nan_to_num", real)
+
+    def of_reals(x: Tensor) -> Tensor:
+        return kernel(x, *numbers)
+
+    def by_parts(x: Tensor) -> Tensor:
+        return functions.complex(of_reals(functions.real(x)), of_reals(functions.imag(x)))
+
+    return call.finished(call.fused(of_reals if dtype is real else by_parts), x.rank)
 
 
 def nansum(
@@ -95,7 +100,9 @@ def nansum(
 
 @planned(TENSOR, reads=EMPTINESS)
 def _nansum(call: Call, x: Operand, axis: AxisLike, dtype: DTypeLike, keepdims: bool) -> Plan:
-    total: Plan = lambda x: statistical.sum(x, axis=axis, dtype=dtype, keepdims=keepdims)
+    def total(x: Tensor) -> Tensor:
+        return statistical.sum(x, axis=axis, dtype=dtype, keepdims=keepdims)
+
     if x.dtype.kind not in INEXACT or x.is_empty:
         return total
     return call.fused(lambda x: total(_filled(Term(call.functions, x), 0)))
@@ -112,10 +119,11 @@ def nanmean(x: TensorT, /, axis: AxisLike = None, *, keepdims: bool = False) -> 
 
 @planned(TENSOR, reads=EMPTINESS)
 def _nanmean(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Plan:
-    functions, dtype = call.functions, x.dtype
+    functions = call.functions
+    dtype = x.dtype
     if dtype.kind not in INEXACT or x.is_empty:
         return lambda x: statistical.mean(x, axis=axis, keepdims=keepdims)
-    working = dtypes.float32 if dtype.name in HALVES else dtype
+    working = dtypes.working_dtype(dtype)
 
     def plan(x: Tensor) -> Tensor:
         values = Term(functions, x).cast(working)
@@ -150,18 +158,22 @@ def nanmin(x: TensorT, /, axis: AxisLike = None, *, keepdims: bool = False) -> T
 
 @planned(TENSOR, reads=EMPTINESS)
 def _nan_extreme(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Plan:
-    functions, is_max = call.functions, call.name == "nanmax"
-    reduce = statistical.max if is_max else statistical.min
-    extreme: Plan = lambda x: reduce(x, axis=axis, keepdims=keepdims)
+    functions = call.functions
+    reduce = statistical.max if call.name == "nanmax" else statistical.min
+    never_chosen = -math.inf if call.name == "nanmax" else math.inf
+
+    def extreme(x: Tensor) -> Tensor:
+        return reduce(x, axis=axis, keepdims=keepdims)
+
     if call.promote(ORDERED, x).kind != "float" or x.is_empty:
         return extreme
 
     def plan(x: Tensor) -> Tensor:
         if functions.is_known_finite(x):
             return extreme(x)
-        found = extreme(_filled(Term(functions, x), -math.inf if is_max else math.inf))
-        is_void = statistical.all(as_tensor(functions.isnan(x)), axis=axis, keepdims=keepdims)
-        return t.where(Term(functions, is_void), math.nan, Term(functions, found)).tensor
+        found = extreme(_filled(Term(functions, x), never_chosen))
+        is_all_nan = statistical.all(as_tensor(functions.isnan(x)), axis=axis, keepdims=keepdims)
+        return t.where(Term(functions, is_all_nan), math.nan, Term(functions, found)).tensor
 
     return call.finished(call.fused(plan))
 

@@ -125,10 +125,12 @@ def _check_diff(function: Function, result: Tensor, x: Tensor, **options: Any) -
 def _check_product(function: Function, result: Tensor, a: Any, b: Any, **options: Any) -> None:
     factors = [_beside(result, a), _beside(result, b)]
     dims = known_dims(adapter_of(result), factors[0])
-    axes = options.get("axes", 2) if function is tensordot else options.get("axis", -1)
     if function is tensordot:
-        axes = axes[0] if isinstance(axes, (tuple, list)) else tuple(range(-axes, 0))
-    count = Shape([dims[i] for i in normalize_axes(axes, len(dims))]).size if dims else 1
+        axes = options.get("axes", 2)
+        summed = axes[0] if isinstance(axes, (tuple, list)) else tuple(range(-axes, 0))
+    else:
+        summed = options.get("axis", -1)
+    count = Shape([dims[i] for i in normalize_axes(summed, len(dims))]).size if dims else 1
     check_sums(function.__name__, result, lambda *x: function(*x, **options), factors, count)
 
 

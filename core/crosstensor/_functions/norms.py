@@ -4,7 +4,7 @@ import math
 
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.errors import a_type
-from crosstensor._base.typing import DTypeLike, TensorT
+from crosstensor._base.typing import DTypeLike, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.numbers import number_kind
@@ -38,14 +38,14 @@ def _vector_norm(call: Call, x: Operand, axis: AxisLike, keepdims: bool, order: 
 
 
 def _norm_over(call: Call, x: Operand, axis: AxisLike, keepdims: bool, order: float) -> Plan:
-    dtype, size = call.promote(INEXACT, x), call.functions.abs
+    dtype = call.promote(INEXACT, x)
     if number_kind(order) not in ("int", "float"):
         raise TypeError(f"the order of a vector norm cannot be {a_type(order)}; give a number")
     if dtype.kind == "complex":
+        size = call.functions.abs
         return lambda x: vector_norm(as_tensor(size(x)), axis=axis, keepdims=keepdims, ord=order)
-    return reducing(
-        call, "vector_norm", x, axis, keepdims, math.inf if order < 0 else 0, float(order)
-    )
+    of_nothing = math.inf if order < 0 else 0
+    return reducing(call, "vector_norm", x, axis, keepdims, of_nothing, float(order))
 
 
 def matrix_norm(
@@ -65,21 +65,31 @@ def matrix_norm(
 @planned(TENSOR, reads=EMPTINESS)
 def _matrix_norm(call: Call, x: Operand, keepdims: bool, order: float | str | None) -> Plan:
     matrices(call, x)
-    norm: Plan
     if order is None or isinstance(order, str):
-        if choice("ord", "fro" if order is None else order, ("fro", "nuc")) == "fro":
-            return _norm_over(call, x, (-2, -1), keepdims, 2)
-        norm = lambda x: sum(svdvals(x), axis=-1)
-    elif order in (1, -1, 2, -2, math.inf, -math.inf):
-        axis, end = -2 if abs(order) == 1 else -1, math.copysign(math.inf, order)
-        sizes: Plan = svdvals if abs(order) == 2 else lambda x: vector_norm(x, axis=axis, ord=1)
-        norm = lambda x: vector_norm(sizes(x), axis=-1, ord=end)
-    else:
+        order = choice("ord", "fro" if order is None else order, ("fro", "nuc"))
+    elif order not in (1, -1, 2, -2, math.inf, -math.inf):
         raise ValueError(
             f"matrices have no norm of order {order!r:.64}; "
             'use "fro", "nuc", or 1, 2 or inf of either sign'
         )
-    return (lambda x: expand_dims(norm(x), (-2, -1))) if keepdims else norm
+    if order == "fro":
+        return _norm_over(call, x, (-2, -1), keepdims, 2)
+    if keepdims:
+        return lambda x: expand_dims(_norm_of_matrices(x, order), (-2, -1))
+    return lambda x: _norm_of_matrices(x, order)
+
+
+def _norm_of_matrices(x: Tensor, order: float | str) -> Tensor:
+    if isinstance(order, str):  # The nuclear norm.
+        return sum(svdvals(x), axis=-1)
+    if abs(order) == 2:
+        sizes = svdvals(x)
+    elif abs(order) == 1:
+        sizes = vector_norm(x, axis=-2, ord=1)
+    else:
+        sizes = vector_norm(x, axis=-1, ord=1)
+    # A positive order takes the greatest size, and a negative one the least.
+    return vector_norm(sizes, axis=-1, ord=math.copysign(math.inf, order))
 
 
 def trace(x: TensorT, /, *, offset: int = 0, dtype: DTypeLike = None) -> TensorT:

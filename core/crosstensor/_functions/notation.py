@@ -23,10 +23,12 @@ from crosstensor._functions.elementwise import arithmetic, logic
 from crosstensor._functions.products import matmul
 from crosstensor._functions.subscripts import getitem
 from crosstensor._runtime.owners import find_adapter
-from crosstensor._runtime.wrappers import Wrapper, opened
+from crosstensor._runtime.wrappers import Wrapper, opened, wrapper_among
 
 _P = ParamSpec("_P")
 _ResultT = TypeVar("_ResultT")
+
+_NO_TENSORS = (type(None), int, float, bool, str, tuple, list)
 
 _Unary = Callable[["Infix"], "Infix"]
 _Binary = Callable[["Infix", Any], "Infix"]
@@ -35,27 +37,29 @@ _Binary = Callable[["Infix", Any], "Infix"]
 def formula(function: Callable[_P, _ResultT]) -> Callable[_P, _ResultT]:
     """Give a function an `Infix` for each argument that is a tensor, and return its tensors.
 
-    Its result is a tensor, or a tuple or a list of them. Called from another formula, it returns
-    `Infix`es as they are.
+    Its result is a tensor, or a tuple or a list of them. If it is given an `Infix` or an Array,
+    all its tensors take that class, and its result keeps it.
     """
 
     @functools.wraps(function)
     def call(*args: Any, **options: Any) -> Any:
-        named = {name: infix(x) for name, x in options.items()}
-        result = function(*[infix(x) for x in args], **named)
-        is_nested = any([type(x) is Infix for x in (*args, *options.values())])
-        return result if is_nested else plain(result)
+        wrapper = wrapper_among((*args, *options.values()), depth=0)
+        wrap = Infix if wrapper is None else wrapper._around
+        positional = [wrap(x) if _is_native(x) else x for x in args]
+        named = {name: wrap(x) if _is_native(x) else x for name, x in options.items()}
+        result = function(*positional, **named)
+        return plain(result) if wrapper is None else result
 
     return call
 
 
 def infix(x: Any) -> Any:
-    """Give a tensor `xt`'s operators. Anything else is returned as it is."""
-    if type(x) is Infix or x is None or type(x) in (int, float, bool, str, tuple, list):
-        return x
-    if isinstance(x, Wrapper) or find_adapter(x) is not None:
-        return Infix(x)
-    return x
+    """Give a native tensor `xt`'s operators. Anything else, an Array too, is returned as it is."""
+    return Infix(x) if _is_native(x) else x
+
+
+def _is_native(x: Any) -> bool:
+    return type(x) not in _NO_TENSORS and find_adapter(x) is not None
 
 
 def plain(result: Any) -> Any:

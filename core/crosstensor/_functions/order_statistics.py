@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Generic, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from crosstensor._base.compilers import disguises_arrays, disguises_lengths
 from crosstensor._base.dtypes import ORDERED, REAL
 from crosstensor._base.errors import ShapeError
 from crosstensor._base.shape import as_int, normalize_axes, normalize_axis
-from crosstensor._base.typing import Dimension, Tensor, TensorT
+from crosstensor._base.typing import Dimension, HostArray, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import DATA, TENSOR, Operand
@@ -24,7 +24,6 @@ from crosstensor._functions.creation import asarray
 from crosstensor._functions.shaping import permute_dims
 from crosstensor._functions.statistical import AxisLike
 from crosstensor._kernels import terms as t
-from crosstensor._kernels.declarations import HALVES
 from crosstensor._kernels.formulas import pairs
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.reads import check_read
@@ -58,16 +57,22 @@ def top_k(x: TensorT, /, k: int, *, axis: int = -1) -> TopK[TensorT]:
 
 @planned(TENSOR, reads=SHAPES)
 def _top_k(call: Call, x: Operand, k: int, axis: int) -> Plan:
-    functions, dtype, index = call.functions, call.promote(ORDERED, x), call.functions.index_dtype()
-    axis, k, last = normalize_axis(axis, len(x.dims)), as_int(k, "k"), len(x.dims) - 1
+    functions = call.functions
+    dtype = call.promote(ORDERED, x)
+    index = call.functions.index_dtype()
+    axis = normalize_axis(axis, len(x.dims))
+    k = as_int(k, "k")
+    last = len(x.dims) - 1
     length = x.dims[axis]
     if k < 0 or (length is not None and k > length):
         raise ShapeError(f"an axis of length {length} has no top {k}; give k from 0 to that length")
     if x.is_empty or k == 0:
         shape = [k if i == axis else n for i, n in enumerate(x.lengths)]
-        values, indices = call.blank(x, shape), call.blank(x, shape, index)
+        values = call.blank(x, shape)
+        indices = call.blank(x, shape, index)
         return lambda x: (values(x), indices(x))
-    find, take = call.kernel("top_places", dtype), call.kernel("take_along_axis", dtype)
+    find = call.kernel("top_places", dtype)
+    take = call.kernel("take_along_axis", dtype)
 
     def plan(x: Tensor) -> tuple[Tensor, Tensor]:
         places = functions.cast(find(functions.moveaxis(x, axis, last), k), index)
@@ -125,17 +130,23 @@ def quantile(
 def _quantile(
     call: Call, x: Operand, q: Operand, axis: AxisLike, keepdims: bool, method: str
 ) -> Plan:
+    functions = call.functions
     quantiles = _quantiles(call, x, axis, keepdims, method)
-    functions, is_plain = call.functions, q.owner is None or q.owner.exchange.is_host
 
-    def plan(x: Tensor, q: Tensor) -> Tensor:
-        if is_plain:
-            check_read(q, "a list of shares", "give the shares as one tensor")
-        q = np.asarray(q, "float64") if is_plain else asarray(q, like=x)
-        known = q if is_plain and not disguises_arrays() else functions.host_values(q)
-        if known is not None and not ((known >= 0) & (known <= 1)).all():
-            raise ValueError(f"q cannot be {known!s:.64}; give shares from 0 to 1")
-        if known is None and not is_plain and functions.can_check(q):
+    def of_host_shares(x: Tensor, q: Any) -> Tensor:
+        check_read(q, "a list of shares", "give the shares as one tensor")
+        q = np.asarray(q, "float64")
+        known = functions.host_values(q) if disguises_arrays() else q
+        if known is not None:
+            _check_shares(known)
+        return quantiles(x, q)
+
+    def of_tensor(x: Tensor, q: Tensor) -> Tensor:
+        q = asarray(q, like=x)
+        known = functions.host_values(q)
+        if known is not None:
+            _check_shares(known)
+        elif functions.can_check(q):
             share = Term(functions, q)
             is_wrong = t.invert((share >= 0) & (share <= 1))
             safe = t.where(is_wrong, 0, share)  # A kernel indexes by it.
@@ -143,7 +154,12 @@ def _quantile(
             q = functions.unless(is_wrong.tensor, error, safe.tensor)
         return quantiles(x, q)
 
-    return plan
+    return of_host_shares if q.owner is None or q.owner.exchange.is_host else of_tensor
+
+
+def _check_shares(q: HostArray) -> None:
+    if not ((q >= 0) & (q <= 1)).all():
+        raise ValueError(f"q cannot be {q!s:.64}; give shares from 0 to 1")
 
 
 def _quantiles(call: Call, x: Operand, axis: AxisLike, keepdims: bool, method: str) -> Plan:
@@ -154,12 +170,15 @@ def _quantiles(call: Call, x: Operand, axis: AxisLike, keepdims: bool, method: s
     dtype = call.promote(REAL if keeps_integers else {"float"}, x)
     axes = tuple(range(len(x.dims))) if axis is None else normalize_axes(axis, len(x.dims))
     kept = [i for i in range(len(x.dims)) if i not in axes]
-    lengths, sort = x.lengths, call.kernel("sort", dtype)
-    count, rows = math.prod([lengths[i] for i in axes]), math.prod([lengths[i] for i in kept])
+    lengths = x.lengths
+    sort = call.kernel("sort", dtype)
+    count = math.prod([lengths[i] for i in axes])
+    rows = math.prod([lengths[i] for i in kept])
     shape = [n if i in kept else 1 for i, n in enumerate(lengths) if keepdims or i in kept]
     if 0 in [x.dims[i] for i in axes] and dtype.kind != "float":
         raise ShapeError(f"there is no quantile of no integers, in shape {x.dims}; give some")
-    is_empty, nothing = x.is_empty, math.nan if dtype.kind == "float" else 0
+    is_empty = x.is_empty
+    nothing = math.nan if dtype.kind == "float" else 0
 
     def plan(x: Tensor, q: Tensor) -> Tensor:
         dims = list(q.shape) if isinstance(q, np.ndarray) else functions.dims(q)
@@ -174,33 +193,41 @@ def _quantiles(call: Call, x: Operand, axis: AxisLike, keepdims: bool, method: s
 
 
 def _picked(ordered: Term, q: Tensor, count: Dimension, method: str) -> Term:
-    """Read the quantiles off sorted rows. Their places are worked out in the widest float."""
-    functions, x, dtype = ordered.kernels, ordered.tensor, ordered.dtype
-    is_plain = isinstance(q, np.ndarray) and type(count) is int and not disguises_lengths()
-    own = adapter_named("numpy").functions if is_plain else functions
-    wide = own.adapter.inventory.nearest(dtypes.float64)
-    shares = Term(own, own.flatten(q if is_plain else asarray(q, dtype=wide, like=x)))
-    places = shares * own.measure(count - 1, shares)
+    """Read the quantiles off sorted rows of `count` elements."""
+    functions = ordered.kernels
+    x = ordered.tensor
+    dtype = ordered.dtype
+
+    # The places are worked out in the widest float: by NumPy, if all is known now.
+    if isinstance(q, np.ndarray) and type(count) is int and not disguises_lengths():
+        counting = adapter_named("numpy").functions
+    else:
+        counting = functions
+        q = asarray(q, dtype=functions.adapter.inventory.nearest(dtypes.float64), like=x)
+    shares = Term(counting, counting.flatten(q))
+    places = shares * counting.measure(count - 1, shares)
 
     def at(rounding: str) -> Term:
         whole = t.call(rounding, t.call("detach", places)).tensor
-        return Term(functions, functions.take(x, asarray(whole, dtype=index, like=x), 1))
+        indices = asarray(whole, dtype=functions.index_dtype(), like=x)
+        return Term(functions, functions.take(x, indices, 1))
 
-    index = functions.index_dtype()
     if method in _ROUNDINGS:
         found = at(_ROUNDINGS[method])
     else:
-        is_whole = dtype.kind != "float"
-        working = dtypes.float32 if is_whole or dtype.name in HALVES else dtype
-        share = places - t.floor(t.call("detach", places))
-        share = t.ceil(t.call("detach", share)) * 0.5 if method == "midpoint" else share
-        share = Term(functions, asarray(share.tensor, dtype=working, like=x))
-        if is_whole:
-            return pairs.between(at("floor"), at("ceil"), share)
-        found = _between(at("floor").cast(working), at("ceil").cast(working), share).cast(dtype)
+        fraction = places - t.floor(t.call("detach", places))
+        if method == "midpoint":
+            fraction = t.ceil(t.call("detach", fraction)) * 0.5
+        working = dtypes.working_dtype(dtype) if dtype.kind == "float" else dtypes.float32
+        fraction = Term(functions, asarray(fraction.tensor, dtype=working, like=x))
+        if dtype.kind != "float":
+            return pairs.between(at("floor"), at("ceil"), fraction)
+        low = at("floor").cast(working)
+        high = at("ceil").cast(working)
+        found = _between(low, high, fraction).cast(dtype)
     if dtype.kind != "float":
         return found
-    greatest = Term(functions, functions.slice(x, 1, -1, None))
+    greatest = Term(functions, functions.slice(x, 1, -1, None))  # NaN sorts last.
     return t.where(t.isnan(greatest), greatest, found)
 
 

@@ -35,10 +35,15 @@ def _matmul(call: Call, a: Operand, b: Operand) -> Plan:
 
 
 def _multiplying(call: Call, a: Operand, b: Operand) -> Plan:
-    adapter, functions, dtype = call.adapter, call.functions, call.promote(STANDARD, a, b)
-    left, right, kernel = a.dims, b.dims, call.kernel("matmul", dtype)
+    adapter = call.adapter
+    functions = call.functions
+    dtype = call.promote(STANDARD, a, b)
+    left = a.dims
+    right = b.dims
+    kernel = call.kernel("matmul", dtype)
     _check_product(left, right)
-    last, is_blank = max(len(left), len(right), 2) - 1, a.is_empty or b.is_empty
+    last = max(len(left), len(right), 2) - 1
+    is_blank = a.is_empty or b.is_empty
     added = tuple([axis for axis, dims in ((last - 1, left), (last, right)) if len(dims) == 1])
     if not (added or is_blank):
         return kernel
@@ -48,7 +53,8 @@ def _multiplying(call: Call, a: Operand, b: Operand) -> Plan:
         other = functions.expand_dims(b, 1) if len(right) == 1 else b
         if is_blank:
             _check_product(known_dims(adapter, a), known_dims(adapter, b))  # No kernel will.
-            (*ours, rows, _), (*theirs, _, columns) = functions.dims(one), functions.dims(other)
+            *ours, rows, _ = functions.dims(one)
+            *theirs, _, columns = functions.dims(other)
             product = _of_nothing(
                 adapter, one, other, [*common_dims(adapter, [ours, theirs]), rows, columns]
             )
@@ -93,7 +99,35 @@ def tensordot(
 
 @planned(TENSOR, TENSOR, reads=SHAPES)
 def _tensordot(call: Call, a: Operand, b: Operand, axes: Any) -> Plan:
-    dtype, left, right = call.promote(STANDARD, a, b), a.dims, b.dims
+    """Turn both tensors into matrices, so that the contraction is one `matmul`."""
+    dtype = call.promote(STANDARD, a, b)
+    left, right = a.dims, b.dims
+    summed_in_a, summed_in_b = _read_contraction(axes, left, right)
+    summed_lengths = [left[i] for i in summed_in_a]
+    _check_lengths("tensordot", left, right, summed_lengths, [right[i] for i in summed_in_b])
+
+    row_axes = [axis for axis in range(len(left)) if axis not in summed_in_a]
+    column_axes = [axis for axis in range(len(right)) if axis not in summed_in_b]
+    lengths_of_a = a.lengths
+    lengths_of_b = b.lengths
+    rows = [lengths_of_a[i] for i in row_axes]
+    columns = [lengths_of_b[i] for i in column_axes]
+    inner = math.prod([lengths_of_a[i] for i in summed_in_a])
+    matrix_of_a = _as_matrix(call, a, row_axes, summed_in_a, [math.prod(rows), inner])
+    matrix_of_b = _as_matrix(call, b, summed_in_b, column_axes, [inner, math.prod(columns)])
+    multiply = matmul if a.is_empty or b.is_empty else call.kernel("matmul", dtype)
+    is_matrix = len(rows) == len(columns) == 1
+    shape = rows + columns
+
+    def plan(a: Tensor, b: Tensor) -> Tensor:
+        product = multiply(matrix_of_a(a), matrix_of_b(b))
+        return product if is_matrix else reshape(product, shape)
+
+    return call.unless_wrapped(call.fused(plan), lambda *_: Shape(summed_lengths).size)
+
+
+def _read_contraction(axes: Any, left: Dims, right: Dims) -> tuple[Sequence[int], Sequence[int]]:
+    """Return the axes of each tensor that `tensordot` sums over."""
     if not isinstance(axes, (tuple, list)):
         count = as_int(axes, "a number of axes")
         if not 0 <= count <= min(len(left), len(right)):
@@ -103,21 +137,7 @@ def _tensordot(call: Call, a: Operand, b: Operand, axes: Any) -> Plan:
         axes = range(-count, 0), range(count)
     if len(axes) != 2:
         raise ShapeError(f"axes {axes} are no pair; give the axes of each tensor")
-    ours, theirs = normalize_axes(axes[0], len(left)), normalize_axes(axes[1], len(right))
-    _check_lengths("tensordot", left, right, [left[i] for i in ours], [right[i] for i in theirs])
-    rows = [axis for axis in range(len(left)) if axis not in ours]
-    columns = [axis for axis in range(len(right)) if axis not in theirs]
-    one, other = a.lengths, b.lengths
-    shape = [*[one[i] for i in rows], *[other[i] for i in columns]]
-    inner = math.prod([one[i] for i in ours])
-    of_a = _as_matrix(call, a, rows, ours, [math.prod(shape[: len(rows)]), inner])
-    of_b = _as_matrix(call, b, theirs, columns, [inner, math.prod(shape[len(rows) :])])
-    product = matmul if a.is_empty or b.is_empty else call.kernel("matmul", dtype)
-    plan: Plan = lambda a, b: product(of_a(a), of_b(b))
-    contracted = call.fused(
-        plan if len(rows) == len(columns) == 1 else lambda a, b: reshape(plan(a, b), shape)
-    )
-    return call.unless_wrapped(contracted, lambda *_: Shape([left[i] for i in ours]).size)
+    return normalize_axes(axes[0], len(left)), normalize_axes(axes[1], len(right))
 
 
 def _as_matrix(
@@ -125,7 +145,9 @@ def _as_matrix(
 ) -> Plan:
     order = [*rows, *columns]
     permuted = unchanged if order == sorted(order) else permuting(call, x, order)
-    return permuted if len(rows) == len(columns) == 1 else lambda x: reshape(permuted(x), shape)
+    if len(rows) == len(columns) == 1:
+        return permuted
+    return lambda x: reshape(permuted(x), shape)
 
 
 def vecdot(x1: TensorT, x2: Tensor, /, *, axis: int = -1) -> TensorT:
@@ -139,7 +161,8 @@ def vecdot(x1: TensorT, x2: Tensor, /, *, axis: int = -1) -> TensorT:
 
 @planned(TENSOR, TENSOR, reads=SHAPES)
 def _vecdot(call: Call, a: Operand, b: Operand, axis: int) -> Plan:
-    adapter, kernel = call.adapter, call.kernel("vecdot", call.promote(STANDARD, a, b))
+    adapter = call.adapter
+    kernel = call.kernel("vecdot", call.promote(STANDARD, a, b))
     of_a, of_b, rank = _vectors(call, a, b, axis)
     if not (a.is_empty or b.is_empty):
         plan = call.finished(call.fused(lambda a, b: kernel(of_a(a), of_b(b))), rank)
@@ -164,7 +187,8 @@ def _outer(call: Call, a: Operand, b: Operand) -> Plan:
     dtype = call.promote(STANDARD, a, b)
     if len(a.dims) != 1 or len(b.dims) != 1:
         raise ShapeError(f"outer takes vectors, not shapes {a.dims} and {b.dims}; flatten them")
-    multiply, expand_dims = call.kernel("multiply", dtype), call.kernel("expand_dims", dtype)
+    multiply = call.kernel("multiply", dtype)
+    expand_dims = call.kernel("expand_dims", dtype)
     plan = call.fused(lambda a, b: multiply(expand_dims(a, 1), b))
     return call.unless_wrapped(plan, lambda *_: 1)
 
@@ -180,13 +204,17 @@ def cross(x1: TensorT, x2: Tensor, /, *, axis: int = -1) -> TensorT:
 
 @planned(TENSOR, TENSOR, reads=SHAPES)
 def _cross(call: Call, a: Operand, b: Operand, axis: int) -> Plan:
-    kernel, move = call.kernel("cross", call.promote(NUMERIC, a, b)), call.functions.moveaxis
-    of_a, of_b, _ = _vectors(call, a, b, axis)
+    functions = call.functions
+    kernel = call.kernel("cross", call.promote(NUMERIC, a, b))
+    vectors_of_a, vectors_of_b, _ = _vectors(call, a, b, axis)
     if a.dims[axis] not in (3, None) or b.dims[axis] not in (3, None):
         raise ShapeError(f"cross takes vectors of length 3, not {a.dims[axis]}; pad them")
-    plan: Plan = lambda a, b: kernel(of_a(a), of_b(b))
-    crossed = call.fused(plan if axis == -1 else lambda a, b: move(plan(a, b), -1, axis))
-    return call.unless_wrapped(crossed, lambda *_: 2)
+
+    def plan(a: Tensor, b: Tensor) -> Tensor:
+        product = kernel(vectors_of_a(a), vectors_of_b(b))
+        return product if axis == -1 else functions.moveaxis(product, -1, axis)
+
+    return call.unless_wrapped(call.fused(plan), lambda *_: 2)
 
 
 def _vectors(call: Call, a: Operand, b: Operand, axis: int) -> tuple[Plan, Plan, int | None]:
@@ -213,4 +241,5 @@ def _check_lengths(
 
 
 def _of_nothing(adapter: Adapter, a: Tensor, b: Tensor, shape: Sequence[Tensor]) -> Tensor:
+    """Return the zeros that are a product of empty tensors. Both stay part of the graph."""
     return as_tensor(adapter.functions.add(blank(adapter, a, shape), blank(adapter, b, shape)))

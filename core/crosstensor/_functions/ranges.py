@@ -15,7 +15,7 @@ from crosstensor._base.errors import UnsupportedError, a_type
 from crosstensor._base.shape import Shape, as_int
 from crosstensor._base.typing import DeviceLike, Dimension, DTypeLike, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
-from crosstensor._calls.dimensions import are_lengths, static_part
+from crosstensor._calls.dimensions import Dimensions, are_lengths, static_part
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.numbers import check_range, fitted, is_given_as_tensor, number_kind
 from crosstensor._calls.operands import LIKE, TENSOR, Operand
@@ -71,49 +71,58 @@ def _arange(
 ) -> Plan:
     if dtype is None:
         call.default_float()
-    given = [_plain(x) for x in ([0, start, step] if stop is None else [start, stop, step])]
-    if "float" in [number_kind(x) for x in given]:
-        length, dtype = (
-            _float_steps(*given),
-            literals.dtype_for([], "float", read_dtype(dtype), adapter),
-        )
-        return making(
-            adapter, _line(adapter, length, given[0], given[2], dtype), Shape([length]), device
-        )
-    adapter, bounds = sized_on(given, like.owner, adapter)
-    (start, stop, step), functions = bounds.given, adapter.functions
-    if bounds.known[2] in (0, None):
+    if stop is None:
+        start, stop = 0, start
+    start, stop, step = [_plain(x) for x in (start, stop, step)]
+    if "float" not in [number_kind(x) for x in (start, stop, step)]:
+        adapter, bounds = sized_on([start, stop, step], like.owner, adapter)
+        return _integer_range(adapter, bounds, read_dtype(dtype), device)
+    length = _float_steps(start, stop, step)
+    dtype = literals.dtype_for([], "float", read_dtype(dtype), adapter)
+    return making(adapter, _line(adapter, length, start, step, dtype), Shape([length]), device)
+
+
+def _integer_range(
+    adapter: Adapter, bounds: Dimensions, asked: DType | None, device: DeviceLike
+) -> Plan:
+    """Plan `arange` between integers. The start and the stop may be known only at run time."""
+    functions = adapter.functions
+    start, stop, step = bounds.given
+    known_start, _, known_step = bounds.known
+    if known_step in (0, None):
         raise ValueError("a step is a constant, and not zero; give another")
-    if None in bounds.known:
-        length, ends = adapter.tracing.at_least_zero(-((start - stop) // step)), [0]
-    else:
-        length = max(0, -((start - stop) // step))
+    is_static = None not in bounds.known
+    steps = -((start - stop) // step)  # This rounds up.
+    if is_static:
+        length = max(0, steps)
         ends = [start, start + (length - 1) * step] if length else [0]
         adapter.inventory.check_room([length], itemsize=4)
-    dtype, known = (
-        literals.dtype_for(ends, "int", read_dtype(dtype), adapter),
-        static_part([length]),
-    )
+    else:
+        length = adapter.tracing.at_least_zero(steps)
+        ends = [0]
+    dtype = literals.dtype_for(ends, "int", asked, adapter)
+    shape = static_part([length])
     if dtype.kind in INTEGRAL:
         check_range(min(ends), max(ends), dtype)
-    wide = dtype if dtype is dtypes.int32 else functions.index_dtype()
-    least, greatest = dtypes.integer_range(wide)
-    if dtype.kind in INEXACT and not least <= min(ends) <= max(ends) <= greatest:
-        return making(adapter, _line(adapter, length, start, step, dtype), known, device)
-    if dtype.kind in INEXACT and None not in bounds.known and max([abs(n) for n in ends]) < 2**30:
-        wide = dtypes.int32
-    is_from_zero = bounds.known[0] == 0
-    offset = start if bounds.known[0] is None else _wrapped(start, wide)
 
-    def count(where_to: str | None) -> Tensor:
-        counted = Term(functions, functions.arange(length, wide, where_to))
+    counting = dtype if dtype is dtypes.int32 else functions.index_dtype()
+    if dtype.kind in INEXACT:
+        least, greatest = dtypes.integer_range(counting)
+        if min(ends) < least or max(ends) > greatest:
+            return making(adapter, _line(adapter, length, start, step, dtype), shape, device)
+        if is_static and max([abs(n) for n in ends]) < 2**30:
+            counting = dtypes.int32
+    offset = start if known_start is None else dtypes.wrapped_around(start, counting)
+
+    def count(device: str | None) -> Tensor:
+        counted = Term(functions, functions.arange(length, counting, device))
         if step != 1:  # This may wrap around, and back in the cast to an unsigned dtype.
-            counted = counted * _wrapped(step, wide)
-        if not is_from_zero:
+            counted = counted * dtypes.wrapped_around(step, counting)
+        if known_start != 0:
             counted = counted + functions.measure(offset, counted)
-        return counted.tensor if dtype is wide else counted.cast(dtype).tensor
+        return counted.tensor if dtype is counting else counted.cast(dtype).tensor
 
-    return making(adapter, count, known, device)
+    return making(adapter, count, shape, device)
 
 
 def _plain(x: Any) -> Any:
@@ -138,23 +147,17 @@ def _float_steps(start: float, stop: float, step: float) -> int:
     return max(0, math.ceil((stop - start) / step))
 
 
-def _wrapped(number: int, dtype: DType) -> int:
-    half = 1 << dtype.bits - 1
-    return (number + half) % (2 * half) - half
-
-
 def _line(
     adapter: Adapter, length: int, start: float, step: float, dtype: DType
 ) -> Callable[[str | None], Tensor]:
     """Return the maker of equally spaced numbers, which are computed in the widest float."""
     adapter.inventory.check_room([length], itemsize=4)
-    functions, widest = adapter.functions, adapter.inventory.nearest(dtypes.float64)
+    functions = adapter.functions
+    widest = adapter.inventory.nearest(dtypes.float64)
     real = dtype if dtype.kind == "float" else widest
-    ramp, start, step = (
-        kernel_for(functions, "ramp", real),
-        fitted(start, widest),
-        fitted(step, widest),
-    )
+    ramp = kernel_for(functions, "ramp", real)
+    start = fitted(start, widest)
+    step = fitted(step, widest)
     return lambda device: functions.cast(ramp(length, start, step, real, device), dtype)
 
 
@@ -221,47 +224,60 @@ def _linspace(
 ) -> Plan:
     if dtype is None:
         call.default_float()
-    functions, num = adapter.functions, as_int(num, "a number of points")
-    known, ends = shapes.fill([num]), [_plain(start), _plain(stop)]
-    kinds = [number_kind(end) for end in ends]
-    if None in kinds:
-        raise TypeError(
-            f"linspace runs between numbers, not {a_type(ends[kinds.index(None)])}; give two"
-        )
-    kind, steps = "complex" if "complex" in kinds else "float", max(1, num - bool(endpoint))
-    dtype = literals.dtype_for([], kind, read_dtype(dtype), adapter)
+    functions = adapter.functions
+    num = as_int(num, "a number of points")
+    shape = shapes.fill([num])
+    start, stop = _plain(start), _plain(stop)
+    for end in (start, stop):
+        if number_kind(end) is None:
+            raise TypeError(f"linspace runs between numbers, not {a_type(end)}; give two")
+    is_complex = "complex" in (number_kind(start), number_kind(stop))
+    dtype = literals.dtype_for([], "complex" if is_complex else "float", read_dtype(dtype), adapter)
     real = dtype if dtype.kind == "float" else adapter.inventory.nearest(dtypes.float64)
 
-    def spaced(first: float, last: float) -> Callable[[str | None], Tensor]:
-        step = (last - first) / steps
-        step = step if math.isfinite(step) else last / steps - first / steps
-        is_ordinary = math.isfinite(fitted(abs(first) + abs(last), real))
-        kernel = kernel_for(functions, "linspace", real)
-        if is_ordinary and not endpoint and num > 1:  # The same points, to the last digit.
-            return lambda device: functions.slice(
-                kernel(float(first), float(last), num + 1, real, device), 0, 0, num
-            )
-        if not endpoint or num < 2:
-            return _line(adapter, num, first, step, real)
-        line, end = _line(adapter, num - 1, first, step, real), fitted(last, real)
-        if is_ordinary:
-            return lambda device: kernel(float(first), float(last), num, real, device)
-        return lambda device: functions.concat(
-            [line(device), functions.full([1], end, real, device)], 0
-        )
-
-    parts = [spaced(ends[0].real, ends[1].real)]
-    parts += [spaced(ends[0].imag, ends[1].imag)] if kind == "complex" else []
+    real_parts = _spaced(adapter, start.real, stop.real, num, endpoint, real)
+    if is_complex:
+        imaginary_parts = _spaced(adapter, start.imag, stop.imag, num, endpoint, real)
 
     def make(device: str | None) -> Tensor:
-        points = (
-            functions.complex(*[part(device) for part in parts])
-            if kind == "complex"
-            else parts[0](device)
-        )
-        return functions.cast(functions.floor(points) if dtype.kind in INTEGRAL else points, dtype)
+        points = real_parts(device)
+        if is_complex:
+            points = functions.complex(points, imaginary_parts(device))
+        if dtype.kind in INTEGRAL:
+            points = functions.floor(points)
+        return functions.cast(points, dtype)
 
-    return making(adapter, make, known, device)
+    return making(adapter, make, shape, device)
+
+
+def _spaced(
+    adapter: Adapter, first: float, last: float, num: int, endpoint: bool, dtype: DType
+) -> Callable[[str | None], Tensor]:
+    """Return the maker of `num` real points from `first` towards `last`."""
+    functions = adapter.functions
+    kernel = kernel_for(functions, "linspace", dtype)
+    steps = max(1, num - 1 if endpoint else num)
+    step = (last - first) / steps
+    if not math.isfinite(step):
+        step = last / steps - first / steps
+    may_overflow = not math.isfinite(fitted(abs(first) + abs(last), dtype))
+    if num < 2 or (may_overflow and not endpoint):
+        return _line(adapter, num, first, step, dtype)
+
+    def without_the_end(device: str | None) -> Tensor:
+        # Cutting it off leaves the same points as with it, to the last digit.
+        points = kernel(float(first), float(last), num + 1, dtype, device)
+        return functions.slice(points, 0, 0, num)
+
+    if not endpoint:
+        return without_the_end
+    line = _line(adapter, num - 1, first, step, dtype)
+    if not may_overflow:
+        return lambda device: kernel(float(first), float(last), num, dtype, device)
+    end = fitted(last, dtype)
+    return lambda device: functions.concat(
+        [line(device), functions.full([1], end, dtype, device)], 0
+    )
 
 
 def eye(
@@ -297,7 +313,10 @@ def _eye(
     if dtype is None:
         call.default_float()
     adapter, read = sized_on([rows, rows if columns is None else columns], like.owner, adapter)
-    functions, known, shape, k = adapter.functions, shapes.fill(read.known), read.given, _offset(k)
+    functions = adapter.functions
+    known = shapes.fill(read.known)
+    shape = read.given
+    k = _offset(k)
     dtype = adapter.inventory.require(read_dtype(dtype) or adapter.inventory.default_float())
     if known.size == 0:
         return making(adapter, lambda device: functions.zeros(shape, dtype, device), known, device)
@@ -318,7 +337,8 @@ def meshgrid(*arrays: TensorT, indexing: str = "xy") -> tuple[TensorT, ...]:
 @planned(TENSOR, reads=SHAPES, variadic=True)
 def _meshgrid(call: Call, arrays: list[Operand], is_swapped: bool) -> Plan:
     axes = [1, 0, *range(2, len(arrays))] if is_swapped else list(range(len(arrays)))
-    shape, functions = [math.prod(arrays[axis].lengths) for axis in axes], call.functions
+    shape = [math.prod(arrays[axis].lengths) for axis in axes]
+    functions = call.functions
 
     def spreading(x: Operand) -> Plan:
         line = [n if i == axes[x.place] else 1 for i, n in enumerate(shape)]
@@ -353,11 +373,16 @@ def triu(x: TensorT, /, *, k: int = 0) -> TensorT:
 
 @planned(TENSOR, reads=SHAPES)
 def _triangle(call: Call, x: Operand, k: int) -> Plan:
-    kernel, k = call.kernel(call.name, matrices(call, x, STANDARD)), _offset(k)
+    kernel = call.kernel(call.name, matrices(call, x, STANDARD))
+    k = _offset(k)
     if x.is_empty:
         return call.functions.copy
+    # Some frameworks refuse a diagonal that lies far outside the matrix.
     rows, columns = x.dims[-2:]
-    k = min(k, columns or k) if k > 0 else max(k, -(rows or -k))
+    if columns is not None:
+        k = min(k, columns)
+    if rows is not None:
+        k = max(k, -rows)
     return call.fused(lambda x: kernel(x, k))
 
 

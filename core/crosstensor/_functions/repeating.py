@@ -41,15 +41,22 @@ def tile(x: TensorT, repetitions: Dimension | Sequence[Dimension], /) -> TensorT
 
 @planned(TENSOR, reads=RANKS)
 def _tile(call: Call, x: Operand, repetitions: Dimension | Sequence[Dimension]) -> Plan:
-    adapter, counts, rank = call.adapter, read_shape(repetitions, call.adapter), len(x.dims)
-    added, ones = [1] * (len(counts.given) - rank), [1] * (rank - len(counts.given))
-    known = shapes.tile([*added, *x.dims], [*ones, *counts.known])
+    adapter = call.adapter
+    counts = read_shape(repetitions, adapter)
+    # The shorter of the shape and the counts gets ones in front.
+    new_axes = [1] * (len(counts.given) - len(x.dims))
+    untiled_axes = [1] * (len(x.dims) - len(counts.given))
+    known = shapes.tile([*new_axes, *x.dims], [*untiled_axes, *counts.known])
     if known.rank == 0:
         return adapter.exchange.copy
-    kernel, multiples = call.kernel("tile", x.dtype), (*ones, *counts.given)
-    if not added:
+    kernel = call.kernel("tile", x.dtype)
+    multiples = (*untiled_axes, *counts.given)
+    if not new_axes:
         return call.annotated(call.fused(lambda x: kernel(x, multiples)), known)
-    plan = lambda x: kernel(reshape(x, (*added, *adapter.tracing.shape(x))), multiples)
+
+    def plan(x: Tensor) -> Tensor:
+        return kernel(reshape(x, (*new_axes, *adapter.tracing.shape(x))), multiples)
+
     return call.annotated(plan, known)
 
 
@@ -70,11 +77,14 @@ def repeat(x: TensorT, repeats: int | Tensor, /, *, axis: int | None = None) -> 
 
 @planned(TENSOR, reads=EMPTINESS)
 def _repeat(call: Call, x: Operand, repeats: Dimension, axis: int | None) -> Plan:
-    adapter, functions = call.adapter, call.functions
+    adapter = call.adapter
+    functions = call.functions
     dims = (Shape(x.static).size,) if axis is None else x.dims
-    along, read = normalize_axis(axis or 0, len(dims)), read_shape([repeats], adapter)
+    along = normalize_axis(axis or 0, len(dims))
+    read = read_shape([repeats], adapter)
     known = shapes.tile(dims, [read.known[0] if i == along else 1 for i in range(len(dims))])
-    kernel, (count,) = call.kernel("repeat", x.dtype), read.given
+    kernel = call.kernel("repeat", x.dtype)
+    (count,) = read.given
     flat = functions.flatten if axis is None else unchanged
     if known.size != 0:
         return call.annotated(call.fused(lambda x: kernel(flat(x), count, along)), known)
@@ -89,13 +99,15 @@ def _repeat(call: Call, x: Operand, repeats: Dimension, axis: int | None) -> Pla
 
 @planned(TENSOR, INDEX, reads=SHAPES)
 def _repeat_each(call: Call, x: Operand, repeats: Operand, axis: int | None) -> Plan:
-    adapter, functions = call.adapter, call.functions
+    adapter = call.adapter
+    functions = call.functions
     if not repeats.is_tensor:
         return lambda x, repeats: repeat(x, listed(repeats, x), axis=axis)
     if axis is None:
         return lambda x, repeats: repeat(functions.flatten(x), repeats, axis=0)
     along = normalize_axis(axis, len(x.dims))
-    given, length = repeats.dims, x.dims[along]
+    given = repeats.dims
+    length = x.dims[along]
     if repeats.dtype.kind not in INTEGRAL:
         raise TypeError(f"counts are integers, not {repeats.dtype}; cast them with xt.to")
     if len(given) != 1 or (length is not None and given[0] not in (None, 1, length)):
@@ -103,11 +115,10 @@ def _repeat_each(call: Call, x: Operand, repeats: Operand, axis: int | None) -> 
     if length == 0:
         return lambda x, repeats: functions.copy(x)
     call.cast(functions.index_dtype(), repeats)
-    shape, is_empty = x.lengths, x.is_empty
-    for_each, kernel = (
-        broadcasting(call, repeats, [shape[along]]),
-        call.kernel("repeat_each", x.dtype),
-    )
+    shape = x.lengths
+    is_empty = x.is_empty
+    for_each = broadcasting(call, repeats, [shape[along]])
+    kernel = call.kernel("repeat_each", x.dtype)
 
     def plan(x: Tensor, repeats: Tensor) -> Tensor:
         counts = for_each(repeats)
@@ -158,31 +169,36 @@ def roll(
 def _roll(
     call: Call, x: Operand, shift: int | Sequence[int], axis: int | Sequence[int] | None
 ) -> Plan:
-    functions, rank = call.functions, len(x.dims)
-    shifts = [
-        as_int(n, "a shift") for n in (shift if isinstance(shift, (tuple, list)) else [shift])
-    ]
+    functions = call.functions
+    rank = len(x.dims)
+    listed_shifts = shift if isinstance(shift, (tuple, list)) else [shift]
+    shifts = [as_int(n, "a shift") for n in listed_shifts]
     if axis is None:
-        total, shape = sum(shifts), x.lengths
+        total = sum(shifts)
+        shape = x.lengths
         return lambda x: functions.reshape(roll(functions.flatten(x), total, axis=0), shape)
-    axes = [normalize_axis(i, rank) for i in (axis if isinstance(axis, Sequence) else [axis])]
-    if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
+
+    listed_axes = axis if isinstance(axis, Sequence) else [axis]
+    axes = [normalize_axis(each, rank) for each in listed_axes]
+    if len(shifts) == 1:
+        shifts = shifts * len(axes)
+    elif len(axes) == 1:
+        axes = axes * len(shifts)
+    elif len(shifts) != len(axes):
         raise ShapeError(f"cannot shift axes {axis} by {shift}; give one shift, or one for each")
-    shifts, axes = (
-        shifts * (len(axes) if len(shifts) == 1 else 1),
-        axes * (len(shifts) if len(axes) == 1 else 1),
-    )
     if not axes or x.is_empty:
         return functions.copy
-    lengths = [x.dims[i] for i in axes]
-    return rolling(
-        call, x, [n if m is None else n % m for n, m in zip(shifts, lengths, strict=True)], axes
-    )
+    lengths = [x.dims[each] for each in axes]
+    shifts = [
+        n if length is None else n % length for n, length in zip(shifts, lengths, strict=True)
+    ]
+    return rolling(call, x, shifts, axes)
 
 
 def rolling(call: Call, x: Operand, shifts: Sequence[Dimension], axes: Sequence[int]) -> Plan:
     """Plan to shift each of some axes."""
-    kernel, steps = call.kernel("roll", x.dtype), list(zip(shifts, axes, strict=True))
+    kernel = call.kernel("roll", x.dtype)
+    steps = list(zip(shifts, axes, strict=True))
 
     def plan(x: Tensor) -> Tensor:
         for shift, axis in steps:
@@ -235,7 +251,8 @@ def _no_use_for_constant(mode: str) -> ValueError:
 
 @planned(TENSOR, reads=SHAPES)
 def _pad(call: Call, x: Operand, pad_width: Any, mode: str, constant_values: complex) -> Plan:
-    functions, dtype = call.functions, call.promote(STANDARD, x)
+    functions = call.functions
+    dtype = call.promote(STANDARD, x)
     mode = choice("mode", mode, _MODES)
     dims = x.lengths
     widths = _read_widths(call.adapter, pad_width, len(dims))
@@ -262,14 +279,16 @@ def _pad(call: Call, x: Operand, pad_width: Any, mode: str, constant_values: com
 
 
 def _read_widths(adapter: Adapter, given: Any, rank: int) -> list[list[Dimension]]:
+    """Return a width before and after each axis. One width, or one pair, stands for all."""
     owner = find_adapter(given)
     if owner is not None and owner.rank(given):
         given = owner.to_numpy(given).tolist()
-    given = given if isinstance(given, (tuple, list)) else [given]
-    pairs = given if not given or isinstance(given[0], (tuple, list)) else [given]
-    read = [read_shape(pair, adapter) for pair in pairs]
-    if len(read) not in (1, rank) or any(
-        [len(shapes.fill(pair.known)) not in (1, 2) for pair in read]
-    ):
+    if not isinstance(given, (tuple, list)):
+        given = [given]
+    is_by_axis = not given or isinstance(given[0], (tuple, list))
+    pairs = [read_shape(pair, adapter) for pair in (given if is_by_axis else [given])]
+    are_pairs = all([len(shapes.fill(pair.known)) in (1, 2) for pair in pairs])
+    if len(pairs) not in (1, rank) or not are_pairs:
         raise ShapeError(f"cannot pad {rank} axes by {given}; give a pair of widths for each")
-    return [[pair.given[0], pair.given[-1]] for pair in read] * (rank if len(read) == 1 else 1)
+    widths = [[pair.given[0], pair.given[-1]] for pair in pairs]
+    return widths * rank if len(widths) == 1 else widths

@@ -39,7 +39,8 @@ def where(condition: TensorT, x1: Tensor | complex, x2: Tensor | complex, /) -> 
 @planned(MASK, NUMBER, NUMBER)
 def _where(call: Call, mask: Operand, x1: Operand, x2: Operand) -> Plan:
     call.common_dtype(STANDARD, mask)
-    dtype, rank = call.common_dtype(STANDARD, x1, x2), check_broadcast(mask, x1, x2)
+    dtype = call.common_dtype(STANDARD, x1, x2)
+    rank = check_broadcast(mask, x1, x2)
     check_reach(call, mask.static, x1.static, x2.static)
     numbers = [x for x in (x1, x2) if x.kind is not None]
     direct = call.number_kernel("where", dtype, numbers[0]) if len(numbers) == 1 else None
@@ -73,8 +74,11 @@ def argmin(x: TensorT, /, *, axis: int | None = None, keepdims: bool = False) ->
 
 @planned(TENSOR, reads=EMPTINESS)
 def _find_extreme(call: Call, x: Operand, axis: int | None, keepdims: bool) -> Plan:
-    functions, name, dtype = call.functions, call.name, call.promote(ORDERED, x)
-    kernel, index = call.kernel(name, dtype), functions.index_dtype()
+    functions = call.functions
+    name = call.name
+    dtype = call.promote(ORDERED, x)
+    kernel = call.kernel(name, dtype)
+    index = functions.index_dtype()
     along = None if axis is None else normalize_axis(axis, len(x.dims))
     if x.is_empty:
         if along is None or x.dims[along] == 0:
@@ -106,7 +110,8 @@ def _count_nonzero(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Pl
     if x.is_empty:
         call.cast(dtypes.bool_, x)
     count = reducing(call, "count_nonzero", x, axis, keepdims, 0)
-    cast, index = call.functions.cast, call.functions.index_dtype()
+    cast = call.functions.cast
+    index = call.functions.index_dtype()
     plan: Plan = lambda x: cast(count(x), index)
     if index.bits == 64:
         return plan
@@ -131,7 +136,8 @@ def nonzero(x: TensorT, /) -> tuple[TensorT, ...]:
 
 @planned(MASK, reads=EMPTINESS)
 def _nonzero(call: Call, mask: Operand) -> Plan:
-    find, rank = call.kernel("nonzero_indices", call.promote(STANDARD, mask)), len(mask.dims)
+    find = call.kernel("nonzero_indices", call.promote(STANDARD, mask))
+    rank = len(mask.dims)
     if not rank:
         raise ShapeError("a tensor of shape () has no indices; reshape it to (1,)")
     if mask.is_empty:
@@ -157,7 +163,8 @@ def searchsorted(
 
 @planned(TENSOR, NUMBER, reads=EMPTINESS)
 def _searchsorted(call: Call, ordered: Operand, values: Operand, side: str) -> Plan:
-    functions, is_right = call.functions, choice("side", side, ("left", "right")) == "right"
+    functions = call.functions
+    is_right = choice("side", side, ("left", "right")) == "right"
     _check_vector(call, ordered)
     if ordered.dtype.kind in INTEGRAL and values.kind == "float" and not is_interpreted():
         return _searching_for_float(ordered.dtype, is_right)
@@ -167,7 +174,8 @@ def _searchsorted(call: Call, ordered: Operand, values: Operand, side: str) -> P
     call.promote(ORDERED, ordered, values)
     index = functions.index_dtype()
     call.numbers_as_tensors(dtype, values)
-    adapter, search = call.adapter, call.kernel("searchsorted", dtype)
+    adapter = call.adapter
+    search = call.kernel("searchsorted", dtype)
     if ordered.is_empty or values.is_empty:
         return lambda ordered, values: blank(adapter, values, functions.dims(values), index)
     if values.rank == 1:

@@ -59,54 +59,73 @@ def segment_min(data: TensorT, segment_ids: Tensor, num_segments: Dimension) -> 
 def _segments(call: Call, data: Operand, ids: Operand, num_segments: Dimension) -> Plan:
     if not ids.is_tensor:
         return lambda data, ids: _segments(call.name, data, listed(ids, data), num_segments)
+    adapter = call.adapter
     check_integers(ids)
     is_sum = call.name == "segment_sum"
     if data.dtype.kind not in (NUMERIC if is_sum else REAL):
         raise TypeError(f"{call.name} is not defined for {data.dtype}; cast it with xt.to")
     if ids.rank not in (1, None):
         raise ShapeError(f"segment ids are 1-D, not of shape {ids.static}; flatten them")
-    adapter, shape, read = (
-        call.adapter,
-        Shape(data.static),
-        read_shape([num_segments], call.adapter),
-    )
-    rows, given = shape[0], Shape(ids.static)[0]
-    if None not in (rows, given) and rows != given:
-        raise ShapeError(f"there are {given} segment ids for {rows} rows; give one for each")
-    known = shapes.fill(read.known) + shape[1:]
-    (count,) = read.given
+    shape = Shape(data.static)
+    segments = read_shape([num_segments], adapter)
+    rows = shape[0]
+    id_count = Shape(ids.static)[0]
+    if differ(rows, id_count):
+        raise ShapeError(f"there are {id_count} segment ids for {rows} rows; give one for each")
+    result_shape = shapes.fill(segments.known) + shape[1:]
+    (count,) = segments.given
     kernel = call.kernel(call.name, data.dtype) if is_sum else _extremes(call, data.dtype)
 
     def check(data: Tensor, ids: Tensor) -> Tensor:
-        return checked_indices(adapter, ids, count, "a result", signed=False)[0]
+        checked, _ = checked_indices(adapter, ids, count, "a result", signed=False)
+        return checked
 
     if data.is_empty:
-        ends = (-math.inf, math.inf) if data.dtype.kind in INEXACT else integer_range(data.dtype)
-        value = 0 if is_sum else ends[call.name == "segment_min"]
-        zeros = call.blank(data, [count, *data.lengths[1:]], value=value)
-        return lambda data, ids: zeros(data, check(data, ids))
-    sums: Plan = lambda data, ids: adapter.tracing.annotate(kernel(data, ids, count), known)
-    if not is_sum or is_short_by_index(given):
-        sums = call.fused(sums)
-    return checking(call, call.name, ids, check, sums)
+        value = _of_no_rows(call.name, data.dtype)
+        filled = call.blank(data, [count, *data.lengths[1:]], value=value)
+        return lambda data, ids: filled(data, check(data, ids))
+
+    def combine(data: Tensor, ids: Tensor) -> Tensor:
+        return adapter.tracing.annotate(kernel(data, ids, count), result_shape)
+
+    reads_ids = is_sum and not is_short_by_index(id_count)  # A long sum looks for crowded ids.
+    return checking(call, call.name, ids, check, combine if reads_ids else call.fused(combine))
+
+
+def _of_no_rows(name: str, dtype: DType) -> float:
+    """Return what a segment holds if no row has its id."""
+    if name == "segment_sum":
+        return 0
+    least, greatest = (-math.inf, math.inf) if dtype.kind in INEXACT else integer_range(dtype)
+    return greatest if name == "segment_min" else least
 
 
 def _extremes(call: Call, dtype: DType) -> Plan:
-    functions, greatest = call.functions, call.kernel("segment_max", dtype)
-    turn = call.kernel("negative" if dtype.kind == "float" else "bitwise_invert", dtype)
-    is_max, carries_gradient = call.name == "segment_max", call.adapter.tracing.carries_gradient
+    """Plan the greatest or least of each segment. Rows that tie share the gradient equally."""
+    functions = call.functions
+    segment_max = call.kernel("segment_max", dtype)
+    reverse_order = call.kernel("negative" if dtype.kind == "float" else "bitwise_invert", dtype)
+    is_max = call.name == "segment_max"
+    carries_gradient = call.adapter.tracing.carries_gradient
 
     def plan(x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
-        fixed = functions.detach(x)
-        found = greatest(fixed, ids, count) if is_max else turn(greatest(turn(fixed), ids, count))
+        detached = functions.detach(x)
+        if is_max:
+            found = segment_max(detached, ids, count)
+        else:
+            found = reverse_order(segment_max(reverse_order(detached), ids, count))
         if dtype.kind != "float" or not carries_gradient(x):
             return found
-        values, constants = Term(functions, x), Term(functions, fixed)
-        hits = (constants == Term(functions, functions.take(found, ids, 0))) & t.isfinite(constants)
-        shares = Term(functions, functions.segment_sum(hits.cast(float32).tensor, ids, count))
-        moves = functions.segment_sum(t.where(hits, constants - values, 0).tensor, ids, count)
-        move = Term(functions, moves) / t.maximum(shares, 1).cast(dtype)
-        return (Term(functions, found) - move).tensor
+
+        # `constants - values` is zero, but has a derivative, which the result takes over.
+        values = Term(functions, x)
+        constants = Term(functions, detached)
+        extremes = Term(functions, functions.take(found, ids, 0))
+        is_extreme = (constants == extremes) & t.isfinite(constants)
+        ties = Term(functions, functions.segment_sum(is_extreme.cast(float32).tensor, ids, count))
+        zeros = functions.segment_sum(t.where(is_extreme, constants - values, 0).tensor, ids, count)
+        shared = Term(functions, zeros) / t.maximum(ties, 1).cast(dtype)
+        return (Term(functions, found) - shared).tensor
 
     return call.quiet(plan)
 
@@ -136,7 +155,9 @@ def bincount(
 
 @planned(TENSOR, OPTIONAL, reads=SHAPES)
 def _bincount(call: Call, x: Operand, weights: Operand, minlength: int, length: Dimension) -> Plan:
-    adapter, functions, index = call.adapter, call.functions, call.functions.index_dtype()
+    adapter = call.adapter
+    functions = call.functions
+    index = functions.index_dtype()
     if x.dtype.kind != "bool":
         check_integers(x)
     given = x.dims if weights.is_none else weights.dims
@@ -144,33 +165,41 @@ def _bincount(call: Call, x: Operand, weights: Operand, minlength: int, length: 
         found = f"{x.dims}" if weights.is_none else f"{x.dims} and {weights.static}"
         raise ShapeError(f"bincount cannot take shape {found}; give 1-D tensors of one length")
     sizes = read_shape([minlength, 0 if length is None else length], adapter)
-    shapes.fill(sizes.known)
-    least, fixed = sizes.given
-    call.cast(index, x, *[weights] * (weights.dtype.kind == "bool"))
+    shapes.fill(sizes.known)  # This refuses a negative one.
+    least_bins, fixed_bins = sizes.given
+    call.cast(index, x)
+    if weights.dtype.kind == "bool":
+        call.cast(index, weights)
     dtype = index if weights.is_none else weights.dtype
     if x.is_empty:
-        return call.blank(x if weights.is_none else weights, [least if length is None else fixed])
-    tally, total = call.kernel("tally", index), call.kernel("segment_sum", dtype)
+        bins = least_bins if length is None else fixed_bins
+        return call.blank(x if weights.is_none else weights, [bins])
+    tally = call.kernel("tally", index)
+    segment_sum = call.kernel("segment_sum", dtype)
+
+    def count(ids: Tensor, weights: Tensor | None, bins: Dimension) -> Tensor:
+        return tally(ids, bins) if weights is None else segment_sum(weights, ids, bins)
 
     def plan(x: Tensor, weights: Tensor | None) -> Tensor:
-        ids, known = Term(functions, x), functions.host_values(x)
+        known = functions.host_values(x)
         if known is not None and known.min() < 0:
             raise ValueError(f"bincount cannot count {known.min()}; give integers from 0")
         if known is None and functions.can_check(x):
             error = ValueError("bincount cannot count a negative number; give integers from 0")
-            x = functions.unless((ids < 0).tensor, error, x)
-            ids = Term(functions, x)
-        count: Plan = lambda ids, n: tally(ids, n) if weights is None else total(weights, ids, n)
+            x = functions.unless((Term(functions, x) < 0).tensor, error, x)
+
         if length is not None:  # What lies outside goes to one more bin, which is cut off.
-            end = functions.measure(fixed, ids)
+            ids = Term(functions, x)
+            end = functions.measure(fixed_bins, ids)
             inside = t.where((ids >= 0) & (ids < end), ids, end).tensor
-            return functions.slice(count(inside, fixed + 1), 0, 0, fixed)
+            return functions.slice(count(inside, weights, fixed_bins + 1), 0, 0, fixed_bins)
         if known is not None:
-            n = max(int(known.max()) + 1, least)
-            adapter.inventory.check_room([n], dtype.bits // 8)
-            return count(x, n)
-        n = as_tensor(t.maximum(Term(functions, functions.max(x, None, False)) + 1, least).tensor)
-        functions.arange(n, index, None)  # This refuses where a graph can hold no such shape.
-        return count(x, n)
+            bins = max(int(known.max()) + 1, least_bins)
+            adapter.inventory.check_room([bins], dtype.bits // 8)
+            return count(x, weights, bins)
+        greatest = Term(functions, functions.max(x, None, False))
+        bins = as_tensor(t.maximum(greatest + 1, least_bins).tensor)
+        functions.arange(bins, index, None)  # This refuses where a graph can hold no such shape.
+        return count(x, weights, bins)
 
     return plan

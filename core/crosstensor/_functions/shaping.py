@@ -34,7 +34,8 @@ def swapaxes(x: TensorT, axis1: int, axis2: int, /) -> TensorT:
 
 @planned(ANY_TENSOR, reads=RANKS)
 def _swapaxes(call: Call, x: Operand, axis1: int, axis2: int) -> Plan:
-    axis1, axis2 = normalize_axis(axis1, x.rank), normalize_axis(axis2, x.rank)
+    axis1 = normalize_axis(axis1, x.rank)
+    axis2 = normalize_axis(axis2, x.rank)
     quick = None if call.path is None or x.is_sparse or not x.rank else call.path.swapaxes
     swap = quick or call.adapter.swapaxes
     return lambda x: swap(x, axis1, axis2)
@@ -56,10 +57,14 @@ def reshape(
 @planned(TENSOR, VALUE)
 def _reshape(call: Call, x: Operand, shape: Operand, copy: bool | None) -> Plan:
     adapter = call.adapter
-    careful: Plan = lambda x, shape: _reshape_carefully(adapter, x, shape, copy)
+
+    def careful(x: Tensor, shape: Any) -> Tensor:
+        return _reshape_carefully(adapter, x, shape, copy)
+
     if copy is not None or call.path is None or not issubclass(shape.cls, (tuple, list)):
         return careful
-    kernel, max_rank = call.path.reshape, adapter.inventory.max_rank
+    kernel = call.path.reshape
+    max_rank = adapter.inventory.max_rank
     size = None if call.path.checks_shapes else Shape(x.static).size
 
     def plan(x: Tensor, shape: Sequence[Dimension]) -> Tensor:
@@ -80,11 +85,14 @@ def _reshape(call: Call, x: Operand, shape: Operand, copy: bool | None) -> Plan:
 def _holds(shape: Sequence[int], size: int) -> bool:
     """Tell whether so many elements fill a shape that has no 0, and may have a -1."""
     given = math.prod(shape)
-    return size == given if -1 not in shape else shape.count(-1) == 1 and size % given == 0
+    if -1 not in shape:
+        return size == given
+    return shape.count(-1) == 1 and size % given == 0
 
 
 def _reshape_carefully(adapter: Adapter, x: Tensor, shape: Any, copy: bool | None) -> Tensor:
-    functions, new = adapter.functions, read_shape(shape, adapter)
+    functions = adapter.functions
+    new = read_shape(shape, adapter)
     known = _reshaped(adapter, x, new)
     if len(new.given) > adapter.inventory.max_rank:
         raise ShapeError(
@@ -113,18 +121,22 @@ def _reshaped(adapter: Adapter, x: Tensor, new: Dimensions) -> Shape:
     result = shapes.reshape(old, new.known)
     if old is None or not any(new.lengths):
         return result
-    node, rest, kept = adapter.tracing.identity(x), list(old), []
+
+    # In `reshape(x, (n, -1))`, where n is the first length of x, both n become 1.
+    node = adapter.tracing.identity(x)
+    old_without = list(old)
+    new_without = list(new.known)
+    cancelled = []
     for i, length in enumerate(new.lengths):
-        if isinstance(length, Length) and length.node == node and rest[length.axis] is None:
-            rest[length.axis] = 1
-            kept.append(i)
-    cancelled = [1 if i in kept else dim for i, dim in enumerate(new.known)]
+        if isinstance(length, Length) and length.node == node and old_without[length.axis] is None:
+            old_without[length.axis] = 1
+            new_without[i] = 1
+            cancelled.append(i)
     # With a length of 0 anything fits, so only a -1, which needs a length above 0, may be inferred.
-    if -1 not in cancelled or None in cancelled or None in rest:
+    if -1 not in new_without or None in new_without or None in old_without:
         return result
-    return Shape(
-        [None if i in kept else dim for i, dim in enumerate(shapes.reshape(rest, cancelled))]
-    )
+    inferred = shapes.reshape(old_without, new_without)
+    return Shape([None if i in cancelled else dim for i, dim in enumerate(inferred)])
 
 
 def permute_dims(x: TensorT, /, axes: Sequence[int]) -> TensorT:
@@ -146,7 +158,8 @@ def _permute_dims(call: Call, x: Operand, axes: Sequence[int]) -> Plan:
 
 def permuting(call: Call, x: Operand, order: Sequence[int]) -> Plan:
     """Plan to put the axes in an order."""
-    kernel, order = call.kernel("permute_dims", x.dtype), tuple(order)
+    kernel = call.kernel("permute_dims", x.dtype)
+    order = tuple(order)
     return (lambda x: kernel(x, order)) if len(order) > 1 else unchanged
 
 
@@ -166,7 +179,8 @@ def _moveaxis(
     call: Call, x: Operand, source: int | Sequence[int], destination: int | Sequence[int]
 ) -> Plan:
     rank = len(x.dims)
-    moved, places = normalize_axes(source, rank), normalize_axes(destination, rank)
+    moved = normalize_axes(source, rank)
+    places = normalize_axes(destination, rank)
     if len(moved) != len(places):
         raise ShapeError(f"cannot move axes {source} to {destination}; give one place for each")
     order = [axis for axis in range(rank) if axis not in moved]
@@ -186,7 +200,8 @@ def expand_dims(x: TensorT, /, axis: int | Sequence[int] = 0) -> TensorT:
 
 @planned(TENSOR, reads=RANKS)
 def _expand_dims(call: Call, x: Operand, axis: int | Sequence[int]) -> Plan:
-    rank, kernel = x.rank, call.kernel("expand_dims", x.dtype)
+    rank = x.rank
+    kernel = call.kernel("expand_dims", x.dtype)
     if rank is not None:
         rank += len(axis) if isinstance(axis, (tuple, list, range)) else 1
         check_rank(rank)
@@ -211,11 +226,9 @@ def squeeze(x: TensorT, /, axis: int | Sequence[int]) -> TensorT:
 
 @planned(TENSOR, reads=SHAPES)
 def _squeeze(call: Call, x: Operand, axis: int | Sequence[int]) -> Plan:
-    shape, axes, kernel = (
-        Shape(x.static),
-        normalize_axes(axis, x.rank),
-        call.kernel("squeeze", x.dtype),
-    )
+    shape = Shape(x.static)
+    axes = normalize_axes(axis, x.rank)
+    kernel = call.kernel("squeeze", x.dtype)
     if any([shape[i] not in (1, None) for i in axes]):
         raise ShapeError(f"cannot squeeze axis {axis} of shape {shape}; name axes of length 1")
     return (lambda x: kernel(x, axes)) if axes else unchanged
@@ -234,10 +247,14 @@ def broadcast_to(x: TensorT, /, shape: Dimension | Sequence[Dimension]) -> Tenso
 @planned(TENSOR, VALUE, reads=SHAPES)
 def _broadcast_to(call: Call, x: Operand, shape: Operand) -> Plan:
     adapter = call.adapter
-    careful: Plan = lambda x, shape: _broadcast_carefully(adapter, x, shape)
+
+    def careful(x: Tensor, shape: Any) -> Tensor:
+        return _broadcast_carefully(adapter, x, shape)
+
     if call.path is None or None in x.dims:
         return careful
-    old, kernel = x.dims, call.kernel("broadcast_to", x.dtype)
+    old = x.dims
+    kernel = call.kernel("broadcast_to", x.dtype)
     kept = [(axis - len(old), length) for axis, length in enumerate(old) if length != 1]
 
     def plan(x: Tensor, shape: Any) -> Tensor:
@@ -253,7 +270,8 @@ def _broadcast_to(call: Call, x: Operand, shape: Operand) -> Plan:
 
 
 def _broadcast_carefully(adapter: Adapter, x: Tensor, shape: Any) -> Tensor:
-    old, new = known_dims(adapter, x), read_shape(shape, adapter)
+    old = known_dims(adapter, x)
+    new = read_shape(shape, adapter)
     known = shapes.fill(new.known)
     pairs = zip(old[::-1], new.known[::-1], strict=False)
     if len(old) > len(known) or any([b is not None and a not in (None, 1, b) for a, b in pairs]):
@@ -290,7 +308,8 @@ def broadcasting(
     """Plan to broadcast an operand, which by then may have another dtype, to a fitting shape."""
     if not are_lengths(shape, least=1) or None in x.dims:
         return lambda x: broadcast_to(x, shape)
-    kernel, shape = call.kernel("broadcast_to", dtype or x.dtype), tuple(shape)
+    kernel = call.kernel("broadcast_to", dtype or x.dtype)
+    shape = tuple(shape)
     return unchanged if x.static == shape else lambda x: kernel(x, shape)
 
 
@@ -309,7 +328,7 @@ def _broadcast_shapes(*given: Sequence[int | None]) -> Dims:
 
 
 def common_dims(adapter: Adapter, given: Sequence[Sequence[Dimension]]) -> list[Dimension]:
-    """As `broadcast_shapes`, where run-time scalars stand for the dimensions that are not known."""
+    """Broadcast shapes in which a run-time scalar stands for each length that is not known."""
     known = shapes.broadcast(*[static_part(dims) for dims in given])
     common: list[Dimension] = list(known)
     for back in range(1, len(common) + 1):

@@ -71,7 +71,8 @@ def _slogdet(call: Call, x: Operand) -> Plan:
     if x.is_empty:
         zeros = call.blank(x, x.lengths[:-2], real_part(dtype))
         return lambda x: LogDeterminant(det(x), zeros(x))
-    kernel, as_real = call.kernel("slogdet", dtype), real_caster(call, dtype)
+    kernel = call.kernel("slogdet", dtype)
+    as_real = real_caster(call, dtype)
 
     def plan(x: Tensor) -> LogDeterminant[Tensor]:
         sign, size = kernel(x)
@@ -92,7 +93,8 @@ def inv(x: TensorT, /) -> TensorT:
 
 @planned(TENSOR, reads=SHAPES)
 def _inv(call: Call, x: Operand) -> Plan:
-    adapter, kernel = call.adapter, call.kernel("inv", matrices(call, x, square=True))
+    adapter = call.adapter
+    kernel = call.kernel("inv", matrices(call, x, square=True))
 
     def plan(x: Tensor) -> Tensor:
         check_finite("inv", adapter, x)
@@ -112,28 +114,39 @@ def solve(x1: TensorT, x2: Tensor, /) -> TensorT:
 
 @planned(TENSOR, TENSOR, reads=SHAPES)
 def _solve(call: Call, a: Operand, b: Operand) -> Plan:
-    adapter, functions, dtype = call.adapter, call.functions, call.promote(INEXACT, a, b)
+    adapter = call.adapter
+    functions = call.functions
+    dtype = call.promote(INEXACT, a, b)
     matrices(call, a, square=True)
-    left, right, is_vector = a.dims, b.dims, b.rank == 1
-    if not right or differ(left[-1], right[0 if is_vector else -2]):
-        raise ShapeError(f"cannot solve shape {left} for {right}; give one row for each equation")
-    one, other = a.lengths, [*b.lengths, 1] if is_vector else b.lengths
-    batch = common_dims(adapter, [one[:-2], other[:-2]])
-    kernel, shape = call.kernel("solve", dtype), [*batch, *other[-2:]]
-    of_a, is_blank = broadcasting(call, a, [*batch, *one[-2:]]), static_part(shape).size == 0
-    of_b: Plan = (
-        (lambda b: broadcast_to(functions.expand_dims(b, 1), shape))
-        if is_vector
-        else broadcasting(call, b, shape)
-    )
+    is_vector = b.rank == 1
+    if not b.dims or differ(a.dims[-1], b.dims[0 if is_vector else -2]):
+        raise ShapeError(
+            f"cannot solve shape {a.dims} for {b.dims}; give one row for each equation"
+        )
+
+    right_side = [*b.lengths, 1] if is_vector else b.lengths
+    batch = common_dims(adapter, [a.lengths[:-2], right_side[:-2]])
+    shape = [*batch, *right_side[-2:]]
+    is_empty = static_part(shape).size == 0
+    kernel = call.kernel("solve", dtype)
+    broadcast_a = broadcasting(call, a, [*batch, *a.lengths[-2:]])
+
+    def as_column(b: Tensor) -> Tensor:
+        return broadcast_to(functions.expand_dims(b, 1), shape)
+
+    broadcast_b = as_column if is_vector else broadcasting(call, b, shape)
 
     def plan(a: Tensor, b: Tensor) -> Tensor:
-        if is_blank:
-            result = functions.copy(of_b(b))
+        if is_empty:
+            result = functions.copy(broadcast_b(b))
         else:
             check_finite("solve", adapter, a)
-            compute = lambda: kernel(of_a(a), of_b(b))
-            result = checked(adapter, compute, lambda: _is_singular(adapter, a), _SINGULAR)
+            result = checked(
+                adapter,
+                lambda: kernel(broadcast_a(a), broadcast_b(b)),
+                lambda: _is_singular(adapter, a),
+                _SINGULAR,
+            )
         return functions.squeeze(result, (len(batch) + 1,)) if is_vector else result
 
     return plan
@@ -157,24 +170,24 @@ def matrix_power(x: TensorT, n: int, /) -> TensorT:
 
 @planned(TENSOR, reads=SHAPES)
 def _matrix_power(call: Call, x: Operand, n: int) -> Plan:
-    functions, dtype, n = (
-        call.functions,
-        matrices(call, x, STANDARD, square=True),
-        as_int(n, "a power"),
-    )
+    functions = call.functions
+    dtype = matrices(call, x, STANDARD, square=True)
+    n = as_int(n, "a power")
     if n < 0:
         return lambda x: matrix_power(inv(x), -n)
     if x.is_empty or n == 1:
         return functions.copy
     if n == 0:
         return lambda x: functions.copy(broadcast_to(functions.identity_like(x), functions.dims(x)))
-    product, bits = call.kernel("matmul", dtype), f"{n:b}"[1:]
+    product = call.kernel("matmul", dtype)
+    later_bits = f"{n:b}"[1:]
 
     def plan(x: Tensor) -> Tensor:
         result = x
-        for bit in bits:
+        for bit in later_bits:  # Square for each binary digit of n, and multiply for each 1.
             result = product(result, result)
-            result = product(result, x) if bit == "1" else result
+            if bit == "1":
+                result = product(result, x)
         return result
 
     return call.fused(plan)
@@ -212,17 +225,19 @@ def pinv(x: TensorT, /, *, rtol: Tensor | float | None = None) -> TensorT:
 
 @planned(TENSOR, VALUE, reads=SHAPES)
 def _pinv(call: Call, x: Operand, rtol: Operand) -> Plan:
-    adapter, functions, dtype = call.adapter, call.functions, matrices(call, x)
+    adapter = call.adapter
+    functions = call.functions
+    dtype = matrices(call, x)
     if x.is_empty:
         return lambda x, rtol: functions.copy(functions.moveaxis(x, -1, -2))
     significant = significance(call, x)
 
     @call.fused
     def inverted(u: Tensor, values: Tensor, vh: Tensor, kept: Tensor) -> Tensor:
-        inverses = astype(where(kept, reciprocal(where(kept, values, 1)), 0), dtype, copy=False)
-        return matmul(
-            functions.adjoint(vh), multiply(expand_dims(inverses, -1), functions.adjoint(u))
-        )
+        safe = where(kept, values, 1)
+        inverses = astype(where(kept, reciprocal(safe), 0), dtype, copy=False)
+        scaled = multiply(expand_dims(inverses, -1), functions.adjoint(u))
+        return matmul(functions.adjoint(vh), scaled)
 
     def drops_only_noise(x: Tensor, rtol: Any) -> bool:
         """With a wide tolerance, what is dropped may still move the result."""
@@ -258,7 +273,9 @@ def _pinv(call: Call, x: Operand, rtol: Operand) -> Plan:
 
 def significance(call: Call, x: Operand) -> Callable[[Tensor, Any], Tensor]:
     """Return the function that marks the singular values above `rtol` times the greatest."""
-    functions, last, sides = call.functions, len(x.dims) - 2, x.lengths[-2:]
+    functions = call.functions
+    last = len(x.dims) - 2
+    sides = x.lengths[-2:]
     eps, _, _ = dtypes.float_format(real_part(x.dtype))
     is_static = None not in x.dims[-2:]
 

@@ -8,7 +8,7 @@ from crosstensor._base import dtypes
 from crosstensor._base.dtypes import ORDERED, STANDARD, float32
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor, TensorT
-from crosstensor._calls.call import Call, Plan
+from crosstensor._calls.call import Call, Plan, unchanged
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import NUMBER, TENSOR, Operand
 from crosstensor._calls.results import blank
@@ -57,8 +57,11 @@ def sort(
 
 @planned(TENSOR, reads=EMPTINESS)
 def _sort(call: Call, x: Operand, axis: int, descending: bool) -> Plan:
-    dtype, axis = call.promote(ORDERED, x), normalize_axis(axis, len(x.dims))
-    kernel, flip, axes = call.kernel("sort", dtype), call.kernel("flip", dtype), (axis,)
+    dtype = call.promote(ORDERED, x)
+    axis = normalize_axis(axis, len(x.dims))
+    kernel = call.kernel("sort", dtype)
+    flip = call.kernel("flip", dtype)
+    axes = (axis,)
     if x.is_empty:
         return call.functions.copy
     if descending:
@@ -79,9 +82,11 @@ def argsort(
 
 @planned(TENSOR, reads=EMPTINESS)
 def _argsort(call: Call, x: Operand, axis: int, descending: bool) -> Plan:
-    dtype, axis = call.promote(ORDERED, x), normalize_axis(axis, len(x.dims))
+    dtype = call.promote(ORDERED, x)
+    axis = normalize_axis(axis, len(x.dims))
     kernel = call.kernel("argsort_descending" if descending else "argsort", dtype)
-    cast, index = call.functions.cast, call.functions.index_dtype()
+    cast = call.functions.cast
+    index = call.functions.index_dtype()
     if x.is_empty:
         return call.blank(x, x.lengths, index)
     return call.fused(lambda x: cast(kernel(x, axis), index))
@@ -125,19 +130,24 @@ def unique_all(x: TensorT, /) -> UniqueAll[TensorT]:
 
 @planned(TENSOR, reads=EMPTINESS)
 def _unique(call: Call, x: Operand) -> Plan:
-    functions, kernel = call.functions, call.kernel("unique", call.promote(STANDARD, x))
-    asked, index = _UNIQUE_RESULTS[call.name], functions.index_dtype()
+    functions = call.functions
+    kernel = call.kernel("unique", call.promote(STANDARD, x))
+    asked = _UNIQUE_RESULTS[call.name]
+    has_indices, has_inverse, _ = asked
+    index = functions.index_dtype()
     if x.is_empty:
-        shapes = [shape for i, shape in enumerate([[0], x.lengths, [0]]) if asked[i]]
-        others = [call.blank(x, shape, index) for shape in shapes]
+        shapes = zip([[0], x.lengths, [0]], asked, strict=True)
+        others = [call.blank(x, shape, index) for shape, is_asked in shapes if is_asked]
         return lambda x: [functions.flatten(x), *[each(x) for each in others]]
-    is_flat, inverse = x.rank == 1, asked[1] and 1 + asked[0]
+    is_flat = x.rank == 1
+    place_of_inverse = 2 if has_indices else 1
 
     def plan(x: Tensor) -> list[Tensor]:
         values, *others = kernel(x if is_flat else functions.flatten(x), *asked)
         results = [values, *[functions.cast(each, index) for each in others]]
-        if inverse and not is_flat:
-            results[inverse] = functions.reshape(results[inverse], functions.dims(x))
+        if has_inverse and not is_flat:
+            inverse = results[place_of_inverse]
+            results[place_of_inverse] = functions.reshape(inverse, functions.dims(x))
         return results
 
     return plan
@@ -156,17 +166,21 @@ def isin(x1: TensorT | int, x2: TensorT | int, /, *, invert: bool = False) -> Te
 def _isin(call: Call, x: Operand, among: Operand, invert: bool) -> Plan:
     if call.common_dtype(STANDARD, x, among).kind == "float" and call.lacks_digits(x, among):
         return _isin_of_rounded(call, x, among, invert)
-    adapter, functions, dtype = call.adapter, call.functions, call.promote(STANDARD, x, among)
+    adapter = call.adapter
+    functions = call.functions
+    dtype = call.promote(STANDARD, x, among)
     call.numbers_as_tensors(dtype, x, among)
     if x.is_empty or among.is_empty:
         return lambda x, among: blank(adapter, x, functions.dims(x), dtypes.bool_, bool(invert))
-    kernel, is_flat, is_listed = call.kernel("isin", dtype), x.rank == 1, among.rank == 1
+    kernel = call.kernel("isin", dtype)
+    is_flat = x.rank == 1
+    flat_x = unchanged if is_flat else functions.flatten
+    flat_among = unchanged if among.rank == 1 else functions.flatten
 
     def plan(x: Tensor, among: Tensor) -> Tensor:
-        found = kernel(
-            x if is_flat else functions.flatten(x), among if is_listed else functions.flatten(among)
-        )
-        found = functions.logical_not(found) if invert else found
+        found = kernel(flat_x(x), flat_among(among))
+        if invert:
+            found = functions.logical_not(found)
         return found if is_flat else functions.reshape(found, functions.dims(x))
 
     return call.finished(call.fused(plan), x.rank)

@@ -120,15 +120,15 @@ def kl_div(x: TensorT | float, y: Tensor | float, /) -> TensorT:
 
 @planned(TENSOR)
 def _unary(call: Call, x: Operand) -> Plan:
-    return call.finished(call.quiet(call.kernel(call.name, call.promote({"float"}, x))), x.rank)
+    kernel = call.kernel(call.name, call.promote({"float"}, x))
+    return call.finished(call.quiet(kernel), x.rank)
 
 
 @planned(NUMBER, NUMBER)
 def _binary(call: Call, x1: Operand, x2: Operand) -> Plan:
-    call.numbers_as_tensors(call.promote({"float"}, x1, x2), x1, x2)
-    kernel, rank = (
-        call.kernel(call.name, (x1 if x1.is_tensor else x2).dtype),
-        check_broadcast(x1, x2),
-    )
+    dtype = call.promote({"float"}, x1, x2)
+    call.numbers_as_tensors(dtype, x1, x2)
+    kernel = call.kernel(call.name, dtype)
+    rank = check_broadcast(x1, x2)
     check_reach(call, x1.static, x2.static)
     return call.finished(call.quiet(kernel), rank)

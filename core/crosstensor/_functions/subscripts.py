@@ -7,9 +7,9 @@ from contextlib import suppress
 from types import EllipsisType, NoneType
 from typing import Any
 
-from crosstensor._base.dtypes import INTEGRAL
+from crosstensor._base.dtypes import INTEGRAL, DType
 from crosstensor._base.shape import MAX_RANK, Shape
-from crosstensor._base.typing import Tensor, TensorT
+from crosstensor._base.typing import Dims, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.numbers import number_kind
@@ -57,14 +57,16 @@ def _getitem(call: Call, x: Operand, entries: list[Operand]) -> Plan:
     tensors = [i for i, entry in enumerate(entries) if entry.cls not in (slice, EllipsisType)]
     if x.is_empty or not tensors or any([entries[i].is_empty for i in tensors]):
         return _selected
-    place, first = tensors[0], entries[tensors[0]]
+    place = tensors[0]
+    first = entries[tensors[0]]
     if len(tensors) == 1 and first.dtype.kind in INTEGRAL:
         gather = taking(call, x, first, axes[place])
         return lambda x, *entries: (
             gather(x, entries[place]) if _are_whole(entries) else _selected(x, *entries)
         )
     if len(entries) == 1 and _is_mask(first):
-        fits_mask, masked = _mask_check(call, first), call.kernel("take_masked", x.dtype)
+        fits_mask = _mask_check(call, first)
+        masked = call.kernel("take_masked", x.dtype)
         return lambda x, mask: masked(x, mask) if fits_mask(x, mask) else _selected(x, mask)
     if all([entry.dtype.kind in INTEGRAL for entry in entries]):
         return _taking_points(call, x, entries)
@@ -72,8 +74,10 @@ def _getitem(call: Call, x: Operand, entries: list[Operand]) -> Plan:
 
 
 def _taking_points(call: Call, x: Operand, entries: list[Operand]) -> Plan:
-    kernel, shape_of = call.kernel("take_points", x.dtype), call.shape_reader
-    checks, points = [axis_check(call, x, axis) for axis in range(len(entries))], call.fused(kernel)
+    kernel = call.kernel("take_points", x.dtype)
+    shape_of = call.shape_reader
+    checks = [axis_check(call, x, axis) for axis in range(len(entries))]
+    points = call.fused(kernel)
     is_readable = call.functions.is_readable
     is_trusted = (
         call.path is not None
@@ -129,57 +133,86 @@ def add_at(x: TensorT, index: Any, value: Tensor | complex, /) -> TensorT:
 
 @planned(TENSOR, DATA, INDEX, reads=SHAPES, variadic=True)
 def _write(call: Call, x: Operand, value: Operand, entries: list[Operand]) -> Plan:
-    """As in `getitem`, the common forms have plans of their own."""
-    name, functions, dtype, is_set = call.name, call.functions, x.dtype, call.name == "set_at"
-    general = lambda x, value, *entries: _written(name, x, entries, value)
+    """The common forms of a write have plans of their own. `_written` does any."""
+    name = call.name
+
+    def general(x: Tensor, value: Any, *entries: Any) -> Tensor:
+        return _written(name, x, entries, value)
+
     kind = value.kind or (value.dtype.kind if value.is_tensor else "other")
-    if (
-        _KIND_ORDER.get(kind, 4) > _KIND_ORDER.get(dtype.kind, -1)
-        or _axes_of(x, entries) is None
-        or not all([Shape(each.static).size for each in (x, value, *entries)])
-        or (value.kind is not None and value.cls not in (bool, int, float))
-    ):
+    is_odd_number = value.kind is not None and value.cls not in (bool, int, float)
+    have_elements = all([Shape(each.static).size for each in (x, value, *entries)])
+    if is_odd_number or not have_elements or not _can_hold(x.dtype, kind):
         return general
-    call.cast(dtype, value)
-    fit, is_number = call.fitter(dtype, value), value.kind is not None
+    if _axes_of(x, entries) is None:
+        return general
+
+    call.cast(x.dtype, value)
     if len(entries) == 1 and _is_mask(entries[0]) and value.rank == 0:
-        mask, scalar = entries[0], call.scalar_maker(dtype, value)
-        if mask.dims != x.dims:
-            return general
-        select, add = call.kernel("where", dtype), call.kernel("add", dtype)
-
-        def through_where(x: Tensor, value: Any, mask: Tensor) -> Tensor:
-            value = scalar(value, x) if is_number else value
-            return select(mask, value if is_set else add(x, value), x)
-
-        return through_where
+        return _writing_where(call, x, value) if entries[0].dims == x.dims else general
     if len(entries) == 1 and entries[0].dtype.kind in INTEGRAL and entries[0].rank == 1:
         shape = (*entries[0].dims, *x.dims[1:])
-        if not is_number and value.dims != shape:
+        if value.kind is None and value.dims != shape:
             return general
-        # Among equal numbers it does not matter which is the last.
-        kernel = (
-            "add_rows"
-            if not is_set
-            else "put_rows"
-            if is_number and is_native(functions, "put_rows", dtype)
-            else "set_rows"
-        )
-        write, check = call.kernel(kernel, dtype), axis_check(call, x, 0)
-        reads_ids = kernel == "set_rows" or not (is_set or is_short_by_index(shape[0]))
-        rows = write if reads_ids else call.fused(write)
-        by_ids = checking(call, kernel, entries[0], check, rows)
-        if is_number:
-            return lambda x, n, ids: by_ids(x, ids, functions.filled(shape, fit(n), x))
-        return lambda x, value, ids: by_ids(x, ids, value)
-    if is_set and entries and x.rank and all([entry.cls in _BASIC for entry in entries]):
+        return _writing_rows(call, x, value, entries[0], shape)
+    is_basic = all([entry.cls in _BASIC for entry in entries])
+    if name == "set_at" and entries and x.rank and is_basic:
         return _setting_block(call, x, value, general)
     return general
 
 
+def _can_hold(dtype: DType, kind: str) -> bool:
+    """Tell whether values of a kind may be written to a tensor: floats may not go into ints."""
+    if kind not in _KIND_ORDER or dtype.kind not in _KIND_ORDER:
+        return False
+    return _KIND_ORDER[kind] <= _KIND_ORDER[dtype.kind]
+
+
+def _writing_where(call: Call, x: Operand, value: Operand) -> Plan:
+    """Plan to write one value where a mask of the whole tensor is true."""
+    is_set = call.name == "set_at"
+    is_number = value.kind is not None
+    scalar = call.scalar_maker(x.dtype, value)
+    where = call.kernel("where", x.dtype)
+    add = call.kernel("add", x.dtype)
+
+    def plan(x: Tensor, value: Any, mask: Tensor) -> Tensor:
+        if is_number:
+            value = scalar(value, x)
+        return where(mask, value if is_set else add(x, value), x)
+
+    return plan
+
+
+def _writing_rows(call: Call, x: Operand, value: Operand, ids: Operand, shape: Dims) -> Plan:
+    """Plan to write rows of some shape, or one number, to the rows that a vector names."""
+    functions = call.functions
+    is_number = value.kind is not None
+    if call.name != "set_at":
+        name = "add_rows"
+        reads_ids = not is_short_by_index(shape[0])
+    elif is_number and is_native(functions, "put_rows", x.dtype):
+        name = "put_rows"  # Among equal numbers it does not matter which is written last.
+        reads_ids = False
+    else:
+        name = "set_rows"
+        reads_ids = True
+    kernel = call.kernel(name, x.dtype)
+    if not reads_ids:
+        kernel = call.fused(kernel)
+    write = checking(call, name, ids, axis_check(call, x, 0), kernel)
+    if is_number:
+        fit = call.fitter(x.dtype, value)
+        return lambda x, n, ids: write(x, ids, functions.filled(shape, fit(n), x))
+    return lambda x, value, ids: write(x, ids, value)
+
+
 def _setting_block(call: Call, x: Operand, value: Operand, general: Plan) -> Plan:
-    functions, dims, given = call.functions, x.lengths, list(value.dims)
-    kernel, fit = call.kernel("set_strided", x.dtype), call.fitter(x.dtype, value)
+    functions = call.functions
+    dims = x.lengths
+    given = list(value.dims)
+    kernel = call.kernel("set_strided", x.dtype)
+    fit = call.fitter(x.dtype, value)
     is_number = value.kind is not None
 
     def plan(x: Tensor, value: Any, *entries: Any) -> Tensor:
@@ -195,11 +228,9 @@ def _setting_block(call: Call, x: Operand, value: Operand, general: Plan) -> Pla
 
 def _getting_block(call: Call, x: Operand) -> Plan:
     """Plan a basic index for a class whose own indexing is not NumPy's."""
-    kernel, reshape, shape_of = (
-        call.kernel("strided", x.dtype),
-        call.functions.reshape,
-        call.shape_reader,
-    )
+    kernel = call.kernel("strided", x.dtype)
+    reshape = call.functions.reshape
+    shape_of = call.shape_reader
 
     def plan(x: Tensor, *entries: Any) -> Tensor:
         dims = list(shape_of(x))
@@ -252,15 +283,17 @@ def _axes_of(x: Operand, entries: list[Operand]) -> list[int] | None:
     for entry in entries:
         if _is_mask(entry) and entry.rank:
             counts.append(entry.rank)
+        elif entry.cls in (NoneType, EllipsisType):
+            counts.append(0)
         elif entry.cls in _BASIC or (entry.dtype.kind in INTEGRAL and entry.rank is not None):
-            counts.append(int(entry.cls not in (NoneType, EllipsisType)))
+            counts.append(1)
         else:
             return None
     dots = [i for i, entry in enumerate(entries) if entry.cls is EllipsisType]
     if x.rank is None or sum(counts) > x.rank or len(dots) > 1 or len(entries) > MAX_RANK:
         return None
-    for i in dots:
-        counts[i] = x.rank - sum(counts)
+    if dots:
+        counts[dots[0]] = x.rank - sum(counts)
     return [sum(counts[:i]) for i in range(len(entries))]
 
 
@@ -280,7 +313,8 @@ def _indexing_natively(call: Call, entries: list[Operand], axes: list[int]) -> P
     """Plan `x[entries]`, where each int is in range and each slice is one that the class reads."""
     ints = [(i, axes[i]) for i, entry in enumerate(entries) if entry.cls is int]
     slices = [i for i, entry in enumerate(entries) if entry.cls is slice]
-    shape_of, has_steps = call.shape_reader, call.path is not None and call.path.basic_indexing
+    shape_of = call.shape_reader
+    has_steps = call.path is not None and call.path.basic_indexing
 
     def plan(x: Tensor, *entries: Any) -> Tensor:
         for i in slices:
@@ -296,13 +330,16 @@ def _indexing_natively(call: Call, entries: list[Operand], axes: list[int]) -> P
 
 
 def _mask_check(call: Call, mask: Operand) -> Callable[..., bool]:
-    shape_of, rank = call.shape_reader, mask.rank
+    shape_of = call.shape_reader
+    rank = mask.rank
     return lambda x, mask: shape_of(x)[:rank] == shape_of(mask) and None not in shape_of(mask)
 
 
 def _is_forwards(entry: slice) -> bool:
     """Tell whether a slice has a positive step, and Python ints that no framework overflows on."""
-    start, stop, step = entry.start, entry.stop, entry.step
+    start = entry.start
+    stop = entry.stop
+    step = entry.step
     return (
         (start is None or (type(start) is int and -_FAR < start < _FAR))
         and (stop is None or (type(stop) is int and -_FAR < stop < _FAR))
@@ -319,15 +356,19 @@ def _are_whole(entries: Sequence[Any]) -> bool:
 
 def _written(name: str, x: Tensor, index: Any, value: Any) -> Tensor:
     selection = Selection(name, x, index, through_where=_is_lone(value))
-    adapter, functions, x = selection.adapter, selection.functions, selection.x
+    adapter = selection.adapter
+    functions = selection.functions
+    x = selection.x
     value = _as_value(name, adapter, x, value)
     if selection.mask is not None:  # With no shape that depends on the data, this compiles.
         new = value if name == "set_at" else functions.add(x, value)
         return as_tensor(functions.where(selection.mask, new, x))
     block = selection.block()
-    shape, dims = selection.shape(block), known_dims(adapter, value)
+    shape = selection.shape(block)
+    dims = known_dims(adapter, value)
     while len(dims) > len(shape) and dims[0] == 1:
-        value, dims = functions.squeeze(value, (0,)), dims[1:]
+        value = functions.squeeze(value, (0,))
+        dims = dims[1:]
     value = broadcast_to(value, shape)
     if selection.is_empty(block):
         return functions.copy(x)
@@ -349,10 +390,11 @@ def _is_lone(value: Any) -> bool:
 
 
 def _as_value(name: str, adapter: Adapter, x: Tensor, value: Any) -> Tensor:
-    dtype, kind = adapter.dtype(x), number_kind(value)
+    dtype = adapter.dtype(x)
+    kind = number_kind(value)
     if kind is None:
         value = asarray(value, like=x)
         kind = "bool" if is_empty(adapter, value) else adapter.dtype(value).kind
-    if _KIND_ORDER.get(kind, 4) > _KIND_ORDER.get(dtype.kind, -1):
+    if not _can_hold(dtype, kind):
         raise TypeError(f"{name} cannot put {kind} values in a tensor of {dtype}; cast one of them")
     return asarray(value, dtype=dtype, like=x)

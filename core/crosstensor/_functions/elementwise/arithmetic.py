@@ -80,26 +80,32 @@ def pow(x1: TensorT | complex, x2: TensorT | complex, /) -> TensorT:
 
 @planned(NUMBER, NUMBER)
 def _pow(call: Call, x1: Operand, x2: Operand) -> Plan:
-    is_of_floats, functions = x1.is_tensor and x1.dtype.kind == "float", call.functions
-    kind, power = call.common_dtype(NUMERIC, x1, x2).kind, combining(call, "pow", x1, x2)
+    functions = call.functions
+    is_of_floats = x1.is_tensor and x1.dtype.kind == "float"
+    kind = call.common_dtype(NUMERIC, x1, x2).kind
+    power = combining(call, "pow", x1, x2)
     if is_of_floats and x2.cls is int:
         square = call.finished(call.kernel("square", x1.dtype), x1.rank)
         return lambda x, n: square(x) if n == 2 else power(x, n)
     if kind != "int":
         return power
+
     is_signed_tensor = x2.kind is None and x2.dtype.kind == "int"
     message = "an integer has no negative integer power; cast it to a float first"
 
-    def plan(base: Any, exponent: Any) -> Tensor:
-        known = functions.host_values(exponent) if is_signed_tensor else None
-        least = exponent if known is None else int(known.min(initial=0))
+    def of_integers(base: Any, exponent: Any) -> Tensor:
+        least = exponent
+        if is_signed_tensor:
+            values = functions.host_values(exponent)
+            if values is not None:
+                least = int(values.min(initial=0))
+            elif functions.carries_checks():
+                functions.refuse_if((Term(functions, exponent) < 0).tensor, ValueError(message))
         if type(least) is int and least < 0:
             raise ValueError(message)
-        if is_signed_tensor and known is None and functions.carries_checks():
-            functions.refuse_if((Term(functions, exponent) < 0).tensor, ValueError(message))
         return power(base, exponent)
 
-    return plan
+    return of_integers
 
 
 def positive(x: TensorT, /) -> TensorT:
@@ -213,23 +219,28 @@ def _clip(call: Call, x: Operand, low: Operand, high: Operand) -> Plan:
         return lambda x, low, high: minimum(x, high)
     if own.kind == "float" and high.is_none and low.kind is not None:
         return lambda x, low, high: maximum(x, low)
-    dtype, rank = call.common_dtype(ORDERED, x, low, high), check_broadcast(x, low, high)
+
+    dtype = call.common_dtype(ORDERED, x, low, high)
+    rank = check_broadcast(x, low, high)
     call.cast(dtype, x, low, high)
-    kernel, (lower, upper) = (
-        call.kernel("clip", dtype),
-        [_bound(call, own, dtype, b) for b in (low, high)],
-    )
+    kernel = call.kernel("clip", dtype)
+    lower = _bound(call, own, dtype, low)
+    upper = _bound(call, own, dtype, high)
 
     def general(x: Tensor, low: Any, high: Any) -> Tensor:
         return kernel(x, lower(low, x), upper(high, x))
 
     if not (own.kind == "float" and low.cls in (int, float) and high.cls in (int, float)):
         return call.finished(general, rank)
+
     between = call.kernel("clip_between", dtype)
-    fit_low, fit_high = call.fitter(dtype, low), call.fitter(dtype, high)
+    fit_low = call.fitter(dtype, low)
+    fit_high = call.fitter(dtype, high)
 
     def of_numbers(x: Tensor, low: float, high: float) -> Tensor:
-        return between(x, fit_low(low), fit_high(high)) if low <= high else general(x, low, high)
+        if low <= high:
+            return between(x, fit_low(low), fit_high(high))
+        return general(x, low, high)  # The bounds cross, or one is NaN.
 
     return call.finished(of_numbers, rank)
 

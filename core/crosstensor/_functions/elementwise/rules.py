@@ -32,6 +32,16 @@ _WITHOUT_RARE_CASES = {
     "bitwise_left_shift": "shift_left",
     "bitwise_right_shift": "shift_right",
 }
+_MIRRORED = {
+    "equal": "equal",
+    "not_equal": "not_equal",
+    "less": "greater",
+    "less_equal": "greater_equal",
+    "greater": "less",
+    "greater_equal": "less_equal",
+}
+"""The comparison that gives the same answer with its operands exchanged."""
+
 _ARITHMETIC = ("add", "subtract", "multiply", "divide")
 
 
@@ -56,20 +66,21 @@ def unary_logic(call: Call, x: Operand) -> Plan:
 @planned(TRUTH, TRUTH)
 def binary_logic(call: Call, x1: Operand, x2: Operand) -> Plan:
     for x in (x1, x2):
-        x.kind = x.kind and "bool"
+        if x.kind is not None:  # Of a number, only its truth counts.
+            x.kind = "bool"
     return combining(call, call.name, x1, x2)
 
 
 @planned(NUMBER, NUMBER)
 def comparison(call: Call, x1: Operand, x2: Operand) -> Plan:
-    """As `binary`, also for integers that no dtype holds both of."""
+    """Plan a comparison, which is exact even where no dtype holds both operands."""
     name = call.name
     for x, other in ((x1, x2), (x2, x1)):
-        if x.is_tensor and x.dtype.kind in INTEGRAL and other.cls is int:
+        holds_integers = x.is_tensor and x.dtype.kind in INTEGRAL
+        if holds_integers and other.cls is int:
             return _comparing_with_int(call, x, other, combining(call, name, x1, x2))
-        is_with_float = x.is_tensor and x.dtype.kind in INTEGRAL and other.kind == "float"
-        if is_with_float and not (x.is_weak or is_interpreted()):
-            return _comparing_with_float(name, other.place)
+        if holds_integers and other.kind == "float" and not (x.is_weak or is_interpreted()):
+            return _comparing_with_float(name, is_number_first=other is x1)
         is_across_signs = x.dtype.kind == "int" and other.dtype.kind == "uint"
         if is_across_signs and other.dtype.bits >= call.functions.index_dtype().bits:
             return call.finished(_across_signs(call, x, other), check_broadcast(x1, x2))
@@ -78,13 +89,13 @@ def comparison(call: Call, x1: Operand, x2: Operand) -> Plan:
 
 @planned(NUMBER, NUMBER)
 def division(call: Call, x1: Operand, x2: Operand) -> Plan:
-    """As `binary`. A Python int shows at once whether it is one of the divisors that need care."""
+    """Plan an integer division. Of the Python ints, only the divisors 0 and -1 need care."""
     return _unless_rare(call, x1, x2, lambda n: n == 0 or n == -1)
 
 
 @planned(NUMBER, NUMBER)
 def shift(call: Call, x1: Operand, x2: Operand) -> Plan:
-    """As `division`, for a count that may lie outside the dtype's width."""
+    """Plan a shift. Of the Python ints, only the counts outside the dtype's width need care."""
     bits = x1.dtype.bits
     return _unless_rare(call, x1, x2, lambda n: not 0 <= n < bits)
 
@@ -105,8 +116,10 @@ def combining(call: Call, name: str, x1: Operand, x2: Operand) -> Plan:
             kernel = _with_exact_gradients(call, kernel)
         return call.finished(kernel, rank)
     number = x2 if x1.kind is None else x1
-    direct, fit = call.number_kernel(name, dtype, number), call.fitter(dtype, number)
-    kernel, scalar = call.kernel(name, dtype), call.functions.scalar
+    direct = call.number_kernel(name, dtype, number)
+    fit = call.fitter(dtype, number)
+    kernel = call.kernel(name, dtype)
+    scalar = call.functions.scalar
     plan: Plan
     if direct is not None and number is x2:
         plan = lambda x, n: direct(x, fit(n))
@@ -120,7 +133,10 @@ def combining(call: Call, name: str, x1: Operand, x2: Operand) -> Plan:
 
 
 def _with_exact_gradients(call: Call, kernel: Plan) -> Plan:
-    """Have a kernel take care where an operand is broadcast over very many rows."""
+    """Broadcast the operands here, if the framework would add up their gradients term by term.
+
+    Over millions of rows, such a sum in float32 loses its digits.
+    """
     functions = call.functions
     is_at_risk = functions.sums_gradients_in_sequence
     if is_at_risk is None:
@@ -134,8 +150,8 @@ def _with_exact_gradients(call: Call, kernel: Plan) -> Plan:
         second = static_shape(x2)
         if first == second or not first or not second or None in first or None in second:
             return kernel(x1, x2)
-        pairs = zip_longest(first[::-1], second[::-1], fillvalue=1)
-        shape = [n if m == 1 else m for m, n in pairs][::-1]
+        from_the_end = zip_longest(first[::-1], second[::-1], fillvalue=1)
+        shape = [n if m == 1 else m for m, n in from_the_end][::-1]
         return kernel(*[functions.spread_for_gradient(x, shape) for x in (x1, x2)])
 
     return plan
@@ -162,47 +178,51 @@ def _unless_rare(call: Call, x1: Operand, x2: Operand, is_rare: Callable[[int], 
 
 def _comparing_with_int(call: Call, x: Operand, number: Operand, within_range: Plan) -> Plan:
     """An int beyond the tensor's dtype compares as an infinity does."""
-    (least, greatest), name, place = dtypes.integer_range(x.dtype), call.name, number.place
+    name = call.name
+    least, greatest = dtypes.integer_range(x.dtype)
+    is_number_first = number.place == 0
 
     def plan(x1: Any, x2: Any) -> Tensor:
-        n = x2 if place else x1
+        n = x1 if is_number_first else x2
         if least <= n <= greatest:
             return within_range(x1, x2)
-        end = math.inf if n > 0 else -math.inf
-        return binary(name, x1, end) if place else binary(name, end, x2)
+        infinity = math.inf if n > 0 else -math.inf
+        return binary(name, infinity, x2) if is_number_first else binary(name, x1, infinity)
 
     return plan
 
 
-def _comparing_with_float(name: str, place: int) -> Plan:
-    """Compare with the int that gives the same answers: `x < 2.5` is `x < 3`."""
-    is_strict = name in ("less", "greater")
-    is_upper_bound = name.startswith("less") == (place == 1)
-    whole = math.ceil if is_strict == is_upper_bound else math.floor
+def _comparing_with_float(name: str, *, is_number_first: bool) -> Plan:
+    """Compare integers with the int that gives the same answers: `x < 2.5` is `x < 3`."""
+    if is_number_first:
+        mirrored = _comparing_with_float(_MIRRORED[name], is_number_first=False)
+        return lambda number, x: mirrored(x, number)
+    rounded = math.ceil if name in ("less", "greater_equal") else math.floor
     is_equality = name in ("equal", "not_equal")
 
-    def plan(*operands: Any) -> Tensor:
-        x = operands[1 - place]
-        number = float(operands[place])
-        if math.isfinite(number) and (number.is_integer() or not is_equality):
-            return (
-                comparison(name, x, whole(number)) if place else comparison(name, whole(number), x)
-            )
-        other = number if math.isinf(number) else math.nan
-        return binary(name, x, other) if place else binary(name, other, x)
+    def plan(x: Tensor, number: Any) -> Tensor:
+        number = float(number)
+        if math.isinf(number):
+            return binary(name, x, number)
+        if math.isnan(number) or (is_equality and not number.is_integer()):
+            return binary(name, x, math.nan)  # No integer equals it, as none equals NaN.
+        return comparison(name, x, rounded(number))
 
     return plan
 
 
 def _across_signs(call: Call, signed: Operand, unsigned: Operand) -> Plan:
-    """Compare as unsigned, with 0 and 1 in place of each pair that has a negative element."""
-    functions, dtype, is_first = call.functions, unsigned.dtype, signed.place == 0
+    """Compare as unsigned. A pair with a negative element is replaced by 0 and 1."""
+    functions = call.functions
+    dtype = unsigned.dtype
     compare = call.kernel(call.name, dtype)
 
-    def plan(x1: Tensor, x2: Tensor) -> Tensor:
-        a, b = [Term(functions, x) for x in ((x1, x2) if is_first else (x2, x1))]
+    def as_unsigned(signed: Tensor, unsigned: Tensor) -> tuple[Tensor, Tensor]:
+        a = Term(functions, signed)
+        b = Term(functions, unsigned)
         is_negative = a < 0
-        x1, x2 = t.where(is_negative, 0, a.cast(dtype)).tensor, t.where(is_negative, 1, b).tensor
-        return compare(x1, x2) if is_first else compare(x2, x1)
+        return t.where(is_negative, 0, a.cast(dtype)).tensor, t.where(is_negative, 1, b).tensor
 
-    return plan
+    if signed.place == 0:
+        return lambda x1, x2: compare(*as_unsigned(x1, x2))
+    return lambda x1, x2: compare(*as_unsigned(x2, x1)[::-1])

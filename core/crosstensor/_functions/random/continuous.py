@@ -43,7 +43,8 @@ def uniform(
     dtype = draw.dtype(dtype, _FLOAT)
     if type(minval) is float and type(maxval) is float and minval == 0 and maxval == 1:
         return draw.result(draw.standard("unit", draw.shape(shape), dtype))
-    low, high = draw.parameter(minval, dtype), draw.parameter(maxval, dtype)
+    low = draw.parameter(minval, dtype)
+    high = draw.parameter(maxval, dtype)
     unit = draw.standard("unit", draw.shape(shape, low, high), dtype)
     return draw.result(_bounded("uniform", (unit, low, high)))
 
@@ -73,7 +74,8 @@ def truncated_normal(
     """
     draw = Drawing("truncated_normal", key, lower, upper)
     dtype = draw.dtype(dtype, _FLOAT)
-    low, high = draw.parameter(lower, dtype), draw.parameter(upper, dtype)
+    low = draw.parameter(lower, dtype)
+    high = draw.parameter(upper, dtype)
     unit = draw.standard("unit", draw.shape(shape, low, high), dtype)
     return draw.result(_bounded("truncated_normal", (unit, low, high)))
 
@@ -105,20 +107,28 @@ def _plain(name: str, key: TensorT, shape: ShapeLike, dtype: DTypeLike) -> Tenso
 
 @planned(TENSOR, TENSOR, TENSOR, reads=SHAPES)
 def _bounded(call: Call, unit: Operand, low: Operand, high: Operand) -> Plan:
-    functions, formula = call.functions, _stretched if call.name == "uniform" else _truncated
+    functions = call.functions
+    formula = _stretched if call.name == "uniform" else _truncated
     call.promote(_FLOAT, unit, low, high)
     if unit.is_empty:
         return call.blank(unit, unit.lengths)
-    plan = lambda *operands: formula(*[Term(functions, x) for x in operands]).tensor
+
+    def plan(*operands: Tensor) -> Tensor:
+        return formula(*[Term(functions, x) for x in operands]).tensor
+
     # Fused even under vmap, so that JAX rounds as it does for its own draws.
     return call.finished(call.quiet(functions.fused(plan)), unit.rank)
 
 
 def _stretched(unit: Term, low: Term, high: Term) -> Term:
-    # XLA rounds a product and a sum once, and near zero a second rounding would show.
-    stretch: Plan = lambda unit, span, low: unit * span + low
-    operands = unit, high - low, low
-    drawn = in_doubles(stretch, *operands) if unit.dtype.bits == 32 else stretch(*operands)
+    def stretch(unit: Term, span: Term, low: Term) -> Term:
+        return unit * span + low
+
+    if unit.dtype.bits == 32:
+        # XLA rounds a product and a sum once, and near zero a second rounding would show.
+        drawn = in_doubles(stretch, unit, high - low, low)
+    else:
+        drawn = stretch(unit, high - low, low)
     return t.where(drawn < low, low, drawn)
 
 

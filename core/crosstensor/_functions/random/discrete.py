@@ -63,13 +63,13 @@ def randint(
 
 
 def _integers(draw: Drawing, shape: ShapeLike, minval: Any, maxval: Any, dtype: DType) -> Tensor:
-    word, (least, greatest) = int64 if dtype.bits == 64 else int32, dtypes.integer_range(dtype)
-    first, last = (
-        _clipped(draw, minval, least, greatest),
-        _clipped(draw, maxval, least, greatest, 1),
-    )
+    word = int64 if dtype.bits == 64 else int32
+    least, greatest = dtypes.integer_range(dtype)
+    first = _clipped(draw, minval, least, greatest)
+    last = _clipped(draw, maxval, least, greatest, less_by=1)
     is_range = last > first if type(first) is type(last) is int else greater(last, first)
-    low, high = _as_word(draw, first, word), _as_word(draw, last, word)
+    low = _as_word(draw, first, word)
+    high = _as_word(draw, last, word)
     dims = draw.shape(shape, low, high)
     words = [draw.standard("bits", dims, word, key) for key in draw.split()]
     operands = *words, low, high, draw.parameter(is_range, dtypes.bool_)
@@ -84,14 +84,14 @@ def _clipped(draw: Drawing, bound: Any, least: int, greatest: int, less_by: int 
     owner = adapter_of(x)
     if owner.dtype(x).kind not in INTEGRAL:
         x = astype(x, owner.inventory.default_int())
-    own = dtypes.integer_range(owner.dtype(x))
-    x = where(greater(x, own[0]), subtract(x, less_by), x) if less_by else x
-    return clip(x, max(least, own[0]), min(greatest, own[1]))
+    own_least, own_greatest = dtypes.integer_range(owner.dtype(x))
+    if less_by:  # The least integer stays, where it would wrap around.
+        x = where(greater(x, own_least), subtract(x, less_by), x)
+    return clip(x, max(least, own_least), min(greatest, own_greatest))
 
 
 def _as_word(draw: Drawing, x: Any, word: DType) -> Tensor:
-    half = 2 ** (word.bits - 1)
-    return draw.parameter((x + half) % (2 * half) - half if type(x) is int else x, word)
+    return draw.parameter(dtypes.wrapped_around(x, word) if type(x) is int else x, word)
 
 
 @planned(TENSOR, TENSOR, TENSOR, TENSOR, TENSOR, reads=SHAPES)
@@ -146,15 +146,18 @@ def categorical(
     logits = draw.parameter(logits, dtype)
     batch = list(shape_of(logits))
     axis = normalize_axis(axis, len(batch))
-    count, back = batch.pop(axis), axis - len(batch) - 1
+    axis_from_the_end = axis - len(batch)
+    classes = batch.pop(axis)
     dims = list(batch if shape is None else draw.shape(shape, zeros(batch, like=logits)))
-    repeats = len(dims) - len(batch)
+    added_axes = len(dims) - len(batch)
+
+    # With Gumbel noise added to the logits, each class is the greatest with its own chance.
     if replace:
-        dims.insert(repeats + axis, count)
+        dims.insert(added_axes + axis, classes)
         scores = add(logits, draw.standard("gumbel", dims, dtype))
-        return draw.result(astype(argmax(scores, axis=back), int32))
+        return draw.result(astype(argmax(scores, axis=axis_from_the_end), int32))
     scores = add(logits, draw.standard("gumbel", shape_of(logits), dtype))
-    best = top_k(scores, _distinct(draw, dims[:repeats], count), axis=axis)[1]
+    _, best = top_k(scores, _distinct(draw, dims[:added_axes], classes), axis=axis)
     return draw.result(astype(reshape(moveaxis(best, axis, 0), dims), int32))
 
 
@@ -254,7 +257,9 @@ def permutation(key: Tensor, x: Tensor | int, axis: int = 0, independent: bool =
 
 def _shuffled(draw: Drawing, dims: Sequence[Dimension], axis: int) -> Tensor:
     """Sort by random bits, again and again until ties are unlikely to have left a trace."""
-    size, key, order = static_part(dims).size, draw.key, None
+    size = static_part(dims).size
+    key = draw.key
+    order = None
     for least in _LEAST_SIZES:
         if size is not None and size < least:
             break

@@ -87,11 +87,9 @@ class Drawing:
     def parameter(self, x: Any, dtype: DType) -> Tensor:
         """Return a number, a list or a tensor in a dtype."""
         x = unwrapped(x)
-        return (
-            astype(x, dtype, copy=False)
-            if is_operand(x)
-            else asarray(x, dtype=dtype, like=self.key)
-        )
+        if is_operand(x):
+            return astype(x, dtype, copy=False)
+        return asarray(x, dtype=dtype, like=self.key)
 
     def standard(
         self, formula: str, shape: Sequence[Dimension], dtype: DType, key: Tensor = None
@@ -113,9 +111,12 @@ class Drawing:
 
 @planned(TENSOR, reads=SHAPES)
 def _standard(call: Call, key: Operand, shape: tuple[Dimension, ...], dtype: DType) -> Plan:
-    functions, formula, size = call.functions, stream.STANDARD[call.name], math.prod(shape)
+    functions = call.functions
+    formula = stream.STANDARD[call.name]
+    size = math.prod(shape)
     trailing = [2] if call.name == "keys" else []
-    whole, known = [*shape, *trailing], static_part([*shape, *trailing])
+    whole = [*shape, *trailing]
+    known = static_part([*shape, *trailing])
     if known.size == 0 and known.is_known:
         return lambda key: zeros(tuple(known), dtype=dtype, like=key)
 
@@ -159,12 +160,14 @@ def _words(name: str, key: Any) -> Tensor:
         raise TypeError(f"{name} takes a key, not {a_type(key)}; make one with xt.random.key(seed)")
     if owner.dtype(key).kind == "other":
         key = owner.functions.key_words(key)
-    dtype, dims = owner.dtype(key), known_dims(owner, key)
+    dtype = owner.dtype(key)
+    dims = known_dims(owner, key)
     if dtype is not int32 and dtype is not dtypes.uint32:
         raise TypeError(f"a key is of int32, not {dtype}; make one with xt.random.key(seed)")
     if len(dims) != 1 or differ(dims[0], 2):
         raise ShapeError(
             f"{name} takes one key, of shape (2,), not {dims}; map over several with xt.vmap"
         )
-    key = key if dims[0] else owner.tracing.annotate(owner.functions.reshape(key, [2]), Shape([2]))
+    if dims[0] is None:
+        key = owner.tracing.annotate(owner.functions.reshape(key, [2]), Shape([2]))
     return key if dtype is int32 else owner.functions.cast(key, int32)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from crosstensor._base.dtypes import INTEGRAL, int32
+from crosstensor._base.dtypes import INTEGRAL, int32, wrapped_around
 from crosstensor._base.errors import a_type
 from crosstensor._base.typing import DTypeLike, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
@@ -65,9 +65,8 @@ def _fold_in(call: Call, key: Operand, data: Operand) -> Plan:
     functions = call.functions
 
     def plan(key: Tensor, data: Tensor) -> Tensor:
-        words = stream.encrypted(
-            Term(functions, key), Term(functions, functions.reshape(data, [1]))
-        )
+        counter = Term(functions, functions.reshape(data, [1]))
+        words = stream.encrypted(Term(functions, key), counter)
         return functions.concat([word.tensor for word in words], 0)
 
     return call.fused(plan)
@@ -93,7 +92,7 @@ def _word(what: str, x: Any) -> Any:
             return astype(x, int32, copy=False)
         found = f"a tensor of {owner.dtype(x)} and shape {owner.static_shape(x)}"
     elif hasattr(x, "__index__"):
-        return (operator.index(x) + 2**31) % 2**32 - 2**31
+        return wrapped_around(operator.index(x), int32)
     else:
         found = a_type(x)
     raise TypeError(f"{what} cannot be {found}; give one integer")

@@ -41,8 +41,9 @@ def bits(key: Term, counters: Term, dtype: DType) -> Term:
 
 def unit(key: Term, counters: Term, dtype: DType) -> Term:
     """Return multiples of the dtype's `eps`, from 0 up to 1."""
-    eps = dtypes.float_format(dtype)[0]
-    digits, width = -round(math.log2(eps)), 8 if dtype is dtypes.bfloat16 else dtype.bits
+    eps, _, _ = dtypes.float_format(dtype)
+    digits = -round(math.log2(eps))
+    width = 8 if dtype is dtypes.bfloat16 else dtype.bits  # So many bits JAX draws for it.
     word = bits(key, counters, int64 if width == 64 else int32)
     return unsigned.shift_right(word, width - digits, digits).cast(dtype) * eps
 
@@ -68,7 +69,8 @@ def exponential(key: Term, counters: Term, dtype: DType) -> Term:
 
 
 def gumbel(key: Term, counters: Term, dtype: DType) -> Term:
-    return -t.log(-t.log(t.maximum(unit(key, counters, dtype), dtypes.float_format(dtype)[1])))
+    _, least_normal, _ = dtypes.float_format(dtype)
+    return -t.log(-t.log(t.maximum(unit(key, counters, dtype), least_normal)))
 
 
 def ranks(key: Term, counters: Term, dtype: DType) -> Term:
@@ -78,9 +80,12 @@ def ranks(key: Term, counters: Term, dtype: DType) -> Term:
 
 def below(high: Term, low: Term, span: Term) -> Term:
     """Bring two words of random bits into a range from 0."""
-    carry = unsigned.remainder((span ^ span) + 2 ** (span.dtype.bits // 2), span)
-    carry = unsigned.remainder(carry * carry, span)
-    joined = unsigned.remainder(high, span) * carry + unsigned.remainder(low, span)
+    # The two words are the digits of one number, in the base 2**bits. That base does not fit a
+    # word, so its remainder comes from that of its square root.
+    zero = span ^ span
+    root_of_base = unsigned.remainder(zero + 2 ** (span.dtype.bits // 2), span)
+    base = unsigned.remainder(root_of_base * root_of_base, span)
+    joined = unsigned.remainder(high, span) * base + unsigned.remainder(low, span)
     return unsigned.remainder(joined, span)
 
 
