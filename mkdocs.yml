@@ -5,36 +5,41 @@ validation:
   anchors: warn
   omitted_files: warn
 nav:
-  - index.md
-  - tutorial.md
-  - choosing.md
-  - backends.md
-  - moving.md
-  - devices.md
-  - sparse.md
-  - shapes.md
-  - functions.md
-  - arrays.md
-  - numpy.md
-  - support.md
-  - batching.md
-  - models.md
-  - onnx.md
-  - gradients.md
-  - random.md
-  - loops.md
-  - migrating.md
-  - mxnet.md
-  - keras.md
-  - testing.md
-  - conformance.md
-  - adapters.md
-  - architecture.md
-  - performance.md
-  - comparison.md
-  - limits.md
-  - glossary.md
-  - reference.md
+  - Starting:
+      - index.md
+      - tutorial.md
+      - backends.md
+      - limits.md
+  - Tensors:
+      - functions.md
+      - arrays.md
+      - numpy.md
+      - shapes.md
+      - sparse.md
+      - moving.md
+      - devices.md
+  - Models and training:
+      - models.md
+      - onnx.md
+      - gradients.md
+      - loops.md
+      - random.md
+      - batching.md
+  - Old code:
+      - migrating.md
+      - mxnet.md
+      - keras.md
+  - Checking:
+      - testing.md
+      - conformance.md
+      - support.md
+      - performance.md
+  - Extending:
+      - adapters.md
+      - architecture.md
+      - glossary.md
+  - Reference:
+      - reference.md
 exclude_docs: fences.py
 plugins:
   - search

@@ -60,7 +60,9 @@ def constant_shape(s: Tensor | Sequence[Dimension], /) -> Shape:
         dims = read_entries(_entries(unwrapped(s)), "a shape", least=-1)
     except ShapeError as error:
         raise ShapeError(f"{error}. For the shape of a tensor, use xt.static_shape") from None
-    return Shape(None if dims is None else [None if dim == -1 else dim for dim in dims])
+    if dims is None:
+        return Shape(None)
+    return Shape([None if dim == -1 else dim for dim in dims])
 
 
 def constant_value(x: Tensor, /) -> HostArray | None:

@@ -174,7 +174,10 @@ def _check_bincount(
     if weights is not None:
         weights = _beside(result, weights)
         count = known_dims(adapter_of(result), weights)[0]
-        add_up: Function = lambda weights: bincount(x, weights, *rest, **options)
+
+        def add_up(weights: Tensor) -> Tensor:
+            return bincount(x, weights, *rest, **options)
+
         check_sums("bincount", result, add_up, [weights], count)
 
 

@@ -160,7 +160,7 @@ class Selection:
             self.slices.append(WHOLE)
 
     def _true_places(self, mask: Tensor) -> Sequence[Tensor]:
-        """As `nonzero`. A graph could not tell their number, so a constant is read on the host."""
+        """Find a mask's true elements. A graph cannot count them, so a constant is read now."""
         known = self.functions.host_values(mask) if self.adapter.tracing.is_compiling() else None
         if known is None:
             return nonzero(mask)

@@ -160,7 +160,9 @@ def permuting(call: Call, x: Operand, order: Sequence[int]) -> Plan:
     """Plan to put the axes in an order."""
     kernel = call.kernel("permute_dims", x.dtype)
     order = tuple(order)
-    return (lambda x: kernel(x, order)) if len(order) > 1 else unchanged
+    if len(order) < 2:
+        return unchanged
+    return lambda x: kernel(x, order)
 
 
 def moveaxis(
@@ -231,7 +233,9 @@ def _squeeze(call: Call, x: Operand, axis: int | Sequence[int]) -> Plan:
     kernel = call.kernel("squeeze", x.dtype)
     if any([shape[i] not in (1, None) for i in axes]):
         raise ShapeError(f"cannot squeeze axis {axis} of shape {shape}; name axes of length 1")
-    return (lambda x: kernel(x, axes)) if axes else unchanged
+    if not axes:
+        return unchanged
+    return lambda x: kernel(x, axes)
 
 
 def broadcast_to(x: TensorT, /, shape: Dimension | Sequence[Dimension]) -> TensorT:
@@ -310,7 +314,9 @@ def broadcasting(
         return lambda x: broadcast_to(x, shape)
     kernel = call.kernel("broadcast_to", dtype or x.dtype)
     shape = tuple(shape)
-    return unchanged if x.static == shape else lambda x: kernel(x, shape)
+    if x.static == shape:
+        return unchanged
+    return lambda x: kernel(x, shape)
 
 
 def broadcast_shapes(*shapes: Sequence[int | None]) -> Dims:

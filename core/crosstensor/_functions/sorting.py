@@ -190,8 +190,10 @@ def _isin_of_rounded(call: Call, x: Operand, among: Operand, invert: bool) -> Pl
     """Plan for integers and floats, on a backend whose floats do not hold every integer."""
     if not (x.is_tensor and among.is_tensor):
         compare = not_equal if invert else equal
-        gather = statistical.all if invert else statistical.any
-        return compare if x.is_tensor else lambda x, among: gather(compare(among, x))
+        if x.is_tensor:
+            return compare
+        reduce = statistical.all if invert else statistical.any
+        return lambda x, among: reduce(compare(among, x))
     as_floats = on_pairs(call, pairs.unless_rounded, x)
     if call.rounds(float32, x):
         return lambda x, among: isin(as_floats(x), among, invert=invert)
