@@ -2,6 +2,7 @@
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor._functions.notation import formula
 
 Axes = tuple[int, ...] | None
 
@@ -21,10 +22,12 @@ def in_int64(x: Tensor) -> Tensor:
     return in_dtype(x, xt.result_type(x, xt.int64))
 
 
+@formula
 def truncated_divide(x1: Tensor, x2: Tensor) -> Tensor:
     """Divide integers as C does, rounding towards zero."""
     floor = xt.floor_divide(x1, x2)
-    return xt.add(floor, xt.logical_and(xt.less(floor, 0), xt.remainder(x1, x2)))
+    was_rounded_away = xt.logical_and(floor < 0, xt.remainder(x1, x2))
+    return floor + was_rounded_away
 
 
 def truncated_mean(x: Tensor, *, axis: Axes, keepdims: bool) -> Tensor:
@@ -33,13 +36,3 @@ def truncated_mean(x: Tensor, *, axis: Axes, keepdims: bool) -> Tensor:
         return xt.mean(x, axis=axis, keepdims=keepdims)
     count = xt.sum(xt.ones_like(x), axis=axis, keepdims=keepdims)
     return truncated_divide(xt.sum(x, axis=axis, keepdims=keepdims), count)
-
-
-def softsign(x: Tensor) -> Tensor:
-    """Return `x / (1 + abs(x))`."""
-    return xt.divide(x, xt.add(xt.abs(x), 1))
-
-
-def hard_sigmoid(x: Tensor, slope: float, offset: float) -> Tensor:
-    """Return a straight line, limited to lie from 0 to 1."""
-    return xt.clip(xt.add(xt.multiply(x, slope), offset), 0, 1)

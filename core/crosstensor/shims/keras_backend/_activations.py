@@ -3,7 +3,7 @@
 import crosstensor as xt
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor
-from crosstensor.shims import _arithmetic
+from crosstensor._functions import formulas
 from crosstensor.shims._axes import Ints, flat, leading, rank
 from crosstensor.shims.keras_backend._elementwise import clip
 from crosstensor.shims.keras_backend._logits import activated
@@ -42,7 +42,7 @@ def sigmoid(x: Tensor) -> Tensor:
 
 def hard_sigmoid(x: Tensor) -> Tensor:
     """Return `0.2 * x + 0.5`, limited to lie from 0 to 1."""
-    return _arithmetic.hard_sigmoid(tensor(x), 0.2, 0.5)
+    return formulas.hard_sigmoid(tensor(x), 0.2, 0.5)
 
 
 def tanh(x: Tensor) -> Tensor:
@@ -57,7 +57,7 @@ def softplus(x: Tensor) -> Tensor:
 
 def softsign(x: Tensor) -> Tensor:
     """Return `x / (1 + abs(x))`."""
-    return _arithmetic.softsign(tensor(x))
+    return formulas.softsign(tensor(x))
 
 
 def softmax(x: Tensor, axis: Ints = -1) -> Tensor:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import crosstensor as xt
 from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.options import choice
-from crosstensor.shims import _arithmetic
+from crosstensor._functions import formulas
 from crosstensor.shims._axes import per_channel, rank
 from crosstensor.shims._indices import as_indices
 from crosstensor.shims.mxnet_nd._conventions import keeping_dtype, operator
@@ -36,13 +36,13 @@ def sigmoid(data: Tensor) -> Tensor:
 @operator
 def hard_sigmoid(data: Tensor, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
     """Return `alpha * x + beta`, limited to lie from 0 to 1."""
-    return _arithmetic.hard_sigmoid(data, alpha, beta)
+    return formulas.hard_sigmoid(data, alpha, beta)
 
 
 @operator
 def softsign(data: Tensor) -> Tensor:
     """Return `x / (1 + abs(x))`."""
-    return keeping_dtype(_arithmetic.softsign, data)
+    return keeping_dtype(formulas.softsign, data)
 
 
 @operator
@@ -52,7 +52,7 @@ def Activation(data: Tensor, act_type: str) -> Tensor:
         "relu": xt.nn.relu,
         "sigmoid": xt.nn.sigmoid,
         "softrelu": xt.nn.softplus,
-        "softsign": _arithmetic.softsign,
+        "softsign": formulas.softsign,
         "tanh": xt.tanh,
     }
     return keeping_dtype(functions[choice("act_type", act_type, list(functions))], data)

@@ -2,18 +2,16 @@
 
 # ruff: noqa: N802
 
-import functools
-
 import crosstensor as xt
 from crosstensor._base.shape import normalize_axes, normalize_axis
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.options import choice
+from crosstensor._functions.formulas import local_response
 from crosstensor._runtime.owners import unwrapped
 from crosstensor.shims._arithmetic import in_dtype
 from crosstensor.shims._axes import Ints, as_tuple, rank
 from crosstensor.shims._modes import dropped, modes, next_key
 from crosstensor.shims.mxnet_nd._conventions import operator
-from crosstensor.shims.mxnet_nd._indexing import slice_axis
 
 __all__ = ["LRN", "BatchNorm", "BatchNorm_v1", "Dropout", "GroupNorm"]
 
@@ -76,11 +74,8 @@ def LRN(
     """Divide by a power of the mean square of the `nsize` channels around each."""
     if nsize < 1 or nsize % 2 == 0:
         raise ValueError(f"a window of {nsize} channels has no middle; give an odd nsize")
-    widths = [(0, 0), (nsize // 2, nsize // 2), *[(0, 0)] * (rank(data) - 2)]
-    squares, channels = xt.pad(xt.square(data), widths), xt.shape(data)[1]
-    shifted = [slice_axis(squares, 1, i, i + channels) for i in range(nsize)]
-    scale = xt.add(xt.multiply(functools.reduce(xt.add, shifted), alpha / nsize), knorm)
-    return xt.multiply(data, xt.pow(scale, -beta))
+    factor = xt.pow(local_response(data, nsize, alpha, knorm), -beta)
+    return xt.multiply(data, factor)
 
 
 @operator

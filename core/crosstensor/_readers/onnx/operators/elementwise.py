@@ -9,6 +9,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
+from crosstensor._functions import formulas
 from crosstensor._graph.places import beside, is_host, nearest
 from crosstensor._graph.tensors import (
     cast_like,
@@ -224,7 +225,7 @@ def swish(x: Tensor, *, alpha: float = 1.0) -> Tensor:
 
 @operator("HardSigmoid")
 def hard_sigmoid(x: Tensor, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
-    return xt.clip(xt.add(xt.multiply(x, alpha), beta), 0, 1)
+    return formulas.hard_sigmoid(x, alpha, beta)
 
 
 @operator("HardSwish")
@@ -239,7 +240,7 @@ def softplus(x: Tensor) -> Tensor:
 
 @operator("Softsign")
 def softsign(x: Tensor) -> Tensor:
-    return xt.divide(x, xt.add(xt.abs(x), 1))
+    return formulas.softsign(x)
 
 
 @operator("Mish")

@@ -7,16 +7,15 @@ from typing import Any
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
+from crosstensor._functions.formulas import local_response
 from crosstensor._graph.tensors import (
     Ints,
-    along,
     axis_in,
     cast,
     cast_like,
     chosen,
     dims,
     on_axis,
-    padded,
     positions,
     rank,
     widened,
@@ -198,13 +197,8 @@ def lp_normalize(x: Tensor, *, axis: int, p: int) -> Tensor:
 
 @operator("LRN")
 def local_response_norm(x: Tensor, *, alpha: float, beta: float, bias: float, size: int) -> Tensor:
-    squares = padded(
-        xt.square(widened(x)), [((size - 1) // 2, size // 2), *[(0, 0)] * (rank(x) - 2)]
-    )
-    total = xt.sum(
-        xt.stack([along(squares, 1, slice(i, i + dims(x)[1])) for i in range(size)]), axis=0
-    )
-    return cast_like(xt.divide(x, xt.pow(xt.add(xt.multiply(total, alpha / size), bias), beta)), x)
+    divisor = xt.pow(local_response(widened(x), size, alpha, bias), beta)
+    return cast_like(xt.divide(x, divisor), x)
 
 
 @operator("NegativeLogLikelihoodLoss")
