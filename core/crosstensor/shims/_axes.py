@@ -1,4 +1,4 @@
-"""Rearrangements that both MXNet and Keras have."""
+"""Arguments that name axes, and the rearrangements that both MXNet and Keras have."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -19,11 +19,16 @@ def as_tuple(ints: Ints, times: int = 1) -> tuple[int, ...]:
     if isinstance(ints, (list, tuple)) or not xt.is_tensor(ints):
         return tuple(ints)
     values = known_ints(ints)
-    return (values,) * times if isinstance(values, int) else tuple(values)
+    if isinstance(values, int):
+        return (values,) * times
+    return tuple(values)
 
 
 def known_ints(value: Any) -> Any:
-    """Read the integers in a tensor, or in a list that holds some. What is not known stays."""
+    """Turn an integer tensor, or a list that holds some, into Python's ints.
+
+    An element that is not known until run time stays a scalar tensor.
+    """
     if isinstance(value, (list, tuple)):
         return [known_ints(item) for item in value]
     if not xt.is_tensor(value):
@@ -31,7 +36,9 @@ def known_ints(value: Any) -> Any:
     known = xt.constant_value(value)
     if known is not None:
         return known.tolist()
-    return list(xt.unstack(value)) if rank(value) else value
+    if rank(value) == 0:
+        return value
+    return list(xt.unstack(value))
 
 
 def rank(x: Tensor) -> int:

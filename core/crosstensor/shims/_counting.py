@@ -15,6 +15,7 @@ import crosstensor as xt
 from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.overflow import too_narrow
 from crosstensor._functions.creation import creator
+from crosstensor._functions.notation import infix, plain
 from crosstensor._runtime.reads import check_read
 from crosstensor._transfer.targets import read_dtype
 
@@ -40,6 +41,7 @@ def count_up(start: Any, limit: Any, delta: Any, dtype: DTypeLike) -> Tensor:
     if wanted is None:
         found = [_dtype_of(x) for x in bounds]
         wanted = next((each for each in _PRECEDENCE if each in found), xt.int32)
+        # Without a dtype, a Python float becomes float32 before it meets the other bounds.
         bounds = [_rounded(x, xt.float32) if type(x) is float else x for x in bounds]
     bounds = [_number(x) for x in bounds]
     adapter = creator(like)
@@ -64,29 +66,36 @@ def _is_host(x: Any) -> bool:
 def _dtype_of(bound: Any) -> xt.DType:
     if xt.is_tensor(bound):
         return xt.dtype(bound)
-    # What is neither is a length that a compiler has left free.
-    return python_dtype(bound) if type(bound) in (int, float) else xt.int32
+    if type(bound) in (int, float):
+        return python_dtype(bound)
+    return xt.int32  # It is a length that a compiler has left free.
 
 
 def _number(bound: Any) -> Any:
     """Return a bound as a Python number, if its value is known."""
-    known = xt.constant_value(bound) if xt.is_tensor(bound) else None
+    if not xt.is_tensor(bound):
+        return bound
+    known = xt.constant_value(bound)
     return bound if known is None else known.item()
 
 
 def _floats(bounds: list[Any], wanted: xt.DType, held: xt.DType, like: Tensor) -> Tensor:
+    """Make a floating range of the dtype `wanted`, for which the backend has `held`."""
     if like is not None and any([xt.is_tensor(x) for x in bounds]):
         start, limit, delta = [xt.asarray(x, dtype=held, like=like) for x in bounds]
-        length = xt.astype(xt.ceil(xt.divide(xt.subtract(limit, start), delta)), xt.int32)
+        steps = plain((infix(limit) - start) / delta)
+        length = xt.astype(xt.ceil(steps), xt.int32)
     elif any([type(x) is float for x in bounds]):
         start, limit, delta = [_rounded(x, wanted) for x in bounds]
         if delta == 0:
             raise ValueError("the step of a range is zero; give another")
-        steps = _rounded(_rounded(limit - start, wanted) / delta, wanted)
+        span = _rounded(limit - start, wanted)
+        steps = _rounded(span / delta, wanted)
         length = max(math.ceil(steps), 0)
     else:
         return xt.arange(*bounds, dtype=held, like=like)
-    return xt.add(xt.multiply(xt.arange(length, dtype=held, like=like), delta), start)
+    places = infix(xt.arange(length, dtype=held, like=like))
+    return plain(places * delta + start)
 
 
 def _rounded(number: float, dtype: xt.DType) -> float:

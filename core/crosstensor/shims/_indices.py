@@ -20,7 +20,8 @@ def one_hot_mask(indices: Tensor, depth: Dimension) -> Tensor:
 
 def strictly(take: Callable[..., Tensor], x: Tensor, indices: Tensor, axis: int) -> Tensor:
     """Call `xt.take` or `xt.take_along_axis`, with a negative index being out of range."""
-    length, indices = xt.shape(x)[axis], as_indices(indices)
+    length = xt.shape(x)[axis]
+    indices = as_indices(indices)
     beyond_if_negative = xt.where(xt.less(indices, 0), length, indices)
     try:
         return take(x, beyond_if_negative, axis=axis)

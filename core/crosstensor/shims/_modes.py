@@ -1,4 +1,9 @@
-"""The state that the old frameworks kept: whether a model is in training, and a random stream."""
+"""The state that the old frameworks kept: whether a model is in training, and a random stream.
+
+Eager code draws from one global stream of keys. While `Block.apply_weights` runs, `modes.pure_call`
+holds the weights and the key that it was given, and blocks read those in place of their own
+parameters and of the stream. That is what makes the call pure.
+"""
 
 from __future__ import annotations
 
@@ -20,20 +25,24 @@ class Stream:
         self.restart(seed)
 
     def restart(self, seed: int) -> None:
-        self._seed, self._places = seed, count()
+        self._seed = seed
+        self._draws = count()
 
     def next_key(self) -> Tensor:
         """Return a new key. It is NumPy's, so that any backend adopts it."""
         refuse_if_frozen()
         with xt.use("numpy"):
-            return xt.random.fold_in(xt.random.key(self._seed), next(self._places))
+            first = xt.random.key(self._seed)
+            return xt.random.fold_in(first, next(self._draws))
 
 
 class PureCall:
     """What `apply_weights` was given. It stands in for the weights and for the global stream."""
 
     def __init__(self, weights: dict[Any, Any], key: Tensor) -> None:
-        self.weights, self._key, self._draws = weights, key, 0
+        self.weights = weights
+        self._key = key
+        self._draws = 0
 
     def next_key(self) -> Tensor:
         if self._key is None:
@@ -54,6 +63,7 @@ class _Modes(threading.local):
 
 
 modes = _Modes()
+# `xt.jit` traces a function anew when one of these has changed.
 SETTINGS.append(lambda: (modes.is_training, modes.is_paused, modes.pure_call, modes.device))
 stream = Stream(secrets.randbits(31))
 

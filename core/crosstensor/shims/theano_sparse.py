@@ -47,7 +47,9 @@ def transpose(x: Tensor) -> Tensor:
     """Exchange the axes of a sparse matrix."""
     source = _source_of(x)
     result = xt.swapaxes(x, 0, 1)
-    return result if source is None else _with_source(result, xt.swapaxes(source, 0, 1))
+    if source is None:
+        return result
+    return _with_source(result, xt.swapaxes(source, 0, 1))
 
 
 def dot(x: Tensor, y: Tensor) -> Tensor:
@@ -56,18 +58,27 @@ def dot(x: Tensor, y: Tensor) -> Tensor:
     Of two sparse operands, the second is densified. A gradient reaches every element of a dense
     matrix that an operand was made from, its zeros too.
     """
-    sources = [_source_of(x), _source_of(y)]
-    if all([source is None for source in sources]):
+    x_source = _source_of(x)
+    y_source = _source_of(y)
+    if x_source is None and y_source is None:
         return _product(x, y)
-    pairs = zip((x, y), sources, strict=True)
-    x, y = [operand if source is None else source for operand, source in pairs]
-    return _product(x, y) if xt.is_sparse(x) or xt.is_sparse(y) else xt.matmul(x, y)
+
+    # Only the dense form has zeros for a gradient to reach.
+    if x_source is not None:
+        x = x_source
+    if y_source is not None:
+        y = y_source
+    if xt.is_sparse(x) or xt.is_sparse(y):
+        return _product(x, y)
+    return xt.matmul(x, y)
 
 
 def _product(x: Tensor, y: Tensor) -> Tensor:
     if not xt.is_sparse(x) and not xt.is_sparse(y):
         raise TypeError("neither operand is sparse; multiply dense tensors with xt.matmul")
-    return xt.sparse.matmul(x, xt.to_dense(y) if xt.is_sparse(x) else y)
+    if xt.is_sparse(x):
+        y = xt.to_dense(y)
+    return xt.sparse.matmul(x, y)
 
 
 def structured_dot(x: Tensor, y: Tensor) -> Tensor:
@@ -76,7 +87,9 @@ def structured_dot(x: Tensor, y: Tensor) -> Tensor:
     A gradient reaches only the stored entries.
     """
     product = _product(x, y)
-    return _from_dense(product, "csr") if xt.is_sparse(x) and xt.is_sparse(y) else product
+    if xt.is_sparse(x) and xt.is_sparse(y):
+        return _from_dense(product, "csr")
+    return product
 
 
 def _from_dense(x: Tensor, format: str) -> Tensor:
@@ -85,10 +98,12 @@ def _from_dense(x: Tensor, format: str) -> Tensor:
     dims = xt.shape(x)
     if len(dims) > 2:
         raise TypeError(f"a sparse matrix cannot have rank {len(dims)}; use xt.sparse.from_dense")
-    matrix = xt.reshape(x, (1, 1, *dims)[-2:])
+    leading_ones = (1,) * (2 - len(dims))
+    matrix = xt.reshape(x, (*leading_ones, *dims))
     try:
         result = xt.sparse.from_dense(matrix, format)
-    except xt.ConversionError:  # The backend lacks the format. Any other cause recurs.
+    except xt.ConversionError:
+        # The backend lacks the format. If the cause is another, this call raises it again.
         result = xt.sparse.from_dense(matrix)
     tensor = xt.unwrap(matrix)
     if adapter_of(tensor).tracing.carries_gradient(tensor):

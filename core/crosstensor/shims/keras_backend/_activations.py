@@ -4,6 +4,7 @@ import crosstensor as xt
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor
 from crosstensor._functions import formulas
+from crosstensor._functions.notation import formula, infix, plain
 from crosstensor.shims._axes import Ints, flat, leading, rank
 from crosstensor.shims.keras_backend._elementwise import clip
 from crosstensor.shims.keras_backend._logits import activated
@@ -16,18 +17,25 @@ def relu(
 ) -> Tensor:
     """Keep what is above `threshold`, up to `max_value`. Below it, the slope is `alpha`."""
     x = tensor(x)
-    # A tensor that is 0 for now still has a gradient.
+    # An option that is a tensor counts even if it is 0, so that it gets its gradient.
     has_slope = xt.is_tensor(alpha) or alpha != 0
     has_threshold = xt.is_tensor(threshold) or threshold != 0
     is_leaky = has_slope and max_value is None and not has_threshold
     if is_leaky and not xt.is_tensor(alpha):
         return xt.nn.leaky_relu(x, alpha)
-    above = xt.multiply(x, xt.greater(x, threshold)) if has_threshold else xt.nn.relu(x)
+
+    above = _above(x, threshold) if has_threshold else xt.nn.relu(x)
     if max_value is not None:
         above = clip(above, 0, max_value)
     if not has_slope:
         return above
-    return xt.subtract(above, xt.multiply(xt.nn.relu(xt.subtract(threshold, x)), alpha))
+    shortfall = xt.nn.relu(xt.subtract(threshold, x))
+    return plain(infix(above) - infix(shortfall) * alpha)
+
+
+@formula
+def _above(x: Tensor, threshold: float) -> Tensor:
+    return x * (x > threshold)
 
 
 def elu(x: Tensor, alpha: float = 1.0) -> Tensor:
@@ -72,7 +80,9 @@ def l2_normalize(x: Tensor, axis: Ints | None = None) -> Tensor:
 
 def normalised(x: Tensor, axis: Ints | None, least_square: float) -> Tensor:
     """Divide by the norm over some axes, whose square has a lower bound."""
-    return xt.divide(x, xt.sqrt(xt.maximum(sum(xt.square(x), axis, keepdims=True), least_square)))
+    squares = sum(xt.square(x), axis, keepdims=True)
+    norms = xt.sqrt(xt.maximum(squares, least_square))
+    return xt.divide(x, norms)
 
 
 def batch_normalization(
@@ -89,10 +99,15 @@ def batch_normalization(
     For a batch of images, `axis` names the channels, and no gradient reaches the statistics. At any
     other rank, the operands broadcast.
     """
-    beta, gamma = 0 if beta is None else beta, 1 if gamma is None else gamma
+    if beta is None:
+        beta = 0
+    if gamma is None:
+        gamma = 1
     x, mean, var, beta, gamma = together(x, mean, var, beta, gamma)
     if rank(x) == 4:
+        axes_from_channels = 4 - normalize_axis(axis, 4)
         vectors = xt.stop_gradient(mean), xt.stop_gradient(var), beta, gamma
-        mean, var, beta, gamma = [leading(flat(v), 4 - normalize_axis(axis, 4)) for v in vectors]
-    scale = xt.divide(gamma, xt.sqrt(xt.add(var, epsilon)))
-    return xt.add(xt.multiply(xt.subtract(x, mean), scale), beta)
+        mean, var, beta, gamma = [leading(flat(each), axes_from_channels) for each in vectors]
+    deviation = xt.sqrt(xt.add(var, epsilon))
+    scale = xt.divide(gamma, deviation)
+    return plain((infix(x) - mean) * scale + beta)

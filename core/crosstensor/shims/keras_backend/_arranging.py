@@ -66,6 +66,7 @@ def concatenate(tensors: Sequence[Tensor], axis: int = -1) -> Tensor:
 
 def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
     """Join tensors along a new axis."""
+    # Old code builds a shape by stacking lengths, and must be able to size a tensor with it.
     if axis in (0, -1) and all([type(item) is int and abs(item) < 2**31 for item in x]):
         return shape_vector(x)
     return xt.stack(together(*x), axis=axis)
@@ -99,8 +100,10 @@ def spatial_2d_padding(
     data_format: str | None = None,
 ) -> Tensor:
     """Put zeros around each image in a batch."""
-    widths = [(0, 0), *padding]
-    widths.insert(3 if are_channels_last(data_format) else 1, (0, 0))
+    if are_channels_last(data_format):
+        widths = [(0, 0), *padding, (0, 0)]
+    else:
+        widths = [(0, 0), (0, 0), *padding]
     return xt.pad(tensor(x), widths)
 
 
@@ -119,10 +122,13 @@ def one_hot(indices: Tensor, num_classes: Dimension) -> Tensor:
 
 def _concatenate_sparse(tensors: Sequence[Tensor], axis: int) -> Tensor:
     shape = xt.shapes.concat([xt.static_shape(x) for x in tensors], axis)
-    places, entries, offset = [], [], 0
+    places = []
+    entries = []
+    offset = 0  # Where the next tensor begins along the axis.
     for indices, values, dims in map(xt.sparse.parts, tensors):
         shift = [offset if i == axis else 0 for i in range(len(shape))]
-        places.append(xt.add(indices, xt.asarray(shift, dtype=xt.dtype(indices), like=indices)))
+        shifts = xt.asarray(shift, dtype=xt.dtype(indices), like=indices)
+        places.append(xt.add(indices, shifts))
         entries.append(values)
         offset = offset + dims[axis]
     joined = xt.concat(entries)

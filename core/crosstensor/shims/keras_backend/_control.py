@@ -21,9 +21,11 @@ def switch(condition: Tensor, then_expression: Expression, else_expression: Expr
         return tensor(_evaluated(then_expression if condition else else_expression))
     condition = tensor(condition)
     is_scalar = rank(condition) == 0
-    known = xt.constant_value(xt.astype(condition, xt.bool, copy=False)) if is_scalar else None
-    if known is not None:
-        return tensor(_evaluated(then_expression if known else else_expression), condition)
+    if is_scalar:
+        known = xt.constant_value(xt.astype(condition, xt.bool, copy=False))
+        if known is not None:
+            return tensor(_evaluated(then_expression if known else else_expression), condition)
+
     then, otherwise = together(_evaluated(then_expression), _evaluated(else_expression))
     if is_scalar:
         xt.static_shape(then).merge(xt.static_shape(otherwise))

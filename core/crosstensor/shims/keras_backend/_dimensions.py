@@ -1,4 +1,9 @@
-"""Shapes as values. Keras has them as int32 tensors, whose values a compiler may hide."""
+"""Shapes as values.
+
+In Keras a shape is an int32 tensor, with which code computes and then sizes other tensors. Under
+`jax.jit` or `torch.compile` a tensor cannot size another, as its values are hidden. There the shape
+is a `ShapeVector`: a tuple of the lengths, with a tensor's arithmetic.
+"""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -10,13 +15,15 @@ from crosstensor._base.typing import Dimension, Tensor
 
 
 def shape_vector(dims: Sequence[Dimension], like: Tensor = None) -> Tensor:
-    """Return dimensions as an int32 tensor, or as `ShapeVector` where that could size no tensor."""
+    """Return lengths as an int32 tensor, or as a `ShapeVector` if a compiler would hide them."""
     if disguises_lengths():
         return ShapeVector(dims)
     vector = xt.asarray(list(dims), dtype=xt.int32, like=like)
     are_known = all([isinstance(dim, int) for dim in dims])
-    is_hidden = are_known and xt.constant_value(xt.positive(vector)) is None
-    return ShapeVector(dims) if is_hidden else vector
+    # A constant may be readable where what is computed from it is not, so one step is taken.
+    if are_known and xt.constant_value(xt.positive(vector)) is None:
+        return ShapeVector(dims)
+    return vector
 
 
 def as_shape(shape: Any) -> Any:
@@ -25,7 +32,7 @@ def as_shape(shape: Any) -> Any:
 
 
 class ShapeVector(tuple[Dimension, ...]):
-    """Stands in for a shape tensor that could size no other, and has its arithmetic."""
+    """Stands in for a shape tensor. `+`, `-`, `*` and `//` work on each length."""
 
     def __getitem__(self, index: Any) -> Any:
         item = tuple(self)[index]

@@ -59,10 +59,18 @@ def pow(x: Tensor, a: Tensor) -> Tensor:
 def clip(x: Tensor, min_value: Tensor, max_value: Tensor) -> Tensor:
     """Limit each element to a range. A bound may be None; where they cross, the lower wins."""
     x = tensor(x)
-    low, high = [None if bound is None else pair(x, bound)[1] for bound in (min_value, max_value)]
+    low = _bound(x, min_value)
+    high = _bound(x, max_value)
     if isinstance(low, (int, float)) and isinstance(high, (int, float)):
         return xt.clip(x, low, max(low, high))
     return xt.clip(xt.clip(x, None, high), low, None)
+
+
+def _bound(x: Tensor, given: Tensor) -> Tensor:
+    if given is None:
+        return None
+    _, converted = pair(x, given)
+    return converted
 
 
 def maximum(x: Tensor, y: Tensor) -> Tensor:

@@ -19,8 +19,9 @@ def shape(x: Tensor) -> Tensor:
     vector is no scalar. There this is a sequence of ints, which slices and computes as a tensor.
     """
     x = tensor(x)
-    has_scalars = adapter_of(unwrapped(x)).inventory.has_scalar_elements
-    return shape_vector(xt.shape(x), x) if has_scalars else ShapeVector(xt.shape(x))
+    if adapter_of(unwrapped(x)).inventory.has_scalar_elements:
+        return shape_vector(xt.shape(x), x)
+    return ShapeVector(xt.shape(x))
 
 
 def int_shape(x: Tensor) -> tuple[int | None, ...] | None:

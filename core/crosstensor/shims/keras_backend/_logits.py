@@ -1,10 +1,14 @@
 """Remembering the logits behind the result of `sigmoid` or `softmax`, for a cross-entropy.
 
-A probability that has been rounded to 0 or 1 has lost its loss and its gradient. So Keras hangs the
-logits on the result, and its cross-entropies use those. Here a node of a graph carries them in the
-same way. Other tensors take no attribute, or would be saved with it, so their logits are in a
-table, for as long as the result lives. If it cannot be referred to weakly either, only an Array
-around it has logits.
+A probability that has been rounded to 0 or 1 has lost its loss and its gradient. So Keras keeps the
+logits as an attribute of the result, and its cross-entropies use those. Where they are kept here
+depends on the result:
+
+- A node of a graph has them as an attribute, as in Keras.
+- Any other tensor either takes no attribute, or would be saved with it. Its logits are in
+  `_ENTRIES`, until a weak reference tells that it has died.
+- If the tensor takes no weak reference, the Array around it is watched. With no Array, the logits
+  are not kept.
 
 Most frameworks' tensors can be written to. There the logits are a copy, and they count only while
 they still give the result's values.
@@ -45,10 +49,9 @@ def activated(x: Any, *, is_softmax: bool, axis: Ints | None = None) -> Tensor:
     logits = tensor(opened(x))
     output = _probabilities(logits, is_softmax, axis)
     result = _wrapped_as_result_of(x, output)
-    adapter = adapter_of(output)
-    kept = xt.astype(logits, adapter.dtype(output), copy=_can_change(output))
+    kept = xt.astype(logits, adapter_of(output).dtype(output), copy=_can_change(output))
     origin = (kept, is_softmax, axis)
-    if forbids_caches() or (adapter.tracing.is_traced(output) and hasattr(output, "__dict__")):
+    if forbids_caches() or _is_node(output):
         output._crosstensor_logits = origin
     elif type(output).__weakrefoffset__:
         _enter(output, origin, owner=output)
@@ -57,8 +60,13 @@ def activated(x: Any, *, is_softmax: bool, axis: Ints | None = None) -> Tensor:
     return result
 
 
+def _is_node(x: Tensor) -> bool:
+    return adapter_of(x).tracing.is_traced(x) and hasattr(x, "__dict__")
+
+
 @wrapping
 def _wrapped_as_result_of(x: Any, output: Tensor) -> Tensor:
+    """Wrap `output` if a function of `K` that was given `x` would wrap its result."""
     return output
 
 
@@ -66,7 +74,8 @@ def _enter(output: Tensor, origin: _Origin, *, owner: object) -> None:
     key = id(output)
     forget = _ENTRIES.pop  # The module's names may be gone when the last result dies.
     reference = weakref.ref(owner, lambda _: forget(key))
-    _ENTRIES[key] = _Entry(origin, reference, None if owner is output else output)
+    held = None if owner is output else output
+    _ENTRIES[key] = _Entry(origin, reference, held)
 
 
 def preferring_logits(
@@ -80,13 +89,17 @@ def preferring_logits(
     if not _can_change(output):
         return loss(logits, True)
 
+    # The result may have been written to since. Under a compiler, only the run will tell.
     expected = _probabilities(xt.stop_gradient(logits), is_softmax, axis)
     are_nan = xt.logical_and(xt.isnan(expected), xt.isnan(output))
-    is_unchanged = xt.all(xt.logical_or(xt.equal(expected, output), are_nan))
+    are_same = xt.logical_or(xt.equal(expected, output), are_nan)
+    is_unchanged = xt.all(are_same)
     known = None if forbids_caches() else adapter_of(output).functions.host_values(is_unchanged)
     if known is None:
         return xt.where(is_unchanged, loss(logits, True), loss(output, from_logits))
-    return loss(logits, True) if known else loss(output, from_logits)
+    if known:
+        return loss(logits, True)
+    return loss(output, from_logits)
 
 
 def _probabilities(logits: Tensor, is_softmax: bool, axis: Ints | None) -> Tensor:
@@ -94,7 +107,8 @@ def _probabilities(logits: Tensor, is_softmax: bool, axis: Ints | None) -> Tenso
         return xt.nn.sigmoid(logits)
     if isinstance(axis, int):
         return xt.nn.softmax(logits, axis)
-    return xt.exp(xt.subtract(logits, logsumexp(logits, axis, keepdims=True)))
+    log_total = logsumexp(logits, axis, keepdims=True)
+    return xt.exp(xt.subtract(logits, log_total))
 
 
 def _can_change(x: Tensor) -> bool:
@@ -110,7 +124,7 @@ def _origin_of(output: Any) -> _Origin | None:
         origin = _ENTRIES[id(output)].origin
     if origin is None:
         return None
-    logits = origin[0]
+    logits, _, _ = origin
     if adapter.static_shape(logits) != adapter.static_shape(output):  # It was reshaped in place.
         return None
     if adapter.tracing.is_traced(output):

@@ -4,6 +4,7 @@ from functools import partial
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor._functions.notation import formula
 from crosstensor.shims._indices import as_indices, one_hot_mask, strictly
 from crosstensor.shims.keras_backend._logits import preferring_logits
 from crosstensor.shims.keras_backend._operands import tensor, together
@@ -19,13 +20,15 @@ def _binary(target: Tensor, output: Tensor, from_logits: bool) -> Tensor:
     output, target = together(output, target)
     if from_logits:
         return xt.nn.binary_cross_entropy_with_logits(output, target, reduction="none")
-    output = _clipped(output)
-    if_true = xt.log(xt.add(output, epsilon()))
+    return _binary_of_probabilities(target, _clipped(output))
+
+
+@formula
+def _binary_of_probabilities(target: Tensor, output: Tensor) -> Tensor:
+    if_true = xt.log(output + epsilon())
     # abs keeps a compiler from adding epsilon to the 1 first, where it would be rounded.
-    if_false = xt.log(xt.add(xt.abs(xt.subtract(1, output)), epsilon()))
-    return xt.negative(
-        xt.add(xt.multiply(target, if_true), xt.multiply(xt.subtract(1, target), if_false))
-    )
+    if_false = xt.log(abs(1 - output) + epsilon())
+    return -(target * if_true + (1 - target) * if_false)
 
 
 def categorical_crossentropy(
@@ -41,8 +44,10 @@ def _categorical(target: Tensor, axis: int, output: Tensor, from_logits: bool) -
     if from_logits:
         logs = xt.nn.log_softmax(output, axis)
     else:
-        logs = xt.log(_clipped(xt.divide(output, xt.sum(output, axis=axis, keepdims=True))))
-    return xt.negative(xt.sum(xt.multiply(target, logs), axis=axis))
+        totals = xt.sum(output, axis=axis, keepdims=True)
+        logs = xt.log(_clipped(xt.divide(output, totals)))
+    terms = xt.multiply(target, logs)
+    return xt.negative(xt.sum(terms, axis=axis))
 
 
 def sparse_categorical_crossentropy(
@@ -60,12 +65,15 @@ def _sparse(
     target: Tensor, axis: int, ignore_class: int | None, output: Tensor, from_logits: bool
 ) -> Tensor:
     output = tensor(output)
-    logits = xt.moveaxis(output if from_logits else xt.log(_clipped(output)), axis, -1)
-    labels = xt.reshape(as_indices(tensor(target, output)), xt.shape(logits)[:-1])
+    logits = output if from_logits else xt.log(_clipped(output))
+    logits = xt.moveaxis(logits, axis, -1)
+    labels = as_indices(tensor(target, output))
+    labels = xt.reshape(labels, xt.shape(logits)[:-1])
     if ignore_class is None:
-        return _surprise(logits, labels)
-    counts = xt.not_equal(labels, ignore_class)
-    return xt.where(counts, _surprise(logits, xt.where(counts, labels, 0)), 0)
+        return _loss_of_labels(logits, labels)
+    is_counted = xt.not_equal(labels, ignore_class)
+    labels_in_range = xt.where(is_counted, labels, 0)
+    return xt.where(is_counted, _loss_of_labels(logits, labels_in_range), 0)
 
 
 def in_top_k(predictions: Tensor, targets: Tensor, k: int) -> Tensor:
@@ -73,8 +81,10 @@ def in_top_k(predictions: Tensor, targets: Tensor, k: int) -> Tensor:
     predictions = tensor(predictions)
     is_target = one_hot_mask(tensor(targets, predictions), xt.shape(predictions)[1])
     score = xt.sum(xt.where(is_target, predictions, 0), axis=1, keepdims=True)
-    is_valid = xt.logical_and(xt.any(is_target, axis=1), xt.all(xt.isfinite(predictions), axis=1))
+    has_target = xt.any(is_target, axis=1)
+    is_finite = xt.all(xt.isfinite(predictions), axis=1)
     better = xt.count_nonzero(xt.greater(predictions, score), axis=1)
+    is_valid = xt.logical_and(has_target, is_finite)
     return xt.logical_and(is_valid, xt.less(better, k))
 
 
@@ -82,7 +92,7 @@ def _clipped(probabilities: Tensor) -> Tensor:
     return xt.clip(probabilities, epsilon(), 1 - epsilon())
 
 
-def _surprise(logits: Tensor, labels: Tensor) -> Tensor:
+def _loss_of_labels(logits: Tensor, labels: Tensor) -> Tensor:
     logs = xt.nn.log_softmax(logits, -1)
     picked = strictly(xt.take_along_axis, logs, xt.expand_dims(labels, -1), -1)
     return xt.negative(xt.squeeze(picked, -1))

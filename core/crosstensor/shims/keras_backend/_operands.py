@@ -1,4 +1,8 @@
-"""Keras takes numbers, lists and NumPy arrays wherever it takes a tensor."""
+"""Keras takes numbers, lists and NumPy arrays wherever it takes a tensor.
+
+Those are called data here, and Python's own numbers and lists plain data. Among the operands of one
+call, the first tensor leads: the data go to its backend, and take its dtype if their kind allows.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -47,21 +51,25 @@ def together(*values: Any) -> list[Tensor]:
     if not values:
         raise ValueError("there is no operand; give at least one tensor")
     precedences = [_precedence(value) for value in values]
-    lead = precedences.index(min(precedences))
-    first = tensor(values[lead])
-    return [first if i == lead else _beside(first, value) for i, value in enumerate(values)]
+    place_of_lead = precedences.index(min(precedences))
+    lead = tensor(values[place_of_lead])
+    return [lead if i == place_of_lead else _beside(lead, value) for i, value in enumerate(values)]
 
 
 def pair(x: Any, y: Any) -> Sequence[Tensor]:
     """As `together`, for a function of `xt` that takes a number beside a tensor as it is."""
     if type(y) in _NUMBERS:
         return tensor(x), y
-    return (x, tensor(y)) if type(x) in _NUMBERS else together(x, y)
+    if type(x) in _NUMBERS:
+        return x, tensor(y)
+    return together(x, y)
 
 
 def _precedence(value: Any) -> int:
     """Rank a tensor before NumPy data, and that before Python's, which has no dtype."""
-    return 0 if not isinstance(value, _DATA) else 2 if _is_plain(value) else 1
+    if not isinstance(value, _DATA):
+        return 0
+    return 2 if _is_plain(value) else 1
 
 
 def _beside(lead: Tensor, value: Any) -> Tensor:
@@ -77,11 +85,13 @@ def _beside(lead: Tensor, value: Any) -> Tensor:
     return tensor(value, lead)
 
 
-def _takes(kind: str, other: str) -> bool:
-    """Tell whether data of another kind of dtype are converted to one kind."""
-    if kind in _INTEGERS:
-        return other in _INTEGERS
-    return kind in (other, "complex") or (kind == "float" and other != "complex")
+def _takes(lead_kind: str, data_kind: str) -> bool:
+    """Tell whether data of one kind are converted to the dtype of a tensor of another."""
+    if lead_kind in _INTEGERS:
+        return data_kind in _INTEGERS
+    if lead_kind == "float":
+        return data_kind != "complex"
+    return lead_kind in (data_kind, "complex")
 
 
 def _is_plain(value: Any) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import Dimension, DTypeLike, Tensor
+from crosstensor._functions.notation import infix, plain
 from crosstensor._functions.random.generator import refuse_if_frozen
 from crosstensor.shims._modes import Stream, dropped
 from crosstensor.shims.keras_backend._creation import cast, variable
@@ -20,7 +21,7 @@ from crosstensor.shims.keras_backend._settings import floatx
 
 Shape = Sequence[Dimension]
 
-_stream = functools.cache(Stream)
+_stream_of = functools.cache(Stream)
 
 
 def random_normal(
@@ -31,7 +32,8 @@ def random_normal(
     seed: int | None = None,
 ) -> Tensor:
     """Draw normal numbers."""
-    return _scaled(xt.random.normal(_key(seed), as_shape(shape), dtype or floatx()), stddev, mean)
+    drawn = xt.random.normal(_key(seed), as_shape(shape), dtype or floatx())
+    return _scaled(drawn, stddev, mean)
 
 
 def truncated_normal(
@@ -63,7 +65,8 @@ def random_bernoulli(
     shape: Shape, p: float = 0.0, dtype: DTypeLike = None, seed: int | None = None
 ) -> Tensor:
     """Draw 1 with the chance `p`, and else 0."""
-    return cast(xt.less(random_uniform(shape, seed=seed), p), dtype or floatx())
+    drawn = random_uniform(shape, seed=seed)
+    return cast(xt.less(drawn, p), dtype or floatx())
 
 
 def random_normal_variable(
@@ -102,13 +105,16 @@ def dropout(
     x = tensor(x)
     dims = xt.shape(x)
     given = dims if noise_shape is None else list(noise_shape)
-    mask = [dims[i - len(given)] if n is None else n for i, n in enumerate(given)]
-    return dropped(x, level, mask, xt.asarray(_host_key(seed), like=x))
+    # None stands for the length of `x`, whose axes are matched from the end.
+    mask_shape = [dims[i - len(given)] if n is None else n for i, n in enumerate(given)]
+    return dropped(x, level, mask_shape, xt.asarray(_host_key(seed), like=x))
 
 
 def _host_key(seed: int | None) -> Tensor:
     refuse_if_frozen()
-    return (Stream(np.random.randint(2**31 - 1)) if seed is None else _stream(seed)).next_key()
+    if seed is None:
+        return Stream(np.random.randint(2**31 - 1)).next_key()
+    return _stream_of(seed).next_key()
 
 
 def _key(seed: int | None) -> Tensor:
@@ -116,4 +122,5 @@ def _key(seed: int | None) -> Tensor:
 
 
 def _scaled(drawn: Tensor, scale: float, shift: float) -> Tensor:
-    return xt.astype(xt.add(xt.multiply(drawn, scale), shift), xt.dtype(drawn), copy=False)
+    moved = plain(infix(drawn) * scale + shift)
+    return xt.astype(moved, xt.dtype(drawn), copy=False)

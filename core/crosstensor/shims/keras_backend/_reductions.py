@@ -27,12 +27,12 @@ def prod(x: Tensor, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
 
 def max(x: Tensor, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
     """Return the greatest element over some axes. That of none is the least of the dtype."""
-    return _extreme(xt.max, -1, x, axis, keepdims)
+    return _extreme(x, axis, keepdims, is_max=True)
 
 
 def min(x: Tensor, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
     """Return the least element over some axes. That of none is the greatest of the dtype."""
-    return _extreme(xt.min, 1, x, axis, keepdims)
+    return _extreme(x, axis, keepdims, is_max=False)
 
 
 def mean(x: Tensor, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
@@ -65,27 +65,34 @@ def logsumexp(x: Tensor, axis: Ints | None = None, keepdims: bool = False) -> Te
     x = tensor(x)
     greatest = xt.stop_gradient(max(x, axis, keepdims=True))
     shift = xt.where(xt.isfinite(greatest), greatest, 0)
-    rest = xt.log(sum(xt.exp(xt.subtract(x, shift)), axis, keepdims))
+    terms = xt.exp(xt.subtract(x, shift))
+    rest = xt.log(sum(terms, axis, keepdims))
     return xt.add(rest, xt.reshape(shift, xt.shape(rest)))
 
 
 def argmax(x: Tensor, axis: int | None = -1) -> Tensor:
     """Find the greatest element along an axis: by default the last, and for None the first."""
-    return in_int64(xt.argmax(_without_nan(tensor(x), -1), axis=axis or 0))
+    candidates = _without_nan(tensor(x), is_max=True)
+    return in_int64(xt.argmax(candidates, axis=axis or 0))
 
 
 def argmin(x: Tensor, axis: int | None = -1) -> Tensor:
     """As `argmax`, for the least element."""
-    return in_int64(xt.argmin(_without_nan(tensor(x), 1), axis=axis or 0))
+    candidates = _without_nan(tensor(x), is_max=False)
+    return in_int64(xt.argmin(candidates, axis=axis or 0))
 
 
-def _without_nan(x: Tensor, sign: int) -> Tensor:
-    """TensorFlow's search starts from an end of the finite floats, and no NaN gets past that."""
+def _without_nan(x: Tensor, *, is_max: bool) -> Tensor:
+    """Replace what TensorFlow's search would pass over.
+
+    Its `argmax` starts from the least finite float, and takes only what is greater, as no NaN is.
+    """
     if xt.dtype(x).kind != "float":
         return x
-    start = sign * float(xt.finfo(xt.dtype(x)).max)
-    beats_start = xt.less(x, start) if sign > 0 else xt.greater(x, start)
-    return xt.where(beats_start, x, start)
+    greatest = float(xt.finfo(xt.dtype(x)).max)
+    if is_max:
+        return xt.where(xt.greater(x, -greatest), x, -greatest)
+    return xt.where(xt.less(x, greatest), x, greatest)
 
 
 def cumsum(x: Tensor, axis: int = 0) -> Tensor:
@@ -109,17 +116,18 @@ def _reduce(
     return _keeping_integers(function, x, axis=axes(axis), keepdims=bool(keepdims))
 
 
-def _extreme(
-    function: Callable[..., Tensor], sign: int, x: Tensor, axis: Ints | None, keepdims: bool
-) -> Tensor:
+def _extreme(x: Tensor, axis: Ints | None, keepdims: bool, *, is_max: bool) -> Tensor:
     x = tensor(x)
     known = xt.static_shape(x)
     if known.rank is None or 0 not in list(known):
-        return _reduce(function, x, axis, keepdims)
-    nothing = _reduce(xt.sum, x, axis, keepdims)
+        return _reduce(xt.max if is_max else xt.min, x, axis, keepdims)
+
+    # `xt.max` refuses an empty axis. The sum is zeros, in the shape that is wanted.
+    zeros = _reduce(xt.sum, x, axis, keepdims)
     if not is_integral(x):
-        return xt.add(nothing, sign * math.inf)
-    return xt.full_like(nothing, xt.iinfo(x).max if sign > 0 else xt.iinfo(x).min)
+        return xt.add(zeros, -math.inf if is_max else math.inf)
+    limits = xt.iinfo(x)
+    return xt.full_like(zeros, limits.min if is_max else limits.max)
 
 
 def _keeping_integers(function: Callable[..., Tensor], x: Tensor, **options: Any) -> Tensor:

@@ -17,6 +17,7 @@ class _Settings:
 
 
 _settings = _Settings()
+# `xt.jit` traces a function anew when one of these has changed.
 SETTINGS.append(lambda: (_settings.epsilon, _settings.floatx, _settings.data_format))
 
 

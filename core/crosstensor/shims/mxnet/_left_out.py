@@ -25,7 +25,7 @@ def left_out(path: str, advice: str) -> type:
 
 
 def all_left_out(module: str, advice: str) -> Callable[[str], type]:
-    """Make a module's `__getattr__`, for which every name that it lacks is left out."""
+    """Make a module's `__getattr__`, which gives a stand-in for any name that it lacks."""
 
     def find(name: str) -> type:
         if name.startswith("_"):

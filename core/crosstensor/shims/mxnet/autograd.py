@@ -53,13 +53,14 @@ def is_training() -> bool:
 
 
 def is_recording() -> bool:
-    """Tell whether `apply_weights` is running in training, which is what stands for `record`."""
+    """Tell whether `apply_weights` is running in training, the nearest thing to `record` here."""
     return modes.is_training and modes.pure_call is not None
 
 
 def set_training(train_mode: bool) -> bool:
     """Set the mode for this thread, and return the previous one."""
-    previous, modes.is_training = modes.is_training, bool(train_mode)
+    previous = modes.is_training
+    modes.is_training = bool(train_mode)
     return previous
 
 
@@ -76,7 +77,8 @@ def predict_mode() -> AbstractContextManager[None]:
 @contextmanager
 def pause(train_mode: bool = False) -> Iterator[None]:
     """Run a `with` block in a mode. No gradient flows through what `nd` computes there."""
-    was_paused, modes.is_paused = modes.is_paused, True
+    was_paused = modes.is_paused
+    modes.is_paused = True
     try:
         with _mode(train_mode):
             yield

@@ -17,7 +17,8 @@ class Context:
 
     def __init__(self, device_type: str | Context, device_id: int = 0) -> None:
         if isinstance(device_type, Context):
-            device_id, device_type = device_type.device_id, device_type.device_type
+            device_id = device_type.device_id
+            device_type = device_type.device_type
         self.device_type: str = device_type
         self.device_id: int = device_id
         self._outer: list[str | None] = []
@@ -57,7 +58,7 @@ def num_gpus() -> int:
     """Count the GPUs of the selected backend."""
     info = xt.__array_namespace_info__()  # type: ignore[attr-defined]
     names = [read_device(device) for device in info.devices()]
-    return sum([str(name).startswith("gpu") for name in names])
+    return len([name for name in names if str(name).startswith("gpu")])
 
 
 def current_context() -> Context:

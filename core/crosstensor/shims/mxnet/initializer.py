@@ -1,4 +1,4 @@
-"""`mxnet.initializer`. Each fills an `NDArray` in place, by `_init_weight`, as a subclass does."""
+"""`mxnet.initializer`. Each fills an `NDArray` in place, in its `_init_weight`."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class InitDesc(str):
 
 
 class Initializer:
-    """The base of initialisers. Called on a bare name, it goes by how that name ends."""
+    """The base of initialisers. For a name without an initialiser of its own, the ending decides."""
 
     def __init__(self, **kwargs: Any) -> None:
         self._kwargs = kwargs
@@ -58,8 +58,10 @@ class Initializer:
             create(own)._init_weight(desc, arr)
         elif desc.endswith("weight"):
             self._init_weight(desc, arr)
-        elif desc.endswith(("bias", "beta", "gamma")):
-            arr[:] = int(desc.endswith("gamma"))
+        elif desc.endswith(("bias", "beta")):
+            arr[:] = 0
+        elif desc.endswith("gamma"):
+            arr[:] = 1
         else:
             raise ValueError(f"the name {desc!r} suggests no initialiser; give it an init=")
 
@@ -137,12 +139,15 @@ class Orthogonal(Initializer):
     """A random matrix with orthogonal rows or columns of length `scale`."""
 
     def __init__(self, scale: float = 1.414, rand_type: str = "uniform") -> None:
-        self.scale, self.rand_type = scale, choice("rand_type", rand_type, ("uniform", "normal"))
+        self.scale = scale
+        self.rand_type = choice("rand_type", rand_type, ("uniform", "normal"))
 
     def _init_weight(self, name: str, arr: NDArray) -> None:
         shape = arr.shape[0], math.prod(arr.shape[1:])
-        is_uniform = self.rand_type == "uniform"
-        drawn = random.uniform(-1, 1, shape) if is_uniform else random.normal(0, 1, shape)
+        if self.rand_type == "uniform":
+            drawn = random.uniform(-1, 1, shape)
+        else:
+            drawn = random.normal(0, 1, shape)
         left, _, right = xt.linalg.svd(drawn, full_matrices=False)
         arr[:] = xt.reshape(xt.matmul(left, right), arr.shape) * self.scale
 
@@ -162,9 +167,11 @@ class Xavier(Initializer):
         if arr.ndim < 2:
             raise ValueError(f"the vector {name!r} has no fan in and out; give it another init=")
         outputs, inputs, *kernel = arr.shape
-        fan = {"in": inputs, "out": outputs, "avg": (inputs + outputs) / 2}[self.factor_type]
-        scale = math.sqrt(self.magnitude / (fan * math.prod(kernel)))
-        (Uniform if self.rnd_type == "uniform" else Normal)(scale)._init_weight(name, arr)
+        fans = {"in": inputs, "out": outputs, "avg": (inputs + outputs) / 2}
+        fan = fans[self.factor_type] * math.prod(kernel)
+        scale = math.sqrt(self.magnitude / fan)
+        distribution = Uniform(scale) if self.rnd_type == "uniform" else Normal(scale)
+        distribution._init_weight(name, arr)
 
 
 @register
@@ -182,7 +189,8 @@ class Bilinear(Initializer):
     def _init_weight(self, name: str, arr: NDArray) -> None:
         factor = math.ceil(arr.shape[3] / 2)
         centre = (2 * factor - 1 - factor % 2) / (2 * factor)
-        arr[:] = np.outer(*[1 - abs(np.arange(n) / factor - centre) for n in arr.shape[2:]])
+        tents = [1 - abs(np.arange(length) / factor - centre) for length in arr.shape[2:]]
+        arr[:] = np.outer(*tents)
 
 
 @register
@@ -194,7 +202,7 @@ class LSTMBias(Initializer):
 
     def _init_weight(self, name: str, arr: NDArray) -> None:
         arr[:] = 0
-        arr[len(arr) // 4 : len(arr) // 2] = self.forget_bias
+        arr[len(arr) // 4 : len(arr) // 2] = self.forget_bias  # The second of the four gates.
 
 
 class Mixed(Initializer):

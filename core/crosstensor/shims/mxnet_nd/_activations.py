@@ -17,6 +17,13 @@ __all__ = [
     "sigmoid", "softmax", "softmin", "softsign",
 ]  # fmt: skip
 
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": xt.nn.relu,
+    "sigmoid": xt.nn.sigmoid,
+    "softrelu": xt.nn.softplus,
+    "softsign": formulas.softsign,
+    "tanh": xt.tanh,
+}
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805
 
@@ -48,14 +55,8 @@ def softsign(data: Tensor) -> Tensor:
 @operator
 def Activation(data: Tensor, act_type: str) -> Tensor:
     """Apply "relu", "sigmoid", "softrelu" (that is softplus), "softsign" or "tanh"."""
-    functions: dict[str, Callable[[Tensor], Tensor]] = {
-        "relu": xt.nn.relu,
-        "sigmoid": xt.nn.sigmoid,
-        "softrelu": xt.nn.softplus,
-        "softsign": formulas.softsign,
-        "tanh": xt.tanh,
-    }
-    return keeping_dtype(functions[choice("act_type", act_type, list(functions))], data)
+    function = _ACTIVATIONS[choice("act_type", act_type, list(_ACTIVATIONS))]
+    return keeping_dtype(function, data)
 
 
 @operator
@@ -94,9 +95,10 @@ def softmax(
     if length is None:
         return xt.nn.softmax(logits, axis)
     places = xt.arange(xt.shape(data)[axis], like=data)
-    counts = xt.moveaxis(xt.less(places, xt.expand_dims(as_indices(length), -1)), -1, axis)
-    masked = xt.where(counts, logits, xt.finfo(logits).min)
-    return xt.where(counts, xt.nn.softmax(masked, axis), 0)
+    lengths = xt.expand_dims(as_indices(length), -1)
+    is_within = xt.moveaxis(xt.less(places, lengths), -1, axis)
+    masked = xt.where(is_within, logits, xt.finfo(logits).min)
+    return xt.where(is_within, xt.nn.softmax(masked, axis), 0)
 
 
 @operator
@@ -112,7 +114,8 @@ def softmin(
     data: Tensor, axis: int = -1, temperature: float | None = None, dtype: DTypeLike = None
 ) -> Tensor:
     """Return the `softmax` of the negated input."""
-    return xt.nn.softmax(xt.negative(_logits(data, temperature, dtype)), axis)
+    logits = _logits(data, temperature, dtype)
+    return xt.nn.softmax(xt.negative(logits), axis)
 
 
 @operator
@@ -127,5 +130,6 @@ def SoftmaxActivation(data: Tensor, mode: str = "instance") -> Tensor:
 
 
 def _logits(data: Tensor, temperature: float | None, dtype: DTypeLike) -> Tensor:
-    data = data if dtype is None else xt.astype(data, dtype, copy=False)
+    if dtype is not None:
+        data = xt.astype(data, dtype, copy=False)
     return data if temperature is None else xt.divide(data, temperature)

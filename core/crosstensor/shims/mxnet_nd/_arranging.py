@@ -50,7 +50,9 @@ def concat(*data: Tensor, dim: int = 1) -> Tensor:
 @operator
 def concatenate(arrays: Sequence[Tensor], axis: int = 0, always_copy: bool = True) -> Tensor:
     """Join a list of arrays along an axis, by default the first."""
-    return arrays[0] if len(arrays) == 1 and not always_copy else concat(*arrays, dim=axis)
+    if len(arrays) == 1 and not always_copy:
+        return arrays[0]
+    return concat(*arrays, dim=axis)
 
 
 @operator
@@ -107,7 +109,8 @@ def broadcast_to(data: Tensor, shape: Ints) -> Tensor:
     """Repeat axes of length 1 to fill a shape of the same rank, in which 0 keeps a length."""
     lengths = as_tuple(shape)
     xt.static_shape(data).with_rank(len(lengths))
-    axes = [i for i, length in enumerate(lengths) if not isinstance(length, int) or length]
+    # A length that is not known until run time cannot be compared with 0.
+    axes = [i for i, length in enumerate(lengths) if not isinstance(length, int) or length != 0]
     return _stretch(data, axes, [lengths[i] for i in axes])
 
 
@@ -143,7 +146,8 @@ def depth_to_space(data: Tensor, block_size: int) -> Tensor:
 def space_to_depth(data: Tensor, block_size: int) -> Tensor:
     """Undo `depth_to_space`."""
     count, channels, height, width = xt.shape(data)
-    height, width = height // block_size, width // block_size
+    height = height // block_size
+    width = width // block_size
     blocks = xt.reshape(data, (count, channels, height, block_size, width, block_size))
     return xt.reshape(xt.permute_dims(blocks, (0, 3, 5, 1, 2, 4)), (count, -1, height, width))
 
@@ -157,6 +161,7 @@ broadcast_axes = broadcast_axis
 
 
 def _stretch(data: Tensor, axes: Sequence[int], lengths: Sequence[Dimension]) -> Tensor:
+    """Broadcast some axes to new lengths."""
     if len(axes) != len(lengths):
         raise xt.ShapeError(f"{len(axes)} axes cannot take {len(lengths)} lengths; give one each")
     dims = list(xt.shape(data))

@@ -48,7 +48,9 @@ def multiply(lhs: Tensor, rhs: Tensor) -> Tensor:
 @operator
 def divide(lhs: Tensor, rhs: Tensor) -> Tensor:
     """Divide `lhs` by `rhs`. Integer arrays are rounded towards zero."""
-    return lhs / rhs if is_number(lhs) and is_number(rhs) else _compute(_quotient, lhs, rhs)
+    if is_number(lhs) and is_number(rhs):
+        return lhs / rhs
+    return _compute(_quotient, lhs, rhs)
 
 
 @operator
@@ -210,15 +212,21 @@ ElementWiseSum = add_n
 
 
 def _compute(function: Binary, lhs: Any, rhs: Any) -> Tensor:
+    """Apply a function to operands of which either may be a number. Two numbers give a number."""
     if is_number(lhs) and is_number(rhs):
         return function(np.asarray(lhs), np.asarray(rhs)).item()
     if is_number(lhs):
         return function(beside(rhs, lhs), numeric(rhs))
-    return function(numeric(lhs), beside(lhs, rhs) if is_number(rhs) else numeric(rhs))
+    if is_number(rhs):
+        return function(numeric(lhs), beside(lhs, rhs))
+    return function(numeric(lhs), numeric(rhs))
 
 
 def _test(predicate: Binary, lhs: Any, rhs: Any) -> Tensor:
-    return _compute(lambda a, b: xt.astype(predicate(a, b), xt.result_type(a, b)), lhs, rhs)
+    def as_numbers(a: Any, b: Any) -> Tensor:
+        return xt.astype(predicate(a, b), xt.result_type(a, b))
+
+    return _compute(as_numbers, lhs, rhs)
 
 
 def _hypotenuse(lhs: Any, rhs: Any) -> Tensor:
@@ -234,4 +242,5 @@ def _remainder(lhs: Tensor, rhs: Tensor) -> Tensor:
     if is_number(rhs):
         return xt.remainder(lhs, rhs) if rhs else xt.zeros_like(lhs)
     is_zero = xt.equal(rhs, 0)
-    return xt.where(is_zero, 0, xt.remainder(lhs, xt.where(is_zero, 1, rhs)))
+    divisor = xt.where(is_zero, 1, rhs)
+    return xt.where(is_zero, 0, xt.remainder(lhs, divisor))

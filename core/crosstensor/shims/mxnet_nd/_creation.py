@@ -8,6 +8,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import DeviceLike, Dimension, DTypeLike, Tensor
+from crosstensor._functions.notation import infix, plain
 from crosstensor.shims._arithmetic import in_int64
 from crosstensor.shims.mxnet_nd._conventions import beside, numeric, operator
 
@@ -23,7 +24,8 @@ ShapeLike = Dimension | Sequence[Dimension]
 def array(source_array: Any, ctx: DeviceLike = None, dtype: DTypeLike = None) -> Tensor:
     """Copy data into a new array. Lists and NumPy arrays become float32, whatever they hold."""
     is_data = not xt.is_tensor(source_array) or isinstance(source_array, (np.ndarray, np.generic))
-    dtype = _dtype(dtype) if is_data else dtype
+    if is_data:
+        dtype = _dtype(dtype)
     return xt.asarray(source_array, dtype=dtype, device=ctx, copy=True)
 
 
@@ -85,7 +87,8 @@ def arange(
         raise xt.UnsupportedError("only a symbol can infer its range; give arange a stop")
     if not step:
         raise ValueError("a range cannot have a step of 0; give another")
-    start, stop = (0, start) if stop is None else (start, stop)
+    if stop is None:
+        start, stop = 0, start
     count = max(math.ceil((stop - start) / step), 0) * repeat
     return ramp(xt.arange(count, device=ctx), start, step, repeat, _dtype(dtype))
 
@@ -136,7 +139,7 @@ def ramp(places: Tensor, start: float, step: float, repeat: int, dtype: DTypeLik
     if repeat < 1:
         raise ValueError(f"a number cannot be repeated {repeat} times; give 1 or more")
     steps = xt.astype(xt.floor_divide(places, repeat), dtype)
-    return xt.add(xt.multiply(steps, beside(steps, step)), beside(steps, start))
+    return plain(infix(steps) * beside(steps, step) + beside(steps, start))
 
 
 def _dtype(dtype: DTypeLike) -> DTypeLike:

@@ -42,8 +42,10 @@ def slice_like(data: Tensor, shape_like: Tensor, axes: Ints = ()) -> Tensor:
     """Cut some axes, by default all, to the lengths that they have in `shape_like`."""
     dims = xt.shape(shape_like)
     chosen = normalize_axes(as_tuple(axes) or range(rank(data)), rank(data))
-    cut = _sliced(data, {i: builtins.slice(dims[normalize_axis(i, len(dims))]) for i in chosen})
-    wanted, got = xt.static_shape(shape_like), xt.static_shape(cut)
+    spans = {axis: builtins.slice(dims[normalize_axis(axis, len(dims))]) for axis in chosen}
+    cut = _sliced(data, spans)
+    wanted = xt.static_shape(shape_like)
+    got = xt.static_shape(cut)
     if any([None not in (wanted[i], got[i]) and wanted[i] != got[i] for i in chosen]):
         raise xt.ShapeError(
             f"cannot cut shape {xt.static_shape(data)} to {wanted}; give a shape_like no larger"
@@ -54,7 +56,8 @@ def slice_like(data: Tensor, shape_like: Tensor, axes: Ints = ()) -> Tensor:
 @operator
 def take(a: Tensor, indices: Tensor, axis: int = 0, mode: str = "clip") -> Tensor:
     """Take slices along an axis. `mode` says what becomes of an index out of range, as -1 is."""
-    return _select(xt.take, a, indices, axis, choice("mode", mode, ("clip", "wrap", "raise")))
+    mode = choice("mode", mode, ("clip", "wrap", "raise"))
+    return _select(xt.take, a, indices, axis, mode)
 
 
 @operator
@@ -93,12 +96,15 @@ def Crop(  # noqa: N802
     *data: Tensor, offset: Ints = (0, 0), h_w: Ints = (0, 0), center_crop: bool = False
 ) -> Tensor:
     """Cut images to the size `h_w`, or to that of a second batch, from `offset` or the middle."""
+    images = data[0]
     size = xt.shape(data[1])[2:] if len(data) == 2 else as_tuple(h_w)
-    spare = [have - want for have, want in zip(xt.shape(data[0])[2:], size, strict=True)]
+    spare = [have - want for have, want in zip(xt.shape(images)[2:], size, strict=True)]
     starts = [n // 2 for n in spare] if center_crop else as_tuple(offset)
     if not all([0 <= starts[i] <= spare[i] and size[i] > 0 for i in (0, 1)]):
         raise xt.ShapeError(f"a crop of {size} does not fit at {starts}; give one that lies inside")
-    return _sliced(data[0], {2 + i: builtins.slice(starts[i], starts[i] + size[i]) for i in (0, 1)})
+    rows = builtins.slice(starts[0], starts[0] + size[0])
+    columns = builtins.slice(starts[1], starts[1] + size[1])
+    return _sliced(images, {2: rows, 3: columns})
 
 
 @operator
@@ -110,7 +116,8 @@ def one_hot(
     dtype: DTypeLike = "float32",
 ) -> Tensor:
     """Mark each index along a new last axis. One that is out of range marks nothing."""
-    on, off = (xt.asarray(value, dtype=dtype, like=indices) for value in (on_value, off_value))
+    on = xt.asarray(on_value, dtype=dtype, like=indices)
+    off = xt.asarray(off_value, dtype=dtype, like=indices)
     return xt.where(one_hot_mask(indices, depth), on, off)
 
 
@@ -127,7 +134,11 @@ choose_element_0index = pick
 
 
 def _listed(bounds: Bounds | None) -> Sequence[int | None]:
-    return bounds if isinstance(bounds, (tuple, list)) else () if bounds is None else [bounds]  # type: ignore[list-item]
+    if bounds is None:
+        return ()
+    if isinstance(bounds, (tuple, list)):
+        return bounds
+    return [bounds]  # type: ignore[list-item]
 
 
 def _sliced(data: Tensor, spans: Mapping[int, builtins.slice]) -> Tensor:
@@ -141,6 +152,7 @@ def _select(
     axis = normalize_axis(axis, rank(data))
     if mode == "raise":
         return strictly(function, data, indices, axis)
-    length, indices = xt.shape(data)[axis], as_indices(indices)
+    length = xt.shape(data)[axis]
+    indices = as_indices(indices)
     within = xt.clip(indices, 0, length - 1) if mode == "clip" else xt.remainder(indices, length)
     return function(data, within, axis=axis)

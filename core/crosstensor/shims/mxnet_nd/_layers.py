@@ -50,9 +50,11 @@ def Embedding(
 def L2Normalization(data: Tensor, eps: float = 1e-10, mode: str = "instance") -> Tensor:
     """Divide by the norm of each "instance", of each "channel" line, or of each "spatial" plane."""
     others = tuple(range(1, rank(data)))
-    axes = {"instance": others, "channel": (1,), "spatial": others[1:]}
-    squares = xt.sum(xt.square(data), axis=axes[choice("mode", mode, list(axes))], keepdims=True)
-    return xt.divide(data, xt.sqrt(xt.add(squares, eps)))
+    axes_by_mode = {"instance": others, "channel": (1,), "spatial": others[1:]}
+    axes = axes_by_mode[choice("mode", mode, list(axes_by_mode))]
+    squares = xt.sum(xt.square(data), axis=axes, keepdims=True)
+    norms = xt.sqrt(xt.add(squares, eps))
+    return xt.divide(data, norms)
 
 
 @operator
@@ -61,7 +63,8 @@ def LayerNorm(
 ) -> Tensor:
     """Standardise along an axis, then scale and shift along it."""
     lines = xt.moveaxis(data, axis, -1)
-    return xt.moveaxis(xt.nn.layer_norm(lines, xt.shape(lines)[-1:], gamma, beta, eps), -1, axis)
+    normalised = xt.nn.layer_norm(lines, xt.shape(lines)[-1:], gamma, beta, eps)
+    return xt.moveaxis(normalised, -1, axis)
 
 
 @operator

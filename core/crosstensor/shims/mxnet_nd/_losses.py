@@ -23,7 +23,8 @@ _IMPOSSIBLE = -1e30  # The logarithm of no chance. With -inf, gradients would be
 @operator
 def softmax_cross_entropy(data: Tensor, label: Tensor) -> Tensor:
     """Sum the cross-entropies of rows of logits with their classes."""
-    return xt.negative(xt.sum(pick(xt.nn.log_softmax(data, -1), label), keepdims=True))
+    log_chances = pick(xt.nn.log_softmax(data, -1), label)
+    return xt.negative(xt.sum(log_chances, keepdims=True))
 
 
 @operator
@@ -40,38 +41,70 @@ def CTCLoss(
 
     The blank is the "first" class, and labels are padded with 0, or the "last", and with -1.
     """
-    if not use_data_lengths and label_lengths is None:  # An absent input may leave no gap.
+    if not use_data_lengths and label_lengths is None:
+        # MXNet leaves no gap for an absent input, so a third one is the labels' lengths.
         data_lengths, label_lengths = None, data_lengths
     are_given = data_lengths is not None, label_lengths is not None
     if are_given != (bool(use_data_lengths), bool(use_label_lengths)):
         raise TypeError("lengths go with their use_*_lengths=True; give both or neither")
-    steps, batch, classes = xt.shape(data)
-    is_first = choice("blank_label", blank_label, ("first", "last")) == "first"
-    blank, label = 0 if is_first else classes - 1, as_indices(label)
-    if label_lengths is None:
-        is_label = xt.astype(xt.not_equal(label, 0 if is_first else -1), xt.int32)
-        label_lengths = xt.sum(xt.cumulative_prod(is_label, axis=1), axis=1)
 
-    # A path moves along the labels with a blank around each. It may skip one between unlike labels.
-    pairs = xt.stack([xt.full_like(label, blank), xt.clip(label, 0, classes - 1)], axis=2)
-    path = xt.pad(flat_rows(pairs), [(0, 0), (0, 1)], constant_values=blank)
+    _, _, classes = xt.shape(data)
+    if choice("blank_label", blank_label, ("first", "last")) == "first":
+        blank = 0
+        padding = 0
+    else:
+        blank = classes - 1
+        padding = -1
+    label = as_indices(label)
+    if label_lengths is None:
+        label_lengths = _count_before(label, padding)
+
+    path = _between_blanks(xt.clip(label, 0, classes - 1), blank)
+    chances = _chances_along(path, blank, xt.nn.log_softmax(data, 2), data_lengths)
+
+    # A reading ends on the last label, or on the blank after it.
+    last_blank = xt.multiply(as_indices(label_lengths), 2)
+    on_blank = pick(chances, last_blank)
+    on_label = pick(_shifted(chances, 1, _IMPOSSIBLE), last_blank)
+    return xt.negative(xt.logsumexp(xt.stack([on_blank, on_label]), 0))
+
+
+def _count_before(labels: Tensor, padding: int) -> Tensor:
+    """Count the labels of each row, up to the first that is padding."""
+    is_label = xt.astype(xt.not_equal(labels, padding), xt.int32)
+    return xt.sum(xt.cumulative_prod(is_label, axis=1), axis=1)
+
+
+def _between_blanks(labels: Tensor, blank: int) -> Tensor:
+    """Put a blank before each label of a row, and after the last."""
+    pairs = xt.stack([xt.full_like(labels, blank), labels], axis=2)
+    return xt.pad(flat_rows(pairs), [(0, 0), (0, 1)], constant_values=blank)
+
+
+def _chances_along(path: Tensor, blank: int, log_chances: Tensor, lengths: Tensor) -> Tensor:
+    """Return, for each place of a path, the log-chance that a reading stands there at its end.
+
+    This is the forward algorithm. In each step a reading stays, moves on by one place, or skips the
+    blank between two labels that differ.
+    """
+    steps, batch, _ = xt.shape(log_chances)
     may_skip = xt.not_equal(path, _shifted(path, 2, blank))
-    places = xt.broadcast_to(path, (steps, *xt.shape(path)))
-    emissions = xt.take_along_axis(xt.nn.log_softmax(data, 2), places, axis=2)
-    times = xt.reshape(xt.arange(steps, like=data), (-1, 1, 1))
-    ends = steps if data_lengths is None else xt.reshape(as_indices(data_lengths), (-1, 1))
+    classes = xt.broadcast_to(path, (steps, *xt.shape(path)))
+    emissions = xt.take_along_axis(log_chances, classes, axis=2)
+    times = xt.reshape(xt.arange(steps, like=log_chances), (-1, 1, 1))
+    ends = steps if lengths is None else xt.reshape(as_indices(lengths), (-1, 1))
 
     def advance(chances: Tensor, now: tuple[Tensor, Tensor]) -> tuple[Tensor, None]:
+        emission, is_running = now
+        moved = _shifted(chances, 1, _IMPOSSIBLE)
         skipped = xt.where(may_skip, _shifted(chances, 2, _IMPOSSIBLE), _IMPOSSIBLE)
-        ways = xt.stack([chances, _shifted(chances, 1, _IMPOSSIBLE), skipped])
-        return xt.where(now[1], xt.add(xt.logsumexp(ways, 0), now[0]), chances), None
+        arrived = xt.logsumexp(xt.stack([chances, moved, skipped]), 0)
+        return xt.where(is_running, xt.add(arrived, emission), chances), None
 
-    start = xt.zeros((batch, 1), dtype=xt.dtype(data), like=data)
-    start = xt.pad(start, [(0, 0), (0, xt.shape(path)[1] - 1)], constant_values=_IMPOSSIBLE)
+    certain = xt.zeros((batch, 1), dtype=xt.dtype(log_chances), like=log_chances)
+    start = xt.pad(certain, [(0, 0), (0, xt.shape(path)[1] - 1)], constant_values=_IMPOSSIBLE)
     chances, _ = xt.scan(advance, start, (emissions, xt.less(times, ends)))
-    last = xt.multiply(as_indices(label_lengths), 2)
-    endings = [pick(chances, last), pick(_shifted(chances, 1, _IMPOSSIBLE), last)]
-    return xt.negative(xt.logsumexp(xt.stack(endings), 0))
+    return chances
 
 
 @operator
@@ -88,9 +121,12 @@ def SoftmaxOutput(
     smooth_alpha: float = 0,
 ) -> Tensor:
     """Apply softmax to each whole item, to axis 1 with `multi_output`, or to the last axis."""
-    if multi_output or preserve_shape:
-        return _head(xt.nn.softmax(data, 1 if multi_output else -1))
-    return _head(xt.reshape(xt.nn.softmax(flat_rows(data), 1), xt.shape(data)))
+    if multi_output:
+        return _head(xt.nn.softmax(data, 1))
+    if preserve_shape:
+        return _head(xt.nn.softmax(data, -1))
+    rows = xt.nn.softmax(flat_rows(data), 1)
+    return _head(xt.reshape(rows, xt.shape(data)))
 
 
 @operator
@@ -119,6 +155,7 @@ MAERegressionOutput = LinearRegressionOutput
 
 
 def _shifted(rows: Tensor, by: int, fill: float) -> Tensor:
+    """Move each row to the right, and fill its start."""
     padded = xt.pad(rows, [(0, 0), (by, 0)], constant_values=fill)
     return xt.getitem(padded, (slice(None), slice(-by)))
 
@@ -130,5 +167,6 @@ def _refuse_gradient(residuals: Any, cotangent: Tensor) -> NoReturn:
     )
 
 
+# The identity, whose gradient raises.
 _head = xt.custom_vjp(xt.positive)
 _head.defvjp(lambda x: (xt.positive(x), None), _refuse_gradient)

@@ -78,7 +78,8 @@ def linalg_slogdet(A: Tensor) -> list[Tensor]:
 @operator
 def linalg_sumlogdiag(A: Tensor) -> Tensor:
     """Sum the logarithms of the diagonal."""
-    return never_scalar(xt.sum(xt.log(xt.linalg.diagonal(A)), axis=-1))
+    logs = xt.log(xt.linalg.diagonal(A))
+    return never_scalar(xt.sum(logs, axis=-1))
 
 
 @operator
@@ -90,7 +91,9 @@ def linalg_extractdiag(A: Tensor, offset: int = 0) -> Tensor:
 @operator
 def linalg_makediag(A: Tensor, offset: int = 0) -> Tensor:
     """Make matrices that have the last axis on a diagonal, and else zeros."""
-    widths = [*[(0, 0)] * (len(xt.shape(A)) - 1), (max(offset, 0), max(-offset, 0))]
-    columns = xt.pad(A, widths)
+    # Padding puts each element in the column that it has in the matrix.
+    of_batch = [(0, 0)] * (len(xt.shape(A)) - 1)
+    of_last = (offset, 0) if offset > 0 else (0, -offset)
+    columns = xt.pad(A, [*of_batch, of_last])
     on_diagonal = xt.eye(xt.shape(columns)[-1], k=offset, dtype=xt.bool, like=A)
     return xt.where(on_diagonal, xt.expand_dims(columns, -2), 0)

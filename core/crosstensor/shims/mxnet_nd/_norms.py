@@ -7,6 +7,7 @@ from crosstensor._base.shape import normalize_axes, normalize_axis
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.options import choice
 from crosstensor._functions.formulas import local_response
+from crosstensor._functions.notation import infix, plain
 from crosstensor._runtime.owners import unwrapped
 from crosstensor.shims._arithmetic import in_dtype
 from crosstensor.shims._axes import Ints, as_tuple, rank
@@ -36,25 +37,36 @@ def BatchNorm(
     `fix_gamma`, which is the default, takes 1 for `gamma`. `output_mean_var` adds the mean and the
     inverse standard deviation. Moving statistics are updated if they are `Array`s.
     """
-    data, gamma, beta = unwrapped(data), unwrapped(gamma), unwrapped(beta)
+    data = unwrapped(data)
+    gamma = unwrapped(gamma)
+    beta = unwrapped(beta)
     axis = normalize_axis(axis, rank(data))
     x = data if axis == 1 else xt.moveaxis(data, axis, 1)
     x = in_dtype(x, xt.result_type(x, beta))  # Beside float16 data the parameters are float32.
     gamma = None if fix_gamma else gamma
     if modes.is_training and not use_global_stats:
         result, mean, variance = xt.nn.batch_norm_training(x, gamma, beta, eps)
-        for moving, new in ((moving_mean, mean), (moving_var, variance)):
-            if isinstance(moving, xt.Array):
-                share = xt.multiply(xt.stop_gradient(new), 1 - momentum)
-                moving[...] = xt.add(xt.multiply(xt.stop_gradient(moving), momentum), share)
+        _update(moving_mean, mean, momentum)
+        _update(moving_var, variance, momentum)
     else:
-        mean, variance = [xt.stop_gradient(unwrapped(x)) for x in (moving_mean, moving_var)]
+        mean = xt.stop_gradient(unwrapped(moving_mean))
+        variance = xt.stop_gradient(unwrapped(moving_var))
         result = xt.nn.batch_norm(x, mean, variance, gamma, beta, eps=eps)
-    result = in_dtype(result if axis == 1 else xt.moveaxis(result, 1, axis), xt.dtype(data))
+    if axis != 1:
+        result = xt.moveaxis(result, 1, axis)
+    result = in_dtype(result, xt.dtype(data))
     if not output_mean_var:
         return result
     inverse = xt.reciprocal(xt.sqrt(xt.add(variance, eps)))
     return [result, xt.stop_gradient(mean), xt.stop_gradient(inverse)]
+
+
+def _update(moving: Tensor, new: Tensor, momentum: float) -> None:
+    """Move a running statistic towards that of a batch, if it is an Array that can be written."""
+    if isinstance(moving, xt.Array):
+        old = infix(xt.stop_gradient(moving))
+        new = infix(xt.stop_gradient(new))
+        moving[...] = plain(old * momentum + new * (1 - momentum))
 
 
 @operator

@@ -48,7 +48,8 @@ def topk(
     if ret_typ == "mask":
         if k < 1:
             return xt.ones_like(numeric(data))
-        is_top = xt.less(xt.argsort(order, axis=axis), k)
+        ranks = xt.argsort(order, axis=axis)
+        is_top = xt.less(ranks, k)
         return xt.reshape(xt.astype(is_top, xt.dtype(lines)), xt.shape(data))
     top = slice_axis(order, axis, 0, k) if k >= 1 else order
     if ret_typ == "indices":
@@ -58,4 +59,7 @@ def topk(
 
 
 def _lines(data: Tensor, axis: int | None) -> tuple[Tensor, int]:
-    return (flat(numeric(data)), 0) if axis is None else (numeric(data), axis)
+    """Return what is to be sorted, and along which axis."""
+    if axis is None:
+        return flat(numeric(data)), 0
+    return numeric(data), axis

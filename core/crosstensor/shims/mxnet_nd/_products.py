@@ -5,6 +5,7 @@
 import crosstensor as xt
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor
+from crosstensor._functions.notation import infix, plain
 from crosstensor.shims._axes import rank
 from crosstensor.shims.mxnet_nd._conventions import is_number, never_scalar, numeric, operator
 
@@ -26,8 +27,9 @@ def dot(
     _check_dense(forward_stype)
     if xt.is_sparse(lhs) or xt.is_sparse(rhs):
         return xt.sparse.matmul(_transposed(lhs, transpose_a), _transposed(rhs, transpose_b))
-    axes = ([0 if transpose_a else -1], [-1 if transpose_b else 0])
-    return never_scalar(xt.tensordot(numeric(lhs), numeric(rhs), axes=axes))
+    lhs_axis = 0 if transpose_a else -1
+    rhs_axis = -1 if transpose_b else 0
+    return never_scalar(xt.tensordot(numeric(lhs), numeric(rhs), axes=([lhs_axis], [rhs_axis])))
 
 
 @operator
@@ -55,10 +57,13 @@ def linalg_gemm2(
 ) -> Tensor:
     """Multiply matrices, whose rows are along `axis`, and scale the product by `alpha`."""
     if normalize_axis(axis, rank(A)) != rank(A) - 2:
-        a, b = xt.moveaxis(A, axis, -2), xt.moveaxis(B, axis, -2)
+        a = xt.moveaxis(A, axis, -2)
+        b = xt.moveaxis(B, axis, -2)
         return xt.moveaxis(linalg_gemm2(a, b, transpose_a, transpose_b, alpha), -2, axis)
     product = batch_dot(A, B, transpose_a, transpose_b)
-    return product if is_number(alpha) and alpha == 1 else xt.multiply(product, alpha)
+    if is_number(alpha) and alpha == 1:
+        return product
+    return xt.multiply(product, alpha)
 
 
 @operator
@@ -73,7 +78,8 @@ def linalg_gemm(
     axis: int = -2,
 ) -> Tensor:
     """As `linalg_gemm2`, plus `beta` times `C`."""
-    return xt.add(linalg_gemm2(A, B, transpose_a, transpose_b, alpha, axis), xt.multiply(C, beta))
+    product = linalg_gemm2(A, B, transpose_a, transpose_b, alpha, axis)
+    return plain(infix(product) + infix(C) * beta)
 
 
 @operator

@@ -1,6 +1,7 @@
 """Operators that reduce axes. A result has its input's dtype, and a scalar the shape (1,)."""
 
 from collections.abc import Callable
+from functools import partial
 
 import crosstensor as xt
 from crosstensor._base.shape import normalize_axes
@@ -96,9 +97,7 @@ def norm(
         raise ValueError(f"MXNet has no norm of order {ord}; give 1 or 2")
     if ord == 2 and is_integral(data):
         raise TypeError("MXNet's 2-norm of integers is not their norm; cast them to a float first")
-    result = _reduce(
-        lambda x, **how: xt.linalg.vector_norm(x, ord=ord, **how), data, axis, keepdims
-    )
+    result = _reduce(partial(xt.linalg.vector_norm, ord=ord), data, axis, keepdims)
     return result if out_dtype is None else xt.astype(result, out_dtype)
 
 
@@ -117,8 +116,11 @@ def argmin(data: Tensor, axis: int | None = None, keepdims: bool = False) -> Ten
 @operator
 def cumsum(a: Tensor, axis: int | None = None, dtype: DTypeLike = None) -> Tensor:
     """Return the running sum along an axis, by default of the flattened array."""
-    a = a if dtype is None else xt.astype(a, dtype)
-    return keeping_dtype(xt.cumulative_sum, flat(a) if axis is None else a, axis=axis)
+    if dtype is not None:
+        a = xt.astype(a, dtype)
+    if axis is None:
+        a = flat(a)
+    return keeping_dtype(xt.cumulative_sum, a, axis=axis)
 
 
 sum_axis = sum
@@ -133,8 +135,10 @@ def _reduce(
     keepdims: bool,
     exclude: bool = False,
 ) -> Tensor:
-    axes = None if axis is None else as_tuple(axis) or None
-    if axes and exclude:
+    axes = None if axis is None else as_tuple(axis)
+    if not axes:
+        axes = None  # To MXNet, () stands for all axes too.
+    elif exclude:
         kept = normalize_axes(axes, rank(data))
         axes = tuple([i for i in range(rank(data)) if i not in kept])
     return never_scalar(keeping_dtype(function, data, axis=axes, keepdims=bool(keepdims)))

@@ -11,6 +11,13 @@ from crosstensor.shims.mxnet_nd._conventions import never_scalar, operator
 
 __all__ = ["Flatten", "Reshape", "expand_dims", "flatten", "reshape", "reshape_like", "squeeze"]
 
+# The codes of `reshape`.
+_KEEP = 0
+_INFER = -1
+_KEEP_REST = -2
+_MERGE = -3
+_SPLIT = -4
+
 
 @operator
 def reshape(
@@ -33,16 +40,17 @@ def reshape(
         if keep_highest:
             lengths[0] = xt.shape(data)[0]
         return xt.reshape(data, lengths)
-    order = -1 if reverse else 1
-    codes, dims = as_tuple(shape), xt.shape(data)
+    direction = -1 if reverse else 1
+    codes = as_tuple(shape)
+    dims = xt.shape(data)
     try:
-        decoded = _decode(codes[::order], dims[::order])
+        decoded = _decode(codes[::direction], dims[::direction])
     except (IndexError, ValueError):
         raise xt.ShapeError(
             f"the codes {codes} do not fit shape {xt.static_shape(data)}; "
             "give 0 and -4 one axis each and -3 two, and put two lengths after -4"
         ) from None
-    return xt.reshape(data, decoded[::order])
+    return xt.reshape(data, decoded[::direction])
 
 
 @operator
@@ -89,19 +97,20 @@ Flatten = flatten
 
 def _decode(codes: Sequence[Dimension], dims: Sequence[Dimension]) -> list[Dimension]:
     """Turn the codes of `reshape` into lengths, of which one may still be -1."""
-    pending, axis = list(codes), 0
+    pending = list(codes)
+    axis = 0
     lengths: list[Dimension] = []
     while pending:
         code = pending.pop(0)
-        if _is(code, 0):
+        if _is(code, _KEEP):
             lengths.append(dims[axis])
-        elif _is(code, -2):
+        elif _is(code, _KEEP_REST):
             lengths += dims[axis:]
             axis = len(dims) - 1
-        elif _is(code, -3):
+        elif _is(code, _MERGE):
             lengths.append(dims[axis] * dims[axis + 1])
             axis += 1
-        elif _is(code, -4):
+        elif _is(code, _SPLIT):
             lengths += _factors(dims[axis], pending.pop(0), pending.pop(0))
         else:
             lengths.append(code)
@@ -110,11 +119,12 @@ def _decode(codes: Sequence[Dimension], dims: Sequence[Dimension]) -> list[Dimen
 
 
 def _factors(length: Dimension, first: Dimension, second: Dimension) -> list[Dimension]:
-    if _is(first, 0) or _is(second, 0):
+    """Split a length in two. `reshape` turns a ValueError into its own message."""
+    if _is(first, _KEEP) or _is(second, _KEEP):
         raise ValueError
-    if _is(first, -1):
+    if _is(first, _INFER):
         first = length // second
-    elif _is(second, -1):
+    elif _is(second, _INFER):
         second = length // first
     if isinstance(length, int) and isinstance(first * second, int) and first * second != length:
         raise ValueError

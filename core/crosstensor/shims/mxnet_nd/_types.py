@@ -9,7 +9,9 @@ from crosstensor._runtime.owners import find_adapter, unwrapped
 class _AnyTensor(type):
     def __instancecheck__(cls, instance: object) -> bool:
         owner = find_adapter(unwrapped(instance))
-        return owner is not None and (not owner.exchange.is_host or xt.get_backend() == "numpy")
+        if owner is None:
+            return False
+        return not owner.exchange.is_host or xt.get_backend() == "numpy"
 
 
 class NDArray(metaclass=_AnyTensor):

@@ -2,6 +2,7 @@
 
 import crosstensor as xt
 from crosstensor._base.typing import DTypeLike, Tensor
+from crosstensor._functions.notation import formula, infix, plain
 from crosstensor.shims.mxnet_nd._conventions import (
     beside,
     is_number,
@@ -203,15 +204,18 @@ def trunc(data: Tensor) -> Tensor:
 def rint(data: Tensor) -> Tensor:
     """Round to the nearest whole number, and halves down."""
     data = numeric(data)
-    whole = xt.trunc(data)
-    is_half = xt.equal(xt.abs(xt.subtract(data, whole)), 0.5)
-    return xt.where(is_half, xt.floor(data), xt.round(data))
+    return xt.where(_is_half_away(data, xt.trunc(data)), xt.floor(data), xt.round(data))
 
 
 @operator
 def cbrt(data: Tensor) -> Tensor:
     """Return the cube root."""
-    return keeping_dtype(lambda x: xt.multiply(xt.sign(x), xt.pow(xt.abs(x), 1 / 3)), data)
+    return keeping_dtype(_cube_root, data)
+
+
+@formula
+def _cube_root(x: Tensor) -> Tensor:
+    return xt.sign(x) * xt.abs(x) ** (1 / 3)
 
 
 @operator
@@ -256,15 +260,21 @@ def round(data: Tensor) -> Tensor:
     """Round to the nearest whole number, and halves away from zero."""
     data = numeric(data)
     whole = xt.trunc(data)
-    is_half = xt.equal(xt.abs(xt.subtract(data, whole)), 0.5)
-    return xt.where(is_half, xt.add(whole, xt.sign(data)), xt.round(data))
+    next_from_zero = xt.add(whole, xt.sign(data))
+    return xt.where(_is_half_away(data, whole), next_from_zero, xt.round(data))
+
+
+@formula
+def _is_half_away(x: Tensor, whole: Tensor) -> Tensor:
+    return xt.abs(x - whole) == 0.5
 
 
 @operator
 def clip(data: Tensor, a_min: float, a_max: float) -> Tensor:
     """Limit each element to a range. The upper bound is tried first."""
     data = numeric(data)
-    low, high = beside(data, a_min), beside(data, a_max)
+    low = beside(data, a_min)
+    high = beside(data, a_max)
     if is_number(low) and is_number(high) and low <= high:
         return xt.clip(data, low, high)
     return xt.where(xt.greater(data, high), high, xt.maximum(data, low))
@@ -273,9 +283,11 @@ def clip(data: Tensor, a_min: float, a_max: float) -> Tensor:
 @operator
 def smooth_l1(data: Tensor, scalar: float = 1.0) -> Tensor:
     """Return the Huber loss, which is quadratic where `abs(x)` is below `1 / scalar**2`."""
-    size, curvature = xt.abs(data), scalar**2
-    quadratic = xt.multiply(xt.square(data), 0.5 * curvature)
-    return xt.where(xt.less(size, 1 / curvature), quadratic, xt.subtract(size, 0.5 / curvature))
+    curvature = scalar**2
+    size = infix(xt.abs(data))
+    quadratic = infix(xt.square(data)) * (0.5 * curvature)
+    linear = size - 0.5 / curvature
+    return plain(xt.where(size < 1 / curvature, quadratic, linear))
 
 
 @operator

@@ -132,7 +132,8 @@ def arange_like(
 ) -> Tensor:
     """Make a range with the dtype and shape of an array, or with the length of one of its axes."""
     dims = xt.shape(data)
-    dims = dims if axis is None else (dims[normalize_axis(axis, len(dims))],)
+    if axis is not None:
+        dims = (dims[normalize_axis(axis, len(dims))],)
     places = xt.reshape(xt.arange(math.prod(dims), device=ctx, like=data), dims)
     return ramp(places, start, step, repeat, xt.dtype(numeric(data)))
 
@@ -140,7 +141,8 @@ def arange_like(
 @operator
 def div_sqrt_dim(data: Tensor) -> Tensor:
     """Divide by the square root of the length of the last axis."""
-    return xt.divide(data, xt.sqrt(xt.asarray(xt.shape(data)[-1], dtype=xt.dtype(data), like=data)))
+    length = xt.asarray(xt.shape(data)[-1], dtype=xt.dtype(data), like=data)
+    return xt.divide(data, xt.sqrt(length))
 
 
 @operator

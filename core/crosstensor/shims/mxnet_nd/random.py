@@ -12,6 +12,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.compilers import exempt_from_rewriting
 from crosstensor._base.typing import DeviceLike, DTypeLike, Tensor
+from crosstensor._functions.notation import infix, plain
 from crosstensor._runtime.reads import check_read
 from crosstensor.shims._axes import Ints, as_tuple, leading, rank
 from crosstensor.shims._missing import lookup
@@ -115,16 +116,22 @@ def multinomial(
 ) -> Tensor:
     """Draw classes by the chances along the last axis. `get_prob` adds the logarithms of those."""
     *batch, classes = xt.shape(data)
-    rows, dims = xt.reshape(data, (-1, classes)), (*batch, *as_tuple(shape))
+    rows = xt.reshape(data, (-1, classes))
+    dims = (*batch, *as_tuple(shape))
+
+    # The chances cut the range from 0 to 1 into parts. A draw's class is the part that it falls in.
     bounds = xt.cumulative_sum(xt.stop_gradient(rows), axis=1)
     draws = xt.random.uniform(xt.asarray(next_key(), like=data), dims)
     draws = xt.reshape(draws, (xt.shape(rows)[0], -1, 1))
-    passed = xt.count_nonzero(xt.greater_equal(draws, xt.expand_dims(bounds, 1)), axis=2)
-    chosen = xt.minimum(passed, classes - 1)
+    has_passed = xt.greater_equal(draws, xt.expand_dims(bounds, 1))
+    passed = xt.count_nonzero(has_passed, axis=2)
+    chosen = xt.minimum(passed, classes - 1)  # Rounding may leave the last bound below 1.
+
     result = never_scalar(xt.reshape(xt.astype(chosen, dtype), dims))
     if not get_prob:
         return result
-    return [result, xt.reshape(xt.log(xt.take_along_axis(rows, chosen, axis=1)), xt.shape(result))]
+    log_chances = xt.log(xt.take_along_axis(rows, chosen, axis=1))
+    return [result, xt.reshape(log_chances, xt.shape(result))]
 
 
 @operator
@@ -136,17 +143,24 @@ def shuffle(data: Tensor) -> Tensor:
 def _scaled(
     draw: Callable[..., Tensor], shift: Any, scale: Any, shape: Ints, dtype: DTypeLike, ctx: Any
 ) -> Tensor:
-    dims, arrays = as_tuple(shape), [x for x in (shift, scale) if not is_number(x)]
+    """Make a standard draw, and scale and shift it by numbers or by arrays."""
+    arrays = [x for x in (shift, scale) if not is_number(x)]
     if arrays:
-        key, dims = xt.asarray(next_key(), like=arrays[0]), (*xt.shape(arrays[0]), *dims)
+        key = xt.asarray(next_key(), like=arrays[0])
+        dims = (*xt.shape(arrays[0]), *as_tuple(shape))
     else:
-        key, dims = xt.asarray(next_key(), device=ctx), dims or (1,)
+        key = xt.asarray(next_key(), device=ctx)
+        dims = as_tuple(shape) or (1,)
     drawn = draw(key, dims, xt.float32 if dtype is None else dtype)
-    shift, scale = [
-        float(x) if is_number(x) else leading(xt.astype(x, xt.dtype(drawn)), rank(drawn))
-        for x in (shift, scale)
-    ]
-    return xt.stop_gradient(xt.add(xt.multiply(drawn, scale), shift))
+    moved = infix(drawn) * _fitted(scale, drawn) + _fitted(shift, drawn)
+    return xt.stop_gradient(plain(moved))
+
+
+def _fitted(parameter: Any, drawn: Tensor) -> Any:
+    """Make a parameter broadcast against the first axes of a draw, and keep its dtype."""
+    if is_number(parameter):
+        return float(parameter)
+    return leading(xt.astype(parameter, xt.dtype(drawn)), rank(drawn))
 
 
 def _on_host(

@@ -11,25 +11,20 @@ from typing import Any
 import numpy as _np
 
 from crosstensor._array.array import Array as ndarray  # noqa: N813
-from crosstensor.shims.numpy import fft, lib, linalg, random
-from crosstensor.shims.numpy._members import lookup, members
+from crosstensor.shims.numpy import _unchanged, fft, lib, linalg, random
+from crosstensor.shims.numpy._members import members, missing
 from crosstensor.shims.numpy._tricks import c_, mgrid, ogrid, r_, vectorize
+from crosstensor.shims.numpy._unchanged import *
 
-_AS_THEY_ARE = """
-    e euler_gamma inf nan newaxis pi
-    bool_ int8 int16 int32 int64 intc intp int_ uint uint8 uint16 uint32 uint64
-    float16 float32 float64 half single double complex64 complex128 str_ object_
-    generic number integer signedinteger unsignedinteger inexact floating complexfloating
-    dtype finfo iinfo issubdtype promote_types broadcast_shapes iterable ndindex s_ index_exp
-    errstate geterr seterr printoptions set_printoptions __version__
-""".split()  # noqa: SIM905
+__version__ = _np.__version__
 
-_own = {name: getattr(_np, name) for name in _AS_THEY_ARE} | {"bool": _np.bool_} | members("")
-globals().update(_own)
+# The functions come from the table through which NumPy's own serve an Array.
+_functions = members("")
+globals().update(_functions)
 
 __all__ = ["c_", "fft", "lib", "linalg", "mgrid", "ndarray", "ogrid", "r_", "random", "vectorize"]
-__all__ += sorted(name for name in _own if not name.startswith("_"))
+__all__ += sorted([*_functions, *_unchanged.__all__])  # type: ignore[attr-defined]
 
 
 def __getattr__(name: str) -> Any:
-    raise lookup(__name__, name, __all__)
+    raise missing(__name__, name, __all__)

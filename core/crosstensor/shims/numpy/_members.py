@@ -10,11 +10,15 @@ from crosstensor._base.errors import suggestion
 
 def members(module: str) -> dict[str, Any]:
     """Return the functions of a module below `numpy`, by name."""
-    split = [(*name.rpartition(".")[::2], each) for name, each in (FUNCTIONS | UFUNCS).items()]
-    return {name: each for home, name, each in split if home == module}
+    found = {}
+    for path, function in (FUNCTIONS | UFUNCS).items():
+        home, _, name = path.rpartition(".")
+        if home == module:
+            found[name] = function
+    return found
 
 
-def lookup(module: str, name: str, present: Iterable[str]) -> AttributeError:
+def missing(module: str, name: str, present: Iterable[str]) -> AttributeError:
     """Return the error for a name that a module of the shim lacks."""
     return AttributeError(
         f"{module} has no {name!r}{suggestion(name, present)}; "

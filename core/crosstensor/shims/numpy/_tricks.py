@@ -14,8 +14,11 @@ from crosstensor._runtime.reads import check_read
 
 
 class _Subscripted:
+    """One of NumPy's objects. `join` serves a subscript with tensors, if it may hold any."""
+
     def __init__(self, original: Any, join: Callable[[list[Array]], Array] | None = None) -> None:
-        self._original, self._join = original, join
+        self._original = original
+        self._join = join
 
     def __getitem__(self, index: Any) -> Any:
         entries = index if isinstance(index, tuple) else (index,)
@@ -26,7 +29,8 @@ class _Subscripted:
         if isinstance(entries[0], str):
             raise missing("a directive in r_ or c_")
         parts = [array(np.r_[x] if isinstance(x, slice) else x) for x in entries]
-        return self._join([x if x.ndim else x[None] for x in parts])
+        with_axes = [x if x.ndim else x[None] for x in parts]
+        return self._join(with_axes)
 
 
 def _side_by_side(parts: list[Array]) -> Array:
@@ -46,7 +50,8 @@ def vectorize(pyfunc: Callable[..., Any], otypes: Any = None) -> Callable[..., A
         if not has_tensors(args, {}):
             return on_backend(np.vectorize(pyfunc, otypes)(*args))
         given = xt.broadcast_arrays(*together(*args))
-        results = [pyfunc(*row) for row in zip(*[x.ravel() for x in given], strict=True)]
+        lines = [x.ravel() for x in given]
+        results = [pyfunc(*elements) for elements in zip(*lines, strict=True)]
         dtype = array(results[0]).dtype if otypes is None else np.dtype(otypes[0])
         line = beside(new_array(results, dtype), given[0])
         return line.reshape(given[0].shape)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crosstensor.shims.numpy._members import lookup, members
+from crosstensor.shims.numpy._members import members, missing
 
 _own = members("fft")
 globals().update(_own)
@@ -11,4 +11,4 @@ __all__ = sorted(_own)
 
 
 def __getattr__(name: str) -> Any:
-    raise lookup(__name__, name, __all__)
+    raise missing(__name__, name, __all__)

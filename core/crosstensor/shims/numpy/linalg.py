@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.linalg import LinAlgError
 
-from crosstensor.shims.numpy._members import lookup, members
+from crosstensor.shims.numpy._members import members, missing
 
 _own = members("linalg") | {"LinAlgError": LinAlgError}
 globals().update(_own)
@@ -13,4 +13,4 @@ __all__ = sorted(_own)
 
 
 def __getattr__(name: str) -> Any:
-    raise lookup(__name__, name, __all__)
+    raise missing(__name__, name, __all__)

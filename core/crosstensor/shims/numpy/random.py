@@ -17,8 +17,9 @@ from crosstensor._array.numpy.shaping import plain
 from crosstensor._array.numpy.table import array, floating, has_tensors, kind, on_backend, operand
 from crosstensor._functions.random.generator import refuse_if_frozen
 from crosstensor._runtime.owners import adapter_of
-from crosstensor.shims.numpy._members import lookup
+from crosstensor.shims.numpy._members import missing
 
+# The draws that take no tensor's gradient along. A generator has those that NumPy's has.
 _PLAIN = """
     beta binomial bytes chisquare dirichlet geometric integers multinomial poisson rand randint
     randn random random_sample standard_normal standard_t
@@ -41,6 +42,7 @@ class _Draws:
         return lambda *args, **options: self._drawn(name, *args, **options)
 
     def _drawn(self, name: str, *args: Any, **options: Any) -> Any:
+        """Leave the whole draw to NumPy, and move its result to the backend."""
         refuse_if_frozen()
         listed = [_read(name, x) for x in args]
         named = {key: _read(name, x) for key, x in options.items()}
@@ -91,6 +93,7 @@ class _Draws:
         return array(mean) + self._standard("multivariate_normal", (origin, cov), size, **options)
 
     def _located(self, name: str, loc: Any, scale: Any, size: Any) -> Any:
+        """Draw from a distribution that has a location and a scale."""
         if not has_tensors((loc, scale), {}):
             return self._drawn(name, loc, scale, size)
         return operand(loc) + _scale(scale) * self._standard(name, (), _shape(size, loc, scale))
@@ -181,15 +184,17 @@ class RandomState(_Draws):
         super().__init__(np.random.RandomState(seed))
 
 
-seed, get_state, set_state = np.random.seed, np.random.get_state, np.random.set_state
+seed = np.random.seed
+get_state = np.random.get_state
+set_state = np.random.set_state
 
+# The module's functions are the methods of NumPy's global generator.
 _shared = _Draws(np.random)
-_own = {name: getattr(_shared, name) for name in dir(_shared) if not name.startswith("_")}
-globals().update(_own)
+_functions = {name: getattr(_shared, name) for name in dir(_shared) if not name.startswith("_")}
+globals().update(_functions)
 
-__all__ = ["RandomState", "default_rng", "get_state", "seed", "set_state"]
-__all__ += sorted(_own)
+__all__ = ["RandomState", "default_rng", "get_state", "seed", "set_state", *sorted(_functions)]
 
 
 def __getattr__(name: str) -> Any:
-    raise lookup(__name__, name, __all__)
+    raise missing(__name__, name, __all__)

@@ -9,14 +9,15 @@
 from typing import TYPE_CHECKING
 
 from crosstensor._base.compilers import exempt_from_rewriting
+from crosstensor.shims._exports import public_names
 from crosstensor.shims._missing import lookup
-from crosstensor.shims.tensor_util._dimension import Dimension
-from crosstensor.shims.tensor_util._shape import TensorShape
-from crosstensor.shims.tensor_util._values import constant_value, constant_value_as_shape
-
-__all__ = ["Dimension", "TensorShape", "constant_value", "constant_value_as_shape"]
+from crosstensor.shims.tensor_util._dimension import Dimension as Dimension
+from crosstensor.shims.tensor_util._shape import TensorShape as TensorShape
+from crosstensor.shims.tensor_util._values import constant_value as constant_value
+from crosstensor.shims.tensor_util._values import constant_value_as_shape as constant_value_as_shape
 
 if not TYPE_CHECKING:
+    __all__ = public_names(globals())
     __getattr__ = lookup(__name__, __all__)
 
 

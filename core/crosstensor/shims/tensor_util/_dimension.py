@@ -31,7 +31,8 @@ class Dimension:
 
     def is_compatible_with(self, other: DimensionLike) -> bool:
         """Tell whether both can be the same length."""
-        return not self._combine(operator.ne, Dimension(other))
+        are_known_to_differ = self._combine(operator.ne, Dimension(other))
+        return not are_known_to_differ
 
     def assert_is_compatible_with(self, other: DimensionLike) -> None:
         """Raise ShapeError unless both can be the same length."""
@@ -103,11 +104,14 @@ class Dimension:
         return f"Dimension({self._value})"
 
     def _combine(self, function: Callable[[int, int], object], other: Any) -> Any:
+        """Apply a function to both lengths, or return None if either is unknown."""
         try:
             value = Dimension(other).value
         except (TypeError, ValueError):
             return NotImplemented
-        return None if self._value is None or value is None else function(self._value, value)
+        if self._value is None or value is None:
+            return None
+        return function(self._value, value)
 
     def _compute(self, function: Callable[[int, int], int], other: DimensionLike) -> Any:
         value = self._combine(function, other)

@@ -104,11 +104,11 @@ class TensorShape:
             return TensorShape(self._shape[key])
         if key.step is not None:
             raise xt.ShapeError("a shape of unknown rank takes no step in a slice; use with_rank")
+        start = key.start or 0
+        if key.stop is None or start < 0 or key.stop < 0:
+            return self
         # TensorFlow takes the shape to be long enough for bounds that count from the front.
-        start, stop = key.start or 0, key.stop
-        return (
-            self if stop is None or min(start, stop) < 0 else self.with_rank(max(stop - start, 0))
-        )
+        return self.with_rank(max(key.stop - start, 0))
 
     def __len__(self) -> int:
         return len(self._shape)
@@ -131,7 +131,8 @@ class TensorShape:
     def __str__(self) -> str:
         if self.rank is None:
             return "<unknown>"
-        return f"({', '.join(map(str, self))}{',' if self.rank == 1 else ''})"
+        listed = ", ".join(map(str, self))
+        return f"({listed},)" if self.rank == 1 else f"({listed})"
 
     def __repr__(self) -> str:
         return f"TensorShape({self.dims})"

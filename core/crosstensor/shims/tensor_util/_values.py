@@ -37,4 +37,6 @@ def _known_elements(vector: Tensor) -> HostArray | None:
     if shape.rank != 1 or shape.size is None or shape.size > MAX_RANK:
         return None
     values = [constant_value(element) for element in xt.unstack(vector)]
-    return None if all([value is None for value in values]) else np.array(values, object)
+    if all([value is None for value in values]):
+        return None
+    return np.array(values, object)

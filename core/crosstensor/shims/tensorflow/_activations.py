@@ -16,7 +16,8 @@ __all__ = [
     "softplus", "sparse_softmax_cross_entropy_with_logits", "tanh",
 ]  # fmt: skip
 
-sigmoid, tanh = operation(keras.sigmoid), operation(keras.tanh)
+sigmoid = operation(keras.sigmoid)
+tanh = operation(keras.tanh)
 
 
 @operation
@@ -35,7 +36,9 @@ def relu6(features: Tensor) -> Tensor:
 def leaky_relu(features: Tensor, alpha: float = 0.2) -> Tensor:
     """Multiply negative elements by `alpha`."""
     x = tensor(features)
-    return keras.relu(in_dtype(x, xt.float32) if is_integral(x) else x, alpha)
+    if is_integral(x):
+        x = in_dtype(x, xt.float32)
+    return keras.relu(x, alpha)
 
 
 @operation

@@ -41,13 +41,16 @@ def squeeze(input: Tensor, axis: Ints | None = None) -> Tensor:
     x = as_tensor(input)
     named = () if axis is None else as_tuple(axis)
     ones = tuple([i for i, length in enumerate(xt.static_shape(x)) if length == 1])
-    return xt.squeeze(x, tuple(dict.fromkeys(named)) or ones)
+    distinct = tuple(dict.fromkeys(named))  # TensorFlow lets an axis be named twice.
+    return xt.squeeze(x, distinct or ones)
 
 
 @operation
 def transpose(a: Tensor, perm: Sequence[int] | None = None) -> Tensor:
     """Put the axes in a new order, by default the reverse."""
-    return keras.transpose(a) if perm is None else keras.permute_dimensions(a, known_ints(perm))
+    if perm is None:
+        return keras.transpose(a)
+    return keras.permute_dimensions(a, known_ints(perm))
 
 
 @operation
@@ -93,7 +96,9 @@ def repeat(input: Tensor, repeats: Tensor, axis: int | None = None) -> Tensor:
     x = as_tensor(input)
     if rank(x) == 0:
         x = xt.reshape(x, (1,))
-    return xt.repeat(x, repeats if isinstance(repeats, int) else as_tensor(repeats, x), axis=axis)
+    if not isinstance(repeats, int):
+        repeats = as_tensor(repeats, x)
+    return xt.repeat(x, repeats, axis=axis)
 
 
 @operation
@@ -107,7 +112,8 @@ def pad(
     tensor: Tensor, paddings: Any, mode: str = "CONSTANT", constant_values: Tensor = 0
 ) -> Tensor:
     """Add elements before and after each axis: a "CONSTANT", or by "REFLECT" or "SYMMETRIC"."""
-    x, widths = as_tensor(tensor), [tuple(pair) for pair in known_ints(paddings)]
+    x = as_tensor(tensor)
+    widths = [tuple(pair) for pair in known_ints(paddings)]
     mode = choice("mode", mode, ("constant", "reflect", "symmetric"))
     if len(widths) != rank(x):
         raise xt.ShapeError(f"there are {len(widths)} paddings for {rank(x)} axes; give one each")
@@ -115,8 +121,10 @@ def pad(
         return xt.pad(x, widths, mode=mode)
     if not xt.is_tensor(constant_values):
         return xt.pad(x, widths, constant_values=constant_values)
+    # `xt.pad` fills with a number, so a tensor is put in afterwards.
     is_inside = xt.pad(xt.ones_like(x, dtype=xt.bool), widths)
-    return xt.where(is_inside, xt.pad(x, widths), together(x, constant_values)[1])
+    _, fill = together(x, constant_values)
+    return xt.where(is_inside, xt.pad(x, widths), fill)
 
 
 @operation
@@ -146,14 +154,23 @@ def unstack(value: Tensor, num: int | None = None, axis: int = 0) -> list[Tensor
 @operation
 def split(value: Tensor, num_or_size_splits: Ints, axis: int = 0) -> list[Tensor]:
     """Cut a tensor into so many equal parts, or into parts of some sizes. One may be -1."""
-    x, given = as_tensor(value), known_ints(num_or_size_splits)
+    x = as_tensor(value)
     dims = xt.shape(x)
     axis = normalize_axis(axis, len(dims))
-    sizes = given if isinstance(given, (list, tuple)) else [dims[axis] // given] * given
-    sizes = [dims[axis] - sum(sizes) - 1 if type(n) is int and n == -1 else n for n in sizes]
-    if type(dims[axis]) is int and (sum(sizes) != dims[axis] or min(sizes) < 0):
+    sizes = _sizes_of_parts(known_ints(num_or_size_splits), dims[axis])
+    earlier_axes = [slice(None)] * axis
+    edges = accumulate(sizes, initial=0)
+    return [xt.getitem(x, (*earlier_axes, slice(start, stop))) for start, stop in pairwise(edges)]
+
+
+def _sizes_of_parts(given: Any, length: Dimension) -> list[Dimension]:
+    sizes = list(given) if isinstance(given, (list, tuple)) else [length // given] * given
+    for i, size in enumerate(sizes):
+        if type(size) is int and size == -1:
+            sizes[i] = length - sum(sizes[:i] + sizes[i + 1 :])
+            break
+    if type(length) is int and (sum(sizes) != length or min(sizes) < 0):
         raise xt.ShapeError(
-            f"an axis of length {dims[axis]} cannot be split by {given}; give sizes that fill it"
+            f"an axis of length {length} cannot be split by {given}; give sizes that fill it"
         )
-    edges = pairwise(accumulate(sizes, initial=0))
-    return [xt.getitem(x, (*[slice(None)] * axis, slice(*edge))) for edge in edges]
+    return sizes

@@ -1,6 +1,7 @@
 """Branches and loops, which run as Python's, and stopping gradients."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import crosstensor as xt
@@ -14,7 +15,8 @@ from crosstensor.shims.tensorflow._operation import operation
 
 __all__ = ["cond", "map_fn", "stop_gradient", "while_loop"]
 
-# The functions that take a function are no operations: it has to get Arrays as they were given.
+# `@operation` would unwrap the arguments. So the functions that call the user's code go without it,
+# and that code gets the Arrays that were given.
 
 
 def cond(
@@ -24,7 +26,8 @@ def cond(
     known = pred if isinstance(pred, int) else xt.constant_value(pred)
     if known is not None:
         return true_fn() if known else false_fn()
-    return xt.tree.map(lambda x, y: keras.switch(xt.unwrap(pred), x, y), true_fn(), false_fn())
+    choose = partial(keras.switch, xt.unwrap(pred))
+    return xt.tree.map(choose, true_fn(), false_fn())
 
 
 def while_loop(
@@ -35,13 +38,18 @@ def while_loop(
     name: str | None = None,
 ) -> Any:
     """Replace some values by what `body` makes of them while `cond` holds, in eager code."""
-    values = type(loop_vars)(
-        [x if isinstance(x, (list, tuple)) else convert_to_tensor(x) for x in loop_vars]
-    )
+    container = type(loop_vars)
+    values = container([_as_loop_variable(x) for x in loop_vars])
     while get_value(cond(*values)):
         result = body(*values)
-        values = type(loop_vars)(result if isinstance(result, (list, tuple)) else [result])
+        if not isinstance(result, (list, tuple)):
+            result = [result]
+        values = container(result)
     return values
+
+
+def _as_loop_variable(x: Any) -> Any:
+    return x if isinstance(x, (list, tuple)) else convert_to_tensor(x)
 
 
 def map_fn(
@@ -59,7 +67,8 @@ def map_fn(
         slices = unstack(elems)
     if not slices:
         raise xt.ShapeError("map_fn has no slice from which to learn its result; give at least one")
-    stacked = xt.tree.map(lambda *parts: xt.stack(together(*parts)), *map(fn, slices))
+    results = [fn(each) for each in slices]
+    stacked = xt.tree.map(lambda *parts: xt.stack(together(*parts)), *results)
     declared = dtype or fn_output_signature
     return cast(stacked, declared) if isinstance(declared, (str, xt.DType)) else stacked
 

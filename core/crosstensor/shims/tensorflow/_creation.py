@@ -8,6 +8,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import Dimension, DTypeLike, Tensor
+from crosstensor._functions.notation import infix, plain
 from crosstensor._transfer.targets import read_dtype
 from crosstensor.shims._arithmetic import in_dtype, is_integral
 from crosstensor.shims._axes import known_ints, leading
@@ -37,20 +38,23 @@ def convert_to_tensor(value: Any, dtype: DTypeLike = None) -> Tensor:
 @operation
 def constant(value: Any, dtype: DTypeLike = None, shape: Shape | None = None) -> Tensor:
     """Make a tensor. One value fills `shape`; more are reshaped."""
-    return keras.constant(value, xt.dtype(tensor(value)) if dtype is None else dtype, shape)
+    if dtype is None:
+        dtype = xt.dtype(tensor(value))
+    return keras.constant(value, dtype, shape)
 
 
 @operation
 def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
-    """Convert a tensor to another dtype. Its backend's widest stands for int64 and float64."""
+    """Convert a tensor to another dtype. A backend without int64 or float64 gives 32 bits."""
     wanted = read_dtype(dtype)
     if wanted is None:
         raise TypeError("cast needs a dtype; give one, such as tf.float32")
     if _has_long_ints(x):  # NumPy has int64, which the backend may lack.
         x = xt.astype(np.array(x, np.int64), wanted)
     x = tensor(x)
-    is_complex = xt.dtype(x).kind == "complex"
-    return in_widest(xt.real(x) if is_complex and wanted.kind != "complex" else x, wanted)
+    if xt.dtype(x).kind == "complex" and wanted.kind != "complex":
+        x = xt.real(x)
+    return in_widest(x, wanted)
 
 
 def _has_long_ints(value: Any) -> bool:
@@ -108,7 +112,9 @@ def eye(
 ) -> Tensor:
     """Make an identity matrix, or a batch of them."""
     matrix = xt.eye(num_rows, num_columns, dtype=dtype)
-    return matrix if batch_shape is None else xt.tile(matrix, (*known_ints(batch_shape), 1, 1))
+    if batch_shape is None:
+        return matrix
+    return xt.tile(matrix, (*known_ints(batch_shape), 1, 1))
 
 
 @operation
@@ -129,7 +135,8 @@ def linspace(start: Tensor, stop: Tensor, num: int) -> Tensor:
     shares = xt.linspace(0, 1, known_ints(num), dtype=xt.dtype(start), like=start)
     gap = xt.subtract(stop, start)
     shares = leading(shares, count_axes(gap) + 1)
-    return xt.where(xt.equal(shares, 1), stop, xt.add(start, xt.multiply(shares, gap)))
+    points = plain(infix(start) + infix(shares) * gap)
+    return xt.where(xt.equal(shares, 1), stop, points)  # The last is `stop`, with no rounding.
 
 
 @operation

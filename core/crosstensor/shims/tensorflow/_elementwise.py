@@ -3,7 +3,6 @@
 On a backend without int64 an int32 tensor may stand for one, so arithmetic refuses to wrap there.
 """
 
-import functools
 from collections.abc import Sequence
 
 import crosstensor as xt
@@ -213,7 +212,7 @@ def floormod(x: Tensor, y: Tensor) -> Tensor:
 
 
 def _are_integers(x: Tensor, y: Tensor) -> bool:
-    # What is no tensor here is a length that a compiler has left free.
+    # An operand that is no tensor is a length that a compiler has left free, and so an integer.
     return all([not xt.is_tensor(each) or is_integral(each) for each in (x, y)])
 
 
@@ -266,7 +265,8 @@ def divide_no_nan(x: Tensor, y: Tensor) -> Tensor:
     """Return `x / y`, and 0 where `y` is 0."""
     x, y = _divisible(x, y)
     is_zero = xt.equal(y, 0)
-    return xt.where(is_zero, 0, xt.divide(x, xt.where(is_zero, 1, y)))
+    divisor = xt.where(is_zero, 1, y)  # A division by 0 would put NaN in the gradient.
+    return xt.where(is_zero, 0, xt.divide(x, divisor))
 
 
 @operation
@@ -278,7 +278,10 @@ def atan2(y: Tensor, x: Tensor) -> Tensor:
 @operation
 def add_n(inputs: Sequence[Tensor]) -> Tensor:
     """Add some tensors."""
-    return functools.reduce(functools.partial(exactly, xt.add), together(*inputs))
+    total, *others = together(*inputs)
+    for x in others:
+        total = exactly(xt.add, total, x)
+    return total
 
 
 @operation

@@ -40,10 +40,7 @@ def slice(input_: Tensor, begin: Sequence[Dimension], size: Sequence[Dimension])
         raise xt.ShapeError(f"a tensor of rank {rank(x)} needs as many starts and sizes; give them")
     spans = []
     for axis, (length, start, count) in enumerate(zip(xt.shape(x), starts, counts, strict=True)):
-        if xt.is_tensor(count):
-            stop = xt.where(xt.equal(count, -1), length, xt.add(start, count))
-        else:
-            stop = length if type(count) is int and count == -1 else start + count
+        stop = _end_of_span(length, start, count)
         _check_span(length, start, stop)
         if xt.is_tensor(start) and type(count) is int and count >= 0:
             # A compiler may not know where the block lies, but it knows how long it is.
@@ -53,6 +50,14 @@ def slice(input_: Tensor, begin: Sequence[Dimension], size: Sequence[Dimension])
         else:
             spans.append(builtins.slice(start, stop))
     return xt.getitem(x, tuple(spans))
+
+
+def _end_of_span(length: Dimension, start: Dimension, count: Dimension) -> Dimension:
+    if xt.is_tensor(count):
+        return xt.where(xt.equal(count, -1), length, xt.add(start, count))
+    if type(count) is int and count == -1:
+        return length
+    return start + count
 
 
 def _check_span(length: Dimension, start: Dimension, stop: Dimension) -> None:
@@ -77,7 +82,7 @@ def gather(
     axis: int | None = None,
     batch_dims: int = 0,
 ) -> Tensor:
-    """Take slices along an axis, by default `batch_dims`: so many first axes are shared."""
+    """Take slices along an axis, by default `batch_dims`. So many first axes are a batch."""
     x = as_tensor(params)
     indices = as_tensor(indices, x)
     shared = batch_dims + rank(indices) if batch_dims < 0 else batch_dims
@@ -90,10 +95,15 @@ def gather(
             f"batch_dims is {batch_dims}; give at most the axis, and the rank of the indices"
         )
     xt.static_shape(x)[:shared].merge(xt.static_shape(indices)[:shared])
-    dims, picks = xt.shape(x), xt.shape(indices)
-    lined = leading(xt.reshape(indices, (*picks[:shared], *[1] * (axis - shared), -1)), len(dims))
-    taken = strictly(xt.take_along_axis, x, lined, axis)
-    return xt.reshape(taken, (*dims[:axis], *picks[shared:], *dims[axis + 1 :]))
+
+    # Each item's indices are laid in one line along `axis`, and broadcast over the other axes.
+    dims = xt.shape(x)
+    batch = xt.shape(indices)[:shared]
+    picks = xt.shape(indices)[shared:]
+    between = [1] * (axis - shared)
+    lines = leading(xt.reshape(indices, (*batch, *between, -1)), len(dims))
+    taken = strictly(xt.take_along_axis, x, lines, axis)
+    return xt.reshape(taken, (*dims[:axis], *picks, *dims[axis + 1 :]))
 
 
 @operation
@@ -117,11 +127,15 @@ def gather_nd(params: Tensor, indices: Tensor) -> Tensor:
 def boolean_mask(tensor: Tensor, mask: Tensor, axis: int | None = None) -> Tensor:
     """Keep the slices that a mask marks. It spans some axes from `axis` on, which become one."""
     x = as_tensor(tensor)
-    mask, dims, start = as_tensor(mask, x), xt.shape(x), axis or 0
+    mask = as_tensor(mask, x)
+    dims = xt.shape(x)
+    start = axis or 0
     stop = start + rank(mask)
     xt.static_shape(mask).merge(xt.static_shape(x)[start:stop])
-    merged = xt.reshape(x, (*dims[:start], xt.shape(flat(mask))[0], *dims[stop:]))
-    return xt.take(merged, xt.nonzero(flat(mask))[0], axis=start)
+    marks = flat(mask)
+    merged = xt.reshape(x, (*dims[:start], *xt.shape(marks), *dims[stop:]))
+    (places,) = xt.nonzero(marks)
+    return xt.take(merged, places, axis=start)
 
 
 @operation
@@ -134,12 +148,15 @@ def one_hot(
     dtype: DTypeLike = None,
 ) -> Tensor:
     """Mark each index along a new axis, by default the last. One out of range marks nothing."""
-    mask = xt.moveaxis(one_hot_mask(as_tensor(indices), depth), -1, -1 if axis is None else axis)
+    mask = one_hot_mask(as_tensor(indices), depth)
+    if axis is not None:
+        mask = xt.moveaxis(mask, -1, axis)
     if dtype is None:
         given = [x for x in (on_value, off_value) if x is not None]
         dtype = xt.dtype(as_tensor(given[0])) if given else xt.float32
-    values = 1 if on_value is None else on_value, 0 if off_value is None else off_value
-    return xt.where(mask, *[xt.asarray(x, dtype=dtype, like=mask) for x in values])
+    on = xt.asarray(1 if on_value is None else on_value, dtype=dtype, like=mask)
+    off = xt.asarray(0 if off_value is None else off_value, dtype=dtype, like=mask)
+    return xt.where(mask, on, off)
 
 
 @operation
@@ -149,12 +166,12 @@ def sequence_mask(lengths: Tensor, maxlen: Dimension = None, dtype: DTypeLike = 
     if maxlen is None:
         maxlen = 0 if 0 in xt.static_shape(lengths) else xt.max(lengths)
     # The lengths take the dtype of `maxlen`, so an integer one cuts off their fractions.
-    is_whole = not isinstance(maxlen, float) and not (xt.is_tensor(maxlen) and _is_float(maxlen))
-    if is_whole and _is_float(lengths):
+    if _is_float(lengths) and not _is_float(maxlen):
         lengths = xt.trunc(lengths)
     places = xt.arange(maxlen, like=lengths)
-    return xt.astype(xt.less(places, xt.expand_dims(lengths, -1)), dtype)
+    is_within = xt.less(places, xt.expand_dims(lengths, -1))
+    return xt.astype(is_within, dtype)
 
 
 def _is_float(x: Tensor) -> bool:
-    return xt.dtype(x).kind == "float"
+    return isinstance(x, float) or (xt.is_tensor(x) and xt.dtype(x).kind == "float")

@@ -21,15 +21,19 @@ __all__ = ["einsum", "matmul", "norm", "tensordot"]
 def matmul(a: Tensor, b: Tensor, transpose_a: bool = False, transpose_b: bool = False) -> Tensor:
     """Multiply matrices, or batches of them."""
     a, b = together(a, b)
-    a = xt.matrix_transpose(a) if transpose_a else a
-    return exactly(xt.matmul, a, xt.matrix_transpose(b) if transpose_b else b)
+    if transpose_a:
+        a = xt.matrix_transpose(a)
+    if transpose_b:
+        b = xt.matrix_transpose(b)
+    return exactly(xt.matmul, a, b)
 
 
 @operation
 def tensordot(a: Tensor, b: Tensor, axes: Any) -> Tensor:
     """Contract so many last axes of `a` with the first of `b`, or some named axes of each."""
-    named = axes if isinstance(axes, int) else (as_tuple(axes[0]), as_tuple(axes[1]))
-    return exactly(xt.tensordot, *together(a, b), axes=named)
+    if not isinstance(axes, int):
+        axes = (as_tuple(axes[0]), as_tuple(axes[1]))
+    return exactly(xt.tensordot, *together(a, b), axes=axes)
 
 
 @operation
@@ -49,12 +53,12 @@ def norm(
 
 
 def _norms(x: Tensor, ord: Any, axes: tuple[int, ...] | None, keepdims: bool) -> Tensor:
-    is_plain = ord in ("euclidean", "fro")
-    if is_plain or axes is None or len(axes) == 1:
-        return xt.linalg.vector_norm(
-            x, axis=axes, keepdims=bool(keepdims), ord=2 if is_plain else ord
-        )
-    norms = xt.linalg.matrix_norm(xt.moveaxis(x, axes, (-2, -1)), keepdims=True, ord=ord)
+    if ord in ("euclidean", "fro"):
+        return xt.linalg.vector_norm(x, axis=axes, keepdims=bool(keepdims), ord=2)
+    if axes is None or len(axes) == 1:
+        return xt.linalg.vector_norm(x, axis=axes, keepdims=bool(keepdims), ord=ord)
+    matrices = xt.moveaxis(x, axes, (-2, -1))
+    norms = xt.linalg.matrix_norm(matrices, keepdims=True, ord=ord)
     norms = xt.moveaxis(norms, (-2, -1), axes)
     return norms if keepdims else xt.squeeze(norms, axes)
 
@@ -65,8 +69,11 @@ def l2_normalize(x: Tensor, axis: Ints | None = None, epsilon: float = 1e-12) ->
     x = as_tensor(x)
     if xt.dtype(x).kind == "complex":
         squares = xt.sum(xt.square(xt.abs(x)), axis=read_axes(axis), keepdims=True)
-        return xt.divide(x, xt.sqrt(xt.maximum(squares, epsilon)))
-    return keras.normalised(in_dtype(x, xt.float32) if is_integral(x) else x, axis, epsilon)
+        norms = xt.sqrt(xt.maximum(squares, epsilon))
+        return xt.divide(x, norms)
+    if is_integral(x):
+        x = in_dtype(x, xt.float32)
+    return keras.normalised(x, axis, epsilon)
 
 
 @operation

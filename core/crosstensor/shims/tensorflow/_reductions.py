@@ -135,9 +135,8 @@ def argsort(
     values: Tensor, axis: int = -1, direction: str = "ASCENDING", stable: bool = False
 ) -> Tensor:
     """Return the int32 indices that sort along an axis. Equal elements keep their order."""
-    return in_dtype(
-        xt.argsort(tensor(values), axis=axis, descending=_descends(direction)), xt.int32
-    )
+    order = xt.argsort(tensor(values), axis=axis, descending=_descends(direction))
+    return in_dtype(order, xt.int32)
 
 
 @operation
@@ -158,7 +157,12 @@ def _descends(direction: str) -> bool:
 def _running(
     function: Callable[..., Tensor], x: Tensor, axis: int, is_exclusive: bool, is_reversed: bool
 ) -> Tensor:
-    line = xt.moveaxis(xt.flip(x, axis=axis) if is_reversed else x, axis, 0)
-    totals = in_dtype(function(line, axis=0, include_initial=bool(is_exclusive)), xt.dtype(x))
-    totals = xt.moveaxis(xt.getitem(totals, slice(-1)) if is_exclusive else totals, 0, axis)
+    if is_reversed:
+        x = xt.flip(x, axis=axis)
+    line = xt.moveaxis(x, axis, 0)
+    totals = function(line, axis=0, include_initial=bool(is_exclusive))
+    totals = in_dtype(totals, xt.dtype(x))
+    if is_exclusive:
+        totals = xt.getitem(totals, slice(-1))
+    totals = xt.moveaxis(totals, 0, axis)
     return xt.flip(totals, axis=axis) if is_reversed else totals

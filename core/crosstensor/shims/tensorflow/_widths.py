@@ -7,8 +7,9 @@ from crosstensor._runtime.owners import adapter_of
 
 
 def in_widest(x: Tensor, dtype: xt.DType) -> Tensor:
-    """Cast a tensor. Its backend's widest stands for int64 and float64, if the integers fit it."""
-    held = adapter_of(x).inventory.nearest(dtype) if dtype in (xt.int64, xt.float64) else dtype
-    if held is dtype:
-        return xt.astype(x, dtype, copy=False)
-    return exactly(xt.astype, x, held, copy=False)
+    """Cast a tensor. A backend without int64 or float64 gives 32 bits, if the integers fit."""
+    if dtype in (xt.int64, xt.float64):
+        held = adapter_of(x).inventory.nearest(dtype)
+        if held is not dtype:
+            return exactly(xt.astype, x, held, copy=False)
+    return xt.astype(x, dtype, copy=False)

@@ -27,7 +27,8 @@ class HookHandle:
     """Takes a hook off its block again, by `detach` or at the end of a `with` block."""
 
     def __init__(self, hooks: list[Hook], hook: Hook) -> None:
-        self._hooks, self._hook = hooks, hook
+        self._hooks = hooks
+        self._hook = hook
         hooks.append(hook)
 
     def detach(self) -> None:
@@ -42,15 +43,22 @@ class HookHandle:
 
 
 def on_any_tensors(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-    """Call a function of `NDArray`s, on their backend. Native tensors give native ones."""
-    first, is_wrapped = args[0] if args else None, True
-    if not isinstance(first, NDArray):
+    """Call a function of `NDArray`s, with their backend selected.
+
+    Other tensors are wrapped for it. If all were native, so are those in its result.
+    """
+    if args and isinstance(args[0], NDArray):  # One block calls another, so this must be quick.
+        first = args[0]
+        is_wrapped = True
+    else:
         tensors = [x for x in xt.tree.leaves((args, kwargs)) if xt.is_tensor(x)]
         if not tensors:
             return function(*args, **kwargs)
-        first, is_wrapped = tensors[0], any([isinstance(x, xt.Array) for x in tensors])
+        first = tensors[0]
+        is_wrapped = any([isinstance(x, xt.Array) for x in tensors])
         if not any([isinstance(x, NDArray) for x in tensors]):
             args, kwargs = xt.tree.map(_as_ndarray, (args, kwargs))
+
     backend = xt.backend_of(first)
     # Any backend adopts NumPy's arrays, so they leave the selection as it is.
     if backend == "numpy" or backend == xt.get_backend():
@@ -62,7 +70,8 @@ def on_any_tensors(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
 
 
 def _as_ndarray(x: Any) -> Any:
-    return NDArray(x) if xt.is_tensor(x) and xt.shape(x) else x
+    has_axes = xt.is_tensor(x) and len(xt.shape(x)) > 0
+    return NDArray(x) if has_axes else x
 
 
 class Block:
@@ -76,7 +85,8 @@ class Block:
 
     def __init__(self, prefix: str | None = None, params: ParameterDict | None = None) -> None:
         self._scope = new_scope(prefix, params, self._alias())
-        self._prefix, self._params = self._scope.prefix, self._scope.params
+        self._prefix = self._scope.prefix
+        self._params = self._scope.params
         self._children: dict[str, Block] = {}
         self._reg_params: dict[str, Parameter] = {}
         self._forward_pre_hooks: list[Hook] = []
@@ -84,10 +94,11 @@ class Block:
 
     def __setattr__(self, name: str, value: Any) -> None:
         old = self.__dict__.get(name)
-        if isinstance(old, (Block, Parameter)) and not isinstance(
-            value, Block if isinstance(old, Block) else Parameter
-        ):
-            raise TypeError(f"{name!r} is a {type(old).__name__}, and stays one; use another name")
+        for kind in (Block, Parameter):
+            if isinstance(old, kind) and not isinstance(value, kind):
+                raise TypeError(
+                    f"{name!r} is a {type(old).__name__}, and stays one; use another name"
+                )
         if isinstance(value, (Block, Parameter)) and "_children" not in self.__dict__:
             raise RuntimeError(f"{name!r} is set too early; call super().__init__() first")
         if isinstance(value, Block):
@@ -97,10 +108,12 @@ class Block:
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
-        lines = [f"({name}): {child!r}" for name, child in self._children.items()]
-        shapes = [f"{name}={p.shape}" for name, p in self._reg_params.items()]
-        inner = "".join([f"\n{line}" for line in lines]).replace("\n", "\n  ")
-        return f"{type(self).__name__}({', '.join(shapes)}{inner}{chr(10) if lines else ''})"
+        inner = ", ".join([f"{name}={p.shape}" for name, p in self._reg_params.items()])
+        for name, child in self._children.items():
+            inner += f"\n({name}): {child!r}".replace("\n", "\n  ")
+        if self._children:
+            inner += "\n"
+        return f"{type(self).__name__}({inner})"
 
     def _alias(self) -> str:
         """Return the word from which a prefix is made."""
@@ -124,7 +137,9 @@ class Block:
         return self._scope
 
     def register_child(self, block: Block, name: str | None = None) -> None:
-        self._children[str(len(self._children)) if name is None else name] = block
+        if name is None:
+            name = str(len(self._children))
+        self._children[name] = block
 
     def register_forward_pre_hook(self, hook: Hook) -> HookHandle:
         """Call `hook(block, inputs)` before each `forward`."""
@@ -160,9 +175,10 @@ class Block:
         return attribute
 
     def _collect_params_with_prefix(self, prefix: str = "") -> dict[str, Parameter]:
+        start = f"{prefix}." if prefix else ""
         return {
             path + block._saved_name(name): parameter
-            for path, block in self._walk(prefix and f"{prefix}.")
+            for path, block in self._walk(start)
             for name, parameter in block._reg_params.items()
         }
 
@@ -176,7 +192,8 @@ class Block:
         """Write the parameters in MXNet's format, named by the attributes that lead to them."""
         named = self._collect_params_with_prefix()
         if deduplicate:
-            named = {name: p for p, name in {p: name for name, p in named.items()}.items()}
+            last_names = {parameter: name for name, parameter in named.items()}
+            named = {name: parameter for parameter, name in last_names.items()}
         nd.save(filename, {name: parameter.data() for name, parameter in named.items()})
 
     def load_parameters(
@@ -194,7 +211,12 @@ class Block:
         """
         full = {name: p for _, block in self._walk() for name, p in block.params.items()}
         short = {name.removeprefix(self.prefix): parameter for name, parameter in full.items()}
-        namings = self._collect_params_with_prefix(), short, full, _weights.named_parameters(self)
+        namings = [
+            self._collect_params_with_prefix(),  # As `save_parameters` names them.
+            short,  # As `save_params` does.
+            full,  # As `export` does.
+            _weights.named_parameters(self),  # As `xt.parameters` does.
+        ]
         load_into(namings, filename, ctx, allow_missing, ignore_extra, cast_dtype, dtype_source)
 
     load_params = load_dict = load_parameters
@@ -263,6 +285,8 @@ class HybridBlock(Block):
         if not any([p._deferred_init for p in self._reg_params.values()]):
             values = {name: parameter.data() for name, parameter in self._reg_params.items()}
             return self.hybrid_forward(nd, *args, **kwargs, **values)
+
+        # On the first call, a parameter whose shape is still open is given as a stand-in.
         self.infer_shape(*args)
         for name, parameter in self._reg_params.items():
             parameter._finish_deferred_init()

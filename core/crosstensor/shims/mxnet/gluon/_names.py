@@ -1,4 +1,8 @@
-"""Name scopes, from which blocks get the prefixes that checkpoints know their parameters by."""
+"""Name scopes, which give blocks the prefixes by which checkpoints know their parameters.
+
+Each block has a scope. A block that is made inside `with parent.name_scope()` gets the parent's
+prefix, and then its own. By default that is its kind and a count, as in "net0_dense1_".
+"""
 
 from __future__ import annotations
 
@@ -14,15 +18,18 @@ class NameScope:
     """Inside a `with` block, new blocks and symbols are numbered apart, and take its prefix."""
 
     def __init__(self, prefix: str, params: ParameterDict, is_transparent: bool = False) -> None:
-        self.prefix, self.params = prefix, params
+        self.prefix = prefix
+        self.params = params
         self._is_transparent = is_transparent
         self._counts: Counter[str] = Counter()
 
     def __enter__(self) -> Self:
-        _open.scopes.append(_open.scopes[-1] if self._is_transparent else self)
-        naming.scopes.append(
-            naming.scopes[-1] if self._is_transparent else (self.prefix, Counter())
-        )
+        if self._is_transparent:
+            _open.scopes.append(_open.scopes[-1])
+            naming.scopes.append(naming.scopes[-1])
+        else:
+            _open.scopes.append(self)
+            naming.scopes.append((self.prefix, Counter()))
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -30,17 +37,18 @@ class NameScope:
         naming.scopes.pop()
 
 
-class _Open(threading.local):
+class _OpenScopes(threading.local):
     def __init__(self) -> None:
         self.scopes = [NameScope("", ParameterDict())]
 
 
-_open = _Open()
+_open = _OpenScopes()
 
 
 def new_scope(prefix: str | None, shared: ParameterDict | None, kind: str) -> NameScope:
     """Make the scope of a new block. One with an empty prefix leaves naming to the outer scope."""
-    outer, own = _open.scopes[-1], prefix
+    outer = _open.scopes[-1]
+    own = prefix
     if own is None:
         own = f"{kind}{outer._counts[kind]}_"
         outer._counts[kind] += 1

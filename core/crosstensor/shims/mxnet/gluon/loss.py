@@ -41,7 +41,8 @@ def _apply_weighting(
     F: Any, loss: Any, weight: float | None = None, sample_weight: Any = None
 ) -> Any:
     for factor in (sample_weight, weight):
-        loss = loss if factor is None else loss * factor
+        if factor is not None:
+            loss = loss * factor
     return loss
 
 
@@ -58,7 +59,8 @@ class Loss(HybridBlock):
 
     def __init__(self, weight: float | None, batch_axis: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._weight, self._batch_axis = weight, batch_axis
+        self._weight = weight
+        self._batch_axis = batch_axis
 
     def _weighted(self, loss: Any, sample_weight: Any) -> Any:
         return _apply_weighting(nd, loss, self._weight, sample_weight)
@@ -144,9 +146,9 @@ class LogisticLoss(_Elementwise):
         self._label_format = choice("label_format", label_format, ("signed", "binary"))
 
     def _each(self, pred: Any, label: Any) -> Any:
-        return _softplus(pred) - pred * (
-            (label + 1) / 2 if self._label_format == "signed" else label
-        )
+        if self._label_format == "signed":
+            label = (label + 1) / 2
+        return _softplus(pred) - pred * label
 
 
 class SigmoidBinaryCrossEntropyLoss(Loss):
@@ -167,10 +169,13 @@ class SigmoidBinaryCrossEntropyLoss(Loss):
     ) -> Any:
         label = F.reshape_like(label, pred)
         if self._from_sigmoid:
-            if_true, if_false = -(pred + _TINY).log(), -(1 - pred + _TINY).log()
+            if_true = -(pred + _TINY).log()
+            if_false = -(1 - pred + _TINY).log()
         else:
-            if_true, if_false = _softplus(-pred), _softplus(pred)
-        if_true = if_true if pos_weight is None else if_true * pos_weight
+            if_true = _softplus(-pred)
+            if_false = _softplus(pred)
+        if pos_weight is not None:
+            if_true = if_true * pos_weight
         return self._mean(label * if_true + (1 - label) * if_false, sample_weight)
 
 
@@ -187,10 +192,13 @@ class SoftmaxCrossEntropyLoss(Loss):
         **kwargs: Any,
     ) -> None:
         super().__init__(weight, batch_axis, **kwargs)
-        self._axis, self._sparse_label, self._from_logits = axis, sparse_label, from_logits
+        self._axis = axis
+        self._sparse_label = sparse_label
+        self._from_logits = from_logits
 
     def hybrid_forward(self, F: Any, pred: Any, label: Any, sample_weight: Any = None) -> Any:
-        surprise = -(pred if self._from_logits else F.log_softmax(pred, self._axis))
+        logs = pred if self._from_logits else F.log_softmax(pred, self._axis)
+        surprise = -logs
         if self._sparse_label:
             return self._mean(F.pick(surprise, label, self._axis, keepdims=True), sample_weight)
         expected = F.sum(surprise * F.reshape_like(label, pred), self._axis, keepdims=True)
@@ -213,7 +221,8 @@ class KLDivLoss(Loss):
         **kwargs: Any,
     ) -> None:
         super().__init__(weight, batch_axis, **kwargs)
-        self._from_logits, self._axis = from_logits, axis
+        self._from_logits = from_logits
+        self._axis = axis
 
     def hybrid_forward(self, F: Any, pred: Any, label: Any, sample_weight: Any = None) -> Any:
         logs = pred if self._from_logits else F.log_softmax(pred, self._axis)
@@ -231,9 +240,8 @@ class CTCLoss(Loss):
         weight: float | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(
-            weight, choice("label_layout", label_layout, ("nt", "tn")).index("n"), **kwargs
-        )
+        batch_axis = choice("label_layout", label_layout, ("nt", "tn")).index("n")
+        super().__init__(weight, batch_axis, **kwargs)
         self._time_axis = choice("layout", layout, ("ntc", "tnc")).index("t")
 
     def hybrid_forward(
@@ -245,7 +253,8 @@ class CTCLoss(Loss):
         label_lengths: Any = None,
         sample_weight: Any = None,
     ) -> Any:
-        pred, label = F.swapaxes(pred, 0, self._time_axis), F.swapaxes(label, 0, self._batch_axis)
+        pred = F.swapaxes(pred, 0, self._time_axis)
+        label = F.swapaxes(label, 0, self._batch_axis)
         are_given = pred_lengths is not None, label_lengths is not None
         loss = F.CTCLoss(pred, label, pred_lengths, label_lengths, *are_given, "last")
         return self._weighted(loss, sample_weight)
@@ -278,13 +287,19 @@ class PoissonNLLLoss(Loss):
         **kwargs: Any,
     ) -> None:
         super().__init__(weight, batch_axis, **kwargs)
-        self._from_logits, self._compute_full = from_logits, compute_full
+        self._from_logits = from_logits
+        self._compute_full = compute_full
 
     def hybrid_forward(
         self, F: Any, pred: Any, target: Any, sample_weight: Any = None, epsilon: float = 1e-8
     ) -> Any:
         counts = F.reshape_like(target, pred)
-        rate, log_rate = (pred.exp(), pred) if self._from_logits else (pred, (pred + epsilon).log())
+        if self._from_logits:
+            rate = pred.exp()
+            log_rate = pred
+        else:
+            rate = pred
+            log_rate = (pred + epsilon).log()
         loss = rate - counts * log_rate
         if self._compute_full:
             stirling = (counts + 0.5) * counts.log() - counts + math.log(2 * math.pi) / 2
@@ -293,7 +308,7 @@ class PoissonNLLLoss(Loss):
 
 
 class CosineEmbeddingLoss(Loss):
-    """For the label 1, 1 less the cosine of two vectors. For -1, its excess over the margin."""
+    """`1 - cosine` of two vectors whose label is 1, and `relu(cosine - margin)` if it is -1."""
 
     def __init__(
         self, weight: float | None = None, batch_axis: int = 0, margin: float = 0, **kwargs: Any
@@ -304,7 +319,8 @@ class CosineEmbeddingLoss(Loss):
     def hybrid_forward(
         self, F: Any, input1: Any, input2: Any, label: Any, sample_weight: Any = None
     ) -> Any:
-        input1, label = F.reshape_like(input1, input2), F.reshape(label, (-1, 1))
+        input1 = F.reshape_like(input1, input2)
+        label = F.reshape(label, (-1, 1))
         lengths = F.maximum(input1.norm(axis=-1) * input2.norm(axis=-1), _TINY)
         cosine = F.reshape(F.sum(input1 * input2, -1) / lengths, (-1, 1))
         loss = (label == 1) * (1 - cosine) + (label == -1) * (cosine - self._margin).relu()
@@ -326,7 +342,8 @@ class SDMLLoss(Loss):
         self.smoothing_parameter = smoothing_parameter
 
     def hybrid_forward(self, F: Any, x1: Any, x2: Any) -> Any:
-        count, spread = x1.shape[0], self.smoothing_parameter
+        count = x1.shape[0]
+        spread = self.smoothing_parameter
         closeness = -F.sum((x1.expand_dims(1) - x2.expand_dims(0)).square(), 2)
         own = F.arange(count, ctx=x1.context)
         return self.kl_loss(closeness, F.one_hot(own, count, 1 - spread, spread / (count - 1)))

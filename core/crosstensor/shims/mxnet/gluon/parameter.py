@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,14 @@ __all__ = ["Constant", "DeferredInitializationError", "Parameter", "ParameterDic
 tensor_types = (Symbol, NDArray)
 
 
+class _PendingInit(NamedTuple):
+    """What `initialize` was told, kept until the parameter's shape is known."""
+
+    init: Any
+    default: Any
+    device: str | None
+
+
 class Parameter:
     """A named weight. A length of 0 in its shape is filled in by the first input, or by a file.
 
@@ -51,13 +59,17 @@ class Parameter:
         stype: str = "default",
         grad_stype: str = "default",
     ) -> None:
-        self.name, self.dtype, self.init = name, dtype, init
-        self.lr_mult, self.wd_mult = lr_mult, wd_mult
+        self.name = name
+        self.dtype = dtype
+        self.init = init
+        self.lr_mult = lr_mult
+        self.wd_mult = wd_mult
         self._shape = None if shape is None else tuple([int(n) for n in as_tuple(shape)])
-        self._allow_deferred_init, self._differentiable = allow_deferred_init, differentiable
+        self._allow_deferred_init = allow_deferred_init
+        self._differentiable = differentiable
         self.grad_req = grad_req
         self._data: NDArray | None = None
-        self._deferred_init: tuple[Any, Any, str | None] | None = None
+        self._deferred_init: _PendingInit | None = None
         self._keeps_float32 = False
 
     def __repr__(self) -> str:
@@ -84,13 +96,20 @@ class Parameter:
                 "give the block an input that fits it"
             )
         known = self._shape or new
+        # An open length is 0, so the greater of each two is the one that is known.
         self._shape = tuple([int(max(pair)) for pair in zip(new, known, strict=True)])
 
     def _fits(self, shape: Sequence[Any]) -> bool:
+        """Tell whether a shape agrees with the parameter's, wherever both have a length."""
         if self._shape is None:
             return True
-        pairs = zip(self._shape, shape, strict=False)
-        return len(shape) == len(self._shape) and all([a == b or min(a, b) <= 0 for a, b in pairs])
+        if len(shape) != len(self._shape):
+            return False
+        pairs = zip(self._shape, shape, strict=True)
+        return all([own == other or min(own, other) <= 0 for own, other in pairs])
+
+    def _has_full_shape(self) -> bool:
+        return bool(self._shape) and min(self._shape or ()) > 0
 
     def initialize(
         self,
@@ -103,27 +122,23 @@ class Parameter:
         if self._data is not None and not force_reinit:
             warnings.warn(f"{self.name!r} has a value; pass force_reinit=True", stacklevel=2)
             return
-        is_known = bool(self._shape) and min(self._shape or ()) > 0
-        if not is_known and not self._allow_deferred_init:
+        if not self._has_full_shape() and not self._allow_deferred_init:
             raise ValueError(
                 f"{self.name!r} has the unknown shape {self.shape}; give its lengths, or pass "
                 "allow_deferred_init=True"
             )
         default = initializer.create(default_init or "uniform")
-        self._deferred_init = (
-            initializer.create(init or self.init or default),
-            default,
-            device_of(ctx),
-        )
+        chosen = initializer.create(init or self.init or default)
+        self._deferred_init = _PendingInit(chosen, default, device_of(ctx))
         self._data = None
-        if is_known:
-            self._finish_deferred_init()
+        self._finish_deferred_init()
 
     def _finish_deferred_init(self) -> None:
-        if self._deferred_init is None or not self._shape or min(self._shape) <= 0:
+        """Fill the parameter, if it waits for that and its shape is known by now."""
+        if self._deferred_init is None or not self._has_full_shape():
             return
         try:
-            refuse_if_frozen()
+            refuse_if_frozen()  # A compiler would make the first values a constant.
         except xt.UnsupportedError:
             raise self._unset() from None
         init, default, device = self._deferred_init
@@ -138,17 +153,27 @@ class Parameter:
             self._data = NDArray(tensor)
         self._data._store(tensor)
         self._data._in_file = None
-        self._shape, self.dtype, self._deferred_init = self._data.shape, self._data.dtype, None
+        self._shape = self._data.shape
+        self.dtype = self._data.dtype
+        self._deferred_init = None
 
     def _placed(self, x: Any, dtype: DTypeLike = None, ctx: Any = None) -> Tensor:
         """Copy a new value to where the parameter is, or is meant to be."""
-        x, old = xt.unwrap(x), self._data
+        old = self._data
         backend = xt.get_backend() if old is None else xt.backend_of(old)
-        device = self._deferred_init[2] if self._deferred_init else modes.device
-        device = device_of(ctx) if ctx is not None else device if old is None else old.device
-        return xt.stop_gradient(xt.to(x, backend, device=device, dtype=dtype, copy=True))
+        if ctx is not None:
+            device = device_of(ctx)
+        elif old is not None:
+            device = old.device
+        elif self._deferred_init is not None:
+            device = self._deferred_init.device
+        else:
+            device = modes.device
+        copy = xt.to(xt.unwrap(x), backend, device=device, dtype=dtype, copy=True)
+        return xt.stop_gradient(copy)
 
     def _unset(self) -> Exception:
+        """Return the error for reading a parameter that has no value."""
         if self._deferred_init is not None:
             return DeferredInitializationError(
                 f"{self.name!r} has the shape {self.shape} until an operator tells the rest; call "
@@ -159,7 +184,7 @@ class Parameter:
         )
 
     def data(self, ctx: Any = None) -> NDArray:
-        """Return the value, to which a write changes the parameter."""
+        """Return the value. A write to it changes the parameter."""
         call = modes.pure_call
         if call is not None and self.name in call.weights:
             for parameter, value in call.weights[self.name]:
@@ -174,7 +199,8 @@ class Parameter:
         """Replace the value by a copy of an array of its shape."""
         if self._data is None and self._deferred_init is None:
             raise self._unset()
-        data = data if xt.is_tensor(data) else np.asarray(data)
+        if not xt.is_tensor(data):
+            data = np.asarray(data)
         check_fits(self.name, xt.unwrap(data), xt.result_type(self.dtype))
         new = self._placed(data, self.dtype)
         self.shape = xt.shape(new)
@@ -200,7 +226,8 @@ class Parameter:
     def list_ctx(self) -> list[Context]:
         if self._deferred_init is None:
             return [self.data().context]
-        return [context_of(self._deferred_init[2]) if self._deferred_init[2] else current_context()]
+        device = self._deferred_init.device
+        return [context_of(device) if device else current_context()]
 
     def reset_ctx(self, ctx: Any) -> None:
         """Move the parameter to a device."""
@@ -209,7 +236,7 @@ class Parameter:
         if self._deferred_init is None:
             self._hold(self._placed(self.data(), ctx=ctx))
         else:
-            self._deferred_init = (*self._deferred_init[:2], device_of(ctx))
+            self._deferred_init = self._deferred_init._replace(device=device_of(ctx))
 
     def _kept_as(self, dtype: DTypeLike) -> DTypeLike:
         """Return the dtype that the parameter takes when its block is cast."""
@@ -245,7 +272,8 @@ class ParameterDict(dict[str, Parameter]):
     """Parameters by their full names. Those that `shared` has are taken from it."""
 
     def __init__(self, prefix: str = "", shared: ParameterDict | None = None) -> None:
-        self.prefix, self._shared = prefix, shared
+        self.prefix = prefix
+        self._shared = shared
 
     def __bool__(self) -> bool:
         return True
@@ -257,9 +285,10 @@ class ParameterDict(dict[str, Parameter]):
 
     def get(self, name: str, **kwargs: Any) -> Parameter:  # type: ignore[override]
         """Return the parameter of a name, less the prefix. It is made if it does not exist."""
-        found = self._found(self.prefix + name)
+        full_name = self.prefix + name
+        found = self._found(full_name)
         if found is None:
-            return self.setdefault(self.prefix + name, Parameter(self.prefix + name, **kwargs))
+            return self.setdefault(full_name, Parameter(full_name, **kwargs))
         if kwargs.get("shape") is not None:
             found.shape = as_tuple(kwargs["shape"])
         if xt.result_type(kwargs.get("dtype") or found.dtype) != xt.result_type(found.dtype):
@@ -269,10 +298,13 @@ class ParameterDict(dict[str, Parameter]):
 
     def get_constant(self, name: str, value: Any = None) -> Parameter:
         """As `get`, for a `Constant`."""
-        found = self._found(self.prefix + name)
-        if found is None and value is None:
-            raise KeyError(f"there is no constant {self.prefix + name!r}; give its value")
-        return found or self.setdefault(self.prefix + name, Constant(self.prefix + name, value))
+        full_name = self.prefix + name
+        found = self._found(full_name)
+        if found is not None:
+            return found
+        if value is None:
+            raise KeyError(f"there is no constant {full_name!r}; give its value")
+        return self.setdefault(full_name, Constant(full_name, value))
 
     def update(self, other: Mapping[str, Parameter]) -> None:  # type: ignore[override]
         """Add parameters, of which none may take the name of another."""

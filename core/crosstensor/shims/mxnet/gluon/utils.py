@@ -21,7 +21,8 @@ def split_data(
         raise ValueError(
             f"shape {data.shape} has no {num_slice} equal parts; pass even_split=False"
         )
-    edges = accumulate([size + (i < spare) for i in range(num_slice)], initial=0)
+    sizes = [size + 1] * spare + [size] * (num_slice - spare)
+    edges = accumulate(sizes, initial=0)
     return [nd.slice_axis(data, batch_axis, start, stop) for start, stop in pairwise(edges)]
 
 
@@ -29,13 +30,14 @@ def split_and_load(
     data: Any, ctx_list: Sequence[Context], batch_axis: int = 0, even_split: bool = True
 ) -> list[Any]:
     """Cut a batch into a part for each device."""
-    data = data if isinstance(data, nd.NDArray) else nd.array(data)
+    if not isinstance(data, nd.NDArray):
+        data = nd.array(data)
     parts = split_data(data, len(ctx_list), batch_axis, even_split)
     return [part.as_in_context(ctx) for part, ctx in zip(parts, ctx_list, strict=True)]
 
 
-check_sha1, download = [
-    left_out(f"{__name__}.{name}", "fetch and check the file yourself, and give its path")
-    for name in ("check_sha1", "download")
-]
+_ADVICE = "fetch and check the file yourself, and give its path"
+check_sha1 = left_out(f"{__name__}.check_sha1", _ADVICE)
+download = left_out(f"{__name__}.download", _ADVICE)
+
 __getattr__ = lookup(__name__, __all__)

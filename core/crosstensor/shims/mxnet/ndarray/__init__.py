@@ -37,7 +37,8 @@ for _name in _METHODS:
 def amp_multicast(*data: Any, num_outputs: int, cast_narrow: bool = False) -> list[Any]:
     """Give arrays the widest of their dtypes, or the narrowest."""
     dtypes = sorted([xt.dtype(x) for x in data], key=lambda dtype: dtype.bits)
-    return [x.astype(dtypes[0 if cast_narrow else -1]) for x in data]
+    chosen = dtypes[0] if cast_narrow else dtypes[-1]
+    return [x.astype(chosen) for x in data]
 
 
 def from_numpy(ndarray: HostArray, zero_copy: bool = True) -> Any:

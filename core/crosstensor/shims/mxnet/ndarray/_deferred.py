@@ -1,7 +1,8 @@
 """Parameters whose shape follows from the first input.
 
 A block hands `hybrid_forward` a stand-in for such a parameter. The first operator that gets it
-tells its shape from the other arguments, so this serves a user's layers as it does Gluon's.
+works its shape out from the other arguments, by a rule in `_RULES`. As the rules belong to the
+operators, a user's own layers can defer a shape too.
 """
 
 import math
@@ -28,6 +29,7 @@ class Deferred(NDArray):
         self._parameter = parameter
 
     def __getattr__(self, name: str) -> Any:
+        # The stand-in has no `_tensor`, so each read comes here, and goes on to the parameter.
         if name != "_tensor":
             raise AttributeError(f"an NDArray has no attribute {name!r}")
         return self._parameter.data()._value()
@@ -42,14 +44,16 @@ class Deferred(NDArray):
 
 def settle(operator: str, arguments: Arguments) -> None:
     """Give the stand-ins among an operator's arguments their shapes, where it has a rule."""
-    shapes = _RULES[operator](arguments) if operator in _RULES else {}
-    for name, shape in shapes.items():
+    if operator not in _RULES:
+        return
+    for name, shape in _RULES[operator](arguments).items():
         if isinstance(arguments[name], Deferred):
             arguments[name].settle(shape)
 
 
 def _dense(given: Arguments) -> Shapes:
-    dims, units = given["data"].shape, given["num_hidden"]
+    dims = given["data"].shape
+    units = given["num_hidden"]
     inputs = math.prod(dims[1:]) if given["flatten"] else dims[-1]
     return {"weight": (units, inputs), "bias": (units,)}
 
@@ -58,20 +62,41 @@ def convolution_weight(
     channels: int, filters: int, groups: int, kernel: Sequence[int], layout: str, transposed: bool
 ) -> tuple[int, ...]:
     """Return the shape of the weight of a convolution."""
-    first, second = (channels, filters // groups) if transposed else (filters, channels // groups)
-    return (first, *kernel, second) if layout.endswith("C") else (first, second, *kernel)
+    if transposed:
+        whole = channels
+        per_group = filters // groups
+    else:
+        whole = filters
+        per_group = channels // groups
+    if layout.endswith("C"):
+        return (whole, *kernel, per_group)
+    return (whole, per_group, *kernel)
 
 
 def _convolution(given: Arguments) -> Shapes:
-    layout, filters = given["layout"] or "", given["num_filter"]
+    layout = given["layout"] or ""
+    filters = given["num_filter"]
     channels = given["data"].shape[-1 if layout.endswith("C") else 1]
-    options = given["num_group"], as_tuple(given["kernel"]), layout, "adj" in given
-    return {"weight": convolution_weight(channels, filters, *options), "bias": (filters,)}
+    kernel = as_tuple(given["kernel"])
+    is_transposed = "adj" in given  # Only Deconvolution has this argument.
+    weight = convolution_weight(
+        channels, filters, given["num_group"], kernel, layout, is_transposed
+    )
+    return {"weight": weight, "bias": (filters,)}
 
 
 def _per_channel(given: Arguments) -> Shapes:
     shape = (given["data"].shape[given.get("axis", 1)],)
     return {name: shape for name in ("gamma", "beta", "moving_mean", "moving_var") if name in given}
+
+
+def _per_group(given: Arguments) -> Shapes:
+    shape = (given["num_groups"],)
+    return {"gamma": shape, "beta": shape}
+
+
+def _embedding(given: Arguments) -> Shapes:
+    return {"weight": (given["input_dim"], given["output_dim"])}
 
 
 def _recurrent(given: Arguments) -> Shapes:
@@ -90,7 +115,7 @@ _RULES: dict[str, Callable[[Arguments], Shapes]] = {
     "InstanceNorm": _per_channel,
     "LayerNorm": _per_channel,
     "LeakyReLU": _per_channel,
-    "GroupNorm": lambda given: dict.fromkeys(("gamma", "beta"), (given["num_groups"],)),
-    "Embedding": lambda given: {"weight": (given["input_dim"], given["output_dim"])},
+    "GroupNorm": _per_group,
+    "Embedding": _embedding,
     "RNN": _recurrent,
 }

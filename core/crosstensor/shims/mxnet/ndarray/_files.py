@@ -31,6 +31,7 @@ FileName = str | os.PathLike[str]
 _FILE_MARK = 0x112
 _V1, _V2, _V3 = 0xF993FAC8, 0xF993FAC9, 0xF993FACA  # Version 3 has NumPy's shapes, such as ().
 _DENSE, _ROW_SPARSE, _CSR = 0, 1, 2  # Each is also the number of arrays of indices.
+_ON_CPU = (1, 0)  # MXNet's kind of device, and its number.
 _MOST_AXES = 32
 _MOST_ARRAYS = 1_000_000
 _ODD_BYTES = "surrogateescape"  # A name that is not UTF-8 is saved again as it was.
@@ -48,12 +49,12 @@ class _Stored(NamedTuple):
 def load(fname: FileName) -> Any:
     """Read a list of arrays, or a dict of them by name, onto the selected backend."""
     with open(fname, "rb") as file:
-        return _Reader(file, os.fspath(fname)).contents()
+        return _ArrayFile(file, os.fspath(fname)).contents()
 
 
 def load_frombuffer(buf: bytes) -> Any:
     """As `load`, from the bytes of a file."""
-    return _Reader(io.BytesIO(buf), "this buffer").contents()
+    return _ArrayFile(io.BytesIO(buf), "this buffer").contents()
 
 
 def save(fname: FileName, data: Any) -> None:
@@ -69,7 +70,8 @@ def save(fname: FileName, data: Any) -> None:
         arrays = [data]
     else:
         arrays = list(data)
-    if not all([isinstance(name, str) for name in names] + [xt.is_tensor(x) for x in arrays]):
+    are_names = all([isinstance(name, str) for name in names])
+    if not are_names or not all([xt.is_tensor(x) for x in arrays]):
         raise TypeError("only arrays can be saved; give one, a list of them or a dict by name")
     parts = [struct.pack("<3Q", _FILE_MARK, 0, len(arrays))]
     for x in arrays:
@@ -79,7 +81,7 @@ def save(fname: FileName, data: Any) -> None:
                 f"MXNet reads no array of {values.dtype} and shape {values.shape}; "
                 "cast it to a real dtype, and give it an axis"
             )
-        header = _V2, _DENSE, values.ndim, *values.shape, 1, 0, DTYPES.index(values.dtype)
+        header = _V2, _DENSE, values.ndim, *values.shape, *_ON_CPU, DTYPES.index(values.dtype)
         parts += [struct.pack(f"<Iii{values.ndim}q3i", *header), values.tobytes()]
     parts.append(struct.pack("<Q", len(names)))
     for name in names:
@@ -108,9 +110,12 @@ def _to_save(x: Any) -> HostArray:
     return values
 
 
-class _Reader:
+class _ArrayFile:
+    """A file that is being read, and how many of its bytes are left."""
+
     def __init__(self, file: BinaryIO, name: str) -> None:
-        self._file, self._name = file, name
+        self._file = file
+        self._name = name
         self._left = file.seek(0, os.SEEK_END)
         file.seek(0)
 
@@ -121,7 +126,7 @@ class _Reader:
                 "another that nd.save wrote, unpacked if it came in an archive"
             )
         _, count = self._numbers("2Q")
-        self._need(4 * count)
+        self._need(4 * count)  # An array has at least its mark.
         if count > _MOST_ARRAYS:
             self._refuse(f"it declares {count:,} arrays, and the limit is {_MOST_ARRAYS:,}")
         stored = [self._array() for _ in range(count)]
@@ -136,42 +141,56 @@ class _Reader:
 
     def _array(self) -> _Stored:
         (mark,) = self._numbers("I")
-        (storage,) = self._numbers("i") if mark in (_V2, _V3) else (_DENSE,)
+        storage = _DENSE
+        if mark in (_V2, _V3):
+            (storage,) = self._numbers("i")
         if storage not in (_DENSE, _ROW_SPARSE, _CSR):
             self._refuse(f"an array has the unknown storage type {storage}")
-        stored_shape = self._shape() if storage else ()
-        # Before version 1, an array began with its rank, and had lengths of 32 bits.
-        shape = self._shape() if mark in (_V1, _V2, _V3) else self._shape(mark, "I")
+        stored_shape = () if storage == _DENSE else self._shape()
+        if mark in (_V1, _V2, _V3):
+            shape = self._shape()
+        else:  # Before version 1, an array began with its rank, and had lengths of 32 bits.
+            shape = self._lengths(mark, "I")
         if not shape and mark != _V3:
             self._refuse("one of its arrays was never given a value")
         self._numbers("2i")  # The device that it was on.
         dtype = self._dtype()
-        if not storage:
+        if storage == _DENSE:
             return _Stored(shape, self._values(dtype, shape))
         headers = [(self._dtype(), self._shape()) for _ in range(storage)]
         values = self._values(dtype, stored_shape)
-        return self._sparse(shape, values, [self._values(*header) for header in headers])
+        places = [self._values(*header) for header in headers]
+        return self._sparse(shape, values, places)
 
     def _sparse(
         self, shape: tuple[int, ...], values: HostArray, places: list[HostArray]
     ) -> _Stored:
         if not shape or any([x.ndim != 1 or x.dtype.kind != "i" for x in places]):
             self._refuse("the indices of a sparse array are no integer vectors")
-        indices, is_csr = places[-1], len(places) == _CSR
+        indices = places[-1]
+        is_csr = len(places) == _CSR
         wanted = (len(indices),) if is_csr else (len(indices), *shape[1:])
         if values.size != math.prod(wanted) or (is_csr and len(shape) != 2):
             self._refuse("the values of a sparse array do not fit its indices")
-        if indices.size and not 0 <= indices.min() <= indices.max() < shape[is_csr]:
+        length = shape[1] if is_csr else shape[0]
+        if indices.size and not 0 <= indices.min() <= indices.max() < length:
             self._refuse("an index of a sparse array is out of range")
-        starts = places[0]
-        if is_csr and (starts.size or indices.size):
-            is_whole = len(starts) == shape[0] + 1 and (starts[0], starts[-1]) == (0, len(indices))
-            if not is_whole or (np.diff(starts) < 0).any():
-                self._refuse("the rows of a sparse matrix do not fit its indices")
+        if is_csr:
+            self._check_row_starts(places[0], shape[0], len(indices))
         return _Stored(shape, self._shaped(values, wanted), places)
 
-    def _shape(self, rank: int | None = None, code: str = "q") -> tuple[int, ...]:
-        rank = self._numbers("i")[0] if rank is None else rank
+    def _check_row_starts(self, starts: HostArray, rows: int, entries: int) -> None:
+        if starts.size == 0 and entries == 0:  # A matrix of zeros may store no rows at all.
+            return
+        is_whole = len(starts) == rows + 1 and starts[0] == 0 and starts[-1] == entries
+        if not is_whole or (np.diff(starts) < 0).any():
+            self._refuse("the rows of a sparse matrix do not fit its indices")
+
+    def _shape(self) -> tuple[int, ...]:
+        (rank,) = self._numbers("i")
+        return self._lengths(rank, "q")
+
+    def _lengths(self, rank: int, code: str) -> tuple[int, ...]:
         if not 0 <= rank <= _MOST_AXES:
             self._refuse(f"an array declares {rank} axes")
         shape = self._numbers(f"{rank}{code}")
@@ -186,9 +205,8 @@ class _Reader:
         return DTYPES[number]
 
     def _values(self, dtype: np.dtype[Any], shape: tuple[int, ...]) -> HostArray:
-        return self._shaped(
-            np.frombuffer(self._take(math.prod(shape) * dtype.itemsize), dtype), shape
-        )
+        raw = self._take(math.prod(shape) * dtype.itemsize)
+        return self._shaped(np.frombuffer(raw, dtype), shape)
 
     def _shaped(self, values: HostArray, shape: tuple[int, ...]) -> HostArray:
         try:
@@ -197,10 +215,12 @@ class _Reader:
             self._refuse(f"an array declares the shape {shape}")
 
     def _text(self) -> str:
-        return self._take(*self._numbers("Q")).decode(errors=_ODD_BYTES)
+        (size,) = self._numbers("Q")
+        return self._take(size).decode(errors=_ODD_BYTES)
 
     def _numbers(self, codes: str) -> tuple[int, ...]:
-        return struct.unpack(f"<{codes}", self._take(struct.calcsize(f"<{codes}")))
+        layout = f"<{codes}"
+        return struct.unpack(layout, self._take(struct.calcsize(layout)))
 
     def _take(self, size: int) -> bytearray:
         self._need(size)
@@ -221,7 +241,7 @@ def _on_backend(stored: _Stored) -> NDArray:
     parts = [stored.values, *stored.places]
     moved = [xt.to(x, xt.get_backend(), device=modes.device) for x in parts]
     array = _assembled(stored.shape, *moved)
-    if array.dtype != stored.values.dtype:
+    if array.dtype != stored.values.dtype:  # The backend lacks the file's dtype.
         array._in_file = _assembled(stored.shape, *parts)
         if not stored.places and stored.values.itemsize == 8:
             array._widen()

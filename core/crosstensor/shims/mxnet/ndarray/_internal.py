@@ -1,4 +1,8 @@
-"""`mxnet.ndarray._internal`: the names under which a graph, and some cells, call arithmetic."""
+"""`mxnet.ndarray._internal`: the names under which a graph, and some cells, call arithmetic.
+
+Each operator has three forms. `_minus` takes two arrays, `_minus_scalar` an array and a number, and
+`_rminus_scalar` swaps those two. The older names are `_Minus`, `_MinusScalar` and `_RMinusScalar`.
+"""
 
 from typing import Any
 
@@ -6,7 +10,7 @@ from crosstensor.shims import mxnet_nd
 from crosstensor.shims._missing import lookup
 from crosstensor.shims.mxnet.ndarray._lifting import Function, lifted
 
-# The names that MXNet gives to an operator on two arrays. Each also has a form with a number.
+# The names that MXNet gives to each operator on two arrays.
 _BINARY: list[tuple[Function, str]] = [
     (mxnet_nd.add, "_plus _Plus _add elemwise_add _grad_add"),
     (mxnet_nd.subtract, "_minus _Minus _sub elemwise_sub"),
@@ -39,8 +43,10 @@ def _forms(function: Function, name: str) -> dict[str, Function]:
     def reflected(data: Any, scalar: float, is_int: bool = False) -> Any:
         return function(scalar, data)
 
-    suffix, mark = ("Scalar", "_R") if name[1].isupper() else ("_scalar", "_r")
-    return {name: plain, name + suffix: with_number, mark + name[1:] + suffix: reflected}
+    stem = name[1:]
+    if stem[0].isupper():
+        return {name: plain, f"{name}Scalar": with_number, f"_R{stem}Scalar": reflected}
+    return {name: plain, f"{name}_scalar": with_number, f"_r{stem}_scalar": reflected}
 
 
 ARITHMETIC = {

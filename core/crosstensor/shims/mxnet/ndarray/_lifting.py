@@ -1,4 +1,9 @@
-"""Making a function of `mxnet_nd` take and return `NDArray`s."""
+"""Making a function of `mxnet_nd` take and return `NDArray`s.
+
+`lifted` unwraps the arrays, calls the function, and wraps its result. On the way it does what only
+`NDArray`s need: it gives deferred parameters their shapes, puts a new array on the current context,
+tracks 64-bit integers on a backend that lacks them (see `_wide.py`), and writes to `out=`.
+"""
 
 import functools
 import inspect
@@ -35,9 +40,9 @@ def lifted(function: Function) -> Function:
     """Return the form of an operator that takes `NDArray`s, a `Context` and `out=`."""
     signature = inspect.signature(function)
     names = list(signature.parameters)
-    ctx_place = (
-        names.index("ctx") if "ctx" in names and function.__name__ != "arange_like" else None
-    )
+    # `arange_like` has a `ctx`, but makes its result beside its argument.
+    makes_array = "ctx" in names and function.__name__ != "arange_like"
+    ctx_place = names.index("ctx") if makes_array else None
     positional = [p.name for p in signature.parameters.values() if p.kind < p.VAR_POSITIONAL]
     dtype_place = positional.index("dtype") if "dtype" in positional else None
     writes = function is mxnet_nd.BatchNorm  # It updates its moving statistics.
@@ -45,34 +50,38 @@ def lifted(function: Function) -> Function:
 
     @functools.wraps(function)
     def call(*args: Any, out: Any = None, **kwargs: Any) -> Any:
-        kwargs = without_idle(names, kwargs) if kwargs else kwargs
+        if kwargs:
+            kwargs = without_idle(names, kwargs)
         if any([type(x) is Deferred for x in (*args, *kwargs.values())]):
             bound = signature.bind(*args, **kwargs)
             bound.apply_defaults()
             settle(function.__name__, bound.arguments)
         if ctx_place is not None and len(args) <= ctx_place and kwargs.get("ctx") is None:
             kwargs["ctx"] = modes.device
+
         dtype = kwargs.get("dtype")
         if dtype_place is not None and len(args) > dtype_place:
             dtype = args[dtype_place]
             args = (*args[:dtype_place], _held(dtype, args), *args[dtype_place + 1 :])
         elif dtype is not None:
             kwargs["dtype"] = _held(dtype, (*args, *kwargs.values()))
+
         has_wide_operand = has_wide((*args, *kwargs.values()))
         if writes:
             result = function(*args, **kwargs)
-        elif has_wide_operand and ctx_place is None:
+        elif has_wide_operand and not makes_array:
             result = checked_call(function, args, kwargs)
         else:
-            result = function(
-                *[_native(x) for x in args], **{n: _native(x) for n, x in kwargs.items()}
-            )
+            options = {name: _native(x) for name, x in kwargs.items()}
+            result = function(*[_native(x) for x in args], **options)
         result = NDArray._result(result)
+
         is_wide = has_wide_operand if dtype is None else names_wide_dtype(dtype)
         if is_wide:
             widened(result)
-        if is_wide and casts and result._is_wide:
-            _check_cast(args[0] if args else kwargs[names[0]], result)
+            if casts and result._is_wide:
+                source = args[0] if args else kwargs[names[0]]
+                _check_cast(source, result)
         return result if out is None else result.copyto(out)
 
     exempt_from_rewriting([call])
@@ -80,7 +89,7 @@ def lifted(function: Function) -> Function:
 
 
 def without_idle(parameters: list[str], options: dict[str, Any]) -> dict[str, Any]:
-    """Drop the options that MXNet passes over, which for an operator that has none are all."""
+    """Drop the options that MXNet ignores. An operator that has no options ignores any."""
     if parameters in _ONLY_OPERANDS:
         return {name: x for name, x in options.items() if name in parameters}
     return {name: x for name, x in options.items() if name not in _WITHOUT_EFFECT}
@@ -93,13 +102,13 @@ def lifted_members(module: ModuleType) -> dict[str, Function]:
 
 
 def _held(dtype: Any, arguments: tuple[Any, ...]) -> Any:
-    """Let the widest dtypes of the call's backend stand for int64 and float64."""
+    """Return a dtype, or its form of 32 bits if the call's backend lacks it."""
     arrays = [opened(x) for x in arguments if isinstance(x, NDArray)]
     return nearest(adapter_of(arrays[0]) if arrays else selected_adapter(), dtype)
 
 
 def _check_cast(source: Any, result: NDArray) -> None:
-    """Refuse values that needed the 64 bits which were asked for."""
+    """Refuse a cast to int64, on a backend without it, of values that do not fit in 32 bits."""
     adapter = adapter_of(result._value())
     values = opened(source)
     if adapter.owns(values):

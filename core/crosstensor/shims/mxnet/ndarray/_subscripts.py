@@ -14,35 +14,47 @@ from crosstensor.shims._indices import as_indices
 
 def entries_of(index: Any, x: Tensor) -> tuple[Any, ...]:
     """Return an index as `xt.getitem` takes it. Arrays of floats hold places, and are no masks."""
-    entries = [_entry(entry) for entry in (index if type(index) is tuple else (index,))]
+    if type(index) is not tuple:
+        index = (index,)
+    entries = [_entry(entry) for entry in index]
     places = [entry for entry in entries if entry is not ...]
     if places and len(places) == rank(x) and all([type(entry) is int for entry in places]):
-        last, length = places[-1], xt.shape(x)[-1]
+        last = places[-1]
+        length = xt.shape(x)[-1]
         # A lone element has the shape (1,). One that is out of range is left to raise.
         if type(length) is int and -length <= last < length:
-            return (*places[:-1], slice(last % length, last % length + 1))
+            start = last % length
+            return (*places[:-1], slice(start, start + 1))
     return tuple(entries)
 
 
 def is_contiguous(entries: Sequence[Any], dims: Sequence[Any]) -> bool:
-    """Tell whether an index picks one unbroken run of the elements."""
+    """Tell whether an index picks one unbroken run of the elements.
+
+    It does if the first axis on which it picks several places has a step of 1, and every later axis
+    is taken whole.
+    """
     given = [entry for entry in entries if entry is not None]
     if not all([entry is ... or type(entry) in (int, slice) for entry in given]):
         return False
     gap = given.index(...) if ... in given else len(given)
     spans = [entry for entry in given if entry is not ...]
     spans[gap:gap] = [slice(None)] * (len(dims) - len(spans))
-    is_spanning = False
+
+    must_be_whole = False
     for span, length in zip(spans, dims, strict=True):
-        if type(length) is not int:  # It is not known until run time, and hardly 1.
-            if is_spanning and span != slice(None):
+        if type(length) is int:
+            places = range(1) if type(span) is int else range(*span.indices(length))
+            is_whole = len(places) == length
+            picks_several = len(places) > 1
+            if picks_several and places.step != 1:
                 return False
-            is_spanning = is_spanning or type(span) is slice
-            continue
-        places = range(1) if type(span) is int else range(*span.indices(length))
-        if (is_spanning and len(places) != length) or (len(places) > 1 and places.step != 1):
+        else:  # A length that is not known until run time is taken to be more than 1.
+            is_whole = span == slice(None)
+            picks_several = type(span) is slice
+        if must_be_whole and not is_whole:
             return False
-        is_spanning = is_spanning or len(places) > 1
+        must_be_whole = must_be_whole or picks_several
     return True
 
 

@@ -27,9 +27,12 @@ def BatchNormWithReLU(*inputs: Any, **options: Any) -> Any:
 def foreach(body: Callable[[Any, Any], Any], data: Any, init_states: Any) -> tuple[Any, Any]:
     """Run `body(slice, states)` along the first axis. Return all outputs and the last states."""
     is_one = isinstance(data, NDArray)
-    states, outputs = init_states, []
-    for i in range(len(data if is_one else data[0])):
-        output, states = body(data[i] if is_one else [x[i] for x in data], states)
+    length = len(data) if is_one else len(data[0])
+    states = init_states
+    outputs = []
+    for i in range(length):
+        slices = data[i] if is_one else [x[i] for x in data]
+        output, states = body(slices, states)
         outputs.append(output)
     return xt.tree.map(lambda *steps: xt.stack(steps), *outputs), states
 

@@ -66,7 +66,7 @@ class NDArray(xt.Array):
 
     @classmethod
     def _around(cls, tensor: Tensor) -> Any:
-        # What follows from a sparse array, or from a parameter's stand-in, is an ordinary one.
+        # A result is a plain NDArray, even if `cls` is that of a sparse array or of a stand-in.
         new = object.__new__(NDArray)
         new._tensor = tensor
         return new
@@ -100,13 +100,19 @@ class NDArray(xt.Array):
     __sub__, __rsub__, __isub__ = _operators(mxnet_nd.subtract)
     __mul__, __rmul__, __imul__ = _operators(mxnet_nd.multiply)
     __truediv__, __rtruediv__, __itruediv__ = _operators(mxnet_nd.divide)
-    __div__, __rdiv__, __idiv__ = __truediv__, __rtruediv__, __itruediv__
+    __div__ = __truediv__
+    __rdiv__ = __rtruediv__
+    __idiv__ = __itruediv__
     __mod__, __rmod__, __imod__ = _operators(mxnet_nd.modulo)
-    __pow__, __rpow__ = _operators(mxnet_nd.power)[:2]
+    __pow__ = _operator(mxnet_nd.power)
+    __rpow__ = _operator(mxnet_nd.power, is_reflected=True)
     __ipow__ = __pow__  # MXNet has none, so `x **= 2` makes a new array.
-    __lt__, __le__ = _operator(mxnet_nd.lesser), _operator(mxnet_nd.lesser_equal)
-    __gt__, __ge__ = _operator(mxnet_nd.greater), _operator(mxnet_nd.greater_equal)
-    __eq__, __ne__ = _operator(mxnet_nd.equal), _operator(mxnet_nd.not_equal)
+    __lt__ = _operator(mxnet_nd.lesser)
+    __le__ = _operator(mxnet_nd.lesser_equal)
+    __gt__ = _operator(mxnet_nd.greater)
+    __ge__ = _operator(mxnet_nd.greater_equal)
+    __eq__ = _operator(mxnet_nd.equal)
+    __ne__ = _operator(mxnet_nd.not_equal)
 
     # NumPy's functions would expect NumPy's methods, and its scalars would decide the dtype.
     __array_ufunc__ = None  # type: ignore[assignment]
@@ -133,14 +139,18 @@ class NDArray(xt.Array):
 
     def reshape(self, *shape: Any, **options: Any) -> Any:
         """Return a view in a new shape, which may have the codes of `nd.reshape`."""
-        codes = shape[0] if len(shape) == 1 else shape or options.pop("shape")
+        if len(shape) == 1:
+            (codes,) = shape
+        else:
+            codes = shape or options.pop("shape")
         result = self._result(mxnet_nd.reshape(self._value(), codes, **options))
         self._tie(result, "flat", xt.reshape, (result.shape,))
         return result
 
     def transpose(self, *axes: Any, **options: Any) -> Any:
-        order = (axes,) if len(axes) > 1 else axes
-        result = self._result(mxnet_nd.transpose(self._value(), *order, **options))
+        if len(axes) > 1:  # `x.transpose(1, 0)` stands for `x.transpose((1, 0))`.
+            axes = (axes,)
+        result = self._result(mxnet_nd.transpose(self._value(), *axes, **options))
         return widened(result) if self._is_wide else result
 
     def asnumpy(self) -> HostArray:

@@ -20,8 +20,10 @@ class BaseSparseNDArray(NDArray):
     """An array of which only `data` is stored, at some `indices`."""
 
     def __init__(self, shape: tuple[int, ...], data: Tensor, *places: Tensor) -> None:
-        self._shape, self._places = shape, places
-        self.data, self.indices = NDArray(data), NDArray(places[-1])
+        self._shape = shape
+        self._places = places
+        self.data = NDArray(data)
+        self.indices = NDArray(places[-1])
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -39,6 +41,7 @@ class BaseSparseNDArray(NDArray):
         return f"{type(self).__name__}(shape={self.shape}, stored={self.data.size})"
 
     def __getattr__(self, name: str) -> Any:
+        # `_tensor` is missing until it is first read, which brings Python here.
         if name != "_tensor":
             raise AttributeError(f"a {type(self).__name__} has no attribute {name!r}")
         if math.prod(self.shape) > MOST_DENSE_ELEMENTS:
@@ -79,7 +82,8 @@ class CSRNDArray(BaseSparseNDArray):
     def _index(self) -> tuple[Tensor, ...]:
         starts, columns = self._places
         stored = xt.arange(xt.shape(columns)[0], dtype=xt.dtype(starts), like=starts)
-        return xt.subtract(xt.searchsorted(starts, stored, side="right"), 1), columns
+        rows_begun = xt.searchsorted(starts, stored, side="right")
+        return xt.subtract(rows_begun, 1), columns
 
 
 __getattr__ = lookup(__name__, __all__)

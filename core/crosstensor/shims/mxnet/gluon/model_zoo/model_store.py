@@ -12,7 +12,8 @@ def get_model_file(name: str, root: str | None = None) -> str:
     """Return the path of a network's `.params` file, whose name may end in a hash."""
     folder = os.path.expanduser(root or os.path.join(data_dir(), "models"))
     stem = glob.escape(os.path.join(folder, name))
-    found = glob.glob(f"{stem}-{'[0-9a-f]' * 8}.params") + glob.glob(f"{stem}.params")
+    any_hash = "[0-9a-f]" * 8
+    found = glob.glob(f"{stem}-{any_hash}.params") + glob.glob(f"{stem}.params")
     if len(found) != 1:
         raise FileNotFoundError(
             f"{folder} has {len(found)} files of weights for {name}, and nothing is downloaded; "

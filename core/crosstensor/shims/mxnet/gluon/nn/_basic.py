@@ -88,17 +88,16 @@ class Affine(HybridBlock):
         inits: tuple[Any, Any],
         dtype: DTypeLike = "float32",
     ) -> None:
+        weight_init, bias_init = inits
         options = {"dtype": dtype, "allow_deferred_init": True}
-        self.weight = self.params.get("weight", shape=shape, init=inits[0], **options)
-        self.bias = (
-            self.params.get("bias", shape=(outputs,), init=inits[1], **options)
-            if use_bias
-            else None
-        )
-        with self.name_scope():
-            self.act = (
-                None if activation is None else Activation(activation, prefix=f"{activation}_")
-            )
+        self.weight = self.params.get("weight", shape=shape, init=weight_init, **options)
+        self.bias = None
+        if use_bias:
+            self.bias = self.params.get("bias", shape=(outputs,), init=bias_init, **options)
+        self.act = None
+        if activation is not None:
+            with self.name_scope():
+                self.act = Activation(activation, prefix=f"{activation}_")
 
     def _activated(self, x: Any) -> Any:
         return x if self.act is None else self.act(x)
@@ -120,14 +119,16 @@ class Dense(Affine):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self._units, self._in_units, self._flatten = units, in_units, flatten
+        self._units = units
+        self._in_units = in_units
+        self._flatten = flatten
         inits = weight_initializer, bias_initializer
         self._build((units, in_units), units, use_bias, activation, inits, dtype)
 
     def hybrid_forward(self, F: Any, x: Any, weight: Any, bias: Any = None) -> Any:
-        return self._activated(
-            F.FullyConnected(x, weight, bias, self._units, bias is None, self._flatten, name="fwd")
-        )
+        no_bias = bias is None
+        y = F.FullyConnected(x, weight, bias, self._units, no_bias, self._flatten, name="fwd")
+        return self._activated(y)
 
 
 class Embedding(HybridBlock):
@@ -161,7 +162,8 @@ class Dropout(HybridBlock):
 
     def __init__(self, rate: float, axes: Ints = (), **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._rate, self._axes = rate, axes
+        self._rate = rate
+        self._axes = axes
 
     def hybrid_forward(self, F: Any, x: Any) -> Any:
         return F.Dropout(x, self._rate, axes=self._axes, name="fwd")

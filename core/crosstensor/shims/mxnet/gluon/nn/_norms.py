@@ -12,10 +12,10 @@ __all__ = ["BatchNorm", "BatchNormReLU", "GroupNorm", "InstanceNorm", "LayerNorm
 
 class _Norm(HybridBlock):
     def _build(self, length: int, scale: bool, center: bool, gamma: Any, beta: Any) -> None:
-        self.gamma = self._vector("gamma", length, gamma, scale)
-        self.beta = self._vector("beta", length, beta, center)
+        self.gamma = self._vector("gamma", length, gamma, is_trained=scale)
+        self.beta = self._vector("beta", length, beta, is_trained=center)
 
-    def _vector(self, name: str, length: int, init: Any, is_trained: bool) -> Parameter:
+    def _vector(self, name: str, length: int, init: Any, *, is_trained: bool) -> Parameter:
         request = "write" if is_trained else "null"
         return self.params.get(
             name, grad_req=request, shape=(length,), init=init, allow_deferred_init=True
@@ -51,10 +51,10 @@ class BatchNorm(_Norm):
         self.in_channels = in_channels
         self._build(in_channels, scale, center, gamma_initializer, beta_initializer)
         self.running_mean = self._vector(
-            "running_mean", in_channels, running_mean_initializer, False
+            "running_mean", in_channels, running_mean_initializer, is_trained=False
         )
         self.running_var = self._vector(
-            "running_var", in_channels, running_variance_initializer, False
+            "running_var", in_channels, running_variance_initializer, is_trained=False
         )
         for parameter in self._reg_params.values():
             parameter._keeps_float32 = True
@@ -88,7 +88,8 @@ class InstanceNorm(_Norm):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self._axis, self._epsilon = axis, epsilon
+        self._axis = axis
+        self._epsilon = epsilon
         self._build(in_channels, scale, center, gamma_initializer, beta_initializer)
 
     def hybrid_forward(self, F: Any, x: Any, gamma: Any, beta: Any) -> Any:
@@ -112,7 +113,8 @@ class LayerNorm(_Norm):
         params: Any = None,
     ) -> None:
         super().__init__(prefix, params)
-        self._axis, self._epsilon = axis, epsilon
+        self._axis = axis
+        self._epsilon = epsilon
         self._build(in_channels, scale, center, gamma_initializer, beta_initializer)
 
     def hybrid_forward(self, F: Any, data: Any, gamma: Any, beta: Any) -> Any:
@@ -134,7 +136,8 @@ class GroupNorm(_Norm):
         params: Any = None,
     ) -> None:
         super().__init__(prefix, params)
-        self._num_groups, self._epsilon = num_groups, epsilon
+        self._num_groups = num_groups
+        self._epsilon = epsilon
         self._build(num_groups, scale, center, gamma_initializer, beta_initializer)
 
     def hybrid_forward(self, F: Any, data: Any, gamma: Any, beta: Any) -> Any:

@@ -47,7 +47,8 @@ class Normalize(HybridBlock):
         self, mean: float | Sequence[float] = 0.0, std: float | Sequence[float] = 1.0
     ) -> None:
         super().__init__()
-        self._mean, self._std = mean, std
+        self._mean = mean
+        self._std = std
 
     def hybrid_forward(self, F: Any, x: Any) -> Any:
         return F.image.normalize(x, self._mean, self._std)
@@ -70,7 +71,8 @@ class CenterCrop(Block):
     def __init__(self, size: Ints, interpolation: int = 1) -> None:
         super().__init__()
         width, height = as_tuple(size, 2)
-        self._size, self._interpolation = (width, height), interpolation
+        self._size = (width, height)
+        self._interpolation = interpolation
 
     def forward(self, x: Any) -> Any:
         return image.center_crop(x, self._size, self._interpolation)[0]

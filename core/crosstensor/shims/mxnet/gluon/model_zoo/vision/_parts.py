@@ -35,7 +35,7 @@ def chain(*blocks: nn.Block) -> nn.HybridSequential:
 
 
 def scoped(prefix: str | None, blocks: Iterable[nn.Block]) -> nn.HybridSequential:
-    """As `chain`. Blocks that a generator makes take the prefix."""
+    """As `chain`, under a prefix. Give a generator, so that the blocks are made inside its scope."""
     return filled(nn.HybridSequential(prefix), blocks)
 
 
@@ -66,5 +66,7 @@ def stem(channels: int) -> list[nn.Block]:
 
 def dense_pair(**options: Any) -> list[nn.Block]:
     """Make the hidden layers of AlexNet and VGG."""
-    pairs = [(nn.Dense(4096, "relu", **options), nn.Dropout(0.5)) for _ in range(2)]
-    return [*pairs[0], *pairs[1]]
+    layers: list[nn.Block] = []
+    for _ in range(2):
+        layers += [nn.Dense(4096, "relu", **options), nn.Dropout(0.5)]
+    return layers

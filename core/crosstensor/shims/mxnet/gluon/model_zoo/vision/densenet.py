@@ -70,5 +70,7 @@ def get_densenet(
     return net._with_weights(f"densenet{num_layers}", pretrained, ctx, root)
 
 
-densenet121, densenet161 = partial(get_densenet, 121), partial(get_densenet, 161)
-densenet169, densenet201 = partial(get_densenet, 169), partial(get_densenet, 201)
+densenet121 = partial(get_densenet, 121)
+densenet161 = partial(get_densenet, 161)
+densenet169 = partial(get_densenet, 169)
+densenet201 = partial(get_densenet, 201)

@@ -20,13 +20,26 @@ class Inception3(Classifier):
         with self.name_scope():
             self.features = chain(_valid(32, 3, 2), _valid(32, 3), _same(64, 3), nn.MaxPool2D(3, 2))
             self.features.add(_valid(80, 1), _valid(192, 3), nn.MaxPool2D(3, 2))
-            modules = {f"A{i}_": _squares(n) for i, n in enumerate((32, 64, 64), 1)}
-            modules["B_"] = _first_reduction()
-            modules |= {f"C{i}_": _crosses(n) for i, n in enumerate((128, 160, 160, 192), 1)}
-            modules |= {"D_": _second_reduction(), "E1_": _forks(), "E2_": _forks()}
-            self.features.add(*[branches(prefix, each) for prefix, each in modules.items()])
+            self.features.add(*[branches(prefix, each) for prefix, each in _modules().items()])
             self.features.add(nn.AvgPool2D(8), nn.Dropout(0.5))
             self.output = nn.Dense(classes)
+
+
+def _modules() -> dict[str, Iterator[nn.Block]]:
+    """Return each module's branches by its prefix. They are made only inside that scope."""
+    return {
+        "A1_": _squares(32),
+        "A2_": _squares(64),
+        "A3_": _squares(64),
+        "B_": _first_reduction(),
+        "C1_": _crosses(128),
+        "C2_": _crosses(160),
+        "C3_": _crosses(160),
+        "C4_": _crosses(192),
+        "D_": _second_reduction(),
+        "E1_": _forks(),
+        "E2_": _forks(),
+    }
 
 
 def _valid(channels: int, kernel: Ints, stride: int = 1, padding: Ints = 0) -> nn.Block:
@@ -56,8 +69,12 @@ def _first_reduction() -> Iterator[nn.Block]:
 
 
 def _crosses(width: int) -> Iterator[nn.Block]:
-    for *inner, last in ([1], [1, _ROW, _COLUMN], [1, _COLUMN, _ROW, _COLUMN, _ROW]):
-        yield chain(*[_same(width, kernel) for kernel in inner], _same(192, last))  # type: ignore[arg-type]
+    def narrow(*kernels: Ints) -> list[nn.Block]:
+        return [_same(width, kernel) for kernel in kernels]
+
+    yield chain(_same(192, 1))
+    yield chain(*narrow(1, _ROW), _same(192, _COLUMN))
+    yield chain(*narrow(1, _COLUMN, _ROW, _COLUMN), _same(192, _ROW))
     yield _pooled(192)
 
 

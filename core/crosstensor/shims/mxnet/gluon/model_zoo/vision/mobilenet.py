@@ -43,7 +43,8 @@ class LinearBottleneck(nn.HybridBlock):
 
     def __init__(self, in_channels: int, channels: int, t: int, stride: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.use_shortcut, wide = (stride, in_channels) == (1, channels), in_channels * t
+        self.use_shortcut = (stride, in_channels) == (1, channels)
+        wide = in_channels * t
         with self.name_scope():
             self.out = nn.HybridSequential()
             self.out.add(*_clipped(wide, 1), *_clipped(wide, 3, stride, wide))
@@ -61,7 +62,8 @@ class MobileNet(Classifier):
         with self.name_scope():
             self.features = chain(conv(int(32 * multiplier), 3, 2), *norm_relu())
             for old, new in pairwise(_WIDTHS_V1):
-                width, stride = int(old * multiplier), 2 if new > old > 32 else 1
+                width = int(old * multiplier)
+                stride = 2 if new > old > 32 else 1  # Each widening but the first halves the image.
                 self.features.add(conv(width, 3, stride, groups=width), *norm_relu())
                 self.features.add(conv(int(new * multiplier), 1), *norm_relu())
             self.features.add(nn.GlobalAvgPool2D(), nn.Flatten())
@@ -79,18 +81,21 @@ class MobileNetV2(Classifier):
 
 
 def _features_v2(multiplier: float) -> Iterator[nn.Block]:
-    width, widening = int(32 * multiplier), 1
+    width = int(32 * multiplier)
+    widening = 1
     yield from _clipped(width, 3, 2)
     for channels, units, first_stride in _STAGES_V2:
         for stride in (first_stride, *[1] * (units - 1)):
             yield LinearBottleneck(width, int(channels * multiplier), widening, stride)
-            width, widening = int(channels * multiplier), 6
+            width = int(channels * multiplier)
+            widening = 6
     yield from _clipped(int(1280 * max(multiplier, 1)), 1)
     yield nn.GlobalAvgPool2D()
 
 
 def _output_v2(classes: int) -> Iterator[nn.Block]:
-    yield from (conv(classes, 1, prefix="pred_"), nn.Flatten())
+    yield conv(classes, 1, prefix="pred_")
+    yield nn.Flatten()
 
 
 def get_mobilenet(
@@ -117,7 +122,11 @@ def get_mobilenet_v2(
     return net._with_weights(f"mobilenetv2_{float(multiplier)}", pretrained, ctx, root)
 
 
-mobilenet1_0, mobilenet_v2_1_0 = partial(get_mobilenet, 1.0), partial(get_mobilenet_v2, 1.0)
-mobilenet0_75, mobilenet_v2_0_75 = partial(get_mobilenet, 0.75), partial(get_mobilenet_v2, 0.75)
-mobilenet0_5, mobilenet_v2_0_5 = partial(get_mobilenet, 0.5), partial(get_mobilenet_v2, 0.5)
-mobilenet0_25, mobilenet_v2_0_25 = partial(get_mobilenet, 0.25), partial(get_mobilenet_v2, 0.25)
+mobilenet1_0 = partial(get_mobilenet, 1.0)
+mobilenet_v2_1_0 = partial(get_mobilenet_v2, 1.0)
+mobilenet0_75 = partial(get_mobilenet, 0.75)
+mobilenet_v2_0_75 = partial(get_mobilenet_v2, 0.75)
+mobilenet0_5 = partial(get_mobilenet, 0.5)
+mobilenet_v2_0_5 = partial(get_mobilenet_v2, 0.5)
+mobilenet0_25 = partial(get_mobilenet, 0.25)
+mobilenet_v2_0_25 = partial(get_mobilenet_v2, 0.25)

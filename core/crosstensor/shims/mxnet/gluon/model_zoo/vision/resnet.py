@@ -2,7 +2,7 @@
 
 # ruff: noqa: N803
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -67,9 +67,9 @@ class BasicBlockV1(_Unit):
         self.downsample = None if shortcut is None else chain(shortcut, nn.BatchNorm())
 
     def hybrid_forward(self, F: Any, x: Any) -> Any:
-        return F.Activation(
-            self.body(x) + (x if self.downsample is None else self.downsample(x)), "relu"
-        )
+        residual = self.body(x)
+        shortcut = x if self.downsample is None else self.downsample(x)
+        return F.Activation(residual + shortcut, "relu")
 
 
 class BottleneckV1(BasicBlockV1):
@@ -123,7 +123,10 @@ class ResNetV1(Classifier):
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(*self._head())
-            self.features.add(*[conv(channels[0], 3)] if thumbnail else stem(channels[0]))
+            if thumbnail:
+                self.features.add(conv(channels[0], 3))
+            else:
+                self.features.add(*stem(channels[0]))
             for i, sizes in enumerate(zip(layers, channels[:-1], channels[1:], strict=True), 1):
                 self.features.add(_stage(block, i, *sizes))
             self.features.add(*self._tail())
@@ -147,9 +150,13 @@ class ResNetV2(ResNetV1):
 
 
 def _stage(block: Callable[..., nn.Block], number: int, units: int, old: int, new: int) -> nn.Block:
-    plans = [(min(number, 2), old), *[(1, new)] * (units - 1)]
-    blocks = (block(new, step, width != new, in_channels=width, prefix="") for step, width in plans)
-    return scoped(f"stage{number}_", blocks)
+    def blocks() -> Iterator[nn.Block]:
+        first_stride = 1 if number == 1 else 2
+        yield block(new, first_stride, old != new, in_channels=old, prefix="")
+        for _ in range(units - 1):
+            yield block(new, 1, False, in_channels=new, prefix="")
+
+    return scoped(f"stage{number}_", blocks())
 
 
 def get_resnet(
@@ -166,15 +173,25 @@ def get_resnet(
             f"there is no ResNet-{num_layers} of version {version}; give 1 or 2, and one of "
             f"{list(_UNITS)}"
         )
-    blocks = (BasicBlockV1, BasicBlockV2) if num_layers < 50 else (BottleneckV1, BottleneckV2)
-    widths = [64, *[(64 if num_layers < 50 else 256) << stage for stage in range(4)]]
+    block: Callable[..., nn.Block]
+    if num_layers < 50:
+        block = BasicBlockV1 if version == 1 else BasicBlockV2
+        widths = [64, 64, 128, 256, 512]
+    else:
+        block = BottleneckV1 if version == 1 else BottleneckV2
+        widths = [64, 256, 512, 1024, 2048]
     kind = ResNetV1 if version == 1 else ResNetV2
-    net = kind(blocks[version - 1], _UNITS[num_layers], widths, **kwargs)
+    net = kind(block, _UNITS[num_layers], widths, **kwargs)
     return net._with_weights(f"resnet{num_layers}_v{version}", pretrained, ctx, root)
 
 
-resnet18_v1, resnet18_v2 = partial(get_resnet, 1, 18), partial(get_resnet, 2, 18)
-resnet34_v1, resnet34_v2 = partial(get_resnet, 1, 34), partial(get_resnet, 2, 34)
-resnet50_v1, resnet50_v2 = partial(get_resnet, 1, 50), partial(get_resnet, 2, 50)
-resnet101_v1, resnet101_v2 = partial(get_resnet, 1, 101), partial(get_resnet, 2, 101)
-resnet152_v1, resnet152_v2 = partial(get_resnet, 1, 152), partial(get_resnet, 2, 152)
+resnet18_v1 = partial(get_resnet, 1, 18)
+resnet18_v2 = partial(get_resnet, 2, 18)
+resnet34_v1 = partial(get_resnet, 1, 34)
+resnet34_v2 = partial(get_resnet, 2, 34)
+resnet50_v1 = partial(get_resnet, 1, 50)
+resnet50_v2 = partial(get_resnet, 2, 50)
+resnet101_v1 = partial(get_resnet, 1, 101)
+resnet101_v2 = partial(get_resnet, 2, 101)
+resnet152_v1 = partial(get_resnet, 1, 152)
+resnet152_v2 = partial(get_resnet, 2, 152)

@@ -45,9 +45,9 @@ def get_squeezenet(
     version: str, pretrained: bool = False, ctx: Any = None, root: str | None = None, **kwargs: Any
 ) -> SqueezeNet:
     """Make a SqueezeNet of version "1.0" or "1.1"."""
-    return SqueezeNet(version, **kwargs)._with_weights(
-        f"squeezenet{version}", pretrained, ctx, root
-    )
+    net = SqueezeNet(version, **kwargs)
+    return net._with_weights(f"squeezenet{version}", pretrained, ctx, root)
 
 
-squeezenet1_0, squeezenet1_1 = partial(get_squeezenet, "1.0"), partial(get_squeezenet, "1.1")
+squeezenet1_0 = partial(get_squeezenet, "1.0")
+squeezenet1_1 = partial(get_squeezenet, "1.1")

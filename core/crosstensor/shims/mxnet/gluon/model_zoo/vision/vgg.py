@@ -10,7 +10,6 @@ from crosstensor.shims.mxnet.gluon.model_zoo.vision._parts import (
     Classifier,
     chain,
     dense_pair,
-    norm_relu,
 )
 
 __all__ = [
@@ -39,7 +38,9 @@ class VGG(Classifier):
             for depth, width in zip(layers, filters, strict=True):
                 for _ in range(depth):
                     self.features.add(nn.Conv2D(width, 3, padding=1, weight_initializer=init))
-                    self.features.add(*norm_relu() if batch_norm else [nn.Activation("relu")])
+                    if batch_norm:
+                        self.features.add(nn.BatchNorm())
+                    self.features.add(nn.Activation("relu"))
                 self.features.add(nn.MaxPool2D())
             self.features.add(*dense_pair(weight_initializer="normal"))
             self.output = nn.Dense(classes, weight_initializer="normal")
@@ -54,11 +55,15 @@ def get_vgg(
 ) -> VGG:
     """Make a VGG of 11, 13, 16 or 19 layers."""
     net = VGG(_DEPTHS[num_layers], (64, 128, 256, 512, 512), **kwargs)
-    name = f"vgg{num_layers}{'_bn' if kwargs.get('batch_norm') else ''}"
+    name = f"vgg{num_layers}_bn" if kwargs.get("batch_norm") else f"vgg{num_layers}"
     return net._with_weights(name, pretrained, ctx, root)
 
 
-vgg11, vgg11_bn = partial(get_vgg, 11), partial(get_vgg, 11, batch_norm=True)
-vgg13, vgg13_bn = partial(get_vgg, 13), partial(get_vgg, 13, batch_norm=True)
-vgg16, vgg16_bn = partial(get_vgg, 16), partial(get_vgg, 16, batch_norm=True)
-vgg19, vgg19_bn = partial(get_vgg, 19), partial(get_vgg, 19, batch_norm=True)
+vgg11 = partial(get_vgg, 11)
+vgg11_bn = partial(get_vgg, 11, batch_norm=True)
+vgg13 = partial(get_vgg, 13)
+vgg13_bn = partial(get_vgg, 13, batch_norm=True)
+vgg16 = partial(get_vgg, 16)
+vgg16_bn = partial(get_vgg, 16, batch_norm=True)
+vgg19 = partial(get_vgg, 19)
+vgg19_bn = partial(get_vgg, 19, batch_norm=True)
