@@ -57,7 +57,7 @@ def test_the_shims_networks_have_the_parameters_of_mxnets():
 
     theirs = framework("mxnet").gluon
     names = sorted(theirs.model_zoo.model_store._model_sha1)
-    assert names == sorted(gluon.model_zoo.vision._BY_FILE_NAME)
+    assert names == sorted(gluon.model_zoo.vision._by_name._BY_FILE_NAME)
     for name in one_in(3, names):
         assert described(gluon, name) == described(theirs, name), name
 

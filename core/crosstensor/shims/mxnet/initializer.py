@@ -47,7 +47,7 @@ class InitDesc(str):
 
 
 class Initializer:
-    """The base of initialisers. For a name without an initialiser of its own, the ending decides."""
+    """The base of initialisers. Where a parameter has none of its own, its name decides."""
 
     def __init__(self, **kwargs: Any) -> None:
         self._kwargs = kwargs

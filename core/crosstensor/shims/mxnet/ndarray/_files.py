@@ -147,10 +147,8 @@ class _ArrayFile:
         if storage not in (_DENSE, _ROW_SPARSE, _CSR):
             self._refuse(f"an array has the unknown storage type {storage}")
         stored_shape = () if storage == _DENSE else self._shape()
-        if mark in (_V1, _V2, _V3):
-            shape = self._shape()
-        else:  # Before version 1, an array began with its rank, and had lengths of 32 bits.
-            shape = self._lengths(mark, "I")
+        # Before version 1, an array began with its rank, and had lengths of 32 bits.
+        shape = self._shape() if mark in (_V1, _V2, _V3) else self._lengths(mark, "I")
         if not shape and mark != _V3:
             self._refuse("one of its arrays was never given a value")
         self._numbers("2i")  # The device that it was on.

@@ -1,8 +1,8 @@
 """NDArrays of int64 on a backend that has only 32 bits, as JAX has without x64.
 
 Such an array is marked as wide, as an `xt.Array` is, and `xt`'s functions raise where a wide result
-would wrap around. The operators of `mxnet_nd` are usually given native tensors, which carry no mark.
-So an operator that could overflow is given wide Arrays in their place.
+would wrap around. The operators of `mxnet_nd` are usually given native tensors, which carry no
+mark. So an operator that could overflow is given wide Arrays in their place.
 """
 
 from collections.abc import Callable, Mapping, Sequence

@@ -35,7 +35,7 @@ def chain(*blocks: nn.Block) -> nn.HybridSequential:
 
 
 def scoped(prefix: str | None, blocks: Iterable[nn.Block]) -> nn.HybridSequential:
-    """As `chain`, under a prefix. Give a generator, so that the blocks are made inside its scope."""
+    """As `chain`, under a prefix. Give a generator, so that the blocks are made in its scope."""
     return filled(nn.HybridSequential(prefix), blocks)
 
 
