@@ -41,6 +41,16 @@ def host_operands(size: Size) -> dict[str, Callable[[], object]]:
     def near_identity():
         return np.eye(m, dtype="float32") + normal(20, m, m) / (4 * m**0.5)
 
+    def recurrent_weights(gates):
+        width = size.heads[3]
+        rows = gates * width
+        return {
+            "weight_ih_l0": normal(41, rows, width) / width,
+            "weight_hh_l0": normal(42, rows, width) / width,
+            "bias_ih_l0": normal(43, rows),
+            "bias_hh_l0": normal(44, rows),
+        }
+
     return {
         # Python values.
         "n": lambda: n,
@@ -94,6 +104,10 @@ def host_operands(size: Size) -> dict[str, Callable[[], object]]:
         "taps": lambda: normal(24, channels, channels, 3),
         "scale": lambda: 1 + uniform(25, channels),
         "shift": lambda: normal(26, channels),
+        "sequences": lambda: normal(40, size.heads[2], size.heads[0], size.heads[3]),
+        "lstm_weights": lambda: recurrent_weights(4),
+        "gru_weights": lambda: recurrent_weights(3),
+        "rnn_weights": lambda: recurrent_weights(1),
         "query": lambda: normal(27, *size.heads),
         "key": lambda: normal(28, *size.heads),
         "value": lambda: normal(29, *size.heads),
@@ -114,6 +128,8 @@ class Operands(dict):
         if isinstance(operand, np.ndarray):
             if self.backend == "jax" and operand.dtype == "int64":
                 operand = operand.astype("int32")
+            operand = xt.to(operand, self.backend, copy=True)
+        elif isinstance(operand, dict):
             operand = xt.to(operand, self.backend, copy=True)
         self[name] = operand
         return operand

@@ -86,6 +86,23 @@ TORCH = {
     "nn.max_pool3d(volumes, 2)": "F.max_pool3d(volumes, 2)",
     "nn.avg_pool3d(volumes, 2)": "F.avg_pool3d(volumes, 2)",
     "nn.adaptive_avg_pool3d(volumes, 1)": "F.adaptive_avg_pool3d(volumes, 1)",
+    "nn.pixel_shuffle(images, 2)": "F.pixel_shuffle(images, 2)",
+    "nn.pixel_unshuffle(images, 2)": "F.pixel_unshuffle(images, 2)",
+    "nn.lstm(sequences, None, lstm_weights)[0]": (
+        "h = sequences.new_zeros(1, *sequences.shape[1:]); "
+        "torch.lstm(sequences, (h, h), [*lstm_weights.values()], True, 1, 0.0, False, False,"
+        " False)[0]"
+    ),
+    "nn.gru(sequences, None, gru_weights)[0]": (
+        "h = sequences.new_zeros(1, *sequences.shape[1:]); "
+        "torch.gru(sequences, h, [*gru_weights.values()], True, 1, 0.0, False, False,"
+        " False)[0]"
+    ),
+    "nn.rnn(sequences, None, rnn_weights)[0]": (
+        "h = sequences.new_zeros(1, *sequences.shape[1:]); "
+        "torch.rnn_tanh(sequences, h, [*rnn_weights.values()], True, 1, 0.0, False, False,"
+        " False)[0]"
+    ),
 }
 
 JAX = {
@@ -208,6 +225,8 @@ PADDLE = {
     "nn.max_pool3d(volumes, 2)": "F.max_pool3d(volumes, 2)",
     "nn.avg_pool3d(volumes, 2)": "F.avg_pool3d(volumes, 2)",
     "nn.adaptive_avg_pool3d(volumes, 1)": "F.adaptive_avg_pool3d(volumes, 1)",
+    "nn.pixel_shuffle(images, 2)": "F.pixel_shuffle(images, 2)",
+    "nn.pixel_unshuffle(images, 2)": "F.pixel_unshuffle(images, 2)",
 }
 
 MXNET = {

@@ -102,18 +102,20 @@ def autocast():
                 return fault_in(function, case, "torch")
             if any(x.dtype != "float32" or x.size < 2 for x in arrays):
                 return None
-            result = apply(*map(xt.asarray, arrays))
+            result = xt.tree.leaves(apply(*map(xt.asarray, arrays)))[0]
+        expected = xt.tree.leaves(case.expected)[0]
         wanted = (torch.bfloat16, *[torch.float32] * (function in SOMETIMES))
         if result.dtype not in wanted:
             return f"has dtype {result.dtype}"
-        slack = 0.1 * np.abs(np.nan_to_num(case.expected, posinf=0, neginf=0)).max(initial=1)
-        is_close = np.allclose(result.float(), case.expected, 0, slack, equal_nan=True)
+        slack = 0.1 * np.abs(np.nan_to_num(expected, posinf=0, neginf=0)).max(initial=1)
+        is_close = np.allclose(result.float(), expected, 0, slack, equal_nan=True)
         return None if is_close else "is far off"
 
     return "torch", test
 
 
 SOMETIMES = ("einsum", "linalg.matrix_power")  # They may have no product to compute.
+SOMETIMES += ("nn.lstm", "nn.gru", "nn.rnn")  # Their states may stay in float32.
 LOWERED = (
     *("dot", "nn.conv3d"),
     *SOMETIMES,

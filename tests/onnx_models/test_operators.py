@@ -78,6 +78,31 @@ def test_an_operator_gives_the_values_of_onnxruntime(backend, case):
     assert_like_onnxruntime(text, backend, inputs, opset)
 
 
+# Each gives the node, its gates, and its inputs after the bias. Twenty steps reach fused kernels.
+RECURRENCES = {
+    "lstm": ("LSTM<{}>(a, b, c, d)", 4, []),
+    "packed lstm": ("LSTM<{}>(a, b, c, d, e)", 4, [np.array([4, 20], "int32")]),
+    "peepholes": ("LSTM<{}, clip = 0.8>(a, b, c, d, , , , e)", 4, [drawn(2, 6)]),
+    "gru": ("GRU<{}, linear_before_reset = 1>(a, b, c, d, , e)", 3, [drawn(2, 2, 2)]),
+    "activations": (
+        'RNN<{}, activations = ["Relu", "ScaledTanh"], activation_alpha = [0.5], '
+        "activation_beta = [2.0]>(a, b, c, d)",
+        1,
+        [],
+    ),
+}
+
+
+@on("numpy", "torch")
+@pytest.mark.parametrize("case", RECURRENCES)
+def test_a_recurrent_layer_gives_the_values_of_onnxruntime_in_both_directions(backend, case):
+    node, gates, rest = RECURRENCES[case]
+    node = node.format('hidden_size = 2, direction = "bidirectional"')
+    weights = drawn(2, 2 * gates, 3), drawn(2, 2 * gates, 2) / 2, drawn(2, 4 * gates)
+    text, inputs = one_node(node, drawn(20, 2, 3), *weights, *rest, outputs="y, h")
+    assert_like_onnxruntime(text, backend, inputs)
+
+
 def test_a_sequence_without_steps_ends_in_zeros(backend):
     node = 'GRU<hidden_size = 2, activations = ["sigmoid", "tanh"]>(a, b, b, , c, d)'
     arrays = drawn(3, 2, 2), drawn(1, 6, 2), np.array([2, 0], "int32"), drawn(1, 2, 2)

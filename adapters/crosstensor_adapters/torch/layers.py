@@ -13,6 +13,8 @@ from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
 from crosstensor_adapters.torch.attention import twice_differentiable
 from crosstensor_adapters.torch.corrections import is_known_finite, is_readable
 from crosstensor_adapters.torch.extremes import is_compiled_for_cpu
+from crosstensor_adapters.torch.pixels import TorchPixels
+from crosstensor_adapters.torch.recurrence import TorchRecurrence
 from crosstensor_adapters.torch.sampling import TorchSampling
 from crosstensor_adapters.torch.versions import IS_RECENT
 
@@ -29,7 +31,7 @@ def _in_float32(kernel: Kernel, x: Tensor, *rest: Any) -> Tensor:
     return kernel(x.float(), *wide).to(x.dtype)
 
 
-class TorchLayers(TorchSampling):
+class TorchLayers(TorchRecurrence, TorchPixels, TorchSampling):
     relu = native(torch.relu, FLOATS)
     leaky_relu = native(functional.leaky_relu)
     silu = native(functional.silu)

@@ -10,6 +10,8 @@ from crosstensor._base.threefry import threefry
 from crosstensor._base.typing import Dimension, Dims, HostArray, Tensor
 from crosstensor._kernels.corrections import where_finite, without_gradient
 from crosstensor._kernels.declarations import Kernel, native, serves
+from crosstensor._kernels.nn.cells import Cell
+from crosstensor._kernels.nn.recurrence import Network
 from crosstensor._kernels.nn.window import Window
 from crosstensor._kernels.statistical import Axes
 from crosstensor.capabilities import dtypes, memory, positions, steps, terms
@@ -38,6 +40,7 @@ __all__ = [
     "REQUIRED_KERNELS",
     "Axes",
     "Branch",
+    "Cell",
     "CustomRule",
     "Dimension",
     "Dims",
@@ -52,6 +55,7 @@ __all__ = [
     "Kernel",
     "Layers",
     "Models",
+    "Network",
     "Pullback",
     "Runs",
     "ScanStep",

@@ -73,6 +73,7 @@ def depend_on_lengths(x, filters):
         nn.adaptive_avg_pool2d(x, (3, None)),
         nn.interpolate(x, scale_factor=1.5),
         nn.interpolate(x, xt.shape(x)[:1:-1], mode="bilinear", align_corners=True),
+        nn.pixel_shuffle(nn.pixel_unshuffle(xt.tile(x, (1, 1, 2, 2)), 2), 2),
         nn.group_norm(x, 2),
         nn.layer_norm(x, xt.shape(x)[2:]),
         nn.linear(x, xt.getitem(x, (0, 0))),

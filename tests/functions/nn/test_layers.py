@@ -83,6 +83,7 @@ def test_values_and_gradients_equal_those_of_torch(backend, case):
 
 def test_every_function_has_a_case():
     unlike_torchs = {"dropout", "batch_norm_training"}  # The suite has cases of its own for these.
+    unlike_torchs |= {"lstm", "gru", "rnn"}
     assert {next(calls(case, 1)).name for case in CASES} | unlike_torchs == set(xt.nn.__all__)
 
 

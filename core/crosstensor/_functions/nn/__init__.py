@@ -7,6 +7,8 @@ from crosstensor._functions.nn.dropout import *
 from crosstensor._functions.nn.linear import *
 from crosstensor._functions.nn.losses import *
 from crosstensor._functions.nn.norms import *
+from crosstensor._functions.nn.pixels import *
 from crosstensor._functions.nn.pooling import *
+from crosstensor._functions.nn.recurrence import *
 from crosstensor._functions.nn.resizing import *
 from crosstensor._functions.nn.volumes import *

@@ -6,6 +6,7 @@ import crosstensor as xt
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._calls.options import choice
+from crosstensor._functions.nn import pixels
 from crosstensor.shims._axes import Ints, as_tuple, rank, reversed_axes
 from crosstensor.shims.mxnet_nd._conventions import beside, numeric, operator
 
@@ -136,20 +137,13 @@ def broadcast_like(
 @operator
 def depth_to_space(data: Tensor, block_size: int) -> Tensor:
     """Spread the channels of images over blocks of pixels."""
-    count, _, height, width = xt.shape(data)
-    blocks = xt.reshape(data, (count, block_size, block_size, -1, height, width))
-    shape = (count, -1, height * block_size, width * block_size)
-    return xt.reshape(xt.permute_dims(blocks, (0, 3, 4, 1, 5, 2)), shape)
+    return pixels.depth_to_space(data, (block_size, block_size), blocks_first=True)
 
 
 @operator
 def space_to_depth(data: Tensor, block_size: int) -> Tensor:
     """Undo `depth_to_space`."""
-    count, channels, height, width = xt.shape(data)
-    height = height // block_size
-    width = width // block_size
-    blocks = xt.reshape(data, (count, channels, height, block_size, width, block_size))
-    return xt.reshape(xt.permute_dims(blocks, (0, 3, 5, 1, 2, 4)), (count, -1, height, width))
+    return pixels.space_to_depth(data, (block_size, block_size), blocks_first=True)
 
 
 SwapAxis = swapaxes

@@ -8,6 +8,7 @@ import crosstensor as xt
 from crosstensor._base.shape import normalize_axes, normalize_axis
 from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.options import choice
+from crosstensor._functions import coordinates
 from crosstensor.shims._axes import Ints, as_tuple, rank
 from crosstensor.shims._indices import as_indices, one_hot_mask, strictly
 from crosstensor.shims.mxnet_nd._conventions import never_scalar, operator
@@ -75,14 +76,14 @@ def pick(
 @operator
 def gather_nd(data: Tensor, indices: Tensor) -> Tensor:
     """Index the leading axes, with one row of `indices` for each."""
-    return never_scalar(xt.getitem(data, xt.unstack(as_indices(indices))))
+    return never_scalar(coordinates.gather_nd(data, as_indices(indices), axis=0))
 
 
 @operator
 def scatter_nd(data: Tensor, indices: Tensor, shape: Ints) -> Tensor:
     """Undo `gather_nd`, into zeros of some shape."""
     zeros = xt.zeros(as_tuple(shape), dtype=xt.dtype(data), like=data)
-    return xt.set_at(zeros, xt.unstack(as_indices(indices)), data)
+    return coordinates.scatter_nd(zeros, as_indices(indices), data, axis=0)
 
 
 @operator

@@ -3,76 +3,73 @@
 # ruff: noqa: N802
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.options import choice
+from crosstensor._functions.nn.recurrence import recur
+from crosstensor._kernels.nn.cells import GATES, Cell
 from crosstensor.shims._axes import rank
 from crosstensor.shims._indices import as_indices
 from crosstensor.shims.mxnet_nd._conventions import operator
 from crosstensor.shims.mxnet_nd._norms import Dropout
-from crosstensor.shims.mxnet_nd._sequences import SequenceReverse
 
 __all__ = ["RNN"]
 
-GATES = {"rnn_relu": 1, "rnn_tanh": 1, "lstm": 4, "gru": 3}
+_CELLS = {
+    "rnn_relu": Cell("rnn", "relu"),
+    "rnn_tanh": Cell("rnn", "tanh"),
+    "lstm": Cell("lstm"),
+    "gru": Cell("gru"),
+}
 
-States = Sequence[Tensor]
-Activation = Callable[[Tensor], Tensor]
-Step = Callable[[Tensor, Tensor, States], list[Tensor]]
+_TORCH_NAMES = {
+    "i2h_weight": "weight_ih_l0",
+    "h2h_weight": "weight_hh_l0",
+    "h2r_weight": "weight_hr_l0",
+    "i2h_bias": "bias_ih_l0",
+    "h2h_bias": "bias_hh_l0",
+}
 
 
 class Piece(NamedTuple):
-    """One of the matrices and vectors in the `parameters` of `RNN`, under Gluon's name for it."""
+    """One of the matrices and vectors in the `parameters` of `RNN`."""
 
-    cell: str
-    name: str
+    layer: int
+    side: str
+    """The direction: "l" goes forwards, and "r" backwards."""
+    role: str
     shape: tuple[int, ...]
+
+    @property
+    def name(self) -> str:
+        """Gluon's name for it, such as `l0_i2h_weight`."""
+        return f"{self.side}{self.layer}_{self.role}"
 
 
 def pieces(
     mode: str, inputs: int, size: int, layers: int, bidirectional: bool, projection: int | None
 ) -> list[Piece]:
     """List what `parameters` holds, in order: all the matrices, and then all the biases."""
-    rows, outputs = GATES[mode] * size, projection or size
-    sides = "lr" if bidirectional else "l"
-    matrices, biases = [], []
+    rows = GATES[_CELLS[mode].kind] * size
+    outputs = projection or size
+    sides = ["l", "r"] if bidirectional else ["l"]
+    matrices = []
+    biases = []
     for layer in range(layers):
+        columns = outputs * len(sides) if layer else inputs
         for side in sides:
-            cell, columns = f"{side}{layer}", outputs * len(sides) if layer else inputs
-            matrices.append(Piece(cell, "i2h_weight", (rows, columns)))
-            matrices.append(Piece(cell, "h2h_weight", (rows, outputs)))
+            matrices.append(Piece(layer, side, "i2h_weight", (rows, columns)))
+            matrices.append(Piece(layer, side, "h2h_weight", (rows, outputs)))
             if projection:
-                matrices.append(Piece(cell, "h2r_weight", (projection, size)))
-            biases += [Piece(cell, "i2h_bias", (rows,)), Piece(cell, "h2h_bias", (rows,))]
+                matrices.append(Piece(layer, side, "h2r_weight", (projection, size)))
+            biases.append(Piece(layer, side, "i2h_bias", (rows,)))
+            biases.append(Piece(layer, side, "h2h_bias", (rows,)))
     return matrices + biases
-
-
-def lstm_step(
-    i2h: Tensor,
-    h2h: Tensor,
-    states: States,
-    activation: Activation = xt.tanh,
-    gate: Activation = xt.nn.sigmoid,
-    limit: Activation = lambda cell: cell,
-) -> list[Tensor]:
-    """Return the next output and cell, from the linear maps of the input and of the last output."""
-    admit, forget, candidate, emit = xt.split(xt.add(i2h, h2h), 4, 1)
-    kept = xt.multiply(gate(forget), states[1])
-    cell = limit(xt.add(kept, xt.multiply(gate(admit), activation(candidate))))
-    return [xt.multiply(gate(emit), activation(cell)), cell]
-
-
-def gru_step(
-    i2h: Tensor, h2h: Tensor, states: States, activation: Activation = xt.tanh
-) -> list[Tensor]:
-    """As `lstm_step`, for a gated recurrent unit."""
-    new, old = xt.split(i2h, 3, 1), xt.split(h2h, 3, 1)
-    reset, update = [xt.nn.sigmoid(xt.add(new[i], old[i])) for i in (0, 1)]
-    candidate = activation(xt.add(new[2], xt.multiply(reset, old[2])))
-    return [xt.add(candidate, xt.multiply(update, xt.subtract(states[0], candidate)))]
 
 
 @operator
@@ -95,81 +92,56 @@ def RNN(
     use_sequence_length: bool = False,
 ) -> Tensor:
     """Run layers of "lstm", "gru", "rnn_relu" or "rnn_tanh", with dropout `p` between them."""
-    mode = choice("mode", mode, list(GATES))
+    mode = choice("mode", mode, list(_CELLS))
     if mode != "lstm" and sequence_length is None:  # By position, an absent input leaves no gap.
-        state_cell, sequence_length = None, state_cell
+        sequence_length = state_cell
+        state_cell = None
     if bool(use_sequence_length) != (sequence_length is not None):
         raise TypeError("sequence_length goes with use_sequence_length=True; give both or neither")
     if rank(data) != 3 or (mode == "lstm") != (state_cell is not None):
         raise xt.ShapeError("give data of rank 3, a state, and for an LSTM a state_cell too")
 
-    def limit(cell: Tensor) -> Tensor:
-        if lstm_state_clip_min is None or lstm_state_clip_max is None:
-            return cell
-        cell = xt.where(xt.isnan(cell), lstm_state_clip_min, cell) if lstm_state_clip_nan else cell
-        return xt.clip(cell, lstm_state_clip_min, lstm_state_clip_max)
-
-    steps: dict[str, Step] = {
-        "lstm": lambda i2h, h2h, states: lstm_step(i2h, h2h, states, limit=limit),
-        "gru": gru_step,
-        "rnn_relu": lambda i2h, h2h, states: [xt.nn.relu(xt.add(i2h, h2h))],
-        "rnn_tanh": lambda i2h, h2h, states: [xt.tanh(xt.add(i2h, h2h))],
-    }
+    cell = _CELLS[mode]
+    if mode == "lstm" and None not in (lstm_state_clip_min, lstm_state_clip_max):
+        limit = partial(_clipped, lstm_state_clip_min, lstm_state_clip_max, lstm_state_clip_nan)
+        cell = cell._replace(limit=limit)
+    lengths = None if sequence_length is None else xt.reshape(as_indices(sequence_length), (-1,))
     _, batch, inputs = xt.shape(data)
     layout = pieces(mode, inputs, state_size, num_layers, bidirectional, projection_size)
-    cells = _unpacked(parameters, layout)
-    given = [state] if state_cell is None else [state, state_cell]
-    widths = (projection_size or state_size, state_size)
+
     # An exported graph leaves the batch size of its first states open, so they broadcast.
-    firsts = [xt.broadcast_to(x, (len(cells), batch, widths[i])) for i, x in enumerate(given)]
-    lasts: list[States] = []
-    for layer in range(num_layers):
-        data = Dropout(data, p) if layer else data
-        halves = []
-        for side in "lr" if bidirectional else "l":
-            first = [xt.getitem(x, len(lasts)) for x in firsts]
-            x = _mirrored(data, sequence_length) if side == "r" else data
-            last, x = _run(steps[mode], cells[f"{side}{layer}"], x, first, sequence_length)
-            halves.append(_mirrored(x, sequence_length) if side == "r" else x)
-            lasts.append(last)
-        data = xt.concat(halves, axis=2) if bidirectional else halves[0]
+    sides = 2 if bidirectional else 1
+    firsts = [xt.broadcast_to(state, (num_layers * sides, batch, projection_size or state_size))]
+    if state_cell is not None:
+        firsts.append(xt.broadcast_to(state_cell, (num_layers * sides, batch, state_size)))
+
+    lasts = []
+    for layer, weights in enumerate(_weights_by_layer(parameters, layout, num_layers)):
+        if layer:
+            data = Dropout(data, p)
+        own = slice(layer * sides, (layer + 1) * sides)
+        data, *last = recur(cell, data, [xt.getitem(x, own) for x in firsts], weights, lengths)
+        lasts.append(last)
     if not state_outputs:
         return data
-    return [data, *[xt.stack([last[i] for last in lasts]) for i in range(len(given))]]
+    return [data, *[xt.concat(list(each)) for each in zip(*lasts, strict=True)]]
 
 
-def _unpacked(parameters: Tensor, layout: Sequence[Piece]) -> dict[str, dict[str, Tensor]]:
-    xt.static_shape(parameters).merge((sum([math.prod(piece.shape) for piece in layout]),))
-    cells: dict[str, dict[str, Tensor]] = {piece.cell: {} for piece in layout}
-    start = 0
-    for cell, name, shape in layout:
-        stop = start + math.prod(shape)
-        cells[cell][name] = xt.reshape(xt.getitem(parameters, slice(start, stop)), shape)
-        start = stop
-    return cells
+def _clipped(low: float | None, high: float | None, replaces_nan: bool, memory: Tensor) -> Tensor:
+    if replaces_nan:
+        memory = xt.where(xt.isnan(memory), low, memory)
+    return xt.clip(memory, low, high)
 
 
-def _mirrored(data: Tensor, lengths: Tensor) -> Tensor:
-    return xt.flip(data, axis=0) if lengths is None else SequenceReverse(data, lengths, True)
-
-
-def _run(
-    step: Step, weights: dict[str, Tensor], data: Tensor, first: States, lengths: Tensor
-) -> tuple[States, Tensor]:
-    """Run one cell over time. Past the end of a sequence its state stays, and its output is 0."""
-
-    def advance(states: States, now: dict[str, Tensor]) -> tuple[States, Tensor]:
-        h2h = xt.nn.linear(states[0], weights["h2h_weight"], weights["h2h_bias"])
-        new = step(now["i2h"], h2h, states)
-        if "h2r_weight" in weights:
-            new[0] = xt.nn.linear(new[0], weights["h2r_weight"])
-        if lengths is None:
-            return new, new[0]
-        kept = [xt.where(now["counts"], a, b) for a, b in zip(new, states, strict=True)]
-        return kept, xt.where(now["counts"], new[0], 0)
-
-    series = {"i2h": xt.nn.linear(data, weights["i2h_weight"], weights["i2h_bias"])}
-    if lengths is not None:
-        times = xt.reshape(xt.arange(xt.shape(data)[0], like=data), (-1, 1, 1))
-        series["counts"] = xt.less(times, xt.reshape(as_indices(lengths), (-1, 1)))
-    return xt.scan(advance, list(first), series)
+def _weights_by_layer(
+    parameters: Tensor, layout: Sequence[Piece], layers: int
+) -> list[dict[str, Tensor]]:
+    """Cut up `parameters`, and name each layer's weights as torch names those of a first layer."""
+    sizes = [math.prod(piece.shape) for piece in layout]
+    xt.static_shape(parameters).merge((sum(sizes),))
+    weights: list[dict[str, Tensor]] = [{} for _ in range(layers)]
+    parts = xt.split(parameters, list(accumulate(sizes))[:-1])
+    for piece, part in zip(layout, parts, strict=True):
+        suffix = "_reverse" if piece.side == "r" else ""
+        weights[piece.layer][_TORCH_NAMES[piece.role] + suffix] = xt.reshape(part, piece.shape)
+    return weights

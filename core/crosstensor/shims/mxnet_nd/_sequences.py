@@ -4,6 +4,7 @@
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor._functions.notation import formula
 from crosstensor.shims._axes import leading, rank
 from crosstensor.shims._indices import as_indices
 from crosstensor.shims.mxnet_nd._conventions import beside, numeric, operator
@@ -30,7 +31,8 @@ def SequenceLast(
 ) -> Tensor:
     """Take the last step of each sequence."""
     _, lengths = _timeline(data, sequence_length, use_sequence_length, axis)
-    return xt.squeeze(xt.take_along_axis(data, xt.subtract(lengths, 1), axis=axis), axis)
+    last_times = xt.subtract(lengths, 1)
+    return xt.squeeze(xt.take_along_axis(data, last_times, axis=axis), axis)
 
 
 @operator
@@ -39,8 +41,12 @@ def SequenceReverse(
 ) -> Tensor:
     """Reverse each sequence, and leave its padding where it is."""
     times, lengths = _timeline(data, sequence_length, use_sequence_length, axis)
-    mirrored = xt.subtract(xt.subtract(lengths, 1), times)
-    return xt.take_along_axis(data, xt.where(xt.less(times, lengths), mirrored, times), axis=axis)
+    return xt.take_along_axis(data, _mirrored(times, lengths), axis=axis)
+
+
+@formula
+def _mirrored(times: Tensor, lengths: Tensor) -> Tensor:
+    return xt.where(times < lengths, lengths - 1 - times, times)
 
 
 def _timeline(data: Tensor, lengths: Tensor, is_used: bool, axis: int) -> tuple[Tensor, Tensor]:

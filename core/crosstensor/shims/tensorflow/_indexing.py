@@ -7,6 +7,7 @@ from itertools import pairwise
 import crosstensor as xt
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Dimension, DTypeLike, Tensor
+from crosstensor._functions import coordinates
 from crosstensor._runtime.owners import adapter_of
 from crosstensor.shims._arithmetic import in_int64
 from crosstensor.shims._axes import flat, known_ints, leading, rank
@@ -110,17 +111,7 @@ def gather(
 def gather_nd(params: Tensor, indices: Tensor) -> Tensor:
     """Take the elements or slices whose leading indices lie along the last axis of `indices`."""
     x = as_tensor(params)
-    indices = as_tensor(indices, x)
-    *batch, depth = xt.shape(indices)
-    if depth > rank(x):
-        raise xt.ShapeError(f"an index has {depth} entries for {rank(x)} axes; give fewer")
-    if depth == 0:
-        return xt.broadcast_to(x, (*batch, *xt.shape(x)))
-    places = [
-        xt.where(xt.less(each, 0), length, each)
-        for each, length in zip(xt.unstack(as_indices(indices), axis=-1), xt.shape(x), strict=False)
-    ]
-    return xt.getitem(x, tuple(places))
+    return coordinates.gather_nd(x, as_indices(as_tensor(indices, x)), counts_back=False)
 
 
 @operation

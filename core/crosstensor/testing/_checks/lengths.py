@@ -45,6 +45,7 @@ _LEFT_OUT = (
         "nextafter",
     ),
     *("lstsq", "solve_triangular", "expm", "sqrtm", "interp", "nan_to_num"),
+    *("lstm", "gru", "rnn"),
 )
 _MANY_AXES = (2, 1) * 4 + (2,)
 

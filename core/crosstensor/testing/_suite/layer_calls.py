@@ -193,6 +193,18 @@ def interpolate(mode: str) -> Maker:
     return call
 
 
+def pixel_shuffle(d: Draws) -> LayerCall:
+    factor = d.integer(1, 3)
+    image = d.normal(*d.shape(0, 2), d.integer(1, 2) * factor**2, *d.ints(1, 3))
+    return LayerCall("pixel_shuffle", {"input": image}, {"upscale_factor": factor})
+
+
+def pixel_unshuffle(d: Draws) -> LayerCall:
+    factor = d.integer(1, 3)
+    image = d.normal(*d.shape(1, 3), *[factor * length for length in d.ints(1, 3)])
+    return LayerCall("pixel_unshuffle", {"input": image}, {"downscale_factor": factor})
+
+
 def batch_norm(d: Draws) -> LayerCall:
     shape = d.shape(2, 5)
     arrays = {"input": d.normal(*shape)}
@@ -314,6 +326,8 @@ LAYERS: dict[str, Maker] = {
     "adaptive_avg_pool2d": adaptive_avg_pool2d,
     "nearest": interpolate("nearest"),
     "bilinear": interpolate("bilinear"),
+    "pixel_shuffle": pixel_shuffle,
+    "pixel_unshuffle": pixel_unshuffle,
     "batch_norm": batch_norm,
     "layer_norm": layer_norm,
     "group_norm": group_norm,

@@ -76,6 +76,9 @@ def as_function_of_tensors(function: str, case: Case) -> tuple[Callable[..., Any
         if type(value) in (list, tuple):
             items, cls = [prepared(item) for item in value], type(value)
             return lambda tensors: cls([item(tensors) for item in items])
+        if type(value) is dict:
+            entries = {key: prepared(item) for key, item in value.items()}
+            return lambda tensors: {key: item(tensors) for key, item in entries.items()}
         return lambda tensors: value
 
     args, options = prepared(case.args), {key: prepared(x) for key, x in case.options.items()}
@@ -216,6 +219,8 @@ def describe(function: str, case: Case) -> str:
         if type(value) in (list, tuple):
             items = ", ".join(map(brief, value))
             return f"[{items}]" if isinstance(value, list) else f"({items})"
+        if type(value) is dict:
+            return f"a dict of {len(value)}"
         return repr(value) if isinstance(value, str) else str(value)
 
     options = [f"{key}={brief(value)}" for key, value in case.options.items()]

@@ -9,6 +9,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.memory import check_fits
 from crosstensor._base.typing import HostArray, Tensor
+from crosstensor._functions.nn.pixels import depth_to_space, space_to_depth
 from crosstensor._graph.places import beside, nearest
 from crosstensor._graph.tensors import (
     Ints,
@@ -26,6 +27,8 @@ from crosstensor._readers.onnx.operators.table import operator
 
 _NO_END = (2**31 - 1, 2**63 - 1)
 """onnxruntime reads these as "to the end" in either direction, and exporters rely on that."""
+
+_BLOCKS_FIRST = {"DCR": True, "CRD": False}
 
 
 @operator("Shape", described="x")
@@ -212,23 +215,15 @@ def triangle(x: Tensor, k: Any = None, *, upper: int) -> Tensor:
 
 
 @operator("DepthToSpace")
-def depth_to_space(x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
-    (n, c, h, w), b = dims(x), blocksize
-    options = {
-        "DCR": ((b, b, c // b**2), (3, 4, 1, 5, 2)),
-        "CRD": ((c // b**2, b, b), (1, 4, 2, 5, 3)),
-    }
-    depth, order = chosen("mode", mode, options)
-    x = xt.permute_dims(xt.reshape(x, (n, *depth, h, w)), (0, *order))
-    return xt.reshape(x, (n, c // b**2, h * b, w * b))
+def spread_channels(x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
+    blocks_first = chosen("mode", mode, _BLOCKS_FIRST)
+    return depth_to_space(x, (blocksize, blocksize), blocks_first=blocks_first)
 
 
 @operator("SpaceToDepth")
-def space_to_depth(x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
-    (n, c, h, w), b = dims(x), blocksize
-    order = chosen("mode", mode, {"DCR": (0, 3, 5, 1, 2, 4), "CRD": (0, 1, 3, 5, 2, 4)})
-    x = xt.permute_dims(xt.reshape(x, (n, c, h // b, b, w // b, b)), order)
-    return xt.reshape(x, (n, c * b * b, h // b, w // b))
+def gather_blocks(x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
+    blocks_first = chosen("mode", mode, _BLOCKS_FIRST)
+    return space_to_depth(x, (blocksize, blocksize), blocks_first=blocks_first)
 
 
 @operator("Compress", dynamic=True)

@@ -3,12 +3,14 @@
 # ruff: noqa: N803
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
+import crosstensor as xt
+from crosstensor._kernels.nn.cells import GATES, Cell, gru_step, lstm_step
 from crosstensor.shims.mxnet import ndarray as nd
 from crosstensor.shims.mxnet.gluon._blocks import Block, HybridBlock, on_any_tensors
-from crosstensor.shims.mxnet.gluon.rnn._layers import MAPS
-from crosstensor.shims.mxnet_nd._recurrent import gru_step, lstm_step
+from crosstensor.shims.mxnet.gluon.rnn._layers import Initializers
 
 __all__ = ["GRUCell", "HybridRecurrentCell", "LSTMCell", "RNNCell", "RecurrentCell"]
 
@@ -58,19 +60,20 @@ class RecurrentCell(Block):
 
         def run(inputs: Any, states: States | None, lengths: Any) -> tuple[Any, States]:
             self.reset()
-            axis, is_merged = layout.index("T"), isinstance(inputs, nd.NDArray)
+            axis = layout.index("T")
+            is_merged = isinstance(inputs, nd.NDArray)
             steps = steps_of(inputs, axis) if is_merged else list(inputs)
             if len(steps) != length:
                 raise ValueError(f"there are {len(steps)} steps, not {length}; give that length")
             if states is None:
                 states = self.begin_state(batch_size=steps[0].shape[0], ctx=steps[0].context)
             outputs, states = self._unrolled(steps, states, lengths)
-            merges = (
-                self._merges(is_merged, lengths is not None)
-                if merge_outputs is None
-                else merge_outputs
-            )
-            return nd.stack(*outputs, axis=axis) if merges else outputs, states
+            merges = merge_outputs
+            if merges is None:
+                merges = self._merges(is_merged, lengths is not None)
+            if merges:
+                return nd.stack(*outputs, axis=axis), states
+            return outputs, states
 
         return on_any_tensors(run, (inputs, begin_state, valid_length), {})
 
@@ -79,7 +82,8 @@ class RecurrentCell(Block):
         return has_lengths
 
     def _unrolled(self, steps: list[Any], states: States, lengths: Any) -> tuple[list[Any], States]:
-        outputs, history = [], []
+        outputs = []
+        history = []
         for step in steps:
             output, states = self(step, states)
             outputs.append(output)
@@ -92,9 +96,13 @@ class RecurrentCell(Block):
         return steps_of(nd.SequenceMask(nd.stack(*outputs), lengths, True)), last
 
     def _get_activation(self, F: Any, inputs: Any, activation: Any, **kwargs: Any) -> Any:
-        return (
-            F.Activation(inputs, activation) if isinstance(activation, str) else activation(inputs)
-        )
+        if isinstance(activation, str):
+            return F.Activation(inputs, activation)
+        return activation(inputs)
+
+    def _applying(self, activation: Any) -> Callable[[Any], Any]:
+        """Return an activation, which may be a name or a block, as a function."""
+        return partial(self._get_activation, nd, activation=activation)
 
 
 class HybridRecurrentCell(RecurrentCell, HybridBlock):
@@ -108,29 +116,63 @@ def steps_of(sequence: Any, axis: int = 0) -> list[Any]:
 
 
 def add_maps(
-    cell: Block, rows: int, i2h_row: Sequence[int], h2h_row: Sequence[int], inits: Sequence[Any]
+    block: Block,
+    rows: int,
+    i2h_row: Sequence[int],
+    h2h_row: Sequence[int],
+    initializers: Initializers,
 ) -> None:
-    """Give a cell the weights and biases that map its input and its first state."""
-    shapes = (rows, *i2h_row), (rows, *h2h_row), (rows,), (rows,)
-    for name, shape, init in zip(MAPS, shapes, inits, strict=True):
-        setattr(cell, name, cell.params.get(name, shape=shape, init=init, allow_deferred_init=True))
+    """Give a cell the weights and biases that map its input and its last output."""
+    shapes = {
+        "i2h_weight": (rows, *i2h_row),
+        "h2h_weight": (rows, *h2h_row),
+        "i2h_bias": (rows,),
+        "h2h_bias": (rows,),
+    }
+    for name, shape in shapes.items():
+        init = getattr(initializers, name)
+        parameter = block.params.get(name, shape=shape, init=init, allow_deferred_init=True)
+        setattr(block, name, parameter)
 
 
-class _GatedCell(HybridRecurrentCell):
+def next_states(
+    kind: str,
+    i2h: Any,
+    h2h: Any,
+    states: States,
+    activation: Callable[[Any], Any] = xt.tanh,
+    gate: Callable[[Any], Any] = xt.nn.sigmoid,
+) -> States:
+    """Take a step of a kind of cell, from the maps of its input and of its last output."""
+    if kind == "rnn":
+        return [activation(i2h + h2h)]
+    cell = Cell(kind, candidate=activation, gate=gate, output=activation)
+    if kind == "gru":
+        return [gru_step(cell, xt.split(i2h, 3, 1), xt.split(h2h, 3, 1), states[0])]
+    return list(lstm_step(cell, xt.split(i2h + h2h, 4, 1), states[1]))
+
+
+def state_count(kind: str) -> int:
+    return 2 if kind == "lstm" else 1
+
+
+class _DenseCell(HybridRecurrentCell):
+    """A cell whose two maps are dense layers."""
+
     _kind: str
-    _gates = 1
-    _states = 1
 
-    def _build(self, hidden_size: int, input_size: int, inits: Sequence[Any]) -> None:
-        self._hidden_size, self._input_size = hidden_size, input_size
-        add_maps(self, self._gates * hidden_size, (input_size,), (hidden_size,), inits)
+    def _build(self, hidden_size: int, input_size: int, initializers: Initializers) -> None:
+        self._hidden_size = hidden_size
+        self._input_size = input_size
+        self._rows = GATES[self._kind] * hidden_size
+        add_maps(self, self._rows, (input_size,), (hidden_size,), initializers)
 
     def _alias(self) -> str:
         return self._kind
 
     def state_info(self, batch_size: int = 0) -> list[dict[str, Any]]:
         shape = batch_size, self._hidden_size
-        return [{"shape": shape, "__layout__": "NC"} for _ in range(self._states)]
+        return [{"shape": shape, "__layout__": "NC"} for _ in range(state_count(self._kind))]
 
     def hybrid_forward(
         self,
@@ -142,8 +184,8 @@ class _GatedCell(HybridRecurrentCell):
         i2h_bias: Any,
         h2h_bias: Any,
     ) -> tuple[Any, States]:
-        i2h = F.FullyConnected(inputs, i2h_weight, i2h_bias, self._gates * self._hidden_size)
-        h2h = F.FullyConnected(states[0], h2h_weight, h2h_bias, self._gates * self._hidden_size)
+        i2h = F.FullyConnected(inputs, i2h_weight, i2h_bias, self._rows)
+        h2h = F.FullyConnected(states[0], h2h_weight, h2h_bias, self._rows)
         states = self._step(i2h, h2h, states)
         return states[0], states
 
@@ -151,7 +193,7 @@ class _GatedCell(HybridRecurrentCell):
         raise NotImplementedError
 
 
-class RNNCell(_GatedCell):
+class RNNCell(_DenseCell):
     """One step of Elman's network."""
 
     _kind = "rnn"
@@ -170,22 +212,22 @@ class RNNCell(_GatedCell):
     ) -> None:
         super().__init__(prefix, params)
         self._activation = activation
-        inits = (
+        initializers = Initializers(
             i2h_weight_initializer,
             h2h_weight_initializer,
             i2h_bias_initializer,
             h2h_bias_initializer,
         )
-        self._build(hidden_size, input_size, inits)
+        self._build(hidden_size, input_size, initializers)
 
     def _step(self, i2h: Any, h2h: Any, states: States) -> States:
-        return [self._get_activation(nd, i2h + h2h, self._activation)]
+        return next_states("rnn", i2h, h2h, states, self._applying(self._activation))
 
 
-class LSTMCell(_GatedCell):
+class LSTMCell(_DenseCell):
     """One step of a long short-term memory."""
 
-    _kind, _gates, _states = "lstm", 4, 2
+    _kind = "lstm"
 
     def __init__(
         self,
@@ -201,25 +243,26 @@ class LSTMCell(_GatedCell):
         recurrent_activation: Any = "sigmoid",
     ) -> None:
         super().__init__(prefix, params)
-        self._activation, self._recurrent_activation = activation, recurrent_activation
-        inits = (
+        self._activation = activation
+        self._recurrent_activation = recurrent_activation
+        initializers = Initializers(
             i2h_weight_initializer,
             h2h_weight_initializer,
             i2h_bias_initializer,
             h2h_bias_initializer,
         )
-        self._build(hidden_size, input_size, inits)
+        self._build(hidden_size, input_size, initializers)
 
     def _step(self, i2h: Any, h2h: Any, states: States) -> States:
-        activation = lambda x: self._get_activation(nd, x, self._activation)
-        gate = lambda x: self._get_activation(nd, x, self._recurrent_activation)
-        return lstm_step(i2h, h2h, states, activation, gate)
+        activation = self._applying(self._activation)
+        gate = self._applying(self._recurrent_activation)
+        return next_states("lstm", i2h, h2h, states, activation, gate)
 
 
-class GRUCell(_GatedCell):
+class GRUCell(_DenseCell):
     """One step of gated recurrent units."""
 
-    _kind, _gates = "gru", 3
+    _kind = "gru"
 
     def __init__(
         self,
@@ -233,13 +276,13 @@ class GRUCell(_GatedCell):
         params: Any = None,
     ) -> None:
         super().__init__(prefix, params)
-        inits = (
+        initializers = Initializers(
             i2h_weight_initializer,
             h2h_weight_initializer,
             i2h_bias_initializer,
             h2h_bias_initializer,
         )
-        self._build(hidden_size, input_size, inits)
+        self._build(hidden_size, input_size, initializers)
 
     def _step(self, i2h: Any, h2h: Any, states: States) -> States:
-        return gru_step(i2h, h2h, states)
+        return next_states("gru", i2h, h2h, states)

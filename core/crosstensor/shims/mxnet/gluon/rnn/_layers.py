@@ -3,7 +3,8 @@
 # ruff: noqa: N803
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import crosstensor as xt
 from crosstensor._base.typing import DTypeLike
@@ -14,57 +15,78 @@ from crosstensor.shims.mxnet_nd._recurrent import Piece, pieces
 
 __all__ = ["GRU", "LSTM", "RNN"]
 
-MAPS = ("i2h_weight", "h2h_weight", "i2h_bias", "h2h_bias")
+
+class Initializers(NamedTuple):
+    """What gives the first values to the weights of a recurrent layer or cell."""
+
+    i2h_weight: Any
+    h2h_weight: Any
+    i2h_bias: Any
+    h2h_bias: Any
+    h2r_weight: Any = None
 
 
 class _RNNLayer(HybridBlock):
-    def _build(
+    def __init__(
         self,
         mode: str,
-        sizes: tuple[int, int, int],
+        input_size: int,
+        hidden_size: int,
+        num_layers: int,
         layout: str,
         dropout: float,
         bidirectional: bool,
-        inits: Mapping[str, Any],
+        initializers: Initializers,
         dtype: DTypeLike,
-        **options: Any,
+        options: Mapping[str, Any],
+        /,
+        use_sequence_length: bool = False,
+        **kwargs: Any,
     ) -> None:
-        self._input_size, self._hidden_size, self._num_layers = sizes
-        self._mode, self._layout = mode, choice("layout", layout, ("tnc", "ntc")).upper()
-        self._dropout, self._dir, self._options = dropout, 2 if bidirectional else 1, options
+        """`options` are the further arguments of the operator `RNN`."""
+        super().__init__(**kwargs)
+        self._mode = mode
+        self._input_size = input_size
+        self._hidden_size = hidden_size
+        self._num_layers = num_layers
+        self._layout = choice("layout", layout, ("tnc", "ntc")).upper()
+        self._dropout = dropout
+        self._dir = 2 if bidirectional else 1
+        self._options = options
         self._projection_size = options.get("projection_size")
-        by_cell = sorted(self._pieces(self._input_size), key=lambda x: (int(x.cell[1:]), x.cell))
-        for cell, name, shape in by_cell:
-            made = self.params.get(
-                f"{cell}_{name}",
-                shape=shape,
-                init=inits[name],
+        self._use_sequence_length = use_sequence_length
+        for piece in sorted(self._pieces(input_size), key=attrgetter("layer", "side")):
+            parameter = self.params.get(
+                piece.name,
+                shape=piece.shape,
+                init=getattr(initializers, piece.role),
                 dtype=dtype,
                 allow_deferred_init=True,
             )
-            setattr(self, f"{cell}_{name}", made)
-
-    def __init__(self, use_sequence_length: bool = False, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self._use_sequence_length = use_sequence_length
+            setattr(self, piece.name, parameter)
 
     def _pieces(self, inputs: int) -> list[Piece]:
         sizes = inputs, self._hidden_size, self._num_layers
         return pieces(self._mode, *sizes, self._dir == 2, self._projection_size)
 
     def _saved_name(self, attribute: str) -> str:
-        # These layers were once made of cells, and checkpoints have kept the names of those.
-        cell, _, name = attribute.partition("_")
-        side = f"{cell[0]}_cell." if self._dir == 2 else ""
-        return f"_unfused.{cell[1:]}.{side}{name}"
+        # MXNet's checkpoints name these weights as those of a stack of cells.
+        for piece in self._pieces(0):
+            if piece.name == attribute:
+                side = f"{piece.side}_cell." if self._dir == 2 else ""
+                return f"_unfused.{piece.layer}.{side}{piece.role}"
+        return attribute
 
     def state_info(self, batch_size: int = 0) -> list[dict[str, Any]]:
         """Give the shape and dtype of each state."""
-        widths = [self._projection_size or self._hidden_size, self._hidden_size]
-        dtype, count = self._reg_params["l0_h2h_weight"].dtype, self._num_layers * self._dir
+        widths = [self._projection_size or self._hidden_size]
+        if self._mode == "lstm":
+            widths.append(self._hidden_size)
+        dtype = self._reg_params["l0_h2h_weight"].dtype
+        count = self._num_layers * self._dir
         return [
             {"shape": (count, batch_size, width), "__layout__": "LNC", "dtype": dtype}
-            for width in widths[: 2 if self._mode == "lstm" else 1]
+            for width in widths
         ]
 
     def begin_state(
@@ -74,8 +96,8 @@ class _RNNLayer(HybridBlock):
         return [func(name=self.prefix, **info | kwargs) for info in self.state_info(batch_size)]
 
     def infer_shape(self, *args: Any) -> None:
-        for cell, name, shape in self._pieces(args[0].shape[2]):
-            self._reg_params[f"{cell}_{name}"].shape = shape
+        for piece in self._pieces(args[0].shape[2]):
+            self._reg_params[piece.name].shape = piece.shape
 
     def hybrid_forward(
         self, F: Any, inputs: Any, states: Any = None, sequence_length: Any = None, **weights: Any
@@ -88,10 +110,10 @@ class _RNNLayer(HybridBlock):
             first = [states] if isinstance(states, nd.NDArray) else states
         for state, info in zip(first, self.state_info(inputs.shape[1]), strict=True):
             xt.static_shape(state).merge([n if type(n) is int else None for n in info["shape"]])
-        parts = [F.reshape(weights[f"{x.cell}_{x.name}"], -1) for x in self._pieces(0)]
+        flat_weights = [F.reshape(weights[piece.name], -1) for piece in self._pieces(0)]
         outputs, *last = F.RNN(
             inputs,
-            F.concat(*parts, dim=0),
+            F.concat(*flat_weights, dim=0),
             *first,
             sequence_length=sequence_length if self._use_sequence_length else None,
             use_sequence_length=self._use_sequence_length,
@@ -103,7 +125,8 @@ class _RNNLayer(HybridBlock):
             state_outputs=True,
             **self._options,
         )
-        outputs = F.swapaxes(outputs, 0, 1) if self._layout == "NTC" else outputs
+        if self._layout == "NTC":
+            outputs = F.swapaxes(outputs, 0, 1)
         return outputs if states is None else (outputs, last)
 
 
@@ -126,19 +149,25 @@ class RNN(_RNNLayer):
         dtype: DTypeLike = "float32",
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
-        inits = (
+        initializers = Initializers(
             i2h_weight_initializer,
             h2h_weight_initializer,
             i2h_bias_initializer,
             h2h_bias_initializer,
         )
-        mode, sizes = (
-            f"rnn_{choice('activation', activation, ('relu', 'tanh'))}",
-            (input_size, hidden_size, num_layers),
-        )
-        self._build(
-            mode, sizes, layout, dropout, bidirectional, dict(zip(MAPS, inits, strict=True)), dtype
+        mode = "rnn_" + choice("activation", activation, ("relu", "tanh"))
+        super().__init__(
+            mode,
+            input_size,
+            hidden_size,
+            num_layers,
+            layout,
+            dropout,
+            bidirectional,
+            initializers,
+            dtype,
+            {},
+            **kwargs,
         )
 
 
@@ -165,25 +194,31 @@ class LSTM(_RNNLayer):
         dtype: DTypeLike = "float32",
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
-        inits = (
+        initializers = Initializers(
             i2h_weight_initializer,
             h2h_weight_initializer,
             i2h_bias_initializer,
             h2h_bias_initializer,
+            h2r_weight_initializer,
         )
-        self._build(
+        options = {
+            "projection_size": projection_size,
+            "lstm_state_clip_min": state_clip_min,
+            "lstm_state_clip_max": state_clip_max,
+            "lstm_state_clip_nan": state_clip_nan,
+        }
+        super().__init__(
             "lstm",
-            (input_size, hidden_size, num_layers),
+            input_size,
+            hidden_size,
+            num_layers,
             layout,
             dropout,
             bidirectional,
-            dict(zip(MAPS, inits, strict=True), h2r_weight=h2r_weight_initializer),
+            initializers,
             dtype,
-            projection_size=projection_size,
-            lstm_state_clip_min=state_clip_min,
-            lstm_state_clip_max=state_clip_max,
-            lstm_state_clip_nan=state_clip_nan,
+            options,
+            **kwargs,
         )
 
 
@@ -205,14 +240,22 @@ class GRU(_RNNLayer):
         dtype: DTypeLike = "float32",
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
-        inits = (
+        initializers = Initializers(
             i2h_weight_initializer,
             h2h_weight_initializer,
             i2h_bias_initializer,
             h2h_bias_initializer,
         )
-        sizes = input_size, hidden_size, num_layers
-        self._build(
-            "gru", sizes, layout, dropout, bidirectional, dict(zip(MAPS, inits, strict=True)), dtype
+        super().__init__(
+            "gru",
+            input_size,
+            hidden_size,
+            num_layers,
+            layout,
+            dropout,
+            bidirectional,
+            initializers,
+            dtype,
+            {},
+            **kwargs,
         )

@@ -37,6 +37,7 @@ class _Composite(RecurrentCell):
         return self._cells()[0]._merges(False, has_lengths)
 
     def _shares(self, states: States) -> Iterator[tuple[Any, States]]:
+        """Yield each cell with its own states."""
         for cell in self._cells():
             count = len(cell.state_info())
             yield cell, states[:count]
@@ -81,7 +82,8 @@ class DropoutCell(HybridRecurrentCell):
         self, rate: float, axes: Ints = (), prefix: str | None = None, params: Any = None
     ) -> None:
         super().__init__(prefix, params)
-        self._rate, self._axes = rate, axes
+        self._rate = rate
+        self._axes = axes
 
     def _alias(self) -> str:
         return "dropout"
@@ -130,7 +132,8 @@ class ZoneoutCell(ModifierCell):
         self, base_cell: Any, zoneout_outputs: float = 0.0, zoneout_states: float = 0.0
     ) -> None:
         super().__init__(base_cell)
-        self.zoneout_outputs, self.zoneout_states = zoneout_outputs, zoneout_states
+        self.zoneout_outputs = zoneout_outputs
+        self.zoneout_states = zoneout_states
         self._last: Any = None
 
     def _alias(self) -> str:

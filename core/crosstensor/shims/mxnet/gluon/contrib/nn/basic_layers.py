@@ -2,9 +2,9 @@
 
 # ruff: noqa: N803
 
-import math
 from typing import Any
 
+from crosstensor._functions.nn.pixels import depth_to_space
 from crosstensor.shims._axes import Ints, as_tuple
 from crosstensor.shims._missing import lookup
 from crosstensor.shims.mxnet import ndarray as nd
@@ -16,6 +16,7 @@ from crosstensor.shims.mxnet.gluon.nn import (
     Sequential,
 )
 from crosstensor.shims.mxnet.gluon.nn._basic import Chain
+from crosstensor.shims.mxnet.ndarray._lifting import lifted
 
 __all__ = [
     "Concurrent",
@@ -74,11 +75,7 @@ class _PixelShuffle(HybridBlock):
         self._factors = as_tuple(factor, self._axes)
 
     def hybrid_forward(self, F: Any, x: Any) -> Any:
-        count, channels, *lengths = x.shape
-        kept = count, channels // math.prod(self._factors)
-        order = [axis for i in range(2, 2 + self._axes) for axis in (i + self._axes, i)]
-        blocks = F.transpose(F.reshape(x, (*kept, *self._factors, *lengths)), (0, 1, *order))
-        return F.reshape(blocks, (0, 0, *[-3] * self._axes))
+        return lifted(depth_to_space)(x, self._factors, blocks_first=False)
 
 
 class PixelShuffle1D(_PixelShuffle):

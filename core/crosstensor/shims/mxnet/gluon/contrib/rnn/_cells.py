@@ -3,15 +3,15 @@
 # ruff: noqa: N803
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from crosstensor._calls.options import choice
+from crosstensor._kernels.nn.cells import GATES
 from crosstensor.shims._axes import Ints, as_tuple
 from crosstensor.shims._missing import lookup
 from crosstensor.shims.mxnet.gluon.rnn import HybridRecurrentCell, ModifierCell
-from crosstensor.shims.mxnet.gluon.rnn._cells import States, add_maps
-from crosstensor.shims.mxnet_nd._recurrent import gru_step, lstm_step
+from crosstensor.shims.mxnet.gluon.rnn._cells import States, add_maps, next_states, state_count
+from crosstensor.shims.mxnet.gluon.rnn._layers import Initializers
 
 __all__ = [
     "Conv1DGRUCell",
@@ -27,6 +27,8 @@ __all__ = [
     "VariationalDropoutCell",
 ]
 
+_LAYOUTS = {1: "NCW", 2: "NCHW", 3: "NCDHW"}
+
 
 class VariationalDropoutCell(ModifierCell):
     """Applies dropout to a cell's input, first state and output, alike at each step."""
@@ -39,8 +41,9 @@ class VariationalDropoutCell(ModifierCell):
         drop_outputs: float = 0.0,
     ) -> None:
         super().__init__(base_cell)
-        self.drop_inputs, self.drop_outputs = drop_inputs, drop_outputs
+        self.drop_inputs = drop_inputs
         self.drop_states = drop_states
+        self.drop_outputs = drop_outputs
         self._masks: dict[str, Any] = {}
 
     def _alias(self) -> str:
@@ -55,11 +58,14 @@ class VariationalDropoutCell(ModifierCell):
 
     def hybrid_forward(self, F: Any, inputs: Any, states: States) -> tuple[Any, States]:
         def dropped(x: Any, role: str, rate: float) -> Any:
-            if rate and role not in self._masks:
+            if not rate:
+                return x
+            if role not in self._masks:
                 self._masks[role] = F.Dropout(F.ones_like(x), rate)
-            return x * self._masks[role] if rate else x
+            return x * self._masks[role]
 
-        states = [*[dropped(x, "state", self.drop_states) for x in states[:1]], *states[1:]]
+        if states:
+            states = [dropped(states[0], "state", self.drop_states), *states[1:]]
         output, states = self.base_cell(dropped(inputs, "input", self.drop_inputs), states)
         return dropped(output, "output", self.drop_outputs), states
 
@@ -81,11 +87,16 @@ class LSTMPCell(HybridRecurrentCell):
         params: Any = None,
     ) -> None:
         super().__init__(prefix, params)
-        self._hidden_size, self._input_size = hidden_size, input_size
+        self._hidden_size = hidden_size
+        self._input_size = input_size
         self._projection_size = projection_size
-        weights = i2h_weight_initializer, h2h_weight_initializer
-        inits = *weights, i2h_bias_initializer, h2h_bias_initializer
-        add_maps(self, 4 * hidden_size, (input_size,), (projection_size,), inits)
+        initializers = Initializers(
+            i2h_weight_initializer,
+            h2h_weight_initializer,
+            i2h_bias_initializer,
+            h2h_bias_initializer,
+        )
+        add_maps(self, 4 * hidden_size, (input_size,), (projection_size,), initializers)
         self.h2r_weight = self.params.get(
             "h2r_weight", shape=(projection_size, hidden_size), init=h2r_weight_initializer
         )
@@ -100,13 +111,12 @@ class LSTMPCell(HybridRecurrentCell):
     def hybrid_forward(
         self, F: Any, inputs: Any, states: States, h2r_weight: Any, **maps: Any
     ) -> tuple[Any, States]:
-        i2h, h2h = [
-            F.FullyConnected(x, maps[f"{n}_weight"], maps[f"{n}_bias"], 4 * self._hidden_size)
-            for n, x in (("i2h", inputs), ("h2h", states[0]))
-        ]
-        hidden, cell = lstm_step(i2h, h2h, states)
+        rows = 4 * self._hidden_size
+        i2h = F.FullyConnected(inputs, maps["i2h_weight"], maps["i2h_bias"], rows)
+        h2h = F.FullyConnected(states[0], maps["h2h_weight"], maps["h2h_bias"], rows)
+        hidden, memory = next_states("lstm", i2h, h2h, states)
         output = F.FullyConnected(hidden, h2r_weight, None, self._projection_size, no_bias=True)
-        return output, [output, cell]
+        return output, [output, memory]
 
 
 class _ConvCell(HybridRecurrentCell):
@@ -134,103 +144,119 @@ class _ConvCell(HybridRecurrentCell):
         params: Any = None,
     ) -> None:
         super().__init__(prefix, params)
-        self._layout, self._activation = f"NC{'DHW'[-self._axes :]}", activation
+        self._layout = _LAYOUTS[self._axes]
+        self._activation = activation
         choice("conv_layout", conv_layout or self._layout, [self._layout.lower()])
-        given = i2h_kernel, i2h_pad, i2h_dilate, h2h_kernel, h2h_dilate
-        kernel, pad, dilate, own_kernel, own_dilate = [as_tuple(x, self._axes) for x in given]
-        if not all([n % 2 for n in own_kernel]):
+        filters = hidden_channels * GATES[self._kind]
+
+        kernel = as_tuple(i2h_kernel, self._axes)
+        pad = as_tuple(i2h_pad, self._axes)
+        dilate = as_tuple(i2h_dilate, self._axes)
+        self._i2h = {"kernel": kernel, "pad": pad, "dilate": dilate, "num_filter": filters}
+        axes = zip(input_shape[1:], kernel, pad, dilate, strict=True)
+        lengths = [length + 2 * padding - gap * (size - 1) for length, size, padding, gap in axes]
+        self._state_shape = hidden_channels, *lengths
+
+        # The map of the last output is padded so that it keeps the state's shape.
+        own_kernel = as_tuple(h2h_kernel, self._axes)
+        own_dilate = as_tuple(h2h_dilate, self._axes)
+        if not all([size % 2 for size in own_kernel]):
             raise ValueError(f"the h2h_kernel {h2h_kernel} has no middle; give odd lengths")
-        own_pad = tuple([n // 2 * gap for n, gap in zip(own_kernel, own_dilate, strict=True)])
-        filters = hidden_channels * {"rnn": 1, "gru": 3, "lstm": 4}[self._kind]
-        self._windows = {
-            "i2h": {"kernel": kernel, "pad": pad, "dilate": dilate, "num_filter": filters},
-            "h2h": {
-                "kernel": own_kernel,
-                "pad": own_pad,
-                "dilate": own_dilate,
-                "num_filter": filters,
-            },
+        own_pad = tuple([size // 2 * gap for size, gap in zip(own_kernel, own_dilate, strict=True)])
+        self._h2h = {
+            "kernel": own_kernel,
+            "pad": own_pad,
+            "dilate": own_dilate,
+            "num_filter": filters,
         }
-        sizes = zip(input_shape[1:], kernel, pad, dilate, strict=True)
-        self._state_shape = hidden_channels, *[n + 2 * p - gap * (k - 1) for n, k, p, gap in sizes]
-        weights = i2h_weight_initializer, h2h_weight_initializer
-        inits = *weights, i2h_bias_initializer, h2h_bias_initializer
-        add_maps(self, filters, (input_shape[0], *kernel), (hidden_channels, *own_kernel), inits)
+
+        initializers = Initializers(
+            i2h_weight_initializer,
+            h2h_weight_initializer,
+            i2h_bias_initializer,
+            h2h_bias_initializer,
+        )
+        add_maps(
+            self, filters, (input_shape[0], *kernel), (hidden_channels, *own_kernel), initializers
+        )
 
     def _alias(self) -> str:
         return f"conv_{self._kind}"
 
     def state_info(self, batch_size: int = 0) -> list[dict[str, Any]]:
         info = {"shape": (batch_size, *self._state_shape), "__layout__": self._layout}
-        return [dict(info) for _ in range(2 if self._kind == "lstm" else 1)]
+        return [dict(info) for _ in range(state_count(self._kind))]
 
     def hybrid_forward(
         self, F: Any, inputs: Any, states: States, **maps: Any
     ) -> tuple[Any, States]:
-        i2h, h2h = [
-            F.Convolution(x, maps[f"{n}_weight"], maps[f"{n}_bias"], **self._windows[n])
-            for n, x in (("i2h", inputs), ("h2h", states[0]))
-        ]
-        activation = partial(self._get_activation, F, activation=self._activation)
-        if self._kind == "rnn":
-            states = [activation(i2h + h2h)]
-        else:
-            states = (lstm_step if self._kind == "lstm" else gru_step)(i2h, h2h, states, activation)
+        i2h = F.Convolution(inputs, maps["i2h_weight"], maps["i2h_bias"], **self._i2h)
+        h2h = F.Convolution(states[0], maps["h2h_weight"], maps["h2h_bias"], **self._h2h)
+        states = next_states(self._kind, i2h, h2h, states, self._applying(self._activation))
         return states[0], states
 
 
 class Conv1DRNNCell(_ConvCell):
     """One step of Elman's network, with convolutions along one axis."""
 
-    _axes, _kind = 1, "rnn"
+    _axes = 1
+    _kind = "rnn"
 
 
 class Conv2DRNNCell(_ConvCell):
     """One step of Elman's network, with convolutions along two axes."""
 
-    _axes, _kind = 2, "rnn"
+    _axes = 2
+    _kind = "rnn"
 
 
 class Conv3DRNNCell(_ConvCell):
     """One step of Elman's network, with convolutions along three axes."""
 
-    _axes, _kind = 3, "rnn"
+    _axes = 3
+    _kind = "rnn"
 
 
 class Conv1DLSTMCell(_ConvCell):
     """One step of a long short-term memory, with convolutions along one axis."""
 
-    _axes, _kind = 1, "lstm"
+    _axes = 1
+    _kind = "lstm"
 
 
 class Conv2DLSTMCell(_ConvCell):
     """One step of a long short-term memory, with convolutions along two axes."""
 
-    _axes, _kind = 2, "lstm"
+    _axes = 2
+    _kind = "lstm"
 
 
 class Conv3DLSTMCell(_ConvCell):
     """One step of a long short-term memory, with convolutions along three axes."""
 
-    _axes, _kind = 3, "lstm"
+    _axes = 3
+    _kind = "lstm"
 
 
 class Conv1DGRUCell(_ConvCell):
     """One step of gated recurrent units, with convolutions along one axis."""
 
-    _axes, _kind = 1, "gru"
+    _axes = 1
+    _kind = "gru"
 
 
 class Conv2DGRUCell(_ConvCell):
     """One step of gated recurrent units, with convolutions along two axes."""
 
-    _axes, _kind = 2, "gru"
+    _axes = 2
+    _kind = "gru"
 
 
 class Conv3DGRUCell(_ConvCell):
     """One step of gated recurrent units, with convolutions along three axes."""
 
-    _axes, _kind = 3, "gru"
+    _axes = 3
+    _kind = "gru"
 
 
 __getattr__ = lookup(__name__, __all__)
