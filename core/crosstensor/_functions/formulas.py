@@ -3,7 +3,7 @@
 from crosstensor._base.typing import Tensor
 from crosstensor._functions.constants import shape
 from crosstensor._functions.elementwise.arithmetic import clip, square
-from crosstensor._functions.notation import formula
+from crosstensor._functions.notation import formula, infix, plain
 from crosstensor._functions.repeating import pad
 
 
@@ -13,10 +13,10 @@ def softsign(x: Tensor) -> Tensor:
     return x / (abs(x) + 1)
 
 
-@formula
 def hard_sigmoid(x: Tensor, slope: float, offset: float) -> Tensor:
     """Return a straight line, limited to lie from 0 to 1."""
-    return clip(x * slope + offset, 0, 1)
+    line = plain(infix(x) * slope + offset)
+    return clip(line, 0, 1)
 
 
 @formula

@@ -2,7 +2,6 @@
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
-from crosstensor._functions.notation import formula
 
 Axes = tuple[int, ...] | None
 
@@ -22,12 +21,11 @@ def in_int64(x: Tensor) -> Tensor:
     return in_dtype(x, xt.result_type(x, xt.int64))
 
 
-@formula
 def truncated_divide(x1: Tensor, x2: Tensor) -> Tensor:
     """Divide integers as C does, rounding towards zero."""
     floor = xt.floor_divide(x1, x2)
-    was_rounded_away = xt.logical_and(floor < 0, xt.remainder(x1, x2))
-    return floor + was_rounded_away
+    was_rounded_away = xt.logical_and(xt.less(floor, 0), xt.remainder(x1, x2))
+    return xt.add(floor, was_rounded_away)
 
 
 def truncated_mean(x: Tensor, *, axis: Axes, keepdims: bool) -> Tensor:

@@ -75,7 +75,10 @@ def per_channel(x: Tensor, new_rank: int) -> Tensor:
 
 def on_channels_first(function: Callable[[Tensor], Tensor], x: Tensor, are_last: bool) -> Tensor:
     """Apply a function of `xt.nn`'s layout to a batch whose channels may be on its last axis."""
-    return xt.moveaxis(function(xt.moveaxis(x, -1, 1)), 1, -1) if are_last else function(x)
+    if not are_last:
+        return function(x)
+    result = function(xt.moveaxis(x, -1, 1))
+    return xt.moveaxis(result, 1, -1)
 
 
 def enlarged(images: Tensor, rows: int, columns: int) -> Tensor:

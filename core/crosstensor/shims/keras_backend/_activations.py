@@ -4,7 +4,7 @@ import crosstensor as xt
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor
 from crosstensor._functions import formulas
-from crosstensor._functions.notation import formula, infix, plain
+from crosstensor._functions.notation import infix, plain
 from crosstensor.shims._axes import Ints, flat, leading, rank
 from crosstensor.shims.keras_backend._elementwise import clip
 from crosstensor.shims.keras_backend._logits import activated
@@ -24,18 +24,13 @@ def relu(
     if is_leaky and not xt.is_tensor(alpha):
         return xt.nn.leaky_relu(x, alpha)
 
-    above = _above(x, threshold) if has_threshold else xt.nn.relu(x)
+    above = xt.multiply(x, xt.greater(x, threshold)) if has_threshold else xt.nn.relu(x)
     if max_value is not None:
         above = clip(above, 0, max_value)
     if not has_slope:
         return above
     shortfall = xt.nn.relu(xt.subtract(threshold, x))
     return plain(infix(above) - infix(shortfall) * alpha)
-
-
-@formula
-def _above(x: Tensor, threshold: float) -> Tensor:
-    return x * (x > threshold)
 
 
 def elu(x: Tensor, alpha: float = 1.0) -> Tensor:

@@ -4,7 +4,7 @@ from functools import partial
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
-from crosstensor._functions.notation import formula
+from crosstensor._functions.notation import infix, plain
 from crosstensor.shims._indices import as_indices, one_hot_mask, strictly
 from crosstensor.shims.keras_backend._logits import preferring_logits
 from crosstensor.shims.keras_backend._operands import tensor, together
@@ -20,15 +20,13 @@ def _binary(target: Tensor, output: Tensor, from_logits: bool) -> Tensor:
     output, target = together(output, target)
     if from_logits:
         return xt.nn.binary_cross_entropy_with_logits(output, target, reduction="none")
-    return _binary_of_probabilities(target, _clipped(output))
-
-
-@formula
-def _binary_of_probabilities(target: Tensor, output: Tensor) -> Tensor:
-    if_true = xt.log(output + epsilon())
+    output = _clipped(output)
     # abs keeps a compiler from adding epsilon to the 1 first, where it would be rounded.
-    if_false = xt.log(abs(1 - output) + epsilon())
-    return -(target * if_true + (1 - target) * if_false)
+    complement = xt.abs(xt.subtract(1, output))
+    if_true = xt.log(xt.add(output, epsilon()))
+    if_false = xt.log(xt.add(complement, epsilon()))
+    target = infix(target)
+    return plain(-(target * if_true + (1 - target) * if_false))
 
 
 def categorical_crossentropy(

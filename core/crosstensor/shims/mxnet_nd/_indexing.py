@@ -155,5 +155,6 @@ def _select(
         return strictly(function, data, indices, axis)
     length = xt.shape(data)[axis]
     indices = as_indices(indices)
-    within = xt.clip(indices, 0, length - 1) if mode == "clip" else xt.remainder(indices, length)
-    return function(data, within, axis=axis)
+    if mode == "clip":
+        return function(data, xt.clip(indices, 0, length - 1), axis=axis)
+    return function(data, xt.remainder(indices, length), axis=axis)

@@ -2,7 +2,6 @@
 
 import crosstensor as xt
 from crosstensor._base.typing import DTypeLike, Tensor
-from crosstensor._functions.notation import formula, infix, plain
 from crosstensor.shims.mxnet_nd._conventions import (
     beside,
     is_number,
@@ -213,9 +212,9 @@ def cbrt(data: Tensor) -> Tensor:
     return keeping_dtype(_cube_root, data)
 
 
-@formula
 def _cube_root(x: Tensor) -> Tensor:
-    return xt.sign(x) * xt.abs(x) ** (1 / 3)
+    magnitude = xt.pow(xt.abs(x), 1 / 3)
+    return xt.multiply(xt.sign(x), magnitude)
 
 
 @operator
@@ -264,9 +263,9 @@ def round(data: Tensor) -> Tensor:
     return xt.where(_is_half_away(data, whole), next_from_zero, xt.round(data))
 
 
-@formula
 def _is_half_away(x: Tensor, whole: Tensor) -> Tensor:
-    return xt.abs(x - whole) == 0.5
+    distance = xt.abs(xt.subtract(x, whole))
+    return xt.equal(distance, 0.5)
 
 
 @operator
@@ -284,10 +283,10 @@ def clip(data: Tensor, a_min: float, a_max: float) -> Tensor:
 def smooth_l1(data: Tensor, scalar: float = 1.0) -> Tensor:
     """Return the Huber loss, which is quadratic where `abs(x)` is below `1 / scalar**2`."""
     curvature = scalar**2
-    size = infix(xt.abs(data))
-    quadratic = infix(xt.square(data)) * (0.5 * curvature)
-    linear = size - 0.5 / curvature
-    return plain(xt.where(size < 1 / curvature, quadratic, linear))
+    size = xt.abs(data)
+    quadratic = xt.multiply(xt.square(data), 0.5 * curvature)
+    linear = xt.subtract(size, 0.5 / curvature)
+    return xt.where(xt.less(size, 1 / curvature), quadratic, linear)
 
 
 @operator

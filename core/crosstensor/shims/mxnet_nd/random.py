@@ -39,7 +39,8 @@ def uniform(
     low: Any = 0, high: Any = 1, shape: Ints = (), dtype: DTypeLike = None, ctx: DeviceLike = None
 ) -> Tensor:
     """Draw numbers from `low` up to `high`."""
-    width = high - low if is_number(low) and is_number(high) else xt.subtract(high, low)
+    are_numbers = is_number(low) and is_number(high)
+    width = high - low if are_numbers else xt.subtract(high, low)
     return _scaled(xt.random.uniform, low, width, shape, dtype, ctx)
 
 

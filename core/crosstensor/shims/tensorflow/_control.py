@@ -70,7 +70,9 @@ def map_fn(
     results = [fn(each) for each in slices]
     stacked = xt.tree.map(lambda *parts: xt.stack(together(*parts)), *results)
     declared = dtype or fn_output_signature
-    return cast(stacked, declared) if isinstance(declared, (str, xt.DType)) else stacked
+    if isinstance(declared, (str, xt.DType)):
+        return cast(stacked, declared)
+    return stacked
 
 
 @operation

@@ -49,7 +49,9 @@ def norm(
     """Return the norm of vectors along an axis, of matrices along two, or of all elements."""
     x = as_tensor(tensor)
     norms = _norms(x, ord, read_axes(axis), keepdims)
-    return in_dtype(norms, xt.dtype(x)) if xt.dtype(x).kind == "complex" else norms
+    if xt.dtype(x).kind == "complex":  # TensorFlow keeps that dtype, though a norm is real.
+        return in_dtype(norms, xt.dtype(x))
+    return norms
 
 
 def _norms(x: Tensor, ord: Any, axes: tuple[int, ...] | None, keepdims: bool) -> Tensor:

@@ -196,7 +196,9 @@ class HybridLambda(HybridBlock):
         self._function = getattr(nd, function) if isinstance(function, str) else function
 
     def hybrid_forward(self, F: Any, *args: Any) -> Any:
-        return self._function(F, *args) if self._takes_module else self._function(*args)
+        if self._takes_module:
+            return self._function(F, *args)
+        return self._function(*args)
 
 
 class LeakyReLU(HybridBlock):

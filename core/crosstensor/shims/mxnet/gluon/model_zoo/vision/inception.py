@@ -9,7 +9,8 @@ from crosstensor.shims.mxnet.gluon.model_zoo.vision._parts import Classifier, br
 
 __all__ = ["Inception3", "inception_v3"]
 
-_ROW, _COLUMN = (1, 7), (7, 1)
+_ROW = (1, 7)
+_COLUMN = (7, 1)
 
 
 class Inception3(Classifier):
