@@ -17,7 +17,8 @@ from crosstensor._runtime.owners import find_adapter, unwrapped
 from crosstensor._runtime.reads import inside_portable
 from crosstensor._runtime.scope import came_as_numpy
 from crosstensor._runtime.selection import use
-from crosstensor._transforms.arguments import Site, named_after
+from crosstensor._transforms.arguments import named_after
+from crosstensor._transforms.sites import Site
 from crosstensor._transforms.writes import ArgumentCopy, Key, by_key, name_of, refuse_lost_writes
 from crosstensor._trees.trees import flatten
 

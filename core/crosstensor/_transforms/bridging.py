@@ -1,4 +1,9 @@
-"""Calling one framework's function with another's tensors and gradients."""
+"""Calling one framework's function with another's tensors and gradients.
+
+To the caller's framework, the near one, a bridged function has a custom derivative. Its forward
+rule moves the arguments to the far framework, runs `vjp` there, and moves the output back. Its
+backward rule does the same with a cotangent and the far pullback.
+"""
 
 from __future__ import annotations  # torch.compile fails on those of inner functions.
 
@@ -12,7 +17,7 @@ from crosstensor._base.typing import Tensor
 from crosstensor._functions import all as every
 from crosstensor._functions import equal, ones_like
 from crosstensor._runtime.adapter import Adapter
-from crosstensor._runtime.owners import adapter_of, find_adapter
+from crosstensor._runtime.owners import adapter_of
 from crosstensor._runtime.reads import is_differentiated
 from crosstensor._runtime.registry import adapter_named, installed_name
 from crosstensor._runtime.scope import enclosing
@@ -20,14 +25,15 @@ from crosstensor._runtime.selection import use
 from crosstensor._transfer.targets import Target
 from crosstensor._transfer.to import move
 from crosstensor._transforms.arguments import (
-    Site,
     check_callable,
     is_floating,
+    is_tensor,
     named_after,
-    with_values,
+    read_variables,
 )
 from crosstensor._transforms.custom import apply_rules
 from crosstensor._transforms.gradients import stop_gradient, vjp
+from crosstensor._transforms.sites import Site
 from crosstensor._trees.templates import partition
 from crosstensor._trees.trees import flatten
 
@@ -55,16 +61,24 @@ def bridge(fn: Callable[..., Any], /, backend: str) -> Callable[..., Any]:
     name = installed_name(backend)
 
     def bridged(*args: Any, **kwargs: Any) -> Any:
-        site, far = Site("bridge", flatten((args, kwargs))[0]), adapter_named(name)
+        site = Site("bridge", flatten((args, kwargs))[0])
+        far = adapter_named(name)
         if site.adapter is far:
             with use(name):
                 return fn(*args, **kwargs)
         if is_interpreted() or "jit" in enclosing() or "vmap" in enclosing():
             site.adapter.transforms.refuse(_NOT_EAGER)
-        floats = partition(with_values((args, kwargs)), is_floating)[0]
+        floats, _ = partition(read_variables((args, kwargs)), is_floating)
         crossing = _Crossing(fn, site, far, [_needs_gradient(site, x) for x in floats])
-        rules = crossing.call, crossing.forward, crossing.backward
-        return apply_rules("bridge", (args, kwargs), *rules, identity=crossing, refusal=_NOT_TWICE)
+        return apply_rules(
+            "bridge",
+            (args, kwargs),
+            crossing.call,
+            crossing.forward,
+            crossing.backward,
+            identity=crossing,
+            refusal=_NOT_TWICE,
+        )
 
     return named_after(fn, bridged)
 
@@ -83,17 +97,17 @@ class _Crossing:
         self.settings = far.tracing.thread_settings()  # A backward pass may have its own thread.
 
     def call(self, *arguments: Any) -> Any:
-        return self._back(self._run(self._over(arguments)))
+        return self._to_near(self._run(self._to_far(arguments)))
 
     def forward(self, *arguments: Any) -> tuple[Any, Callable[[Any], Any]]:
-        tensors, template = partition(self._over(arguments), is_floating)
+        tensors, template = partition(self._to_far(arguments), is_floating)
         weights: list[tuple[Tensor, bool]] = []
 
         def differentiated(*sources: Tensor) -> tuple[Any, Tensor]:
             pairs = zip(sources, self.are_wanted, strict=True)
             given = [x if is_wanted else stop_gradient(x) for x, is_wanted in pairs]
             wanted = list(compress(sources, self.are_wanted))
-            outputs = []
+            outputs = []  # `run` puts the whole result here, as it may return only tensors.
 
             def run() -> Sequence[Tensor]:
                 outputs.append(self._run(template.fill(given)))
@@ -108,10 +122,10 @@ class _Crossing:
 
         def pull(cotangent: Any) -> Any:
             with self.settings():
-                gradients = pullback((self._over(cotangent), None))
-            return self._back(template.for_gradients().fill(gradients))
+                gradients = pullback((self._to_far(cotangent), None))
+            return self._to_near(template.for_gradients().fill(gradients))
 
-        return self._back(output), pull
+        return self._to_near(output), pull
 
     def backward(self, pull: Callable[[Any], Any], cotangent: Any) -> Any:
         return pull(cotangent)
@@ -126,7 +140,7 @@ class _Crossing:
         """Raise if `fn` used a variable into which it had put a differentiated argument."""
         if any(is_made_from_argument for _, is_made_from_argument in weights):
             raise _cut_by_variable(self.far)
-        # An assignment leaves no trace but this: a weight equals an argument that has no gradient.
+        # An assignment leaves just one sign: a weight equals an argument whose gradient is zero.
         suspects = [
             place
             for place, x in enumerate(tensors)
@@ -145,19 +159,20 @@ class _Crossing:
         with use(self.far.name):
             return self.fn(*args, **kwargs)
 
-    def _over(self, nest: Any) -> Any:
-        tensors, template = partition(nest, _is_tensor)
+    def _to_far(self, nest: Any) -> Any:
+        tensors, template = partition(nest, is_tensor)
         if any(adapter_of(x).tracing.is_traced(x) for x in tensors):
             raise UnsupportedError(_NOT_EAGER)
         return template.fill([_moved(x, self.far, None) for x in tensors])
 
-    def _back(self, nest: Any) -> Any:
-        tensors, template = partition(nest, _is_tensor)
-        near, likes = self.site.adapter, self.site.tensors
-        if not likes:
+    def _to_near(self, nest: Any) -> Any:
+        tensors, template = partition(nest, is_tensor)
+        near = self.site.adapter
+        if not self.site.tensors:
             return template.fill([_moved(x, near, None) for x in tensors])
-        moved = [_moved(x, near, near.device(likes[0])) for x in tensors]
-        return template.fill([near.functions.conform(x, likes[0]) for x in moved])
+        like = self.site.tensors[0]
+        moved = [_moved(x, near, near.device(like)) for x in tensors]
+        return template.fill([near.functions.conform(x, like) for x in moved])
 
 
 def _needs_gradient(site: Site, x: Tensor) -> bool:
@@ -178,10 +193,6 @@ def _cut_by_variable(adapter: Adapter) -> ConversionError:
         "ends; compute with the argument itself, as a layer's stateless or functional call does, "
         "or make it a constant with xt.stop_gradient before it crosses"
     )
-
-
-def _is_tensor(x: object) -> bool:
-    return find_adapter(x) is not None
 
 
 def _moved(x: Tensor, target: Adapter, device: str | None) -> Tensor:

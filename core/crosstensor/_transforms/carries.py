@@ -1,10 +1,19 @@
-"""What passes from step to step of a loop, or out of a branch, and must keep its form."""
+"""What passes from step to step of a loop, or out of a branch, and must keep its form.
+
+A framework's loop carries a flat list of tensors, whose shapes and dtypes never change. A `Form`
+is made from the first carry, and then checks each later one and takes its tensors out.
+
+The first carry may not show all of that. In `scan(lambda total, x: (total + x, None), 0, xs)`, the
+0 should have the dtype of `total + x`. So a loop is an `Attempt`: when its first step shows another
+dtype or backend, it notes that and starts again.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from crosstensor._base.compilers import forbids_caches
 from crosstensor._base.dtypes import DType
 from crosstensor._base.shape import Shape, differ
 from crosstensor._base.typing import Dims, Tensor
@@ -12,15 +21,18 @@ from crosstensor._calls.adoption import dense
 from crosstensor._calls.numbers import number_kind
 from crosstensor._calls.promotion import beside
 from crosstensor._functions import asarray
-from crosstensor._runtime.owners import find_adapter, unwrapped
+from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
+from crosstensor._runtime.scope import inside
 from crosstensor._runtime.stand_ins import refuse_stand_ins
 from crosstensor._transforms.arguments import (
-    Site,
     described,
+    is_numeric,
+    is_tensor,
+    read_variables,
     with_numbers_wrapped,
-    with_values,
     wrapper_in,
 )
+from crosstensor._transforms.sites import Site
 from crosstensor._transforms.writes import guarding_outer_arrays
 from crosstensor._trees.templates import Template
 from crosstensor._trees.trees import StructureError, flatten
@@ -29,15 +41,21 @@ from crosstensor.capabilities._transforms import Tensors
 _ResultT = TypeVar("_ResultT")
 
 
-class _RetypedError(Exception):
-    """The first step has shown a loop's backend, or the dtype that a number should have."""
+class _StartAgainError(Exception):
+    """The first step has shown a loop's backend, or what one of its numbers should become."""
 
 
 class Attempt:
-    """What is known of a loop or a branch. It starts again when its first step shows more.
+    """What is known so far of a loop or a branch.
 
     A Python number has no dtype of its own, and it and a NumPy array have no backend of their own.
     Both take those that the function gives them, which may come from tensors that it closes over.
+
+    Attributes:
+        site: Where the loop runs.
+        wrapper: The class of the Arrays in the loop, if it has any. Its numbers become such too.
+        dtypes: By place in the carry, the dtype that has been found for a number.
+        tried: Each place with each dtype that it has had, so that the attempts come to an end.
     """
 
     def __init__(self, name: str, arguments: Any) -> None:
@@ -45,11 +63,11 @@ class Attempt:
         refuse_stand_ins(leaves)
         self.site = Site(name, leaves)
         self.wrapper = wrapper_in(arguments)
-        """Beside an `xt.Array`, a number becomes one too."""
         self.dtypes: dict[int, DType] = {}
         self.tried: list[tuple[int, DType]] = []
 
     def run(self, function: Callable[[], _ResultT]) -> _ResultT:
+        """Call the function that runs the whole loop, as often as that has to start again."""
         return guarding_outer_arrays(
             self.site.name, lambda: self._retried(function), gives_arrays=True
         )
@@ -58,137 +76,173 @@ class Attempt:
         while True:
             try:
                 return function()
-            except _RetypedError:
+            except _StartAgainError:
                 continue
 
     def follow(self, leaves: Sequence[Any]) -> None:
-        """Move to the backend of some results, unless tensors have fixed it."""
+        """Start again on the backend of some results, unless tensors have fixed the loop's own."""
         site = self.site
-        strangers = [x for x in leaves if is_tensor(x) and not (site.owns(x) or _is_host(x))]
-        if strangers and (site.adapter.exchange.is_host or not site.tensors):
-            self.site = Site(site.name, strangers)
-            raise _RetypedError
-        site.check_results(strangers)
+        foreign = [x for x in leaves if is_tensor(x) and not (site.owns(x) or _is_host(x))]
+        if foreign and (site.adapter.exchange.is_host or not site.tensors):
+            self.site = Site(site.name, foreign)
+            raise _StartAgainError
+        site.check_results(foreign)
 
     def tensor(self, x: Any, dtype: DType | None = None) -> Tensor:
-        """Return a number, a NumPy array or a tensor as a tensor of the loop's backend."""
+        """Return a number, a NumPy array or a tensor as a tensor of the loop's backend.
+
+        A `dtype` applies only to what is not such a tensor yet.
+        """
         site = self.site
-        if dtype is not None and (not site.owns(x) or is_weak(x)):
-            like = site.tensors[0] if site.tensors else None
-            return asarray(x, dtype=dtype, like=like if like is not None else site.adopt(0))
+        if dtype is not None and (not site.owns(x) or _is_number(x)):
+            like = site.tensors[0] if site.tensors else site.adopt(0)
+            return asarray(x, dtype=dtype, like=like)
         return dense(site.name, site.adopt(x))[1]
 
 
 class Form:
-    """The structure of a nest, and the shape and the dtype of each of its tensors."""
+    """The structure of a nest, and the shape and the dtype of each of its tensors.
+
+    Args:
+        attempt: The loop or the branch.
+        what: The nest's name in an error message.
+        nest: The first nest of this form.
+        may_retype: Whether its numbers take their dtypes from the next nest that is read.
+
+    Attributes:
+        tensors: The tensors of that first nest, among which are its numbers.
+        numbers: By place, the numbers whose dtype may still change.
+    """
 
     def __init__(self, attempt: Attempt, what: str, nest: Any, *, may_retype: bool = True) -> None:
-        leaves, tree = flatten(with_numbers_wrapped(with_values(nest), attempt.wrapper))
+        leaves, tree = flatten(with_numbers_wrapped(read_variables(nest), attempt.wrapper))
         refuse_stand_ins(leaves)
         attempt.follow(leaves)
-        places = [i for i, x in enumerate(leaves) if is_tensor(x) or number_kind(x) is not None]
-        hints = attempt.dtypes if may_retype else {}
-        self.attempt, self.what, self.template = attempt, what, Template(tree, leaves, places)
-        self.tensors: Tensors = [attempt.tensor(leaves[i], hints.get(i)) for i in places]
-        self.numbers = {i: leaves[i] for i in places if may_retype and is_weak(leaves[i])}
-        """The numbers whose dtype the first step may still change."""
+        places = [i for i, x in enumerate(leaves) if is_numeric(x)]
+        self._attempt = attempt
+        self._what = what
+        self._template = Template(tree, leaves, places)
+
+        found_dtypes = attempt.dtypes if may_retype else {}
+        self.tensors: Tensors = [attempt.tensor(leaves[i], found_dtypes.get(i)) for i in places]
+        self.numbers = {i: leaves[i] for i in places if may_retype and _is_number(leaves[i])}
+
         adapter = attempt.site.adapter
-        self._types = [(adapter.dtype(x), adapter.static_shape(x)) for x in self.tensors]
+        by_place = list(zip(places, self.tensors, strict=True))
+        self._dtypes = {place: adapter.dtype(x) for place, x in by_place}
+        self._shapes = {place: adapter.static_shape(x) for place, x in by_place}
 
     def fill(self, tensors: Tensors) -> Any:
-        return self.template.fill(tensors)
+        """Return a nest of this form around some tensors."""
+        return self._template.fill(tensors)
 
-    def with_numbers(self, tensors: Tensors) -> Any:
-        """As `fill`, with the Python numbers as they were given."""
-        pairs = zip(self.template.places, tensors, strict=True)
+    def fill_with_numbers(self, tensors: Tensors) -> Any:
+        """As `fill`, but with the Python numbers as they were first given."""
+        pairs = zip(self._template.places, tensors, strict=True)
         return self.fill([self.numbers.get(place, x) for place, x in pairs])
 
     def read(self, nest: Any) -> list[Tensor]:
         """Return the tensors of another nest, which must have this form."""
-        attempt, template = self.attempt, self.template
+        attempt = self._attempt
         try:
-            given = template.tree.leaves_of(nest)
+            given = self._template.tree.leaves_of(nest)
         except StructureError as mismatch:
             raise self._changed(f"its structure{mismatch.described()}") from None
         if self.numbers and attempt.wrapper is None:
             attempt.wrapper = wrapper_in(given)
             if attempt.wrapper is not None:
-                raise _RetypedError
+                raise _StartAgainError
         leaves = [unwrapped(x) for x in given]
         refuse_stand_ins(leaves)
         attempt.follow(leaves)
         if self.numbers:
             self._retype(leaves)
-        places = set(template.places)
-        for i, x in enumerate(leaves):
-            old = template.leaves[i]
-            if i not in places and not (x is old or (type(x) is type(old) and x == old)):
-                raise self._changed(f"{self._name(i)} from {old!r:.64} to {described(x)}")
-        return [self._conformed(k, leaves[i]) for k, i in enumerate(template.places)]
+        self._check_constants(leaves)
+        return [self._conformed(place, leaves[place]) for place in self._template.places]
 
     def _retype(self, leaves: Sequence[Any]) -> None:
         """Give each number the dtype of what has become of it, unless that is of a lower kind."""
-        attempt, changes = self.attempt, {}
-        adapter = attempt.site.adapter
-        for k, i in enumerate(self.template.places):
-            x, old = leaves[i], self._types[k][0]
-            if i not in self.numbers or not (is_tensor(x) or number_kind(x)):
+        attempt = self._attempt
+        changes = {}
+        for place in self.numbers:
+            if not is_numeric(leaves[place]):
                 continue
-            new = adapter.dtype(attempt.tensor(x))
-            if is_weak(x) or (new.kind == "float" and old.kind != "float"):
-                # An int beside floats may have been taken for a wide one.
-                raised = beside(adapter, old, new.kind)
-                new = (
-                    adapter.dtype(attempt.tensor(0.0))
-                    if raised is not old and new.kind == "float"
-                    else raised
-                )
-            if (
-                new is not old
-                and beside(adapter, new, old.kind) is new
-                and (i, new) not in attempt.tried
-            ):
-                changes[i] = new
+            old = self._dtypes[place]
+            new = self._dtype_after_step(old, leaves[place])
+            keeps_kind = new is not old and beside(attempt.site.adapter, new, old.kind) is new
+            if keeps_kind and (place, new) not in attempt.tried:
+                changes[place] = new
         self.numbers = {}
         if changes:
             attempt.dtypes.update(changes)
             attempt.tried += changes.items()
-            raise _RetypedError
+            raise _StartAgainError
 
-    def _conformed(self, k: int, given: Any) -> Tensor:
-        adapter, (dtype, dims) = self.attempt.site.adapter, self._types[k]
-        if is_tensor(given) or number_kind(given) is not None:
-            owner = find_adapter(given)
-            kind = number_kind(given) or owner.dtype(given).kind  # type: ignore[union-attr]
-            x = self.attempt.tensor(given, dtype if beside(adapter, dtype, kind) is dtype else None)
+    def _dtype_after_step(self, old: DType, x: Any) -> DType:
+        """Return the dtype for a number that had the dtype `old`, and has become `x`."""
+        attempt = self._attempt
+        adapter = attempt.site.adapter
+        found = adapter.dtype(attempt.tensor(x))
+        has_become_float = found.kind == "float" and old.kind != "float"
+        if not (_is_number(x) or has_become_float):
+            return found
+        # Here only the kind counts. A number has no width, and an int64 tensor may have widened a
+        # float where the int that it stands for would not.
+        raised = beside(adapter, old, found.kind)
+        if raised is not old and found.kind == "float":
+            return adapter.dtype(attempt.tensor(0.0))
+        return raised
+
+    def _check_constants(self, leaves: Sequence[Any]) -> None:
+        """Raise if a leaf that is no tensor has changed."""
+        for place, x in enumerate(leaves):
+            if place in self._dtypes:
+                continue
+            old = self._template.leaves[place]
+            if not (x is old or (type(x) is type(old) and x == old)):
+                raise self._changed(f"{self._name(place)} from {old!r:.64} to {described(x)}")
+
+    def _conformed(self, place: int, given: Any) -> Tensor:
+        """Return a leaf as a tensor with the dtype and the shape of its place, or raise."""
+        adapter = self._attempt.site.adapter
+        dtype = self._dtypes[place]
+        dims = self._shapes[place]
+        if is_numeric(given):
+            kind = number_kind(given) or adapter_of(given).dtype(given).kind
+            may_take_dtype = beside(adapter, dtype, kind) is dtype
+            x = self._attempt.tensor(given, dtype if may_take_dtype else None)
             found = adapter.static_shape(x)
             if adapter.dtype(x) is dtype and found == dims:
                 return x
             if adapter.dtype(x) is dtype and _may_equal(found, dims):
                 return adapter.tracing.annotate(x, Shape(dims))
-        name = self._name(self.template.places[k])
         raise self._changed(
-            f"{name} from a tensor of {dtype} and shape {dims} to {described(given)}"
+            f"{self._name(place)} from a tensor of {dtype} and shape {dims} to {described(given)}"
         )
 
     def _name(self, place: int) -> str:
-        return self.template.tree.names("its value")[place]
+        return self._template.tree.names("its value")[place]
 
     def _changed(self, how: str) -> TypeError:
         return TypeError(
-            f"in {self.attempt.site.name}, {self.what} changes {how}; "
+            f"in {self._attempt.site.name}, {self._what} changes {how}; "
             "keep the structure, the shapes and the dtypes the same"
         )
 
 
-def is_tensor(x: object) -> bool:
-    return find_adapter(x) is not None
+def call_as_body(function: Callable[..., Any], *args: Any) -> Any:
+    """Call a user's function as the body of a loop, or as a branch."""
+    if forbids_caches():  # A compiled branch or loop may not assign to anything outside it.
+        return function(*args)
+    return inside("loop", function, *args)
 
 
-def is_weak(x: object) -> bool:
+def _is_number(x: object) -> bool:
     """Tell whether `x` is a Python number, or what a compiler has made of one."""
     owner = find_adapter(x)
-    return number_kind(x) is not None if owner is None else owner.functions.stands_for_number(x)
+    if owner is None:
+        return number_kind(x) is not None
+    return owner.functions.stands_for_number(x)
 
 
 def _is_host(x: object) -> bool:
@@ -197,8 +251,9 @@ def _is_host(x: object) -> bool:
 
 
 def _may_equal(one: Dims | None, other: Dims | None) -> bool:
+    """Tell whether two shapes may turn out to be the same at run time."""
     if one is None or other is None:
         return True
-    return len(one) == len(other) and not any(
-        [differ(m, n) for m, n in zip(one, other, strict=True)]
-    )
+    if len(one) != len(other):
+        return False
+    return not any([differ(m, n) for m, n in zip(one, other, strict=True)])

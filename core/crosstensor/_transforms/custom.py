@@ -1,4 +1,8 @@
-"""Functions with a derivative of their own."""
+"""Functions with a derivative of their own.
+
+A user's rules take and return nests. `apply_rules` turns them into a `CustomRule` on flat tensors,
+which the backend attaches to its own autograd. `bridge` is built on it too.
+"""
 
 from __future__ import annotations  # torch.compile fails on those of inner functions.
 
@@ -14,16 +18,16 @@ from crosstensor._calls.adoption import dense
 from crosstensor._runtime.reads import differentiating
 from crosstensor._transforms import staging
 from crosstensor._transforms.arguments import (
-    Site,
     check_callable,
     described,
     is_floating,
-    pair,
-    positions,
-    read_numbers,
-    with_values,
+    read_argnums,
+    read_pair,
+    read_variables,
+    resolve_argnums,
 )
-from crosstensor._transforms.cotangents import exchanged, read_cotangents
+from crosstensor._transforms.cotangents import as_gradient_of, read_cotangents
+from crosstensor._transforms.sites import Site
 from crosstensor._trees.templates import Template, partition, replaced
 from crosstensor._trees.trees import flatten
 from crosstensor.capabilities._transforms import Backward, CustomRule, Tensors
@@ -53,7 +57,7 @@ class custom_vjp:  # noqa: N801 (it reads as a decorator)
         check_callable("custom_vjp", fun)
         functools.update_wrapper(self, fun, updated=())
         self._fun = fun
-        self._nondiff = read_numbers("nondiff_argnums", nondiff_argnums)
+        self._nondiff = read_argnums("nondiff_argnums", nondiff_argnums)
         self._rules: tuple[_Function, _Function] | None = None
 
     def defvjp(self, fwd: _Function, bwd: _Function) -> None:
@@ -80,7 +84,7 @@ def _call(
     kwargs: dict[str, Any],
 ) -> Any:
     args = _by_position(fun, args, kwargs)
-    fixed = sorted(positions("nondiff_argnums", nondiff, len(args)))
+    fixed = sorted(resolve_argnums("nondiff_argnums", nondiff, len(args)))
     free = [i for i in range(len(args)) if i not in fixed]
     return apply_rules(
         "custom_vjp",
@@ -105,10 +109,16 @@ def apply_rules(
     identity: object,
     refusal: str | None = None,
 ) -> Any:
-    """Call `fun`, or where a gradient may follow `fwd`, so that the gradient is that of `bwd`."""
-    leaves, tree = flatten(with_values(args))
-    site, count = Site(name, leaves), len(args)
-    adapter, args = site.adapter, tree.rebuild(site.adopt_arrays(leaves))
+    """Call a function, so that its gradient is the one that `bwd` gives.
+
+    `fwd` runs in place of `fun` where a gradient may be asked for. `identity` and `refusal` are
+    those of a `CustomRule`.
+    """
+    leaves, tree = flatten(read_variables(args))
+    site = Site(name, leaves)
+    adapter = site.adapter
+    args = tree.rebuild(site.adopt_arrays(leaves))
+    argument_count = len(args)
 
     def is_input(x: object) -> bool:
         return site.owns(x) and not adapter.is_sparse(x)
@@ -120,40 +130,47 @@ def apply_rules(
             f"{name} has no gradient for a sparse argument; pass its values, from "
             "xt.sparse.parts, or let the function close over it"
         )
-    gradient_template = partition(args, lambda x: is_input(x) and is_floating(x))[1].for_gradients()
-    templates: list[Template] = []
+    gradient_template = _gradient_template(args, lambda x: is_input(x) and is_floating(x))
+    output_template: list[Template] = []  # Whichever of `fun` and `fwd` runs puts its own here.
 
     def tensors_of(output: Any) -> Tensors:
         if template.places:  # Given numbers alone, the function may choose its backend.
             site.check_results(output)
-        outputs, output_template = partition(output, site.owns)
-        templates[:] = [output_template]
+        outputs, rest = partition(output, site.owns)
+        output_template[:] = [rest]
         return [dense(name, y)[1] for y in outputs]
 
     def forward(new: Tensors) -> tuple[Tensors, Tensors, Backward]:
         # The rules get constants, which they may read, except where a second derivative is taken.
         with differentiating(adapter, adapter.transforms.floating(new)):
             result = fwd(*template.fill(new))
-        output, residuals = pair("the forward rule", result, "output, residuals")
-        cotangent_template = partition(output, is_floating)[1].for_gradients()
+        output, residuals = read_pair("the forward rule", result, "output, residuals")
+        cotangent_template = _gradient_template(output, is_floating)
         saved, saved_template = partition(residuals, site.owns)
 
         def backward(saved: Tensors, likes: Tensors, cotangents: Tensors) -> Tensors:
-            given = cotangent_template.fill([exchanged(adapter, g, g) for g in cotangents])
+            given = cotangent_template.fill([as_gradient_of(adapter, g, g) for g in cotangents])
             with differentiating(adapter, [*likes, *cotangents]):
                 gradients = bwd(saved_template.fill(saved), given)
-            if not isinstance(gradients, (tuple, list)) or len(gradients) != count:
+            if not isinstance(gradients, (tuple, list)) or len(gradients) != argument_count:
                 raise TypeError(
                     f"the backward rule returned {described(gradients)}; return a tuple of "
-                    f"{count}, with a gradient or None for each differentiable argument"
+                    f"{argument_count}, with a gradient or None for each differentiable argument"
                 )
             return read_cotangents("the gradient", gradients, adapter, gradient_template, likes)
 
         return tensors_of(output), saved, backward
 
-    rule = CustomRule(identity, lambda new: tensors_of(fun(*template.fill(new))), forward, refusal)
-    outputs = staging.custom_vjp(adapter, rule, inputs)
-    return templates[0].fill(outputs)
+    def primal(new: Tensors) -> Tensors:
+        return tensors_of(fun(*template.fill(new)))
+
+    outputs = staging.custom_vjp(adapter, CustomRule(identity, primal, forward, refusal), inputs)
+    return output_template[0].fill(outputs)
+
+
+def _gradient_template(nest: Any, has_gradient: Callable[[Any], bool]) -> Template:
+    _, template = partition(nest, has_gradient)
+    return template.for_gradients()
 
 
 def _by_position(fun: _Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:

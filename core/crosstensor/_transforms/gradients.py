@@ -1,4 +1,8 @@
-"""Reverse-mode differentiation."""
+"""Reverse-mode differentiation.
+
+All of it rests on `Transforms.vjp`, which `_linearize` calls with the floating tensors of the
+arguments. `grad` is the pullback of a scalar, applied to 1.
+"""
 
 from __future__ import annotations  # torch.compile fails on those of inner functions.
 
@@ -18,19 +22,19 @@ from crosstensor._runtime.reads import differentiating
 from crosstensor._runtime.scope import inside
 from crosstensor._runtime.stand_ins import refuse_stand_ins
 from crosstensor._transforms.arguments import (
-    Site,
     check_callable,
     described,
     is_floating,
     named_after,
-    pair,
-    positions,
-    read_numbers,
+    read_argnums,
+    read_pair,
+    read_variables,
+    resolve_argnums,
     with_numbers_wrapped,
-    with_values,
     wrapper_in,
 )
-from crosstensor._transforms.cotangents import exchanged, read_cotangents
+from crosstensor._transforms.cotangents import as_gradient_of, read_cotangents
+from crosstensor._transforms.sites import Site
 from crosstensor._trees.templates import Template, partition, replaced
 from crosstensor._trees.trees import flatten
 from crosstensor.capabilities._transforms import Pullback, Tensors
@@ -59,10 +63,10 @@ def grad(
     >>> xt.grad(loss)({"w": w, "name": "first"}, x)
     {'w': tensor([4., 9.]), 'name': None}
     """
-    both = _differentiated("grad", fun, argnums, has_aux)
+    differentiate = _differentiated("grad", fun, argnums, has_aux)
 
     def gradient(*args: Any, **kwargs: Any) -> Any:
-        _, aux, gradients = both(args, kwargs)
+        _, aux, gradients = differentiate(args, kwargs)
         return (gradients, aux) if has_aux else gradients
 
     return named_after(fun, gradient)
@@ -77,11 +81,13 @@ def value_and_grad(
     ...     xt.value_and_grad(lambda x, y: x * y, (0, 1))(2.0, 3.0)
     (tensor(6.), (tensor(3.), tensor(2.)))
     """
-    both = _differentiated("value_and_grad", fun, argnums, has_aux)
+    differentiate = _differentiated("value_and_grad", fun, argnums, has_aux)
 
     def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        value, aux, gradients = both(args, kwargs)
-        return (value, aux) if has_aux else value, gradients
+        value, aux, gradients = differentiate(args, kwargs)
+        if has_aux:
+            return (value, aux), gradients
+        return value, gradients
 
     return named_after(fun, value_and_gradient)
 
@@ -97,7 +103,7 @@ def vjp(fun: Callable[..., Any], /, *primals: Any, has_aux: bool = False) -> tup
     (tensor([1., 4.]), (tensor([ 2., 40.]),))
     """
     check_callable("vjp", fun)
-    primals = with_values(primals)
+    primals = read_variables(primals)
     _check_differentiable("vjp", "the call", primals)
     site = Site("vjp", flatten(primals)[0])
     output, aux, pullback = _linearize(site, fun, primals, has_aux, scalar=False)
@@ -111,25 +117,32 @@ def stop_gradient(x: _NestT, /) -> _NestT:
     ...     xt.grad(lambda x: x * xt.stop_gradient(x))(3.0)
     tensor(3.)
     """
-    tensors, template = partition(with_values(x), is_floating)
+    tensors, template = partition(read_variables(x), is_floating)
     return template.fill([_stopped(tensor) for tensor in tensors])
 
 
 def _stopped(x: Tensor) -> Tensor:
     adapter = adapter_of(x)
-    detach, storage = adapter.functions.detach, adapter.sparse
+    detach = adapter.functions.detach
     if not adapter.is_sparse(x):
         return detach(x)
-    entries, shape = storage.entries(x), adapter.tracing.shape(x)
+    storage = adapter.sparse
+    entries = storage.entries(x)
+    shape = adapter.tracing.shape(x)
     if entries is not None:
-        return storage.build(entries[0], detach(entries[1]), shape, storage.format(x))
+        columns, values = entries
+        return storage.build(columns, detach(values), shape, storage.format(x))
     indices, values = storage.traced_parts(x)
     return storage.traced(indices, detach(values), shape, storage.format(x))
 
 
 @dataclass(eq=False, repr=False)
 class _Pullback:
-    """A dataclass is a nest, so a custom rule can save this with the tensors that JAX put in it."""
+    """The pullback that `vjp` returns.
+
+    It is a dataclass, and so a nest. A custom rule can therefore return it among its residuals,
+    with the tensors that JAX has put into `native`.
+    """
 
     adapter: Adapter
     native: Pullback
@@ -145,8 +158,9 @@ class _Pullback:
 def _pull(saved: _Pullback, cotangent: Any) -> tuple[Any, ...]:
     adapter = saved.adapter
     given = read_cotangents("cotangent", cotangent, adapter, saved.output_template, saved.outputs)
-    pairs = zip(inside("vjp", saved.native, given), saved.primals, strict=True)
-    return saved.primal_template.fill([exchanged(adapter, gradient, x) for gradient, x in pairs])
+    gradients = inside("vjp", saved.native, given)
+    pairs = zip(gradients, saved.primals, strict=True)
+    return saved.primal_template.fill([as_gradient_of(adapter, g, x) for g, x in pairs])
 
 
 exempt_from_rewriting([_pull])  # The compilers look for this mark on functions alone.
@@ -157,13 +171,13 @@ def _differentiated(
 ) -> Callable[[tuple[Any, ...], dict[str, Any]], tuple[Any, Any, Any]]:
     """Make the function that gives the value, the auxiliary data and the gradient."""
     check_callable(name, fun)
-    numbers = read_numbers("argnums", argnums)
+    numbers = read_argnums("argnums", argnums)
     if not numbers:
         raise ValueError("argnums is empty; name an argument to differentiate")
 
     def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any, Any]:
-        args, kwargs = with_values((args, kwargs))
-        chosen = positions("argnums", numbers, len(args))
+        args, kwargs = read_variables((args, kwargs))
+        chosen = resolve_argnums("argnums", numbers, len(args))
         primals = tuple([args[i] for i in chosen])
         for i, primal in zip(chosen, primals, strict=True):
             _check_differentiable(name, f"argument {i}", primal)
@@ -177,7 +191,9 @@ def _differentiated(
             scalar=True,
         )
         gradients = pullback(1.0)
-        return value, aux, gradients[0] if isinstance(argnums, int) else gradients
+        if isinstance(argnums, int):
+            return value, aux, gradients[0]
+        return value, aux, gradients
 
     return run
 
@@ -185,17 +201,24 @@ def _differentiated(
 def _linearize(
     site: Site, fun: Callable[..., Any], args: tuple[Any, ...], has_aux: bool, *, scalar: bool
 ) -> tuple[Any, Any, _Pullback]:
-    """Run a function, and return its output, its auxiliary data and its pullback."""
-    name, adapter = site.name, site.adapter
+    """Run a function, and return its output, its auxiliary data and its pullback.
+
+    The framework sees two flat lists: the outputs, which are the floating tensors of the output,
+    and the extras, which are its other tensors and those of `aux`.
+    """
+    name = site.name
+    adapter = site.adapter
     leaves, template = partition(args, is_differentiable)
     primals = [_primal(site, x) for x in leaves]
-    # The framework sees tensors alone, and not what lies around them.
-    templates: list[Template] = []
+    templates: list[Template] = []  # `flat` puts those of the two lists here.
 
     def flat(tracked: Tensors) -> tuple[Tensors, Tensors]:
         with differentiating(adapter, tracked):
             result = inside("vjp", fun, *template.fill(tracked))
-        output, aux = pair("the function", result, "value, aux") if has_aux else (result, None)
+        output = result
+        aux = None
+        if has_aux:
+            output, aux = read_pair("the function", result, "value, aux")
         if scalar:
             _check_scalar(name, unwrapped(output))
         site.check_results(output)
@@ -208,8 +231,8 @@ def _linearize(
 
     outputs, extras, native = adapter.transforms.vjp(flat, primals, scalar)
     output_template, extra_template = templates
-    constants, aux = extra_template.fill(extras)
-    output = Template(output_template.tree, constants, output_template.places).fill(outputs)
+    other_leaves, aux = extra_template.fill(extras)
+    output = Template(output_template.tree, other_leaves, output_template.places).fill(outputs)
     pullback = _Pullback(
         adapter, native, primals, template.for_gradients(), outputs, output_template.for_gradients()
     )

@@ -13,16 +13,16 @@ from crosstensor._functions import sum as total
 from crosstensor._functions.constants import shape
 from crosstensor._runtime.owners import adapter_of, unwrapped
 from crosstensor._transforms.arguments import (
-    Site,
     check_callable,
     is_floating,
     named_after,
-    positions,
-    read_numbers,
-    with_values,
+    read_argnums,
+    read_variables,
+    resolve_argnums,
 )
 from crosstensor._transforms.gradients import is_differentiable, vjp
 from crosstensor._transforms.mapping import vmap
+from crosstensor._transforms.sites import Site
 from crosstensor._trees.templates import partition, replaced
 from crosstensor._trees.trees import flatten
 
@@ -53,37 +53,47 @@ def jvp(
     output, pullback, *aux = vjp(fun, *primals, has_aux=has_aux)
     outputs, template = partition(output, is_floating)
     template = template.for_gradients()
-    # A pullback is linear, and its own pullback is the map that is wanted.
-    pull = lambda *cotangents: pullback(template.fill(cotangents))
+
+    def pull(*cotangents: Tensor | None) -> Any:
+        return pullback(template.fill(cotangents))
+
     try:
-        found = vjp(pull, *[zeros_like(y) for y in outputs])[1](tuple(tangents))
+        # A pullback is linear, and its own pullback is the map that is wanted.
+        _, push = vjp(pull, *[zeros_like(y) for y in outputs])
+        found = push(tuple(tangents))
     except (UnsupportedError, ConversionError):
         # The backend cannot differentiate this backward pass, or a custom rule in it reads values.
-        found = [_by_rows(pull, outputs, k, tuple(tangents)) for k in range(len(outputs))]
+        found = [_by_rows(pull, outputs, index, tuple(tangents)) for index in range(len(outputs))]
     return output, template.fill(found), *aux
 
 
-def _by_rows(pull: Callable[..., Any], outputs: Sequence[Tensor], k: int, tangents: Any) -> Tensor:
+def _by_rows(
+    pull: Callable[..., Any], outputs: Sequence[Tensor], index: int, tangents: Any
+) -> Tensor:
     """Find the tangent of one output, with a backward pass for each of its elements."""
 
     def slope(cotangent: Tensor) -> Tensor:
-        given = [cotangent if i == k else None for i in range(len(outputs))]
-        gradients, template = partition(pull(*given), is_floating)
+        """Return the inner product of one element's gradient with the tangents."""
+        gradients, template = partition(pull(*_alone(cotangent, index, outputs)), is_floating)
         directions = template.tree.broadcast(tangents, "tangents")
         result = zeros_like(total(cotangent))
+        dtype = adapter_of(result).dtype(result)
         for place, gradient in zip(template.places, gradients, strict=True):
             if directions[place] is not None:
-                term = total(multiply(gradient, unwrapped(directions[place])))
-                result = add(result, astype(real(term), adapter_of(result).dtype(result)))
+                product = multiply(gradient, unwrapped(directions[place]))
+                term = astype(real(total(product)), dtype)
+                result = add(result, term)
         return result
 
-    return reshape(vmap(slope)(_basis("jvp", outputs[k])), shape(outputs[k]))
+    output = outputs[index]
+    slopes = vmap(slope)(_basis("jvp", output))
+    return reshape(slopes, shape(output))
 
 
 def jacobian(
     fun: Callable[..., Any], /, argnums: int | Sequence[int] = 0, *, has_aux: bool = False
 ) -> Callable[..., Any]:
-    """Make the function that gives the derivative of each element of a result by each argument's.
+    """Make the function that gives the derivative of each result's elements by each argument's.
 
     `argnums` and `has_aux` are as in `grad`. Each real tensor of the result is replaced by the
     structure of the argument, whose tensors have the result's axes in front of their own.
@@ -93,28 +103,32 @@ def jacobian(
             [1., 1.]])
     """
     check_callable("jacobian", fun)
-    numbers = read_numbers("argnums", argnums)
+    numbers = read_argnums("argnums", argnums)
 
     def derivatives(*args: Any, **kwargs: Any) -> Any:
-        chosen = positions("argnums", numbers, len(args))
-        partial = lambda *new: fun(*replaced(args, chosen, new), **kwargs)
-        site = Site("jacobian", flatten(with_values((args, kwargs)))[0])
-        primals, rest = partition([args[i] for i in chosen], is_differentiable)
-        primals = rest.fill([site.adopt(x) for x in with_values(primals)])
-        output, pullback, *aux = vjp(partial, *primals, has_aux=has_aux)
+        chosen = resolve_argnums("argnums", numbers, len(args))
+
+        def of_chosen(*new: Any) -> Any:
+            return fun(*replaced(args, chosen, new), **kwargs)
+
+        # The other arguments have a say in the backend, though `vjp` does not see them.
+        site = Site("jacobian", flatten(read_variables((args, kwargs)))[0])
+        leaves, rest = partition([args[i] for i in chosen], is_differentiable)
+        primals = rest.fill([site.adopt(x) for x in read_variables(leaves)])
+        output, pullback, *aux = vjp(of_chosen, *primals, has_aux=has_aux)
         outputs, template = partition(output, is_floating)
         template = template.for_gradients()
 
-        def block(k: int) -> Any:
+        def derivatives_of(index: int) -> Any:
             def row(cotangent: Tensor) -> Any:
-                given = [cotangent if i == k else None for i in range(len(outputs))]
-                gradients = pullback(template.fill(given))
+                gradients = pullback(template.fill(_alone(cotangent, index, outputs)))
                 return gradients[0] if isinstance(argnums, int) else gradients
 
-            rows, nest = partition(vmap(row)(_basis("jacobian", outputs[k])), is_floating)
-            return nest.fill([reshape(x, (*shape(outputs[k]), *shape(x)[1:])) for x in rows])
+            y = outputs[index]
+            rows, nest = partition(vmap(row)(_basis("jacobian", y)), is_floating)
+            return nest.fill([reshape(x, (*shape(y), *shape(x)[1:])) for x in rows])
 
-        result = template.fill([block(k) for k in range(len(outputs))])
+        result = template.fill([derivatives_of(index) for index in range(len(outputs))])
         return (result, *aux) if has_aux else result
 
     return named_after(fun, derivatives)
@@ -133,9 +147,15 @@ def hessian(
     return jacobian(jacobian(fun, argnums, has_aux=has_aux), argnums, has_aux=has_aux)
 
 
+def _alone(cotangent: Tensor, index: int, outputs: Sequence[Tensor]) -> list[Tensor | None]:
+    """Return a cotangent for one of the outputs, with None for each other."""
+    return [cotangent if i == index else None for i in range(len(outputs))]
+
+
 def _basis(name: str, y: Tensor) -> Tensor:
     """Return, for each element of an output, the cotangent that picks it."""
-    dims, dtype = shape(y), adapter_of(y).dtype(y)
+    dims = shape(y)
+    dtype = adapter_of(y).dtype(y)
     if dtype.kind == "complex":
         raise TypeError(f"{name} needs real results here; return the real and the imaginary part")
     size = math.prod(dims)

@@ -1,34 +1,36 @@
-"""Mapping a function over an axis."""
+"""`vmap`, which maps a function over an axis.
+
+The mapped arguments get their batch axes in front. The framework then vectorises the function of
+one example, and where it cannot, a loop calls that function for each.
+"""
 
 from __future__ import annotations  # torch.compile fails on those of inner functions.
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from crosstensor._base.compilers import disguises_arrays
-from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.errors import AxisError, ShapeError, UnsupportedError
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.adoption import dense
-from crosstensor._calls.numbers import number_kind
-from crosstensor._functions import add, eye, moveaxis, stack
+from crosstensor._functions import moveaxis, stack
 from crosstensor._runtime.adapter import Adapter
-from crosstensor._runtime.owners import adapter_of, find_adapter
+from crosstensor._runtime.owners import find_adapter
 from crosstensor._runtime.scope import inside
 from crosstensor._runtime.stand_ins import refuse_stand_ins
 from crosstensor._transforms import staging
 from crosstensor._transforms.arguments import (
-    Site,
     argument_name,
     check_callable,
     described,
+    is_numeric,
     named_after,
-    with_values,
+    read_variables,
 )
+from crosstensor._transforms.empty_batches import outputs_of_empty_batch
+from crosstensor._transforms.sites import Site
 from crosstensor._transforms.writes import (
     guarding_outer_arrays,
     refusing_lost_writes,
@@ -41,7 +43,6 @@ from crosstensor.capabilities._transforms import FlatWithAux, Tensors, Untraceab
 _P = ParamSpec("_P")
 _ResultT = TypeVar("_ResultT")
 
-_MADE_UP = (0.25, 3.0)
 _VARIES = "vmap has a result whose out_axes is None, but which depends on the example; give an axis"
 
 
@@ -72,23 +73,25 @@ def vmap(
         return guarding_outer_arrays("vmap", lambda: run(args, kwargs), gives_arrays=True)
 
     def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> _ResultT:
-        leaves, tree = flatten(with_values((args, kwargs)))
+        leaves, tree = flatten(read_variables((args, kwargs)))
         site = Site("vmap", leaves)
         positional, keywords = tree.branches
         axes = positional.broadcast(in_axes, "in_axes") + keywords.broadcast(0, "in_axes")
         refuse_stand_ins([x for i, x in enumerate(leaves) if axes[i] is not None])
-        places = [i for i, x in enumerate(leaves) if axes[i] is not None and _is_numeric(x)]
+        places = [i for i, x in enumerate(leaves) if axes[i] is not None and is_numeric(x)]
         batches = _batches(site, tree, leaves, axes, places)
-        checked: Callable[..., Any] = fun
+
+        guarded: Callable[..., Any] = fun
         if tree.has_wrappers():
-            checked = refusing_lost_writes("vmap", fun, shared_places(args, kwargs))
-        body = _Body(site, checked, Template(tree, leaves, places), out_axes)
+            guarded = refusing_lost_writes("vmap", fun, shared_places(args, kwargs))
+        body = _PerExample(site, guarded, Template(tree, leaves, places), out_axes)
         try:
             outputs, extras = staging.vectorize(site.adapter, body.run, batches)
         except UntraceableError:
             outputs, extras = _loop(site.adapter, body.run, batches)
         except ValueError as error:
-            if body.has_extras:  # Known only once the function has returned.
+            # Once the function has returned, it is the framework that refuses one of the extras.
+            if body.has_extras:
                 raise ValueError(_VARIES) from error
             raise
         return body.assemble(outputs, extras)
@@ -96,53 +99,60 @@ def vmap(
     return named_after(fun, mapped)
 
 
-class _Body:
-    """The function on one example, from tensors to tensors."""
+class _PerExample:
+    """The user's function as one from the tensors of an example to flat tensors.
+
+    Attributes:
+        has_extras: Whether it has returned a tensor whose `out_axes` is None.
+    """
 
     def __init__(self, site: Site, fun: Callable[..., Any], call: Template, out_axes: Any) -> None:
-        self._site, self._fun, self._call, self._out_axes = site, fun, call, out_axes
-        self._template: Template | None = None
-        self._axes: list[int] = []
+        self._site = site
+        self._fun = fun
+        self._call = call
+        self._out_axes = out_axes
+        # The first example tells the rest.
+        self._result: Template | None = None
+        self._output_axes: list[int] = []
         self.has_extras = False
 
     def run(self, example: Tensors) -> tuple[Tensors, Tensors]:
-        """Return the tensors that get a batch axis, and those that all examples share."""
+        """Return the outputs, which get a batch axis, and the extras, which all examples share."""
         args, kwargs = self._call.fill(example)
-        results, tree = flatten(inside("vmap", self._fun, *args, **kwargs))
+        leaves, tree = flatten(inside("vmap", self._fun, *args, **kwargs))
         axes = tree.broadcast(self._out_axes, "out_axes")
-        refuse_stand_ins(results)
-        varying = [i for i, x in enumerate(results) if axes[i] is not None and _is_numeric(x)]
-        shared = [i for i, x in enumerate(results) if axes[i] is None and self._site.owns(x)]
-        earlier, template = self._template, Template(tree, results, varying + shared)
-        if earlier is not None and (
-            earlier.places != template.places or earlier.tree.signature() != tree.signature()
-        ):
+        refuse_stand_ins(leaves)
+        outputs = [i for i, x in enumerate(leaves) if axes[i] is not None and is_numeric(x)]
+        extras = [i for i, x in enumerate(leaves) if axes[i] is None and self._site.owns(x)]
+
+        result = Template(tree, leaves, outputs + extras)
+        if self._result is not None and not _have_same_structure(self._result, result):
             raise ValueError("vmap got results of different structures; return one structure")
-        self._template, self._axes, self.has_extras = (
-            template,
-            [axes[i] for i in varying],
-            bool(shared),
-        )
-        return [self._output(results[i]) for i in varying], [results[i] for i in shared]
+        self._result = result
+        self._output_axes = [axes[i] for i in outputs]
+        self.has_extras = bool(extras)
+        return [self._as_output(leaves[i]) for i in outputs], [leaves[i] for i in extras]
 
     def assemble(self, outputs: Tensors, extras: Tensors) -> Any:
-        assert self._template is not None
-        moved = [_moved(x, 0, axis) for x, axis in zip(outputs, self._axes, strict=True)]
-        return self._template.fill([*moved, *extras])
+        """Return the result for the whole batch, from outputs that have the batch first."""
+        assert self._result is not None
+        moved = [_moved(x, 0, axis) for x, axis in zip(outputs, self._output_axes, strict=True)]
+        return self._result.fill([*moved, *extras])
 
-    def _output(self, x: Any) -> Tensor:
-        site, owner = self._site, find_adapter(x)
+    def _as_output(self, x: Any) -> Tensor:
+        site = self._site
+        owner = find_adapter(x)
+        # NumPy's examples may meet weights that the function closes over, and so leave NumPy.
+        may_leave = site.adapter.exchange.is_host
         if owner is None or owner.exchange.is_host:
             x = site.adopt(x)
-        elif (
-            not site.adapter.exchange.is_host
-        ):  # NumPy examples may meet weights that are closed over.
+        elif not may_leave:
             site.check_results(x)
         return dense("vmap", x)[1]
 
 
-def _is_numeric(x: object) -> bool:
-    return find_adapter(x) is not None or number_kind(x) is not None
+def _have_same_structure(one: Template, other: Template) -> bool:
+    return one.places == other.places and one.tree.signature() == other.tree.signature()
 
 
 def _moved(x: Tensor, source: int, destination: int) -> Tensor:
@@ -155,7 +165,9 @@ def _batches(
     """Return the mapped arguments with their batch axes first, all of one length."""
     if not places:
         raise ValueError("vmap has no tensor to map over; pass one, and give its axis in in_axes")
-    batches, first, size = [], places[0], None
+    batches = []
+    size = None
+    sized_by = places[0]
     for place in places:
         adapter, x = dense("vmap", site.adopt(leaves[place]))
         rank = adapter.rank(x)
@@ -165,12 +177,13 @@ def _batches(
                 f"{described(leaves[place])}; give another axis, or None, in in_axes"
             )
         x = _moved(x, normalize_axis(axes[place], rank), 0)
-        length = (adapter.static_shape(x) or (None,))[0]
+        length = _batch_size(adapter, x)
         if size is None:
-            first, size = place, length
+            size = length
+            sized_by = place
         elif length is not None and length != size:
             raise ShapeError(
-                f"vmap got {size} examples in {argument_name(tree, first)} and {length} in "
+                f"vmap got {size} examples in {argument_name(tree, sized_by)} and {length} in "
                 f"{argument_name(tree, place)}; "
                 "map axes of one length, and give None in in_axes for what is shared"
             )
@@ -179,51 +192,34 @@ def _batches(
 
 
 def _loop(adapter: Adapter, function: FlatWithAux, batches: Tensors) -> tuple[Tensors, Tensors]:
-    functions = adapter.functions
-    sizes = [(adapter.static_shape(x) or (None,))[0] for x in batches]
+    """Do what `Transforms.vectorize` does, with one call for each example."""
+    sizes = [_batch_size(adapter, x) for x in batches]
     if None in sizes:
         raise UnsupportedError(
             f"vmap has to loop here on {adapter.name}, but the number of examples is not known "
             "until run time; declare it"
         )
     if sizes[0] == 0:
-        outputs, extras = on_made_up_example(adapter, function, batches)
-        return [adapter_of(x).functions.slice(stack([x]), 0, 0, 0) for x in outputs], extras
-    examples = zip(*[functions.unstack(x, 0) for x in batches], strict=True)
-    rows, shared = zip(*[function([dense("vmap", x)[1] for x in e]) for e in examples], strict=True)
-    for column in zip(*shared, strict=True):
-        if not all([_are_same(adapter, x, column[0]) for x in column]):
+        return outputs_of_empty_batch(adapter, function, batches)
+
+    examples = zip(*[adapter.functions.unstack(x, 0) for x in batches], strict=True)
+    results = [function([dense("vmap", x)[1] for x in example]) for example in examples]
+    outputs, extras = zip(*results, strict=True)
+    for column in zip(*extras, strict=True):
+        if not all([_are_equal(adapter, x, column[0]) for x in column]):
             raise ValueError(_VARIES)
-    return [stack(column) for column in zip(*rows, strict=True)], shared[0]
+    return [stack(column) for column in zip(*outputs, strict=True)], extras[0]
 
 
-def on_made_up_example(
-    adapter: Adapter, function: FlatWithAux, batches: Tensors
-) -> tuple[Tensors, Tensors]:
-    """Learn the shapes and dtypes of the results, from the first values that the function takes."""
-    functions = adapter.functions
-
-    def example(x: Tensor, value: float) -> Tensor:
-        dims, dtype = functions.dims(x)[1:], adapter.dtype(x)
-        if dtype.kind not in INEXACT:  # It may be an index.
-            return functions.filled(dims, 0, x)
-        flat = functions.filled(dims, value, x)
-        return add(flat, eye(*dims[-2:], dtype=dtype, like=x)) if len(dims) > 1 else flat
-
-    for value in _MADE_UP:
-        try:
-            with nullcontext() if disguises_arrays() else np.errstate(all="ignore"):
-                return function([example(x, value) for x in batches])
-        except np.linalg.LinAlgError as error:
-            failure = error
-    raise UnsupportedError(
-        f"with no examples, {adapter.name} has to try made-up ones, and this function takes none "
-        "of them; leave out the call for an empty batch"
-    ) from failure
+def _batch_size(adapter: Adapter, batch: Tensor) -> int | None:
+    dims = adapter.static_shape(batch)
+    return dims[0] if dims else None
 
 
-def _are_same(adapter: Adapter, x: Tensor, y: Tensor) -> bool:
+def _are_equal(adapter: Adapter, x: Tensor, y: Tensor) -> bool:
+    """Tell whether two tensors are known to have the same values."""
     if x is y:
         return True
-    a, b = adapter.tracing.value(x), adapter.tracing.value(y)
-    return a is not None and b is not None and np.array_equal(a, b, equal_nan=True)
+    of_x = adapter.tracing.value(x)
+    of_y = adapter.tracing.value(y)
+    return of_x is not None and of_y is not None and np.array_equal(of_x, of_y, equal_nan=True)

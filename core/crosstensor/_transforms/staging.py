@@ -2,7 +2,10 @@
 
 A tensor cannot leave the block of a graph that made it, except as a result. So each block gets a
 ledger of its own, whose verdict becomes one more result, and then an entry in the ledger outside.
-A block without checks is left as it is.
+
+Whether a block has checks shows only when it runs. So a branch or a loop is first staged as it is,
+and if a check turns up, it is staged again with a result for the verdict. Each function here takes
+the arguments of the method of `Transforms` that has its name.
 """
 
 from __future__ import annotations
@@ -35,7 +38,7 @@ def _outer_ledger(adapter: Adapter) -> Ledger | None:
     return None if is_interpreted() else open_ledger(adapter)
 
 
-def _judged(outer: Ledger, block: Callable[..., Any], *args: Any) -> tuple[Any, Tensor | None]:
+def _run_block(outer: Ledger, block: Callable[..., Any], *args: Any) -> tuple[Any, Tensor | None]:
     """Run a block. Return its result, and the verdict of its checks if it has any."""
     ledger = outer.for_block()
     result = with_ledger(ledger, block, *args)
@@ -43,8 +46,10 @@ def _judged(outer: Ledger, block: Callable[..., Any], *args: Any) -> tuple[Any, 
 
 
 def _without_checks(outer: Ledger, block: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a block in a form that raises `_HasChecksError` if it makes a check."""
+
     def run(*args: Any) -> Any:
-        result, verdict = _judged(outer, block, *args)
+        result, verdict = _run_block(outer, block, *args)
         if verdict is not None:
             raise _HasChecksError
         return result
@@ -52,13 +57,18 @@ def _without_checks(outer: Ledger, block: Callable[..., Any]) -> Callable[..., A
     return run
 
 
-def _with_verdict(outer: Ledger, block: Callable[..., Tensors], *args: Any) -> list[Tensor]:
-    results, verdict = _judged(outer, block, *args)
+def _results_and_verdict(outer: Ledger, block: Callable[..., Tensors], *args: Any) -> list[Tensor]:
+    results, verdict = _run_block(outer, block, *args)
+    return _appended(outer, results, verdict)
+
+
+def _appended(outer: Ledger, results: Tensors, verdict: Tensor | None) -> list[Tensor]:
+    """Put a verdict after some results. A block without checks has passed."""
     return [*results, outer.passed() if verdict is None else verdict]
 
 
 def branch(adapter: Adapter, predicate: Tensor, then: Branch, otherwise: Branch) -> Tensors:
-    """As `Transforms.branch`. The branch that is not taken raises nothing."""
+    """Stage a choice. The branch that is not taken raises nothing."""
     staged = adapter.transforms.branch
     outer = _outer_ledger(adapter)
     if outer is None:
@@ -66,7 +76,9 @@ def branch(adapter: Adapter, predicate: Tensor, then: Branch, otherwise: Branch)
     with suppress(_HasChecksError):
         return staged(predicate, _without_checks(outer, then), _without_checks(outer, otherwise))
     *results, verdict = staged(
-        predicate, lambda: _with_verdict(outer, then), lambda: _with_verdict(outer, otherwise)
+        predicate,
+        lambda: _results_and_verdict(outer, then),
+        lambda: _results_and_verdict(outer, otherwise),
     )
     outer.include(verdict)
     return results
@@ -75,7 +87,7 @@ def branch(adapter: Adapter, predicate: Tensor, then: Branch, otherwise: Branch)
 def repeat_while(
     adapter: Adapter, test: Callable[[Tensors], Tensor], body: Flat, carry: Tensors
 ) -> Tensors:
-    """As `Transforms.repeat_while`. A failed check ends the loop, which else might never end."""
+    """Stage a loop. A failed check ends it, as it might otherwise never end."""
     staged = adapter.transforms.repeat_while
     outer = _outer_ledger(adapter)
     if outer is None:
@@ -93,11 +105,11 @@ def repeat_while(
         *_, holds, verdict = state
         return functions.bitwise_and(holds, functions.equal(verdict, outer.passed()))
 
-    *results, _, verdict = staged(
-        goes_on,
-        lambda state: _with_verdict(outer, step_and_test, state[:-2]),
-        _with_verdict(outer, lambda: [*carry, test(carry)]),
-    )
+    def step(state: Tensors) -> Tensors:
+        return _results_and_verdict(outer, step_and_test, state[:-2])
+
+    first_state = _results_and_verdict(outer, lambda: [*carry, test(carry)])
+    *results, _, verdict = staged(goes_on, step, first_state)
     outer.include(verdict)
     return results
 
@@ -105,7 +117,7 @@ def repeat_while(
 def scan(
     adapter: Adapter, step: ScanStep, carry: Tensors, batches: Tensors, length: Dimension
 ) -> tuple[Tensors, Tensors]:
-    """As `Transforms.scan`."""
+    """Stage a loop over slices. The verdicts of its steps are stacked like any other output."""
     outer = _outer_ledger(adapter)
     if outer is None:
         return adapter.transforms.scan(step, carry, batches, length)
@@ -113,8 +125,8 @@ def scan(
         return adapter.transforms.scan(_without_checks(outer, step), carry, batches, length)
 
     def checked(carry: Tensors, items: Tensors) -> tuple[Tensors, Tensors]:
-        (carry, outputs), verdict = _judged(outer, step, carry, items)
-        return carry, [*outputs, outer.passed() if verdict is None else verdict]
+        (carry, outputs), verdict = _run_block(outer, step, carry, items)
+        return carry, _appended(outer, outputs, verdict)
 
     carry, (*outputs, verdicts) = adapter.transforms.scan(checked, carry, batches, length)
     outer.include(verdicts)
@@ -122,7 +134,7 @@ def scan(
 
 
 def vectorize(adapter: Adapter, function: FlatWithAux, batches: Tensors) -> tuple[Tensors, Tensors]:
-    """As `Transforms.vectorize`. It hides the values even in eager code, so it checks there too."""
+    """Vectorise a function. That hides the values even in eager code, so it checks there too."""
     functions = adapter.functions
     outer = _outer_ledger(adapter)
     is_eager = not adapter.tracing.is_compiling()
@@ -133,9 +145,11 @@ def vectorize(adapter: Adapter, function: FlatWithAux, batches: Tensors) -> tupl
 
     def checked(example: Tensors) -> tuple[Tensors, Tensors]:
         nonlocal has_checks
-        (outputs, extras), verdict = _judged(ledger, function, example)
+        (outputs, extras), verdict = _run_block(ledger, function, example)
         has_checks = verdict is not None
-        return [*outputs, verdict] if has_checks else outputs, extras
+        if has_checks:
+            outputs = [*outputs, verdict]
+        return outputs, extras
 
     try:
         outputs, extras = adapter.transforms.vectorize(checked, batches)
@@ -152,7 +166,7 @@ def vectorize(adapter: Adapter, function: FlatWithAux, batches: Tensors) -> tupl
 
 
 def custom_vjp(adapter: Adapter, rule: CustomRule, inputs: Tensors) -> Tensors:
-    """As `Transforms.custom_vjp`."""
+    """Apply a function with a derivative of its own."""
     outer = _outer_ledger(adapter)
     if outer is None:
         return adapter.transforms.custom_vjp(rule, inputs)
@@ -160,13 +174,14 @@ def custom_vjp(adapter: Adapter, rule: CustomRule, inputs: Tensors) -> Tensors:
     checks_before = len(outer.errors)
 
     def forward(inputs: Tensors) -> tuple[Tensors, Tensors, Backward]:
-        (outputs, saved, backward), verdict = _judged(outer, rule.forward, inputs)
-        return [*outputs, outer.passed() if verdict is None else verdict], saved, backward
+        (outputs, saved, backward), verdict = _run_block(outer, rule.forward, inputs)
+        return _appended(outer, outputs, verdict), saved, backward
 
-    primal: Flat = lambda inputs: _with_verdict(outer, rule.primal, inputs)
-    *outputs, verdict = adapter.transforms.custom_vjp(
-        rule._replace(primal=primal, forward=forward), inputs
-    )
+    def primal(inputs: Tensors) -> Tensors:
+        return _results_and_verdict(outer, rule.primal, inputs)
+
+    checked_rule = rule._replace(primal=primal, forward=forward)
+    *outputs, verdict = adapter.transforms.custom_vjp(checked_rule, inputs)
     if len(outer.errors) > checks_before:
         outer.include(verdict)
     return outputs

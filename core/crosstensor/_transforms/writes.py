@@ -46,7 +46,7 @@ def refusing_lost_writes(
         result = guarding_outer_arrays(name, run, gives_arrays=bool(arrays))
         refuse_lost_writes(name, fun, copies, result)
         if shared:
-            _refuse_parted_views(name, fun, copies, shared)
+            _refuse_write_to_shared(name, fun, copies, shared)
         return result
 
     if not is_interpreted():
@@ -64,7 +64,8 @@ def shared_places(args: Sequence[Any], kwargs: dict[str, Any]) -> Places:
                 places.append((key, place))
                 arrays.append(x)
 
-    roots = Objects([x._root for x in arrays])
+    # Only views of one root can overlap, so they are compared root by root.
+    roots = _Tally([x._root for x in arrays])
     waiting = [i for i, x in enumerate(arrays) if roots.count(x._root) > 1]
     shared = []
     while waiting:
@@ -77,7 +78,10 @@ def shared_places(args: Sequence[Any], kwargs: dict[str, Any]) -> Places:
 
 
 def guarding_outer_arrays(name: str, run: Callable[[], Any], *, gives_arrays: bool) -> Any:
-    """Do the work of a transform, in which a write to an Array from outside is checked."""
+    """Do the work of a transform, in which a write to an Array from outside is checked.
+
+    `gives_arrays` says whether the result may hold Arrays.
+    """
     if is_interpreted():
         return run()
     result = in_new_level(name, run)
@@ -95,8 +99,8 @@ def by_key(args: Sequence[Any], kwargs: dict[str, Any]) -> dict[Key, Any]:
     return arguments
 
 
-class Objects:
-    """Some leaves, which are told apart by identity."""
+class _Tally:
+    """How often each object occurs among some leaves, by identity."""
 
     def __init__(self, leaves: Sequence[Any]) -> None:
         self._leaves = [x for x in leaves if _has_identity(x)]
@@ -135,12 +139,12 @@ class ArgumentCopy:
         """Name a leaf as the function's own source would."""
         return self.tree.names(_parameter(fun, self.key))[place]
 
-    def entered(self, now: ArgumentCopy) -> list[int]:
-        """Return the places in a later copy of what the function has put into a container."""
+    def inserted(self, now: ArgumentCopy) -> list[int]:
+        """Find the leaves that the function has put into a container. `now` is the same nest."""
         places = [i for i, x in enumerate(now.leaves) if _has_identity(x)]
         if len(now.leaves) == len(self.leaves):
             return [i for i in places if now.leaves[i] is not self.leaves[i]]
-        before = Objects(self.leaves)
+        before = _Tally(self.leaves)
         return [i for i in places if not before.count(now.leaves[i])]
 
 
@@ -162,25 +166,26 @@ def refuse_lost_writes(
     """
     written = [(copy, place) for copy in copies for place in copy.written()]
     if written and callers_own:
-        seen = Objects(callers_own)
+        seen = _Tally(callers_own)
         written = [(copy, place) for copy, place in written if not seen.count(copy.leaves[place])]
 
-    entered = []
+    inserted = []
     for copy in copies:
         if copy.tree.is_leaf:
             continue
         now = ArgumentCopy(copy.key, copy.nest)
-        if result is None and len(now.leaves) < len(copy.leaves):  # Taking away was its purpose.
+        # A function that removes an entry and returns nothing was called for that removal.
+        if result is None and len(now.leaves) < len(copy.leaves):
             raise _lost(name, fun, _parameter(fun, copy.key))
-        entered += [(now, place) for place in copy.entered(now)]
-    if not written and not entered:
+        inserted += [(now, place) for place in copy.inserted(now)]
+    if not written and not inserted:
         return
 
     returned = _Returned(result)
-    for copy, place in [*written, *entered]:
+    for copy, place in [*written, *inserted]:
         if not returned.holds(copy.leaves[place]):
             raise _lost(name, fun, copy.name(fun, place))
-    _refuse_parted_twins(name, fun, copies, written, Objects(callers_own))
+    _refuse_write_to_twin(name, fun, copies, written, _Tally(callers_own))
 
 
 class _Returned:
@@ -188,7 +193,7 @@ class _Returned:
 
     def __init__(self, result: Any) -> None:
         self._leaves = flatten(result, keep_wrappers=True)[0]
-        self._objects = Objects(self._leaves)
+        self._objects = _Tally(self._leaves)
 
     def holds(self, x: Any) -> bool:
         """Tell whether a leaf is among them. It may have been unwrapped, or wrapped anew."""
@@ -208,19 +213,20 @@ def _lost(name: str, fun: object, argument: str) -> UnsupportedError:
     )
 
 
-def _refuse_parted_twins(
+def _refuse_write_to_twin(
     name: str,
     fun: Callable[..., Any],
     copies: Sequence[ArgumentCopy],
     written: Sequence[tuple[ArgumentCopy, int]],
-    callers_own: Objects,
+    callers_own: _Tally,
 ) -> None:
     """Raise for a write to an argument that was given twice, and has become two Arrays."""
     pairs = [pair for copy in copies for pair in zip(copy.leaves, copy.tensors, strict=True)]
     pairs = [(x, held) for x, held in pairs if isinstance(x, Wrapper) and not callers_own.count(x)]
-    arrays = Objects([x for x, _ in pairs])
-    tensors = Objects([held for _, held in pairs])
+    arrays = _Tally([x for x, _ in pairs])
+    tensors = _Tally([held for _, held in pairs])
     for copy, place in written:
+        # The tensor occurs more often than this Array does, so another Array holds it too.
         if tensors.count(copy.tensors[place]) > arrays.count(copy.leaves[place]):
             raise UnsupportedError(
                 f"{name_of(fun)} wrote to an argument, {copy.name(fun, place)}, that it was given "
@@ -229,7 +235,7 @@ def _refuse_parted_twins(
             )
 
 
-def _refuse_parted_views(
+def _refuse_write_to_shared(
     name: str, fun: Callable[..., Any], copies: Sequence[ArgumentCopy], shared: Places
 ) -> None:
     """Raise for a write to an argument that was a view of the same elements as another."""

@@ -6,7 +6,7 @@ from inspect import Parameter
 from typing import Any
 
 from crosstensor._base.errors import suggestion
-from crosstensor._transforms.arguments import positions, read_numbers
+from crosstensor._transforms.arguments import read_argnums, resolve_argnums
 from crosstensor._trees.trees import Tree
 
 
@@ -16,29 +16,34 @@ class Statics:
     def __init__(
         self, fun: Callable[..., Any], numbers: int | Sequence[int], names: str | Sequence[str]
     ) -> None:
-        self._numbers = set(read_numbers("static_argnums", numbers))
+        self._numbers = set(read_argnums("static_argnums", numbers))
         self._names = set(names) if isinstance(names, (tuple, list, set)) else {names}
         if not all(isinstance(name, str) for name in self._names):
             raise TypeError(f"static_argnames cannot be {names!r}; give a name or a tuple of names")
-        if self._numbers or self._names:
-            try:
-                parameters = inspect.signature(fun).parameters
-            except ValueError:  # A built-in that does not tell.
-                return
-            self._complete(list(parameters.values()))
+        if not (self._numbers or self._names):
+            return
+        try:
+            parameters = inspect.signature(fun).parameters
+        except ValueError:  # A function in C need not have a signature.
+            return
+        self._complete(list(parameters.values()))
 
     def _complete(self, parameters: list[Parameter]) -> None:
-        kinds, known = {p.kind for p in parameters}, [p.name for p in parameters]
-        ordered = [p.name for p in parameters if p.kind <= Parameter.POSITIONAL_OR_KEYWORD]
+        """Check the positions and the names, and find for each the other."""
+        kinds = {p.kind for p in parameters}
+        known = [p.name for p in parameters]
+        positional = [p.name for p in parameters if p.kind <= Parameter.POSITIONAL_OR_KEYWORD]
         if Parameter.VAR_POSITIONAL not in kinds:
-            self._numbers = set(positions("static_argnums", list(self._numbers), len(ordered)))
+            self._numbers = set(
+                resolve_argnums("static_argnums", list(self._numbers), len(positional))
+            )
         for name in self._names:
             if name not in known and Parameter.VAR_KEYWORD not in kinds:
                 raise ValueError(
                     f"static_argnames has {name!r}{suggestion(str(name), known)}, which is no "
                     f"parameter of the function; use one of: {', '.join(known)}"
                 )
-        for number, name in enumerate(ordered):
+        for number, name in enumerate(positional):
             if number in self._numbers or name in self._names:
                 self._numbers.add(number)
                 self._names.add(name)

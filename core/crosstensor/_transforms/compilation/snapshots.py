@@ -1,0 +1,289 @@
+"""What an object holds, so that `jit` can tell when it has changed.
+
+A graph has the attributes of an object built in, as they were when it was traced. So each call
+checks the object again, down to its numbers, strings and tensors. The walk does not enter what has
+no state that a function could read as data: functions, classes, modules, and the machinery of the
+standard library, of a framework and of crosstensor.
+
+A generator of random numbers counts by its identity alone. Its state matters only to a function
+that draws from it, and so changes it, and such a function is not compiled.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import hashlib
+import pickle
+import random
+import sys
+from collections import deque
+from collections.abc import Hashable, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain
+from types import MemberDescriptorType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from crosstensor._base.identity import ByIdentity, are_identical
+from crosstensor._base.typing import HostArray, Tensor
+from crosstensor._runtime.owners import adapter_of, find_adapter
+from crosstensor._runtime.wrappers import Wrapper
+
+_EXACT = frozenset([type(None), bool, int, str, bytes])
+"""The classes whose equal values cannot be told apart."""
+
+MUTABLE_COLLECTIONS = (list, deque, set, bytearray)
+CONTAINERS = (dict, tuple, *MUTABLE_COLLECTIONS)
+_ALWAYS_ENTERED = frozenset([*CONTAINERS, MethodType])
+
+UNSET = object()
+"""What is read from a slot that has no value."""
+
+
+class Snapshot:
+    """All that some objects hold now.
+
+    Args:
+        roots: The objects.
+        opaque: The classes whose instances are not entered.
+        earlier: A snapshot whose walk is taken over, if that would find the same again.
+
+    Attributes:
+        outline: A value that is equal for objects that differ in their tensors alone, if at all.
+        tensors: Those tensors, in the order of the walk.
+        objects: The objects and containers, in the same order.
+        generators: The generators of random numbers among them.
+    """
+
+    def __init__(
+        self, roots: Sequence[object], opaque: tuple[type, ...], earlier: Snapshot | None = None
+    ) -> None:
+        self.roots = roots
+        self._opaque = opaque
+        self._walk: _ObjectWalk
+        if earlier is not None and earlier._would_walk_alike(roots):
+            self._walk = earlier._walk
+        else:
+            self._walk = _ObjectWalk(roots, opaque)
+        self.outline = self._walk.outline
+        self.tensors = self._walk.tensors
+        self.objects = self._walk.objects
+        self.generators = self._walk.generators
+
+    def _would_walk_alike(self, roots: Sequence[object]) -> bool:
+        references = self._walk.references
+        return are_identical(roots, self.roots) and (references is None or references.are_intact())
+
+    @cached_property
+    def fingerprints(self) -> list[Hashable]:
+        """For each tensor its identity, or a digest of its values if those can change in place."""
+        return [_digest(x) if _is_mutable(x) else ByIdentity(x) for x in self.tensors]
+
+    @cached_property
+    def _generator_states(self) -> list[bytes]:
+        return [pickle.dumps(x.__getstate__()) for x in self.generators]
+
+    def read_now(self) -> None:
+        """Read what is otherwise read at its first use, before a function can change it."""
+        _ = self.fingerprints, self._generator_states
+
+    def has_changed(self) -> bool:
+        """Tell whether the objects hold anything else by now."""
+        now = Snapshot(self.roots, self._opaque, self)
+        if now.outline != self.outline or now.fingerprints != self.fingerprints:
+            return True
+        return now._generator_states != self._generator_states
+
+    def identity(self) -> Hashable:
+        """Return what is equal for snapshots of the very same objects, whatever they hold."""
+        objects = [x.__self__ if isinstance(x, MethodType) else x for x in self.roots]
+        return tuple([ByIdentity(x) for x in objects])
+
+    def mutable_memory(self) -> list[HostArray]:
+        """Return a view of each tensor that can be written in place, where the host has one."""
+        views = [_view(x) for x in self.tensors if _is_mutable(x)]
+        return [view for view in views if view is not None]
+
+
+class _ObjectWalk:
+    """One pass over some objects, and over all that they hold."""
+
+    def __init__(self, roots: Sequence[object], opaque: tuple[type, ...]) -> None:
+        self.tensors: list[Tensor] = []
+        self.objects: list[Any] = []
+        self.generators: list[Any] = []
+        self._opaque = opaque
+        self._indices: dict[int, int] = {}
+        self._outline: list[object] = []
+        waiting = [x for root in roots for x in self._enter(root)]
+        while waiting:  # No recursion, as a chain of objects may be of any length.
+            waiting += self._visit(waiting.pop())
+        self.outline = tuple(self._outline)
+        self.references = _References(self.objects) if self.objects else None
+
+    def _visit(self, x: Any) -> Sequence[Any]:
+        """Add one thing to the outline, and return what it holds."""
+        cls: Any = type(x)
+        if cls in _EXACT:
+            self._outline += cls, x
+        elif issubclass(cls, (float, complex, np.generic)):
+            self._outline += cls, repr(x)  # 0.0 equals -0.0, and NaN not even itself.
+        elif cls in _ALWAYS_ENTERED:
+            return self._enter(x)
+        elif _counts_as_tensor(x):
+            self._outline.append(cls)
+            self.tensors.append(x)
+        elif self._is_value(x):
+            self._outline += cls, x
+        elif _is_generator(cls) or (_has_data(cls) and not isinstance(x, self._opaque)):
+            return self._enter(x)
+        else:
+            self._outline.append(ByIdentity(x))
+        return ()
+
+    def _is_value(self, x: object) -> bool:
+        """Tell whether an object's own equality serves."""
+        cls: Any = type(x)
+        if cls.__eq__ is object.__eq__ or issubclass(cls, (Wrapper, *CONTAINERS)):
+            return False
+        return not dataclasses.is_dataclass(cls) and is_hashable(x)
+
+    def _enter(self, x: Any) -> Sequence[Any]:
+        """Add an object or a container to the outline, and return what it holds."""
+        if id(x) in self._indices:  # It has been met before.
+            self._outline.append(self._indices[id(x)])
+            return ()
+        self._indices[id(x)] = len(self.objects)
+        self.objects.append(x)
+        cls: Any = type(x)
+        if cls is MethodType:
+            self._outline.append(x.__func__)
+            return [x.__self__]
+        if _is_generator(cls):
+            self.generators.append(getattr(x, "bit_generator", x))
+        attributes = getattr(x, "__dict__", {})
+        held = [*attributes.values(), *[read_slot(slot, x) for slot in slots_of(x)]]
+        self._outline += cls, tuple(attributes)
+        if isinstance(x, dict):
+            self._outline.append(tuple(x))
+            held += x.values()
+        elif isinstance(x, (set, bytearray)):
+            self._outline.append(tuple(x))
+        elif isinstance(x, CONTAINERS):
+            self._outline.append(len(x))
+            held += x
+        elif not held or cls.__new__ is not object.__new__:
+            self._outline.append(ByIdentity(x))  # It is a marker, or may have state outside Python.
+        return held
+
+
+class _References:
+    """What some objects refer to directly.
+
+    While that stays the same, another walk would find the very same things. To check it is many
+    times as quick as that walk.
+    """
+
+    def __init__(self, objects: Sequence[Any]) -> None:
+        self._objects = objects
+        self._holders = [x for x in objects if hasattr(x, "__dict__")]
+        self._dicts = [x for x in objects if isinstance(x, dict)]
+        self._collections = [x for x in objects if isinstance(x, MUTABLE_COLLECTIONS)]
+        self._slots = [(slot, x) for x in objects for slot in slots_of(x)]
+        self._lengths, self._targets = self._current()
+
+    def _current(self) -> tuple[list[int], list[object]]:
+        dicts = [*map(vars, self._holders), *self._dicts]
+        containers = [*dicts, *self._collections]
+        targets = [
+            *map(type, self._objects),
+            *chain.from_iterable(containers),
+            *chain.from_iterable([each.values() for each in dicts]),
+            *[read_slot(slot, x) for slot, x in self._slots],
+        ]
+        return list(map(len, containers)), targets
+
+    def are_intact(self) -> bool:
+        lengths, targets = self._current()
+        return lengths == self._lengths and are_identical(targets, self._targets)
+
+
+def is_hashable(x: object) -> bool:
+    try:
+        hash(x)
+    except (TypeError, ValueError):  # The second is a memoryview's.
+        return False
+    return True
+
+
+def is_plain_object(x: object) -> bool:
+    """Tell whether `x` has attributes of its own, and no better equality than its identity."""
+    cls: Any = type(x)
+    if isinstance(x, MethodType):
+        return is_plain_object(x.__self__)
+    if _is_generator(cls):
+        return True
+    return cls.__eq__ is object.__eq__ and _has_data(cls) and find_adapter(x) is None
+
+
+@lru_cache(1024)
+def _is_generator(cls: type) -> bool:
+    """Tell whether a class draws random numbers from a state that no attribute shows."""
+    generators = (random.Random, np.random.RandomState, np.random.Generator)
+    return issubclass(cls, generators) and not issubclass(cls, random.SystemRandom)
+
+
+@lru_cache(1024)
+def _has_data(cls: type) -> bool:
+    """Tell whether the instances of a class hold state that a function could read as data."""
+    if issubclass(cls, (Wrapper, *CONTAINERS)):
+        return True
+    if issubclass(cls, (type, ModuleType, enum.Enum)) or hasattr(cls, "__get__"):
+        return False
+    package = cls.__module__.partition(".")[0]
+    if package in sys.stdlib_module_names:
+        return cls.__hash__ is None  # As a namespace is, and unlike a logger or a queue.
+    return package != "crosstensor"
+
+
+def slots_of(x: object) -> list[MemberDescriptorType]:
+    cls: Any = type(x)
+    return _declared_slots(cls)
+
+
+@lru_cache(1024)
+def _declared_slots(cls: type) -> list[MemberDescriptorType]:
+    declaring = [base for base in cls.__mro__ if "__slots__" in vars(base)]
+    members = [member for base in declaring for member in vars(base).values()]
+    return [member for member in members if isinstance(member, MemberDescriptorType)]
+
+
+def read_slot(slot: MemberDescriptorType, x: object) -> object:
+    try:
+        return slot.__get__(x)
+    except AttributeError:
+        return UNSET
+
+
+def _counts_as_tensor(x: object) -> bool:
+    """SciPy's sparse arrays do not, as they are objects that hold NumPy arrays."""
+    owner = find_adapter(x)
+    return owner is not None and not (owner.exchange.is_host and owner.is_sparse(x))
+
+
+def _is_mutable(x: Tensor) -> bool:
+    owner = adapter_of(x)
+    if owner.is_sparse(x) or owner.tracing.is_traced(x):
+        return False
+    return owner.exchange.sharing != "immutable"
+
+
+def _view(x: Tensor) -> HostArray | None:
+    return x if isinstance(x, np.ndarray) else adapter_of(x).exchange.view(x)
+
+
+def _digest(x: Tensor) -> Hashable:
+    values: HostArray = x if isinstance(x, np.ndarray) else adapter_of(x).to_numpy(x)
+    return values.shape, values.dtype, hashlib.sha256(values.tobytes()).digest()
