@@ -1,4 +1,8 @@
-"""The array class: NumPy's operators, indexing and methods, each a call of an `xt` function."""
+"""The array class: NumPy's operators, indexing and methods, each a call of an `xt` function.
+
+Such a function takes Arrays as they are, and `calls` makes its result a view where NumPy's is one.
+A method that writes ends with `_store`, which `base` explains.
+"""
 
 from __future__ import annotations
 
@@ -10,18 +14,30 @@ from typing import Any, Self
 import numpy as np
 
 from crosstensor import _functions as xt
-from crosstensor._array import calls, dlpack, layouts, marks, rounding, shuffles, values, wide
-from crosstensor._array.freedom import with_ddof
-from crosstensor._array.holder import Holder
-from crosstensor._array.operands import assigned, from_lists, nearest
+from crosstensor._array import (
+    calls,
+    dlpack,
+    layouts,
+    orders,
+    results,
+    rounding,
+    shuffles,
+    values,
+    wide,
+)
+from crosstensor._array.base import ArrayBase
+from crosstensor._array.ddof import with_ddof
+from crosstensor._array.operands import assigned, cycled, from_lists, nearest
 from crosstensor._array.operators import all_three, binary, unary
 from crosstensor._base.compilers import exempt_from_rewriting, is_interpreted
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, DType, int64
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import DeviceLike, DTypeLike, HostArray, Tensor
 from crosstensor._calls.options import choice
+from crosstensor._functions.constants import shape as shape_of
 from crosstensor._functions.narrowed import exactly
-from crosstensor._runtime.owners import adapter_of
+from crosstensor._runtime.owners import adapter_of, find_adapter
+from crosstensor._runtime.stamps import RUNNING
 from crosstensor._runtime.wrappers import opened
 from crosstensor._transfer.targets import read_dtype
 from crosstensor._transfer.to import to
@@ -29,7 +45,7 @@ from crosstensor._transfer.to import to
 Axes = int | Sequence[int] | None
 
 
-class Array(Holder):
+class Array(ArrayBase):
     """A tensor of any backend, with the operators, the indexing and the methods of NumPy's array.
 
     `xt`'s functions and NumPy's own take it, and run on its backend. A write replaces the tensor
@@ -43,7 +59,7 @@ class Array(Holder):
     __module__ = "crosstensor"
 
     _call = calls.call
-    _last_move: shuffles.Move | None = None
+    _last_row_copy: shuffles.RowCopy | None = None
 
     # What it is.
 
@@ -107,11 +123,15 @@ class Array(Holder):
     __xor__, __rxor__, __ixor__ = all_three(xt.bitwise_xor)
     __lshift__, __rlshift__, __ilshift__ = all_three(xt.bitwise_left_shift)
     __rshift__, __rrshift__, __irshift__ = all_three(xt.bitwise_right_shift)
-    __lt__, __le__ = binary(xt.less), binary(xt.less_equal)
-    __gt__, __ge__ = binary(xt.greater), binary(xt.greater_equal)
+    __lt__ = binary(xt.less)
+    __le__ = binary(xt.less_equal)
+    __gt__ = binary(xt.greater)
+    __ge__ = binary(xt.greater_equal)
     __eq__, __ne__ = binary(xt.equal), binary(xt.not_equal)  # type: ignore[assignment]
-    __neg__, __pos__ = unary(xt.negative), unary(xt.positive)
-    __abs__, __invert__ = unary(xt.abs), unary(xt.bitwise_invert)
+    __neg__ = unary(xt.negative)
+    __pos__ = unary(xt.positive)
+    __abs__ = unary(xt.abs)
+    __invert__ = unary(xt.bitwise_invert)
 
     def __divmod__(self, other: Any) -> tuple[Array, Array]:
         return self // other, self % other
@@ -128,19 +148,27 @@ class Array(Holder):
         return calls.index(self, index if type(index) is tuple else (index,))
 
     def __setitem__(self, index: Any, value: Any, /) -> None:
-        source = None
-        if isinstance(value, Holder):
-            value._meet(self)
+        if isinstance(value, ArrayBase):
+            value._note_operand(self)
             if type(index) is int and not is_interpreted():
                 source = shuffles.row_of(self, value)
-        if source is not None:
-            shuffles.refuse_second_half(self, self._last_move, source, index, value)
+                if source is not None:
+                    self._copy_row(source, index, value)
+                    return
+        self._write(index, value)
 
+    def _write(self, index: Any, value: Any) -> None:
         x = self._value()
-        before = self._root._tensor
         self._store(xt.set_at(x, opened(index), assigned(value, x, is_wide=self._is_wide)))
-        if source is not None and 0 <= source < index:
-            self._last_move = shuffles.Move(source, index, id(before), id(self._root._tensor))
+
+    def _copy_row(self, source: int, target: int, row: ArrayBase) -> None:
+        """Write one of its own rows over another, unless that completes a shuffle's swap."""
+        shuffles.refuse_second_half(self, self._last_row_copy, source, target, row)
+        before = self._root._tensor
+        self._write(target, row)
+        if 0 <= source < target:
+            after = self._root._tensor
+            self._last_row_copy = shuffles.RowCopy(source, target, id(before), id(after))
 
     def __iter__(self) -> Iterator[Self]:
         return (self[i] for i in range(len(self)))
@@ -201,10 +229,11 @@ class Array(Holder):
         """Return an Array that shares nothing with this one. No `order` changes a value."""
         x = self._value()
         new = self._converted(xt.asarray(x, copy=True, like=x))
-        order = marks.read_order(order, "C")
-        if order == "K" or (order == "C" and self._is_in_c_order) or self._is_scalar():
+        order = orders.read_order(order, "C")
+        keeps_order = order == "K" or (order == "C" and self._is_in_c_order)
+        if keeps_order or self._is_scalar():
             return new
-        return marks.as_new(new, order, [self])
+        return results.as_new(new, order, [self])
 
     def __copy__(self) -> Self:
         return self.copy("K")
@@ -212,43 +241,49 @@ class Array(Holder):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self.copy("K")
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> dict[str, Any]:
         x = self._value()
         adapter = adapter_of(x)
-        order = marks.own_order(self)
-        where = adapter.name, adapter.device(x)
-        return _unpickled, (type(self), values.pickled(x), *where, order, self._is_wide)
+        return {
+            "values": values.pickled(x),
+            "backend": adapter.name,
+            "device": adapter.device(x),
+            "order": orders.own_order(self),
+            "is_wide": self._is_wide,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._tensor = to(state["values"], state["backend"], state["device"])
+        self._stamp = len(RUNNING)
+        self._mark_as_array()
+        if state["order"] == "F":
+            self._set_order(range(self.ndim)[::-1])
+        elif state["order"] is None:
+            self._set_order(None)
+        if state["is_wide"]:
+            self._widen()
 
     def astype(self, dtype: DTypeLike, order: str | None = None, *, copy: bool = True) -> Self:
+        cast = self._cast(dtype, copy)
+        if order is None:
+            return cast
+        return results.cast_in_order(self, cast, orders.read_order(order, "K"))
+
+    def _cast(self, dtype: DTypeLike, copy: bool) -> Self:
         held = nearest(adapter_of(self._tensor), dtype)
-        if not self._stands_in_for(dtype):
-            result = xt.astype(self, held, copy=copy)
-            if result is self and held is not read_dtype(dtype) and not self._is_scalar():
-                result = self._as_doubles()
-        elif self._is_wide and held is self._own_dtype and not copy:
-            result = self
-        else:
-            result = marks.as_wide(self._converted(exactly(xt.astype, self._value(), held), held))
-        return result if order is None else self._laid_out(result, marks.read_order(order, "K"))
+        if self._lacks_integers(dtype):
+            if self._is_wide and held is self._own_dtype and not copy:
+                return self
+            narrow = exactly(xt.astype, self._value(), held)
+            return results.as_wide(self._converted(narrow, held))
 
-    def _as_doubles(self) -> Self:
-        """Cast to doubles that the backend lacks. NumPy copies, unless they are doubles already."""
+        cast = xt.astype(self, held, copy=copy)
+        if cast is not self or held is read_dtype(dtype) or self._is_scalar():
+            return cast
+        # These floats stand in for the doubles that were asked for, to which NumPy would copy.
         new = self.copy("K")
-        if not self._root._is_given:  # It may stand for doubles itself.
-            self._doubt_with(new)
-        return new
-
-    def _laid_out(self, result: Self, letter: str | None) -> Self:
-        """Give the result of a cast, which may be this Array itself, an order in memory."""
-        if letter == "K" or self._is_scalar():
-            return result
-        if letter == "A":
-            letter = marks.own_order(self)
-        if result is self and letter is not None:
-            return marks.in_order(self, letter)
-        new = marks.as_new(result, letter)
-        if result is self:
-            self._doubt_with(new)
+        if not self._root._wraps_callers_tensor:  # In NumPy they may have been doubles already.
+            self._may_share_with(new)
         return new
 
     def to_device(self, device: DeviceLike, /, *, stream: None = None) -> Self:
@@ -269,8 +304,6 @@ class Array(Holder):
     @property
     def flat(self) -> Array:
         """The elements in one line. Unlike NumPy's, this is an Array, and no iterator."""
-        from crosstensor._array.flat import Flat
-
         return Flat.of(self)
 
     @flat.setter
@@ -278,13 +311,14 @@ class Array(Holder):
         self.flat[:] = value
 
     def reshape(self, *shape: Any, order: str | None = None, copy: bool | None = None) -> Self:
-        dims = _spread(shape)
+        dims = _as_one_argument(shape)
         if order is None:
             return xt.reshape(self, dims, copy=copy)
-        if marks.read_order(order, "C") == "K" and self.ndim > 1:
+        if orders.read_order(order, "C") == "K" and self.ndim > 1:
             raise ValueError("reshape does not take order='K', as in NumPy; give 'C' or 'F'")
-        if self._goes_by_columns(order):
-            return xt.reshape(self.T, dims if type(dims) is int else dims[::-1], copy=copy).T
+        if orders.reads_by_columns(self, order):
+            reversed_dims = dims if type(dims) is int else dims[::-1]
+            return xt.reshape(self.T, reversed_dims, copy=copy).T
         return xt.reshape(self, dims, copy=copy)
 
     def ravel(self, order: str | None = None) -> Self:
@@ -296,32 +330,28 @@ class Array(Holder):
         return xt.reshape(source, -1, copy=True)
 
     def _read_in(self, order: str) -> Self:
-        """Return the view whose elements, in C order, are this Array's in some order."""
-        if marks.read_order(order, "C") != "K" or self._is_in_c_order or self.ndim < 2:
-            return self.T if self._goes_by_columns(order) else self
+        """Return the view that has in C order the elements that this Array has in `order`."""
+        follows_memory = orders.read_order(order, "C") == "K"
+        if not follows_memory or self._is_in_c_order or self.ndim < 2:
+            return self.T if orders.reads_by_columns(self, order) else self
         layout = self._layout()
         if layout is None:
-            raise _unknown_layout(order)
+            raise orders.unknown_layout(order)
         return self.transpose(layouts.walking_order(layout))
 
-    def _goes_by_columns(self, order: str) -> bool:
-        letter: str | None = marks.read_order(order, "C")
-        if letter == "A":
-            letter = marks.own_order(self)
-        if letter is None:
-            raise _unknown_layout(order)
-        return letter == "F"
-
     def transpose(self, *axes: Any) -> Self:
-        order = _spread(axes) if axes else None
-        return xt.permute_dims(self, tuple(range(self.ndim))[::-1] if order is None else order)
+        order = _as_one_argument(axes) if axes else None
+        if order is None:
+            order = tuple(range(self.ndim))[::-1]
+        return xt.permute_dims(self, order)
 
     def swapaxes(self, axis1: int, axis2: int) -> Self:
         return xt.swapaxes(self, axis1, axis2)
 
     def squeeze(self, axis: Axes = None) -> Self:
-        ones = [i for i, n in enumerate(self.shape) if n == 1] if axis is None else axis
-        return xt.squeeze(self, ones)
+        if axis is None:
+            axis = [i for i, length in enumerate(self.shape) if length == 1]
+        return xt.squeeze(self, axis)
 
     def repeat(self, repeats: Any, axis: int | None = None) -> Self:
         return xt.repeat(self if self.shape else self.ravel(), repeats, axis=axis)
@@ -342,18 +372,18 @@ class Array(Holder):
         return self._total(xt.prod, dtype, axis=axis, keepdims=keepdims)
 
     def mean(self, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Self:
-        return xt.mean(self._as(dtype), axis=axis, keepdims=keepdims)
+        return xt.mean(self._for_mean(dtype), axis=axis, keepdims=keepdims)
 
     def var(
         self, axis: Axes = None, dtype: DTypeLike = None, *, ddof: float = 0, keepdims: bool = False
     ) -> Self:
-        x = self._as(dtype)
+        x = self._for_mean(dtype)
         return with_ddof(lambda n: xt.var(x, axis=axis, correction=n, keepdims=keepdims), ddof)
 
     def std(
         self, axis: Axes = None, dtype: DTypeLike = None, *, ddof: float = 0, keepdims: bool = False
     ) -> Self:
-        x = self._as(dtype)
+        x = self._for_mean(dtype)
         return with_ddof(lambda n: xt.std(x, axis=axis, correction=n, keepdims=keepdims), ddof)
 
     def max(self, axis: Axes = None, *, keepdims: bool = False) -> Self:
@@ -395,7 +425,7 @@ class Array(Holder):
     def imag(self) -> Self:
         part = xt.imag(self)
         is_zeros = self._own_dtype.kind != "complex" and not self._is_scalar()
-        return marks.read_only(part) if is_zeros else part
+        return results.read_only(part) if is_zeros else part
 
     def conj(self) -> Self:
         return xt.conj(self) if self._own_dtype.kind == "complex" else self
@@ -403,7 +433,7 @@ class Array(Holder):
     conjugate = conj
 
     def clip(self, min: Any = None, max: Any = None) -> Self:
-        return xt.clip(self, _listless(min), _listless(max))
+        return xt.clip(self, _as_operand(min), _as_operand(max))
 
     def round(self, decimals: int = 0) -> Self:
         decimals = operator.index(decimals)
@@ -416,10 +446,10 @@ class Array(Holder):
             result = rounding.rounded_floats(self, decimals)
         else:
             raise TypeError(f"an Array of {self.dtype} has no decimals; cast it with astype")
-        return marks.as_scalar(marks.as_new(result, "A", [self]))
+        return results.as_scalar(results.as_new(result, "A", [self]))
 
     def dot(self, other: Any) -> Self:
-        return xt.dot(self, _listless(other))
+        return xt.dot(self, _as_operand(other))
 
     # Order.
 
@@ -438,22 +468,26 @@ class Array(Holder):
         """Sort, which is a partition at every place."""
         order = self.argsort(axis)
         length = order.shape[-1 if axis is None else axis]
-        for given in kth if np.ndim(kth) else [kth]:
+        places = kth if np.ndim(kth) else [kth]
+        for given in places:
             place = operator.index(given)
             if type(length) is int and not -length <= place < length:
                 raise ValueError(f"kth is {place}, among {length} elements; give a place of one")
         return order
 
     def searchsorted(self, v: Any, side: Any = "left", sorter: Any = None) -> Self:
-        return xt.searchsorted(self, _listless(v), side=side, sorter=sorter)
+        return xt.searchsorted(self, _as_operand(v), side=side, sorter=sorter)
 
     def nonzero(self) -> tuple[Self, ...]:
         return xt.nonzero(self)
 
+    # Reading `dtype=`.
+
     def _dtype(self, dtype: DTypeLike) -> DTypeLike:
+        """Return the dtype that serves on this backend for one that is asked for."""
         return None if dtype is None else nearest(adapter_of(self._tensor), dtype)
 
-    def _as(self, dtype: DTypeLike) -> Self:
+    def _for_mean(self, dtype: DTypeLike) -> Self:
         """Cast the Array to the dtype in which a mean or a deviation is asked for."""
         if dtype is None:
             return self
@@ -467,23 +501,24 @@ class Array(Holder):
             return self  # The result has that dtype anyway, and a cast would round the integers.
         return self.astype(dtype, copy=False)
 
-    def _stands_in_for(self, dtype: DTypeLike) -> bool:
+    def _lacks_integers(self, dtype: DTypeLike) -> bool:
         """Tell whether a dtype names 64-bit integers, and the backend has none."""
         return not adapter_of(self._tensor).inventory.holds(int64) and wide.names_wide_dtype(dtype)
 
     def _total(self, function: Callable[..., Self], dtype: DTypeLike, **options: Any) -> Self:
+        """Call a sum or a product, cumulative or not, in a dtype."""
         if dtype is None:
             return function(self, **options)
-        if self._stands_in_for(dtype):  # A total checks for overflow, unless it is told its dtype.
+        if self._lacks_integers(dtype):  # A total checks for overflow, unless it is told its dtype.
             return function(self.astype(dtype, copy=False), **options)
         return function(self, dtype=self._dtype(dtype), **options)
 
-    # Protocols. What serves them is built on this class, and is imported on first use.
+    # Protocols. What serves the first three is large, and is imported on first use.
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
         from crosstensor._array.namespace import namespace_for_arrays
 
-        return namespace_for_arrays(adapter_of(self._tensor), api_version)
+        return namespace_for_arrays(Array, adapter_of(self._tensor), api_version)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         from crosstensor._array.numpy import run_ufunc
@@ -519,13 +554,46 @@ class Array(Holder):
             "dl_device": dl_device,
             "copy": copy,
         }
-        return dlpack.exported(self._value(), {k: v for k, v in options.items() if v is not None})
+        given = {name: value for name, value in options.items() if value is not None}
+        return dlpack.exported(self._value(), given)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return dlpack.device(self._tensor)
 
 
-exempt_from_rewriting(vars(Array).values())
+class Flat(Array):
+    """The elements of an Array in one line. As with NumPy's `flatiter`, an index gives a copy."""
+
+    @classmethod
+    def of(cls, x: Array) -> Flat:
+        line = object.__new__(cls)
+        line._tensor = xt.reshape(x._value(), (-1,))
+        x._add_view(line, "flat", xt.reshape, ((-1,),))
+        line._gives_ordinary = False  # So an operator asks `_around` for the class of its result.
+        return line
+
+    @classmethod
+    def _around(cls, tensor: Tensor) -> Any:
+        return Array._around(tensor)
+
+    def __getitem__(self, index: Any, /) -> Any:
+        picked = super().__getitem__(index)
+        return picked if picked._view is None else results.as_new(picked)
+
+    def __setitem__(self, index: Any, value: Any, /) -> None:
+        """Write values in their flat order, and start again with the first if there are too few."""
+        x = self._value()
+        value = assigned(value, x, is_wide=self._is_wide)
+        index = opened(index)
+        if find_adapter(value) is not None and adapter_of(value).rank(value):
+            value = cycled(value, shape_of(xt.getitem(x, index)))
+        self._store(xt.set_at(x, index, value))
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        return self.copy().__reduce__()
+
+
+exempt_from_rewriting([*vars(Array).values(), *vars(Flat).values()])
 
 
 def _check_kind(kind: str | None) -> None:
@@ -533,29 +601,16 @@ def _check_kind(kind: str | None) -> None:
         choice("kind", kind, ("quicksort", "mergesort", "heapsort", "stable"))
 
 
-def _unknown_layout(order: str) -> UnsupportedError:
-    return UnsupportedError(
-        f"order={order!r} follows the layout of memory, and it is not known which NumPy would "
-        "have given this Array; give 'C' or 'F'"
-    )
-
-
-def _spread(given: tuple[Any, ...]) -> Any:
+def _as_one_argument(given: tuple[Any, ...]) -> Any:
     """Read `f(2, 3)` as `f((2, 3))`."""
     return given[0] if len(given) == 1 and type(given[0]) is not int else given
 
 
-def _listless(x: Any) -> Any:
+def _as_operand(x: Any) -> Any:
+    """Turn a list into a tensor, as `xt`'s functions take none."""
     return from_lists(x) if isinstance(x, (list, tuple, range)) else x
 
 
-def _unpickled(
-    cls: type[Array],
-    data: Tensor,
-    backend: str,
-    device: str,
-    order: str | None = "C",
-    is_wide: bool = False,
-) -> Array:
-    result = marks.as_new(cls._around(to(data, backend, device)), order)
-    return marks.as_wide(result) if is_wide else result
+def _unpickled(cls: type[Array], data: Tensor, backend: str, device: str) -> Array:
+    """Rebuild an Array that version 0.1 has pickled, whose files name this function."""
+    return results.as_new(cls._around(to(data, backend, device)))

@@ -1,7 +1,8 @@
 """Where NumPy would put an array's elements in memory, worked out from lengths and strides alone.
 
 An Array has no memory of NumPy's, but the layout decides whether a reshape is a view or a copy.
-A stride here counts elements. An order lists the axes, from the one with the longest stride.
+A stride here counts elements. An order lists the axes, from the one with the longest stride: C
+order is (0, 1, 2), and Fortran's (2, 1, 0). A packed array is in C order and has no gaps.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from crosstensor._base.compilers import disguises_arrays
+from crosstensor._base.typing import Dims
 
 Strides: TypeAlias = tuple[int, ...]
 
@@ -20,8 +22,17 @@ PACKED: Strides = ()
 
 
 class Layout(NamedTuple):
+    """The length and the stride of each axis."""
+
     dims: tuple[int, ...]
     strides: Strides
+
+
+def all_known(dims: Dims | None) -> tuple[int, ...] | None:
+    """Return a static shape if all its lengths are known, and else None."""
+    if dims is None or None in dims:
+        return None
+    return dims  # type: ignore[return-value]
 
 
 def strides_in(order: Sequence[int], dims: Sequence[int]) -> Strides:
@@ -116,15 +127,15 @@ def reshaped(layout: Layout, dims: tuple[int, ...]) -> Strides | None:
 
     # Each new axis must lie within one run.
     strides: list[int] = []
-    left = 1
+    left_in_run = 1
     stride = 1
     for length in reversed(dims):
-        if left == 1 and runs:
-            left, stride = runs.pop()
-        if left % length:
+        if left_in_run == 1 and runs:
+            left_in_run, stride = runs.pop()
+        if left_in_run % length:
             return None
         strides.append(stride)
-        left //= length
+        left_in_run //= length
         stride *= length
     return tuple(strides[::-1])
 
@@ -154,13 +165,17 @@ def walking_order(layout: Layout) -> list[int]:
 
 
 def common_order(operands: Sequence[Strides], rank: int) -> list[int]:
-    """Return the order of a ufunc's result, from its operands' broadcast strides."""
+    """Return the order of a ufunc's result, from its operands' broadcast strides.
+
+    This is an insertion sort, in which each operand that moves along two axes votes on their order.
+    """
     inner_first: list[int] = []
     for axis in reversed(range(rank)):
         place = len(inner_first)
         for i in reversed(range(len(inner_first))):
             other = inner_first[i]
-            votes = [abs(s[axis]) < abs(s[other]) for s in operands if s[axis] and s[other]]
+            voters = [strides for strides in operands if strides[axis] and strides[other]]
+            votes = [abs(strides[axis]) < abs(strides[other]) for strides in voters]
             if not all(votes):  # Where the operands disagree, C order wins.
                 break
             if votes:

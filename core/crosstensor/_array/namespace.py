@@ -1,13 +1,18 @@
-"""The array API namespace, bound to one backend."""
+"""The array API namespace of one backend.
+
+It is an object that has `xt`'s array functions as attributes. Most are the functions themselves.
+Those that make a tensor from nothing select the backend first. The namespace of an Array also wraps
+what these make; the others give Arrays when they are given Arrays.
+"""
 
 import inspect
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import update_wrapper
 from typing import Any
 
+import crosstensor
 from crosstensor import _functions, fft, linalg
-from crosstensor._array.array import Array
+from crosstensor._array.base import ArrayBase
 from crosstensor._base import dtypes
 from crosstensor._base.compilers import exempt_from_rewriting, forbids_caches
 from crosstensor._base.dtypes import DType
@@ -27,18 +32,31 @@ _SELECTING = {
 }
 
 
-class _Bound:
+class _OnBackend:
     """The functions of a module. Those that ask for the selected backend get this one."""
 
-    def __init__(self, adapter: Adapter) -> None:
-        self._adapter, self._backend = adapter, adapter.name
+    def __init__(self, adapter: Adapter, array_class: type[ArrayBase] | None) -> None:
+        self._adapter = adapter
+        self._backend = adapter.name
+        self._array_class = array_class
 
-    def _made(self, tensor: Tensor) -> Tensor:
-        return tensor
+    def _namespace(self) -> Any:
+        """Return the namespace to which this object belongs."""
+        return _cached(self._adapter, self._array_class)
+
+    def _finished(self, tensor: Tensor) -> Tensor:
+        """Return a new tensor as this namespace gives it."""
+        if self._array_class is None or isinstance(tensor, ArrayBase):
+            return tensor
+        return self._array_class(tensor)
 
 
-def _binding(module: Any, names: Iterable[str]) -> Callable[[type[_Bound]], type[_Bound]]:
-    def bind(cls: type[_Bound]) -> type[_Bound]:
+def _with_functions(
+    module: Any, names: Iterable[str]
+) -> Callable[[type[_OnBackend]], type[_OnBackend]]:
+    """Give a class each of a module's names that it does not define itself."""
+
+    def bind(cls: type[_OnBackend]) -> type[_OnBackend]:
         for name in set(names) - set(vars(cls)):
             member = getattr(module, name)
             exempt_from_rewriting([member])
@@ -53,9 +71,9 @@ def _binding(module: Any, names: Iterable[str]) -> Callable[[type[_Bound]], type
 
 
 def _selecting(function: Callable[..., Any]) -> Callable[..., Any]:
-    def method(self: _Bound, /, *args: Any, **options: Any) -> Any:
+    def method(self: _OnBackend, /, *args: Any, **options: Any) -> Any:
         with use(self._backend):
-            return self._made(function(*args, **options))
+            return self._finished(function(*args, **options))
 
     update_wrapper(method, function)
     own = inspect.signature(function)
@@ -67,27 +85,28 @@ def _selecting(function: Callable[..., Any]) -> Callable[..., Any]:
 def _array_names() -> Iterator[str]:
     """Yield the package's constants, and those of its functions that the chapters define."""
     yield from ("__array_api_version__", "e", "inf", "nan", "newaxis", "pi")
-    for name in sys.modules["crosstensor"].__all__:
+    for name in crosstensor.__all__:
         member = inspect.unwrap(vars(_functions).get(name, object))
         home = member.__globals__["__name__"] if inspect.isfunction(member) else ""
         if home.startswith(_functions.__name__):
             yield name
 
 
-@_binding(fft, fft.__all__)
-class _Fourier(_Bound):
+@_with_functions(fft, fft.__all__)
+class _Fourier(_OnBackend):
     def __reduce__(self) -> tuple[Any, ...]:
-        return getattr, (namespace(self._backend), "fft")
+        return getattr, (self._namespace(), "fft")
 
 
-@_binding(_functions, _array_names())
-class Namespace(_Bound):
+@_with_functions(_functions, _array_names())
+class Namespace(_OnBackend):
     """crosstensor's array functions, creating tensors on one backend, and that backend's dtypes."""
 
-    def __init__(self, adapter: Adapter) -> None:
-        super().__init__(adapter)
+    def __init__(self, adapter: Adapter, array_class: type[ArrayBase] | None = None) -> None:
+        super().__init__(adapter, array_class)
         self.__name__ = f"crosstensor[{adapter.name}]"
-        self.linalg, self.fft = linalg, _Fourier(adapter)
+        self.linalg = linalg
+        self.fft = _Fourier(adapter, array_class)
         for name, dtype in dtypes.DTYPES.items():
             setattr(self, name, self._dtype(dtype) if adapter.inventory.holds(dtype) else dtype)
 
@@ -110,10 +129,10 @@ class Namespace(_Bound):
         """As `xt.asarray`, except that another framework's tensor is moved here too."""
         owner = find_adapter(unwrapped(obj))
         if owner is not None and not owner.exchange.is_host:
-            return self._made(to(obj, self._backend, dtype=dtype, device=device, copy=copy))
+            return self._finished(to(obj, self._backend, dtype=dtype, device=device, copy=copy))
         with use(self._backend):
             made = _functions.asarray(obj, dtype=dtype, device=device, copy=copy)
-            return self._made(to(made, self._backend))
+            return self._finished(to(made, self._backend))
 
     def result_type(self, *arrays_and_dtypes: Any) -> Any:
         """As `xt.result_type`, giving the framework's own dtype."""
@@ -131,34 +150,25 @@ class Namespace(_Bound):
         return IntegerInfo(*info[:-1], self._dtype(info.dtype))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return namespace, (self._backend,)
+        return crosstensor.namespace, (self._backend,)
 
     def __repr__(self) -> str:
         return f"crosstensor.namespace({self._backend!r})"
 
 
-class _MakingArrays(_Bound):
-    def _made(self, tensor: Tensor) -> Array:
-        return tensor if isinstance(tensor, Array) else Array(tensor)
-
-
-class _ArrayFourier(_MakingArrays, _Fourier):
-    def __reduce__(self) -> tuple[Any, ...]:
-        return getattr, (namespace_for_arrays(self._adapter), "fft")
-
-
 class _ArrayInfo(Info):
     def __init__(self, adapter: Adapter) -> None:
         super().__init__(adapter)
-        self._dtype, self._device = lambda dtype: dtype.dtype, str
+        self._dtype = lambda dtype: dtype.dtype
+        self._device = str
 
 
-class ArrayNamespace(_MakingArrays, Namespace):
+class ArrayNamespace(Namespace):
     """The same functions, making Arrays. Its dtypes are NumPy's, and its devices are names."""
 
-    def __init__(self, adapter: Adapter) -> None:
-        super().__init__(adapter)
-        self.__name__, self.fft = f"crosstensor.Array[{adapter.name}]", _ArrayFourier(adapter)
+    def __init__(self, adapter: Adapter, array_class: type[ArrayBase]) -> None:
+        super().__init__(adapter, array_class)
+        self.__name__ = f"crosstensor.Array[{adapter.name}]"
 
     def _dtype(self, dtype: DType) -> Any:
         return dtype.dtype
@@ -167,14 +177,14 @@ class ArrayNamespace(_MakingArrays, Namespace):
         return _ArrayInfo(self._adapter)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self._backend,)
+        return crosstensor.namespace, (self.asarray(0),)
 
     def __repr__(self) -> str:
         return f"<the namespace of crosstensor's Arrays on {self._backend}>"
 
 
 _REVISIONS = ("2021.12", "2022.12", "2023.12", "2024.12", _functions.__array_api_version__)
-_cache: dict[tuple[type[Namespace], Adapter, frozenset[str]], Namespace] = {}
+_cache: dict[tuple[Adapter, type[ArrayBase] | None, frozenset[str]], Namespace] = {}
 
 
 def namespace(tensor_or_name: Tensor | str, /) -> Any:
@@ -189,26 +199,30 @@ def namespace(tensor_or_name: Tensor | str, /) -> Any:
     array([0, 0], dtype=int8)
     """
     if isinstance(tensor_or_name, str):
-        return _bound(Namespace, adapter_named(tensor_or_name))
-    cls = ArrayNamespace if isinstance(tensor_or_name, Array) else Namespace
-    return _bound(cls, adapter_of(unwrapped(tensor_or_name)))
+        return _cached(adapter_named(tensor_or_name), None)
+    if isinstance(tensor_or_name, ArrayBase):
+        return tensor_or_name.__array_namespace__()  # type: ignore[attr-defined]
+    return _cached(adapter_of(unwrapped(tensor_or_name)), None)
 
 
-def namespace_for_arrays(adapter: Adapter, revision: str | None = None) -> Namespace:
+def namespace_for_arrays(
+    array_class: type[ArrayBase], adapter: Adapter, revision: str | None
+) -> Namespace:
     """Serve as `Array.__array_namespace__`."""
     if revision not in (None, *_REVISIONS):
         raise ValueError(f"there is no revision {revision!r}; use one of: {', '.join(_REVISIONS)}")
-    return _bound(ArrayNamespace, adapter)
+    return _cached(adapter, array_class)
 
 
-def _unpickled(backend: str) -> Namespace:
-    return namespace_for_arrays(adapter_named(backend))
-
-
-def _bound(cls: type[Namespace], adapter: Adapter) -> Namespace:
+def _cached(adapter: Adapter, array_class: type[ArrayBase] | None) -> Namespace:
     if forbids_caches():
-        return cls(adapter)
-    key = cls, adapter, frozenset(adapter.inventory.missing_dtypes())  # JAX's depend on a setting.
+        return _new(adapter, array_class)
+    missing_dtypes = frozenset(adapter.inventory.missing_dtypes())  # JAX's depend on a setting.
+    key = adapter, array_class, missing_dtypes
     if key not in _cache:
-        _cache[key] = cls(adapter)
+        _cache[key] = _new(adapter, array_class)
     return _cache[key]
+
+
+def _new(adapter: Adapter, array_class: type[ArrayBase] | None) -> Namespace:
+    return Namespace(adapter) if array_class is None else ArrayNamespace(adapter, array_class)

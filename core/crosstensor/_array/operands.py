@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
 from crosstensor import _functions as xt
-from crosstensor._array.holder import Holder
+from crosstensor._array.base import ArrayBase
 from crosstensor._array.wide import check_numbers
 from crosstensor._base.dtypes import INTEGRAL, DType, integer_range
 from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.numbers import number_kind
+from crosstensor._functions.constants import shape
 from crosstensor._functions.narrowed import exactly
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.stand_ins import StandIn
 from crosstensor._transfer.targets import read_dtype
 
-_ORDER = {"bool": 0, "uint": 1, "int": 2, "float": 3, "complex": 4}
+_KIND_RANKS = {"bool": 0, "uint": 1, "int": 2, "float": 3, "complex": 4}
 
 
 def holds_tensor(x: object, depth: int = 8) -> bool:
@@ -49,7 +51,7 @@ def operand(x: Any) -> Any:
 
 
 def _only_converts(x: object) -> bool:
-    """Tell whether a stranger offers NumPy its values, and does not ask to run operators itself."""
+    """Tell whether an object offers NumPy its values, and does not ask to run operators itself."""
     cls = type(x)
     asks_for_turn = hasattr(cls, "__array_ufunc__") or getattr(cls, "__array_priority__", 0) > 0
     return hasattr(cls, "__array__") and not asks_for_turn and not isinstance(x, np.generic)
@@ -58,8 +60,9 @@ def _only_converts(x: object) -> bool:
 def nearest(adapter: Adapter, dtype: DTypeLike) -> DType | None:
     """Read a dtype. NumPy code names the 64-bit ones by habit, so a backend's widest serves."""
     read = read_dtype(dtype)
-    is_habit = read is not None and read.name in ("int64", "float64", "complex128")
-    return adapter.inventory.nearest(read) if read is not None and is_habit else read
+    if read is not None and read.name in ("int64", "float64", "complex128"):
+        return adapter.inventory.nearest(read)
+    return read
 
 
 def assigned(value: Any, x: Tensor, *, is_wide: bool = False) -> Any:
@@ -67,13 +70,18 @@ def assigned(value: Any, x: Tensor, *, is_wide: bool = False) -> Any:
     dtype = adapter_of(x).dtype(x)
     if dtype.kind == "int" and isinstance(value, np.integer):
         value = int(value)
-    elif dtype.kind == "int" and isinstance(value, Holder) and value._is_scalar():
+    elif dtype.kind == "int" and isinstance(value, ArrayBase) and value._is_scalar():
         _check_fits(value._value(), dtype)
     value = operand(value)
     if value is NotImplemented:
         raise TypeError("only numbers, lists of them and tensors can be written into an Array")
     if dtype.kind not in ("bool", *INTEGRAL):
         return value
+    return _cut_to(dtype, value, x, is_wide)
+
+
+def _cut_to(dtype: DType, value: Any, x: Tensor, is_wide: bool) -> Any:
+    """Cast a value to the integers or bools of `x`, which `xt.set_at` would refuse to do."""
     if type(value) in (int, float):
         if is_wide and dtype.kind == "int":
             check_numbers([x, int(value)])
@@ -102,8 +110,9 @@ def _check_fits(scalar: Tensor, dtype: DType) -> None:
 def in_place(result: Tensor, x: Tensor) -> Tensor:
     """Return a result as it is stored in `x`, by NumPy's rule for `+=` and `out=`."""
     adapter = adapter_of(x)
-    found, dtype = adapter_of(result).dtype(result), adapter.dtype(x)
-    if _ORDER[found.kind] > _ORDER[dtype.kind]:
+    found = adapter_of(result).dtype(result)
+    dtype = adapter.dtype(x)
+    if _KIND_RANKS[found.kind] > _KIND_RANKS[dtype.kind]:
         raise TypeError(
             f"a result of {found} cannot be stored in an Array of {dtype}; "
             "assign it to the name instead, as in x = x + y"
@@ -113,3 +122,15 @@ def in_place(result: Tensor, x: Tensor) -> Tensor:
     if adapter_of(result).static_shape(result) == adapter.static_shape(x):
         return result
     return xt.broadcast_to(result, adapter.tracing.shape(x))
+
+
+def cycled(values: Tensor, dims: tuple[Any, ...]) -> Tensor:
+    """Repeat or cut some values, so that they fill a shape."""
+    line = xt.reshape(values, (-1,))
+    count = shape(line)[0]
+    needed = math.prod(dims)
+    if type(count) is int and type(needed) is int and count != needed:
+        if not count:
+            raise ValueError("there are no values to write; give at least one")
+        line = xt.getitem(xt.tile(line, (needed // count + 1,)), slice(needed))
+    return line if len(dims) == 1 else xt.reshape(line, dims)

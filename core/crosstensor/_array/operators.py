@@ -1,4 +1,8 @@
-"""Making an Array's operators from `xt`'s functions."""
+"""Making an Array's operators from `xt`'s functions.
+
+An operator whose operands give ordinary results takes their tensors, calls the function, and wraps
+what it gives. Any other goes through `calls.call`, as a function does.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from crosstensor._array.base import ArrayBase
 from crosstensor._array.calls import call, is_ordinary_tensor
-from crosstensor._array.holder import Holder
 from crosstensor._array.operands import in_place, operand
 from crosstensor._base.errors import ShapeError, a_type
 from crosstensor._base.typing import Tensor
@@ -34,9 +38,9 @@ def unary(function: Callable[[Tensor], Tensor]) -> Unary:
     name = function.__name__
 
     def apply(self: Array) -> Array:
-        if self._is_plain:
+        if self._is_ordinary:
             x = self._tensor
-        elif self._is_usual:
+        elif self._gives_ordinary:
             x = self._value()
         else:
             return call(self, name, function, (self,))
@@ -55,52 +59,52 @@ def binary(function: Callable[[Any, Any], Tensor], *, is_reflected: bool = False
     def apply(self: Array, other: Any) -> Array:
         cls = type(self)
         if type(other) is cls:
-            if other._is_plain:
+            if other._is_ordinary:
                 y = other._tensor
-            elif other._is_usual:
+            elif other._gives_ordinary:
                 y = other._value()
             else:
-                return carefully(self, other)
+                return apply_in_general(self, other)
         elif type(other) in _NUMBERS or is_ordinary_tensor(other):
             y = other
         else:
-            return carefully(self, other)
-        if self._is_plain:
+            return apply_in_general(self, other)
+        if self._is_ordinary:
             x = self._tensor
-        elif self._is_usual:
+        elif self._gives_ordinary:
             x = self._value()
         else:
-            return carefully(self, other)
+            return apply_in_general(self, other)
         result = _new(cls)
         result._tensor = function(y, x) if is_reflected else function(x, y)
         if RUNNING:
             result._stamp = len(RUNNING)
         return result
 
-    def carefully(self: Array, other: Any) -> Any:
+    def apply_in_general(self: Array, other: Any) -> Any:
         given = _other_operand(self, other)
         if given is NotImplemented:
             return _by_its_protocol(name, self, other, is_reflected)
-        lead: Holder = self
-        if isinstance(given, Holder) and given._precedence > self._precedence:
+        lead: ArrayBase = self
+        if isinstance(given, ArrayBase) and given._precedence > self._precedence:
             lead = given
         return call(lead, name, function, (given, self) if is_reflected else (self, given))
 
     return apply
 
 
-def _other_operand(x: Holder, other: Any) -> Any:
-    """As `operand`, but an Array stays one."""
-    if not isinstance(other, Holder):
+def _other_operand(x: ArrayBase, other: Any) -> Any:
+    """Read the other operand of an operator of `x`. Return NotImplemented for an unknown class."""
+    if not isinstance(other, ArrayBase):
         return operand(other)
     if type(other) is not type(x):
-        x._meet(other)
-        other._meet(x)
+        x._note_operand(other)
+        other._note_operand(x)
     return other
 
 
 def _by_its_protocol(name: str, x: Array, other: Any, is_reflected: bool) -> Any:
-    """Leave an operator to a stranger: through NumPy's ufunc if it takes those, or by deferring."""
+    """Leave an operator to an unknown class: as a ufunc if it takes those, or else by deferring."""
     if getattr(type(other), "__array_ufunc__", None) is None:
         return NotImplemented
     ufunc = getattr(np, _UFUNCS.get(name, name))
@@ -109,13 +113,16 @@ def _by_its_protocol(name: str, x: Array, other: Any, is_reflected: bool) -> Any
 
 
 def augmented(function: Callable[[Any, Any], Tensor]) -> Binary:
-    plain = binary(function)
+    """Make an operator such as `+=`, which writes. On a scalar it gives a new one, as in NumPy."""
+    compute = binary(function)
 
     def apply(self: Array, other: Any) -> Array:
-        result = plain(self, other)
+        result = compute(self, other)
         if self._is_scalar():
             return result
-        if not isinstance(result, Holder):  # To defer would bind the name anew, and write nothing.
+        if not isinstance(
+            result, ArrayBase
+        ):  # To defer would bind the name anew, and write nothing.
             raise TypeError(
                 f"an Array cannot be updated in place with {a_type(other)}; make that an Array, "
                 "or assign the result to the name, as in x = x + y"
@@ -132,4 +139,5 @@ def augmented(function: Callable[[Any, Any], Tensor]) -> Binary:
 
 
 def all_three(function: Callable[[Any, Any], Tensor]) -> tuple[Binary, Binary, Binary]:
+    """Make the three forms of an operator, as in `a + b`, `b + a` and `a += b`."""
     return binary(function), binary(function, is_reflected=True), augmented(function)

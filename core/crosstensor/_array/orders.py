@@ -10,10 +10,12 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from crosstensor._array import layouts
-from crosstensor._array.holder import Holder
-from crosstensor._array.layouts import PACKED, Layout
-from crosstensor._array.views import known
+from crosstensor._array.base import ArrayBase
+from crosstensor._array.layouts import PACKED, Layout, all_known
+from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.shape import normalize_axes
+from crosstensor._calls.options import choice
+from crosstensor._functions.constants import static_shape
 from crosstensor._runtime.owners import find_adapter, unwrapped
 
 Order: TypeAlias = Sequence[int] | None
@@ -34,43 +36,94 @@ _ALWAYS_IN_C_ORDER = (
     *("take", "tensordot", "zeros"),
 )
 
-NOT_FOLLOWING = frozenset(("einsum", "getitem", "meshgrid"))
+REORDERING = frozenset(("einsum", "getitem", "meshgrid"))
 """The functions whose results may have another order than C's, though all operands have it."""
 
 
 def is_in_c_order(x: Any) -> bool:
     """Tell whether an argument is sure to have its axes in C order, or has none."""
-    if isinstance(x, Holder):
+    if isinstance(x, ArrayBase):
         return x._is_in_c_order
     return layouts.host_strides(x) == PACKED
 
 
 def layout_of(x: Any) -> Layout | None:
     """Return the layout of an Array or a tensor, or None if it cannot be told."""
-    if isinstance(x, Holder):
+    if isinstance(x, ArrayBase):
         return x._layout()
     owner = find_adapter(x)
-    dims = () if owner is None else known(owner.static_shape(x))
+    dims = () if owner is None else all_known(owner.static_shape(x))
     if dims is None:
         return None
     strides = layouts.host_strides(x)
     return layouts.packed(dims) if strides == PACKED else Layout(dims, strides)
 
 
-def arrange(result: Holder, name: str, arguments: Sequence[Any]) -> None:
+# NumPy's `order=`, and its letters.
+
+
+def is_contiguous(x: Any, order: str) -> bool | None:
+    """Tell whether NumPy's array would be contiguous in "C" or "F" order, or None if unknown."""
+    if isinstance(x, ArrayBase):
+        if x._dims() == ():
+            return True
+        if order == "C" and x._is_packed():
+            return True
+    layout = layout_of(x)
+    if layout is None:
+        return None
+    return layouts.is_packed(layout if order == "C" else layouts.transposed(layout))
+
+
+def own_order(x: Any) -> str | None:
+    """Return what NumPy's order "A" means for an array: "F", "C", or None if it is not known."""
+    if is_in_c_order(x):
+        return "C"
+    is_by_columns = is_contiguous(x, "F")
+    if is_by_columns is None:
+        return "C" if len(static_shape(x)) < 2 else None
+    return "F" if is_by_columns and not is_contiguous(x, "C") else "C"
+
+
+def read_order(order: str | None, default: str) -> str:
+    """Check an `order` argument, and return its letter as a capital."""
+    return default if order is None else choice("order", order, ("c", "f", "a", "k")).upper()
+
+
+def reads_by_columns(x: ArrayBase, order: str) -> bool:
+    """Tell whether an `order` argument asks for the elements of `x` in Fortran's order."""
+    letter: str | None = read_order(order, "C")
+    if letter == "A":
+        letter = own_order(x)
+    if letter is None:
+        raise unknown_layout(order)
+    return letter == "F"
+
+
+def unknown_layout(order: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"order={order!r} follows the layout of memory, and it is not known which NumPy would "
+        "have given this Array; give 'C' or 'F'"
+    )
+
+
+# The order of a function's result.
+
+
+def arrange(result: ArrayBase, name: str, arguments: Sequence[Any]) -> None:
     """Give a function's result, which is no view, the order that NumPy's would have."""
     dims = result._dims()
     if dims is None or len(dims) < 2 or name in _ALWAYS_IN_C_ORDER:
         return
     if name == "matmul" and len(dims) == 2:
         return
-    follows = all([is_in_c_order(x) for x in arguments])
+    are_in_c_order = all([is_in_c_order(x) for x in arguments])
     if name == "getitem":
-        if not (follows and _picks_rows(arguments[1:])):
+        if not (are_in_c_order and _picks_rows(arguments[1:])):
             result._set_order(_of_picked(arguments[0], arguments[1:], len(dims)))
-    elif name in NOT_FOLLOWING:
+    elif name in REORDERING:
         result._set_order(None)
-    elif not follows:
+    elif not are_in_c_order:
         result._set_order(_of_function(name, arguments, dims))
 
 
@@ -81,17 +134,22 @@ def _of_function(name: str, arguments: Sequence[Any], dims: Sequence[int | None]
         is_product = all([_has_axes(x) for x in arguments])
         return range(len(dims)) if is_product else None
     if name in _LIKE_THE_FIRST:
-        return like(arguments[0])
-    if name not in (*_REDUCING, *_ACCUMULATING):
-        return None
-    layout = layout_of(arguments[0])
+        return of_copy(arguments[0])
+    if name in (*_REDUCING, *_ACCUMULATING):
+        return _of_reduction(arguments[0], arguments[1], len(dims))
+    return None
+
+
+def _of_reduction(x: Any, axes: Any, result_rank: int) -> Order:
+    """The axes that remain keep the order in which NumPy walks through the operand."""
+    layout = layout_of(x)
     if layout is None:
         return None
     rank = len(layout.dims)
     order = layouts.walking_order(layout)
-    if len(dims) == rank:
+    if result_rank == rank:
         return order
-    reduced = normalize_axes(arguments[1], rank)
+    reduced = normalize_axes(axes, rank)
     kept = [axis for axis in range(rank) if axis not in reduced]
     return [kept.index(axis) for axis in order if axis in kept]
 
@@ -101,8 +159,8 @@ def _has_axes(x: Any) -> bool:
     return layout is not None and layout.dims != ()
 
 
-def like(x: Any) -> Order:
-    """Return the order of `np.empty_like(x)`."""
+def of_copy(x: Any) -> Order:
+    """Return the order of `np.empty_like(x)` or of `x.astype`."""
     layout = layout_of(x)
     return None if layout is None else layouts.kept_order(layout)
 
@@ -112,7 +170,7 @@ def of_ufunc(operands: Sequence[Any], dims: Sequence[int | None]) -> Order:
     rank = len(dims)
     tensors = [x for x in operands if type(x) not in (int, float)]
     for x in tensors:
-        if isinstance(x, Holder) and x._is_in_c_order and x._dims() == dims:
+        if isinstance(x, ArrayBase) and x._is_in_c_order and x._dims() == dims:
             return range(rank)  # C order wins each disagreement.
     strides = []
     for x in tensors:
@@ -130,7 +188,10 @@ def _picks_rows(entries: Sequence[Any]) -> bool:
 
 
 def _of_picked(x: Any, entries: Sequence[Any], rank: int) -> Order:
-    """NumPy lays out the picked axes first, wherever they stand, and then the sliced ones."""
+    """Return the order of `x[entries]`, where some entries are arrays that pick elements.
+
+    NumPy lays out the picked axes first, wherever they stand, and then the sliced ones.
+    """
     layout = layout_of(x)
     if layout is None:
         return None
@@ -148,16 +209,18 @@ def _of_picked(x: Any, entries: Sequence[Any], rank: int) -> Order:
         picked += range(len(basic), len(basic) + count)
         basic += [0] * count
     strides = layouts.indexed(layout.strides, basic)
-    repeats = any([n > 1 and not s for n, s in zip(layout.dims, layout.strides, strict=True)])
-    if strides is None or repeats:
+    axes = zip(layout.dims, layout.strides, strict=True)
+    is_broadcast = any([length > 1 and stride == 0 for length, stride in axes])
+    if strides is None or is_broadcast:
         return None
 
-    # The picked axes stay in their place if they are neighbours, and else come first.
+    # In the result's shape, the picked axes keep their place if they are neighbours, or come first.
     start = 0
     if picked and picked[-1] - picked[0] == len(picked) - 1:
         start = picked[0]
-        if any([entry is ... for entry in basic[:start]]):
-            start = len(strides) - (len(basic) - 1 - picked[-1])
+        if any([entry is ... for entry in basic[:start]]):  # Then count from the end.
+            entries_after = len(basic) - 1 - picked[-1]
+            start = len(strides) - entries_after
     end = start + rank - len(strides)
     sliced = [*range(start), *range(end, rank)]
     order = layouts.kept_order(Layout((), strides))

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from crosstensor._array.holder import Holder
+from crosstensor._array.base import ArrayBase
 from crosstensor._base.errors import UnsupportedError
 
 
-class Move(NamedTuple):
+class RowCopy(NamedTuple):
     """The first half of a swap: an earlier row has been written over a later one."""
 
     source: int
@@ -23,20 +23,23 @@ class Move(NamedTuple):
     after: int
 
 
-def row_of(x: Holder, value: Holder) -> int | None:
+def row_of(x: ArrayBase, value: ArrayBase) -> int | None:
     """Return `i` if `value` is the view `x[i]`."""
     view = value._view
-    if view is None or view.root is not x._root or view.earlier is not x._view:
+    if view is None or view.root is not x._root or view.parent is not x._view:
         return None
     is_row = view.name == "getitem" and [type(entry) for entry in view.arguments] == [int]
     return view.arguments[0] if is_row else None
 
 
-def refuse_second_half(x: Holder, move: Move | None, source: int, target: int, row: Holder) -> None:
+def refuse_second_half(
+    x: ArrayBase, last_copy: RowCopy | None, source: int, target: int, row: ArrayBase
+) -> None:
     """If writing `row` would complete a swap, put back what the first half overwrote, and raise."""
-    if move != Move(target, source, id(row._seen), id(x._root._tensor)):
+    first_half = RowCopy(target, source, id(row._made_from), id(x._root._tensor))
+    if last_copy != first_half:
         return
-    row._store(row._tensor)
+    row._store(row._tensor)  # The view has not been read since, so it still holds the lost row.
     raise UnsupportedError(
         f"a[{source}], a[{target}] = a[{target}], a[{source}] would leave one row in both places, "
         f"as rows are views; swap with a[[{source}, {target}]] = a[[{target}, {source}]], and "

@@ -31,7 +31,7 @@ def peek(x: Tensor) -> HostArray:
 
 
 def known(x: Tensor) -> HostArray | None:
-    """As `peek`, but return None where the values would have to be computed or densified."""
+    """Return the values for printing, or None if they would have to be computed or densified."""
     adapter = adapter_of(x)
     return None if adapter.is_sparse(x) else adapter.tracing.value(_readable(adapter, x))
 
@@ -69,6 +69,7 @@ def check_may_leave(x: Tensor, taker: str) -> None:
 
 
 def _is_followed(adapter: Adapter, x: Tensor) -> bool:
+    """Tell whether a gradient or a graph follows what is computed from a tensor."""
     tracing = adapter.tracing
     if tracing.is_traced(x):  # A lazy tensor can be computed, and `to_numpy` refuses any other.
         return tracing.is_compiling() or any([name != "vjp" for name in enclosing()])
@@ -83,11 +84,10 @@ def number(x: Tensor, cls: type) -> Any:
         check_read(x, f"{cls.__name__}(), math or a NumPy array", _USE_THE_SHIM)
         values = adapter_of(x).to_numpy(to_dense(x))
     if values.size != 1:
-        error = ValueError if cls is bool else TypeError
-        raise error(
-            f"an Array of shape {values.shape} is no single {cls.__name__}; "
-            f"{'use .any() or .all()' if cls is bool else 'pick an element, or use .tolist()'}"
-        )
+        problem = f"an Array of shape {values.shape} is no single {cls.__name__}"
+        if cls is bool:
+            raise ValueError(f"{problem}; use .any() or .all()")
+        raise TypeError(f"{problem}; pick an element, or use .tolist()")
     return cls(values.item())
 
 
@@ -121,7 +121,7 @@ def shown(name: str, x: Tensor) -> str:
     adapter = adapter_of(x)
     values = known(x)
     if values is None:
-        body = f"<{'sparse' if adapter.is_sparse(x) else 'not computed'}>"
+        body = "<sparse>" if adapter.is_sparse(x) else "<not computed>"
     else:
         body = np.array2string(values, separator=", ", prefix=f"{name}(")
     if values is None or values.size == 0 or "..." in body:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from crosstensor import _functions as xt
-from crosstensor._array.holder import Holder, has_wide_dtype
+from crosstensor._array.base import ArrayBase, has_wide_dtype
 from crosstensor._array.orders import ELEMENTWISE
 from crosstensor._base.dtypes import INTEGRAL, int32, int64
 from crosstensor._base.typing import DTypeLike
@@ -44,33 +44,35 @@ _PLACE_OF_DTYPE = {
 }
 """Where the dispatcher has the `dtype` among a function's arguments."""
 
-_WITHOUT_OPTIONS = (
+_MAY_OVERFLOW = (
     *("abs", "add", "bitwise_left_shift", "dot", "floor_divide", "kron", "matmul", "matrix_power"),
     *("multiply", "negative", "outer", "pow", "segment_sum", "square", "subtract"),
 )
-_WITH_OPTIONS: dict[str, Callable[..., Any]] = {
+"""The functions to check whose arguments the dispatcher has as the public function takes them."""
+
+_MAY_OVERFLOW_WITH_OPTIONS: dict[str, Callable[..., Any]] = {
     "add_at": lambda x, value, *index: exactly(xt.add_at, x, index, value),
     "bincount": lambda x, weights, minlength, length: exactly(
         xt.bincount, x, weights, minlength=minlength, length=length
     ),
     "cross": lambda a, b, axis: exactly(xt.cross, a, b, axis=axis),
-    "diff": lambda x, *given: exactly(xt.diff, x, **_options_of_diff(*given)),
-    "einsum": lambda *given: exactly(xt.einsum, given[-1], *given[:-1]),
+    "diff": lambda x, *natives: exactly(xt.diff, x, **_options_of_diff(*natives)),
+    "einsum": lambda *natives: exactly(xt.einsum, natives[-1], *natives[:-1]),
     "tensordot": lambda a, b, axes: exactly(xt.tensordot, a, b, axes=axes),
     "vecdot": lambda a, b, axis: exactly(xt.vecdot, a, b, axis=axis),
 }
-"""From the arguments as the dispatcher has them to a checked call of the public function."""
+"""The others, each with a checked call of the public function from the dispatcher's arguments."""
 
 
-def _options_of_diff(*given: Any) -> dict[str, Any]:
+def _options_of_diff(*natives: Any) -> dict[str, Any]:
     """Name the arguments after the first. The dispatcher has the edges only if there are any."""
     names = ("prepend", "append", "axis", "n")
-    return dict(zip(names[-len(given) :], given, strict=True))
+    return dict(zip(names[-len(natives) :], natives, strict=True))
 
 
-def is_wide(x: Any) -> bool:
+def has_64_bits(x: Any) -> bool:
     """Tell whether an argument has 64-bit integers, or stands for them."""
-    if isinstance(x, Holder):
+    if isinstance(x, ArrayBase):
         return x._is_wide or has_wide_dtype(x._tensor)
     return has_wide_dtype(x)
 
@@ -94,44 +96,46 @@ def gives_wide(name: str, arguments: Sequence[Any]) -> bool:
         dtype = arguments[_PLACE_OF_DTYPE[name]]
         if dtype is not None:
             return names_wide_dtype(dtype)
-        return name not in ("zeros_like", "full_like") or is_wide(arguments[0])
+        if name in ("zeros_like", "full_like"):
+            return has_64_bits(arguments[0])
+        return True
     if name == "where":
         choices = arguments[1:]
-        return any([is_wide(x) for x in choices]) or all([type(x) is int for x in choices])
+        return any([has_64_bits(x) for x in choices]) or all([type(x) is int for x in choices])
     if name in _COMBINING:
-        return any([is_wide(x) for x in arguments])
-    return name in _COUNTING or is_wide(arguments[0])
+        return any([has_64_bits(x) for x in arguments])
+    return name in _COUNTING or has_64_bits(arguments[0])
 
 
-def checked(name: str, function: Callable[..., Any], given: Sequence[Any]) -> Any:
+def checked(name: str, function: Callable[..., Any], natives: Sequence[Any]) -> Any:
     """Run a function that gives wide integers, and raise where they overflow their 32 bits."""
-    if name in _WITH_OPTIONS:
-        return _WITH_OPTIONS[name](*given)
-    if name in _WITHOUT_OPTIONS:
+    if name in _MAY_OVERFLOW_WITH_OPTIONS:
+        return _MAY_OVERFLOW_WITH_OPTIONS[name](*natives)
+    if name in _MAY_OVERFLOW:
         public = getattr(xt, name)
-        return exactly(public, *given)
+        return exactly(public, *natives)
     try:
-        return function(*given)
+        return function(*natives)
     except OverflowError:
-        check_numbers(given)
+        check_numbers(natives)
         raise
 
 
-def check_numbers(given: Sequence[Any]) -> None:
+def check_numbers(natives: Sequence[Any]) -> None:
     """Raise, naming the way to wider integers, if an int among some operands needs over 32 bits."""
-    owners = [owner for owner in map(find_adapter, given) if owner is not None]
+    owners = [owner for owner in map(find_adapter, natives) if owner is not None]
     narrow = [owner for owner in owners if not owner.inventory.holds(int64)]
-    for x in given:
+    for x in natives:
         if narrow and type(x) is int and not -(2**31) <= x < 2**31:
             raise too_narrow(narrow[0], f"the integer {x}", int32)
 
 
 def widen_results(results: Any, first: Any) -> None:
-    """Mark what a function has given. Beside counts or indices, `values` follow the operand."""
-    if isinstance(results, Holder):
+    """Mark a function's results as wide. The `values` of `top_k` or `unique_*` follow `first`."""
+    if isinstance(results, ArrayBase):
         results._widen()
     elif isinstance(results, (tuple, list)):
         values = getattr(results, "values", None)
         for each in results:
-            if each is not values or is_wide(first):
+            if each is not values or has_64_bits(first):
                 widen_results(each, first)

@@ -58,15 +58,15 @@ def portable(fun: Callable[..., Any], /) -> Callable[..., Any]:
     >>> centered(xt.to(np.array([1.0, 3.0]), "torch", "float32"))
     tensor([-1.,  1.])
     """
-    return portable_as(_plain_class, fun)
+    return portable_as(_own_class, fun)
 
 
-def _plain_class(x: Any) -> type[Array]:
+def _own_class(x: Any) -> type[Array]:
     return type(x) if _is_array(x) else Array
 
 
 def portable_as(class_of: ClassOf, fun: Callable[..., Any]) -> Callable[..., Any]:
-    """As `portable`, for a function that is written for the operators of other classes."""
+    """Make a function portable that is written for a shim's subclasses of Array."""
     if not callable(fun):
         raise TypeError(f"portable takes a function, not {a_type(fun)}; put it above a def")
 
@@ -98,21 +98,21 @@ class _Arguments:
             new[i] = self._wrapped(class_of(leaves[i]), leaves[i])
         self.callers_own = [new[i] for i in places if _is_array(leaves[i])]
         """The Arrays through which a write reaches the caller."""
-        self._meetings = [(new[i], new[i]._root._shim_meetings) for i in places]
+        self._objection_counts = [(new[i], new[i]._root._objection_count) for i in places]
 
         # An argument in which nothing changes is not rebuilt, so it stays the caller's own.
         replaced = {i for i in places if new[i] is not leaves[i]}
-        taken = set(places)
+        arrays = set(places)
         self.nests = dict(given)
-        self._copies: list[ArgumentCopy] = []
-        self._others: list[ArgumentCopy] = []
+        self._rebuilt: list[ArgumentCopy] = []
+        self._passed_on: list[ArgumentCopy] = []
         for key, branch, rebuilt in zip(given, tree.branches, tree.rebuild(new), strict=True):
             used = {i for _, i in branch.paths()}
             if used & replaced:
                 self.nests[key] = rebuilt
-                self._copies.append(ArgumentCopy(key, rebuilt))
-            elif used & taken:
-                self._others.append(ArgumentCopy(key, given[key]))
+                self._rebuilt.append(ArgumentCopy(key, rebuilt))
+            elif used & arrays:
+                self._passed_on.append(ArgumentCopy(key, given[key]))
 
     def _wrapped(self, cls: type[Array], x: Any) -> Array:
         if _is_array(x):
@@ -127,17 +127,20 @@ class _Arguments:
         return array
 
     def check_writes(self, fun: Callable[..., Any], result: Any) -> None:
-        """Raise for a write that is lost, or that Keras would not have made."""
-        met = [x for x, count in self._meetings if x._root._shim_meetings != count]
-        for copy in [*self._copies, *self._others] if met else []:
-            for place in copy.written():
-                if any([copy.leaves[place] is x for x in met]):
+        """Raise for a write that is lost, or to which a shim has objected during the call."""
+        for x, count in self._objection_counts:
+            if x._root._objection_count != count:
+                self._refuse_write_to(x, fun)
+        refuse_lost_writes("portable", fun, self._rebuilt, result, self.callers_own)
+
+    def _refuse_write_to(self, x: Array, fun: Callable[..., Any]) -> None:
+        for argument in [*self._rebuilt, *self._passed_on]:
+            for place in argument.written():
+                if argument.leaves[place] is x:
+                    name = argument.name(fun, place)
                     raise UnsupportedError(
-                        f"{name_of(fun)} wrote to an argument, {copy.name(fun, place)}, that also "
-                        "meets K or tf. In Keras x += y makes a new tensor, and under xt.portable "
-                        "it writes to x; decorate the function with @K.portable"
+                        f"{name_of(fun)} wrote to an argument, {name}, {x._root._objection}"
                     )
-        refuse_lost_writes("portable", fun, self._copies, result, self.callers_own)
 
 
 def _flatten(nest: Any) -> tuple[list[Any], Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from crosstensor._array.array import Array
+from crosstensor import Array
 from crosstensor._array.numpy import (  # noqa: F401 (each adds to the table)
     arithmetic,
     calculus,

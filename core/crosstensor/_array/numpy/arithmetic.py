@@ -7,20 +7,11 @@ import math
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
-from crosstensor._array.marks import as_scalar
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array, floating, kind, operand
 from crosstensor._array.numpy.checks import check_real
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    array,
-    floating,
-    kind,
-    missing,
-    offered,
-    operand,
-    stored,
-)
+from crosstensor._array.numpy.table import OWN, missing, offered, stored
+from crosstensor._array.results import as_scalar
 from crosstensor._calls.numbers import number_kind
 
 

@@ -8,13 +8,21 @@ import operator
 from typing import Any
 
 import crosstensor as xt
-from crosstensor._array.array import Array, Axes
-from crosstensor._array.marks import as_new
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import (
+    ArrayLike,
+    Axes,
+    alike,
+    array,
+    kind,
+    operand,
+    together,
+)
 from crosstensor._array.numpy.checks import (
     can_check,
     check_rank,
     check_same_kind,
-    known,
+    host_values,
     lengths_differ,
     refuse_if,
 )
@@ -28,17 +36,8 @@ from crosstensor._array.numpy.precision import (
     unrounded,
 )
 from crosstensor._array.numpy.shaping import with_rank
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    alike,
-    array,
-    kind,
-    offered,
-    operand,
-    settled,
-    together,
-)
+from crosstensor._array.numpy.table import OWN, as_fresh, offered
+from crosstensor._array.results import as_new
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.shape import normalize_axes
 from crosstensor._calls.options import choice
@@ -70,7 +69,7 @@ def diff(
     before = None if prepend is None else array(prepend)
     after = None if append is None else array(append)
     result = xt.diff(x, n=n, axis=axis, prepend=before, append=after)
-    return settled(result, [x, before, after])
+    return as_fresh(result, [x, before, after])
 
 
 @offered()
@@ -115,7 +114,8 @@ def _slopes(y: Array, spacing: ArrayLike) -> Array:
         raise xt.ShapeError(f"an axis of length {length} has no gradient; give two points or more")
     if array(spacing).ndim:
         steps = _steps(spacing, length)
-        first_step, last_step = steps[:1], steps[-1:]
+        first_step = steps[:1]
+        last_step = steps[-1:]
         inner = _inner_slopes(y, steps)
     else:
         first_step = last_step = operand(spacing)
@@ -138,11 +138,12 @@ def _steps(coordinates: ArrayLike, length: Any) -> Array:
 
 def _inner_slopes(y: Array, steps: Array) -> Array:
     """Return the slope of the parabola through each point and its two neighbours."""
-    before, after = steps[:-1], steps[1:]
+    before = steps[:-1]
+    after = steps[1:]
     span = before + after
     slopes = difference(y[..., 1:], y[..., :-1]) / steps
     inner = (slopes[..., :-1] * after + slopes[..., 1:] * before) / span
-    if is_integral(y) or known(xt.isfinite(inner).all()):
+    if is_integral(y) or host_values(xt.isfinite(inner).all()):
         return inner
     # An infinite value cancels itself in that sum, unless each value occurs in it once.
     from_neighbours = (y[..., 2:] * (before / after) - y[..., :-2] * (after / before)) / span
@@ -247,7 +248,7 @@ def _term_by_term(signal: Array, kernel: Array, before: int, after: int) -> Arra
 
 def _of_floats(signal: Array, kernel: Array, before: int, after: int) -> Array:
     signal, kernel = alike(signal, kernel)
-    if not (before or after) or known(xt.isfinite(kernel).all()):
+    if not (before or after) or host_values(xt.isfinite(kernel).all()):
         return _slid(signal, kernel, before, after)
     overlap = len(kernel) - 1
     parts = [_overhanging(signal[:overlap], kernel, before, 0), _slid(signal, kernel, 0, 0)]

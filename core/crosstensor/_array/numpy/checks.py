@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import crosstensor as xt
-from crosstensor._array.array import Array
-from crosstensor._array.numpy.table import ArrayLike, array, kind
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array, kind
 from crosstensor._array.operands import holds_tensor
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INTEGRAL
@@ -29,7 +29,7 @@ def refuse_if(is_wrong: Array, error: Exception) -> None:
     adapter_of(tensor).functions.refuse_if(tensor, error)
 
 
-def known(x: Array) -> Any:
+def host_values(x: Array) -> Any:
     """Return values that only choose a path, as a NumPy array, if they are on the host."""
     if disguises_arrays():
         return None

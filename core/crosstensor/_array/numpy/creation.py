@@ -8,17 +8,12 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
-from crosstensor._array.marks import as_new, as_wide, in_order, is_wide, names_wide_dtype
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    array,
-    offered,
-    on_backend,
-    together,
-)
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array, together
+from crosstensor._array.numpy.table import OWN, offered, on_backend
 from crosstensor._array.operands import holds_tensor, nearest
+from crosstensor._array.results import as_new, as_wide, in_order
+from crosstensor._array.wide import names_wide_dtype
 from crosstensor._base.typing import DeviceLike, DTypeLike
 from crosstensor._calls.options import choice
 from crosstensor._runtime.reads import check_read
@@ -136,7 +131,7 @@ def _dtype_like(x: Array, dtype: DTypeLike) -> DTypeLike:
 
 
 def _made_like(x: Array, result: Array, dtype: DTypeLike) -> Array:
-    is_to_be_wide = is_wide(x) if dtype is None else names_wide_dtype(dtype)
+    is_to_be_wide = x._is_wide if dtype is None else names_wide_dtype(dtype)
     new = as_new(result, "K", [x])
     return as_wide(new) if is_to_be_wide else new
 

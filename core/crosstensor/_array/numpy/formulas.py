@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 import crosstensor as xt
-from crosstensor._array.array import Array
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import alike, array, floating, kind
 from crosstensor._array.numpy.checks import check_integers, check_real
-from crosstensor._array.numpy.table import alike, array, floating, kind
 from crosstensor._base.dtypes import INEXACT
 
 
@@ -77,7 +77,7 @@ def _heaviside(x: Any, at_zero: Any) -> Array:
     return xt.where(x == 0, at_zero, xt.where(xt.isnan(x), x, (x > 0).astype(x.dtype)))
 
 
-def _wide(x: Any) -> Any:
+def _as_doubles(x: Any) -> Any:
     return x.astype(complex if xt.dtype(x).kind == "complex" else float) if xt.is_tensor(x) else x
 
 
@@ -135,7 +135,7 @@ BINARY: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("pow", "power"), xt.pow),
     **dict.fromkeys(("atan2", "arctan2"), xt.atan2),
     "divmod": lambda x, y: (xt.floor_divide(x, y), xt.remainder(x, y)),
-    "float_power": lambda x, y: xt.pow(_wide(x), _wide(y)),
+    "float_power": lambda x, y: xt.pow(_as_doubles(x), _as_doubles(y)),
     "fmax": _ignoring_nan(xt.maximum),
     "fmin": _ignoring_nan(xt.minimum),
     "fmod": _of_reals("fmod", _truncated_remainder),

@@ -6,13 +6,10 @@ from collections.abc import Sequence
 from functools import partial
 
 import crosstensor as xt
-from crosstensor._array.array import Array, Axes
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, Axes, array
 from crosstensor._array.numpy.precision import refuse_rounding, unrounded
-from crosstensor._array.numpy.table import (
-    ArrayLike,
-    array,
-    offered,
-)
+from crosstensor._array.numpy.table import offered
 
 
 def _of_one_axis(name: str) -> None:

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array, beside, floating, kind, together
 from crosstensor._array.numpy.checks import (
     can_check,
     check_rank,
     check_real,
-    known,
+    host_values,
     refuse_if,
     shapes_differ,
 )
@@ -28,17 +29,7 @@ from crosstensor._array.numpy.precision import (
     unrounded,
 )
 from crosstensor._array.numpy.spacing import linspace
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    array,
-    beside,
-    floating,
-    kind,
-    missing,
-    offered,
-    together,
-)
+from crosstensor._array.numpy.table import OWN, missing, offered
 from crosstensor._array.operands import holds_tensor
 
 
@@ -54,7 +45,7 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     if can_check(edges):
         rises = (edges[1:] > edges[:-1]).any()
         refuse_if(falls & rises, ValueError("the bins must only rise or only fall; sort them"))
-    is_falling = known(falls)
+    is_falling = host_values(falls)
     if is_falling is not None and not is_falling:
         return _places(edges, values, side)
     from_the_end = len(edges) - _places(edges[::-1], values, side)

@@ -9,8 +9,16 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
-from crosstensor._array.marks import as_new
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import (
+    ArrayLike,
+    alike,
+    array,
+    beside,
+    kind,
+    operand,
+    together,
+)
 from crosstensor._array.numpy.checks import (
     can_check,
     check_integers,
@@ -18,19 +26,10 @@ from crosstensor._array.numpy.checks import (
     lengths_differ,
     refuse_if,
 )
-from crosstensor._array.numpy.shaping import plain
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    alike,
-    array,
-    beside,
-    kind,
-    offered,
-    operand,
-    together,
-)
+from crosstensor._array.numpy.shaping import as_numbers
+from crosstensor._array.numpy.table import OWN, offered
 from crosstensor._array.operands import holds_tensor
+from crosstensor._array.results import as_new
 from crosstensor._base.shape import as_int, normalize_axis
 
 
@@ -130,7 +129,7 @@ def unravel_index(indices: ArrayLike, shape: Sequence[int]) -> tuple[Array, ...]
 
 
 def _lengths(shape: Any) -> list[Any]:
-    listed = plain(shape) if xt.is_tensor(shape) else shape
+    listed = as_numbers(shape) if xt.is_tensor(shape) else shape
     dims = list(listed) if isinstance(listed, (list, tuple, range)) else [listed]
     for n in dims:
         if not isinstance(n, Array) and as_int(n, "a shape") < 0:

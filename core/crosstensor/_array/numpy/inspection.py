@@ -7,13 +7,9 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    array,
-    offered,
-)
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array
+from crosstensor._array.numpy.table import OWN, offered
 from crosstensor._base.typing import DTypeLike
 
 

@@ -8,18 +8,12 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
-from crosstensor._array.marks import as_new
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array, kind, together
 from crosstensor._array.numpy.checks import as_elements, check_same_kind
-from crosstensor._array.numpy.shaping import plain, with_rank
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    array,
-    kind,
-    offered,
-    together,
-)
+from crosstensor._array.numpy.shaping import as_numbers, with_rank
+from crosstensor._array.numpy.table import OWN, offered
+from crosstensor._array.results import as_new
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import DTypeLike, HostArray
 from crosstensor._calls.options import choice
@@ -171,12 +165,13 @@ def trim_zeros(filt: ArrayLike, trim: str = "fb") -> Array:
 
 @offered(order=OWN)
 def split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
-    return xt.split(array(ary), plain(indices_or_sections), axis)
+    return xt.split(array(ary), as_numbers(indices_or_sections), axis)
 
 
 @offered(order=OWN)
 def array_split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
-    x, cuts = array(ary), plain(indices_or_sections)
+    x = array(ary)
+    cuts = as_numbers(indices_or_sections)
     if not isinstance(cuts, (list, tuple, range)):
         if int(cuts) < 1:
             raise ValueError(f"cannot split into {cuts} parts; give at least one")

@@ -11,18 +11,11 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array, Axes
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, Axes, array, floating, operand
 from crosstensor._array.numpy.checks import check_rank, lengths_differ
 from crosstensor._array.numpy.precision import has_doubles, in_doubles, refuse_rounding, unrounded
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    array,
-    floating,
-    offered,
-    operand,
-    settled,
-)
+from crosstensor._array.numpy.table import OWN, as_fresh, offered
 from crosstensor._base.shape import normalize_axes
 from crosstensor._calls.options import choice
 
@@ -45,7 +38,7 @@ def norm(x: ArrayLike, ord: Any = None, axis: Axes = None, keepdims: bool = Fals
         degree = 2 if ord is None else ord
         return xt.linalg.vector_norm(floating(x), axis=axes, keepdims=keepdims, ord=degree)
     result = matrix_norm(xt.moveaxis(x, axes, (-2, -1)), ord=ord)
-    return settled(xt.expand_dims(result, axes) if keepdims else result, [x])
+    return as_fresh(xt.expand_dims(result, axes) if keepdims else result, [x])
 
 
 @offered("linalg.matrix_norm")
@@ -143,9 +136,9 @@ def matrix_power(a: ArrayLike, n: int) -> Array:
     x = array(a)
     n = operator.index(n)
     if n < 0:
-        return settled(_on_matrices(lambda x: xt.linalg.matrix_power(x, n), x), [x])
+        return as_fresh(_on_matrices(lambda x: xt.linalg.matrix_power(x, n), x), [x])
     result = xt.linalg.matrix_power(x, n)
-    return x if n == 1 else settled(result, [x])
+    return x if n == 1 else as_fresh(result, [x])
 
 
 @offered("linalg.matrix_rank")

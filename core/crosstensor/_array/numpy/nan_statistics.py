@@ -5,17 +5,12 @@ from __future__ import annotations
 import math
 
 import crosstensor as xt
-from crosstensor._array.array import Array, Axes
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, Axes, array, kind, together
 from crosstensor._array.numpy.checks import can_check, refuse_if
 from crosstensor._array.numpy.precision import doubled, rounded_to
-from crosstensor._array.numpy.statistics import quantile, shares, widened
-from crosstensor._array.numpy.table import (
-    ArrayLike,
-    array,
-    kind,
-    offered,
-    together,
-)
+from crosstensor._array.numpy.statistics import at_least_float32, quantile, shares
+from crosstensor._array.numpy.table import offered
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.shape import normalize_axes
 from crosstensor._base.typing import DTypeLike
@@ -53,7 +48,7 @@ def nanvar(a: ArrayLike, axis: Axes = None, *, ddof: float = 0, keepdims: bool =
     given = array(a)
     if kind(given) not in INEXACT:
         return given.var(axis, ddof=ddof, keepdims=keepdims)
-    x = widened(given)
+    x = at_least_float32(given)
     is_given = xt.logical_not(xt.isnan(x))
     # NaN goes before the square is taken, or it would spread through the gradient.
     deviations = xt.where(is_given, x - xt.nanmean(x, axis, keepdims=True), 0)
@@ -109,7 +104,7 @@ def nanquantile(a: ArrayLike, q: ArrayLike, axis: Axes = None, *, keepdims: bool
     axes = tuple(range(x.ndim)) if axis is None else normalize_axes(axis, x.ndim)
     kept = [i for i in range(x.ndim) if i not in axes]
     rows = x.transpose([*kept, *axes]).reshape(-1, math.prod([x.shape[i] for i in axes]))
-    rows = xt.sort(widened(rows))  # This puts NaN last.
+    rows = xt.sort(at_least_float32(rows))  # This puts NaN last.
     last = (xt.logical_not(xt.isnan(rows)).sum(1, keepdims=True) - 1).clip(0)
     places = doubled(last) * wanted.ravel()
     low, high = [

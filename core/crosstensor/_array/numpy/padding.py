@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
-from crosstensor._array.marks import as_new
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, together
 from crosstensor._array.numpy.checks import as_elements
-from crosstensor._array.numpy.shaping import plain
-from crosstensor._array.numpy.table import OWN, ArrayLike, offered, together
+from crosstensor._array.numpy.shaping import as_numbers
+from crosstensor._array.numpy.table import OWN, offered
+from crosstensor._array.results import as_new
 
 
 @offered(order=OWN)
 def pad(
     array: ArrayLike, pad_width: Any, mode: Any = "constant", *, constant_values: ArrayLike = None
 ) -> Array:
-    widths = plain(pad_width)
+    widths = as_numbers(pad_width)
     if constant_values is None:
         (x,) = together(array)
         result = xt.pad(x, widths, mode)

@@ -7,7 +7,8 @@ import operator
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array, floating, kind, together
 from crosstensor._array.numpy.checks import check_rank, lengths_differ
 from crosstensor._array.numpy.precision import (
     difference,
@@ -19,15 +20,7 @@ from crosstensor._array.numpy.precision import (
     rounded_to,
     unrounded,
 )
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    array,
-    floating,
-    kind,
-    offered,
-    together,
-)
+from crosstensor._array.numpy.table import OWN, offered
 from crosstensor._base.dtypes import INEXACT
 
 

@@ -13,9 +13,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import crosstensor as xt
-from crosstensor._array.array import Array
-from crosstensor._array.numpy.checks import can_check, known, refuse_if
-from crosstensor._array.numpy.table import ArrayLike, array, floating, kind, together
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array, floating, kind, together
+from crosstensor._array.numpy.checks import can_check, host_values, refuse_if
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, INTEGRAL
 from crosstensor._runtime.owners import adapter_of
@@ -84,7 +84,7 @@ def _have_integers_at_stake(arrays: Sequence[Array]) -> bool:
     if len(backends) == 1 or any([xt.backend_of(x) != "numpy" for x in integers]):
         return True
     # A list of small integers, such as the weights [1, 2, 1], is no reason to widen a tensor.
-    values = [known(x) for x in integers]
+    values = [host_values(x) for x in integers]
     return any([each is not None and (abs(each) > _EXACT).any() for each in values])
 
 

@@ -7,16 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import crosstensor as xt
-from crosstensor._array.array import Array
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array, together
 from crosstensor._array.numpy.checks import check_rank, lengths_differ
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    array,
-    offered,
-    settled,
-    together,
-)
+from crosstensor._array.numpy.table import OWN, as_fresh, offered
 
 
 @offered(order=OWN)
@@ -80,7 +74,7 @@ def einsum(subscripts: str, *operands: ArrayLike, optimize: Any = False) -> Arra
     arrays = [array(x) for x in operands]
     result = xt.einsum(subscripts, *arrays)
     is_view = result._root is arrays[0]._root
-    return result if is_view else settled(result, arrays, None)
+    return result if is_view else as_fresh(result, arrays, None)
 
 
 @offered()

@@ -10,15 +10,10 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array, Axes
-from crosstensor._array.marks import view_of
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    array,
-    offered,
-    together,
-)
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, Axes, array, together
+from crosstensor._array.numpy.table import OWN, offered
+from crosstensor._array.results import view_of
 from crosstensor._base.errors import AxisError
 from crosstensor._base.shape import normalize_axes, normalize_axis
 from crosstensor._base.typing import DTypeLike, Tensor
@@ -155,12 +150,12 @@ def rot90(m: ArrayLike, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
 
 @offered(has_scalars=False)
 def roll(a: ArrayLike, shift: Any, axis: Axes = None) -> Array:
-    return xt.roll(array(a), plain(shift), axis=axis)
+    return xt.roll(array(a), as_numbers(shift), axis=axis)
 
 
 @offered(has_scalars=False)
 def tile(A: ArrayLike, reps: Any) -> Array:  # noqa: N803
-    return xt.tile(together(A, reps)[0], plain(reps))
+    return xt.tile(together(A, reps)[0], as_numbers(reps))
 
 
 @offered(order="C")
@@ -171,7 +166,8 @@ def repeat(a: ArrayLike, repeats: Any, axis: int | None = None) -> Array:
 
 @offered(order="C", has_scalars=False)
 def resize(a: ArrayLike, new_shape: Any) -> Array:
-    x, dims = array(a).ravel(), np.atleast_1d(plain(new_shape)).tolist()
+    x = array(a).ravel()
+    dims = np.atleast_1d(as_numbers(new_shape)).tolist()
     if any([n < 0 for n in dims]):
         raise xt.ShapeError(f"cannot resize to {new_shape}; give lengths from 0 up")
     if not x.size:
@@ -182,7 +178,7 @@ def resize(a: ArrayLike, new_shape: Any) -> Array:
 @offered("lib.stride_tricks.sliding_window_view", order=OWN)
 def sliding_window_view(x: ArrayLike, window_shape: Any, axis: Axes = None) -> Array:
     source = array(x)
-    widths = [operator.index(width) for width in np.atleast_1d(plain(window_shape)).tolist()]
+    widths = [operator.index(width) for width in np.atleast_1d(as_numbers(window_shape)).tolist()]
     named = range(source.ndim) if axis is None else np.atleast_1d(axis).tolist()
     axes = [normalize_axis(along, source.ndim) for along in named]
     if len(widths) != len(axes):
@@ -204,8 +200,8 @@ def _windows(x: Tensor, axes: Sequence[int], widths: Sequence[int]) -> Tensor:
     return x
 
 
-def plain(x: Any) -> Any:
+def as_numbers(x: Any) -> Any:
     """Read an argument that sets a shape as Python's numbers."""
     if isinstance(x, (list, tuple)):
-        return type(x)([plain(each) for each in x])
+        return type(x)([as_numbers(each) for each in x])
     return array(x).tolist() if xt.is_tensor(x) else x

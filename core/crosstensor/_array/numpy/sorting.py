@@ -7,19 +7,13 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
-from crosstensor._array.marks import as_new
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array, operand, together
 from crosstensor._array.numpy.checks import shapes_differ
 from crosstensor._array.numpy.precision import as_narrow_as
-from crosstensor._array.numpy.shaping import plain
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    array,
-    offered,
-    operand,
-    together,
-)
+from crosstensor._array.numpy.shaping import as_numbers
+from crosstensor._array.numpy.table import OWN, offered
+from crosstensor._array.results import as_new
 from crosstensor._base.shape import as_int, normalize_axis
 
 
@@ -44,7 +38,7 @@ def partition(a: ArrayLike, kth: Any, axis: int | None = -1) -> Array:
     """Sort, which is a partition at every place."""
     x = array(a).ravel() if axis is None else array(a)
     along = normalize_axis(-1 if axis is None else axis, x.ndim)
-    listed = plain(kth)
+    listed = as_numbers(kth)
     length = x.shape[along]
     for each in listed if isinstance(listed, (list, tuple, range)) else [listed]:
         place = as_int(each, "kth")

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, alike, array, beside, together
 from crosstensor._array.numpy.checks import can_check, refuse_if
 from crosstensor._array.numpy.precision import (
     difference,
@@ -21,16 +22,7 @@ from crosstensor._array.numpy.precision import (
     rounded_to,
     unrounded,
 )
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    alike,
-    array,
-    beside,
-    offered,
-    settled,
-    together,
-)
+from crosstensor._array.numpy.table import OWN, as_fresh, offered
 from crosstensor._base.typing import DTypeLike
 from crosstensor._functions.narrowed import exactly
 
@@ -79,13 +71,14 @@ def linspace(
         line = rounded_to(usual, line)
     else:
         line = (xt.floor(line) if wants_integers else line).astype(dtype)
-    line = xt.moveaxis(settled(line, [start, stop]), 0, axis)
+    line = xt.moveaxis(as_fresh(line, [start, stop]), 0, axis)
     return (line, rounded_to(usual, step)) if retstep else line
 
 
 def _whole_line(first: Array, last: Array, places: Any, parts: int) -> Array:
     """Return `first + places * (last - first) // parts`, with no float and no large product."""
-    first, last = first.astype("int64"), last.astype("int64")
+    first = first.astype("int64")
+    last = last.astype("int64")
     whole, rest = divmod(exactly(xt.subtract, last, first), parts)
     return first + places * whole + exactly(xt.multiply, places, rest) // parts
 

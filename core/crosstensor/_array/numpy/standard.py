@@ -6,7 +6,8 @@ import operator
 from typing import Any
 
 import crosstensor as xt
-from crosstensor._array.numpy.table import OWN, ArrayLike, offered, together
+from crosstensor._array.numpy.arguments import ArrayLike, together
+from crosstensor._array.numpy.table import OWN, offered
 
 
 def _forward(name: str, **marks: Any) -> None:

@@ -7,8 +7,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import crosstensor as xt
-from crosstensor._array.array import Array, Axes
-from crosstensor._array.freedom import with_ddof
+from crosstensor import Array
+from crosstensor._array.ddof import with_ddof
+from crosstensor._array.numpy.arguments import (
+    ArrayLike,
+    Axes,
+    array,
+    floating,
+    kind,
+    operand,
+    together,
+)
 from crosstensor._array.numpy.checks import (
     as_elements,
     can_check,
@@ -19,18 +28,7 @@ from crosstensor._array.numpy.checks import (
 )
 from crosstensor._array.numpy.padding import padded
 from crosstensor._array.numpy.precision import doubled, float_type, unrounded
-from crosstensor._array.numpy.table import (
-    OWN,
-    ArrayLike,
-    array,
-    floating,
-    kind,
-    missing,
-    offered,
-    operand,
-    settled,
-    together,
-)
+from crosstensor._array.numpy.table import OWN, as_fresh, missing, offered
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.shape import normalize_axes
 from crosstensor._base.typing import DTypeLike
@@ -41,7 +39,7 @@ def _masked(a: ArrayLike, where: ArrayLike, neutral: Any) -> Array:
     return x if where is True else xt.where(mask(where, x.shape), x, neutral)
 
 
-def widened(x: Array) -> Array:
+def at_least_float32(x: Array) -> Array:
     """Return floats to add up. Those of half precision would overflow on the way to a mean."""
     x = floating(x)
     return x.astype("float32") if xt.dtype(x).bits < 32 else x
@@ -86,9 +84,9 @@ def mean(
     if kind(x) not in INEXACT:
         raise missing(f"a mean of dtype {x.dtype}")
     x, is_taken = xt.broadcast_arrays(*together(x, mask(where, x.shape)))
-    total = xt.where(is_taken, widened(x), 0).sum(axis, keepdims=keepdims)
+    total = xt.where(is_taken, at_least_float32(x), 0).sum(axis, keepdims=keepdims)
     result = total / is_taken.sum(axis, keepdims=keepdims)
-    return settled(result.astype(x.dtype, copy=False), [a, where])
+    return as_fresh(result.astype(x.dtype, copy=False), [a, where])
 
 
 @offered(order=OWN)
@@ -137,7 +135,7 @@ def _extreme(
     reduced = axes or [x.ndim - 1]
     widths = [(int(i in reduced), 0) for i in range(x.ndim)]
     result = reduce(padded(x, widths, first), (*axes, x.ndim - 1), keepdims=keepdims)
-    return settled(result[..., 0] if keepdims else result, [a, where])
+    return as_fresh(result[..., 0] if keepdims else result, [a, where])
 
 
 @offered("max", "amax", order=OWN)

@@ -4,26 +4,22 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
-from crosstensor._array.marks import as_new, as_scalar, as_wide, follows_c_order
-from crosstensor._array.operands import from_lists, holds_tensor, in_place
-from crosstensor._array.wide import is_wide
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import array, kind
+from crosstensor._array.operands import holds_tensor, in_place
+from crosstensor._array.orders import is_in_c_order
+from crosstensor._array.results import as_new, as_scalar, as_wide
 from crosstensor._base.compilers import (
-    INTERPRETING_BACKEND,
     disguises_arrays,
     exempt_from_rewriting,
 )
 from crosstensor._base.typing import HostArray
-from crosstensor._calls.numbers import number_kind
 from crosstensor._runtime.owners import adapter_of
-
-ArrayLike: TypeAlias = Any
-"""An Array, a tensor, a number, or nested lists of such."""
 
 _FunctionT = TypeVar("_FunctionT", bound=Callable[..., Any])
 
@@ -36,12 +32,12 @@ _TOTALS = ("sum", "prod", "mean", "var", "std", "cumsum", "cumprod", "nansum", "
 OWN = "own"
 """The function itself gives the view, or the order in memory, that NumPy would."""
 
-USUAL = "usual"
+LIKE_ARGUMENTS = "usual"
 """Its results are new, and in C order if its arguments are. Otherwise their order is not known."""
 
 
 def offered(
-    *names: str, makes: bool = False, order: str | None = USUAL, has_scalars: bool = True
+    *names: str, makes: bool = False, order: str | None = LIKE_ARGUMENTS, has_scalars: bool = True
 ) -> Callable[[_FunctionT], _FunctionT]:
     """Enter a function under its own name, or under those given. Every function takes `out=`.
 
@@ -50,7 +46,7 @@ def offered(
         makes: Whether it makes its result on the backend even if no argument is a tensor. Otherwise
             such a call, which only the shim can make, is left to NumPy.
         order: How NumPy lays the results out in memory, which decides whether a reshape of one is
-            a view: `OWN`, `USUAL`, "C", "F", or None if that is not known.
+            a view: `OWN`, `LIKE_ARGUMENTS`, "C", "F", or None if that is not known.
         has_scalars: Whether NumPy gives a result without axes as a scalar, and not as an array.
     """
 
@@ -64,13 +60,13 @@ def offered(
             if original is not None and not has_tensors(args, options):
                 return left_to_numpy(original, args, options, out)
             if out is not None and listed[0] in _TOTALS and args:
-                args = (as_wide_as(out, array(args[0])), *args[1:])
+                args = (cast_for_out(out, array(args[0])), *args[1:])
             result = function(*args, **options)
             if out is not None:
                 return stored(result, out)
             if order == OWN:
                 return result
-            return settled(result, [*args, *options.values()], order, has_scalars=has_scalars)
+            return as_fresh(result, [*args, *options.values()], order, has_scalars=has_scalars)
 
         exempt_from_rewriting([call])
         FUNCTIONS.update(dict.fromkeys(listed, call))
@@ -79,12 +75,16 @@ def offered(
     return enter
 
 
-def settled(
-    result: Any, arguments: Sequence[Any], order: str | None = USUAL, *, has_scalars: bool = True
+def as_fresh(
+    result: Any,
+    arguments: Sequence[Any],
+    order: str | None = LIKE_ARGUMENTS,
+    *,
+    has_scalars: bool = True,
 ) -> Any:
     """Make a result new, as NumPy's is, whatever views were taken on the way to it."""
     if isinstance(result, tuple):
-        parts = [settled(part, arguments, order, has_scalars=has_scalars) for part in result]
+        parts = [as_fresh(part, arguments, order, has_scalars=has_scalars) for part in result]
         return type(result)(*parts) if hasattr(result, "_fields") else tuple(parts)
     if not isinstance(result, Array):
         return result
@@ -93,7 +93,7 @@ def settled(
         return as_scalar(result)
     if rank < 2:
         order = "C"
-    elif order == USUAL:
+    elif order == LIKE_ARGUMENTS:
         order = "C" if _are_in_c_order(arguments) else None
     return as_new(result, order)
 
@@ -103,7 +103,7 @@ def _are_in_c_order(given: Any) -> bool:
         return all([_are_in_c_order(each) for each in given])
     if isinstance(given, np.ndarray) and not disguises_arrays():
         return given.flags.c_contiguous
-    return not isinstance(given, Array) or follows_c_order(given)
+    return not isinstance(given, Array) or is_in_c_order(given)
 
 
 def _in_numpy(name: str) -> Any:
@@ -182,69 +182,13 @@ def _check_fit(dims: xt.Shape, room: xt.Shape) -> None:
         raise xt.ShapeError(f"a result of shape {dims} does not fit out= of {room}; give its like")
 
 
-def as_wide_as(out: Any, x: Array) -> Array:
+def cast_for_out(out: Any, x: Array) -> Array:
     """Return the operand of a reduction, which NumPy works out in the dtype of a wider `out`."""
     out = out[0] if type(out) is tuple and len(out) == 1 else out
     if not isinstance(out, (Array, np.ndarray)) or kind(out) not in ("float", "complex"):
         return x
     is_wider = np.can_cast(x.dtype, out.dtype) and x.dtype != out.dtype
     return x.astype(out.dtype) if is_wider else x
-
-
-def kind(x: ArrayLike) -> str:
-    """Return the kind of an argument's dtype: "bool", "int", "uint", "float" or "complex"."""
-    found = number_kind(x)
-    if found is not None:
-        return found
-    tensor = array(x)._value()
-    if disguises_arrays() and adapter_of(tensor).exchange.is_host:
-        tensor = xt.to(tensor, INTERPRETING_BACKEND)  # Only as a tensor does it show its dtype.
-    return adapter_of(tensor).dtype(tensor).kind
-
-
-def array(x: ArrayLike) -> Array:
-    """Return any argument as an Array. Python's data stays on the host until it meets a tensor."""
-    if isinstance(x, Array):
-        return x
-    return Array(x if xt.is_tensor(x) else from_lists(x))
-
-
-def operand(x: ArrayLike) -> Any:
-    """As `array`, but a number stays one, and so has no say in the width of the result."""
-    return x if x is None or number_kind(x) is not None else array(x)
-
-
-def together(*given: ArrayLike) -> list[Array]:
-    """As `array`, for several, which all join the first backend that is not NumPy."""
-    arrays = [array(x) for x in given]
-    lead = next((x for x in arrays if xt.backend_of(x) != "numpy"), None)
-    return [x if lead is None or xt.backend_of(x) != "numpy" else beside(x, lead) for x in arrays]
-
-
-def alike(*given: ArrayLike) -> list[Array]:
-    """As `together`, in one dtype. A number has no say in its width, and is not rounded twice."""
-    operands = [operand(x) for x in given]
-    arrays = together(*[x for x in operands if isinstance(x, Array)])
-    numbers = [x for x in operands if not isinstance(x, Array)]
-    dtype = xt.result_type(*arrays, *numbers)
-    results = [xt.asarray(x, dtype=dtype, like=arrays[0]) for x in operands]
-    has_say = [x for x in arrays if kind(x) != "bool"]
-    if not has_say or any([is_wide(x) for x in has_say]):
-        return [as_wide(as_new(x)) for x in results]
-    return results
-
-
-def beside(x: ArrayLike, lead: Array) -> Array:
-    """Move host data to an Array's backend. Floats take its width, as in `xt`'s functions."""
-    x = array(x)
-    is_narrowed = xt.backend_of(x) == "numpy" and kind(x) == kind(lead) == "float"
-    return xt.asarray(x, dtype=xt.dtype(lead) if is_narrowed else None, like=lead)
-
-
-def floating(x: ArrayLike) -> Array:
-    """As `array`, with integers in the backend's default float."""
-    x = array(x)
-    return x if xt.dtype(x).kind in ("float", "complex") else x * 1.0
 
 
 def missing(what: str) -> xt.UnsupportedError:

@@ -8,20 +8,16 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array, floating, kind, operand
 from crosstensor._array.numpy.checks import mask
 from crosstensor._array.numpy.formulas import BINARY, UNARY
 from crosstensor._array.numpy.table import (
-    ArrayLike,
-    array,
-    as_wide_as,
-    floating,
+    as_fresh,
+    cast_for_out,
     has_tensors,
-    kind,
     left_to_numpy,
     missing,
-    operand,
-    settled,
     stored,
 )
 from crosstensor._array.operands import holds_tensor, in_place
@@ -149,7 +145,7 @@ class Ufunc:
         name, x, options = self._folded("accumulate", a, dtype, out)
         axis = normalize_axis(axis, x.ndim)
         if name in _ACCUMULATIONS:
-            return stored(settled(_ACCUMULATIONS[name](x, axis=axis, **options), [x]), out)
+            return stored(as_fresh(_ACCUMULATIONS[name](x, axis=axis, **options), [x]), out)
         line = xt.moveaxis(x.astype(bool) if name in _TESTS else x, axis, 0)
         if name == "logaddexp":
             line = floating(line)
@@ -159,7 +155,7 @@ class Ufunc:
             combined = UFUNCS[name]._function(line[:-reach], line[reach:])
             line = xt.concat([line[:reach], combined])
             reach *= 2
-        return stored(settled(xt.moveaxis(line, 0, axis).copy(), [x]), out)
+        return stored(as_fresh(xt.moveaxis(line, 0, axis).copy(), [x]), out)
 
     def _folded(
         self, method: str, a: ArrayLike, dtype: Any, out: Any
@@ -170,7 +166,7 @@ class Ufunc:
             raise missing(f"numpy.{name}.{method}")
         x = array(a)
         if dtype is None:
-            return name, as_wide_as(out, x), {}
+            return name, cast_for_out(out, x), {}
         self._rehearse(method, [x], dtype)
         x = x.astype(dtype, copy=False)
         if kind(x) == "bool":

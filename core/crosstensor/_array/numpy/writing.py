@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.array import Array
+from crosstensor import Array
+from crosstensor._array.numpy.arguments import ArrayLike, array, kind
 from crosstensor._array.numpy.checks import (
     as_elements,
     can_check,
@@ -21,7 +22,7 @@ from crosstensor._array.numpy.checks import (
     refuse_if,
 )
 from crosstensor._array.numpy.indexing import check_cube, flatnonzero
-from crosstensor._array.numpy.table import OWN, ArrayLike, array, kind, offered
+from crosstensor._array.numpy.table import OWN, offered
 from crosstensor._base.shape import normalize_axis
 
 

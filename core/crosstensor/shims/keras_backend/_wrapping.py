@@ -7,7 +7,6 @@ from typing import Any, Self, TypeVar, cast
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._array.holder import Holder
 from crosstensor._array.wrapping import portable_as
 from crosstensor._runtime.reads import is_inside_portable
 from crosstensor._runtime.scope import came_as_numpy
@@ -16,6 +15,11 @@ from crosstensor.shims.keras_backend._dimensions import ShapeVector
 from crosstensor.shims.tensor_util import TensorShape
 
 _FunctionT = TypeVar("_FunctionT", bound=Callable[..., Any])
+
+_OBJECTION = (
+    "that also meets K or tf. In Keras x += y makes a new tensor, and under xt.portable "
+    "it writes to x; decorate the function with @K.portable"
+)
 
 
 class KerasTensor(xt.Array):
@@ -38,8 +42,8 @@ class KerasTensor(xt.Array):
     def get_shape(self) -> TensorShape:
         return TensorShape(xt.static_shape(self))
 
-    def _meet(self, other: Holder) -> None:
-        _note_meetings([other])
+    def _note_operand(self, other: Any) -> None:
+        _object_to_writes([other])
 
 
 class NumPyArgument(KerasTensor):
@@ -76,13 +80,13 @@ def _class_for(x: Any) -> type[xt.Array]:
     return NumPyArgument if is_numpys else KerasTensor
 
 
-def _note_meetings(operands: Iterable[Any]) -> None:
-    """Let `xt.portable` know of each Array with NumPy's meanings that Keras code uses."""
+def _object_to_writes(operands: Iterable[Any]) -> None:
+    """Have `xt.portable` refuse a write to an Array with NumPy's meanings that Keras uses."""
     for x in operands:
         if type(x) in (list, tuple):
-            _note_meetings(x)
-        elif isinstance(x, Holder) and not isinstance(x, KerasTensor):
-            x._root._shim_meetings += 1
+            _object_to_writes(x)
+        elif isinstance(x, xt.Array) and not isinstance(x, KerasTensor):
+            x._object_to_writes(_OBJECTION)
 
 
 def wrapping(function: _FunctionT) -> _FunctionT:
@@ -93,7 +97,7 @@ def wrapping(function: _FunctionT) -> _FunctionT:
         operands = (*args, *kwargs.values())
         if not is_inside_portable() and wrapper_among(operands) is None:
             return function(*args, **kwargs)
-        _note_meetings(operands)
+        _object_to_writes(operands)
         result = function(*[opened(x) for x in args], **{n: opened(x) for n, x in kwargs.items()})
         return result if isinstance(result, ShapeVector) else KerasTensor._rewrapped(opened(result))
 

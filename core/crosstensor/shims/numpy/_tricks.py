@@ -7,9 +7,10 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._array.array import Array
+from crosstensor._array.numpy.arguments import array, beside, together
 from crosstensor._array.numpy.creation import new_array
 from crosstensor._array.numpy.joining import concatenate
-from crosstensor._array.numpy.table import array, beside, has_tensors, missing, on_backend, together
+from crosstensor._array.numpy.table import has_tensors, missing, on_backend
 from crosstensor._runtime.reads import check_read
 
 

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 import crosstensor as xt
+from crosstensor._array.numpy.arguments import array, floating, kind, operand
 from crosstensor._array.numpy.checks import can_check, refuse_if
-from crosstensor._array.numpy.shaping import plain
-from crosstensor._array.numpy.table import array, floating, has_tensors, kind, on_backend, operand
+from crosstensor._array.numpy.shaping import as_numbers
+from crosstensor._array.numpy.table import has_tensors, on_backend
 from crosstensor._functions.random.generator import refuse_if_frozen
 from crosstensor._runtime.owners import adapter_of
 from crosstensor.shims.numpy._members import missing
@@ -164,7 +165,7 @@ def _shape(size: Any, *parameters: Any) -> Any:
     own = np.broadcast_shapes(*[array(x).shape for x in parameters])
     if size is None:
         return own
-    wanted = tuple(np.atleast_1d(plain(size)).tolist())
+    wanted = tuple(np.atleast_1d(as_numbers(size)).tolist())
     if np.broadcast_shapes(own, wanted) != wanted:
         raise xt.ShapeError(
             f"parameters of shape {own} do not fit size {wanted}; give a larger one"

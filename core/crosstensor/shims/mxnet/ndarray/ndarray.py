@@ -127,7 +127,7 @@ class NDArray(xt.Array):
         entries = entries_of(index, x)
         result = self._result(never_scalar(xt.getitem(x, entries)))
         if is_contiguous(entries, xt.shape(x)):
-            self._tie(result, "getitem", lambda x, *entries: xt.getitem(x, entries), entries)
+            self._add_view(result, "getitem", lambda x, *entries: xt.getitem(x, entries), entries)
         return widened(result) if self._is_wide else result
 
     def __setitem__(self, index: Any, value: Any, /) -> None:
@@ -144,7 +144,7 @@ class NDArray(xt.Array):
         else:
             codes = shape or options.pop("shape")
         result = self._result(mxnet_nd.reshape(self._value(), codes, **options))
-        self._tie(result, "flat", xt.reshape, (result.shape,))
+        self._add_view(result, "flat", xt.reshape, (result.shape,))
         return result
 
     def transpose(self, *axes: Any, **options: Any) -> Any:
@@ -183,7 +183,7 @@ class NDArray(xt.Array):
     def detach(self) -> Any:
         """Return the values, through which no gradient flows."""
         result = self._around(xt.stop_gradient(self._value()))
-        self._tie(result, "flat", lambda x: xt.stop_gradient(x), ())
+        self._add_view(result, "flat", lambda x: xt.stop_gradient(x), ())
         return result
 
     def tostype(self, stype: str) -> Any:

@@ -1,4 +1,8 @@
-"""NumPy's variances where `ddof` leaves no degree of freedom. It divides by zero there."""
+"""NumPy's variances for a `ddof` as large as the number of elements.
+
+The array API standard gives NaN there. NumPy divides by zero, so it gives infinity unless all the
+elements are equal.
+"""
 
 import math
 from collections.abc import Callable
@@ -13,5 +17,5 @@ def with_ddof(estimate: Callable[[Any], Any], ddof: float) -> Any:
     result = estimate(ddof)
     if ddof <= 1:  # One element has no spread, and 0 / 0 is NaN for NumPy too.
         return result
-    over_zero = xt.multiply(stop_gradient(estimate(0)), math.inf)
-    return xt.where(xt.isnan(result), over_zero, result)
+    divided_by_zero = xt.multiply(stop_gradient(estimate(0)), math.inf)
+    return xt.where(xt.isnan(result), divided_by_zero, result)
