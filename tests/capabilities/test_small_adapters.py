@@ -6,9 +6,8 @@ import pytest
 import crosstensor as xt
 from box_kernels import BoxFunctions, boxed
 from boxes import Box, box_backend
-from crosstensor.capabilities import FastPath, Functions, serves
+from crosstensor.capabilities import FastPath, Functions, native, serves
 
-NEUTRAL = {dtype.dtype: dtype for dtype in (xt.bool, xt.int32, xt.int64, xt.float32, xt.float64)}
 X = np.array([[1, 0, 3], [4, 5, 0]], "float32")
 
 
@@ -37,9 +36,11 @@ def test_one_kernel_serves_the_dtypes_that_it_does_not_name():
 
 
 class Strided(Box):
-    """A class of tensors that has a layout, and can be sliced."""
+    """A class of tensors that can be sliced."""
 
-    layout = "strided"
+    @property
+    def ndim(self):
+        return self.data.ndim
 
     def __getitem__(self, key):
         return Box(np.asarray(self.data[key]))
@@ -50,35 +51,19 @@ class WithEveryOption(BoxFunctions):
         if cls is not Strided:
             return None
         return FastPath(
-            self,
-            NEUTRAL,
-            layout="strided",
-            slices=True,
-            reshape=boxed(np.reshape),
-            swapaxes=boxed(np.swapaxes),
-            plain={"sum": boxed(np.sum), "max": boxed(np.max), "concat": boxed(np.concatenate)},
+            traits=("dtype",),
+            kernels={
+                "reshape": boxed(np.reshape),
+                "swapaxes": boxed(np.swapaxes),
+                "concat": native(boxed(np.concatenate), {"float32"}),
+            },
+            basic_indexing=True,
         )
 
 
-def dense_only(kernel):
-    def guarded(first, *rest):
-        for x in (first, *rest) if isinstance(first, Box) else first:
-            if getattr(x, "is_sparse", False):
-                raise TypeError("a sparse tensor takes the slow path")
-        return kernel(first, *rest)
-
-    return guarded
-
-
-class WithGuardedKernels(BoxFunctions):
-    """Its sparse tensors have the class of the dense ones, as Paddle's do."""
-
+class WithNoOption(BoxFunctions):
     def fast_path(self, cls):
-        path = FastPath(self, NEUTRAL)
-        path.reshape = dense_only(path.reshape)
-        for kernels in path.kernels.values():
-            kernels.update({dtype: dense_only(kernel) for dtype, kernel in kernels.items()})
-        return path
+        return FastPath()
 
 
 CALLS = {
@@ -97,7 +82,7 @@ CALLS = {
 }
 
 
-@pytest.mark.parametrize("functions", [BoxFunctions, WithEveryOption, WithGuardedKernels])
+@pytest.mark.parametrize("functions", [BoxFunctions, WithEveryOption, WithNoOption])
 @pytest.mark.parametrize(("call", "expected"), CALLS.values(), ids=CALLS)
 def test_a_fast_path_changes_no_answer(functions, call, expected):
     with box_backend(functions=functions):
@@ -105,7 +90,7 @@ def test_a_fast_path_changes_no_answer(functions, call, expected):
             check(call(Strided(X.copy())), expected)
 
 
-@pytest.mark.parametrize("functions", [WithEveryOption, WithGuardedKernels])
+@pytest.mark.parametrize("functions", [WithEveryOption, WithNoOption])
 def test_a_fast_path_changes_no_error(functions):
     with box_backend(functions=functions):
         x = Strided(X.copy())
@@ -120,11 +105,28 @@ def test_a_fast_path_changes_no_error(functions):
 @pytest.mark.parametrize(
     "call", [xt.exp, lambda x: xt.add(x, x), lambda x: xt.reshape(x, (3, 2))], ids=range(3)
 )
-def test_a_guarded_kernel_keeps_sparse_tensors_out(call):
-    with box_backend(functions=WithGuardedKernels):
+def test_a_fast_path_without_traits_keeps_sparse_tensors_out(call):
+    with box_backend(functions=WithNoOption):
         dense, sparse = Box(X), Box(X)
         sparse.is_sparse = True
         for _ in range(3):
             call(dense)
         with pytest.raises(xt.UnsupportedError, match="to_dense"):
             call(sparse)
+
+
+def test_a_quicker_kernel_runs_only_for_its_class_and_its_dtypes():
+    seen = []
+
+    def exp(x):
+        seen.append((type(x), x.dtype.name))
+        return Box(np.exp(x.data))
+
+    class WithQuickExp(BoxFunctions):
+        def fast_path(self, cls):
+            return FastPath(kernels={"exp": native(exp, {"float32"})}) if cls is Strided else None
+
+    with box_backend(functions=WithQuickExp):
+        for x in (Box(X), Strided(X.astype("float64")), Strided(X)):
+            check(xt.exp(x), np.exp(X))
+    assert seen == [(Strided, "float32")]

@@ -12,7 +12,6 @@ from crosstensor import DType
 from crosstensor.capabilities import FastPath, Functions, native, serves
 from crosstensor.capabilities.dtypes import (
     ALL,
-    BY_NUMPY_DTYPE,
     COMPLEX,
     FLOATS,
     HALVES,
@@ -155,11 +154,9 @@ class CuPyFunctions(Functions):
         return on_operands_device(plan)
 
     def fast_path(self, cls: type) -> FastPath | None:
-        return (
-            FastPath(self, BY_NUMPY_DTYPE, slices=True, swapaxes=cp.swapaxes)
-            if cls is ndarray
-            else None
-        )
+        if cls is not ndarray:
+            return None
+        return FastPath(kernels={"swapaxes": cp.swapaxes}, basic_indexing=True)
 
     def full(self, shape: Sequence[int], value: Any, dtype: DType, device: str | None) -> ndarray:
         with native_device(device):

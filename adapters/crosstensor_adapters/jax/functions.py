@@ -72,7 +72,7 @@ def _reduction(function: Callable[..., Array]) -> Callable[..., Array]:
 
 def _keeping_nan(extreme: Kernel) -> Kernel:
     @partial(jax.jit, static_argnums=(1, 2))
-    def reduce(x: Array, axes: Axes = None, keepdims: bool = False) -> Array:
+    def reduce(x: Array, axes: Axes, keepdims: bool) -> Array:
         result = extreme(x, axes, keepdims=keepdims)
         is_small = type(x.size) is int and x.size < guards.LIBRARY_SIZE
         if is_small or not jnp.issubdtype(x.dtype, jnp.floating):
@@ -97,7 +97,7 @@ def _log2(x: Array) -> Array:
 
 
 @partial(jax.jit, static_argnums=(1, 2))
-def _mean(x: Array, axes: Axes = None, keepdims: bool = False) -> Array:
+def _mean(x: Array, axes: Axes, keepdims: bool) -> Array:
     wide = jnp.promote_types(x.dtype, jnp.float32)
     total = jnp.sum(x, axes, wide, keepdims=keepdims)
     lengths = x.shape if axes is None else [x.shape[axis] for axis in axes]
@@ -248,18 +248,10 @@ class JaxFunctions(JaxScientific):
     def fast_path(self, cls: type) -> FastPath | None:
         if issubclass(cls, (JAXSparse, jax.core.Tracer)):
             return None
-        plain = {
-            name: getattr(jnp, name) for name in ("sum", "argmax", "argmin", "concat", "stack")
-        }
         return FastPath(
-            self,
-            _NEUTRAL,
             traits=lambda x: (x.dtype, has_x64()),
-            slices=True,
+            kernels={"swapaxes": jnp.swapaxes},
             basic_indexing=True,
-            size=lambda x: math.prod(x.shape),
-            swapaxes=jnp.swapaxes,
-            plain=plain | {"max": _max, "min": _min, "mean": _mean},
         )
 
     def in_modes(self, name: str, plan: Kernel, uncast: Kernel | None) -> Kernel:

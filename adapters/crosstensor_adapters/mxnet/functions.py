@@ -22,7 +22,6 @@ from crosstensor.capabilities import (
 )
 from crosstensor.capabilities.dtypes import (
     ALL,
-    BY_NUMPY_DTYPE,
     HALVES,
     INTS,
     WIDE_FLOATS,
@@ -147,7 +146,10 @@ class MXNetFunctions(MXNetElementwise):
     def _path(self) -> FastPath:
         # A shape that does not fit may be found later, in another thread, or kill the process.
         return FastPath(
-            self, BY_NUMPY_DTYPE, checks_shapes=False, traits=dtype_number, shape=shape_of
+            traits=dtype_number,
+            shape=shape_of,
+            size=lambda x: math.prod(shape_of(x)),
+            checks_shapes=False,
         )
 
     def conform(self, new: NDArray, like: NDArray) -> NDArray:

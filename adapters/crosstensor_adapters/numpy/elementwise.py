@@ -10,6 +10,7 @@ from crosstensor.capabilities.dtypes import (
     ALL,
     COMPLEX,
     FLOATS,
+    INTS,
     WIDE_FLOATS,
 )
 from crosstensor_adapters.numpy.special import erf
@@ -29,6 +30,7 @@ def _power(x1: Any, x2: Any) -> Any:
 class NumPyElementwise(Functions):
     where = native(np.where)
     add = native(np.add)
+    quotient = native(np.floor_divide, INTS)
     subtract = native(np.subtract)
     multiply = native(np.multiply)
     positive = native(np.positive, _OWN)

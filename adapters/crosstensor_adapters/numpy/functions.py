@@ -13,7 +13,6 @@ from crosstensor.capabilities import Axes, FastPath, HostArray, Kernel, native, 
 from crosstensor.capabilities.dtypes import (
     ALL,
     BOOL,
-    BY_NUMPY_DTYPE,
     COMPLEX,
     HALVES,
     INTS,
@@ -39,16 +38,22 @@ _total: Callable[..., HostArray] = np.add.reduce
 
 
 def _reduction(ufunc: Any) -> Callable[..., HostArray]:
-    def reduce(x: HostArray, axes: Axes = None, keepdims: bool = False) -> HostArray:
+    def reduce(x: HostArray, axes: Axes, keepdims: bool) -> HostArray:
         return np.asarray(ufunc.reduce(x, axes, None, None, keepdims))
 
     return reduce
 
 
-def _mean(x: HostArray, axes: Axes = None, keepdims: bool = False) -> HostArray:
+def _mean(x: HostArray, axes: Axes, keepdims: bool) -> HostArray:
     total = np.asarray(_total(x, axes, None, None, keepdims))
     total /= x.size // total.size or math.nan
     return total
+
+
+def _stack(arrays: Sequence[HostArray], axis: int) -> HostArray:
+    if axis:
+        return np.stack(arrays, axis)
+    return np.array(arrays, arrays[0].dtype, order="C")
 
 
 def _transform(of_one_axis: Kernel, of_many: Kernel) -> Kernel:
@@ -58,9 +63,6 @@ def _transform(of_one_axis: Kernel, of_many: Kernel) -> Kernel:
         )
 
     return transform
-
-
-_sum, _max, _min = _reduction(np.add), _reduction(np.maximum), _reduction(np.minimum)
 
 
 class NumPyFunctions(NumPyScientific):
@@ -84,10 +86,10 @@ class NumPyFunctions(NumPyScientific):
     take_masked = native(operator.getitem)
     pad_from_edges = native(np.pad)
 
-    sum = native(_sum, _ACCURATE)
+    sum = native(_reduction(np.add), _ACCURATE)
     prod = native(_reduction(np.multiply), _ACCURATE)
-    max = native(_max, _OWN)
-    min = native(_min, _OWN)
+    max = native(_reduction(np.maximum), _OWN)
+    min = native(_reduction(np.minimum), _OWN)
     any = native(_reduction(np.logical_or))
     all = native(_reduction(np.logical_and))
     mean = native(_mean, WIDE_FLOATS)
@@ -118,27 +120,18 @@ class NumPyFunctions(NumPyScientific):
     def fast_path(self, cls: type) -> FastPath | None:
         if cls is not np.ndarray:  # A subclass may carry a mask or a unit.
             return None
-        plain: dict[str, Kernel] = {
-            "sum": _sum,
-            "mean": _mean,
-            "max": _max,
-            "min": _min,
-            "argmax": lambda x: np.asarray(x.argmax()),
-            "argmin": lambda x: np.asarray(x.argmin()),
-            "concat": np.concatenate,
-            "stack": lambda arrays: np.array(arrays, arrays[0].dtype, order="C"),
-            "matmul": np.matmul,
-        }
         return FastPath(
-            self,
-            BY_NUMPY_DTYPE,
             traits=("dtype",),
-            slices=True,
-            basic_indexing=True,
-            reshape=np.ndarray.reshape,
-            swapaxes=np.ndarray.swapaxes,
-            plain=plain,
             size=operator.attrgetter("size"),
+            kernels={
+                "reshape": np.ndarray.reshape,
+                "swapaxes": np.ndarray.swapaxes,
+                "stack": _stack,
+                "dot": native(np.matmul, _ACCURATE),
+                "flat_argmax": native(np.ndarray.argmax, _OWN),
+                "flat_argmin": native(np.ndarray.argmin, _OWN),
+            },
+            basic_indexing=True,
             with_number=self._with_number if _HAS_WEAK_NUMBERS else None,
             takes_empty=(
                 "matmul",
@@ -174,9 +167,10 @@ class NumPyFunctions(NumPyScientific):
         return count
 
     def _with_number(self, name: str, dtype: DType, place: int) -> Kernel | None:
-        kernel, served = self.natives[name]
-        is_numpys = isinstance(kernel, np.ufunc) or name in ("where", "pow")
-        return kernel if is_numpys and dtype.name in served and dtype.name in _OWN else None
+        if dtype.name not in _OWN or not self.is_native(name, dtype):
+            return None
+        kernel = self.kernel_for(name, dtype)
+        return kernel if isinstance(kernel, np.ufunc) or name in ("where", "pow") else None
 
     @serves(INTS)
     def unique(self, x: HostArray, *asked: Any) -> Sequence[HostArray]:

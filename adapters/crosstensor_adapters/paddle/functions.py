@@ -145,17 +145,12 @@ class PaddleFunctions(PaddleScientific):
     @cached_property
     def _path(self) -> FastPath:
         return FastPath(
-            self,
-            NEUTRAL,
             # Sparse tensors have the class of dense ones, and their `layout` too.
             traits=lambda x: (x.dtype.value, x.is_dense()),
             shape=lambda x: tuple(x.shape),
-            size=lambda x: math.prod(x.shape),
+            kernels={"reshape": paddle.reshape, "dot": native(paddle.matmul, _LAPACK)},
             with_number=with_number,
-            slices=True,
             basic_indexing=True,
-            reshape=paddle.reshape,
-            plain={name: getattr(paddle, name) for name in ("sum", "mean", "matmul")},
         )
 
     def terms_in_tree(self, x: Tensor, axes: tuple[int, ...]) -> int:

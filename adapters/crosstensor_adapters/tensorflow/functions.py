@@ -31,7 +31,7 @@ from crosstensor.capabilities.dtypes import (
 from crosstensor.capabilities.terms import Term
 from crosstensor_adapters.tensorflow.constants import ints, shape_operand
 from crosstensor_adapters.tensorflow.graphs import reducing_to_nan, stack, unstack
-from crosstensor_adapters.tensorflow.inventory import NEUTRAL, on, staying_with
+from crosstensor_adapters.tensorflow.inventory import on, staying_with
 from crosstensor_adapters.tensorflow.private import EagerTensor, may_record
 from crosstensor_adapters.tensorflow.scientific import TensorFlowScientific
 
@@ -63,6 +63,16 @@ def _reduction(kernel: Kernel) -> Kernel:
         return kernel(x, None if axes is None else ints(axes), keepdims)
 
     return reduce
+
+
+def _raw_sum(x: Tensor, axes: Tensor, keepdims: bool) -> Tensor:
+    return tf.raw_ops.Sum(input=x, axis=axes, keep_dims=keepdims)
+
+
+def _raw_concat(arrays: Sequence[Tensor], axis: int) -> Tensor:
+    if len(arrays) == 1:  # The op takes two or more.
+        return arrays[0]
+    return tf.raw_ops.ConcatV2(values=arrays, axis=ints(axis))
 
 
 def _first_extreme(kernel: Callable[..., Tensor], reduce: Callable[..., Tensor]) -> Any:
@@ -165,23 +175,20 @@ class TensorFlowFunctions(TensorFlowScientific):
     def fast_path(self, cls: type) -> FastPath | None:
         if not issubclass(cls, EagerTensor):
             return None
-        plain = {  # The raw ops start in half the time.
-            "sum": lambda x: tf.raw_ops.Sum(input=x, axis=ints(tuple(range(len(x.shape))))),
-            "concat": lambda arrays: (
-                tf.raw_ops.ConcatV2(values=arrays, axis=ints(0)) if arrays[1:] else arrays[0]
-            ),
-            "stack": lambda arrays: tf.raw_ops.Pack(values=arrays),
-            "argmax": lambda x: self.argmax(tf.reshape(x, ints((-1,))), 0),
-        }
         return FastPath(
-            self,
-            NEUTRAL,
             traits=("dtype",),
             shape=lambda x: tuple(x.shape),
-            size=lambda x: math.prod(x.shape),
-            swapaxes=_swapaxes,
-            plain=plain,
+            kernels={  # The raw ops start in half the time.
+                "sum": native(_reduction(_raw_sum), _ACCURATE),
+                "concat": _raw_concat,
+                "stack": lambda arrays, axis: tf.raw_ops.Pack(values=arrays, axis=axis),
+                "swapaxes": _swapaxes,
+                "flat_argmax": native(self._flat_argmax, INTS | WIDE_FLOATS),
+            },
         )
+
+    def _flat_argmax(self, x: Tensor) -> Tensor:
+        return self.argmax(tf.reshape(x, ints((-1,))), 0)
 
     def terms_in_tree(self, x: Tensor, axes: tuple[int, ...]) -> int:
         are_last = min(axes) + len(axes) == x.shape.rank

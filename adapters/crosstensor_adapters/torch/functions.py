@@ -27,7 +27,7 @@ from crosstensor_adapters.torch.corrections import (
     is_known_finite,
     is_readable,
 )
-from crosstensor_adapters.torch.inventory import NEUTRAL, native_device, native_dtype
+from crosstensor_adapters.torch.inventory import native_device, native_dtype
 from crosstensor_adapters.torch.modes import replicated, spread_as, under_autocast
 from crosstensor_adapters.torch.numbers import with_number
 from crosstensor_adapters.torch.scientific import TorchScientific
@@ -38,7 +38,6 @@ _REAL = _MOST - COMPLEX
 _ACCURATE = _MOST - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
 
-_INEXACT = [getattr(torch, name) for name in FLOATS | COMPLEX]
 _LONG = 2**15
 _TAKING_EMPTY = (
     *("matmul", "mean", "max", "min", "argmax", "argmin", "all", "any", "flip", "sort", "argsort"),
@@ -61,6 +60,15 @@ def _extreme(kernel: Kernel, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
         # The compiler reduces a whole vector of bytes, of which it has filled only a part.
         return kernel(x.int(), axes or (), keepdims).to(x.dtype)
     return kernel(x, axes or (), keepdims)
+
+
+def _eager_extreme(of_all: Kernel, along_axes: Kernel) -> Kernel:
+    def extreme(x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
+        if axes is None and not keepdims:
+            return of_all(x)  # It takes two thirds of the other's time.
+        return along_axes(x, axes or (), keepdims)
+
+    return extreme
 
 
 def _place_of(kernel: Kernel, x: Tensor, axis: int) -> Tensor:
@@ -101,6 +109,7 @@ class TorchFunctions(TorchScientific):
 
     adds_in_sequence = {*TorchScientific.adds_in_sequence, "sum", "mean"}
     sum = native(torch.sum, _MOST)
+    mean = native(torch.mean, FLOATS)
     cumulative_sum = native(torch.cumsum, _ACCURATE)
     cumulative_prod = native(torch.cumprod, _ACCURATE)
     argmax = native(partial(_place_of, torch.argmax), _MOST - BOOL)
@@ -136,27 +145,23 @@ class TorchFunctions(TorchScientific):
 
     @cached_property
     def _path(self) -> FastPath:
-        plain = {
-            name: getattr(torch, name)
-            for name in ("sum", "mean", "max", "min", "argmax", "argmin", "stack", "concat")
-        }
-        path = FastPath(
-            self,
-            NEUTRAL,
+        return FastPath(
             traits=("dtype", "layout"),
-            layout=torch.strided,
-            slices=True,
-            basic_indexing=True,
-            reshape=torch.reshape,
-            swapaxes=torch.transpose,
-            plain=plain,
             size=Tensor.numel,
+            kernels={
+                "swapaxes": torch.transpose,
+                "matmul": native(torch.matmul, FLOATS | COMPLEX),
+                "dot": native(torch.matmul, FLOATS | COMPLEX),
+                "max": native(_eager_extreme(torch.max, torch.amax), _REAL),
+                "min": native(_eager_extreme(torch.min, torch.amin), _REAL),
+                "flat_argmax": native(torch.argmax, _REAL - BOOL),
+                "flat_argmin": native(torch.argmin, _REAL - BOOL),
+            },
             with_number=partial(with_number, self),
+            basic_indexing=True,
             checks_indices=_CHECKING,
             takes_empty=_TAKING_EMPTY,
         )
-        path.kernels["matmul"] = path.plain["matmul"] = dict.fromkeys(_INEXACT, torch.matmul)
-        return path
 
     def zeros(self, shape: Sequence[Dimension], dtype: DType, device: str | None) -> Tensor:
         return torch.zeros(size=shape, dtype=native_dtype(dtype), device=native_device(device))
@@ -337,10 +342,6 @@ class TorchFunctions(TorchScientific):
         if len(axes) == 1 or not is_readable(x) or (are_neighbours and x.is_contiguous()):
             return math.prod([dims[axis] or 1 for axis in axes])
         return x.shape[min(axes, key=x.stride)]
-
-    @serves(FLOATS)
-    def mean(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
-        return torch.mean(x, axes, keepdims)
 
     def var(self, x: Tensor, axes: Axes, keepdims: bool, correction: float) -> Tensor:
         return torch.var(x, axes, correction=correction, keepdim=keepdims)

@@ -31,7 +31,7 @@ def with_number(functions: Functions, name: str, dtype: DType, place: int) -> Ke
     if dtype.name not in _SERVED:
         return None
     if name in _IN_ANY_PLACE or (name in _IN_SECOND_PLACE and place == 1):
-        return functions.natives[name][0]
+        return functions.kernel_for(name, dtype)
     quick = _WHERE_RIGHT.get(name) if place == 1 and dtype.kind == "float" else None
     if quick is None:
         return None

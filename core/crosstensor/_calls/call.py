@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from crosstensor import shapes
-from crosstensor._base.compilers import disguises_arrays
+from crosstensor._base.compilers import disguises_arrays, disguises_lengths
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, DType, float32
 from crosstensor._base.shape import Shape
 from crosstensor._base.typing import Dimension, Dims, Tensor
@@ -17,12 +17,12 @@ from crosstensor._calls import integers, promotion
 from crosstensor._calls.numbers import fitted, quick_fitter
 from crosstensor._calls.operands import Operand
 from crosstensor._calls.overflow import check_cast, check_sums
-from crosstensor._calls.results import as_tensor, blank
-from crosstensor._calls.signatures import TensorClass
+from crosstensor._calls.results import blank
+from crosstensor._calls.signatures import shape_reader
 from crosstensor._kernels.declarations import HALVES, Kernel
-from crosstensor._kernels.summation import REMEDIES, known_size
-from crosstensor._kernels.table import kernel_for, unguarded
+from crosstensor._kernels.summation import known_size
 from crosstensor._runtime.adapter import Adapter
+from crosstensor.capabilities import FastPath
 
 Plan: TypeAlias = Callable[..., Any]
 """A function of a call's operands, in which the casts, the axes and the kernel have been chosen."""
@@ -37,10 +37,10 @@ class Call:
         adapter: Adapter,
         lead: int,
         guests: Collection[int],
-        known: TensorClass | None,
+        path: FastPath | None,
     ) -> None:
         self.name, self.adapter, self.functions = name, adapter, adapter.functions
-        self.path = None if known is None else known.path
+        self.path = path
         """What may be assumed about the class of all the tensors, if they have one."""
         self.may_fuse = False
         self.assumed_float: DType | None = None
@@ -51,7 +51,7 @@ class Call:
         """Whether a NumPy array of integers has lost half its bits in joining the backend."""
         self._due: DType | None = None
         """The dtype of the result, where the plan computes in a wider one."""
-        self._lead, self._guests, self._known = lead, guests, known
+        self._lead, self._guests = lead, guests
         self._casts: dict[int, Callable[[Any, Tensor], Tensor]] = {}
         self._widened: set[int] = set()
 
@@ -141,7 +141,7 @@ class Call:
 
     def fitter(self, dtype: DType, number: Operand) -> Callable[[Any], Any]:
         """Return the function that checks a Python number, and gives it the kind of a dtype."""
-        quick = None if self._known is None else quick_fitter(number.cls, dtype)
+        quick = None if disguises_lengths() else quick_fitter(number.cls, dtype)
         return quick or (lambda value: fitted(value, dtype))
 
     def scalar_maker(self, dtype: DType, number: Operand) -> Callable[[Any, Tensor], Tensor]:
@@ -183,40 +183,12 @@ class Call:
     # Kernels.
 
     def kernel(self, name: str, dtype: DType) -> Kernel:
-        """Return the quickest form of one of the backend's `Functions`."""
-        quick = self.path and self._lookup(self.path.kernels, name, dtype)
-        if not quick:
-            return kernel_for(self.functions, name, dtype)
-        if not self._adds_in_sequence(name, dtype):
-            return quick
-        return self._while_short(name, quick, kernel_for(self.functions, name, dtype))
+        """Return one of the backend's `Functions`, for a dtype and the class of the tensors."""
+        return self.functions.kernel_for(name, dtype, self.path)
 
     def layer(self, name: str, dtype: DType) -> Kernel:
-        """Return one of the backend's `Layers`."""
-        layers = self.adapter.layers
-        kernel = kernel_for(layers, name, dtype)
-        quick = None if self.path is None else unguarded(layers, kernel)
-        return kernel if quick is None else self._while_short(name, quick, kernel)
-
-    def plain(self, name: str, dtype: DType, general: Plan | None = None) -> Kernel | None:
-        """Return the form of a kernel that takes no options, if the class has one.
-
-        A kernel that adds needs a `general` plan too, which takes the long sums.
-        """
-        quick = None if self.path is None else self._lookup(self.path.plain, name, dtype)
-        if quick is None or not self._adds_in_sequence(name, dtype):
-            return quick
-        assert general is not None
-        return self._while_short(name, quick, general)
-
-    def _adds_in_sequence(self, name: str, dtype: DType) -> bool:
-        return name in self.functions.adds_in_sequence and dtype.kind in INEXACT
-
-    def _while_short(self, name: str, quick: Kernel, careful: Kernel) -> Kernel:
-        """Choose between two forms of a kernel, sooner than the guard of the careful one can."""
-        short, _, place = REMEDIES[name]
-        size = self.size_reader
-        return lambda *args: quick(*args) if size(args[place]) <= short else careful(*args)
+        """The same for one of its `Layers`."""
+        return self.adapter.layers.kernel_for(name, dtype, self.path)
 
     def number_kernel(self, name: str, dtype: DType, number: Operand) -> Kernel | None:
         """Return the form of a kernel that takes an operand as a number, if the class has one."""
@@ -224,22 +196,18 @@ class Call:
             return None
         return self.path.with_number(name, dtype, number.place)
 
-    def _lookup(self, tables: Any, name: str, dtype: DType) -> Kernel | None:
-        assert self._known is not None
-        return tables.get(name, {}).get(self._known.native_dtypes.get(dtype.name))
-
     @property
     def shape_reader(self) -> Callable[[Tensor], Any]:
         """The quickest way for a plan to read the static shape of an operand."""
-        return self.adapter.static_shape if self._known is None else self._known.shape
+        return shape_reader(self.adapter, self.path)
 
     @property
     def size_reader(self) -> Callable[[Tensor], int]:
         """The same for the number of its elements, as far as its lengths are known."""
-        if self.path is not None and self.path.size is not None:
+        if self.path is not None:
             return self.path.size
-        shape = self.shape_reader
-        return lambda x: known_size(shape(x))
+        static_shape = self.adapter.static_shape
+        return lambda x: known_size(static_shape(x))
 
     # Plans.
 
@@ -264,11 +232,20 @@ class Call:
 
         return checked
 
+    def may_give_scalar(self, rank: int | None) -> bool:
+        """Tell whether a kernel whose result has this rank may give a NumPy scalar for it."""
+        return not rank and self.adapter.exchange.is_host
+
     def finished(self, plan: Plan, rank: int | None = None) -> Plan:
         """Make sure that a plan whose result may have rank 0 gives a tensor, and no scalar."""
-        if rank or not self.adapter.exchange.is_host:
+        if not self.may_give_scalar(rank):
             return plan
-        return lambda *operands: as_tensor(plan(*operands))
+
+        def finished(*operands: Any) -> Any:
+            result = plan(*operands)
+            return np.asarray(result) if isinstance(result, np.generic) else result
+
+        return finished
 
     def quiet(self, plan: Plan) -> Plan:
         """Keep NumPy from warning of the infinities and NaN that a plan makes on its way."""

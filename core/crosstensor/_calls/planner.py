@@ -30,6 +30,7 @@ from crosstensor._runtime.owners import find_adapter, not_a_tensor
 from crosstensor._runtime.reads import check_read
 from crosstensor._runtime.stand_ins import unwrapper_among
 from crosstensor._runtime.wrappers import Wrapper, wrapper_among
+from crosstensor.capabilities import FastPath
 
 _LONG_INTS = ("int64", "uint64")
 
@@ -130,13 +131,13 @@ class Planner:
         path, is_alone = known.path, len(self.roles) == 1 and not self.is_variadic
         if not (is_alone or (path is not None and path.checks_shapes)):
             return SHAPES
+        is_host = x.owner is not None and x.owner.exchange.is_host
         if path is None or path.traits is None:
-            is_host = x.owner is not None and x.owner.exchange.is_host
             return DTYPES if self.reads == DTYPES and not is_host else SHAPES
         if self.reads == EMPTINESS and name in path.takes_empty:
             return RANKS
         # NumPy's kernels give a scalar for a tensor of rank 0, which a plan must foresee.
-        return max(self.reads, RANKS) if path.functions.adapter.exchange.is_host else self.reads
+        return max(self.reads, RANKS) if is_host else self.reads
 
     def _plan(
         self,
@@ -254,12 +255,12 @@ class Planner:
         return guarded
 
 
-def _shared(classes: dict[int, TensorClass] | None) -> TensorClass | None:
+def _shared(classes: dict[int, TensorClass] | None) -> FastPath | None:
     """Return what is known of the class of all the tensors, if they have one."""
     if not classes:
         return None
     first, *others = classes.values()
-    return first if all([each.path is first.path for each in others]) else None
+    return first.path if all([each.path is first.path for each in others]) else None
 
 
 def _is_wrapped(values: Sequence[Any], options: Sequence[Any]) -> bool:

@@ -1,7 +1,6 @@
 """What the functions share in making their results."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 
@@ -13,7 +12,9 @@ from crosstensor._runtime.adapter import Adapter
 
 def as_tensor(result: TensorT) -> TensorT:
     """Return a kernel's result as a tensor: NumPy gives a scalar where others give a 0-d array."""
-    return cast("TensorT", np.asarray(result)) if isinstance(result, np.generic) else result
+    if isinstance(result, np.generic):
+        return np.asarray(result)  # type: ignore[return-value]
+    return result
 
 
 def known_dims(adapter: Adapter, x: Tensor) -> Dims:

@@ -31,12 +31,11 @@ class TensorClass(NamedTuple):
     """How the dispatcher reads the tensors of one class."""
 
     path: FastPath | None
-    native_dtypes: dict[str, Hashable]
-    """The keys of the path's tables."""
     readers: list[Reader]
     """For each of the four levels, a function from a tensor to its part of the signature."""
-    shape: Callable[[Tensor], Any]
 
+
+_SHAPE = attrgetter("shape")
 
 _classes: dict[type, TensorClass] = {}
 owners.ON_REGISTER.append(_classes.clear)
@@ -49,11 +48,17 @@ def tensor_class(adapter: Adapter, cls: type) -> TensorClass:
     return _classes[cls]
 
 
-def _describe(adapter: Adapter, path: FastPath | None) -> TensorClass:
-    native = {} if path is None else {each.name: key for key, each in path.dtypes.items()}
+def shape_reader(adapter: Adapter, path: FastPath | None) -> Callable[[Tensor], Any]:
+    """Return the quickest function from a tensor of some class to its static shape."""
     if path is None or path.traits is None:
-        return TensorClass(path, native, _asking(adapter), adapter.static_shape)
-    shape = path.shape or attrgetter("shape")
+        return adapter.static_shape
+    return path.shape or _SHAPE
+
+
+def _describe(adapter: Adapter, path: FastPath | None) -> TensorClass:
+    if path is None or path.traits is None:
+        return TensorClass(path, _asking(adapter))
+    shape = shape_reader(adapter, path)
     if callable(path.traits):
         traits = path.traits
         readers: list[Reader] = [traits, lambda x: (traits(x), x.ndim)]
@@ -70,7 +75,7 @@ def _describe(adapter: Adapter, path: FastPath | None) -> TensorClass:
 
     is_plain = path.shape is None and not callable(path.traits)
     whole = attrgetter(*path.traits, "shape") if is_plain else with_shape  # type: ignore[misc]
-    return TensorClass(path, native, [*readers, with_emptiness, whole], shape)
+    return TensorClass(path, [*readers, with_emptiness, whole])
 
 
 def _asking(adapter: Adapter) -> list[Reader]:

@@ -18,7 +18,6 @@ from crosstensor._functions.creation import asarray
 from crosstensor._functions.joining import unstack
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.manipulation import WHOLE
-from crosstensor._kernels.table import is_native
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.owners import find_adapter, unwrapped
 
@@ -131,7 +130,7 @@ def _locator(
     lengths = x.lengths
     cut_axes = [axis for axis, n in enumerate(x.dims) if n is None or block[axis] != n]
     are_lengths_known = block.is_known and None not in x.dims
-    has_own_kernel = is_native(functions, kernel, x.dtype)
+    has_own_kernel = functions.is_native(kernel, x.dtype)
     readers = [functions.host_values if start.is_tensor else unchanged for start in starts]
 
     def as_tensors(x: Tensor, starts: Sequence[Any]) -> list[Tensor | None]:

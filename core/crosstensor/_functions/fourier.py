@@ -22,7 +22,6 @@ from crosstensor._functions.decompositions import complex_dtype
 from crosstensor._functions.elementwise.arithmetic import divide
 from crosstensor._functions.repeating import pad, rolling
 from crosstensor._kernels.fft import REVERSED_NORMS
-from crosstensor._kernels.table import kernel_for
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._transfer.targets import read_dtype
 
@@ -347,7 +346,7 @@ def _frequencies(
     if dtype.kind != "float":
         raise TypeError(f"frequencies cannot be of dtype {dtype}; ask for a real floating one")
     adapter.inventory.check_room([n], itemsize=4)
-    kernel = kernel_for(adapter.functions, "frequencies", adapter.inventory.require(dtype))
+    kernel = adapter.functions.kernel_for("frequencies", adapter.inventory.require(dtype))
     is_half = call.name == "rfftfreq"
     gap = float(d)
     shape = Shape([n // 2 + 1 if is_half else n])

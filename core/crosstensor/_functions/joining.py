@@ -70,9 +70,6 @@ def _stack(call: Call, arrays: list[Operand], axis: int) -> Plan:
 
 def _joining(call: Call, dtype: DType, axis: int) -> Plan:
     kernel = call.kernel(call.name, dtype)
-    plain = call.plain(call.name, dtype)
-    if axis == 0 and plain is not None:
-        return lambda *arrays: plain(arrays)
     return lambda *arrays: kernel(arrays, axis)
 
 

@@ -65,9 +65,10 @@ def _multiplying(call: Call, a: Operand, b: Operand) -> Plan:
     rank = last + 1 - len(added)
     if is_blank:
         return call.finished(plan, rank)
-    general = call.fused(plan)
-    plain = None if last > 1 else call.plain("matmul", dtype, general)
-    return call.finished(plain or general, rank)
+    has_stack = last > 1
+    if not has_stack and call.functions.is_native("dot", dtype, call.path):
+        return call.finished(call.kernel("dot", dtype), rank)
+    return call.finished(call.fused(plan), rank)
 
 
 def _check_product(left: Dims, right: Dims) -> None:

@@ -28,7 +28,6 @@ from crosstensor._functions.elementwise.logic import equal
 from crosstensor._functions.matrices import matrices
 from crosstensor._functions.searching import where
 from crosstensor._functions.shaping import broadcast_to, reshape
-from crosstensor._kernels.table import kernel_for
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
@@ -155,7 +154,7 @@ def _line(
     functions = adapter.functions
     widest = adapter.inventory.nearest(dtypes.float64)
     real = dtype if dtype.kind == "float" else widest
-    ramp = kernel_for(functions, "ramp", real)
+    ramp = functions.kernel_for("ramp", real)
     start = fitted(start, widest)
     step = fitted(step, widest)
     return lambda device: functions.cast(ramp(length, start, step, real, device), dtype)
@@ -255,7 +254,7 @@ def _spaced(
 ) -> Callable[[str | None], Tensor]:
     """Return the maker of `num` real points from `first` towards `last`."""
     functions = adapter.functions
-    kernel = kernel_for(functions, "linspace", dtype)
+    kernel = functions.kernel_for("linspace", dtype)
     steps = max(1, num - 1 if endpoint else num)
     step = (last - first) / steps
     if not math.isfinite(step):
@@ -320,7 +319,7 @@ def _eye(
     dtype = adapter.inventory.require(read_dtype(dtype) or adapter.inventory.default_float())
     if known.size == 0:
         return making(adapter, lambda device: functions.zeros(shape, dtype, device), known, device)
-    kernel = kernel_for(functions, "eye", dtype)
+    kernel = functions.kernel_for("eye", dtype)
     return making(adapter, lambda device: kernel(shape, k, dtype, device), known, device)
 
 

@@ -86,9 +86,7 @@ def _find_extreme(call: Call, x: Operand, axis: int | None, keepdims: bool) -> P
         shape = [1 if i == along else n for i, n in enumerate(x.lengths) if keepdims or i != along]
         return call.blank(x, shape, index)
     if along is None:
-        find = call.plain(name, dtype) or call.finished(
-            lambda x: functions.cast(kernel(functions.flatten(x), 0), index)
-        )
+        find = call.finished(call.fused(call.kernel(f"flat_{name}", dtype)))
         ones = [1] * len(x.dims) if keepdims else None
         return find if ones is None else lambda x: functions.reshape(find(x), ones)
     find = call.finished(lambda x: functions.cast(kernel(x, along), index), len(x.dims) - 1)

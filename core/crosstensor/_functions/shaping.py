@@ -36,8 +36,8 @@ def swapaxes(x: TensorT, axis1: int, axis2: int, /) -> TensorT:
 def _swapaxes(call: Call, x: Operand, axis1: int, axis2: int) -> Plan:
     axis1 = normalize_axis(axis1, x.rank)
     axis2 = normalize_axis(axis2, x.rank)
-    quick = None if call.path is None or x.is_sparse or not x.rank else call.path.swapaxes
-    swap = quick or call.adapter.swapaxes
+    is_plain = x.rank and not x.is_sparse
+    swap = call.kernel("swapaxes", x.dtype) if is_plain else call.adapter.swapaxes
     return lambda x: swap(x, axis1, axis2)
 
 
@@ -63,7 +63,7 @@ def _reshape(call: Call, x: Operand, shape: Operand, copy: bool | None) -> Plan:
 
     if copy is not None or call.path is None or not issubclass(shape.cls, (tuple, list)):
         return careful
-    kernel = call.path.reshape
+    kernel = call.kernel("reshape", x.dtype)
     max_rank = adapter.inventory.max_rank
     size = None if call.path.checks_shapes else Shape(x.static).size
 

@@ -7,6 +7,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, ORDERED, STANDARD, DType
 from crosstensor._base.errors import ShapeError, a_type
@@ -18,7 +20,9 @@ from crosstensor._calls.numbers import number_kind
 from crosstensor._calls.operands import MASK, TENSOR, Operand
 from crosstensor._calls.overflow import check_by_estimate, check_sums, largest_element, largest_size
 from crosstensor._calls.signatures import EMPTINESS, RANKS, SHAPES
+from crosstensor._kernels.declarations import Kernel
 from crosstensor._kernels.formulas import pairs
+from crosstensor._kernels.statistical import Axes
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of
@@ -59,10 +63,7 @@ def _sum(call: Call, x: Operand, axis: AxisLike, asked: DTypeLike, keepdims: boo
             call, plan, lambda x: functions.summed(x, axes, keepdims), axes, dtype
         )
     kernel = call.kernel("sum", dtype)
-    general = call.finished(call.fused(lambda x: kernel(x, axes, keepdims)), rank)
-    if x.rank and axes is None and not keepdims:
-        return call.plain("sum", dtype, general) or general
-    return general
+    return _reduction(call, kernel, axes, keepdims, rank)
 
 
 def _is_narrow(total: DType, asked: DTypeLike) -> bool:
@@ -404,11 +405,17 @@ def reducing(
     if axes == () or x.rank == 0:  # Each element stands alone.
         last = len(x.dims)
         return call.finished(lambda x: kernel(expand_dims(x, last), (last,), False, *options))
-    plan = call.fused(lambda x: kernel(x, axes, keepdims, *options))
-    general = call.finished(plan, _rank_left(x, axes, keepdims))
-    if x.rank and not (axes or keepdims or options):
-        return call.plain(name, x.dtype, general) or general
-    return general
+    rank = _rank_left(x, axes, keepdims)
+    if options:
+        return call.finished(call.fused(lambda x: kernel(x, axes, keepdims, *options)), rank)
+    return _reduction(call, kernel, axes, keepdims, rank)
+
+
+def _reduction(call: Call, kernel: Kernel, axes: Axes, keepdims: bool, rank: int | None) -> Plan:
+    """Return the plan that runs a kernel over some axes. `rank` is that of the result."""
+    if call.may_give_scalar(rank):  # This does what `call.finished` would, in one call less.
+        return lambda x: np.asarray(kernel(x, axes, keepdims))
+    return call.fused(lambda x: kernel(x, axes, keepdims))
 
 
 def _check_reach_back(call: Call, x: Operand, axis: AxisLike) -> None:

@@ -22,7 +22,6 @@ from crosstensor._functions.indexing import taking
 from crosstensor._functions.selections import Selection
 from crosstensor._functions.shaping import broadcast_to, reshape
 from crosstensor._kernels.summation import is_short_by_index
-from crosstensor._kernels.table import is_native
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import find_adapter
 
@@ -82,7 +81,7 @@ def _taking_points(call: Call, x: Operand, entries: list[Operand]) -> Plan:
     is_trusted = (
         call.path is not None
         and "take_points" in call.path.checks_indices
-        and is_native(call.functions, "take_points", x.dtype)
+        and call.functions.is_native("take_points", x.dtype)
         and all([each.dtype is call.functions.index_dtype() and each.rank for each in entries])
     )
 
@@ -191,7 +190,7 @@ def _writing_rows(call: Call, x: Operand, value: Operand, ids: Operand, shape: D
     if call.name != "set_at":
         name = "add_rows"
         reads_ids = not is_short_by_index(shape[0])
-    elif is_number and is_native(functions, "put_rows", x.dtype):
+    elif is_number and functions.is_native("put_rows", x.dtype):
         name = "put_rows"  # Among equal numbers it does not matter which is written last.
         reads_ids = False
     else:
@@ -303,10 +302,9 @@ def _is_mask(entry: Operand) -> bool:
 
 def _is_basic(call: Call, entries: list[Operand]) -> bool:
     """Tell whether the tensor's class reads an index of these entries as NumPy does."""
-    if call.path is None or not (call.path.slices and entries):
+    if call.path is None or not (call.path.basic_indexing and entries):
         return False
-    known = _BASIC if call.path.basic_indexing else (int, slice)
-    return all([entry.cls in known for entry in entries])
+    return all([entry.cls in _BASIC for entry in entries])
 
 
 def _indexing_natively(call: Call, entries: list[Operand], axes: list[int]) -> Plan:
@@ -314,11 +312,10 @@ def _indexing_natively(call: Call, entries: list[Operand], axes: list[int]) -> P
     ints = [(i, axes[i]) for i, entry in enumerate(entries) if entry.cls is int]
     slices = [i for i, entry in enumerate(entries) if entry.cls is slice]
     shape_of = call.shape_reader
-    has_steps = call.path is not None and call.path.basic_indexing
 
     def plan(x: Tensor, *entries: Any) -> Tensor:
         for i in slices:
-            if not _is_forwards(entries[i]) or not (has_steps or entries[i].step is None):
+            if not _is_forwards(entries[i]):
                 return _selected(x, *entries)
         for i, axis in ints:
             length = shape_of(x)[axis]

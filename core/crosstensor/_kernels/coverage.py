@@ -1,71 +1,59 @@
-"""How a kernel comes to cover the dtypes that the framework's own does not serve."""
+"""How a kernel comes to cover the dtypes that the framework's own function does not serve.
+
+There are three detours. A wider dtype may stand in, with a cast before and after. A complex tensor
+may go through as its real and its imaginary part. Failing those, the derivation runs.
+"""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from crosstensor._base import dtypes
-from crosstensor._base.dtypes import DTYPES, DType
+from crosstensor._base.dtypes import DType
 from crosstensor._base.typing import Tensor
 from crosstensor._kernels.declarations import HALVES, Declaration, Kernel
 
 
-def routes(
-    kernels: Any, declared: Declaration, own: Kernel, served: Collection[str], derived: Kernel
-) -> dict[str, Kernel]:
-    """Choose a kernel for each dtype: the framework's `own` in those `served`, else a detour.
+class Sources(NamedTuple):
+    """What the core and an adapter have given for one kernel."""
 
-    The entry "other" is for every dtype that has none.
-    """
-    detours = {
-        name: _detour(kernels, declared, dtype, own, served, derived)
-        for name, dtype in DTYPES.items()
-        if dtype.kind in declared.kinds and name not in served
-    }
-    return {"other": own if served else derived, **detours}
+    declaration: Declaration
+    native: Kernel
+    served: Collection[str]
+    """The dtypes in which `native` is right. There are none if the adapter gave nothing."""
+    derivation: Kernel
 
-
-def by_dtype(adapter: Any, declared: Declaration, table: dict[str, Kernel]) -> Kernel:
-    """Join the routes of a kernel in one function, which reads the dtype of its operand."""
-    default = table["other"]
-    if all(route is default for route in table.values()):
-        return default
-    dtype_of, lead = adapter.dtype, declared.operands[0]
-
-    def covered(*args: Any) -> Any:
-        x = args[lead]
-        name = dtype_of(x[0] if isinstance(x, (list, tuple)) else x).name
-        return table.get(name, default)(*args)
-
-    return covered
+    @property
+    def default(self) -> Kernel:
+        """The function for a dtype that the kernel is not declared for."""
+        return self.native if self.served else self.derivation
 
 
-def _detour(
-    kernels: Any,
-    declared: Declaration,
-    dtype: DType,
-    own: Kernel,
-    served: Collection[str],
-    derived: Kernel,
-) -> Kernel:
+def covering(functions: Any, sources: Sources, dtype: DType) -> Kernel:
+    """Return the kernel for one dtype: the framework's own if that serves it, or else a detour."""
+    declared, native, served, derivation = sources
+    if dtype.name in served:
+        return native
+    if dtype.kind not in declared.kinds:
+        return sources.default
     if declared.widening == "exact" or dtype.kind in declared.derived_for:
-        return derived
+        return derivation
     if dtype.kind == "complex" and declared.widening == "linear" and "float64" in served:
-        return _by_parts(kernels, declared, own)
+        return _by_parts(functions, declared, native)
+
     stand_ins = [wide for wide in _stand_ins(dtype, declared) if wide.kind in declared.kinds]
     for wide in stand_ins:
-        if wide.name in served and (wide.bits == 32 or kernels.adapter.inventory.holds(wide)):
-            return _widened(kernels, declared, own, dtype, wide)
-    # A derivation would round after each of its steps, and bools have no arithmetic.
-    if (
-        (dtype.name in HALVES or dtype.kind == "bool")
-        and declared.widening != "linear"
-        and stand_ins
-    ):
-        return _widened(kernels, declared, derived, dtype, stand_ins[0])
-    return derived
+        if wide.name in served and (wide.bits == 32 or functions.adapter.inventory.holds(wide)):
+            return _widened(functions, declared, native, dtype, wide)
+
+    # A derivation in 16 bits would round after each of its steps, and bools have no arithmetic.
+    is_too_narrow = dtype.name in HALVES or dtype.kind == "bool"
+    if is_too_narrow and declared.widening != "linear" and stand_ins:
+        return _widened(functions, declared, derivation, dtype, stand_ins[0])
+    return derivation
 
 
 def _stand_ins(dtype: DType, declared: Declaration) -> list[DType]:
+    """List the dtypes that can take the place of one, the narrowest first."""
     if dtype.kind == "complex":
         return []
     if dtype.kind == "float":
@@ -76,18 +64,22 @@ def _stand_ins(dtype: DType, declared: Declaration) -> list[DType]:
 
 
 def _widened(
-    kernels: Any, declared: Declaration, kernel: Kernel, dtype: DType, wide: DType
+    functions: Any, declared: Declaration, kernel: Kernel, dtype: DType, wide: DType
 ) -> Kernel:
-    def recentred(x: Tensor) -> Tensor:
-        if dtype is not dtypes.uint64 or declared.widening != "ordinal":
+    """Run a kernel in a wider dtype."""
+    flips_top_bit = dtype is dtypes.uint64 and declared.widening == "ordinal"
+
+    def in_order(x: Tensor) -> Tensor:
+        """Map the order of uint64 to that of int64, or back."""
+        if not flips_top_bit:
             return x
-        return kernels.bitwise_xor(x, kernels.scalar(-(2**63), wide, x))
+        return functions.bitwise_xor(x, functions.scalar(-(2**63), wide, x))
 
     def widen(x: Tensor) -> Tensor:
-        return recentred(kernels.cast(x, wide))
+        return in_order(functions.cast(x, wide))
 
     def narrow(x: Tensor) -> Tensor:
-        return kernels.cast(recentred(x), dtype)
+        return functions.cast(in_order(x), dtype)
 
     def widened(*args: Any) -> Any:
         result = kernel(*_converted(args, declared, widen))
@@ -96,19 +88,26 @@ def _widened(
     return widened
 
 
-def _by_parts(kernels: Any, declared: Declaration, kernel: Kernel) -> Kernel:
+def _by_parts(functions: Any, declared: Declaration, kernel: Kernel) -> Kernel:
+    """Run a linear kernel on the real and on the imaginary parts."""
+
     def by_parts(*args: Any) -> Any:
-        real = kernel(*_converted(args, declared, kernels.real))
-        imag = kernel(*_converted(args, declared, kernels.imag))
+        real = kernel(*_converted(args, declared, functions.real))
+        imag = kernel(*_converted(args, declared, functions.imag))
         if isinstance(real, (list, tuple)):
-            return [kernels.complex(a, b) for a, b in zip(real, imag, strict=True)]
-        return kernels.complex(real, imag)
+            return [functions.complex(a, b) for a, b in zip(real, imag, strict=True)]
+        return functions.complex(real, imag)
 
     return by_parts
 
 
 def _converted(args: tuple[Any, ...], declared: Declaration, convert: Kernel) -> list[Any]:
-    return [_each(arg, convert) if i in declared.operands else arg for i, arg in enumerate(args)]
+    """Convert the arguments that share the kernel's dtype."""
+    converted = list(args)
+    for place, arg in enumerate(args):
+        if place in declared.operands:
+            converted[place] = _each(arg, convert)
+    return converted
 
 
 def _each(value: Any, convert: Kernel) -> Any:

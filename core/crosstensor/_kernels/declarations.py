@@ -23,13 +23,20 @@ class Declaration(NamedTuple):
     """What a kernel computes in, and what may stand in for a dtype that it lacks."""
 
     kinds: Collection[str] = STANDARD
+    """The kinds of dtype in which it computes."""
     widening: Literal["linear", "modular", "ordinal", "exact"] | None = None
-    """A wider dtype may stand in for any kernel that is not exact. For a linear or modular one, so
-    may the bits of a uint64 as an int64, and for an ordinal one its distance from the middle. A
-    linear one takes the parts of a complex tensor one by one."""
+    """What may stand in for a dtype that the framework's function does not serve.
+
+    - None: any wider dtype of the same kind.
+    - "modular": also int64 for uint64, as the result's low bits depend only on the operands' own.
+    - "linear": the same, and a complex tensor may go through as its two parts.
+    - "ordinal": as None, and int64 for uint64 with the top bit flipped, which keeps the order.
+    - "exact": nothing. The derivation runs.
+    """
     operands: tuple[int, ...] = (0,)
     """The arguments that share the dtype. Each is a tensor, a list of them, or None."""
     keeps_dtype: bool = True
+    """Whether the result has the operands' dtype, as a comparison's has not."""
     derived_for: Collection[str] = ()
     """The kinds for which the derivation is better than a wider dtype."""
 
@@ -76,5 +83,21 @@ def serves(dtypes: Collection[str]) -> Callable[[_KernelT], _KernelT]:
 
 def declarations_of(cls: type) -> dict[str, Declaration]:
     """Return the declaration of each kernel of a capability."""
-    members = [item for chapter in cls.__mro__ for item in vars(chapter).items()]
-    return {name: each.declaration for name, each in members if hasattr(each, "declaration")}
+    declarations = {}
+    for chapter in cls.__mro__:
+        for name, member in vars(chapter).items():
+            if hasattr(member, "declaration"):
+                declarations[name] = member.declaration
+    return declarations
+
+
+def member_of(cls: type, name: str) -> Any:
+    """Return what a class or its nearest base holds under a name, with the marks still on it."""
+    return next(vars(base)[name] for base in cls.__mro__ if name in vars(base))
+
+
+def served_by(member: object) -> Collection[str]:
+    """Return the dtypes that a member serves: none for a derivation, and all if none are named."""
+    if isinstance(getattr(member, "declaration", None), Declaration):
+        return ()
+    return getattr(member, "dtypes", ALL)

@@ -33,7 +33,7 @@ _SUMMING = (*_GATHERS, *_SPREADS, *_BROADCASTS)
 """The kernels that may use an element many times, so that its gradient is a long sum."""
 
 
-def is_mended(functions: Functions, name: str, dtype: DType) -> bool:
+def needs_mending(functions: Functions, name: str, dtype: DType) -> bool:
     """Tell whether a backend's own kernel is not enough where a gradient may be taken."""
     orders = functions.smooth_orders
     if orders is None or dtype.kind not in INEXACT:

@@ -77,6 +77,18 @@ class LinearAlgebra(Capability):
             total = part if total is None else self.add(total, part)
         return total
 
+    @kernel(STANDARD, "exact", (0, 1))
+    def dot(self: Functions, x1: Tensor, x2: Tensor) -> Tensor:
+        """As `matmul`, of two vectors, or of a vector and a matrix in either order."""
+        added = []
+        if self.adapter.rank(x1) == 1:
+            x1 = self.expand_dims(x1, 0)
+            added.append(0)
+        if self.adapter.rank(x2) == 1:
+            x2 = self.expand_dims(x2, 1)
+            added.append(1)
+        return self.squeeze(self.matmul(x1, x2), tuple(added))
+
     @_product
     def vecdot(self: Functions, x1: Tensor, x2: Tensor) -> Tensor:
         """Contract the last axes."""

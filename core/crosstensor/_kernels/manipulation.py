@@ -16,7 +16,6 @@ from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.capability import Capability
 from crosstensor._kernels.declarations import kernel, required
-from crosstensor._kernels.table import kernel_for
 from crosstensor._kernels.terms import Term
 
 if TYPE_CHECKING:
@@ -120,7 +119,7 @@ class Manipulation(Capability):
         self: Functions, start: float, stop: float, num: int, dtype: DType, device: str | None
     ) -> Tensor:
         """As `ramp`, up to `stop` itself. There are two points or more, and the dtype holds all."""
-        line = kernel_for(self, "ramp", dtype)(
+        line = self.kernel_for("ramp", dtype)(
             num - 1, start, (stop - start) / (num - 1), dtype, device
         )
         return self.concat([line, self.full([1], stop, dtype, device)], 0)
@@ -158,6 +157,9 @@ class Manipulation(Capability):
                 x = self.adapter.swapaxes(x, place, other)
                 order[place], order[other] = axis, order[place]
         return x
+
+    def swapaxes(self: Functions, x: Tensor, axis1: int, axis2: int) -> Tensor:
+        return self.adapter.swapaxes(x, axis1, axis2)
 
     def moveaxis(self: Functions, x: Tensor, source: int, destination: int) -> Tensor:
         """Move one axis. Both places may count from the end."""

@@ -14,7 +14,6 @@ from crosstensor._kernels import terms as t
 from crosstensor._kernels.capability import Capability
 from crosstensor._kernels.corrections import are_finite
 from crosstensor._kernels.declarations import kernel, required
-from crosstensor._kernels.table import is_native
 from crosstensor._kernels.terms import Term
 
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ class Sorting(Capability):
         dtype, dims = self.adapter.dtype(x), self.dims(x)
         last = len(dims) - 1
         is_plain = self.is_known_finite(x) if dtype.kind == "float" else self.is_readable(x)
-        if not (is_plain and k < dims[-1] and is_native(self, "largest_places", dtype)):
+        if not (is_plain and k < dims[-1] and self.is_native("largest_places", dtype)):
             return self.slice(self.argsort_descending(x, last), last, 0, k)
         # With one more than is wanted, a tie for the last place shows too.
         found = self.largest_places(self.detach(x), k + 1)

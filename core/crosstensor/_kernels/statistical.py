@@ -148,6 +148,15 @@ class Statistical(Capability):
     def argmin(self: Functions, x: Tensor, axis: int) -> Tensor:
         return self._first_equal(x, self.min(x, (axis,), True), axis)
 
+    @kernel(ORDERED, "exact", keeps_dtype=False)
+    def flat_argmax(self: Functions, x: Tensor) -> Tensor:
+        """As `argmax`, of a tensor of any rank in row-major order. It gives the index dtype."""
+        return self.cast(self.argmax(self.flatten(x), 0), self.index_dtype())
+
+    @kernel(ORDERED, "exact", keeps_dtype=False)
+    def flat_argmin(self: Functions, x: Tensor) -> Tensor:
+        return self.cast(self.argmin(self.flatten(x), 0), self.index_dtype())
+
     def _first_equal(self: Functions, x: Tensor, extreme: Tensor, axis: int) -> Tensor:
         hits = self.logical_or(self.equal(x, extreme), self.isnan(x))
         hits, length = self.moveaxis(hits, axis, -1), self.adapter.tracing.length(x, axis)

@@ -18,7 +18,6 @@ import numpy as np
 
 from crosstensor._base import dtypes
 from crosstensor._base.compilers import disguises_lengths
-from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._kernels.declarations import HALVES, Kernel
 from crosstensor._kernels.terms import Term
@@ -69,20 +68,32 @@ class Remedy(NamedTuple):
     """The argument that is measured, where it is not the first."""
 
 
-def guarded(adapter: Adapter, name: str, kernel: Kernel, derivation: Kernel) -> Kernel:
-    """Return a kernel that is right for long sums too."""
+def guarded(
+    adapter: Adapter,
+    name: str,
+    kernel: Kernel,
+    derivation: Kernel,
+    size: Callable[[Tensor], int] | None,
+) -> Kernel:
+    """Return a kernel of floating tensors that is right for long sums too.
+
+    `size` counts the elements of a tensor, if it is of a class whose lengths are all known.
+    """
     short, remedy, place = REMEDIES[name]
 
     def guard(*args: Any) -> Tensor:
-        if adapter.dtype(args[0]).kind not in INEXACT:
+        if size(args[place]) <= short:  # type: ignore[misc]
             return kernel(*args)
+        return remedy(adapter.functions, kernel, derivation, *args)
+
+    def guard_of_any_class(*args: Any) -> Tensor:
         if disguises_lengths() and _is_of_open_length(adapter, name, args):
             return _in_doubles(adapter.functions, kernel, args)
         if known_size(adapter.static_shape(args[place])) <= short:
             return kernel(*args)
         return remedy(adapter.functions, kernel, derivation, *args)
 
-    return guard
+    return guard_of_any_class if size is None else guard
 
 
 def _is_of_open_length(adapter: Adapter, name: str, args: Sequence[Any]) -> bool:
@@ -337,6 +348,10 @@ def _matmul(functions: Functions, kernel: Kernel, _: Kernel, x1: Tensor, x2: Ten
     return functions.cast(total, dtype) if dtype.name in HALVES else total
 
 
+def _dot(functions: Functions, _: Kernel, derived: Kernel, x1: Tensor, x2: Tensor) -> Tensor:
+    return derived(x1, x2)  # It calls `matmul`, which has a guard of its own.
+
+
 def _vecdot(functions: Functions, kernel: Kernel, _: Kernel, x1: Tensor, x2: Tensor) -> Tensor:
     length = _lengths(functions, x1)[-1]
     if length != _lengths(functions, x2)[-1] or not is_long_product(functions, x1, length):
@@ -449,6 +464,7 @@ REMEDIES = {
     "zero_padded_avg_pool": Remedy(_LONG_WINDOW, _average_pool),
     "adaptive_avg_pool": Remedy(_LONG_WINDOW, _adaptive_pool),
     "matmul": Remedy(LONG_PRODUCT, _matmul),
+    "dot": Remedy(LONG_PRODUCT, _dot),
     "vecdot": Remedy(LONG_PRODUCT, _vecdot),
     "segment_sum": Remedy(2 * LONG, _segment_sum, place=1),
     "add_rows": Remedy(2 * LONG, _add_rows, place=1),

@@ -3,11 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
-from crosstensor._base.dtypes import DTYPES
 from crosstensor._base.typing import Tensor
+from crosstensor._kernels.audit import required_kernels
 from crosstensor._kernels.checks import Checks
-from crosstensor._kernels.declarations import Declaration, Kernel, declarations_of
-from crosstensor._kernels.derivatives import is_mended, mended
+from crosstensor._kernels.declarations import Kernel
 from crosstensor._kernels.elementwise import Elementwise
 from crosstensor._kernels.fft import Fourier
 from crosstensor._kernels.indexing import Indexing
@@ -17,7 +16,7 @@ from crosstensor._kernels.random import Random
 from crosstensor._kernels.sorting import Sorting
 from crosstensor._kernels.special import Special
 from crosstensor._kernels.statistical import Statistical
-from crosstensor._kernels.table import KernelTable, required_kernels
+from crosstensor._kernels.table import KernelTable
 from crosstensor.capabilities._fast_path import FastPath
 
 if TYPE_CHECKING:
@@ -57,9 +56,7 @@ class Functions(
     def __init__(self, adapter: "Adapter") -> None:
         super().__init__(adapter)
         self._scalars = {}
-        self._unmended: dict[tuple[str, str], Kernel] = {}
-        self.natives = self._cover(self)
-        """The kernels that the backend gives, each with the dtypes that it serves."""
+        self._fill(self)
 
     def fused(self, formula: Kernel) -> Kernel:
         """Turn a function of tensors alone into one pass over the data, if the framework can."""
@@ -81,7 +78,7 @@ class Functions(
 
     def kinds(self, name: str) -> Collection[str]:
         """Return the kinds of dtype in which a kernel computes."""
-        return DECLARATIONS[name].kinds
+        return self._sources[name].declaration.kinds
 
     def fast_path(self, cls: type) -> FastPath | None:
         """Say what a plan may assume about one class of tensors. By default, nothing."""
@@ -91,21 +88,11 @@ class Functions(
         """Tell whether a tensor is what the framework's compiler made of a Python number."""
         return False
 
-    def _mended(
-        self, name: str, declared: Declaration, table: dict[str, Kernel]
-    ) -> dict[str, Kernel]:
-        for dtype in DTYPES.values():
-            plain = table.get(dtype.name, table["other"])
-            if is_mended(self, name, dtype):
-                self._unmended[name, dtype.name] = plain
-                table[dtype.name] = mended(self, name, declared, plain)
-        return table
-
-    def _prepared(self, name: str, derivation: Kernel) -> Kernel:
+    def _derivation(self, name: str) -> Kernel:
+        derivation = super()._derivation(name)
         is_elementwise = name in vars(Elementwise) or name in vars(Special)
-        is_of_tensors = is_elementwise and name not in ("clip_between", "nan_to_num")
-        return self.fused(derivation) if is_of_tensors else derivation
+        takes_numbers = name in ("clip_between", "nan_to_num")
+        return self.fused(derivation) if is_elementwise and not takes_numbers else derivation
 
 
-DECLARATIONS = declarations_of(Functions)
 REQUIRED_KERNELS = tuple(required_kernels(Functions))

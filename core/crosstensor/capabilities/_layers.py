@@ -2,9 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from crosstensor._base.dtypes import DTYPES
-from crosstensor._kernels.declarations import Declaration, Kernel
-from crosstensor._kernels.derivatives import is_mended, mended
 from crosstensor._kernels.nn.losses import Losses
 from crosstensor._kernels.nn.norms import Norms
 from crosstensor._kernels.nn.pixels import Pixels
@@ -27,13 +24,4 @@ class Layers(Recurrence, Products, Pixels, Sliding, Resizing, Norms, Losses, Ker
 
     def __init__(self, adapter: "Adapter") -> None:
         super().__init__(adapter)
-        self._cover(adapter.functions)
-
-    def _mended(
-        self, name: str, declared: Declaration, table: dict[str, Kernel]
-    ) -> dict[str, Kernel]:
-        for dtype in DTYPES.values():
-            if is_mended(self.functions, name, dtype):
-                plain = table.get(dtype.name, table["other"])
-                table[dtype.name] = mended(self.functions, name, declared, plain)
-        return table
+        self._fill(adapter.functions)

@@ -1,6 +1,6 @@
 """The part of conformance that every run has: an adapter's tables of kernels, and its duties."""
 
-from crosstensor._kernels.table import missing_kernels, mistakes
+from crosstensor._kernels.audit import missing_kernels, mistakes
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.registry import adapter_named
 from crosstensor.testing._outcome import Outcome

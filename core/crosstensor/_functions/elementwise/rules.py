@@ -22,7 +22,6 @@ from crosstensor._functions.elementwise.mixed import (
     with_more_digits,
 )
 from crosstensor._kernels import terms as t
-from crosstensor._kernels.table import is_native
 from crosstensor._kernels.terms import Term
 
 # For each function with a rare right operand, the simpler kernel that serves all the others.
@@ -170,7 +169,7 @@ def _unless_rare(call: Call, x1: Operand, x2: Operand, is_rare: Callable[[int], 
     careful = combining(call, call.name, x1, x2)
     if x2.cls is not int or x1.dtype.kind not in INTEGRAL:
         return careful
-    if is_native(call.functions, call.name, x1.dtype):
+    if call.functions.is_native(call.name, x1.dtype):
         return careful
     quick = combining(call, _WITHOUT_RARE_CASES[call.name], x1, x2)
     return lambda x, n: careful(x, n) if is_rare(n) else quick(x, n)

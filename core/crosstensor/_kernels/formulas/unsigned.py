@@ -2,13 +2,12 @@
 
 from crosstensor._base.dtypes import int32, int64, integer_range
 from crosstensor._kernels import terms as t
-from crosstensor._kernels.table import is_native
 from crosstensor._kernels.terms import Term
 
 
 def _plain(name: str, simpler: str, x: Term, y: t.Operand) -> Term:
     """Run a function on operands that need no care: by its own kernel, or else a simpler one."""
-    return t.call(name if is_native(x.kernels, name, x.dtype) else simpler, x, y)
+    return t.call(name if x.kernels.is_native(name, x.dtype) else simpler, x, y)
 
 
 def shift_left(x: Term, count: int) -> Term:
