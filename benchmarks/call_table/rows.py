@@ -243,6 +243,11 @@ SCIENTIFIC = [
     "nn.max_pool3d(volumes, 2)",
     "nn.avg_pool3d(volumes, 2)",
     "nn.adaptive_avg_pool3d(volumes, 1)",
+    "nn.conv_transpose1d(signals, taps, stride=2)",
+    "nn.conv_transpose3d(volumes, cubes, stride=2)",
+    "nn.adaptive_max_pool1d(signals, 2)",
+    "nn.adaptive_max_pool2d(images, 2)",
+    "nn.adaptive_max_pool3d(volumes, 2)",
 ]
 
 CALLS = [

@@ -86,6 +86,13 @@ TORCH = {
     "nn.max_pool3d(volumes, 2)": "F.max_pool3d(volumes, 2)",
     "nn.avg_pool3d(volumes, 2)": "F.avg_pool3d(volumes, 2)",
     "nn.adaptive_avg_pool3d(volumes, 1)": "F.adaptive_avg_pool3d(volumes, 1)",
+    "nn.conv_transpose1d(signals, taps, stride=2)": "F.conv_transpose1d(signals, taps, stride=2)",
+    "nn.conv_transpose3d(volumes, cubes, stride=2)": (
+        "F.conv_transpose3d(volumes, cubes, stride=2)"
+    ),
+    "nn.adaptive_max_pool1d(signals, 2)": "F.adaptive_max_pool1d(signals, 2)",
+    "nn.adaptive_max_pool2d(images, 2)": "F.adaptive_max_pool2d(images, 2)",
+    "nn.adaptive_max_pool3d(volumes, 2)": "F.adaptive_max_pool3d(volumes, 2)",
     "nn.pixel_shuffle(images, 2)": "F.pixel_shuffle(images, 2)",
     "nn.pixel_unshuffle(images, 2)": "F.pixel_unshuffle(images, 2)",
     "nn.lstm(sequences, None, lstm_weights)[0]": (
@@ -225,6 +232,13 @@ PADDLE = {
     "nn.max_pool3d(volumes, 2)": "F.max_pool3d(volumes, 2)",
     "nn.avg_pool3d(volumes, 2)": "F.avg_pool3d(volumes, 2)",
     "nn.adaptive_avg_pool3d(volumes, 1)": "F.adaptive_avg_pool3d(volumes, 1)",
+    "nn.conv_transpose1d(signals, taps, stride=2)": "F.conv1d_transpose(signals, taps, stride=2)",
+    "nn.conv_transpose3d(volumes, cubes, stride=2)": (
+        "F.conv3d_transpose(volumes, cubes, stride=2)"
+    ),
+    "nn.adaptive_max_pool1d(signals, 2)": "F.adaptive_max_pool1d(signals, 2)",
+    "nn.adaptive_max_pool2d(images, 2)": "F.adaptive_max_pool2d(images, 2)",
+    "nn.adaptive_max_pool3d(volumes, 2)": "F.adaptive_max_pool3d(volumes, 2)",
     "nn.pixel_shuffle(images, 2)": "F.pixel_shuffle(images, 2)",
     "nn.pixel_unshuffle(images, 2)": "F.pixel_unshuffle(images, 2)",
 }

@@ -117,10 +117,11 @@ def autocast():
 SOMETIMES = ("einsum", "linalg.matrix_power")  # They may have no product to compute.
 SOMETIMES += ("nn.lstm", "nn.gru", "nn.rnn")  # Their states may stay in float32.
 LOWERED = (
-    *("dot", "nn.conv3d"),
+    "dot",
     *SOMETIMES,
     *[module + name for module in ("", "linalg.") for name in ("matmul", "tensordot", "vecdot")],
-    *("nn.linear", "nn.conv1d", "nn.conv2d", "nn.conv_transpose2d"),
+    "nn.linear",
+    *[f"nn.{name}{rank}d" for name in ("conv", "conv_transpose") for rank in (1, 2, 3)],
     "nn.scaled_dot_product_attention",
 )
 

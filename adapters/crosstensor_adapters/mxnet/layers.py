@@ -18,7 +18,8 @@ _MANY = 4096
 
 
 def _pool(x: NDArray, kind: str, window: Window, padding: list[int]) -> NDArray:
-    size, stride = tuple(window.size), tuple(window.stride)
+    size = tuple(window.size)
+    stride = tuple(window.stride)
     return operator("Pooling", kernel=size, stride=stride, pad=tuple(padding), pool_type=kind)(x)
 
 
@@ -32,6 +33,8 @@ def _options(window: Window, groups: int) -> dict[str, object]:
 
 
 class MXNetLayers(MXNetSampling):
+    window_ranks = (1, 2, 3)
+
     relu = native(operator("relu"), WIDE_FLOATS)
     sigmoid = native(operator("sigmoid"), WIDE_FLOATS)
 
@@ -129,7 +132,8 @@ class MXNetLayers(MXNetSampling):
         self, x: NDArray, weight: NDArray, window: Window, groups: int
     ) -> NDArray:
         # Only MKL-DNN's kernel dilates rightly, and its gradient fails on some computed weights.
-        if window.is_dilated() or mx.autograd.is_recording():
+        # The plain kernel takes no volumes.
+        if window.is_dilated() or mx.autograd.is_recording() or window.rank() == 3:
             return super().unpadded_conv_transpose(x, weight, window, groups)
         options = _options(window, groups) | {"num_filter": shape_of(weight)[1] * groups}
         # The kernel fails on a weight that a convolution has left in a layout of MKL-DNN's.
@@ -139,7 +143,7 @@ class MXNetLayers(MXNetSampling):
     def max_pool(self, x: NDArray, window: Window) -> NDArray:
         # Outside training mode the kernel forgets where the maxima were, and its gradient is zero.
         forgets = mx.autograd.is_recording() and not mx.autograd.is_training()
-        if forgets or window.is_dilated() or not self.is_finite(x):
+        if forgets or window.is_dilated() or not self.functions.is_known_finite(x):
             return super().max_pool(x, window)
         x, padding = self.evenly_padded(x, window, -math.inf)
         return _pool(x, "max", window, padding)
@@ -151,6 +155,8 @@ class MXNetLayers(MXNetSampling):
 
     @serves(WIDE_FLOATS)
     def adaptive_avg_pool(self, x: NDArray, size: Sequence[int]) -> NDArray:
+        if len(size) != 2:
+            return self.adaptive_avg_pool_by_images(x, size)
         if tuple(size) != (1, 1):
             return super().adaptive_avg_pool(x, size)
         return operator("_contrib_AdaptiveAvgPooling2D", output_size=(1, 1))(x)

@@ -26,6 +26,9 @@ _SINGLE = frozenset({"float32"})
 class PaddleLayers(PaddleSampling):
     """elu and softplus are left to the core, as Paddle's own lose the digits of small results."""
 
+    # Its own layers for signals make images of them too.
+    window_ranks = (2, 3)
+
     sigmoid = native(functional.sigmoid, WIDE_FLOATS)
     # The kernel turns NaN into 0.
     relu = where_finite(functional.relu, Layers.relu, WIDE_FLOATS)
@@ -106,25 +109,38 @@ class PaddleLayers(PaddleSampling):
         self, x: Tensor, weight: Tensor, bias: Tensor | None, window: Window, groups: int
     ) -> Tensor:
         x, padding = self.evenly_padded(x, window, 0)
-        return functional.conv2d(x, weight, bias, window.stride, padding, window.dilation, groups)
+        convolve = functional.conv2d if window.rank() == 2 else functional.conv3d
+        return convolve(x, weight, bias, window.stride, padding, window.dilation, groups)
 
     @serves(WIDE_FLOATS)
     def unpadded_conv_transpose(
         self, x: Tensor, weight: Tensor, window: Window, groups: int
     ) -> Tensor:
-        return functional.conv2d_transpose(
-            x, weight, stride=window.stride, dilation=window.dilation, groups=groups
+        if not self._suits_rank(window, x, weight):
+            return super().unpadded_conv_transpose(x, weight, window, groups)
+        transpose = (
+            functional.conv2d_transpose if window.rank() == 2 else functional.conv3d_transpose
         )
+        return transpose(x, weight, stride=window.stride, dilation=window.dilation, groups=groups)
 
     @serves(WIDE_FLOATS)
     def max_pool(self, x: Tensor, window: Window) -> Tensor:
-        # A branch in a static graph prints warnings when it is differentiated.
-        if window.is_dilated() or self.adapter.tracing.is_traced(x) or not self.is_finite(x):
+        # The kernel skips NaN, and a branch in a static graph warns when it is differentiated.
+        is_traced = self.adapter.tracing.is_traced(x)
+        if window.is_dilated() or is_traced or not self.functions.is_known_finite(x):
             return super().max_pool(x, window)
         x, padding = self.evenly_padded(x, window, -math.inf)
-        return functional.max_pool2d(x, window.size, window.stride, padding)
+        pool = functional.max_pool2d if window.rank() == 2 else functional.max_pool3d
+        return pool(x, window.size, window.stride, padding)
 
     @serves(_SINGLE)
     def zero_padded_avg_pool(self, x: Tensor, window: Window) -> Tensor:
+        if not self._suits_rank(window, x):
+            return super().zero_padded_avg_pool(x, window)
         x, padding = self.evenly_padded(x, window, 0)
-        return functional.avg_pool2d(x, window.size, window.stride, padding, exclusive=False)
+        pool = functional.avg_pool2d if window.rank() == 2 else functional.avg_pool3d
+        return pool(x, window.size, window.stride, padding, exclusive=False)
+
+    def _suits_rank(self, window: Window, x: Tensor, weight: Tensor | None = None) -> bool:
+        """Tell whether a kernel will do that has a second derivative for images alone."""
+        return window.rank() == 2 or is_inference(self, x, weight)

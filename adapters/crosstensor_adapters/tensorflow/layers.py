@@ -18,8 +18,9 @@ from crosstensor_adapters.tensorflow.private import has_onednn, may_record
 from crosstensor_adapters.tensorflow.sampling import TensorFlowSampling
 
 
-def _filters(weight: Tensor) -> Tensor:
-    return tf.transpose(weight, ints((2, 3, 1, 0)))
+def _filters(weight: Tensor, rank: int = 2) -> Tensor:
+    """Give a weight TensorFlow's order of axes, in which the spatial ones come first."""
+    return tf.transpose(weight, ints((*range(2, rank + 2), 1, 0)))
 
 
 def _may_stay_channels_first(x: Tensor) -> bool:
@@ -34,23 +35,28 @@ def _by_groups(image: Tensor, filters: Tensor, window: Window, groups: int) -> T
         filters = tf.reshape(filters, (*filters.shape[:2], groups, -1))
         stride = (1, *window.stride, 1)
         return tf.nn.depthwise_conv2d(image, filters, stride, "VALID", dilations=window.dilation)
+    pairs = zip(tf.split(image, groups, 3), tf.split(filters, groups, 3), strict=True)
     parts = [
         tf.nn.convolution(part, its_filters, window.stride, dilations=window.dilation)
-        for part, its_filters in zip(
-            *[tf.split(x, groups, 3) for x in (image, filters)], strict=True
-        )
+        for part, its_filters in pairs
     ]
     return tf.concat(parts, 3)
 
 
 def _suits_groups(weight: Tensor, window: Window, groups: int) -> bool:
-    """Tell whether the ops of `_by_groups` take a stride."""
-    if not weight.shape.is_fully_defined() or (window.is_dilated() and max(window.stride) > 1):
+    """Tell whether the ops of `_by_groups` take a window's stride."""
+    if not weight.shape.is_fully_defined():
         return False
-    return groups == 1 or weight.shape[1] > 1 or window.stride[0] == window.stride[1]
+    if window.is_dilated() and max(window.stride) > 1:
+        return False
+    is_depthwise = groups > 1 and weight.shape[1] == 1
+    return not is_depthwise or window.stride[0] == window.stride[1]
 
 
 class TensorFlowLayers(TensorFlowSampling):
+    # Its own layers for signals make images of them too.
+    window_ranks = (2, 3)
+
     relu = native(tf.nn.relu, FLOATS)
     silu = native(tf.nn.silu, WIDE_FLOATS)
     sigmoid = native(slopes.sigmoid, WIDE_FLOATS)
@@ -73,7 +79,8 @@ class TensorFlowLayers(TensorFlowSampling):
 
     @serves({"int64"})
     def one_hot(self, indices: Tensor, classes: int) -> Tensor:
-        on, off = [self.functions.scalar(n, int64, indices) for n in (1, 0)]
+        on = self.functions.scalar(1, int64, indices)
+        off = self.functions.scalar(0, int64, indices)
         return tf.raw_ops.OneHot(indices=indices, depth=ints(classes), on_value=on, off_value=off)
 
     @serves(WIDE_FLOATS)
@@ -81,7 +88,13 @@ class TensorFlowLayers(TensorFlowSampling):
         self, x: Tensor, weight: Tensor, bias: Tensor | None, window: Window, groups: int
     ) -> Tensor:
         is_plain = groups == 1 and not window.is_dilated()
-        if is_plain and window.is_static():
+        rank = window.rank()
+        if rank == 3:
+            if not is_plain:  # On a CPU, the kernel has no gradient then.
+                return super().conv(x, weight, bias, window, groups)
+            volume = channels_last(self.padded(x, window.padding, 0), rank)
+            y = tf.nn.conv3d(volume, _filters(weight, rank), (1, *window.stride, 1), "VALID")
+        elif is_plain and window.is_static():
             margins = [list(pair) for pair in window.padding]
             if _may_stay_channels_first(x):
                 padding = [[0, 0], [0, 0], *margins]
@@ -94,7 +107,7 @@ class TensorFlowLayers(TensorFlowSampling):
             y = _by_groups(image, _filters(weight), window, groups)
         else:
             return super().conv(x, weight, bias, window, groups)
-        return channels_first(y if bias is None else tf.nn.bias_add(y, bias))
+        return channels_first(y if bias is None else tf.nn.bias_add(y, bias), rank)
 
     @serves(WIDE_FLOATS)
     def unpadded_conv_transpose(
@@ -102,19 +115,23 @@ class TensorFlowLayers(TensorFlowSampling):
     ) -> Tensor:
         if groups > 1 or window.is_dilated():  # Only oneDNN's kernel has these on a CPU.
             return super().unpadded_conv_transpose(x, weight, window, groups)
-        (batch, _, *steps), outputs = self.functions.dims(x), self.functions.dims(weight)[1]
+        rank = window.rank()
+        batch, _, *steps = self.functions.dims(x)
+        outputs = self.functions.dims(weight)[1]
         shape = tf.cast(shape_operand([batch, *window.span(steps), outputs]), tf.int32)
-        y = tf.nn.conv2d_transpose(
-            channels_last(x), _filters(weight), shape, window.stride, "VALID"
-        )
-        return channels_first(y)
+        transpose = tf.nn.conv2d_transpose if rank == 2 else tf.nn.conv3d_transpose
+        y = transpose(channels_last(x, rank), _filters(weight, rank), shape, window.stride, "VALID")
+        return channels_first(y, rank)
 
     @serves(WIDE_FLOATS)
     def max_pool(self, x: Tensor, window: Window) -> Tensor:
-        # To choose a branch eagerly would wait for a GPU.
-        if window.is_dilated() or (tf.executing_eagerly() and not self.functions.is_readable(x)):
+        # The kernel for volumes gives the gradient to every element that is near the greatest.
+        if window.is_dilated() or window.rank() == 3:
             return super().max_pool(x, window)
-        if _may_stay_channels_first(x) and self.is_finite(x):
+        # To choose a branch eagerly would wait for a GPU.
+        if tf.executing_eagerly() and not self.functions.is_readable(x):
+            return super().max_pool(x, window)
+        if _may_stay_channels_first(x) and self.functions.is_known_finite(x):
             padded = self.padded(x, window.padding, -math.inf)
             return tf.nn.max_pool2d(padded, window.size, window.stride, "VALID", "NCHW")
         image = channels_last(x)  # Inside a branch, this transpose could not cancel.
@@ -132,5 +149,9 @@ class TensorFlowLayers(TensorFlowSampling):
 
     @serves(WIDE_FLOATS)
     def zero_padded_avg_pool(self, x: Tensor, window: Window) -> Tensor:
-        image = channels_last(self.padded(x, window.padding, 0))
-        return channels_first(tf.nn.avg_pool2d(image, window.size, window.stride, "VALID"))
+        rank = window.rank()
+        if rank == 3 and x.dtype != tf.float32:
+            return super().zero_padded_avg_pool(x, window)
+        pool = tf.nn.avg_pool2d if rank == 2 else tf.nn.avg_pool3d
+        padded = channels_last(self.padded(x, window.padding, 0), rank)
+        return channels_first(pool(padded, window.size, window.stride, "VALID"), rank)

@@ -1,6 +1,7 @@
 """PyTorch's layers, which define those of `xt.nn`."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from crosstensor.capabilities import Kernel, Window, native, serves
+from crosstensor.capabilities import Dimension, Kernel, Window, native, serves
 from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
 from crosstensor_adapters.torch.attention import twice_differentiable
 from crosstensor_adapters.torch.corrections import is_known_finite, is_readable
@@ -20,10 +21,38 @@ from crosstensor_adapters.torch.versions import IS_RECENT
 
 _GELU_IS_LINEAR = 10
 
+# Each kernel of windows, by the number of spatial axes.
+_CONV: dict[int, Kernel] = {1: torch.conv1d, 2: torch.conv2d, 3: torch.conv3d}
+_CONV_TRANSPOSE: dict[int, Kernel] = {
+    1: torch.conv_transpose1d,
+    2: torch.conv_transpose2d,
+    3: torch.conv_transpose3d,
+}
+_MAX_POOL: dict[int, Kernel] = {1: torch.max_pool1d, 2: torch.max_pool2d, 3: torch.max_pool3d}
+_AVG_POOL: dict[int, Kernel] = {
+    1: functional.avg_pool1d,
+    2: functional.avg_pool2d,
+    3: functional.avg_pool3d,
+}
+_ADAPTIVE_AVG_POOL: dict[int, Kernel] = {
+    1: functional.adaptive_avg_pool1d,
+    2: functional.adaptive_avg_pool2d,
+    3: functional.adaptive_avg_pool3d,
+}
+_ADAPTIVE_MAX_POOL: dict[int, Kernel] = {
+    1: functional.adaptive_max_pool1d_with_indices,
+    2: functional.adaptive_max_pool2d_with_indices,
+    3: functional.adaptive_max_pool3d_with_indices,
+}
+
 
 def _are_constant(*tensors: Tensor | None) -> bool:
     """Tell whether a kernel will do that has no gradient for these operands."""
     return not any([x is not None and x.requires_grad for x in tensors])
+
+
+def _has_halves_on_cpu(x: Tensor) -> bool:
+    return x.element_size() < 4 and x.is_cpu
 
 
 def _in_float32(kernel: Kernel, x: Tensor, *rest: Any) -> Tensor:
@@ -32,6 +61,8 @@ def _in_float32(kernel: Kernel, x: Tensor, *rest: Any) -> Tensor:
 
 
 class TorchLayers(TorchRecurrence, TorchPixels, TorchSampling):
+    window_ranks = (1, 2, 3)
+
     relu = native(torch.relu, FLOATS)
     leaky_relu = native(functional.leaky_relu)
     silu = native(functional.silu)
@@ -39,11 +70,10 @@ class TorchLayers(TorchRecurrence, TorchPixels, TorchSampling):
     softmax = native(torch.softmax)
     linear = native(functional.linear)
     one_hot = native(functional.one_hot, {"int64"})
-    adaptive_avg_pool = native(functional.adaptive_avg_pool2d)
 
     def _sums_in_halves(self, x: Tensor) -> bool:
         """Tell whether a backward kernel may run that adds in 16 bits, as several do on the CPU."""
-        return x.element_size() < 4 and x.is_cpu and torch.is_grad_enabled()
+        return _has_halves_on_cpu(x) and torch.is_grad_enabled()
 
     def biased(self, x: Tensor, bias: Tensor | None) -> Tensor:
         # Under autocast, a product is narrower than its bias.
@@ -104,21 +134,50 @@ class TorchLayers(TorchRecurrence, TorchPixels, TorchSampling):
         if self._sums_in_halves(x) and not _are_constant(weight):
             return _in_float32(self.conv, x, weight, bias, window, groups)
         x, padding = self.evenly_padded(x, window, 0)
-        return torch.conv2d(x, weight, bias, window.stride, padding, window.dilation, groups)
+        convolve = _CONV[window.rank()]
+        return convolve(x, weight, bias, window.stride, padding, window.dilation, groups)
 
     def unpadded_conv_transpose(
         self, x: Tensor, weight: Tensor, window: Window, groups: int
     ) -> Tensor:
-        return torch.conv_transpose2d(x, weight, None, window.stride, 0, 0, groups, window.dilation)
+        transpose = _CONV_TRANSPOSE[window.rank()]
+        return transpose(x, weight, None, window.stride, 0, 0, groups, window.dilation)
+
+    # The CPU's pools of volumes lack 16-bit floats or add in them, so those go by images.
 
     @serves(FLOATS)
     def max_pool(self, x: Tensor, window: Window) -> Tensor:
+        rank = window.rank()
+        if rank == 3 and _has_halves_on_cpu(x):
+            return super().max_pool(x, window)
         x, padding = self.evenly_padded(x, window, -math.inf)
-        return torch.max_pool2d(x, [*window.size], [*window.stride], padding, [*window.dilation])
+        return _MAX_POOL[rank](x, [*window.size], [*window.stride], padding, [*window.dilation])
 
     def zero_padded_avg_pool(self, x: Tensor, window: Window) -> Tensor:
+        rank = window.rank()
+        if rank == 3 and _has_halves_on_cpu(x):
+            return super().zero_padded_avg_pool(x, window)
+        if rank == 3 and any([x.shape[2 + axis] < window.size[axis] for axis in range(3)]):
+            # This kernel wants the window to fit the volume even without its padding.
+            x = self.padded(x, window.padding, 0)
+            window = window.unpadded()
         x, padding = self.evenly_padded(x, window, 0)
-        return functional.avg_pool2d(x, [*window.size], [*window.stride], padding)
+        return _AVG_POOL[rank](x, [*window.size], [*window.stride], padding)
+
+    def adaptive_avg_pool(self, x: Tensor, size: Sequence[Dimension]) -> Tensor:
+        if len(size) == 3 and _has_halves_on_cpu(x):
+            return self.adaptive_avg_pool_by_images(x, size)
+        return _ADAPTIVE_AVG_POOL[len(size)](x, size)
+
+    @serves(WIDE_FLOATS)
+    def adaptive_max_pool(self, x: Tensor, size: Sequence[Dimension]) -> Tensor:
+        maxima, _ = _ADAPTIVE_MAX_POOL[len(size)](x, size)
+        return maxima
+
+    @serves(WIDE_FLOATS)
+    def adaptive_argmax_pool(self, x: Tensor, size: Sequence[Dimension]) -> Tensor:
+        _, indices = _ADAPTIVE_MAX_POOL[len(size)](x.detach(), size)
+        return indices
 
     def batch_norm(
         self,

@@ -12,8 +12,9 @@ from crosstensor.capabilities import Kernel
 # torch's own functions choose the precision of these under autocast, from operands of any.
 _AUTOCAST = (
     *("matmul", "einsum", "tensordot", "vecdot", "linear", "scaled_dot_product_attention"),
-    *("conv1d", "conv2d", "conv_transpose2d", "layer_norm", "batch_norm", "group_norm"),
-    "conv3d",
+    *("conv", "conv1d", "conv2d", "conv3d"),
+    *("conv_transpose", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"),
+    *("layer_norm", "batch_norm", "group_norm"),
 )
 # Their namesakes keep the dtype, and the products in their derivations must too.
 _FULL_PRECISION = (

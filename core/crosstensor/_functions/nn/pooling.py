@@ -1,26 +1,39 @@
-"""Pooling."""
+"""Pools whose window has a given size."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
 from crosstensor._base.dtypes import REAL
 from crosstensor._base.errors import ShapeError
-from crosstensor._base.typing import Dimension, TensorT
+from crosstensor._base.typing import Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import TENSOR, Operand
 from crosstensor._calls.signatures import SHAPES
-from crosstensor._functions.nn.arguments import flag, floats, integers, per_axis, read_size
+from crosstensor._functions.nn.arguments import flag, floats, integers
 from crosstensor._functions.nn.windows import (
-    Images,
+    Rounding,
     Sizes,
-    check_fits,
+    SpatialInput,
     read_padding,
     read_window,
-    same_padding,
-    within_reach,
 )
-from crosstensor._kernels.nn.window import Margins, Window
-from crosstensor._runtime.adapter import Adapter
+from crosstensor._kernels.nn.window import Margins, Window, no_margins
+
+
+def max_pool1d(
+    input: TensorT,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes | str = 0,
+    dilation: Sizes = 1,
+    ceil_mode: bool = False,
+) -> TensorT:
+    """As `max_pool2d`, for signals of shape (batch, channels, length).
+
+    >>> xt.nn.max_pool1d(xt.asarray([[1.0, 5.0, 2.0, 4.0]]), 2)
+    array([[5., 4.]])
+    """
+    return _max_pool("max_pool1d", input, 1, kernel_size, stride, padding, dilation, ceil_mode)
 
 
 def max_pool2d(
@@ -44,25 +57,41 @@ def max_pool2d(
     >>> xt.nn.max_pool2d(xt.asarray([[[1, 5, 2, 3], [4, 0, 9, 8]]]), 2)
     array([[[5, 9]]])
     """
-    return _max_pool("max_pool2d", input, kernel_size, stride, padding, dilation, ceil_mode)
+    return _max_pool("max_pool2d", input, 2, kernel_size, stride, padding, dilation, ceil_mode)
 
 
-@planned(TENSOR, reads=SHAPES)
-def _max_pool(
-    call: Call,
-    x: Operand,
+def max_pool3d(
+    input: TensorT,
     kernel_size: Sizes,
-    stride: Sizes | None,
-    padding: Sizes | str,
-    dilation: Sizes,
-    ceil_mode: bool,
-) -> Plan:
-    kernel, images = call.layer("max_pool", call.promote(REAL, x)), Images(call, x)
-    margins = read_padding(padding)
-    window = _window(call.adapter, images.size, kernel_size, stride, margins, dilation, ceil_mode)
-    if x.is_empty:
-        return images.around(call.blank(x, [*images.leading, *window.output_lengths(images.size)]))
-    return call.fused(images.around(lambda x: kernel(x, window)))
+    stride: Sizes | None = None,
+    padding: Sizes | str = 0,
+    dilation: Sizes = 1,
+    ceil_mode: bool = False,
+) -> TensorT:
+    """As `max_pool2d`, for volumes of shape (batch, channels, depth, rows, columns).
+
+    >>> xt.nn.max_pool3d(xt.reshape(xt.arange(8.0), (1, 2, 2, 2)), 2)
+    array([[[[7.]]]])
+    """
+    return _max_pool("max_pool3d", input, 3, kernel_size, stride, padding, dilation, ceil_mode)
+
+
+def avg_pool1d(
+    input: TensorT,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes | str = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool | None = None,
+) -> TensorT:
+    """As `avg_pool2d`, for signals of shape (batch, channels, length).
+
+    >>> xt.nn.avg_pool1d(xt.asarray([[1.0, 5.0, 2.0, 4.0]]), 2)
+    array([[3., 3.]])
+    """
+    return _avg_pool(
+        "avg_pool1d", input, 1, kernel_size, stride, padding, ceil_mode, count_include_pad
+    )
 
 
 def avg_pool2d(
@@ -82,87 +111,123 @@ def avg_pool2d(
     array([[[ 4., 13.]]])
     """
     return _avg_pool(
-        "avg_pool2d", input, kernel_size, stride, padding, ceil_mode, count_include_pad
+        "avg_pool2d", input, 2, kernel_size, stride, padding, ceil_mode, count_include_pad
     )
+
+
+def avg_pool3d(
+    input: TensorT,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes | str = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool | None = None,
+) -> TensorT:
+    """As `avg_pool2d`, for volumes of shape (batch, channels, depth, rows, columns).
+
+    >>> xt.nn.avg_pool3d(xt.reshape(xt.arange(8.0), (1, 2, 2, 2)), 2)
+    array([[[[3.5]]]])
+    """
+    return _avg_pool(
+        "avg_pool3d", input, 3, kernel_size, stride, padding, ceil_mode, count_include_pad
+    )
+
+
+@planned(TENSOR, reads=SHAPES)
+def _max_pool(
+    call: Call,
+    x: Operand,
+    rank: int,
+    kernel_size: Sizes,
+    stride: Sizes | None,
+    padding: Sizes | str,
+    dilation: Sizes,
+    ceil_mode: bool,
+) -> Plan:
+    input = SpatialInput(call, x, rank)
+    margins = read_padding(padding, rank)
+    window = _read_window(input, kernel_size, stride, margins, dilation)
+    return plan_max_pool(call, input, window, _read_rounding(ceil_mode, margins))
 
 
 @planned(TENSOR, reads=SHAPES)
 def _avg_pool(
     call: Call,
     x: Operand,
+    rank: int,
     kernel_size: Sizes,
     stride: Sizes | None,
     padding: Sizes | str,
     ceil_mode: bool,
     count_include_pad: bool | None,
 ) -> Plan:
-    kernel, images = call.layer("avg_pool", floats(call, x)), Images(call, x)
-    margins = read_padding(padding)
-    window = _window(call.adapter, images.size, kernel_size, stride, margins, 1, ceil_mode)
-    uncounted = window.padding
-    if count_include_pad is None or flag("count_include_pad", count_include_pad):
-        if margins is not None:
-            uncounted = [(0, window.padding[i][1] - margins[i][1]) for i in (0, 1)]
-        elif count_include_pad:
-            raise ValueError('padding="same" is never counted; leave out count_include_pad')
-    if x.is_empty:
-        return images.around(call.blank(x, [*images.leading, *window.output_lengths(images.size)]))
-    return call.fused(images.around(lambda x: kernel(x, window, uncounted)))
+    input = SpatialInput(call, x, rank)
+    margins = read_padding(padding, rank)
+    window = _read_window(input, kernel_size, stride, margins, 1)
+    rounding = _read_rounding(ceil_mode, margins)
+    is_same = isinstance(margins, str)
+    if count_include_pad is None:
+        count_include_pad = not is_same
+    elif flag("count_include_pad", count_include_pad) and is_same:
+        raise ValueError('padding="same" is never counted; leave out count_include_pad')
+    return plan_avg_pool(call, input, window, rounding, count_include_pad)
 
 
-def adaptive_avg_pool2d(input: TensorT, output_size: int | Sequence[int | None]) -> TensorT:
-    """Average over as many windows as give a size. None keeps the length of an axis.
+def plan_max_pool(call: Call, input: SpatialInput, window: Window, rounding: Rounding) -> Plan:
+    """Plan the maxima of a window that has its padding."""
+    kernel = call.layer("max_pool", call.promote(REAL, input.operand))
+    layers = call.adapter.layers
+    pool = layers.pool_for_rank(kernel, input.rank)
+    window = input.fitted(window, rounding)
+    steps = window.output_lengths(input.lengths)
+    if not window.is_widely_padded():
+        return input.pooled(steps, lambda x: pool(x, window))
 
-    >>> xt.nn.adaptive_avg_pool2d(xt.asarray([[[1.0, 3.0, 9.0]]]), (None, 2))
-    array([[[2., 6.]]])
-    """
-    return _adaptive_avg_pool("adaptive_avg_pool2d", input, output_size)
+    def pad_first(x: Tensor) -> Tensor:
+        # For a window in their own padding, some kernels give a finite number in place of -inf.
+        return pool(layers.padded(x, window.padding, layers.least(x)), window.unpadded())
 
-
-@planned(TENSOR, reads=SHAPES)
-def _adaptive_avg_pool(call: Call, x: Operand, output_size: int | Sequence[int | None]) -> Plan:
-    kernel, images = call.layer("adaptive_avg_pool", floats(call, x)), Images(call, x)
-    asked = enumerate(per_axis("size", output_size, 2))
-    size = read_size(call.adapter, [images.size[i] if n is None else n for i, n in asked])
-    if x.is_empty:
-        return images.around(call.blank(x, [*images.leading, *size]))
-    return call.fused(images.around(lambda x: kernel(x, size)))
+    return input.pooled(steps, pad_first)
 
 
-def _window(
-    adapter: Adapter,
-    lengths: Sequence[Dimension],
+def plan_avg_pool(
+    call: Call, input: SpatialInput, window: Window, rounding: Rounding, count_include_pad: bool
+) -> Plan:
+    """Plan the averages of a window that has its padding. What overhangs that never counts."""
+    kernel = call.layer("avg_pool", floats(call, input.operand))
+    fitted = input.fitted(window, rounding)
+    uncounted = fitted.padding
+    if count_include_pad and rounding == "floor":
+        uncounted = no_margins(input.rank)
+    elif count_include_pad:
+        pairs = zip(window.padding, fitted.padding, strict=True)
+        uncounted = [(0, widened[1] - given[1]) for given, widened in pairs]
+    steps = fitted.output_lengths(input.lengths)
+    return input.pooled(steps, lambda x: kernel(x, fitted, uncounted))
+
+
+def _read_window(
+    input: SpatialInput,
     kernel_size: Sizes,
     stride: Sizes | None,
-    margins: Margins | None,
+    padding: Margins | str,
     dilation: Sizes,
-    ceil_mode: bool,
 ) -> Window:
-    size, ceil_mode = integers("kernel_size", kernel_size, 2, 1), flag("ceil_mode", ceil_mode)
-    window = read_window(size, size if stride is None else stride, dilation, 2)
-    if margins is None:
-        if ceil_mode:
-            raise ShapeError('padding="same" fixes the size of the result; drop ceil_mode')
-        return within_reach(window.with_padding(same_padding(adapter, window, lengths)), lengths)
-    if any([2 * margins[i][0] > size[i] for i in (0, 1)]):
-        raise ShapeError(
-            f"padding {tuple([a for a, _ in margins])} is too wide for a window of {tuple(size)}; "
-            "give at most half of it"
-        )
-    window = window.with_padding(margins)
-    if ceil_mode:
-        window = window.with_padding([_overhung(adapter, window, i, lengths[i]) for i in (0, 1)])
-    check_fits(window, lengths)
-    return within_reach(window, lengths)
+    size = integers("kernel_size", kernel_size, input.rank, 1)
+    window = read_window(size, size if stride is None else stride, dilation)
+    if not isinstance(padding, str):
+        widths = tuple([before for before, _ in padding])
+        if any([2 * width > length for width, length in zip(widths, size, strict=True)]):
+            raise ShapeError(
+                f"padding {widths} is too wide for a window of {tuple(size)}; "
+                "give at most half of it"
+            )
+    return input.padded(window, padding)
 
 
-def _overhung(
-    adapter: Adapter, window: Window, axis: int, length: Dimension
-) -> tuple[Dimension, Dimension]:
-    """Widen an axis's padding for one more window, if that has elements left and starts inside."""
-    (before, after), stride = window.padding[axis], window.stride[axis]
-    extent, at_least_zero = window.extent(axis), adapter.layers.at_least_zero
-    covering = (before + length + after - extent + stride - 1) // stride
-    inside = (before + length - 1) // stride
-    last = covering - at_least_zero(covering - inside)
-    return before, after + at_least_zero(last * stride + extent - (before + length + after))
+def _read_rounding(ceil_mode: bool, padding: Margins | str) -> Rounding:
+    if not flag("ceil_mode", ceil_mode):
+        return "floor"
+    if isinstance(padding, str):
+        raise ShapeError('padding="same" fixes the size of the result; drop ceil_mode')
+    return "ceil"

@@ -6,9 +6,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from crosstensor._base.typing import HostArray
+from crosstensor._kernels.nn.window import Window, no_margins
 
 _HUGE = 2**31 - 1
 """A stride past any axis, near which kernels overflow."""
+
+_RANKS = (1, 2, 3)
+_POOLS = ("max", "avg")
 
 
 class LayerCall(NamedTuple):
@@ -121,54 +125,62 @@ def convolution(count: int) -> Maker:
     return call
 
 
-def conv_transpose2d(d: Draws) -> LayerCall:
-    groups, inputs, outputs = d.one_of(1, 1, 2, 3), d.integer(1, 2), d.integer(1, 2)
-    size, stride, lengths = d.ints(1, 4), d.ints(1, 3), d.ints(1, 4)
-    dilation = d.one_of((1, 1), d.ints(1, 3))
-    full = [(lengths[i] - 1) * stride[i] + (size[i] - 1) * dilation[i] + 1 for i in (0, 1)]
-    options = {
-        "stride": stride,
-        "padding": [d.integer(0, min(3, (n - 1) // 2)) for n in full],
-        "output_padding": [
-            d.integer(0, max(pair) - 1) for pair in zip(stride, dilation, strict=True)
-        ],
-        "groups": groups,
-        "dilation": dilation,
-    }
-    arrays = {
-        "input": d.normal(*d.batch(), groups * inputs, *lengths),
-        "weight": d.normal(groups * inputs, outputs, *size),
-    }
-    return LayerCall("conv_transpose2d", arrays | d.maybe(bias=d.normal(groups * outputs)), options)
-
-
-def pool(name: str) -> Maker:
+def conv_transpose(count: int) -> Maker:
     def call(d: Draws) -> LayerCall:
-        count = int(name[-2])
+        groups = d.one_of(1, 1, 2, 3)
+        inputs, outputs = d.ints(1, 2)
         size = d.ints(1, 4, count)
-        padding = [d.integer(0, k // 2) for k in size]
-        options = {"kernel_size": size, "padding": padding, "ceil_mode": d.one_of(False, True)}
-        options |= d.maybe(stride=d.one_of(d.ints(1, 3, count), d.ints(1, 3, count), _HUGE))
-        if name.startswith("max"):
-            options |= d.maybe(dilation=d.ints(1, 2, count))
-        else:
-            options |= d.maybe(count_include_pad=d.one_of(False, False, True))
-        lengths = lengths_for(d, size, options.get("dilation", (1,) * count), [0] * count)
-        return LayerCall(name, {"input": d.coarse(*d.batch(), d.integer(1, 2), *lengths)}, options)
+        stride = d.ints(1, 3, count)
+        lengths = d.ints(1, 4, count)
+        dilation = d.one_of((1,) * count, d.ints(1, 3, count))
+        uncut = Window(size, stride, dilation, no_margins(count)).span(lengths)
+        options = {
+            "stride": stride,
+            "padding": [d.integer(0, min(3, (n - 1) // 2)) for n in uncut],
+            "output_padding": [
+                d.integer(0, max(pair) - 1) for pair in zip(stride, dilation, strict=True)
+            ],
+            "groups": groups,
+            "dilation": dilation,
+        }
+        arrays = {
+            "input": d.normal(*d.batch(), groups * inputs, *lengths),
+            "weight": d.normal(groups * inputs, outputs, *size),
+        }
+        arrays |= d.maybe(bias=d.normal(groups * outputs))
+        return LayerCall(f"conv_transpose{count}d", arrays, options)
 
     return call
 
 
-def adaptive_avg_pool2d(d: Draws) -> LayerCall:
-    size = d.one_of(1, 2, d.ints(1, 7), d.ints(1, 7), (None, d.integer(1, 7)))
-    image = d.normal(*d.batch(), 2, *d.one_of((4, 6), d.ints(1, 9), d.ints(1, 9)))
-    return LayerCall("adaptive_avg_pool2d", {"input": image}, {"output_size": size})
-
-
-def adaptive_pool(count: int) -> Maker:
+def pool(kind: str, count: int) -> Maker:
     def call(d: Draws) -> LayerCall:
-        arrays = {"input": d.normal(*d.batch(), 2, *d.ints(1, 5, count))}
-        return LayerCall(f"adaptive_avg_pool{count}d", arrays, {"output_size": d.ints(1, 5, count)})
+        size = d.ints(1, 4, count)
+        padding = [d.integer(0, k // 2) for k in size]
+        options = {"kernel_size": size, "padding": padding, "ceil_mode": d.one_of(False, True)}
+        options |= d.maybe(stride=d.one_of(d.ints(1, 3, count), d.ints(1, 3, count), _HUGE))
+        if kind == "max":
+            options |= d.maybe(dilation=d.ints(1, 2, count))
+        else:
+            options |= d.maybe(count_include_pad=d.one_of(False, False, True))
+        lengths = lengths_for(d, size, options.get("dilation", (1,) * count), [0] * count)
+        arrays = {"input": d.coarse(*d.batch(), d.integer(1, 2), *lengths)}
+        return LayerCall(f"{kind}_pool{count}d", arrays, options)
+
+    return call
+
+
+def adaptive_pool(kind: str, count: int) -> Maker:
+    def call(d: Draws) -> LayerCall:
+        longest = 5 if count == 3 else 9
+        sizes = [1, 2, d.ints(1, longest, count), d.ints(1, longest, count)]
+        if count > 1:  # torch's pools of signals take no None.
+            sizes.append((None, *d.ints(1, longest, count - 1)))
+        size = d.one_of(*sizes)
+        lengths = d.one_of((4, 6, 2)[:count], d.ints(1, longest, count), d.ints(1, longest, count))
+        draw = d.coarse if kind == "max" else d.normal
+        arrays = {"input": draw(*d.batch(), 2, *lengths)}
+        return LayerCall(f"adaptive_{kind}_pool{count}d", arrays, {"output_size": size})
 
     return call
 
@@ -315,15 +327,10 @@ LAYERS: dict[str, Maker] = {
     "linear": linear,
     "embedding": embedding,
     "one_hot": one_hot,
-    "conv1d": convolution(1),
-    "conv2d": convolution(2),
-    "conv3d": convolution(3),
-    **{f"{kind}_pool{n}d": pool(f"{kind}_pool{n}d") for kind in ("max", "avg") for n in (1, 3)},
-    **{f"adaptive_avg_pool{n}d": adaptive_pool(n) for n in (1, 3)},
-    "conv_transpose2d": conv_transpose2d,
-    "max_pool2d": pool("max_pool2d"),
-    "avg_pool2d": pool("avg_pool2d"),
-    "adaptive_avg_pool2d": adaptive_avg_pool2d,
+    **{f"conv{n}d": convolution(n) for n in _RANKS},
+    **{f"conv_transpose{n}d": conv_transpose(n) for n in _RANKS},
+    **{f"{kind}_pool{n}d": pool(kind, n) for kind in _POOLS for n in _RANKS},
+    **{f"adaptive_{kind}_pool{n}d": adaptive_pool(kind, n) for kind in _POOLS for n in _RANKS},
     "nearest": interpolate("nearest"),
     "bilinear": interpolate("bilinear"),
     "pixel_shuffle": pixel_shuffle,

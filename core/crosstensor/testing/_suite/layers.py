@@ -39,6 +39,17 @@ def _case(call: LayerCall, dtype: DType, draw: Draw) -> Case:
     return Case((), expected, arrays | call.options, is_traceable=is_traceable)
 
 
+@cases("nn.adaptive_max_pool1d nn.adaptive_max_pool2d nn.adaptive_max_pool3d")
+def _adaptive_max_pool(name: str, draw: Draw) -> Iterator[Case]:
+    """To the cases above, this adds one with indices."""
+    yield from _layer(name, draw)
+    call = LAYERS[name.removeprefix("nn.")](Draws(draw.integer(0, 2**31)))
+    options = call.arrays | call.options | {"return_indices": True}
+    with use("numpy"):
+        maxima, indices = getattr(nn, call.name)(**options)
+    yield Case((), [maxima, indices.astype(draw.index.dtype)], options)
+
+
 # These two have no namesake in torch that takes the same arguments, and replace the cases above.
 
 

@@ -23,7 +23,7 @@ from crosstensor._graph.tensors import (
 from crosstensor._readers.onnx.operators.layers import by_channel
 from crosstensor._readers.onnx.operators.resizing import cubic
 from crosstensor._readers.onnx.operators.table import operator
-from crosstensor._readers.onnx.operators.windows import Window
+from crosstensor._readers.onnx.operators.windows import read_window
 
 _OFFSETS = {"nearest": [0], "linear": [0, 1], "bilinear": [0, 1], "cubic": [-1, 0, 1, 2]}
 _OFFSETS["bicubic"] = _OFFSETS["cubic"]
@@ -114,23 +114,23 @@ def convolve_deformed(
 ) -> Tensor:
     (batch, channels, *lengths), (filters, _, *kernel) = dims(x), dims(weight)
     window, count, sets = (
-        Window(lengths, kernel, strides, dilations, pads),
+        read_window(lengths, kernel, strides, dilations, pads),
         len(kernel),
         batch * offset_group,
     )
     taps, steps = (
         np.indices(kernel).reshape(count, -1, 1),
-        np.indices(window.counts).reshape(count, 1, -1),
+        np.indices(window.output_lengths(lengths)).reshape(count, 1, -1),
     )
     offset = xt.reshape(offset, (sets, math.prod(kernel), count, -1))
     coordinates: list[Any] = []
     for i in range(count):
-        regular = taps[i] * window.dilations[i] + steps[i] * window.strides[i] - window.pads[i][0]
+        regular = taps[i] * window.dilation[i] + steps[i] * window.stride[i] - window.padding[i][0]
         at = xt.add(along(offset, 2, i), constant(regular.astype(float), offset))
         coordinates.append(xt.reshape(at, (sets, -1)))
     planes = xt.reshape(x, (sets, channels // offset_group, *lengths))
     seen = reduce(xt.add, weighted_neighbours(planes, coordinates))
     seen = seen if mask is None else xt.multiply(seen, xt.reshape(mask, (sets, 1, -1)))
-    columns = xt.reshape(seen, (batch, group, -1, math.prod(window.counts)))
+    columns = xt.reshape(seen, (batch, group, -1, math.prod(window.output_lengths(lengths))))
     y = xt.matmul(xt.reshape(weight, (group, filters // group, -1)), columns)
-    return by_channel(xt.reshape(y, (batch, filters, *window.counts)), bias)
+    return by_channel(xt.reshape(y, (batch, filters, *window.output_lengths(lengths))), bias)
