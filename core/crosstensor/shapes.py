@@ -40,7 +40,8 @@ def untile(shape: ShapeLike, multiples: ShapeLike) -> Shape:
     >>> xt.shapes.untile((None, 6), (5, 2))
     Shape([None, 3])
     """
-    shape, multiples = Shape(shape), read_entries(multiples, "multiples", least=0)
+    shape = Shape(shape)
+    multiples = read_entries(multiples, "multiples", least=0)
     axes = _per_axis(shape, multiples=multiples)
     if axes is None:
         return shape
@@ -48,12 +49,14 @@ def untile(shape: ShapeLike, multiples: ShapeLike) -> Shape:
     for dim, multiple in axes:
         if dim is None or multiple is None:
             dims.append(None)
-        elif (dim % multiple if multiple else dim) != 0:
+        elif multiple == 0 and dim == 0:  # Any length gives 0.
+            dims.append(None)
+        elif multiple != 0 and dim % multiple == 0:
+            dims.append(dim // multiple)
+        else:
             raise ShapeError(
                 f"shape {shape} is not {multiples} times any shape; give multiples that divide it"
             )
-        else:
-            dims.append(dim // multiple if multiple else None)
     return Shape(dims)
 
 
@@ -64,7 +67,8 @@ def slice(shape: ShapeLike, begin: ShapeLike, size: ShapeLike) -> Shape:
     Shape([8, 4, 5])
     """
     shape = Shape(shape)
-    begin, size = read_entries(begin, "begin", least=0), read_entries(size, "size", least=-1)
+    begin = read_entries(begin, "begin", least=0)
+    size = read_entries(size, "size", least=-1)
     axes = _per_axis(shape, begin=begin, size=size)
     if axes is None:
         return shape
@@ -88,11 +92,13 @@ def reshape(shape: ShapeLike, new: ShapeLike) -> Shape:
     >>> xt.shapes.reshape((2, 3, 4), (-1, 6))
     Shape([4, 6])
     """
-    shape, new = Shape(shape), read_entries(new, "a new shape", least=-1)
+    shape = Shape(shape)
+    new = read_entries(new, "a new shape", least=-1)
     if new is None:
         return Shape(None)
     dims = [None if dim == -1 else dim for dim in new]
-    missing, given = len([dim for dim in dims if dim is None]), known_product(dims)
+    missing = len([dim for dim in dims if dim is None])
+    given = known_product(dims)
     if new.count(-1) > 1 or (-1 in new and given == 0):
         raise ShapeError(
             f"cannot reshape {shape} to {new}: -1 could stand for any length; spell it out"
@@ -100,8 +106,10 @@ def reshape(shape: ShapeLike, new: ShapeLike) -> Shape:
     size = shape.size
     if size is None:
         fits = missing > 0 or shape.rank is None or given % known_product(shape) == 0
+    elif missing and given:
+        fits = size % given == 0
     else:
-        fits = size % given == 0 if missing and given else size == given
+        fits = size == given
     if not fits:
         raise ShapeError(
             f"cannot reshape {shape} to {new}: the numbers of elements differ; "
@@ -119,7 +127,9 @@ def batch(shape: ShapeLike, size: int | None = None) -> Shape:
     Shape([None, None, 3])
     """
     dims = read_entries(shape, "a padded shape", least=-1)
-    return Shape([size]) + (None if dims is None else [None if d == -1 else d for d in dims])
+    if dims is not None:
+        dims = tuple([None if dim == -1 else dim for dim in dims])
+    return Shape([size]) + dims
 
 
 def unbatch(shape: ShapeLike) -> Shape:

@@ -89,7 +89,8 @@ def from_dense(x: Tensor, /, format: str | None = None) -> Tensor:
     'csr'
     """
     adapter, x = dense("sparse.from_dense", x)
-    storage, shape = adapter.sparse, adapter.tracing.shape(x)
+    storage = adapter.sparse
+    shape = adapter.tracing.shape(x)
     wanted = None if format is None else _read_format(format)
     chosen = storage.choose_format(tuple(Shape(adapter.static_shape(x))), wanted)
     if wanted not in (None, chosen):
@@ -226,7 +227,8 @@ def unstack(x: Tensor, /, *, axis: int = 0) -> tuple[Tensor, ...]:
     [array([0, 0]), array([5, 0])]
     """
     adapter = _sparse("unstack", x)
-    storage, known = adapter.sparse, list(Shape(adapter.static_shape(x)))
+    storage = adapter.sparse
+    known = list(Shape(adapter.static_shape(x)))
     axis = normalize_axis(axis, len(known))
     count = known.pop(axis)
     format = storage.choose_format(known, storage.format(x))
@@ -279,10 +281,8 @@ def _read_indices(indices: Any, values: Tensor, rank: int) -> tuple[Adapter, Ten
         with use("numpy"):
             indices = asarray(indices)
     owner, indices = dense("sparse.coo", indices)
-    shape, count = (
-        Shape(owner.static_shape(indices)),
-        Shape(adapter_of(values).static_shape(values)),
-    )
+    shape = Shape(owner.static_shape(indices))
+    count = Shape(adapter_of(values).static_shape(values))
     if shape in ((0,), (0, rank)) and count == (0,):
         return adapter_named("numpy"), np.zeros((0, rank), np.int64)
     if owner.dtype(indices).kind not in _dtypes.INTEGRAL:

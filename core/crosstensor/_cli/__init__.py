@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.command == "info":
         return info.run()
     try:
-        plan = conformance.read_plan(options)
+        request = conformance.read_request(options)
     except ValueError as error:
         suite.error(str(error))
-    return conformance.run(plan)
+    return conformance.run(request)

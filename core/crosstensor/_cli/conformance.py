@@ -22,7 +22,7 @@ _TRIALS_PER_MARK = 250
 """A function with many trials shows its progress too."""
 
 
-class Plan(NamedTuple):
+class Request(NamedTuple):
     backends: list[str]
     functions: list[str]
     checks: list[str]
@@ -34,7 +34,7 @@ class Plan(NamedTuple):
     device: str | None = None
 
 
-def read_plan(options: Namespace) -> Plan:
+def read_request(options: Namespace) -> Request:
     """Check the arguments, so that no mistake in them shows only after the run."""
     typed = [name for entry in options.backends for name in entry.split(",") if name.strip()]
     backends = [registry.installed_name(name) for name in typed] or registry.available_backends()
@@ -44,7 +44,7 @@ def read_plan(options: Namespace) -> Plan:
         if path.is_dir() or not path.parent.is_dir():
             raise ValueError(f"cannot write {path}; name a file in a folder that exists")
     checks = check_names(options.checks)
-    return Plan(
+    return Request(
         list(dict.fromkeys(backends)),
         subjects(options.functions, checks),
         checks,
@@ -57,14 +57,14 @@ def read_plan(options: Namespace) -> Plan:
     )
 
 
-def run(plan: Plan) -> int:
+def run(request: Request) -> int:
     """Run the suite, report on it, and return the exit status."""
     results: reports.Results = {}
     kernels: reports.Kernels = {}
-    for backend in plan.backends:
+    for backend in request.backends:
         print(backend, end=" ", file=sys.stderr, flush=True)
         results[backend] = []
-        for outcome in _outcomes(backend, plan):
+        for outcome in _outcomes(backend, request):
             if outcome.function == KERNELS:
                 kernels[backend] = outcome
                 continue
@@ -73,10 +73,10 @@ def run(plan: Plan) -> int:
         print(file=sys.stderr)
     print(reports.as_text(results, kernels))
     texts: dict[Path, str] = {}
-    if plan.json:
-        texts[plan.json] = reports.as_json(results, kernels, plan.seed)
-    if plan.markdown:
-        texts[plan.markdown] = reports.as_markdown(results, kernels)
+    if request.json:
+        texts[request.json] = reports.as_json(results, kernels, request.seed)
+    if request.markdown:
+        texts[request.markdown] = reports.as_markdown(results, kernels)
     _write(texts)
     return int(any(outcome.failures for outcome in chain(kernels.values(), *results.values())))
 
@@ -90,17 +90,23 @@ def _write(texts: dict[Path, str]) -> None:
             file.flush()
 
 
-def _outcomes(backend: str, plan: Plan) -> Iterator[Outcome]:
+def _outcomes(backend: str, request: Request) -> Iterator[Outcome]:
     """Yield a backend's outcomes. After a crash, a new process goes on with the next trial."""
-    left = list(plan.functions)
+    left = list(request.functions)
     verdicts: list[Verdict] = []
     while left:
         job = worker.Job(
-            backend, list(left), plan.checks, plan.seed, plan.programs, len(verdicts), plan.device
+            backend,
+            list(left),
+            request.checks,
+            request.seed,
+            request.programs,
+            len(verdicts),
+            request.device,
         )
         has_loaded, trial = False, None
         try:
-            for kind, content in worker.events(job, plan.timeout):
+            for kind, content in worker.events(job, request.timeout):
                 trial = content if kind == "trial" else None
                 if kind == "kernels":
                     has_loaded = True
@@ -118,4 +124,5 @@ def _outcomes(backend: str, plan: Plan) -> Iterator[Outcome]:
             if trial is None:  # No trial is at fault, so to go on would only crash again.
                 lost = 1 if has_loaded else len(left)
                 yield from (outcome_of(function, verdicts) for function in left[:lost])
-                left, verdicts = left[lost:], []
+                left = left[lost:]
+                verdicts = []

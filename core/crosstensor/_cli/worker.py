@@ -53,7 +53,8 @@ def _tell(*event: object) -> None:
 def events(job: Job, timeout: float) -> Iterator[tuple[str, Any]]:
     """Start a worker, and yield what it tells. Raise CrashError if it stops before its end."""
     command = [sys.executable, "-c", _COMMAND, json.dumps(job)]
-    last_words, is_late = "", Event()
+    last_words = ""
+    is_late = Event()
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
     ) as worker:
@@ -74,7 +75,8 @@ def events(job: Job, timeout: float) -> Iterator[tuple[str, Any]]:
                 yield kind, content
                 if (kind, content) == ("done", job.functions[-1]):
                     return
-                last_words, alarm = "", Timer(timeout, give_up)
+                last_words = ""
+                alarm = Timer(timeout, give_up)
                 alarm.start()
             worker.wait()
         finally:

@@ -71,17 +71,20 @@ def _walk(
     if (id(actual), id(expected)) in seen:
         return
     seen[id(actual), id(expected)] = actual, expected
-    actual, expected = unwrapped(actual), unwrapped(expected)
+    actual = unwrapped(actual)
+    expected = unwrapped(expected)
     at = f"at {path}: " if path else ""
     if _is_tensor_like(actual, expected):
         yield from (at + line for line in _tensor_differences(actual, expected, tolerance))
         return
-    ours, theirs = children(actual), children(expected)
+    ours = children(actual)
+    theirs = children(expected)
     if ours is None or theirs is None:
         if ours is not theirs or actual != expected:
             yield f"{at}{actual!r:.80} where {expected!r:.80} is expected"
     elif ours.keys() != theirs.keys():
-        missing, extra = [k for k in theirs if k not in ours], [k for k in ours if k not in theirs]
+        missing = [k for k in theirs if k not in ours]
+        extra = [k for k in ours if k not in theirs]
         yield f"{at}keys {missing[:5]} are missing, and {extra[:5]} are not expected"
     else:
         for key, child in ours.items():
@@ -96,7 +99,8 @@ def _is_tensor_like(actual: object, expected: object) -> bool:
 
 def _tensor_differences(actual: Any, expected: Any, tolerance: Tolerance) -> Iterator[str]:
     try:
-        ours, theirs = _host_values(actual), _host_values(expected)
+        ours = _host_values(actual)
+        theirs = _host_values(expected)
     except TypeError:
         yield f"{a_type(actual)} where {a_type(expected)} is expected"
         return

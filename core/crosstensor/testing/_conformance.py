@@ -49,8 +49,10 @@ def conformance(
     from crosstensor.testing._checks.catalogue import trials_of
     from crosstensor.testing._checks.trials import attempt, outcome_of
 
-    backend, seed = installed_name(backend), checked_seed(seed)
-    chosen, count = check_names(checks), checked_count(programs)
+    backend = installed_name(backend)
+    seed = checked_seed(seed)
+    chosen = check_names(checks)
+    count = checked_count(programs)
     outcomes = []
     with on_device(backend, read_device(device)):
         for name in subjects(functions, chosen):

@@ -17,4 +17,6 @@ class Outcome(NamedTuple):
     @property
     def status(self) -> str:
         """The worst that befell a case: "failed", "unsupported" or "passed"."""
-        return "failed" if self.failures else "unsupported" if self.unsupported else "passed"
+        if self.failures:
+            return "failed"
+        return "unsupported" if self.unsupported else "passed"

@@ -54,14 +54,20 @@ def trials_of(
         yield from arrays.trials(backend, seed, count)
         return
     for check in checks:
-        if check in OF_PROGRAMS or (check == "jit" and not compiles):
+        is_moot = (check == "jit" and not compiles) or (check == "gradients" and not differentiates)
+        if check in OF_PROGRAMS or is_moot:
             continue
         random = np.random.default_rng([seed, zlib.crc32(f"{check} {function}".encode())])
-        trials = _OF_FUNCTIONS[check](function, backend, random, seed)
-        while differentiates or check != "gradients":
-            with quietly_on("numpy"):
-                trial = next(trials, None)
-            if trial is None:
-                break
+        for trial in _made_on_numpy(_OF_FUNCTIONS[check](function, backend, random, seed)):
             if differentiates or not trial.needs_gradients:
                 yield trial
+
+
+def _made_on_numpy(trials: Iterator[Trial]) -> Iterator[Trial]:
+    """Have NumPy selected while each trial works out what it expects, and not while it runs."""
+    while True:
+        with quietly_on("numpy"):
+            trial = next(trials, None)
+        if trial is None:
+            return
+        yield trial

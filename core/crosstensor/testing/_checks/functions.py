@@ -32,7 +32,9 @@ class Subject:
         names: Sequence[str],
         tolerance: Tolerance,
     ) -> None:
-        self._function, self._arrays, self._names = function, arrays, names
+        self._function = function
+        self._arrays = arrays
+        self._names = names
         self._tolerance = tolerance
 
     def faults(self, check: str, result: Any) -> list[str]:
@@ -63,7 +65,8 @@ class Subject:
                 yield from self._derivatives(place)
 
     def _derivatives(self, place: int) -> Iterator[str]:
-        name, random = self._names[place], np.random.default_rng(place)
+        name = self._names[place]
+        random = np.random.default_rng(place)
         tensors = self._tensors()
         held = adapter_of(tensors[place]).dtype(tensors[place])
         point = self._arrays[place].astype("float64" if held.bits == 64 else "float32")

@@ -21,6 +21,7 @@ from crosstensor.testing._checks.trials import Trial
 from crosstensor.testing._suite.cases import Case, dtype_of, wide
 from crosstensor.testing._suite.running import as_function_of_tensors, cases_of, describe
 
+_RANDOM_POINT = "a random point"
 _CASES = 4
 _LARGEST = 100
 # Differences do not show the slope of a rounding, and nothing flows through DLPack.
@@ -33,26 +34,38 @@ _SIGNLESS = {"linalg.eigh": [slice(0, 1)], "linalg.qr": [], "linalg.svd": [slice
 
 
 def trials(function: str, backend: str, random: np.random.Generator, seed: int) -> Iterator[Trial]:
-    widths = ["float32", "float64"][: 1 + adapter_named(backend).inventory.holds(float64)]
+    widths = ["float32"]
+    if adapter_named(backend).inventory.holds(float64):
+        widths.append("float64")
     for case in _chosen(function, cases_of(function, backend, seed), random):
         apply, given = as_function_of_tensors(function, case)
         for kind, points in _points(function, given, random):
+            is_random = kind == _RANDOM_POINT
             width = widths[random.integers(len(widths))]
             arrays = [x.astype(width) if is_float(x) else x for x in points]
-            results = exactly(apply, arrays) or []
-            count = len([x for x in results if dtype_of(x).kind in INEXACT])
-            # A result that is left out has no gradient, which a backward pass has to survive.
-            picks = [slice(None), *[slice(i, i + 1) for i in range(min(count, 3)) if count > 1]]
-            if function in _SIGNLESS and kind != "a random point":
-                picks = _SIGNLESS[function]
             places = [i for i, x in enumerate(arrays) if is_float(x)]
-            for place, pick in product(places[:3], picks if count else ()):
+            picks = _picks(function, exactly(apply, arrays) or [], is_random=is_random)
+            for place, pick in product(places[:3], picks):
                 where = f"{describe(function, case)} in {width}, at {kind}, by argument {place}"
-                where += "" if pick.start is None else f", of result {pick.start}"
+                if pick.start is not None:
+                    where += f", of result {pick.start}"
                 loss = partial(_loss, function, apply, pick)
-                yield from _at(
-                    where, loss, arrays, place, random, is_random=kind == "a random point"
-                )
+                yield from _at(where, loss, arrays, place, random, is_random=is_random)
+
+
+def _picks(function: str, results: Sequence[HostArray], *, is_random: bool) -> list[slice]:
+    """Choose which floating results go into a loss: all, and then each of the first few alone.
+
+    A result that is left out has no gradient, which a backward pass has to survive.
+    """
+    count = len([x for x in results if dtype_of(x).kind in INEXACT])
+    if count == 0:
+        return []
+    if function in _SIGNLESS and not is_random:
+        return _SIGNLESS[function]
+    if count == 1:
+        return [slice(None)]
+    return [slice(None), *[slice(i, i + 1) for i in range(min(count, 3))]]
 
 
 def _at(
@@ -86,28 +99,32 @@ def _at(
     if is_random and arrays[place].size:
         frozen = exact(wide(arrays[place]), is_even)
         cut_off = Slopes(lambda x: np.sum(x) * frozen, arrays[place], 1, random)
-        product = lambda x: xt.multiply(xt.sum(x), stop_gradient(function(x)))
-        yield Trial(f"the gradient past a constant {where}", partial(cut_off.fault_of, product))
+
+        def scaled(x: Tensor) -> Tensor:
+            return xt.multiply(xt.sum(x), stop_gradient(function(x)))
+
+        yield Trial(f"the gradient past a constant {where}", partial(cut_off.fault_of, scaled))
 
 
 def _chosen(function: str, cases: list[Case], random: np.random.Generator) -> list[Case]:
     """Pick a few small cases of real floats, an empty one among them if there is one."""
-    full, empty = [], []
-    for index in random.permutation(len(cases)):
-        case, name = cases[index], describe(function, cases[index])
-        arrays = as_function_of_tensors(function, case)[1]
+    order = random.permutation(len(cases))
+    if function in _LEFT_OUT or function.startswith("unique_"):
+        return []
+    largest = 4 * _LARGEST if function.startswith("nn.") else _LARGEST
+    full = []
+    empty = []
+    for case in [cases[index] for index in order]:
+        _, arrays = as_function_of_tensors(function, case)
         sizes = [x.size for x in arrays if is_float(x)]
-        is_left_out = (
-            function in _LEFT_OUT
-            or function.startswith("unique_")
-            or any(word in name for word in _LEFT_OUT_OPTIONS)
-        )
+        is_left_out = any(word in describe(function, case) for word in _LEFT_OUT_OPTIONS)
         is_real = not any(dtype_of(x).kind == "complex" for x in arrays)
-        if sizes and is_real and not is_left_out and not isinstance(case.expected, type):
-            if 0 in sizes:
-                empty.append(case)
-            elif max(sizes) <= _LARGEST * (1 + 3 * function.startswith("nn.")):
-                full.append(case)
+        if not sizes or not is_real or is_left_out or isinstance(case.expected, type):
+            continue
+        if 0 in sizes:
+            empty.append(case)
+        elif max(sizes) <= largest:
+            full.append(case)
     return full[:_CASES] + empty[:1]
 
 
@@ -121,7 +138,7 @@ def _points(
 
     if function.startswith("linalg.") and arrays[0].ndim > 1 and is_float(arrays[0]):
         sound = each(lambda x: np.nan_to_num(wide(x), posinf=1, neginf=-1))
-        yield "a random point", sound
+        yield _RANDOM_POINT, sound
         if function in ("linalg.eig", "linalg.eigvals"):  # Equal eigenvalues part with a kink.
             return
         for kind, matrix in _special_matrices(arrays[0].shape[-2], arrays[0].shape[-1], random):
@@ -131,10 +148,10 @@ def _points(
                 yield kind, [stack, *sound[1:]]
         return
     if function == "interp":  # Its points must stay in order.
-        yield "a random point", each(lambda x: wide(x) + random.uniform(-0.1, 0.1, x.shape))
+        yield _RANDOM_POINT, each(lambda x: wide(x) + random.uniform(-0.1, 0.1, x.shape))
         return
-    shift = function == "acosh"
-    yield "a random point", each(lambda x: random.uniform(0.1, 0.9, x.shape) + shift)
+    shift = 1 if function == "acosh" else 0  # Its domain begins at 1.
+    yield _RANDOM_POINT, each(lambda x: random.uniform(0.1, 0.9, x.shape) + shift)
     # In these, a tie can look smooth along each line.
     if all(x.size for x in arrays) and function not in ("clip", "median", "quantile"):
         yield "a point of both signs", each(lambda x: random.uniform(-2, 2, x.shape))
@@ -160,7 +177,8 @@ def _loss(
 ) -> Tensor:
     leaves = [x for x in flatten(apply(*tensors))[0] if find_adapter(x) is not None]
     parts = [x for x in leaves if adapter_of(x).dtype(x).kind in INEXACT]
-    rank, terms = len(shape_of(tensors[0])), []
+    rank = len(shape_of(tensors[0]))
+    terms = []
     for part in parts[pick]:
         if function in ("linalg.eig", "linalg.eigvals"):  # Their order and phases are arbitrary.
             terms.append(xt.sum(xt.real(xt.multiply(parts[0], xt.conj(parts[0])))))

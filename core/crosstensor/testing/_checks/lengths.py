@@ -33,18 +33,9 @@ _HALVES = ("float16", "bfloat16")
 # Their results depend on how well a matrix is conditioned, or on the dtype itself.
 _LEFT_OUT = (
     *("cholesky", "det", "slogdet", "inv", "solve", "pinv", "matrix_rank", "matrix_power", "qr"),
-    *(
-        "eig",
-        "eigh",
-        "eigvals",
-        "eigvalsh",
-        "svd",
-        "svdvals",
-        "constant_shape",
-        "matrix_norm",
-        "nextafter",
-    ),
-    *("lstsq", "solve_triangular", "expm", "sqrtm", "interp", "nan_to_num"),
+    *("eig", "eigh", "eigvals", "eigvalsh", "svd", "svdvals", "matrix_norm"),
+    *("lstsq", "solve_triangular", "expm", "sqrtm"),
+    *("constant_shape", "nextafter", "interp", "nan_to_num"),
     *("lstm", "gru", "rnn"),
 )
 _MANY_AXES = (2, 1) * 4 + (2,)
@@ -107,29 +98,46 @@ def variants(
     held = {x.dtype.name: x.dtype for c in cases for x in as_function_of_tensors(function, c)[1]}
     halves = [name for name in _HALVES if name in held]
     for length in lengths:
+        # None stands for a case without floats.
         names = [dtype] * 3 if dtype else ["float32", *random.permutation(halves)[:1], None]
-        for name in [name for name in names if name is None or name in held]:
+        for name in names:
+            if name is not None and name not in held:
+                continue
+            float_dtype = None if name is None else held[name]
             for index in random.permutation(len(usable))[:20]:
-                apply, given = as_function_of_tensors(function, usable[index])
-                if any(map(is_float, given)) != (name is not None):
-                    continue
-                old = int(random.choice([n for x in given for n in x.shape]))
-                stretch = partial(
-                    _stretched,
-                    given,
-                    old,
-                    dtype=held.get(name or ""),
-                    random=random,
-                    is_sorted=function == "searchsorted",
-                )
-                arrays = stretch(length) if _stays_small(function, apply, stretch, length) else None
-                note = "" if is_plain or arrays is None else _planted(arrays, random, function)
-                expected = None if arrays is None else exactly(apply, arrays)
-                if arrays is not None and expected:
-                    shapes = ", ".join(f"{x.dtype}{list(x.shape)}" for x in arrays)
-                    text = f"{describe(function, usable[index])}, on {shapes}{note}"
-                    yield Variant(text, apply, arrays, expected, usable[index].is_pointwise)
+                variant = _variant(function, usable[index], length, float_dtype, random, is_plain)
+                if variant is not None:
+                    yield variant
                     break
+
+
+def _variant(
+    function: str,
+    case: Case,
+    length: int,
+    float_dtype: np.dtype[Any] | None,
+    random: np.random.Generator,
+    is_plain: bool,
+) -> Variant | None:
+    """Stretch one of a case's lengths. Return None if that gives no sound call of a fair size."""
+    apply, given = as_function_of_tensors(function, case)
+    if any(map(is_float, given)) != (float_dtype is not None):
+        return None
+    old = int(random.choice([n for x in given for n in x.shape]))
+    is_sorted = function == "searchsorted"
+    stretch = partial(_stretched, given, old, dtype=float_dtype, random=random, is_sorted=is_sorted)
+    if not _stays_small(function, apply, stretch, length):
+        return None
+    arrays = stretch(length)
+    if arrays is None:
+        return None
+    note = "" if is_plain else _planted(arrays, random, function)
+    expected = exactly(apply, arrays)
+    if not expected:
+        return None
+    shapes = ", ".join(f"{x.dtype}{list(x.shape)}" for x in arrays)
+    text = f"{describe(function, case)}, on {shapes}{note}"
+    return Variant(text, apply, arrays, expected, case.is_pointwise)
 
 
 def _stays_small(
@@ -140,30 +148,28 @@ def _stays_small(
     if not all(tries):
         return False
     short, long = [sum(x.size for x in results or ()) + 1 for results in tries]
-    degree = max(math.log2(long / short), 2 * function.endswith(("attention", "einsum", "conv1d")))
+    degree = max(math.log2(long / short), 0)
+    if function.endswith(("attention", "einsum", "conv1d")):  # These work more than they return.
+        degree = max(degree, 2)
     return bool((length / 16) ** degree * long <= 10 * _MOST_ELEMENTS)
 
 
 def _can_vary(function: str, case: Case) -> bool:
-    arrays = as_function_of_tensors(function, case)[1]
-    is_left_out = (
-        function.rpartition(".")[2] in _LEFT_OUT
-        or function.startswith("random.")
-        or case.through is not None
-        or case.options.get("sorter") is not None
-    )
+    """Tell whether a case still makes sense with longer tensors."""
+    if function.rpartition(".")[2] in _LEFT_OUT or function.startswith("random."):
+        return False
+    if case.through is not None or case.options.get("sorter") is not None:
+        return False
+    is_cast = function in ("astype", "to", "asarray") or case.options.get("dtype") is not None
+    if is_cast or isinstance(case.expected, type):
+        return False
+    _, arrays = as_function_of_tensors(function, case)
     has_axes = any(x.ndim for x in arrays) and all(x.size for x in arrays)
     is_real = not any(dtype_of(x).kind == "complex" for x in arrays)
-    is_cast = function in ("astype", "to", "asarray") or case.options.get("dtype") is not None
-    has_one_width = (
-        len({x.dtype for x in arrays if x.dtype.kind in "iu"}) < 2 or not case.is_pointwise
+    mixes_integers = (
+        case.is_pointwise and len({x.dtype for x in arrays if x.dtype.kind in "iu"}) > 1
     )
-    return (
-        has_axes
-        and is_real
-        and has_one_width
-        and not (is_left_out or is_cast or isinstance(case.expected, type))
-    )
+    return has_axes and is_real and not mixes_integers
 
 
 def _stretched(
@@ -176,7 +182,8 @@ def _stretched(
     is_sorted: bool,
 ) -> list[HostArray] | None:
     """Give one length that occurs among the shapes a new value, wherever it occurs."""
-    sources, results = np.sort(random.integers(0, old, length)), []
+    sources = np.sort(random.integers(0, old, length))
+    results = []
     for x in arrays:
         shape = [length if n == old else n for n in x.shape]
         if math.prod(shape) > _MOST_ELEMENTS:
@@ -210,7 +217,8 @@ def _planted(arrays: Sequence[HostArray], random: np.random.Generator, function:
     options = [n for n in _SPECIAL if not (is_open and math.isinf(n))]
     if function == "nn.interpolate":  # A kernel may skip a sample whose weight is zero.
         options = [n for n in options if not math.isnan(n)]
-    value, at = random.choice(options), int(random.integers(x.size))
+    value = random.choice(options)
+    at = int(random.integers(x.size))
     x.flat[at] = value
     return f", with {value} at {at}"
 
@@ -219,19 +227,21 @@ def _half_gradient(variant: Variant) -> str | None:
     """Compare the gradients in a half with those in float32, which a sum in 16 bits misses."""
 
     def gradients(arrays: Sequence[HostArray]) -> list[HostArray]:
-        tensors, places = as_tensors(arrays), [i for i, x in enumerate(arrays) if is_float(x)]
+        tensors = as_tensors(arrays)
+        places = [i for i, x in enumerate(arrays) if is_float(x)]
 
         def total(*floats: Tensor) -> Tensor:
-            given = iter(floats)
-            result = variant.apply(
-                *[next(given) if i in places else x for i, x in enumerate(tensors)]
-            )
+            arguments = list(tensors)
+            for place, x in zip(places, floats, strict=True):
+                arguments[place] = x
+            result = variant.apply(*arguments)
             first = result[0] if isinstance(result, (list, tuple)) else result
             if adapter_of(first).dtype(first).kind != "float":
                 first = floats[0]
             return xt.sum(xt.astype(first, dtypes.float32))
 
-        return on_host(vjp(total, *[tensors[i] for i in places])[1](1.0))
+        _, pullback = vjp(total, *[tensors[i] for i in places])
+        return on_host(pullback(1.0))
 
     actual = gradients(variant.arrays)
     expected = gradients([x.astype("float32") if is_float(x) else x for x in variant.arrays])

@@ -70,10 +70,9 @@ def first_difference(
         if dtype.kind in INEXACT:
             sizes = np.where(np.isfinite(theirs), np.abs(theirs), 0)
             least = dtypes.float_format(dtypes.real_part(dtype))[1]
-            is_own = is_pointwise and dtype.kind == "float"
-            slack = (rtol if exactly else max(rtol, tolerance_of([ours]))) * (
-                sizes if is_own else sizes.max(initial=1)
-            )
+            is_by_element = is_pointwise and dtype.kind == "float"
+            scale = sizes if is_by_element else sizes.max(initial=1)
+            slack = scale * (rtol if exactly else max(rtol, tolerance_of([ours])))
             agree |= np.abs(wide(ours) - theirs) <= slack + least
             agree |= np.isnan(wide(ours)) & np.isnan(theirs)
             if dtype.kind == "complex":  # Which part is NaN is the framework's choice.

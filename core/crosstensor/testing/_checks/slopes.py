@@ -39,7 +39,9 @@ class Slopes:
         order: int,
         random: np.random.Generator,
     ) -> None:
-        self._point, self._order, self._exact = point, order, exact
+        self._point = point
+        self._order = order
+        self._exact = exact
         self._along, *self._directions = random.uniform(-1, 1, (1 + _DIRECTIONS, *point.shape))
         step = _STEPS[order]
         with quietly_on("numpy"):

@@ -1,4 +1,4 @@
-"""Drawing a program whose result rounding cannot change, so that every backend must give it."""
+"""Draft a program whose result rounding cannot change, so that every backend must give it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from crosstensor._base.typing import HostArray
 from crosstensor.testing._checks.reference import first_difference, tolerance_of
 from crosstensor.testing._checks.slopes import Slopes, weighed
-from crosstensor.testing._programs.program import Input, Program, Ref, Step
+from crosstensor.testing._programs.program import Chain, Input, Link, Ref
 from crosstensor.testing._programs.steps import MAKERS
 from crosstensor.testing._suite.cases import wide
 
@@ -32,7 +32,7 @@ def tolerance(arrays: Sequence[Any]) -> float:
     return min(coarsest * SLACK, coarsest + 0.03)
 
 
-class Drawing:
+class Draft:
     """A program in the making, with the value of each input and step.
 
     Each value also has a few blurred copies, in which every step so far has rounded otherwise. A
@@ -40,8 +40,9 @@ class Drawing:
     """
 
     def __init__(self, random: np.random.Generator, *, is_smooth: bool) -> None:
-        self.random, self._is_smooth = random, is_smooth
-        self.program = Program({}, {})
+        self.random = random
+        self._is_smooth = is_smooth
+        self.program = Chain({}, {})
         self.values: dict[int, Any] = {}
         self._blurred: list[dict[int, Any]] = [{} for _ in range(_BLURS)]
         dtypes = ["float32"] * 5 + ["float16", "int32", "int32", "uint8"]
@@ -74,9 +75,10 @@ class Drawing:
             return Ref(self.pick(*old))
         return self.new(self._drawn(self.pick(*shapes), x.dtype))
 
-    def computed(self, step: Step) -> Ref:
+    def computed(self, step: Link) -> Ref:
         """Add a step, or raise ValueError if it is wrong or its result is not certain."""
-        run, index = step.bound(), len(self.values)
+        run = step.bound()
+        index = len(self.values)
         plain = run(self.values)
         if isinstance(plain, np.ndarray) and plain.dtype.kind in "iu" and plain.itemsize == 8:
             return self._narrowed(step, plain)
@@ -91,7 +93,7 @@ class Drawing:
             values[index] = each
         return Ref(index)
 
-    def _narrowed(self, step: Step, plain: HostArray) -> Ref:
+    def _narrowed(self, step: Link, plain: HostArray) -> Ref:
         """Add a step whose integers have the backend's own width, and then their cast to int32."""
         results = [step.bound()(values) for values in self._blurred]
         if any((each != plain).any() for each in results) or np.abs(plain).max(initial=0) >= 2**31:
@@ -100,7 +102,7 @@ class Drawing:
         self.program.steps[index] = step
         for values in (self.values, *self._blurred):
             values[index] = plain
-        return self.computed(Step("astype", (Ref(index), "int32")))
+        return self.computed(Link("astype", (Ref(index), "int32")))
 
     def _extended(self, latest: Ref) -> Ref:
         x = self.values[latest.number]
@@ -126,7 +128,7 @@ class Drawing:
             values.flat[random.integers(values.size)] = self.pick(*_SPECIAL)
         return values.astype(dtype)
 
-    def _rounded(self, step: Step, values: dict[int, Any], plain: Any) -> Any:
+    def _rounded(self, step: Link, values: dict[int, Any], plain: Any) -> Any:
         """Compute a step in double precision, and round its result."""
         if not isinstance(plain, np.ndarray):
             return plain
@@ -137,12 +139,12 @@ class Drawing:
                 given[i] = wide(x.astype(plain.dtype) if is_guest else x)
         return np.asarray(step.bound()(given)).astype(self._dtype(step, plain))
 
-    def _dtype(self, step: Step, plain: HostArray) -> np.dtype[Any]:
+    def _dtype(self, step: Link, plain: HostArray) -> np.dtype[Any]:
         if plain.dtype == "float64":  # An integer has met a float, and backends differ on that.
             raise ValueError("no fixed dtype")
         return plain.dtype
 
-    def _blur(self, step: Step, x: HostArray, *, flushes: bool) -> HostArray:
+    def _blur(self, step: Link, x: HostArray, *, flushes: bool) -> HostArray:
         """Move each float as another kernel's rounding might. Zeros may take either sign.
 
         With `flushes`, what is no larger than that rounding becomes exactly zero.
@@ -159,7 +161,7 @@ class Drawing:
         noise = noise * (np.abs(np.nan_to_num(wide(x))) + floor)
         return np.where(flushes & (np.abs(x) < np.abs(noise)), 0, wide(x) + noise).astype(x.dtype)
 
-    def _check(self, step: Step, value: HostArray, blurred: Sequence[HostArray]) -> None:
+    def _check(self, step: Link, value: HostArray, blurred: Sequence[HostArray]) -> None:
         operands = [np.asarray(self.values[i]) for i in step.operands]
         rtol = tolerance([value, *operands]) / 8
         if value.size > _MOST_ELEMENTS or value.ndim > 4:
@@ -185,7 +187,7 @@ class Drawing:
         if self._is_smooth:
             self._check_smooth(step, value)
 
-    def _check_smooth(self, step: Step, value: HostArray) -> None:
+    def _check_smooth(self, step: Link, value: HostArray) -> None:
         is_at_a_jump = step.function == "remainder" and not value.all()
         is_moderate = (np.abs(wide(value)) < 1e6).all()  # Steep stairs would pass for a slope.
         if value.dtype == "float16" or not is_moderate or is_at_a_jump:

@@ -55,7 +55,9 @@ class Input(NamedTuple):
         return f"xt.asarray({array})" if self.is_tensor else array
 
 
-class Step(NamedTuple):
+class Link(NamedTuple):
+    """One step of a chain: a call on inputs and earlier results."""
+
     function: str
     """Its name after `xt.`, or "operator." and the name of an operator."""
     args: tuple[Any, ...]
@@ -91,14 +93,15 @@ class Step(NamedTuple):
         return f"{name}({', '.join(given)}){'' if self.part is None else f'[{self.part}]'}"
 
 
-class Program(NamedTuple):
+class Chain(NamedTuple):
     """Inputs and steps share one series of numbers. The last step gives the result."""
 
     inputs: dict[int, Input]
-    steps: dict[int, Step]
+    steps: dict[int, Link]
 
     def function(self) -> Callable[..., Any]:
-        numbers, steps = list(self.inputs), [(i, step.bound()) for i, step in self.steps.items()]
+        numbers = list(self.inputs)
+        steps = [(i, step.bound()) for i, step in self.steps.items()]
 
         def run(*arguments: Any) -> Any:
             values = dict(zip(numbers, arguments, strict=True))
@@ -113,21 +116,21 @@ class Program(NamedTuple):
         inputs = self.inputs.values()
         return [_functions.asarray(x.value, copy=True) if x.is_tensor else x.value for x in inputs]
 
-    def until(self, last: int) -> "Program":
+    def until(self, last: int) -> "Chain":
         """Keep what one step needs."""
         needed = {last}
         for i in reversed(self.steps):
             if i in needed:
                 needed.update(self.steps[i].operands)
-        return Program(
+        return Chain(
             {i: x for i, x in self.inputs.items() if i in needed},
             {i: step for i, step in self.steps.items() if i in needed},
         )
 
-    def given(self, step: int, value: HostArray) -> "Program":
+    def given(self, step: int, value: HostArray) -> "Chain":
         """Turn a step into an input."""
         steps = {i: each for i, each in self.steps.items() if i != step}
-        return Program(self.inputs | {step: Input(value)}, steps).until(max(steps))
+        return Chain(self.inputs | {step: Input(value)}, steps).until(max(steps))
 
     def script(self, backend: str, ending: Sequence[str]) -> str:
         """Write the program as a function `f`, its arguments, and some last lines."""

@@ -1,5 +1,6 @@
 """Running random programs eagerly, compiled and differentiated, and shrinking one that fails."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from textwrap import indent
@@ -13,8 +14,8 @@ from crosstensor.testing._checks.reference import first_difference, on_host
 from crosstensor.testing._checks.slopes import Slopes, weighed
 from crosstensor.testing._checks.transformed import together
 from crosstensor.testing._checks.trials import REFUSALS, Trial, quietly_on, raised
-from crosstensor.testing._programs.drawing import Drawing, tolerance
-from crosstensor.testing._programs.program import Program
+from crosstensor.testing._programs.drawing import Draft, tolerance
+from crosstensor.testing._programs.program import Chain
 from crosstensor.testing._suite.cases import wide
 
 _COMPILED_AT_ONCE = 10
@@ -22,7 +23,7 @@ Values = dict[int, Any]
 
 
 class _Mode(NamedTuple):
-    fault: Callable[[Program, Values], str | None]
+    fault: Callable[[Chain, Values], str | None]
     ending: list[str]
     """The last lines of a script that shows the fault."""
 
@@ -33,7 +34,7 @@ def trials(
     """Yield `count` programs to run, and a fifth as many each to differentiate and to compile."""
     for i in range(count):
         yield Trial(f"program {i}", partial(_run, backend, _EAGER, partial(_drawn, seed, 0, i)))
-    fifth = range(-(-count // 5))
+    fifth = range(math.ceil(count / 5))
     for i in fifth if differentiates else ():
         draw = partial(_drawn, seed, 1, i, is_smooth=True)
         yield Trial(f"the gradient of program {i}", partial(_run, backend, _DIFFERENTIATED, draw))
@@ -48,30 +49,31 @@ def trials(
             yield Trial(f"compiled program {i}", partial(_run_compiled, backend, drawing, result))
 
 
-def _drawn(*seed: int, is_smooth: bool = False) -> Drawing:
+def _drawn(*seed: int, is_smooth: bool = False) -> Draft:
     random = np.random.default_rng(seed)
     with quietly_on("numpy"):
         while True:
-            drawing = Drawing(random, is_smooth=is_smooth)
+            drawing = Draft(random, is_smooth=is_smooth)
             if drawing.program.steps and (
                 not is_smooth or _slopes(drawing.program, drawing.values)
             ):
                 return drawing
 
 
-def _run(backend: str, mode: _Mode, draw: Callable[[], Drawing]) -> str | None:
+def _run(backend: str, mode: _Mode, draw: Callable[[], Draft]) -> str | None:
     drawing = draw()
     fault = _fault(mode, drawing.program, drawing.values)
     return fault and _report(backend, mode, drawing.program, drawing.values, fault)
 
 
-def _run_compiled(backend: str, drawing: Drawing, result: Callable[[], Tensor]) -> str | None:
-    program, values = drawing.program, drawing.values
+def _run_compiled(backend: str, drawing: Draft, result: Callable[[], Tensor]) -> str | None:
+    program = drawing.program
+    values = drawing.values
     fault = _fault(_Mode(lambda *_: _difference(result(), program, values), []), program, values)
     return fault and _report(backend, _COMPILED, program, values, fault)
 
 
-def _fault(mode: _Mode, program: Program, values: Values) -> str | None:
+def _fault(mode: _Mode, program: Chain, values: Values) -> str | None:
     try:
         return mode.fault(program, values)
     except REFUSALS:
@@ -80,45 +82,48 @@ def _fault(mode: _Mode, program: Program, values: Values) -> str | None:
         return raised(error)
 
 
-def _report(backend: str, mode: _Mode, program: Program, values: Values, fault: str) -> str:
-    """Shrink a program for as long as it fails, and write it out."""
-    for shrink in (Program.until, lambda each, i: each.given(i, values[i])):
+def _report(backend: str, mode: _Mode, program: Chain, values: Values, fault: str) -> str:
+    """Shrink a program for as long as it fails, and write it out.
+
+    First it is ended at an earlier step. Then steps are replaced by their values, as inputs.
+    """
+    for shrink in (Chain.until, lambda each, i: each.given(i, values[i])):
         for i in list(program.steps)[:-1]:
-            if (
-                i in list(program.steps)[:-1]
-                and isinstance(values[i], np.ndarray)
-                and values[i].itemsize < 8
-            ):
+            is_still_inner = i in list(program.steps)[:-1]
+            fits_each_backend = isinstance(values[i], np.ndarray) and values[i].itemsize < 8
+            if is_still_inner and fits_each_backend:
                 smaller = shrink(program, i)
                 found = _fault(mode, smaller, values)
                 if found:
-                    program, fault = smaller, found
+                    program = smaller
+                    fault = found
     return f"{fault}\n{indent(program.script(backend, mode.ending), '    ')}"
 
 
-def _difference(result: Tensor, program: Program, values: Values) -> str | None:
-    (actual,), expected = on_host(result), values[max(program.steps)]
+def _difference(result: Tensor, program: Chain, values: Values) -> str | None:
+    (actual,) = on_host(result)
+    expected = values[max(program.steps)]
     if actual.dtype != expected.dtype:
         return f"has dtype {actual.dtype} where {expected.dtype} is expected"
     used = [values[i] for i in (*program.inputs, *program.steps)]
     return first_difference([actual], [expected], tolerance(used))
 
 
-def _eager(program: Program, values: Values) -> str | None:
+def _eager(program: Chain, values: Values) -> str | None:
     return _difference(program.function()(*program.arguments()), program, values)
 
 
-def _compiled(program: Program, values: Values) -> str | None:
+def _compiled(program: Chain, values: Values) -> str | None:
     return _difference(jit(program.function())(*program.arguments()), program, values)
 
 
-def _slopes(program: Program, values: Values) -> Slopes | None:
+def _slopes(program: Chain, values: Values) -> Slopes | None:
     """Take the differences by a program's first input, if it is smooth in that."""
-    first, last = next(iter(program.inputs)), max(program.steps)
-    if not program.inputs[first].is_tensor or {
-        values[first].dtype.name,
-        values[last].dtype.name,
-    } != {"float32"}:
+    first = next(iter(program.inputs))
+    last = max(program.steps)
+    if not program.inputs[first].is_tensor:
+        return None
+    if values[first].dtype.name != "float32" or values[last].dtype.name != "float32":
         return None
 
     def exact(x: HostArray) -> Tensor:
@@ -135,8 +140,10 @@ def _slopes(program: Program, values: Values) -> Slopes | None:
     return slopes if slopes.is_smooth else None
 
 
-def _differentiated(program: Program, values: Values) -> str | None:
-    slopes, function, others = _slopes(program, values), program.function(), program.arguments()[1:]
+def _differentiated(program: Chain, values: Values) -> str | None:
+    slopes = _slopes(program, values)
+    function = program.function()
+    others = program.arguments()[1:]
     return None if slopes is None else slopes.fault_of(lambda x: weighed(function(x, *others)))
 
 

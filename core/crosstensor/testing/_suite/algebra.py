@@ -32,10 +32,8 @@ def _products(
     """Yield each dtype in one layout (two shapes, and options), and each layout in float32."""
     pairs = [(dtype, layouts[i % 2]) for i, dtype in enumerate(draw.dtypes(kinds))]
     for dtype, (one, other, options) in pairs + [(dtypes.float32, layout) for layout in layouts]:
-        x, y = (
-            draw.tame(one, dtype),
-            finite_if_complex(draw.pick([draw.tame, draw.wild])(other, dtype)),
-        )
+        x = draw.tame(one, dtype)
+        y = finite_if_complex(draw.pick([draw.tame, draw.wild])(other, dtype))
         yield Case(
             (x, y), np.asarray(reference(wide(x), wide(y), **options)).astype(dtype.dtype), options
         )
@@ -164,7 +162,9 @@ def _of_squares(name: str, draw: Draw) -> Iterator[Case]:
             (x,),
             [rounded(part, dtype) for part in result] if "slog" in name else rounded(result, dtype),
         )
-    yield from _refusals(_WIDE, *[_SINGULAR, _UNDEFINED] * (name == "linalg.inv"))
+    yield from _refusals(_WIDE)
+    if name == "linalg.inv":
+        yield from _refusals(_SINGULAR, _UNDEFINED)
 
 
 @cases("linalg.solve")
@@ -203,10 +203,8 @@ def _rebuilt(values: HostArray, vectors: HostArray) -> HostArray:
 @cases("linalg.eigh linalg.eigvalsh")
 def _hermitian_eigenpairs(name: str, draw: Draw) -> Iterator[Case]:
     for x, exact, dtype in _matrices(draw, square=True):
-        values, whole = (
-            rounded(np.linalg.eigvalsh(exact), dtype),
-            rounded(_from_lower(exact), dtype),
-        )
+        values = rounded(np.linalg.eigvalsh(exact), dtype)
+        whole = rounded(_from_lower(exact), dtype)
         if name == "linalg.eigvalsh":
             yield Case((x,), values)
         else:
@@ -242,7 +240,8 @@ def _qr(name: str, draw: Draw) -> Iterator[Case]:
         return (wide(q) @ wide(r)).astype(r.dtype), _gram(q), np.tril(r, -1)
 
     for x, exact, dtype in _matrices(draw, square=False):
-        mode, whole = draw.pick(["reduced", "complete"]), rounded(exact, dtype)
+        mode = draw.pick(["reduced", "complete"])
+        whole = rounded(exact, dtype)
         side = x.shape[-2] if mode == "complete" else min(x.shape[-2:])
         below = np.zeros((*x.shape[:-2], side, x.shape[-1]), dtype.dtype)
         yield Case((x,), (whole, _identity(whole, side), below), {"mode": mode}, view)
@@ -259,10 +258,8 @@ def _svd(name: str, draw: Draw) -> Iterator[Case]:
         return s, product.astype(u.dtype), _gram(u), _gram(vh.swapaxes(-1, -2))
 
     for x, exact, dtype in _matrices(draw, square=False):
-        values, whole = (
-            rounded(np.linalg.svd(exact, compute_uv=False), dtype),
-            rounded(exact, dtype),
-        )
+        values = rounded(np.linalg.svd(exact, compute_uv=False), dtype)
+        whole = rounded(exact, dtype)
         if name == "linalg.svdvals":
             yield Case((x,), values)
         else:
@@ -303,11 +300,10 @@ def _matrix_norm(name: str, draw: Draw) -> Iterator[Case]:
 def _vector_norm(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors():
         x = x if dtype_of(x).kind in (*INEXACT, "bool") else np.asarray(x % 100)
-        options, dtype = reduction_options(draw, x), draw.floating(dtype_of(x))
-        order, sizes = (
-            draw.pick([2, 2, 1, 0, 3, 0.5, -1, np.inf, -np.inf]),
-            np.abs(wide(x.astype(dtype.dtype))),
-        )
+        options = reduction_options(draw, x)
+        dtype = draw.floating(dtype_of(x))
+        order = draw.pick([2, 2, 1, 0, 3, 0.5, -1, np.inf, -np.inf])
+        sizes = np.abs(wide(x.astype(dtype.dtype)))
         norm = {
             0: partial(np.sum, sizes != 0),
             np.inf: partial(np.max, sizes, initial=0),
@@ -320,7 +316,8 @@ def _vector_norm(name: str, draw: Draw) -> Iterator[Case]:
 @cases("linalg.trace")
 def _trace(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors(least_rank=2):
-        offset, dtype = draw.integer(-2, 2), total_dtype(draw, x).dtype
+        offset = draw.integer(-2, 2)
+        dtype = total_dtype(draw, x).dtype
         expected = np.asarray(wide(x.astype(dtype)).trace(offset, -2, -1))
         case = Case((x,), expected.astype(dtype), {"offset": offset})
         yield unless_wrapped(case, x.real.astype("float64").trace(offset, -2, -1))
@@ -335,14 +332,14 @@ def _transforms(name: str, draw: Draw) -> Iterator[Case]:
     for given, shape in pairs + [
         (dtypes.float32, shape) for shape in [(2,), (5, 6), (2, 3, 2, 4), (0, 4)]
     ]:
-        x, options = draw.tame(shape, given), {"norm": draw.pick(["backward", "ortho", "forward"])}
+        x = draw.tame(shape, given)
+        options = {"norm": draw.pick(["backward", "ortho", "forward"])}
         axes = (draw.axes(x) or (-1,)) if x.size else (-1,)
         sizes = draw.pick([None, tuple(draw.integer(1, 7) for _ in axes)])
-        options |= (
-            {"s": sizes, "axes": axes}
-            if name.endswith("n")
-            else {"n": sizes and sizes[0], "axis": axes[0]}
-        )
+        if name.endswith("n"):
+            options |= {"s": sizes, "axes": axes}
+        else:
+            options |= {"n": sizes and sizes[0], "axis": axes[0]}
         dtype = dtypes.promote(draw.floating(given), dtypes.complex64)
         yield Case((x,), rounded(getattr(np.fft, name)(wide(x), **options), dtype), options)
     if draw.dtypes({"complex"}):

@@ -21,12 +21,12 @@ def _shape_only(x: HostArray) -> HostArray:
 def _filled(name: str, draw: Draw) -> Iterator[Case]:
     view = _shape_only if "empty" in name else None
     for x in draw.tensors():
-        value = (
-            wide(draw.pick(draw.edges(dtype_of(x))[-3:])).item()
-            if "full" in name
-            else int("ones" in name)
-        )
-        extra, expected = (value,) if "full" in name else (), np.full(x.shape, value, x.dtype)
+        if "full" in name:
+            value = wide(draw.pick(draw.edges(dtype_of(x))[-3:])).item()
+        else:
+            value = 1 if "ones" in name else 0
+        extra = (value,) if "full" in name else ()
+        expected = np.full(x.shape, value, x.dtype)
         if name.endswith("_like"):
             yield Case((x, *extra), expected, view=view)
         else:
@@ -76,7 +76,8 @@ def _arange(name: str, draw: Draw) -> Iterator[Case]:
 def _linspace(name: str, draw: Draw) -> Iterator[Case]:
     for dtype in draw.dtypes(INEXACT):
         for count in (0, 1, 7):
-            stop, endpoint = 3 - 2j if dtype.kind == "complex" else 3, draw.pick([False, True])
+            stop = 3 - 2j if dtype.kind == "complex" else 3
+            endpoint = draw.pick([False, True])
             expected = np.linspace(-0.1, stop, count, endpoint).astype(dtype.dtype)
             yield Case((-0.1, stop, count), expected, {"dtype": dtype, "endpoint": endpoint})
     yield Case((0, 1, -1), ValueError)
@@ -85,7 +86,9 @@ def _linspace(name: str, draw: Draw) -> Iterator[Case]:
 @cases("eye")
 def _eye(name: str, draw: Draw) -> Iterator[Case]:
     for dtype in draw.dtypes():
-        rows, columns, k = draw.integer(0, 4), draw.pick([None, 0, 2, 5]), draw.integer(-3, 3)
+        rows = draw.integer(0, 4)
+        columns = draw.pick([None, 0, 2, 5])
+        k = draw.integer(-3, 3)
         yield Case(
             (rows, columns), np.eye(rows, columns, k).astype(dtype.dtype), {"k": k, "dtype": dtype}
         )
@@ -141,9 +144,8 @@ def _shifts(draw: Draw, x: HostArray) -> tuple[tuple[Any, ...], dict[str, Any]]:
 def _padding(draw: Draw, x: HostArray) -> tuple[tuple[Any, ...], dict[str, Any]]:
     mode = draw.pick(["constant", "edge", "reflect", "symmetric", "wrap"]) if x.size else "constant"
     widths = [(draw.integer(0, n), draw.integer(0, n)) for n in x.shape]
-    return (draw.pick([widths, widths, 1, (0, 1)]), mode), {
-        "constant_values": 1
-    } if mode == "constant" else {}
+    options = {"constant_values": 1} if mode == "constant" else {}
+    return (draw.pick([widths, widths, 1, (0, 1)]), mode), options
 
 
 def _cuts(draw: Draw, x: HostArray) -> tuple[tuple[Any, ...], dict[str, Any]]:
@@ -288,10 +290,8 @@ def _takes(name: str, draw: Draw) -> Iterator[Case]:
 @cases("segment_sum")
 def _segment_sum(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors(NUMERIC, 1):
-        ids, sums = (
-            draw.random.integers(0, 3, len(x), "int32"),
-            wide(np.zeros((4, *x.shape[1:]), x.dtype)),
-        )
+        ids = draw.random.integers(0, 3, len(x), "int32")
+        sums = wide(np.zeros((4, *x.shape[1:]), x.dtype))
         np.add.at(sums, ids, wide(x))
         yield Case((x, ids, 4), sums.astype(x.dtype))
     yield Case((_X, np.array([0, 2], "int32"), 2), IndexError, is_traceable=False)
@@ -310,7 +310,9 @@ def _subscript(draw: Draw, shape: Dims, has_tensors: bool) -> tuple[Any, ...]:
             options.append(draw.integer(-length, length - 1))
         if length and has_tensors:
             options += [_indices(draw, length, draw.pick([(3,), (2, 1), ()])) for _ in "123"]
-        entries += [draw.pick(options), *[None] * (draw.integer(0, 5) == 0)]
+        entries.append(draw.pick(options))
+        if draw.integer(0, 5) == 0:
+            entries.append(None)
     return tuple(draw.pick([entries, entries, [*entries[:1], ...]]))
 
 
@@ -322,7 +324,8 @@ def _subscripts(name: str, draw: Draw) -> Iterator[Case]:
             [mask, _subscript(draw, x.shape, True), _subscript(draw, x.shape, True)]
         )
         for index in (_subscript(draw, x.shape, False), tensors):
-            picked, written = np.asarray(x[index], x.dtype), wide(x)
+            picked = np.asarray(x[index], x.dtype)
+            written = wide(x)
             if name == "getitem":
                 yield Case((x, index), picked, is_traceable=index is not mask)
                 continue
@@ -364,7 +367,9 @@ def _broadcast_shapes(name: str, draw: Draw) -> Iterator[Case]:
 
 @cases("finfo iinfo")
 def _limits(name: str, draw: Draw) -> Iterator[Case]:
-    fields = ["bits", "min", "max", *["eps", "smallest_normal"] * (name == "finfo")]
+    fields = ["bits", "min", "max"]
+    if name == "finfo":
+        fields += ["eps", "smallest_normal"]
     for dtype in draw.dtypes(INEXACT if name == "finfo" else INTEGRAL):
         if dtype is not _dtypes.bfloat16:
             info = getattr(np, name)(dtype.dtype)

@@ -71,7 +71,8 @@ class Draw:
     """Random inputs in the dtypes that a backend has."""
 
     def __init__(self, adapter: Adapter, seed: Sequence[int]) -> None:
-        self.random, self.inventory = np.random.default_rng(seed), adapter.inventory
+        self.random = np.random.default_rng(seed)
+        self.inventory = adapter.inventory
         self.not_sparse = adapter.sparse.missing_dtypes
         self.index = self.inventory.nearest(_dtypes.int64)
 
@@ -139,7 +140,8 @@ class Draw:
         self, kinds: Collection[str] = STANDARD, least_rank: int = 0, *, is_tame: bool = False
     ) -> Iterator[HostArray]:
         """Yield a tensor of each dtype, two more of floats, and then empty ones and a 0-d one."""
-        dtypes, values = self.dtypes(kinds), self.tame if is_tame else self.wild
+        dtypes = self.dtypes(kinds)
+        values = self.tame if is_tame else self.wild
         for dtype in dtypes:
             yield values(self.shape(max(least_rank, 1)), dtype)
         if "float" in kinds:

@@ -74,11 +74,9 @@ def _comparison(
 
 def _acosh(x: HostArray) -> HostArray:
     is_open = (x.real == 0) & np.isnan(x.imag)
-    return (
-        np.where(is_open, complex(np.nan, np.pi / 2), np.arccosh(x))
-        if is_open.any()
-        else np.arccosh(x)
-    )
+    if not is_open.any():
+        return np.arccosh(x)
+    return np.where(is_open, complex(np.nan, np.pi / 2), np.arccosh(x))
 
 
 _COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
@@ -118,7 +116,8 @@ _REFERENCES: dict[str, Callable[..., Any]] = {
 
 def _mirrored(z: HostArray) -> HostArray:
     result = np.empty_like(z)
-    result.real, result.imag = z.imag, z.real
+    result.real = z.imag
+    result.imag = z.real
     return result
 
 
@@ -143,7 +142,8 @@ def _computed_in(draw: Draw, dtype: DType, kinds: Collection[str]) -> DType | No
 
 def _unary(kinds: Collection[str], name: str, draw: Draw) -> Iterator[Case]:
     for given in draw.dtypes():
-        x, dtype = draw.edges(given), _computed_in(draw, given, kinds)
+        x = draw.edges(given)
+        dtype = _computed_in(draw, given, kinds)
         if dtype is None:
             yield Case((x,), TypeError)
         elif given.kind == "complex" and name in ("square", "reciprocal"):
@@ -157,7 +157,8 @@ def _unary(kinds: Collection[str], name: str, draw: Draw) -> Iterator[Case]:
 
 def _binary(kinds: Collection[str], name: str, draw: Draw) -> Iterator[Case]:
     for given in draw.dtypes():
-        edges, dtype = draw.edges(given), _computed_in(draw, given, kinds)
+        edges = draw.edges(given)
+        dtype = _computed_in(draw, given, kinds)
         if dtype is None:
             yield Case((edges, edges), TypeError)
             continue
@@ -234,9 +235,11 @@ def _clip(name: str, draw: Draw) -> Iterator[Case]:
 @cases("where")
 def _where(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors():
-        mask, y = draw.tame(x.shape[1:], _dtypes.bool_), draw.wild(x.shape[-1:], dtype_of(x))
+        mask = draw.tame(x.shape[1:], _dtypes.bool_)
+        y = draw.wild(x.shape[-1:], dtype_of(x))
         yield Case((mask, x, y), np.where(mask, x, y))
-    mask, x = draw.edges(_dtypes.float32), np.array([[1], [2]], "int8")
+    mask = draw.edges(_dtypes.float32)
+    x = np.array([[1], [2]], "int8")
     yield Case((mask, x, 3), np.where(mask, x, 3).astype("int8"))
     yield Case((mask, 0.5, 3), rounded(np.where(mask, 0.5, 3), draw.inventory.default_float()))
     yield Case((mask > 0, x[:, 0], x[:, 0]), ValueError)

@@ -69,9 +69,12 @@ def _scan(name: str, draw: Draw) -> Iterator[Case]:
     for dtype in [*draw.dtypes({"float"}), float32, float32]:
         for length in (3, 0) if dtype is float32 else (2,):
             xs, w, first = [draw.tame(shape, dtype) for shape in ((length, 2), (), (2,))]
-            reverse, total, before = draw.pick([False, True]), wide(first), wide(xs)
+            reverse = draw.pick([False, True])
+            total = wide(first)
+            before = wide(xs)
             for i in range(length)[:: -1 if reverse else 1]:
-                before[i], total = total, wide(w) * total + wide(xs)[i]
+                before[i] = total
+                total = wide(w) * total + wide(xs)[i]
             expected = rounded(total, dtype), rounded(before, dtype)
             yield Case((xs, w, first, reverse), expected, through=_decaying)
     yield Case((xs, w, first[:1], False), TypeError, through=_decaying)

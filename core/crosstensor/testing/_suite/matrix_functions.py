@@ -40,7 +40,8 @@ def _lstsq(name: str, draw: Draw) -> Iterator[Case]:
         x, residuals, rank, values = np.linalg.lstsq(wide(a), wide(b), rcond=None)
         found = rounded(x, dtype), rounded(residuals, dtype), rounded(rank, draw.index)
         yield Case((a, b), (*found, rounded(values, dtype)))
-    a, b = np.ones((3, 2), "float32"), np.array([1, 2, 3], "float32")
+    a = np.ones((3, 2), "float32")
+    b = np.array([1, 2, 3], "float32")
     yield Case((a, b), (np.ones(2, "float32"), b[1:2]), view=lambda result: result[:2])
     yield Case((_SQUARE, b), ValueError)
 
@@ -50,7 +51,9 @@ def _solve_triangular(name: str, draw: Draw) -> Iterator[Case]:
     for dtype in _dtypes(draw):
         a = _dominant(draw, (*draw.pick([(), (2,)]), 3, 3), dtype)
         b = draw.tame(draw.pick([(3,), (3, 2), (2, 3, 1)]), dtype)
-        lower, unit, trans = draw.pick([False, True]), draw.integer(0, 2) == 0, draw.integer(0, 2)
+        lower = draw.pick([False, True])
+        unit = draw.integer(0, 2) == 0
+        trans = draw.integer(0, 2)
         read = np.tril(wide(a), -unit) if lower else np.triu(wide(a), +unit)
         read = read + unit * np.eye(3)
         x = np.linalg.inv([read, read.swapaxes(-1, -2), _adjoint(read)][trans]) @ wide(b)

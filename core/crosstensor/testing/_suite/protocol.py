@@ -55,10 +55,8 @@ def _sparse(name: str, draw: Draw) -> Iterator[Case]:
         for dtype in draw.dtypes({"int", "float"})
         if dtype.bits >= 32 and dtype.name not in draw.not_sparse
     ]:
-        values, dense = (
-            np.array([7, 2, 5], dtype.dtype),
-            np.array([[0, 0, 7], [7, 0, 0]], dtype.dtype),
-        )
+        values = np.array([7, 2, 5], dtype.dtype)
+        dense = np.array([[0, 0, 7], [7, 0, 0]], dtype.dtype)
         for swapped in (False, True):
             expected = True, dense.T if swapped else dense
             yield Case(

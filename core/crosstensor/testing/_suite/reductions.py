@@ -79,7 +79,8 @@ def _exact_reductions(name: str, draw: Draw) -> Iterator[Case]:
 def _moments(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors():
         x = finite_if_complex(x) if dtype_of(x).kind in (*INEXACT, "bool") else np.asarray(x % 100)
-        options, dtype = reduction_options(draw, x), draw.floating(dtype_of(x))
+        options = reduction_options(draw, x)
+        dtype = draw.floating(dtype_of(x))
         exact = wide(x.astype(dtype.dtype))
         if name == "mean":
             yield Case((x,), rounded(exact.mean(**options), dtype), options)
@@ -136,7 +137,8 @@ def _places_of_extremes(name: str, draw: Draw) -> Iterator[Case]:
 @cases("sort argsort")
 def _sorts(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors(ORDERED, 1):
-        axis, descending = draw.axis(x), draw.pick([False, True])
+        axis = draw.axis(x)
+        descending = draw.pick([False, True])
         ranks = np.unique(wide(x), return_inverse=True)[1].reshape(x.shape)
         order = np.argsort(-ranks if descending else ranks, axis, "stable")
         expected = (
@@ -149,10 +151,8 @@ def _sorts(name: str, draw: Draw) -> Iterator[Case]:
 @cases("searchsorted")
 def _searchsorted(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors(ORDERED):
-        among, side = (
-            draw.wild((draw.pick([0, 1, 9, 9, 9]),), dtype_of(x)),
-            draw.pick(["left", "right"]),
-        )
+        among = draw.wild((draw.pick([0, 1, 9, 9, 9]),), dtype_of(x))
+        side = draw.pick(["left", "right"])
         order = rounded(np.argsort(wide(among)), draw.index)
         expected = rounded(np.searchsorted(wide(among[order]), wide(x), side), draw.index)
         yield draw.pick(
@@ -175,10 +175,8 @@ def _nonzero(name: str, draw: Draw) -> Iterator[Case]:
 @cases("isin")
 def _isin(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors():
-        among, invert = (
-            draw.wild(draw.pick([(0,), (), (5,), (2, 3)]), dtype_of(x)),
-            draw.pick([False, True]),
-        )
+        among = draw.wild(draw.pick([(0,), (), (5,), (2, 3)]), dtype_of(x))
+        invert = draw.pick([False, True])
         found = (wide(x)[..., None] == wide(among).reshape(-1)).any(-1)
         yield Case((x, among), np.asarray(found != invert), {"invert": invert})
     yield Case((2, np.arange(3, dtype="int32")), np.array(True))
@@ -188,11 +186,10 @@ def _isin(name: str, draw: Draw) -> Iterator[Case]:
 def _unique(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors():
         flat = wide(x).reshape(-1)
-        order = (
-            np.lexsort([flat.imag, flat.real])
-            if x.dtype.kind == "c"
-            else flat.argsort(kind="stable")
-        )
+        if x.dtype.kind == "c":
+            order = np.lexsort([flat.imag, flat.real])
+        else:
+            order = flat.argsort(kind="stable")
         starts = np.append(True, flat[order][1:] != flat[order][:-1])[: flat.size]
         inverse = np.empty(flat.shape, int)
         inverse[order] = np.cumsum(starts) - 1

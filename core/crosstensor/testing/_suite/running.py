@@ -74,14 +74,16 @@ def as_function_of_tensors(function: str, case: Case) -> tuple[Callable[..., Any
             place = len(arrays) - 1
             return lambda tensors: tensors[place]
         if type(value) in (list, tuple):
-            items, cls = [prepared(item) for item in value], type(value)
+            items = [prepared(item) for item in value]
+            cls = type(value)
             return lambda tensors: cls([item(tensors) for item in items])
         if type(value) is dict:
             entries = {key: prepared(item) for key, item in value.items()}
             return lambda tensors: {key: item(tensors) for key, item in entries.items()}
         return lambda tensors: value
 
-    args, options = prepared(case.args), {key: prepared(x) for key, x in case.options.items()}
+    args = prepared(case.args)
+    options = {key: prepared(x) for key, x in case.options.items()}
 
     def apply(*tensors: Any, **replaced: Any) -> Any:
         named = {key: each(tensors) for key, each in options.items()}
@@ -106,19 +108,12 @@ def fault_in(
             result = _on_host(adapter, run(apply, tensors), case)
             if is_refusal:
                 return f"gives a result where {case.expected.__name__} is expected"
-            faults = [
-                *_differences(
-                    result if case.view is None else case.view(result),
-                    case.expected,
-                    function,
-                    case,
-                ),
-                *[
-                    f"changes its argument {i}"
-                    for i, (x, array) in enumerate(zip(tensors, arrays, strict=True))
-                    if adapter.to_numpy(x).tobytes() != array.tobytes()
-                ],
-            ]
+            if case.view is not None:
+                result = case.view(result)
+            faults = list(_differences(result, case.expected, function, case))
+            for i, (x, array) in enumerate(zip(tensors, arrays, strict=True)):
+                if adapter.to_numpy(x).tobytes() != array.tobytes():
+                    faults.append(f"changes its argument {i}")
         except REFUSALS:
             raise
         except Exception as error:
@@ -129,23 +124,24 @@ def fault_in(
 
 
 def _on_host(adapter: Adapter, result: Any, case: Case) -> Any:
+    """Read a result, having checked each tensor's backend, device and static shape."""
     leaves, tree = flatten(result)
-    is_sent = any(type(arg) is str and arg == "cpu" for arg in (*case.args, *case.options.values()))
+    arguments = (*case.args, *case.options.values())
+    is_sent_to_cpu = any(type(arg) is str and arg == "cpu" for arg in arguments)
+    read = []
     for leaf in leaves:
         owner = find_adapter(leaf)
         if owner not in (None, adapter) or isinstance(leaf, np.generic):
             raise TypeError(f"the result is {a_type(leaf)}, and no tensor of this backend")
-        if (
-            owner is not None
-            and not is_sent
-            and owner.device(leaf) != owner.inventory.default_device()
-        ):
+        if owner is None:
+            read.append(leaf)
+            continue
+        if not is_sent_to_cpu and owner.device(leaf) != owner.inventory.default_device():
             raise TypeError(f"the result lies on {owner.device(leaf)}, and not with the arguments")
-        if owner is not None and case.is_traceable and not Shape(owner.static_shape(leaf)).is_known:
+        if case.is_traceable and not Shape(owner.static_shape(leaf)).is_known:
             raise TypeError(f"the result has the static shape {owner.static_shape(leaf)}")
-    return tree.rebuild(
-        [x if find_adapter(x) is None else np.array(adapter.to_numpy(x)) for x in leaves]
-    )
+        read.append(np.array(adapter.to_numpy(leaf)))
+    return tree.rebuild(read)
 
 
 def _differences(actual: Any, expected: Any, function: str, case: Case) -> Iterator[str]:
@@ -165,25 +161,27 @@ def _differences(actual: Any, expected: Any, function: str, case: Case) -> Itera
 def _array_differences(
     actual: HostArray, expected: HostArray, function: str, case: Case
 ) -> Iterator[str]:
-    for aspect in ("shape", "dtype"):
-        ours, theirs = getattr(actual, aspect), getattr(expected, aspect)
-        if ours != theirs:
-            yield f"has {aspect} {ours} where {theirs} is expected"
-            return
-    is_inexact = dtype_of(expected).kind in INEXACT
-    wrong = np.argwhere(
-        ~_agree(actual, expected, function, case) if is_inexact else actual != expected
+    if actual.shape != expected.shape:
+        yield f"has shape {actual.shape} where {expected.shape} is expected"
+        return
+    if actual.dtype != expected.dtype:
+        yield f"has dtype {actual.dtype} where {expected.dtype} is expected"
+        return
+    if dtype_of(expected).kind in INEXACT:
+        wrong = np.argwhere(~_agree(actual, expected, function, case))
+    else:
+        wrong = np.argwhere(actual != expected)
+    if len(wrong) == 0:
+        return
+    index = tuple(wrong[0].tolist())
+    place = f"at {index}"
+    if case.is_pointwise and case.args:
+        inputs = [f"{np.broadcast_to(x, expected.shape)[index]}" for x in case.args]
+        place += f" from {', '.join(inputs)}"
+    yield (
+        f"has {len(wrong)} wrong of {expected.size}; {place} it has {actual[index]} "
+        f"where {expected[index]} is expected"
     )
-    if len(wrong):
-        at = tuple(wrong[0].tolist())
-        inputs = (
-            [np.broadcast_to(x, expected.shape)[at] for x in case.args] if case.is_pointwise else []
-        )
-        yield (
-            f"has {len(wrong)} wrong of {expected.size}; at {at}"
-            f"{''.join(f', {x}' for x in inputs).replace(',', ' from', 1)} it has {actual[at]} "
-            f"where {expected[at]} is expected"
-        )
 
 
 def _agree(actual: HostArray, expected: HostArray, function: str, case: Case) -> HostArray:

@@ -109,7 +109,8 @@ def _without_nan(name: str, draw: Draw) -> Iterator[Case]:
 @cases("nan_to_num")
 def _nan_to_num(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors():
-        dtype, options = dtype_of(x), draw.pick([{}, {"nan": 2.0, "posinf": 3, "neginf": -4.5}])
+        dtype = dtype_of(x)
+        options = draw.pick([{}, {"nan": 2.0, "posinf": 3, "neginf": -4.5}])
         top = dtypes.float_format(dtypes.real_part(dtype))[2] if dtype.kind in INEXACT else 0
         expected = np.nan_to_num(wide(x), **{"posinf": top, "neginf": -top} | options)
         yield Case((x,), np.asarray(expected).astype(x.dtype), options)
@@ -122,7 +123,8 @@ def _closeness(name: str, draw: Draw) -> Iterator[Case]:
         for y in (x.copy(), changed):
             options = {"equal_nan": draw.pick([False, True])}
             yield Case((x, y), np.asarray(getattr(np, name)(wide(x), wide(y), **options)), options)
-    x, y = np.array([1, 1.05, 1.2, 0], "float32"), np.array([[1], [1.125]], "float32")
+    x = np.array([1, 1.05, 1.2, 0], "float32")
+    y = np.array([[1], [1.125]], "float32")
     options = {} if name == "array_equal" else {"rtol": 0.1, "atol": 0.01}
     yield Case((x, y), np.asarray(getattr(np, name)(x, y, **options)), options)
     if name != "array_equal":
@@ -132,12 +134,14 @@ def _closeness(name: str, draw: Draw) -> Iterator[Case]:
 @cases("bincount")
 def _bincount(name: str, draw: Draw) -> Iterator[Case]:
     for dtype in draw.dtypes(INTEGRAL):
-        x, least = draw.random.integers(0, 6, 9).astype(dtype.dtype), draw.pick([0, 8])
+        x = draw.random.integers(0, 6, 9).astype(dtype.dtype)
+        least = draw.pick([0, 8])
         counts = np.bincount(x.astype("int64"), minlength=least).astype(draw.index.dtype)
         yield Case((x,), counts, {"minlength": least}, is_traceable=False)
         yield Case((x,), np.pad(counts, (0, 4))[:4], {"length": 4})
     for dtype in draw.dtypes({"float"}):
-        x, weights = draw.random.integers(0, 4, 9).astype("int32"), draw.tame((9,), dtype)
+        x = draw.random.integers(0, 4, 9).astype("int32")
+        weights = draw.tame((9,), dtype)
         yield Case((x, weights), rounded(np.bincount(x, wide(weights), 5), dtype), {"length": 5})
     yield Case((np.ones(0, "int32"),), np.zeros(2, draw.index.dtype), {"minlength": 2})
     yield Case((_SQUARE[0],), TypeError)
@@ -146,9 +150,11 @@ def _bincount(name: str, draw: Draw) -> Iterator[Case]:
 @cases("segment_max segment_min")
 def _segment_extremes(name: str, draw: Draw) -> Iterator[Case]:
     for x in draw.tensors(REAL, 1):
-        dtype, ids = dtype_of(x), draw.random.integers(0, 3, len(x)).astype("int32")
+        dtype = dtype_of(x)
+        ids = draw.random.integers(0, 3, len(x)).astype("int32")
         ends = (-np.inf, np.inf) if dtype.kind == "float" else dtypes.integer_range(dtype)
-        found = np.full((4, *x.shape[1:]), ends[name == "segment_min"], wide(x).dtype)
+        of_no_rows = max(ends) if name == "segment_min" else min(ends)
+        found = np.full((4, *x.shape[1:]), of_no_rows, wide(x).dtype)
         (np.maximum if name == "segment_max" else np.minimum).at(found, ids, wide(x))
         yield Case((x, ids, 4), found.astype(x.dtype))
     yield Case((_SQUARE, np.array([0, 2], "int32"), 2), IndexError, is_traceable=False)
@@ -159,11 +165,14 @@ def _interp(name: str, draw: Draw) -> Iterator[Case]:
     ends: list[dict[str, Any]] = [{}, {"left": -5.0, "right": 7}, {"period": 2.75}]
     for dtype in [*draw.dtypes({"float"}), *[dtypes.float32] * 4]:
         xp = np.sort(draw.random.permutation(7)[: draw.integer(1, 5)] / 2 - 1.5).astype(dtype.dtype)
-        x, fp, options = draw.tame(draw.shape(), dtype), draw.tame(xp.shape, dtype), draw.pick(ends)
+        x = draw.tame(draw.shape(), dtype)
+        fp = draw.tame(xp.shape, dtype)
+        options = draw.pick(ends)
         x.flat[0] = xp[-1]
         expected = np.interp(wide(x), wide(xp), wide(fp), **options)
         yield Case((x, xp, fp), rounded(expected, dtype), options)
-    x, xp = np.array([np.nan, np.inf, -np.inf, 1, 0.5], "float32"), np.arange(3, dtype="float32")
+    x = np.array([np.nan, np.inf, -np.inf, 1, 0.5], "float32")
+    xp = np.arange(3, dtype="float32")
     fp = np.array([1, 2, np.inf], "float32")
     yield Case((x, xp, fp), np.array([np.nan, np.inf, 1, 2, 1.5], "float32"))
     yield Case((0.5, xp, xp), np.array(0.5, "float32"))
@@ -173,17 +182,20 @@ def _interp(name: str, draw: Draw) -> Iterator[Case]:
 
 @cases("cov")
 def _cov(name: str, draw: Draw) -> Iterator[Case]:
-    counts, weights = np.array([1, 2, 1, 3, 1], "int32"), np.linspace(1, 2, 5, dtype="float32")
+    counts = np.array([1, 2, 1, 3, 1], "int32")
+    weights = np.linspace(1, 2, 5, dtype="float32")
     variants: list[dict[str, Any]] = [
         *({}, {"bias": True}, {"ddof": 2}, {"fweights": counts}, {"aweights": weights}),
         {"fweights": counts, "aweights": weights},
     ]
     for dtype in [*draw.dtypes({"float", "complex", "int"}), *[dtypes.float32] * 6]:
-        by_rows, options = draw.pick([True, False]), draw.pick(variants)
+        by_rows = draw.pick([True, False])
+        options = draw.pick(variants)
         shapes = [
             draw.pick([(5,), (3, 5) if by_rows else (5, 3)]) for _ in range(draw.integer(1, 2))
         ]
-        tables, options = [_modest(draw, s, dtype) for s in shapes], {"rowvar": by_rows} | options
+        tables = [_modest(draw, s, dtype) for s in shapes]
+        options = {"rowvar": by_rows} | options
         expected = np.cov(_doubles(tables[0]), *map(_doubles, tables[1:]), **options)  # type: ignore[call-overload]
         yield Case(tuple(tables), rounded(expected, draw.floating(dtype)), options)
     yield Case((_SQUARE[None],), ValueError)
@@ -202,7 +214,8 @@ def _products(name: str, draw: Draw) -> Iterator[Case]:
 def _diag(name: str, draw: Draw) -> Iterator[Case]:
     for dtype in draw.dtypes():
         for shape in ((draw.integer(0, 3),), (3, 4)):
-            x, k = draw.wild(shape, dtype), draw.integer(-2, 2)
+            x = draw.wild(shape, dtype)
+            k = draw.integer(-2, 2)
             yield Case((x, k), np.diag(x, k))
     yield Case((_SQUARE[None],), ValueError)
 
@@ -221,7 +234,8 @@ def _blocks(name: str, draw: Draw) -> Iterator[Case]:
         if name == "dynamic_slice":
             yield Case((x, starts, sizes), x[index])
         else:
-            block, expected = draw.wild(tuple(sizes), dtype_of(x)), x.copy()
+            block = draw.wild(tuple(sizes), dtype_of(x))
+            expected = x.copy()
             expected[index] = block
             yield Case((x, block, starts), expected)
     wrong = ([0, 0], [3, 1]) if name == "dynamic_slice" else (np.ones((3, 1), "float32"), [0, 0])

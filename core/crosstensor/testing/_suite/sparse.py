@@ -61,7 +61,8 @@ def _matmul(name: str, draw: Draw) -> Iterator[Case]:
         return sparse.matmul(x, other) if is_first else sparse.matmul(other, x)
 
     for x, dtype in _matrices(draw):
-        is_first, columns = draw.pick([True, False]), draw.pick([(), (3,)])
+        is_first = draw.pick([True, False])
+        columns = draw.pick([(), (3,)])
         shape = (x.shape[1], *columns) if is_first else (*columns, x.shape[0])
         y = draw.random.integers(-3, 4, shape).astype(dtype.dtype)
         expected = wide(x) @ wide(y) if is_first else wide(y) @ wide(x)
@@ -83,7 +84,8 @@ def _stack(name: str, draw: Draw) -> Iterator[Case]:
         return [to_dense(x) for x in sparse.unstack(_on_pattern(values, *pattern), axis=axis)]
 
     for x, _ in _matrices(draw):
-        axis, is_stack = draw.axis(x), name == "sparse.stack"
+        axis = draw.axis(x)
+        is_stack = name == "sparse.stack"
         yield Case(
             (x[x != 0], np.argwhere(x).tolist(), x.shape),
             np.stack([x, x], axis) if is_stack else list(np.moveaxis(x, axis, 0)),
