@@ -1,6 +1,7 @@
 """ONNX's operators over `xt`'s public functions, by chapter."""
 
 from crosstensor._readers.onnx.operators import (  # noqa: F401
+    activations,
     attention,
     control,
     convolution,
@@ -8,6 +9,7 @@ from crosstensor._readers.onnx.operators import (  # noqa: F401
     elementwise,
     indexing,
     layers,
+    norms,
     pooling,
     quantization,
     random,
@@ -18,6 +20,7 @@ from crosstensor._readers.onnx.operators import (  # noqa: F401
     sequences,
     shaping,
     signal,
+    softmax,
     text,
 )
 from crosstensor._readers.onnx.operators.table import OPERATORS, OWN_DOMAIN

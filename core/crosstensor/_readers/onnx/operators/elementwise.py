@@ -1,4 +1,4 @@
-"""Arithmetic, logic, casts and activations."""
+"""Arithmetic, logic and casts."""
 
 import math
 from collections.abc import Callable
@@ -7,9 +7,8 @@ from functools import reduce
 import numpy as np
 
 import crosstensor as xt
-from crosstensor import nn
 from crosstensor._base.typing import Tensor
-from crosstensor._functions import formulas
+from crosstensor._functions.notation import formula
 from crosstensor._graph.places import beside, is_host, nearest
 from crosstensor._graph.tensors import (
     cast_like,
@@ -31,28 +30,44 @@ from crosstensor._readers.onnx.operators.table import (
 )
 
 
-def _folded(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
-    return lambda *xs: reduce(function, xs)
-
-
-def _is_float(x: Tensor) -> bool:
+def is_float(x: Tensor) -> bool:
     return xt.dtype(x).kind in ("float", "complex")
+
+
+def _folded(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
+    """Extend a function of two tensors to any number."""
+    return lambda *xs: reduce(function, xs)
 
 
 arithmetic(Abs=xt.abs, Neg=xt.negative, Add=xt.add, Sub=xt.subtract, Mul=xt.multiply)
 arithmetic(BitwiseNot=xt.bitwise_invert)
 plain(Sign=xt.sign, Ceil=xt.ceil, Floor=xt.floor, Round=xt.round)
 plain(Reciprocal=xt.reciprocal, Sqrt=xt.sqrt)
-plain(Exp=xt.exp, Expm1=xt.expm1, Log=xt.log, Log1p=xt.log1p, Erf=lambda x: cast_like(xt.erf(x), x))
+plain(Exp=xt.exp, Expm1=xt.expm1, Log=xt.log, Log1p=xt.log1p)
 plain(Sin=xt.sin, Cos=xt.cos, Tan=xt.tan, Asin=xt.asin, Acos=xt.acos, Atan=xt.atan)
 plain(Sinh=xt.sinh, Cosh=xt.cosh, Tanh=xt.tanh, Asinh=xt.asinh, Acosh=xt.acosh, Atanh=xt.atanh)
 plain(Equal=xt.equal, Less=xt.less, Greater=xt.greater, IsNaN=xt.isnan, Where=xt.where)
-plain(LessOrEqual=xt.less_equal, GreaterOrEqual=xt.greater_equal, Identity=lambda x: x)
+plain(LessOrEqual=xt.less_equal, GreaterOrEqual=xt.greater_equal)
 plain(And=xt.logical_and, Or=xt.logical_or, Xor=xt.logical_xor, Not=xt.logical_not)
 plain(BitwiseAnd=xt.bitwise_and, BitwiseOr=xt.bitwise_or, BitwiseXor=xt.bitwise_xor)
-plain(Max=_folded(xt.maximum), Min=_folded(xt.minimum), Sum=_folded(xt.add), Sigmoid=nn.sigmoid)
-plain(Mean=lambda *xs: xt.divide(reduce(xt.add, xs), len(xs)))
+plain(Max=_folded(xt.maximum), Min=_folded(xt.minimum), Sum=_folded(xt.add))
 operator(f"{OWN_DOMAIN}.StopGradient")(xt.stop_gradient)
+
+
+@operator("Identity")
+def identity(x: Tensor) -> Tensor:
+    return x
+
+
+@operator("Erf")
+def error_function(x: Tensor) -> Tensor:
+    return cast_like(xt.erf(x), x)
+
+
+@operator("Mean")
+def mean(*xs: Tensor) -> Tensor:
+    total = reduce(xt.add, xs)
+    return xt.divide(total, len(xs))
 
 
 @operator("Cast")
@@ -84,15 +99,17 @@ def bit_cast(x: Tensor, *, to: xt.DType) -> Tensor:
 
 @operator("Div")
 def divide(a: Tensor, b: Tensor, *, apply: Apply = unchecked) -> Tensor:
-    if _is_float(a):
+    if is_float(a):
         return xt.divide(a, b)
     _check_divisor(b)
-    return apply(xt.floor_divide, xt.subtract(a, _truncated_remainder(a, b)), b)
+    # ONNX rounds towards zero. Without its remainder, the dividend needs no rounding.
+    multiple = xt.subtract(a, _truncated_remainder(a, b))
+    return apply(xt.floor_divide, multiple, b)
 
 
 @operator("Mod")
 def modulo(a: Tensor, b: Tensor, *, fmod: int = 0) -> Tensor:
-    if not _is_float(a):
+    if not is_float(a):
         _check_divisor(b)
     return _truncated_remainder(a, b) if fmod else xt.remainder(a, b)
 
@@ -102,46 +119,69 @@ def _check_divisor(divisor: Tensor) -> None:
     refuse_if(xt.equal(divisor, 0), error)
 
 
+@formula
 def _truncated_remainder(a: Tensor, b: Tensor) -> Tensor:
-    if _is_float(a):
-        return xt.copysign(xt.remainder(xt.abs(a), xt.abs(b)), a)
-    rest = xt.remainder(a, b)
-    differs = xt.logical_and(xt.not_equal(rest, 0), xt.logical_xor(xt.less(a, 0), xt.less(b, 0)))
-    return xt.where(differs, xt.subtract(rest, b), rest)
+    """Return the remainder that has the sign of the dividend, as in C."""
+    if is_float(a):
+        return xt.copysign(abs(a) % abs(b), a)
+    rest = a % b
+    signs_differ = (a < 0) != (b < 0)
+    return xt.where((rest != 0) & signs_differ, rest - b, rest)
 
 
 @operator("Pow")
 def power(x: Tensor, y: Tensor, *, apply: Apply = unchecked) -> Tensor:
-    if _is_float(x) and xt.dtype(x) is xt.dtype(y):
+    if is_float(x) and xt.dtype(x) is xt.dtype(y):
         return xt.pow(x, y)
-    if _is_float(x):
+    if is_float(x):
         base = widened(x)  # Half precision would round the exponent.
         result = xt.pow(base, cast_like(y, base))
-        if not _is_float(y) and xt.dtype(y).bits >= 32:
-            # A large odd integer becomes an even float, which loses the sign of the base.
-            is_odd = xt.equal(xt.remainder(y, 2), 1)
-            is_lost = xt.logical_and(is_odd, xt.not_equal(xt.signbit(base), xt.signbit(result)))
-            result = xt.where(is_lost, xt.negative(result), result)
+        if not is_float(y) and xt.dtype(y).bits >= 32:
+            result = _with_sign_of_odd_powers(result, base, y)
         return cast_like(result, x)
-    if _is_float(y):
+    if is_float(y):
         return through_floats(xt.pow, x, y)
-    # A negative power is a fraction and is cut to 0, unless its base is 1 or -1.
-    is_negative = xt.less(y, 0)
-    exponent = xt.where(is_negative, xt.remainder(y, 2), y)
-    is_fraction = xt.logical_and(is_negative, xt.not_equal(xt.abs(x), 1))
+    exponent, is_fraction = _whole_power(x, y)
     return xt.where(is_fraction, 0, cast_like(apply(xt.pow, x, exponent), x))
+
+
+@formula
+def _with_sign_of_odd_powers(result: Tensor, base: Tensor, exponent: Tensor) -> Tensor:
+    """A large odd integer becomes an even float, which loses the sign of the base."""
+    is_lost = (exponent % 2 == 1) & (xt.signbit(base) != xt.signbit(result))
+    return xt.where(is_lost, -result, result)
+
+
+@formula
+def _whole_power(base: Tensor, exponent: Tensor) -> tuple[Tensor, Tensor]:
+    """Return an exponent that is not negative, and where the power is a fraction instead.
+
+    A negative power of 1 or -1 depends only on whether it is odd. Any other is cut to 0.
+    """
+    is_negative = exponent < 0
+    return xt.where(is_negative, exponent % 2, exponent), is_negative & (abs(base) != 1)
 
 
 @operator("BitShift")
 def shift(x: Tensor, y: Tensor, *, direction: str, apply: Apply = unchecked) -> Tensor:
     dtype = xt.dtype(x)
-    fits = xt.logical_and(xt.greater_equal(y, 0), xt.less(y, dtype.bits))
-    if chosen("direction", direction, {"LEFT": True, "RIGHT": False}):
+    places, fits = _bounded_shift(y, dtype.bits)
+    goes_left = chosen("direction", direction, {"LEFT": True, "RIGHT": False})
+    if goes_left:
         # A long shift takes two steps, so that `apply` sees every bit that it pushes out.
-        shifted = apply(xt.bitwise_left_shift, x, xt.where(fits, y, dtype.bits - 1))
-        return apply(xt.bitwise_left_shift, shifted, cast_like(xt.logical_not(fits), x))
-    shifted = xt.bitwise_right_shift(x, xt.where(fits, y, dtype.bits - 1))
-    return shifted if xt.iinfo(dtype).min < 0 else xt.where(fits, shifted, 0)
+        shifted = apply(xt.bitwise_left_shift, x, places)
+        last_step = cast_like(xt.logical_not(fits), x)
+        return apply(xt.bitwise_left_shift, shifted, last_step)
+    shifted = xt.bitwise_right_shift(x, places)
+    is_signed = xt.iinfo(dtype).min < 0
+    return shifted if is_signed else xt.where(fits, shifted, 0)
+
+
+@formula
+def _bounded_shift(places: Tensor, bits: int) -> tuple[Tensor, Tensor]:
+    """Replace each shift that a dtype has no room for by its longest. Also tell which ones fit."""
+    fits = (places >= 0) & (places < bits)
+    return xt.where(fits, places, bits - 1), fits
 
 
 @operator("IsInf")
@@ -155,100 +195,22 @@ def is_infinite(x: Tensor, *, detect_negative: int = 1, detect_positive: int = 1
 
 @operator("Clip")
 def clip(x: Tensor, min: Tensor = None, max: Tensor = None, *, follows_torch: bool) -> Tensor:
-    if _is_float(x) and not follows_torch:  # An absent bound is the end of the finite numbers.
+    if is_float(x) and not follows_torch:  # An absent bound is the end of the finite numbers.
         largest = float(xt.finfo(xt.dtype(x)).max)
         min = -largest if min is None else min
         max = largest if max is None else max
     # Where the bounds cross, the upper one counts.
     if min is not None:
-        x = xt.where(xt.less(x, _bound(min)), _bound(min), x)
+        lowest = _bound(min)
+        is_below = xt.less(x, lowest)
+        x = xt.where(is_below, lowest, x)
     if max is not None:
-        x = xt.where(xt.greater(x, _bound(max)), _bound(max), x)
+        highest = _bound(max)
+        is_above = xt.greater(x, highest)
+        x = xt.where(is_above, highest, x)
     return x
 
 
 def _bound(bound: Tensor) -> Tensor:
     """Drop the axis of length 1 that exporters often give a bound."""
     return xt.reshape(bound, ()) if xt.is_tensor(bound) and dims(bound) == (1,) else bound
-
-
-@operator("Relu")
-def relu(x: Tensor) -> Tensor:
-    return nn.relu(x) if _is_float(x) else xt.maximum(x, 0)
-
-
-@operator("LeakyRelu")
-def leaky_relu(x: Tensor, *, alpha: float = 0.01) -> Tensor:
-    return nn.leaky_relu(x, alpha)
-
-
-@operator("PRelu")
-def parametric_relu(x: Tensor, slope: Tensor, *, apply: Apply = unchecked) -> Tensor:
-    is_positive = xt.greater(x, 0)
-    rest = x if _is_float(x) else xt.minimum(x, 0)
-    return xt.where(is_positive, x, apply(xt.multiply, rest, slope))
-
-
-@operator("ThresholdedRelu")
-def thresholded_relu(x: Tensor, *, alpha: float = 1.0) -> Tensor:
-    return xt.where(xt.greater(x, alpha), x, 0)
-
-
-@operator("Elu")
-def elu(x: Tensor, *, alpha: float = 1.0) -> Tensor:
-    return nn.elu(x, alpha)
-
-
-@operator("Selu")
-def selu(x: Tensor, *, alpha: float, gamma: float) -> Tensor:
-    return xt.multiply(nn.elu(x, alpha), gamma)
-
-
-@operator("Celu")
-def celu(x: Tensor, *, alpha: float) -> Tensor:
-    is_positive = xt.greater(x, 0)
-    # An exponential that overflowed where it is not used would still put NaN in the gradient.
-    exponent = xt.divide(xt.where(is_positive, 0, widened(x)), alpha)
-    curve = cast_like(xt.multiply(xt.expm1(exponent), alpha), x)
-    return xt.where(is_positive, x, curve)
-
-
-@operator("Gelu")
-def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
-    return nn.gelu(x, approximate)
-
-
-@operator("Swish")
-def swish(x: Tensor, *, alpha: float = 1.0) -> Tensor:
-    return nn.silu(x) if alpha == 1 else xt.multiply(x, nn.sigmoid(xt.multiply(x, alpha)))
-
-
-@operator("HardSigmoid")
-def hard_sigmoid(x: Tensor, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
-    return formulas.hard_sigmoid(x, alpha, beta)
-
-
-@operator("HardSwish")
-def hard_swish(x: Tensor) -> Tensor:
-    return xt.multiply(x, hard_sigmoid(x, alpha=1 / 6))
-
-
-@operator("Softplus")
-def softplus(x: Tensor) -> Tensor:
-    return nn.softplus(x, threshold=40.0)  # Beyond it, float64 cannot tell the result from x.
-
-
-@operator("Softsign")
-def softsign(x: Tensor) -> Tensor:
-    return formulas.softsign(x)
-
-
-@operator("Mish")
-def mish(x: Tensor) -> Tensor:
-    return xt.multiply(x, xt.tanh(softplus(x)))
-
-
-@operator("Shrink")
-def shrink(x: Tensor, *, bias: float, lambd: float) -> Tensor:
-    above = xt.where(xt.greater(x, lambd), xt.subtract(x, bias), 0)
-    return cast_like(xt.where(xt.less(x, -lambd), xt.add(x, bias), above), x)

@@ -7,6 +7,7 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor._functions.notation import formula
 from crosstensor._graph.graph import Operator
 from crosstensor._graph.tensors import along, cast, dims, on_axis, rank
 from crosstensor._readers.onnx.element_types import DTYPES
@@ -24,15 +25,21 @@ def _spread(parameter: Tensor, x: Tensor, axis: int, block_size: int = 0) -> Ten
     return on_axis(parameter, axis, rank(x)) if rank(parameter) == 1 else parameter
 
 
-def _rounded(x: Tensor, zero: Tensor, dtype: xt.DType) -> Tensor:
-    x = cast(xt.round(x), xt.float32)
-    x = x if zero is None else xt.add(x, cast(zero, xt.float32))
-    return xt.astype(xt.clip(x, xt.iinfo(dtype).min, xt.iinfo(dtype).max), dtype)
+def _rounded(steps: Tensor, zero: Tensor, dtype: xt.DType) -> Tensor:
+    """Round a number of steps, count it from the zero point, and saturate it in a dtype."""
+    levels = cast(xt.round(steps), xt.float32)
+    if zero is not None:
+        levels = xt.add(levels, cast(zero, xt.float32))
+    bounds = xt.iinfo(dtype)
+    return xt.astype(xt.clip(levels, bounds.min, bounds.max), dtype)
 
 
 def _centred(x: Tensor, zero: Tensor, axis: int, block_size: int = 0) -> Tensor:
+    """Return the steps from the zero point, in int32."""
     x = cast(x, xt.int32)
-    return x if zero is None else xt.subtract(x, _spread(cast(zero, xt.int32), x, axis, block_size))
+    if zero is None:
+        return x
+    return xt.subtract(x, _spread(cast(zero, xt.int32), x, axis, block_size))
 
 
 @operator("QuantizeLinear")
@@ -50,7 +57,9 @@ def quantize(
     dtype = output_dtype or (xt.uint8 if zero is None else xt.dtype(zero))
     working = DTYPES.get(precision, xt.dtype(scale))
     steps = _steps(cast(x, working), _spread(cast(scale, working), x, axis, block_size))
-    return _rounded(steps, None if zero is None else _spread(zero, x, axis, block_size), dtype)
+    if zero is not None:
+        zero = _spread(zero, x, axis, block_size)
+    return _rounded(steps, zero, dtype)
 
 
 @operator("DequantizeLinear")
@@ -75,10 +84,18 @@ def _steps(x: Tensor, scale: Tensor) -> Tensor:
 
 @operator("DynamicQuantizeLinear")
 def quantize_by_range(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    low, high = xt.minimum(xt.min(x), 0), xt.maximum(xt.max(x), 0)
-    scale = xt.where(xt.equal(high, low), 1, xt.divide(xt.subtract(high, low), 255))
-    zero = _rounded(xt.divide(xt.negative(low), scale), None, xt.uint8)
+    scale, steps_below_zero = _scale_for_bytes(x)
+    zero = _rounded(steps_below_zero, None, xt.uint8)
     return _rounded(_steps(x, scale), zero, xt.uint8), scale, zero
+
+
+@formula
+def _scale_for_bytes(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the step of which 255 cover `x` and zero, and how many of them lie below zero."""
+    low = xt.minimum(xt.min(x), 0)
+    high = xt.maximum(xt.max(x), 0)
+    scale = xt.where(high == low, 1, (high - low) / 255)
+    return scale, -low / scale
 
 
 def _exactly(product: Callable[..., Tensor], a: Tensor, b: Tensor, terms: int) -> Tensor:
@@ -86,14 +103,25 @@ def _exactly(product: Callable[..., Tensor], a: Tensor, b: Tensor, terms: int) -
 
     Those are exact up to 2**24, so `a` goes through them in digits whose sums stay below that.
     """
-    bits = max(int(math.log2(2**24 / (255 * max(terms, 1)))), 1)
-    floats, sign, rest = cast(b, xt.float32), xt.sign(a), xt.abs(a)
+    largest_digit = 2**24 / (255 * max(terms, 1))
+    bits = max(int(math.log2(largest_digit)), 1)
+    shifts = range(0, 8, bits)
+    floats = cast(b, xt.float32)
     total = None
-    for shift in range(0, 8, bits):
-        digit = xt.multiply(sign, xt.bitwise_and(xt.bitwise_right_shift(rest, shift), 2**bits - 1))
+    for shift, digit in zip(shifts, _digits(a, shifts, bits), strict=True):
         part = cast(xt.round(product(cast(digit, xt.float32), floats)), xt.int32)
-        total = part if total is None else xt.add(total, xt.multiply(part, 2**shift))
+        if shift:
+            part = xt.multiply(part, 2**shift)
+        total = part if total is None else xt.add(total, part)
     return total
+
+
+@formula
+def _digits(x: Tensor, shifts: range, bits: int) -> list[Tensor]:
+    """Cut integers into digits of some bits, each with the sign of its integer."""
+    sign = xt.sign(x)
+    size = abs(x)
+    return [sign * (xt.bitwise_right_shift(size, shift) & (2**bits - 1)) for shift in shifts]
 
 
 @operator("MatMulInteger")
@@ -104,27 +132,53 @@ def integer_matmul(a: Tensor, b: Tensor, a_zero: Tensor = None, b_zero: Tensor =
 def _integer_convolve(
     x: Tensor, w: Tensor, x_zero: Tensor = None, w_zero: Tensor = None, **window: Any
 ) -> Tensor:
-    x, w = _centred(x, x_zero, 1), _centred(w, w_zero, 0)
+    x = _centred(x, x_zero, 1)
+    w = _centred(w, w_zero, 0)
     return _exactly(partial(convolve, **window), x, w, math.prod(dims(w)[1:]))
 
 
-def _requantized(total: Tensor, scales: list[Tensor], zero: Tensor) -> Tensor:
-    a, b, y = [cast(scale, xt.float32) for scale in scales]
-    steps = xt.multiply(cast(total, xt.float32), xt.divide(xt.multiply(a, b), y))
-    return _rounded(steps, zero, xt.dtype(zero))
+def _requantized(
+    total: Tensor, a_scale: Tensor, b_scale: Tensor, scale: Tensor, zero: Tensor
+) -> Tensor:
+    """Quantise the product of two quantised tensors with a scale and a zero point of its own."""
+    floats = [cast(each, xt.float32) for each in (total, a_scale, b_scale, scale)]
+    return _rounded(_rescaled(*floats), zero, xt.dtype(zero))
+
+
+@formula
+def _rescaled(total: Tensor, a_scale: Tensor, b_scale: Tensor, scale: Tensor) -> Tensor:
+    return total * (a_scale * b_scale / scale)
 
 
 @operator("QLinearMatMul")
-def quantized_matmul(*inputs: Tensor) -> Tensor:
-    a, a_scale, a_zero, b, b_scale, b_zero, scale, zero = inputs
+def quantized_matmul(
+    a: Tensor,
+    a_scale: Tensor,
+    a_zero: Tensor,
+    b: Tensor,
+    b_scale: Tensor,
+    b_zero: Tensor,
+    scale: Tensor,
+    zero: Tensor,
+) -> Tensor:
     total = integer_matmul(a, b, a_zero, b_zero)
-    return _requantized(total, [_spread(a_scale, a, -2), _spread(b_scale, b, -1), scale], zero)
+    return _requantized(total, _spread(a_scale, a, -2), _spread(b_scale, b, -1), scale, zero)
 
 
-def _quantized_convolve(*inputs: Tensor, **window: Any) -> Tensor:
-    x, x_scale, x_zero, w, w_scale, w_zero, scale, zero, bias = (*inputs, None)[:9]
+def _quantized_convolve(
+    x: Tensor,
+    x_scale: Tensor,
+    x_zero: Tensor,
+    w: Tensor,
+    w_scale: Tensor,
+    w_zero: Tensor,
+    scale: Tensor,
+    zero: Tensor,
+    bias: Tensor = None,
+    **window: Any,
+) -> Tensor:
     total = by_channel(_integer_convolve(x, w, x_zero, w_zero, **window), bias)
-    return _requantized(total, [x_scale, _spread(w_scale, total, 1), scale], zero)
+    return _requantized(total, x_scale, _spread(w_scale, total, 1), scale, zero)
 
 
 OPERATORS["ConvInteger"] = Operator(_integer_convolve, OPERATORS["Conv"].parameters)

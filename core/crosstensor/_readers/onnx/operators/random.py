@@ -4,6 +4,7 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
+from crosstensor._functions.notation import formula
 from crosstensor._graph.tensors import Ints, cast, cast_like, dims, scalar, widened
 from crosstensor._readers.onnx.operators.table import operator
 
@@ -14,8 +15,9 @@ def _key(key: Tensor, stream: int) -> Tensor:
     return xt.random.fold_in(key, stream)
 
 
-def _draw(draw: Any, key: Tensor, shape: Ints, dtype: xt.DType, start: float, width: float) -> Any:
-    return cast(xt.add(xt.multiply(draw(key, tuple(shape)), width), start), dtype)
+@formula
+def _stretched(standard: Tensor, start: float, width: float) -> Tensor:
+    return standard * width + start
 
 
 @operator("RandomNormal", random=True)
@@ -29,7 +31,8 @@ def normal(
     stream: int,
     seed: float = 0,
 ) -> Tensor:
-    return _draw(xt.random.normal, _key(key, stream), shape, dtype, mean, scale)
+    standard = xt.random.normal(_key(key, stream), tuple(shape))
+    return cast(_stretched(standard, mean, scale), dtype)
 
 
 @operator("RandomUniform", random=True)
@@ -43,7 +46,8 @@ def uniform(
     stream: int,
     seed: float = 0,
 ) -> Tensor:
-    return _draw(xt.random.uniform, _key(key, stream), shape, dtype, low, high - low)
+    standard = xt.random.uniform(_key(key, stream), tuple(shape))
+    return cast(_stretched(standard, low, high - low), dtype)
 
 
 @operator("RandomNormalLike", random=True, described="x")
@@ -57,7 +61,8 @@ def normal_like(
     dtype: Any = None,
     seed: float = 0,
 ) -> Tensor:
-    return _draw(xt.random.normal, _key(key, stream), dims(x), dtype or xt.dtype(x), mean, scale)
+    dtype = dtype or xt.dtype(x)
+    return normal(key, shape=dims(x), dtype=dtype, mean=mean, scale=scale, stream=stream)
 
 
 @operator("RandomUniformLike", random=True, described="x")
@@ -72,12 +77,13 @@ def uniform_like(
     seed: float = 0,
 ) -> Tensor:
     dtype = dtype or xt.dtype(x)
-    return _draw(xt.random.uniform, _key(key, stream), dims(x), dtype, low, high - low)
+    return uniform(key, shape=dims(x), dtype=dtype, low=low, high=high, stream=stream)
 
 
 @operator("Bernoulli", random=True)
 def bernoulli(key: Tensor, p: Tensor, *, stream: int, dtype: Any = None, seed: float = 0) -> Tensor:
-    return cast(xt.less(xt.random.uniform(_key(key, stream), dims(p)), p), dtype or xt.dtype(p))
+    drawn = xt.random.uniform(_key(key, stream), dims(p))
+    return cast(xt.less(drawn, p), dtype or xt.dtype(p))
 
 
 @operator("Multinomial", random=True)
@@ -105,5 +111,13 @@ def dropout(
     if not scalar(is_training) or ratio == 0:
         mask_dtype = xt.bool if opset >= 10 else xt.dtype(x)
         return x if outputs == 1 else (x, xt.ones_like(x, dtype=mask_dtype))
-    is_kept = xt.greater_equal(xt.random.uniform(_key(key, stream), dims(x)), ratio)
-    return cast_like(xt.where(is_kept, xt.divide(x, 1 - ratio), 0), x), is_kept
+    # `nn.dropout` does not give its mask, which is this operator's second result.
+    drawn = xt.random.uniform(_key(key, stream), dims(x))
+    y, is_kept = _dropped(x, drawn, ratio)
+    return cast_like(y, x), is_kept
+
+
+@formula
+def _dropped(x: Tensor, drawn: Tensor, ratio: float) -> tuple[Tensor, Tensor]:
+    is_kept = drawn >= ratio
+    return xt.where(is_kept, x / (1 - ratio), 0), is_kept

@@ -24,16 +24,21 @@ from crosstensor._readers.onnx.operators.table import Apply, operator, unchecked
 
 
 def _reduce(
-    function: Callable[..., Tensor], x: Tensor, axes: Any, keeps: int, skips: int
+    function: Callable[..., Tensor], x: Tensor, axes: Any, keepdims: int, noop_with_empty_axes: int
 ) -> Tensor:
-    axes = [axes] if isinstance(axes, int) else axes
-    over = None
-    if axes or skips:
-        over = tuple(sorted({axis_in(axis, rank(x)) for axis in axes or ()}))
-    return cast_like(function(x, axis=over, keepdims=bool(keeps)), x)
+    """Without axes a reduction takes all, or with `noop_with_empty_axes` none."""
+    if isinstance(axes, int):
+        axes = [axes]
+    if axes:
+        over = tuple(sorted({axis_in(axis, rank(x)) for axis in axes}))
+    else:
+        over = () if noop_with_empty_axes else None
+    return cast_like(function(x, axis=over, keepdims=bool(keepdims)), x)
 
 
 def _reduction(name: str, function: Callable[..., Tensor]) -> None:
+    """Enter a reduction that cannot overflow."""
+
     @operator(name, static="axes")
     def reduce(
         x: Tensor, axes: Ints | None = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0
@@ -61,10 +66,11 @@ def _total(
 
 def _extremum(x: Tensor, *, highest: bool, **options: Any) -> Tensor:
     if xt.dtype(x) is xt.bool:
-        return (xt.any if highest else xt.all)(x, **options)
-    if 0 in xt.static_shape(x):
-        return xt.full_like(cast_like(xt.sum(x, **options), x), extreme(x, highest=not highest))
-    return (xt.max if highest else xt.min)(x, **options)
+        return xt.any(x, **options) if highest else xt.all(x, **options)
+    if 0 in xt.static_shape(x):  # The greatest of no values is the least that the dtype has.
+        like = cast_like(xt.sum(x, **options), x)
+        return xt.full_like(like, extreme(x, highest=not highest))
+    return xt.max(x, **options) if highest else xt.min(x, **options)
 
 
 def _in_floats(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -82,6 +88,10 @@ def _length(x: Tensor, **options: Any) -> Tensor:
     return xt.abs(x) if options["axis"] == () else xt.linalg.vector_norm(x, **options)
 
 
+def _log_sum(x: Tensor, **options: Any) -> Tensor:
+    return xt.log(xt.sum(x, **options))
+
+
 _total("ReduceSum", xt.sum)
 _total("ReduceProd", xt.prod)
 _total("ReduceL1", xt.sum, xt.abs)
@@ -90,7 +100,7 @@ _reduction("ReduceMean", _in_floats(xt.mean))
 _reduction("ReduceMax", partial(_extremum, highest=True))
 _reduction("ReduceMin", partial(_extremum, highest=False))
 _reduction("ReduceL2", _in_floats(_length))
-_reduction("ReduceLogSum", _in_floats(lambda x, **options: xt.log(xt.sum(x, **options))))
+_reduction("ReduceLogSum", _in_floats(_log_sum))
 _reduction("ReduceLogSumExp", _in_floats(xt.logsumexp))
 
 
@@ -128,34 +138,46 @@ _cumulative("CumProd", xt.cumulative_prod)
 
 @operator("TopK", static="k")
 def top_k(x: Tensor, k: Any, *, axis: int, largest: int = 1, sorted: int = 1) -> tuple[Any, ...]:
+    k = scalar(k)
     if largest:
-        return tuple(xt.top_k(x, scalar(k), axis=axis))
-    if not 0 <= scalar(k) <= dims(x)[axis]:
-        raise xt.ShapeError(f"an axis of {dims(x)[axis]} has no {scalar(k)} least; give more")
-    indices = along(xt.argsort(x, axis=axis), axis, slice(scalar(k)))
+        return tuple(xt.top_k(x, k, axis=axis))
+    if not 0 <= k <= dims(x)[axis]:
+        raise xt.ShapeError(f"an axis of {dims(x)[axis]} has no {k} least; give more")
+    indices = along(xt.argsort(x, axis=axis), axis, slice(k))
     return xt.take_along_axis(x, indices, axis=axis), indices
 
 
 @operator("NonZero", dynamic=True)
 def nonzero(x: Tensor) -> Tensor:
-    if rank(x) == 0:
+    if rank(x) == 0:  # The result has no row, and a column if the element is not zero.
         return along(nonzero(xt.reshape(x, (1,))), 0, slice(0))
     return xt.stack(xt.nonzero(x))
 
 
 @operator("Unique", dynamic=True)
 def unique(x: Tensor, *, axis: int | None = None, sorted: int = 1) -> tuple[Tensor, ...]:
-    x, axis = (xt.reshape(x, (-1,)), 0) if axis is None else (x, axis_in(axis, rank(x)))
-    length, others = dims(x)[axis], dims(x)[:axis] + dims(x)[axis + 1 :]
-    rows = xt.reshape(xt.moveaxis(x, axis, 0), (length, math.prod(others)))
-    # Each row gets its rank among the rows, one column at a time.
-    ranks = cast(xt.zeros((length,), dtype=xt.int32, like=x), xt.int64)
-    for column in xt.unstack(rows, axis=1):
-        ranks = exactly(xt.add, exactly(xt.multiply, ranks, length), xt.unique_inverse(column)[1])
-        ranks = xt.unique_inverse(ranks)[1]
-    _, first, inverse, counts = xt.unique_all(ranks)
+    """Return the distinct slices along an axis, where each is first, the inverse and the counts."""
+    if axis is None:
+        x = xt.reshape(x, (-1,))
+        axis = 0
+    axis = axis_in(axis, rank(x))
+    _, first, inverse, counts = xt.unique_all(_ranks(xt.moveaxis(x, axis, 0)))
     if not sorted:
         order = xt.argsort(first)
-        first, counts = xt.take(first, order), xt.take(counts, order)
+        first = xt.take(first, order)
+        counts = xt.take(counts, order)
         inverse = xt.take(xt.argsort(order), inverse)
     return xt.take(x, first, axis=axis), first, inverse, counts
+
+
+def _ranks(x: Tensor) -> Tensor:
+    """Number the slices along axis 0 in their lexical order. Equal ones get the same number."""
+    length, *others = dims(x)
+    rows = xt.reshape(x, (length, math.prod(others)))
+    ranks = cast(xt.zeros((length,), dtype=xt.int32, like=x), xt.int64)
+    for column in xt.unstack(rows, axis=1):
+        # The column breaks the ties that those before it have left.
+        spaced = exactly(xt.multiply, ranks, length)
+        refined = exactly(xt.add, spaced, xt.unique_inverse(column).inverse_indices)
+        ranks = xt.unique_inverse(refined).inverse_indices
+    return ranks

@@ -1,7 +1,7 @@
 """Operators that read shapes, make tensors from them, or rearrange elements."""
 
 import math
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,7 @@ def arange(
     if delta == 0:
         raise ValueError("its step is zero; give another")
     if isinstance(delta, int):
-        count = -((first - limit) // delta)
+        count = -((first - limit) // delta)  # This rounds up, and loses no digits.
     elif follows_torch and xt.dtype(start) is not xt.float64:
         # The module counted with Python's numbers, which the export has rounded.
         count = math.ceil(np.float32((limit - first) / delta))
@@ -83,6 +83,7 @@ def arange(
 def reshape(x: Tensor, shape: Ints, *, allowzero: int = 0) -> Tensor:
     shape = [shape] if isinstance(shape, int) else shape
     if not allowzero and 0 in shape:
+        # A zero stands for the length that the input has there.
         shape = [n or dims(x)[i] for i, n in enumerate(shape)]
     return xt.reshape(x, tuple(shape))
 
@@ -108,7 +109,9 @@ def unsqueeze(x: Tensor, axes: Ints) -> Tensor:
 
 @operator("Transpose")
 def transpose(x: Tensor, *, perm: Ints | None = None) -> Tensor:
-    return xt.permute_dims(x, tuple(range(rank(x))[::-1] if perm is None else perm))
+    if perm is None:
+        perm = range(rank(x))[::-1]
+    return xt.permute_dims(x, tuple(perm))
 
 
 @operator("Expand", static="shape")
@@ -147,11 +150,13 @@ def split_into(
     x: Tensor, split: Ints | None = None, *, axis: int, outputs: int, num_outputs: int = 0
 ) -> tuple[Tensor, ...]:
     if not split:
-        length, count = dims(x)[axis], num_outputs or outputs
+        length = dims(x)[axis]
+        count = num_outputs or outputs
         if length % count and not num_outputs:
             raise xt.ShapeError(f"an axis of {length} has no {count} equal parts; check the inputs")
-        size = -(-length // count)
-        split = [max(min(size, length - i * size), 0) for i in range(count)]
+        size = (length + count - 1) // count
+        ends = [min(i * size, length) for i in range(count + 1)]
+        split = [end - start for start, end in pairwise(ends)]
     if len(split) != outputs:
         raise xt.ShapeError(f"it has {len(split)} parts for {outputs} outputs; give one for each")
     return tuple(parts_of(x, split, axis))
@@ -162,23 +167,35 @@ def slice_of(
     x: Tensor, starts: Ints, ends: Ints, axes: Ints | None = None, steps: Ints | None = None
 ) -> Tensor:
     shape = dims(x)
-    index = [slice(None)] * len(shape)
-    axes = [axis_in(axis, len(shape)) for axis in (range(len(starts)) if axes is None else axes)]
+    if axes is None:
+        axes = range(len(starts))
+    axes = [axis_in(axis, len(shape)) for axis in axes]
     if len(set(axes)) < len(axes):
         raise xt.ShapeError(f"the axes {axes} name one twice; give each once")
+    whole = [slice(None)] * len(shape)
+    index = list(whole)
     for i, axis in enumerate(axes):
-        length = shape[axis]
-        step = steps[i] if steps else 1
-        start, end = [n + length if n < 0 else n for n in (starts[i], ends[i])]
-        if step > 0:
-            start, end = min(max(start, 0), length), min(max(end, 0), length)
-        else:
-            start = max(min(start, length - 1), 0)
-            end = -1 if ends[i] in _NO_END else min(max(end, -1), length)
-        if (start, end, step) != (0, length, 1):
-            step = max(min(step, length + 1), -length - 1)
-            index[axis] = slice(start, None if end < 0 else end, step)
-    return x if index == [slice(None)] * len(shape) else xt.getitem(x, tuple(index))
+        index[axis] = _span(shape[axis], starts[i], ends[i], steps[i] if steps else 1)
+    return x if index == whole else xt.getitem(x, tuple(index))
+
+
+def _span(length: int, start: int, end: int, step: int) -> slice:
+    """Return ONNX's slice of an axis as Python's, with no number beyond the axis's own."""
+    is_endless = end in _NO_END
+    if start < 0:
+        start += length
+    if end < 0:
+        end += length
+    if step > 0:
+        start = min(max(start, 0), length)
+        end = min(max(end, 0), length)
+    else:  # Going backwards, an end of -1 lies before the first element.
+        start = max(min(start, length - 1), 0)
+        end = -1 if is_endless else min(max(end, -1), length)
+    if (start, end, step) == (0, length, 1):
+        return slice(None)
+    step = max(min(step, length + 1), -length - 1)
+    return slice(start, None if end < 0 else end, step)
 
 
 @operator("Pad", static="pads axes")
@@ -191,11 +208,13 @@ def pad(
     mode: str,
     value: float = 0,
 ) -> Tensor:
-    widths, count = [(0, 0)] * rank(x), len(pads) // 2
+    widths = [(0, 0)] * rank(x)
+    count = len(pads) // 2
     for i, axis in enumerate(range(count) if axes is None else axes):
         widths[axis] = pads[i], pads[count + i]
     if mode != "constant" or constant_value is None or 0 in dims(constant_value):
         return padded(x, widths, value or False, mode)
+    # The value is a tensor, which a graph does not know and a gradient may reach.
     inside = padded(xt.ones_like(x, dtype=xt.bool), widths, False)
     return xt.where(inside, padded(x, widths, False), xt.reshape(constant_value, ()))
 
@@ -205,13 +224,15 @@ def centre(x: Tensor, shape: Ints, *, axes: Ints | None = None) -> Tensor:
     widths = [(0, 0)] * rank(x)
     for axis, length in zip(range(len(shape)) if axes is None else axes, shape, strict=True):
         change = length - dims(x)[axis]
-        widths[axis] = int(change / 2), change - int(change / 2)
+        before = math.trunc(change / 2)
+        widths[axis] = before, change - before
     return padded(x, widths, False)
 
 
 @operator("Trilu", static="k")
 def triangle(x: Tensor, k: Any = None, *, upper: int) -> Tensor:
-    return (xt.triu if upper else xt.tril)(x, k=0 if k is None else scalar(k))
+    k = 0 if k is None else scalar(k)
+    return xt.triu(x, k=k) if upper else xt.tril(x, k=k)
 
 
 @operator("DepthToSpace")
@@ -228,5 +249,7 @@ def gather_blocks(x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
 
 @operator("Compress", dynamic=True)
 def compress(x: Tensor, condition: Tensor, *, axis: int | None = None) -> Tensor:
-    x, axis = (xt.reshape(x, (-1,)), 0) if axis is None else (x, axis)
+    if axis is None:
+        x = xt.reshape(x, (-1,))
+        axis = 0
     return along(x, axis, xt.nonzero(condition)[0])

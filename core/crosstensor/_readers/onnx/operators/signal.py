@@ -1,11 +1,13 @@
 """Fourier transforms and filter banks. ONNX keeps a complex number's parts along a last axis."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray, Tensor
+from crosstensor._functions.notation import formula
 from crosstensor._graph.tensors import (
     along,
     axis_in,
@@ -24,28 +26,50 @@ from crosstensor._readers.onnx.operators.table import operator
 def transform(
     x: Tensor, length: Any = None, axis: Any = None, *, inverse: int = 0, onesided: int = 0
 ) -> Tensor:
-    axis, length = axis_in(-2 if axis is None else scalar(axis), rank(x)), scalar(length)
-    signal, *rest = xt.unstack(widened(x), axis=-1)
-    if rest or inverse or not onesided:
-        signal = cast(signal, xt.complex128 if xt.dtype(x) is xt.float64 else xt.complex64)
-        signal = xt.add(signal, xt.multiply(cast_like(rest[0], signal), 1j)) if rest else signal
+    axis = axis_in(-2 if axis is None else scalar(axis), rank(x))
+    length = scalar(length)
+    parts = xt.unstack(widened(x), axis=-1)
+    is_real = len(parts) == 1
     if inverse and onesided:
-        return cast_like(xt.expand_dims(xt.fft.irfft(signal, n=length, axis=axis), -1), x)
-    function = xt.fft.ifft if inverse else xt.fft.rfft if onesided and not rest else xt.fft.fft
-    y = function(signal, n=length, axis=axis)
-    y = along(y, axis, slice(dims(y)[axis] // 2 + 1)) if onesided and rest else y
+        signal = xt.fft.irfft(_complex(parts), n=length, axis=axis)
+        return cast_like(xt.expand_dims(signal, -1), x)
+
+    if inverse:
+        y = xt.fft.ifft(_complex(parts), n=length, axis=axis)
+    elif onesided and is_real:
+        y = xt.fft.rfft(parts[0], n=length, axis=axis)
+    else:
+        y = xt.fft.fft(_complex(parts), n=length, axis=axis)
+        if onesided:
+            y = along(y, axis, slice(dims(y)[axis] // 2 + 1))
     return cast_like(xt.stack([xt.real(y), xt.imag(y)], axis=-1), x)
+
+
+def _complex(parts: Sequence[Tensor]) -> Tensor:
+    """Join a real part, and an imaginary one if there is any."""
+    dtype = xt.complex128 if xt.dtype(parts[0]) is xt.float64 else xt.complex64
+    real = cast(parts[0], dtype)
+    return real if len(parts) == 1 else _from_parts(real, cast(parts[1], dtype))
+
+
+@formula
+def _from_parts(real: Tensor, imaginary: Tensor) -> Tensor:
+    return real + imaginary * 1j
 
 
 @operator("STFT", static="step length")
 def short_time_transform(
     x: Tensor, step: Any, window: Tensor = None, length: Any = None, *, onesided: int
 ) -> Tensor:
-    x = xt.expand_dims(x, -1) if rank(x) == 2 else x
-    length = scalar(length) or (dims(x)[1] if window is None else dims(window)[0])
+    if rank(x) == 2:
+        x = xt.expand_dims(x, -1)
+    length = scalar(length)
+    if not length:
+        length = dims(x)[1] if window is None else dims(window)[0]
     starts = np.arange(0, dims(x)[1] - length + 1, scalar(step))
     frames = along(x, 1, constant(starts[:, None] + np.arange(length), x))
-    frames = frames if window is None else xt.multiply(frames, xt.expand_dims(window, 1))
+    if window is not None:
+        frames = xt.multiply(frames, xt.expand_dims(window, 1))
     return transform(frames, onesided=onesided)
 
 
@@ -53,15 +77,16 @@ def short_time_transform(
 def mel_filters(
     bands: Any, length: Any, rate: Any, lowest: Any, highest: Any, *, output_datatype: xt.DType
 ) -> HostArray:
-    bands, length, rate = scalar(bands), scalar(length), scalar(rate)
+    """Return a triangle over the bins of a spectrum for each band, evenly spaced in mels."""
+    bands = scalar(bands)
+    length = scalar(length)
     low, high = [2595 * np.log10(1 + scalar(hertz) / 700) for hertz in (lowest, highest)]
     mels = low + np.arange(bands + 2) * (high - low) / (bands + 2)
-    edges = (length + 1) * 700 * (10 ** (mels / 2595) - 1) // rate
-    left, peak, right, bins = (
-        edges[:-2],
-        edges[1:-1],
-        edges[2:],
-        np.arange(length // 2 + 1)[:, None],
-    )
-    slopes = np.where(bins < peak, peak - left, right - peak)
-    return xt.astype(np.maximum(1 - abs(bins - peak) / np.maximum(slopes, 1), 0), output_datatype)
+    corners = (length + 1) * 700 * (10 ** (mels / 2595) - 1) // scalar(rate)
+
+    # A triangle reaches from the peak before its own to the one after it.
+    peaks = corners[1:-1]
+    bins = np.arange(length // 2 + 1)[:, None]
+    reach = np.where(bins < peaks, peaks - corners[:-2], corners[2:] - peaks)
+    heights = 1 - abs(bins - peaks) / np.maximum(reach, 1)
+    return xt.astype(np.maximum(heights, 0), output_datatype)

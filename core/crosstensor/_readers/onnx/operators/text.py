@@ -1,11 +1,12 @@
 """Counting the n-grams of token ids."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 import crosstensor as xt
-from crosstensor._base.typing import Tensor
+from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._graph.tensors import Ints, along, constant, dims
 from crosstensor._readers.onnx.operators.table import operator
 
@@ -23,20 +24,32 @@ def count_ngrams(
     pool_int64s: Ints,
     weights: Sequence[float] | None = None,
 ) -> Tensor:
+    """The pool lists the n-grams for n = 1, 2, ..., and `ngram_counts` says where each n starts."""
     *batch, length = dims(x)
-    counts, first = xt.zeros((*batch, max(ngram_indexes) + 1), dtype=xt.float32, like=x), 0
-    ends = [*ngram_counts[1:], len(pool_int64s)]
-    for n, (start, end) in enumerate(zip(ngram_counts, ends, strict=True), 1):
+    counts = xt.zeros((*batch, max(ngram_indexes) + 1), dtype=xt.float32, like=x)
+    grams_before = 0
+    for n, (start, end) in enumerate(pairwise([*ngram_counts, len(pool_int64s)]), 1):
         grams = np.array(pool_int64s[start:end], np.int64).reshape(-1, n)
-        columns, first = np.array(ngram_indexes[first : first + len(grams)]), first + len(grams)
-        if not (len(grams) and min_gram_length <= n <= max_gram_length):
+        columns = np.array(ngram_indexes[grams_before : grams_before + len(grams)])
+        grams_before += len(grams)
+        if len(grams) == 0 or not min_gram_length <= n <= max_gram_length:
             continue
-        for step in range(1, 2 if n == 1 else min(max_skip_count + 1, (length - 1) // (n - 1)) + 1):
-            places = np.arange(length - (n - 1) * step)[:, None, None] + step * np.arange(n)
-            is_found = xt.all(
-                xt.equal(along(x, -1, constant(places, x)), constant(grams, x)), axis=-1
-            )
-            found = xt.sum(xt.astype(is_found, xt.float32), axis=-2)
-            counts = xt.add_at(counts, (..., constant(columns, x)), found)
-    counts = xt.minimum(counts, 1) if mode == "IDF" else counts
-    return counts if mode == "TF" or not weights else xt.multiply(counts, constant(weights, counts))
+        widest_step = 1 if n == 1 else min(max_skip_count + 1, (length - 1) // (n - 1))
+        for step in range(1, widest_step + 1):
+            counts = xt.add_at(counts, (..., constant(columns, x)), _occurrences(x, grams, step))
+
+    if mode == "IDF":
+        counts = xt.minimum(counts, 1)
+    if mode != "TF" and weights:
+        counts = xt.multiply(counts, constant(weights, counts))
+    return counts
+
+
+def _occurrences(x: Tensor, grams: HostArray, step: int) -> Tensor:
+    """Count each row of `grams` along the last axis, with its tokens a step apart."""
+    n = grams.shape[1]
+    starts = np.arange(dims(x)[-1] - (n - 1) * step)
+    places = starts[:, None, None] + step * np.arange(n)
+    matches = xt.equal(along(x, -1, constant(places, x)), constant(grams, x))
+    is_found = xt.all(matches, axis=-1)
+    return xt.sum(xt.astype(is_found, xt.float32), axis=-2)
