@@ -105,6 +105,12 @@ def test_padding_reaches_no_result_and_no_gradient(backend):
     close(actual[0][1][:, 1], first[:, 1])
 
 
+def test_a_batch_may_be_empty(backend):
+    x, weights = xt.to((drawn(0, 3, 3), small_weights(4)), backend)
+    results = xt.tree.leaves(nn.lstm(x, None, weights, batch_first=True))
+    assert [xt.to(y, "numpy").shape for y in results] == [(0, 3, 2), (1, 0, 2), (1, 0, 2)]
+
+
 @on("jax", "tensorflow")
 def test_a_graph_holds_one_step_however_long_the_sequence(backend):
     def size(steps):

@@ -20,6 +20,7 @@ from crosstensor._calls.operands import OPTIONAL, TENSOR, Operand
 from crosstensor._calls.options import choice
 from crosstensor._calls.results import blank
 from crosstensor._calls.signatures import SHAPES
+from crosstensor._functions.elementwise.arithmetic import add
 from crosstensor._functions.gathering import listed
 from crosstensor._functions.nn.arguments import check_shape, dims_of, flag, floats
 from crosstensor._kernels.declarations import Kernel
@@ -227,7 +228,8 @@ def _without_steps(adapter: Adapter, network: Network) -> Kernel:
     def kernel(x: Tensor, states: Sequence[Tensor], weights: Any, lengths: Any) -> list[Tensor]:
         width = functions.dims(states[0])[2] * len(network.directions)
         output = blank(adapter, x, [*functions.dims(x)[:2], width])
-        return [output, *[functions.copy(state) for state in states]]
+        # The states stay as they are, in memory of their own.
+        return [output, *[add(state, blank(adapter, x, [])) for state in states]]
 
     return kernel
 
