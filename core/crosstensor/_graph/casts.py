@@ -20,20 +20,25 @@ _INTEGERS = {"int", "uint"}
 
 
 def fitted(port: Port, x: Any, place: Place, recast: Mapping[str, xt.DType]) -> Any:
-    """Bring an input to the call's backend, in its port's dtype or the one that replaces that."""
+    """Bring an input to the call's backend, in its port's dtype.
+
+    `recast` replaces a dtype by another, as `{"float32": xt.float16}` does for weights in half.
+    """
     if x is None:
         return None
     if isinstance(x, list):
         return [fitted(port, each, place, recast) for each in x]
     found = xt.dtype(x)
     declared = port.dtype or found
-    if found.kind != declared.kind and not {found.kind, declared.kind} <= _INTEGERS:
+    are_integers = found.kind in _INTEGERS and declared.kind in _INTEGERS
+    if found.kind != declared.kind and not are_integers:
         raise TypeError(
             f"input {port.name!r} is of {found.name}, and the model takes {declared.name}; "
             "cast it with xt.astype"
         )
+
     wanted = recast.get(declared.name, declared)
-    held = place.adapter.inventory.nearest(wanted)
+    held = place.adapter.inventory.nearest(wanted)  # This differs where the backend lacks `wanted`.
     if found is held and held is wanted:
         return place.put(x)
 
@@ -43,7 +48,7 @@ def fitted(port: Port, x: Any, place: Place, recast: Mapping[str, xt.DType]) -> 
     if held is not wanted:
         lack = f"{place.adapter.name} lacks {wanted.name}; {place.adapter.inventory.advice}"
         _check_fit(x, held, f"{subject} {held.name}, and {lack}")
-    if is_host(x) and found.kind in _INTEGERS and not is_interpreted():
+    if is_host(x) and are_integers and not is_interpreted():
         x = cast(x, held)  # On its way to the backend it would pass through another dtype.
     return cast(place.put(x), held)
 
@@ -60,20 +65,25 @@ def _check_fit(x: Tensor, dtype: xt.DType, message: str) -> None:
         if xt.iinfo(found).max > xt.iinfo(dtype).max:
             refuse_if(xt.greater(x, xt.iinfo(dtype).max), error)
     elif xt.finfo(found).max > xt.finfo(dtype).max:
-        is_beyond = xt.greater(xt.abs(x), float(xt.finfo(dtype).max))
-        refuse_if(xt.logical_and(is_beyond, xt.isfinite(x)), error)
+        magnitude = xt.abs(x)
+        is_beyond = xt.greater(magnitude, float(xt.finfo(dtype).max))
+        is_finite = xt.isfinite(x)
+        refuse_if(xt.logical_and(is_beyond, is_finite), error)
 
 
-def with_terms_in(graph: Graph, old: xt.DType, new: xt.DType) -> Graph:
-    """Return a graph for weights of another dtype, whose epsilons and masks do not widen results.
+def for_weights_in(graph: Graph, old: xt.DType, new: xt.DType) -> Graph:
+    """Return a graph for weights that were cast from the dtype `old` to `new`.
 
-    A mask's vast negative numbers become the dtype's least. What else would be lost stays wide.
+    Its epsilons and masks are cast too, so that they do not widen the results. A mask's vast
+    negative numbers become the least of `new`. A constant that would lose any other value is kept.
     """
+    if new.bits >= old.bits:
+        return graph
     constants = dict(graph.constants)
     least = float(xt.finfo(new).min)
-    for name in graph.terms:
+    for name in graph.cast_with_weights:
         array = constants.get(name)
-        if array is None or xt.dtype(array) is not old or new.bits >= old.bits:
+        if array is None or xt.dtype(array) is not old:
             continue
         bounded = np.where(np.isfinite(array), np.maximum(array, least), array)
         with np.errstate(over="ignore"):

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 
 from crosstensor._base.typing import HostArray
 from crosstensor._graph.graph import KEY, Graph, Node
-
-CARRIERS = frozenset(
-    {"Identity", "Cast", "CastLike", "Reshape", "Squeeze", "Unsqueeze", "Expand", "Transpose"}
-    | {"Flatten", "Tile", "Slice"}
-)
-"""The operators that pass on the values of their first input."""
-
-PRODUCTS = frozenset({"MatMul", "Gemm", "Einsum", "Conv", "ConvTranspose"})
+from crosstensor._graph.meanings import CARRIERS, Meaning
 
 
 class Flow:
-    """The links between a model's values. It relies on no two of them sharing a name."""
+    """The links between a model's values.
+
+    Attributes:
+        nodes: The nodes of all its graphs, each graph's in their order.
+        outputs: The outputs of all its graphs.
+        stored: The constants of all its graphs.
+        makers: The node that makes each value.
+        readers: The nodes that have each value as an input.
+        data: The values that depend on the inputs' values.
+    """
 
     def __init__(self, graph: Graph) -> None:
         graphs = list(graph.walk())
@@ -30,36 +32,44 @@ class Flow:
         self.makers = {name: node for node in self.nodes for name in node.outputs if name}
         self.readers: dict[str, list[Node]] = defaultdict(list)
         self.data = {KEY} | {port.name for each in graphs for port in each.inputs}
-        """The values that depend on the inputs' values."""
         self._origins: dict[str, str] = {}
         for node in self.nodes:
             for name in node.inputs:
                 self.readers[name].append(node)
             if node.operator.nested or not self.data.isdisjoint(values_read(node)):
                 self.data.update(filter(None, node.outputs))
-            if node.op_type in CARRIERS:
+            if node.meaning in CARRIERS:
                 self._origins[node.outputs[0]] = self.origin(node.inputs[0])
 
     def origin(self, name: str) -> str:
-        """Return the value that another one only casts or rearranges."""
+        """Follow a value back through casts and rearrangements, and return where it started."""
         return self._origins.get(name, name)
 
     def array(self, name: str) -> HostArray | None:
         """Return the stored tensor that is a value's origin, if there is one."""
         return self.stored.get(self.origin(name))
 
+    def is_stored(self, name: str) -> bool:
+        """Tell whether a value's origin is a stored tensor."""
+        return self.origin(name) in self.stored
+
     def is_number(self, name: str) -> bool:
-        """Tell whether a value is one stored number."""
+        """Tell whether a value's origin is one stored number."""
         array = self.array(name)
         return array is not None and array.size == 1
 
-    def maker(self, name: str, op_types: Iterable[str]) -> Node | None:
-        """Return the node that makes a value's origin, if it is of one of some operators."""
+    def maker(self, name: str, meanings: Collection[Meaning]) -> Node | None:
+        """Return the node that makes a value's origin, if it has one of some meanings."""
         node = self.makers.get(self.origin(name))
-        return node if node is not None and node.op_type in op_types else None
+        if node is None or node.meaning not in meanings:
+            return None
+        return node
 
     def upstream(self, names: Iterable[str], follow: Callable[[Node], Iterable[str]]) -> set[str]:
-        """Return some values and those behind them. `follow` picks the inputs to go on with."""
+        """Return some values and those that they are made from.
+
+        `follow` is given each node on the way, and picks the inputs to go on with.
+        """
         found = set()
         waiting = list(names)
         while waiting:
@@ -70,9 +80,9 @@ class Flow:
                     waiting.extend(follow(self.makers[name]))
         return found
 
-    def of_type(self, *op_types: str) -> Iterator[Node]:
-        """Yield the nodes of some operators."""
-        return (node for node in self.nodes if node.op_type in op_types)
+    def nodes_of(self, *meanings: Meaning) -> list[Node]:
+        """List the nodes that have one of some meanings, in their order."""
+        return [node for node in self.nodes if node.operator.meaning in meanings]
 
 
 def values_read(node: Node) -> list[str]:

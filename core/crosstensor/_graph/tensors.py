@@ -1,4 +1,4 @@
-"""What operators ask of their tensors: shapes, values, dtypes and slices."""
+"""What the operators of every reader ask of their tensors: shapes, values, dtypes and slices."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,6 +22,7 @@ def dims(x: Tensor) -> tuple[int, ...]:
 
 
 def rank(x: Tensor) -> int:
+    """Return a tensor's number of axes."""
     return len(xt.shape(x))
 
 
@@ -41,7 +42,9 @@ def values_of(x: Tensor) -> Any:
 
     Such a use has no gradient.
     """
-    return on_host(xt.stop_gradient(x) if xt.is_tensor(x) else x).tolist()
+    if xt.is_tensor(x):
+        x = xt.stop_gradient(x)
+    return on_host(x).tolist()
 
 
 def scalar(value: Any) -> Any:
@@ -63,9 +66,12 @@ def refuse_if(is_wrong: Tensor, error: Exception) -> None:
 
 def check_range(what: str, x: Tensor, lowest: int, highest: int) -> None:
     """Refuse integers that lie outside a closed range."""
-    if adapter_of(x).functions.can_check(x):
-        is_outside = xt.logical_or(xt.less(x, lowest), xt.greater(x, highest))
-        refuse_if(is_outside, IndexError(f"{what} is out of range; give {lowest} to {highest}"))
+    if not adapter_of(x).functions.can_check(x):
+        return
+    is_below = xt.less(x, lowest)
+    is_above = xt.greater(x, highest)
+    error = IndexError(f"{what} is out of range; give {lowest} to {highest}")
+    refuse_if(xt.logical_or(is_below, is_above), error)
 
 
 def cast(x: Tensor, dtype: xt.DType) -> Tensor:
@@ -82,11 +88,13 @@ def through_floats(function: Callable[..., Tensor], x: Tensor, *others: Tensor) 
             f"an integer result has more digits than float32, and {adapter.name} lacks float64; "
             f"{adapter.inventory.advice}"
         )
-        refuse_if(xt.greater(xt.abs(result), 2**24), error)
+        magnitude = xt.abs(result)
+        refuse_if(xt.greater(magnitude, 2**24), error)
     return cast_like(result, x)
 
 
 def cast_like(x: Tensor, like: Tensor) -> Tensor:
+    """Cast to the dtype of another tensor."""
     return cast(x, xt.dtype(like))
 
 
@@ -105,35 +113,47 @@ def constant(values: Any, like: Tensor) -> Tensor:
 
 def along(x: Tensor, axis: int, index: Any) -> Tensor:
     """Index one axis."""
-    return xt.getitem(x, (*[slice(None)] * axis_in(axis, rank(x)), index))
+    earlier_axes = [slice(None)] * axis_in(axis, rank(x))
+    return xt.getitem(x, (*earlier_axes, index))
 
 
 def on_axis(x: Tensor, axis: int, count: int) -> Tensor:
     """Shape a vector so that it broadcasts along one of `count` axes."""
-    return xt.reshape(x, (-1, *[1] * (count - 1 - axis_in(axis, count))))
+    later_axes = [1] * (count - 1 - axis_in(axis, count))
+    return xt.reshape(x, (-1, *later_axes))
 
 
 def positions(length: int, axis: int, count: int, like: Tensor) -> Tensor:
     """Return the numbers below `length`, along one of `count` axes."""
-    shape = (length, *[1] * (count - 1 - axis))
-    return xt.reshape(xt.arange(length, dtype=nearest(xt.int64, like), like=like), shape)
+    numbers = xt.arange(length, dtype=nearest(xt.int64, like), like=like)
+    later_axes = [1] * (count - 1 - axis)
+    return xt.reshape(numbers, (length, *later_axes))
 
 
 def padded(
     x: Tensor, widths: Sequence[tuple[int, int]], fill: Any = 0, mode: str = "constant"
 ) -> Tensor:
     """Pad the last axes. A negative width crops."""
-    widths = [*[(0, 0)] * (rank(x) - len(widths)), *widths]
+    earlier_axes = [(0, 0)] * (rank(x) - len(widths))
+    widths = [*earlier_axes, *widths]
     if any([n + low + high < 0 for n, (low, high) in zip(dims(x), widths, strict=True)]):
         raise xt.ShapeError(f"the pads {widths} crop more than the shape {dims(x)} has; crop less")
-    grown = [(max(low, 0), max(high, 0)) for low, high in widths]
-    grows = any([max(pair) for pair in grown])
-    if grows and mode == "constant":  # One end may crop more than the tensor has.
-        x = xt.pad(x, grown, constant_values=fill)
-    if any([min(pair) < 0 for pair in widths]):
-        ends = [slice(max(-low, 0), high if high < 0 else None) for low, high in widths]
-        x = xt.getitem(x, tuple(ends))
-    return xt.pad(x, grown, mode) if grows and mode != "constant" else x
+
+    padding = [(max(low, 0), max(high, 0)) for low, high in widths]
+    if not any([low or high for low, high in padding]):
+        return _cropped(x, widths)
+    if mode == "constant":
+        # One end may crop more than the tensor has, and so into the other end's padding.
+        return _cropped(xt.pad(x, padding, constant_values=fill), widths)
+    return xt.pad(_cropped(x, widths), padding, mode)
+
+
+def _cropped(x: Tensor, widths: Sequence[tuple[int, int]]) -> Tensor:
+    """Cut off each end whose width is negative."""
+    if all([low >= 0 and high >= 0 for low, high in widths]):
+        return x
+    kept = [slice(max(-low, 0), high if high < 0 else None) for low, high in widths]
+    return xt.getitem(x, tuple(kept))
 
 
 def extreme(x: Tensor, *, highest: bool) -> Any:
@@ -147,7 +167,7 @@ def extreme(x: Tensor, *, highest: bool) -> Any:
 
 
 def chosen(name: str, value: str, options: dict[str, Any]) -> Any:
-    """Look up the value of an attribute."""
+    """Return what `options` has for the value of the option `name`, or say what it could be."""
     if value not in options:
         raise ValueError(f"{name} cannot be {value!r}; use one of {', '.join(options)}")
     return options[value]

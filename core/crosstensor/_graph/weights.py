@@ -1,4 +1,9 @@
-"""Taking a file's trainable tensors out of its graphs."""
+"""Taking the trainable tensors out of a model whose source does not say which they are.
+
+The weights are the floating constants that the source declares by name, less the settings. Some
+exporters keep their layers in literals instead. If no declared constant looks like a layer's, then
+the literals that do are the weights.
+"""
 
 from __future__ import annotations
 
@@ -6,84 +11,90 @@ from itertools import count
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray
-from crosstensor._graph.flow import PRODUCTS, Flow, values_read
-from crosstensor._graph.graph import Graph, Node, written_name
+from crosstensor._graph.flow import Flow, values_read
+from crosstensor._graph.graph import IDENTITY, Graph, Node, written_name
+from crosstensor._graph.meanings import PRODUCTS, Meaning
 from crosstensor._graph.ordering import order
 from crosstensor._graph.settings import find_settings
-from crosstensor._readers.onnx.operators import OPERATORS
 
-_NORMALIZATIONS = [
-    f"{kind}Normalization" for kind in ("Batch", "Group", "Instance", "Layer", "RMS")
-]
-_ELEMENTWISE = ("Add", "Sub", "Mul", "Div", "Pow", "Max", "Min", "Clip", "Where")
+_ELEMENTWISE: tuple[Meaning, ...] = (
+    "add",
+    "subtract",
+    "multiply",
+    "divide",
+    "pow",
+    "maximum",
+    "minimum",
+    "clip",
+    "where",
+)
 
 
 def take_weights(graph: Graph) -> dict[str, HostArray]:
     """Remove the weights from the constants of a model's graphs, and return them."""
     flow = Flow(graph)
     chosen = _choose(graph, flow)
-    graph.terms = [
-        name for name in graph.initializers if name not in chosen and _is_term(flow, name)
+    graph.cast_with_weights = [
+        name for name in graph.declared if name not in chosen and _only_meets_data(flow, name)
     ]
-    taken = {*flow.stored, *flow.makers, *flow.data}
+
+    names_in_use = {*flow.stored, *flow.makers, *flow.data}
     weights = {}
-    for each in graph.walk():
-        for name in [name for name in each.constants if name in chosen]:
-            key = written_name(name)
-            if key != name:  # It belongs to a branch, a body or a function, and moves to the top.
-                key = _unused(key, taken)
-                taken.add(key)
-                each.nodes.append(Node("Identity", key, OPERATORS["Identity"], [key], [name]))
-            weights[key] = each.constants.pop(name)
-    if weights.keys() != chosen:
-        for each in reversed(list(graph.walk())):
-            order(each)
+    has_moved_out = False
+    for owner in graph.walk():
+        for name in [name for name in owner.constants if name in chosen]:
+            public_name = written_name(name)
+            if public_name != name:
+                # It belongs to a branch, a body or a function, which now reads it from outside.
+                public_name = _unused(public_name, names_in_use)
+                names_in_use.add(public_name)
+                owner.nodes.append(Node("identity", public_name, IDENTITY, [public_name], [name]))
+                has_moved_out = True
+            weights[public_name] = owner.constants.pop(name)
+
+    if has_moved_out:
+        for owner in reversed(list(graph.walk())):  # What a body closes over bears on its owner.
+            order(owner)
     return weights
 
 
 def _choose(graph: Graph, flow: Flow) -> set[str]:
-    """Choose the floating initialisers that are no settings, or in their absence such constants."""
-    untrained = find_settings(flow) | graph.untrained
+    """Return the names of the constants that are weights."""
     floats = {name for name, array in flow.stored.items() if xt.dtype(array).kind == "float"}
-    candidates = floats - untrained
-    # Among constants and within branches, a lone number is a part of some formula.
-    substantial = _meeting_data(flow) & (_in_layers(flow) | _of_many_elements(flow))
+    candidates = floats - find_settings(flow) - graph.untrained
 
-    inner = {name for each in graph.walk() for name in each.initializers}
-    chosen = candidates & {*graph.initializers, *(inner & substantial)}
-    if chosen & substantial:
-        return chosen
-    return chosen | (candidates & substantial)
+    # Among literals and within branches, a lone number is taken for a part of some formula.
+    many_elements = {name for name, array in flow.stored.items() if array.size > 1}
+    used_with_data = flow.upstream(flow.data, values_read)
+    layer_like = used_with_data & (_in_layers(flow) | many_elements)
+
+    declared_anywhere = {name for each in graph.walk() for name in each.declared}
+    declared = candidates & {*graph.declared, *(declared_anywhere & layer_like)}
+    if declared & layer_like:
+        return declared
+    return declared | (candidates & layer_like)
 
 
-def _is_term(flow: Flow, name: str) -> bool:
-    """Tell whether a stored tensor only meets values of the inputs, element by element."""
+def _only_meets_data(flow: Flow, name: str) -> bool:
+    """Tell whether a stored tensor is only combined with the inputs' values, element by element."""
     return all(
-        node.op_type in _ELEMENTWISE and node.outputs[0] in flow.data for node in flow.readers[name]
+        node.meaning in _ELEMENTWISE and node.outputs[0] in flow.data for node in flow.readers[name]
     )
 
 
-def _of_many_elements(flow: Flow) -> set[str]:
-    return {name for name, array in flow.stored.items() if array.size > 1}
-
-
-def _meeting_data(flow: Flow) -> set[str]:
-    """Find the values that bear on something which the inputs bear on too."""
-    return flow.upstream(flow.data, values_read)
-
-
 def _in_layers(flow: Flow) -> set[str]:
-    """Find the stored tensors that stand where a layer has its kernel, its scale or its bias."""
-    layers = list(flow.of_type(*PRODUCTS, *_NORMALIZATIONS, "PRelu"))
-    layers += [
-        node for node in flow.of_type("Add") if any(flow.maker(x, PRODUCTS) for x in node.inputs)
-    ]
+    """Find the stored tensors that stand where a layer has its weight, its scale or its bias."""
+    layers = flow.nodes_of(*PRODUCTS, "normalization", "prelu")
+    for node in flow.nodes_of("add"):
+        if any(flow.maker(name, PRODUCTS) for name in node.inputs):
+            layers.append(node)
     origins = {flow.origin(name) for node in layers for name in node.inputs}
-    return {name for name in origins & flow.stored.keys() if flow.stored[name].ndim}
+    return {name for name in origins & flow.stored.keys() if flow.stored[name].ndim > 0}
 
 
-def _unused(name: str, taken: set[str]) -> str:
+def _unused(name: str, names_in_use: set[str]) -> str:
     """Return a name as it is, or else with the first number that makes it new."""
-    if name not in taken:
+    if name not in names_in_use:
         return name
-    return next(f"{name}.{i}" for i in count(1) if f"{name}.{i}" not in taken)
+    numbered = (f"{name}.{i}" for i in count(1))
+    return next(each for each in numbered if each not in names_in_use)

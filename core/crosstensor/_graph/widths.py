@@ -1,11 +1,12 @@
 """Keeping integers right on a backend that lacks their dtype, as JAX lacks int64 without x64.
 
-Another dtype then stands in, and a tensor does not say so. This pass follows the declared dtypes
-through a graph, and has those nodes check their results that may compute in such a stand-in. A node
-that only moves integers, or that is worked out on the host, checks nothing.
+Another dtype then stands in, and a tensor does not say so. This pass follows the dtypes that the
+source declares through a graph. A node that may compute in a stand-in is made to check its result.
+A node that only moves integers, or that is worked out on the host, checks nothing.
 
 Exporters write the ends of int64 for "no bound", and the ends of int32 stand for those. They serve
-in a comparison, but must not be computed with or returned.
+in a comparison, but must not be computed with or returned. So the pass also follows which values
+are unbounded: those that may hold such an end.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from typing import Any
 import crosstensor as xt
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._calls.overflow import too_narrow
-from crosstensor._graph.graph import Graph, Node
+from crosstensor._graph.graph import Graph, Node, Operator
 from crosstensor._graph.places import is_unbounded
 from crosstensor._graph.tensors import refuse_if
 from crosstensor._runtime.owners import adapter_of
@@ -27,16 +28,20 @@ _OFTEN_LACKING = ("int16", "uint16", "uint32", "uint64")
 """A signed or wider dtype may stand in for these, and would not wrap around where they do."""
 
 
-def guard_integers(graph: Graph, weights: Mapping[str, HostArray]) -> None:
-    """Give the nodes that need them their checks, and note the outputs that need one."""
+def guard_integers(graph: Graph, weights: Mapping[str, HostArray]) -> list[int]:
+    """Give checks to the nodes that need them.
+
+    Returns:
+        The positions of the unbounded outputs, which the caller must pass to `refuse_ends`.
+    """
     dtypes = {name: xt.dtype(array) for name, array in weights.items()}
     unbounded: set[str] = set()
     _guard(graph, dtypes, unbounded)
-    graph.unbounded = [i for i, port in enumerate(graph.outputs) if port.name in unbounded]
+    return [i for i, port in enumerate(graph.outputs) if port.name in unbounded]
 
 
 def _guard(graph: Graph, dtypes: dict[str, xt.DType], unbounded: set[str]) -> None:
-    """Go through one graph. `unbounded` gathers the values that may hold an end of int64."""
+    """Go through one graph, and add what is learnt of its values to `dtypes` and `unbounded`."""
     dtypes.update({port.name: port.dtype for port in graph.inputs if port.dtype})
     for name, array in graph.constants.items():
         dtypes[name] = xt.dtype(array)
@@ -44,46 +49,48 @@ def _guard(graph: Graph, dtypes: dict[str, xt.DType], unbounded: set[str]) -> No
             unbounded.add(name)
 
     for node in graph.nodes:
-        no_tensors = node.operator.static | node.operator.described
-        tensors = [name for i, name in enumerate(node.inputs) if i not in no_tensors]
+        operator = node.operator
+        tensors = [node.inputs[i] for i in operator.tensor_positions(len(node.inputs))]
         meets_end = not unbounded.isdisjoint(tensors)
-        passes_end = meets_end and node.operator.exact is None
+        # An operator that computes will refuse an end. Any other may hand it on.
+        passes_end = meets_end and operator.exact is None
         for inner in node.graphs():
             if meets_end:
                 unbounded.update(port.name for port in inner.inputs)
             _guard(inner, dtypes, unbounded)
-            passes_end = passes_end or any(port.name in unbounded for port in inner.outputs)
+            if any(port.name in unbounded for port in inner.outputs):
+                passes_end = True
 
-        dtype = _declared(node, dtypes)
+        dtype = _declared_dtype(node, dtypes)
         if dtype is not None:
             dtypes[node.outputs[0]] = dtype
         if passes_end and dtype in (None, xt.int64):
             unbounded.update(filter(None, node.outputs))
-        if node.operator.exact is not None:
-            node.operator = replace(node.operator, function=_checked(node, dtype, meets_end))
+        if operator.exact is not None:
+            node.operator = _checked(operator, dtype, meets_end)
 
 
-def _declared(node: Node, dtypes: Mapping[str, xt.DType]) -> xt.DType | None:
-    """Return the dtype that the specification gives a node's first output, if that is known."""
-    if "to" in node.attributes:
-        target: xt.DType | None = node.attributes["to"]
-        return target
+def _declared_dtype(node: Node, dtypes: Mapping[str, xt.DType]) -> xt.DType | None:
+    """Return the dtype that the source gives a node's first output, if that is known."""
+    if node.dtype is not None:
+        return node.dtype
     return next((dtypes[name] for name in node.typed_like if name in dtypes), None)
 
 
-def _checked(node: Node, dtype: xt.DType | None, meets_end: bool) -> Callable[..., Any]:
-    """Return a node's function, with the checks that a result of some dtype needs."""
-    function = node.operator.function
+def _checked(operator: Operator, dtype: xt.DType | None, meets_end: bool) -> Operator:
+    """Return an operator with the checks that a result of some dtype needs."""
+    function = operator.function
     if dtype is None or dtype.name in ("int64", "uint64"):
-        function = node.operator.exact or function
+        function = operator.exact or function
     if dtype is not None and dtype.name in _OFTEN_LACKING:
         function = partial(_within, dtype, function)
     if meets_end:
         function = partial(_without_ends, function)
-    return function
+    return operator if function is operator.function else replace(operator, function=function)
 
 
 def _within(dtype: xt.DType, function: Callable[..., Any], /, *inputs: Any, **options: Any) -> Any:
+    """Call a function, and refuse a result in a stand-in that `dtype` itself would not hold."""
     result = function(*inputs, **options)
     found = xt.dtype(result)
     if found is dtype:
@@ -110,6 +117,9 @@ def refuse_ends(x: Tensor) -> None:
     if not xt.is_tensor(x) or xt.dtype(x) is not xt.int32:
         return
     adapter = adapter_of(x)
-    if not adapter.inventory.holds(xt.int64):
-        is_end = xt.logical_or(xt.equal(x, 2**31 - 1), xt.equal(x, -(2**31)))
-        refuse_if(is_end, too_narrow(adapter, "a constant at an end of int64", xt.int32))
+    if adapter.inventory.holds(xt.int64):
+        return
+    is_greatest = xt.equal(x, 2**31 - 1)
+    is_least = xt.equal(x, -(2**31))
+    error = too_narrow(adapter, "a constant at an end of int64", xt.int32)
+    refuse_if(xt.logical_or(is_greatest, is_least), error)

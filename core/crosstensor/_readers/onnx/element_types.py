@@ -1,4 +1,4 @@
-"""ONNX's element types."""
+"""ONNX's numbers for the dtypes, as in `TensorProto.DataType`."""
 
 from crosstensor._base import dtypes
 

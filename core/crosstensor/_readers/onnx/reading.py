@@ -1,10 +1,19 @@
-"""Turning ONNX's messages into a graph: checked, ordered, and with every function inlined."""
+"""Turning ONNX's messages into a graph: checked, ordered, and with every function inlined.
+
+Each node becomes the first of these that applies:
+
+1. the nodes of the model's own function of that name
+2. a constant, if it is a `Constant`
+3. an operator of the table, if that takes all of the node's attributes
+4. the nodes of the function by which the specification defines it
+
+What is left is noted as missing, and reading goes on, so that one error can name it all.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -12,56 +21,28 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, TensorProto
+from onnx.defs import OpSchema
 
 import crosstensor as xt
 from crosstensor._base.typing import HostArray
-from crosstensor._graph.graph import KEY, MARK, Graph, Node, Operator, Port
+from crosstensor._graph.graph import IDENTITY, KEY, MARK, Graph, Node, Operator, Port
 from crosstensor._graph.ordering import order
 from crosstensor._graph.widths import guard_integers
-from crosstensor._readers.onnx.element_types import CODES, DTYPES
+from crosstensor._readers.onnx import schemas
+from crosstensor._readers.onnx.element_types import DTYPES
+from crosstensor._readers.onnx.environments import Attribute, Environment
 from crosstensor._readers.onnx.files import check_total_size, read_sparse, read_tensor
+from crosstensor._readers.onnx.limits import check_expansion, function_key
 from crosstensor._readers.onnx.notes import untrained_initializers
 from crosstensor._readers.onnx.operators import OPERATORS, OWN_DOMAIN
 from crosstensor._readers.onnx.operators.functions import typed_function
+from crosstensor._readers.onnx.operators.traits import with_traits
+from crosstensor._readers.onnx.schemas import STANDARD
 
-MOST_NODES = 1_000_000
-DEEPEST = 32
-
-_OLDEST = {"Scan": 9}
-"""Before these opsets the inputs meant something else. The rest last changed so in opset 7."""
-
-_ADOPTED = {"LayerNormalization": 17, "ThresholdedRelu": 10}
-"""Exporters wrote these, with the same meaning, before the opsets that took them in."""
+Attributes = Mapping[str, Attribute]
 
 _TYPE_ATTRIBUTES = ("to", "dtype", "output_dtype", "output_datatype")
-_NUMBERS = {"value_float": "float32", "value_floats": "float32"}
-
-
-@dataclass(frozen=True)
-class _Scope:
-    """What the names, the opsets and the references to attributes mean in a list of nodes."""
-
-    opsets: Mapping[str, int]
-    rename: Callable[[str], str] = str
-    attributes: Mapping[str, tuple[AttributeProto, _Scope]] = field(default_factory=dict)
-    depth: int = 0
-
-    def deeper(self, **changes: Any) -> _Scope:
-        if self.depth >= DEEPEST:
-            raise xt.ConversionError(
-                f"its graphs and functions nest more than {DEEPEST} deep; export it flatter"
-            )
-        return replace(self, depth=self.depth + 1, **changes)
-
-    def within(self, graph: GraphProto, mark: str) -> _Scope:
-        """Return the scope of a branch or a body, whose own values get a mark after their names.
-
-        So they hide the values of those names outside, and no two values of a model share a name.
-        """
-        own = {each.name for each in (*graph.input, *graph.initializer)}
-        own.update(each.values.name for each in graph.sparse_initializer)
-        own.update(name for node in graph.node for name in node.output)
-        return self.deeper(rename=lambda name: name + mark if name in own else self.rename(name))
+"""The attributes whose number stands for a dtype."""
 
 
 def read_model(
@@ -69,313 +50,296 @@ def read_model(
 ) -> tuple[Graph, list[str]]:
     """Return a model's graph, and a description of each operator or type that is not supported."""
     check_total_size(model.graph)
-    reader = _Reader(model.functions, folder, follows_torch=follows_torch)
-    opsets = _opsets(model.opset_import)
-    if opsets.get("", 0) > onnx.defs.onnx_opset_version():
+    opsets = schemas.opsets_of(model.opset_import)
+    opset = opsets.get(STANDARD, 0)
+    if opset > onnx.defs.onnx_opset_version():
         raise xt.UnsupportedError(
-            f"its opset {opsets['']} is newer than onnx {onnx.__version__} knows; upgrade onnx"
+            f"its opset {opset} is newer than onnx {onnx.__version__} knows; upgrade onnx"
         )
-    if model.functions:
-        reader.count_nodes(model.graph.node, ())
-    graph = reader.graph(model.graph, _Scope(opsets))
+
+    builder = _GraphBuilder(model.functions, folder, follows_torch)
+    if builder.functions:
+        check_expansion(model.graph.node, builder.functions)
+    graph = builder.graph(model.graph, Environment(opsets))
     graph.untrained = untrained_initializers(model.graph)
-    return graph, sorted(reader.missing)
+    return graph, sorted(builder.missing)
 
 
-def _opsets(imports: Iterable[onnx.OperatorSetIdProto]) -> dict[str, int]:
-    return {_domain(each.domain): each.version for each in imports}
+class _GraphBuilder:
+    """Builds the graphs of one model.
 
+    Args:
+        functions: The model's own functions.
+        folder: Where its data files are.
+        follows_torch: Whether it stands for a torch module.
 
-def _domain(name: str) -> str:
-    return "" if name == "ai.onnx" else name
+    Attributes:
+        missing: The operators and types that were met, and are not supported.
+    """
 
-
-@lru_cache(4096)
-def _schema(op_type: str, opset: int, domain: str) -> Any:
-    try:
-        return onnx.defs.get_schema(op_type, opset, domain)
-    except (onnx.defs.SchemaError, TypeError):
-        return None
-
-
-@lru_cache(4096)
-def _defaults(op_type: str, opset: int, domain: str) -> dict[str, AttributeProto]:
-    attributes = _schema(op_type, opset, domain).attributes.items()
-    return {name: each.default_value for name, each in attributes if each.default_value.name}
-
-
-@lru_cache(4096)
-def _shares_type(op_type: str, opset: int) -> list[bool]:
-    """Tell for each formal input of an operator whether it has the type of the first output."""
-    schema = _schema(op_type, opset, "")
-    return [each.type_str == schema.outputs[0].type_str for each in schema.inputs]
-
-
-def _typed_like(node: Node, op_type: str, opset: int) -> list[str]:
-    if op_type in ("Loop", "Scan"):  # Their one type stands for values of many.
-        return []
-    pairs = zip(node.inputs, _shares_type(op_type, opset), strict=False)
-    return [name for name, is_same in pairs if is_same]
-
-
-class _Reader:
     def __init__(
         self,
-        functions: Iterable[FunctionProto],
-        folder: Path | None,
-        *,
+        functions: Iterable[FunctionProto] = (),
+        folder: Path | None = None,
         follows_torch: bool = False,
     ) -> None:
         self.missing: set[str] = set()
-        self._functions = {(f.domain, f.name, f.overload): f for f in functions}
-        self._folder, self._serial = folder, count()
+        self.functions = {(each.domain, each.name, each.overload): each for each in functions}
+        self._folder = folder
         self._follows_torch = follows_torch
-        self._scopes = count()
-        self._sizes: dict[tuple[str, str, str], int] = {}
+        self._marks = (f"{MARK}{number}" for number in count())
+        self._streams = count()
 
-    def count_nodes(self, nodes: Iterable[NodeProto], callers: tuple[Any, ...]) -> int:
-        """Count nodes as they will be once inlined, without inlining them."""
-        total = 0
-        for node in nodes:
-            key = node.domain, node.op_type, node.overload
-            if key in callers or len(callers) > DEEPEST:
-                raise xt.ConversionError(
-                    f"function {node.op_type!r} is in a cycle of calls, or over {DEEPEST} calls "
-                    "deep; export the model without local functions"
-                )
-            if key in self._functions and key not in self._sizes:
-                self._sizes[key] = self.count_nodes(self._functions[key].node, (*callers, key))
-            total += 1 + self._sizes.get(key, 0)
-            total += sum(self.count_nodes(each.g.node, callers) for each in node.attribute)
-        if total > MOST_NODES:
-            raise xt.ConversionError(
-                f"its functions expand to over {MOST_NODES:,} nodes; export it with loops instead"
-            )
-        return total
-
-    def graph(self, proto: GraphProto, scope: _Scope) -> Graph:
+    def graph(self, proto: GraphProto, environment: Environment) -> Graph:
         stored = {each.name: self._tensor(each) for each in proto.initializer}
         stored |= {each.values.name: self._tensor(each) for each in proto.sparse_initializer}
-        constants = {scope.rename(name): array for name, array in stored.items()}
-        inputs = [self._port(each, scope) for each in proto.input if each.name not in stored]
-        outputs = [self._port(each, scope) for each in proto.output]
-        graph = Graph(inputs, outputs, [], constants, list(constants))
-        graph.defaulted = [self._port(each, scope) for each in proto.input if each.name in stored]
+        constants = {environment.rename(name): array for name, array in stored.items()}
+
+        def ports(values: Iterable[onnx.ValueInfoProto]) -> list[Port]:
+            return [self._port(environment.rename(each.name), each.type) for each in values]
+
+        graph = Graph(
+            inputs=ports(each for each in proto.input if each.name not in stored),
+            outputs=ports(proto.output),
+            constants=constants,
+            defaulted=ports(each for each in proto.input if each.name in stored),
+            declared=list(constants),
+        )
         for node in proto.node:
-            self._add(node, scope, graph)
+            self._add(node, environment, graph)
         order(graph)
         return graph
 
-    def _mark(self) -> str:
-        return f"{MARK}{next(self._scopes)}"
+    # Nodes. Each of these methods adds to `graph`.
 
-    def _port(self, proto: onnx.ValueInfoProto, scope: _Scope) -> Port:
-        name, kind = scope.rename(proto.name), proto.type.WhichOneof("value") or "tensor_type"
-        if kind in ("sequence_type", "optional_type"):
-            return Port(name, kind=kind.removesuffix("_type"))
-        if kind != "tensor_type":
+    def _add(self, proto: NodeProto, environment: Environment, graph: Graph) -> None:
+        node = _bare_node(proto, environment)
+        given = environment.attributes_of(proto)
+        function = self.functions.get(function_key(proto))
+        if function is not None:
+            return self.inline(function, node, given, environment, graph)
+
+        op_type = node.operator_name
+        domain = schemas.domain_of(proto)
+        opset = schemas.opset_for(op_type, domain, environment.opsets)
+        schema = schemas.find_schema(op_type, opset, domain)
+        operator = None
+        if domain == OWN_DOMAIN:
+            operator = OPERATORS.get(f"{OWN_DOMAIN}.{op_type}")
+        elif domain == STANDARD and schema is not None:
+            schemas.check_node(node, given, schema)
+            if op_type == "Constant":
+                return self._add_constant(node, given, graph)
+            if schemas.is_outdated(schema, opset):
+                return self._add_missing(f"{op_type} of opset {opset}", node, given, graph)
+            node.typed_like = schemas.inputs_typed_like_output(node, schema)
+            operator = _standard_operator(op_type, opset)
+
+        attributes = {**_defaults(schema, environment), **given}
+        if operator is not None and all(name in operator.parameters for name in given):
+            return self._add_operator(operator, node, attributes, opset, graph)
+        if schema is not None and schema.has_context_dependent_function:  # type: ignore[attr-defined]
+            return self._add_typed(schema, node, attributes, environment, graph)
+        if schema is not None and schema.has_function:  # type: ignore[attr-defined]
+            function = schemas.definition(schema, opset)
+            return self.inline(function, node, attributes, environment, graph)
+
+        what = f"{domain}.{op_type}" if domain else op_type
+        if operator is not None:
+            what += f" with {min(given.keys() - set(operator.parameters))}"
+        return self._add_missing(what, node, given, graph)
+
+    def inline(
+        self,
+        function: FunctionProto,
+        call: Node,
+        attributes: Attributes,
+        environment: Environment,
+        graph: Graph,
+    ) -> None:
+        """Add a function's nodes in the place of a call of it."""
+        next(self._streams)  # The streams of random nodes are numbered with the calls among them.
+        inner = environment.within_function(function, call.inputs, attributes, next(self._marks))
+        count_before = len(graph.nodes)
+        for proto in function.node:
+            self._add(proto, inner, graph)
+        for added in graph.nodes[count_before:]:
+            added.name = f"{call.name}/{added.name}"
+
+        for result, output in zip(function.output, call.outputs, strict=False):
+            if output:
+                inputs = [inner.rename(result)]
+                link = Node("Identity", call.name, IDENTITY, inputs, [output], typed_like=inputs)
+                graph.nodes.append(link)
+
+    def _add_constant(self, node: Node, attributes: Attributes, graph: Graph) -> None:
+        if len(attributes) != 1:
+            raise xt.ConversionError(f"{node} does not have one value; export the model again")
+        ((name, attribute),) = attributes.items()
+        value = self._value(attribute)
+        if name in ("value_string", "value_strings"):
+            self.missing.add("the type string")
+            value = np.zeros(())
+        elif name in ("value_float", "value_floats"):
+            value = np.array(value, np.float32)
+        elif not isinstance(value, np.ndarray):
+            value = np.array(value, np.int64)
+        graph.constants[node.outputs[0]] = value
+
+    def _add_operator(
+        self, operator: Operator, node: Node, attributes: Attributes, opset: int, graph: Graph
+    ) -> None:
+        taken = operator.parameters
+        options = {name: self._value(each) for name, each in attributes.items() if name in taken}
+        for name in _TYPE_ATTRIBUTES:
+            if name in options:
+                options[name] = self._dtype(options[name])
+
+        _drop_last_absent(node.inputs)
+        _drop_last_absent(node.outputs)
+        facts = {"opset": opset, "outputs": len(node.outputs), "follows_torch": self._follows_torch}
+        if operator.random:
+            node.inputs.insert(0, KEY)
+            facts["stream"] = next(self._streams)
+        options.update({name: fact for name, fact in facts.items() if name in taken})
+
+        node.operator = operator
+        node.options = options
+        node.dtype = options.get("to")
+        graph.nodes.append(node)
+
+    def _add_typed(
+        self,
+        schema: OpSchema,
+        node: Node,
+        attributes: Attributes,
+        environment: Environment,
+        graph: Graph,
+    ) -> None:
+        """Add an operator whose definition depends on its inputs' types, which a call will tell."""
+        inputs = [f"input{i}" if name else "" for i, name in enumerate(node.inputs)]
+        outputs = [f"output{i}" if name else "" for i, name in enumerate(node.outputs)]
+        proto = onnx.helper.make_node(schema.name, inputs, outputs, domain=schema.domain)
+        for name, attribute in attributes.items():
+            proto.attribute.append(attribute.proto)
+            proto.attribute[-1].name = name  # It may have come by a reference of another name.
+        self._look_into_graphs(attributes)
+
+        expand = partial(_expanded, proto, schema, environment.opsets)
+        node.operator = with_traits(schema.name, typed_function(expand))
+        graph.nodes.append(node)
+
+    def _add_missing(self, what: str, node: Node, attributes: Attributes, graph: Graph) -> None:
+        self.missing.add(what)
+        self._look_into_graphs(attributes)
+        graph.nodes.append(node)  # It never runs, but defines its outputs for the nodes after it.
+
+    def _look_into_graphs(self, attributes: Attributes) -> None:
+        """Read the graphs among some attributes, only to note what is missing in them."""
+        for attribute in attributes.values():
+            if attribute.proto.type == AttributeProto.GRAPH:
+                self._value(attribute)
+
+    # Values and types.
+
+    def _value(self, attribute: Attribute) -> Any:
+        value = onnx.helper.get_attribute_value(attribute.proto)
+        if isinstance(value, GraphProto):
+            return self.graph(value, attribute.environment.within_graph(value, next(self._marks)))
+        if isinstance(value, TensorProto | onnx.SparseTensorProto):
+            return self._tensor(value)
+        if attribute.proto.type == AttributeProto.STRINGS:
+            return [each.decode(errors="replace") for each in value]
+        if isinstance(value, bytes):
+            return value.decode(errors="replace")
+        return value
+
+    def _tensor(self, proto: TensorProto | onnx.SparseTensorProto) -> HostArray:
+        values = proto if isinstance(proto, TensorProto) else proto.values
+        if values.data_type not in DTYPES:
+            self._note_missing_type(values.data_type)
+            return np.zeros(())
+        if isinstance(proto, TensorProto):
+            return read_tensor(proto, self._folder)
+        return read_sparse(proto, self._folder)
+
+    def _port(self, name: str, declared: onnx.TypeProto) -> Port:
+        kind = declared.WhichOneof("value")
+        if kind == "sequence_type":
+            return Port(name, kind="sequence")
+        if kind == "optional_type":
+            return Port(name, kind="optional")
+        if kind not in (None, "tensor_type"):
             self.missing.add(f"the type {kind.removesuffix('_type')}")
-        tensor = proto.type.tensor_type
-        dims = [
-            dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param
-            for dim in tensor.shape.dim
-        ]
-        shape = tuple(None if n == "" else n for n in dims) if tensor.HasField("shape") else None
+
+        tensor = declared.tensor_type
+        shape = tuple(map(_length, tensor.shape.dim)) if tensor.HasField("shape") else None
         return Port(name, self._dtype(tensor.elem_type), shape)
 
     def _dtype(self, code: int) -> xt.DType | None:
-        if code and code not in DTYPES:
-            names = {number: name.lower() for name, number in TensorProto.DataType.items()}
-            self.missing.add(f"the type {names.get(code, code)}")
+        """Return the dtype with some number, or None if it is left undefined or is missing."""
+        if code != TensorProto.UNDEFINED and code not in DTYPES:
+            self._note_missing_type(code)
         return DTYPES.get(code)
 
-    def _tensor(self, proto: Any) -> HostArray:
-        is_dense = isinstance(proto, TensorProto)
-        code = (proto if is_dense else proto.values).data_type
-        if self._dtype(code or -1) is None:
-            return np.zeros(())
-        return read_tensor(proto, self._folder) if is_dense else read_sparse(proto, self._folder)
+    def _note_missing_type(self, code: int) -> None:
+        names = {number: name.lower() for name, number in TensorProto.DataType.items()}
+        self.missing.add(f"the type {names.get(code, code)}")
 
-    def _value(self, attribute: AttributeProto, scope: _Scope) -> Any:
-        value = onnx.helper.get_attribute_value(attribute)
-        if isinstance(value, GraphProto):
-            return self.graph(value, scope.within(value, self._mark()))
-        if isinstance(value, TensorProto | onnx.SparseTensorProto):
-            return self._tensor(value)
-        if attribute.type == AttributeProto.STRINGS:
-            return [each.decode(errors="replace") for each in value]
-        return value.decode(errors="replace") if isinstance(value, bytes) else value
 
-    def _add(self, proto: NodeProto, scope: _Scope, graph: Graph) -> None:
-        domain, op_type = _domain(proto.domain), proto.op_type
-        given = {
-            each.name: scope.attributes[each.ref_attr_name] if each.ref_attr_name else (each, scope)
-            for each in proto.attribute
-            if not each.ref_attr_name or each.ref_attr_name in scope.attributes
-        }
-        inputs = [name and scope.rename(name) for name in proto.input]
-        outputs = [name and scope.rename(name) for name in proto.output]
-        name = proto.name or next(filter(None, proto.output), op_type)
-        node = Node(op_type, name, OPERATORS["Identity"], inputs, outputs)
-        function = self._functions.get((proto.domain, op_type, proto.overload))
-        if function is not None:
-            return self._inline(function, node, given, scope, graph)
-        opset = max(scope.opsets.get(domain, 0), _ADOPTED.get(op_type, 0))
-        schema, operator = _schema(op_type, opset, domain), None
-        if domain == OWN_DOMAIN:
-            operator = OPERATORS.get(f"{domain}.{op_type}")
-        elif schema is not None and domain == "":
-            _check_arity(node, schema, given)
-            if op_type == "Constant":
-                return self._add_constant(node, given, graph)
-            oldest = _OLDEST.get(op_type, 7)
-            later = _schema(op_type, oldest, "") if opset < oldest else schema
-            if later.since_version != schema.since_version:
-                return self._lack(f"{op_type} of opset {opset}", node, given, graph)
-            node.typed_like = _typed_like(node, op_type, opset)
-            is_old_resize = op_type == "Resize" and opset == 10
-            operator = OPERATORS.get("Upsample" if is_old_resize else op_type)
-        defaults = {} if schema is None else _defaults(op_type, opset, domain)
-        complete = {key: (each, scope) for key, each in defaults.items()} | given
-        if operator is not None and given.keys() <= {*operator.parameters}:
-            return self._add_operator(node, operator, complete, opset, graph)
-        if schema is not None and schema.has_context_dependent_function:
-            return self._add_typed(node, schema, complete, scope, graph)
-        if schema is not None and schema.has_function:
-            version = _version(schema.function_opset_versions, opset)
-            body = FunctionProto.FromString(schema.get_function_with_opset_version(version))
-            return self._inline(body, node, complete, scope, graph)
-        unknown = sorted(given.keys() - {*operator.parameters}) if operator else ()
-        what = ".".join(filter(None, [domain, op_type]))
-        return self._lack(f"{what} with {unknown[0]}" if unknown else what, node, given, graph)
+def _bare_node(proto: NodeProto, environment: Environment) -> Node:
+    """Return a node with its name, its inputs and its outputs. Its operator is yet to be set."""
+    name = proto.name or next(filter(None, proto.output), proto.op_type)
+    inputs = environment.renamed(proto.input)
+    outputs = environment.renamed(proto.output)
+    return Node(proto.op_type, name, IDENTITY, inputs, outputs)
 
-    def _lack(self, what: str, node: Node, given: Mapping[str, Any], graph: Graph) -> None:
-        self.missing.add(what)
-        for attribute, scope in given.values():
-            if attribute.type == AttributeProto.GRAPH:
-                self._value(attribute, scope)  # More may be missing inside.
-        graph.nodes.append(node)
 
-    def _add_constant(self, node: Node, given: Mapping[str, Any], graph: Graph) -> None:
-        if len(given) != 1:
-            raise xt.ConversionError(f"{node} does not have one value; export the model again")
-        ((key, (attribute, scope)),) = given.items()
-        value = self._value(attribute, scope)
-        if "string" in key:
-            value = np.zeros(())
-            self.missing.add("the type string")
-        is_array = isinstance(value, np.ndarray)
-        graph.constants[node.outputs[0]] = (
-            value if is_array else np.array(value, _NUMBERS.get(key, "int64"))
+def _standard_operator(op_type: str, opset: int) -> Operator | None:
+    if op_type == "Resize" and opset == 10:  # It was `Upsample` under a new name.
+        return OPERATORS["Upsample"]
+    return OPERATORS.get(op_type)
+
+
+def _defaults(schema: OpSchema | None, environment: Environment) -> Attributes:
+    if schema is None:
+        return {}
+    defaults = schemas.default_attributes(schema)
+    return {name: Attribute(proto, environment) for name, proto in defaults.items()}
+
+
+def _drop_last_absent(names: list[str]) -> None:
+    while names and not names[-1]:
+        names.pop()
+
+
+def _length(dimension: onnx.TensorShapeProto.Dimension) -> int | str | None:
+    """Return a fixed length, or the name of a free one if it has a name."""
+    if dimension.HasField("dim_value") and dimension.dim_value >= 0:
+        return int(dimension.dim_value)
+    return dimension.dim_param or None
+
+
+def _expanded(
+    proto: NodeProto, schema: OpSchema, opsets: Mapping[str, int], inputs: Sequence[Any]
+) -> Graph:
+    """Return the specification's graph for a node with some inputs."""
+    function = schemas.typed_definition(schema, opsets[schema.domain], proto, inputs)
+    environment = Environment(opsets)
+    call = Node(proto.op_type, "", IDENTITY, list(proto.input), list(proto.output))
+    graph = Graph(
+        inputs=[Port(name or f"absent{i}") for i, name in enumerate(call.inputs)],
+        outputs=[Port(name) for name in call.outputs],
+    )
+    builder = _GraphBuilder()
+    builder.inline(function, call, environment.attributes_of(proto), environment, graph)
+    if builder.missing:
+        raise xt.UnsupportedError(
+            f"its definition needs {', '.join(sorted(builder.missing))}; export it otherwise"
         )
 
-    def _add_operator(
-        self, node: Node, operator: Operator, given: Mapping[str, Any], opset: int, graph: Graph
-    ) -> None:
-        taken = operator.parameters
-        values = {key: self._value(*each) for key, each in given.items() if key in taken}
-        values |= {key: self._dtype(values[key]) for key in _TYPE_ATTRIBUTES if key in values}
-        for names in (node.inputs, node.outputs):
-            while names and not names[-1]:
-                names.pop()
-        context = {"opset": opset, "outputs": len(node.outputs)}
-        context["follows_torch"] = self._follows_torch
-        if operator.random:
-            node.inputs.insert(0, KEY)
-            context["stream"] = next(self._serial)
-        node.attributes = values | {key: each for key, each in context.items() if key in taken}
-        node.operator = operator
-        graph.nodes.append(node)
-
-    def _inline(
-        self, body: FunctionProto, node: Node, given: Mapping[str, Any], scope: _Scope, graph: Graph
-    ) -> None:
-        mark = self._mark()
-        next(self._serial)  # The streams of random nodes are numbered with the calls among them.
-        names = dict.fromkeys(body.input, "") | dict(zip(body.input, node.inputs, strict=False))
-        inner = scope.deeper(
-            opsets={**scope.opsets, **_opsets(body.opset_import)},
-            rename=lambda name: names.get(name, name + mark),
-            attributes={each.name: (each, scope) for each in body.attribute_proto} | dict(given),
-        )
-        first = len(graph.nodes)
-        for each in body.node:
-            self._add(each, inner, graph)
-        for added in graph.nodes[first:]:
-            added.name = f"{node.name}/{added.name}"
-        for result, name in zip(body.output, node.outputs, strict=False):
-            if name:
-                inputs = [inner.rename(result)]
-                graph.nodes.append(
-                    Node("Identity", node.name, node.operator, inputs, [name], typed_like=inputs)
-                )
-
-    def _add_typed(
-        self, node: Node, schema: Any, given: Mapping[str, Any], scope: _Scope, graph: Graph
-    ) -> None:
-        """Add an operator whose definition depends on its inputs' types, which a call will tell."""
-        formal = [name and f"input{i}" for i, name in enumerate(node.inputs)]
-        results = [name and f"output{i}" for i, name in enumerate(node.outputs)]
-        proto = onnx.helper.make_node(node.op_type, formal, results, domain=schema.domain)
-        for key, (attribute, inner) in given.items():
-            proto.attribute.append(attribute)
-            proto.attribute[-1].name = key
-            if attribute.type == AttributeProto.GRAPH:
-                self._value(attribute, inner)  # What is missing inside is reported at once.
-        node.operator = typed_function(_expander(proto, schema, dict(scope.opsets)))
-        graph.nodes.append(node)
-
-
-def _expander(
-    proto: NodeProto, schema: Any, opsets: dict[str, int]
-) -> Callable[[Sequence[Any]], Graph]:
-    """Return a function from a node's inputs to the specification's graph for them."""
-    version = _version(schema.context_dependent_function_opset_versions, opsets[schema.domain])
-
-    def expand(inputs: Sequence[Any]) -> Graph:
-        types = [_type_of(x).SerializeToString() for x in inputs]
-        text = schema.get_context_dependent_function_with_opset_version(
-            version, proto.SerializeToString(), types
-        )
-        body, scope = FunctionProto.FromString(text), _Scope(opsets)
-        if not body.node:
-            raise xt.UnsupportedError("ONNX does not define it for these inputs; check their types")
-        node = Node(proto.op_type, "", OPERATORS["Identity"], [*proto.input], [*proto.output])
-        ports = [Port(name or f"absent{i}") for i, name in enumerate(node.inputs)]
-        graph, reader = Graph(ports, [Port(n) for n in node.outputs], [], {}, []), _Reader((), None)
-        reader._inline(body, node, {a.name: (a, scope) for a in proto.attribute}, scope, graph)
-        if reader.missing:
-            raise xt.UnsupportedError(
-                f"its definition needs {', '.join(sorted(reader.missing))}; export it otherwise"
-            )
-        order(graph)
-        if graph.captures:
-            raise xt.UnsupportedError("its graphs read values from outside; pass those as inputs")
-        guard_integers(graph, {})
-        return graph
-
-    return expand
-
-
-def _type_of(x: Any) -> onnx.TypeProto:
-    if isinstance(x, list):
-        return onnx.helper.make_sequence_type_proto(_type_of(x[0] if x else np.zeros(0, "float32")))
-    if x is None:
-        return onnx.TypeProto()
-    return onnx.helper.make_tensor_type_proto(CODES[xt.dtype(x).name], list(xt.static_shape(x)))
-
-
-def _version(versions: Sequence[int], opset: int) -> int:
-    return max([each for each in versions if each <= opset], default=min(versions))
-
-
-def _check_arity(node: Node, schema: Any, given: Mapping[str, Any]) -> None:
-    problem = None
-    if not schema.min_input <= len(node.inputs) <= schema.max_input:
-        problem = f"cannot have {len(node.inputs)} inputs"
-    elif not schema.min_output <= len(node.outputs) <= schema.max_output:
-        problem = f"cannot have {len(node.outputs)} outputs"
-    elif absent := [k for k, each in schema.attributes.items() if each.required and k not in given]:
-        problem = f"lacks its attribute {absent[0]}"
-    if problem:
-        raise xt.ConversionError(f"{node} {problem}; export the model again")
+    order(graph)
+    if graph.captures:
+        raise xt.UnsupportedError("its graphs read values from outside; pass those as inputs")
+    guard_integers(graph, {})
+    return graph

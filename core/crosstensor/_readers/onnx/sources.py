@@ -10,12 +10,13 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor._base.errors import a_type
-from crosstensor._graph.conventions import FileConvention, ModuleConvention
+from crosstensor._graph.conventions import FileConvention, FunctionConvention
 from crosstensor._graph.graph import KEY, Graph, written_name
 from crosstensor._graph.model import Model
 from crosstensor._graph.weights import take_weights
-from crosstensor._graph.widths import guard_integers
 from crosstensor._transfer.models import models_of
+
+_FREE_THE_AXIS = "pass that shape, or free the axis with dynamic_shapes in xt.onnx.from_torch"
 
 
 def load(source: str | os.PathLike[str] | bytes | Any, /) -> Model:
@@ -38,10 +39,13 @@ def load(source: str | os.PathLike[str] | bytes | Any, /) -> Model:
     """
     graph, missing = read(source)
     with _naming(_title(source)):
-        _check(graph, missing, ())
+        _check_complete(graph, missing, supplied=())
         weights = take_weights(graph)
-        guard_integers(graph, weights)
-        return Model(graph, weights, FileConvention(graph), lambda tensors: xt.to(tensors, "numpy"))
+        return Model(graph, weights, FileConvention(graph), _as_arrays)
+
+
+def _as_arrays(weights: dict[str, Any]) -> dict[str, Any]:
+    return xt.to(weights, "numpy")
 
 
 def read(source: Any, *, follows_torch: bool = False) -> tuple[Graph, list[str]]:
@@ -89,13 +93,15 @@ def from_torch(
     if models is None:
         raise TypeError(f"from_torch takes a torch.nn.Module, not {a_type(module)}; pass one")
     _require_onnx()
-    convention = ModuleConvention(module, (args,) if xt.is_tensor(args) else args, kwargs or {})
+    if xt.is_tensor(args):
+        args = (args,)
+    forward = getattr(module, "forward", module)
+    convention = FunctionConvention(forward, args, kwargs or {}, _FREE_THE_AXIS)
     export = models.export(module, *convention.example(dynamic_shapes))
     graph, missing = read(export.model, follows_torch=True)
     with _naming(type(module).__name__):
         graph.constants.update(export.constants)
-        _check(graph, missing, [*export.weights, *export.constants])
-        guard_integers(graph, export.weights)
+        _check_complete(graph, missing, supplied=[*export.weights, *export.constants])
         convention.name_ports(graph)
         return Model(graph, export.weights, convention, export.state_dict)
 
@@ -113,13 +119,15 @@ def _title(source: Any) -> str:
 
 @contextmanager
 def _naming(title: str) -> Iterator[None]:
+    """Say in an error which model it is about."""
     try:
         yield
     except (xt.ConversionError, xt.UnsupportedError) as error:
         raise type(error)(f"cannot load {title}: {error}") from None
 
 
-def _check(graph: Graph, missing: Sequence[str], supplied: Sequence[str]) -> None:
+def _check_complete(graph: Graph, missing: Sequence[str], supplied: Sequence[str]) -> None:
+    """Refuse a graph with missing operators, or one that reads a value that nothing supplies."""
     if missing:
         raise xt.UnsupportedError(
             f"it uses {', '.join(missing)}, which xt.onnx lacks; export it with ONNX's standard "

@@ -24,5 +24,8 @@ from crosstensor._readers.onnx.operators import (  # noqa: F401
     text,
 )
 from crosstensor._readers.onnx.operators.table import OPERATORS, OWN_DOMAIN
+from crosstensor._readers.onnx.operators.traits import add_traits
 
 __all__ = ["OPERATORS", "OWN_DOMAIN"]
+
+add_traits(OPERATORS)

@@ -7,9 +7,10 @@ from typing import Any
 
 from crosstensor._graph.graph import Graph, Operator
 from crosstensor._graph.places import Place
-from crosstensor._graph.program import Program, signature
+from crosstensor._graph.program import Program, spell_shapes
 
-_MOST_FORMS = 16
+_CACHE_SIZE = 16
+"""For how many dtypes and shapes of input a node keeps its programs."""
 
 
 def typed_function(expand: Callable[[Sequence[Any]], Graph]) -> Operator:
@@ -17,12 +18,12 @@ def typed_function(expand: Callable[[Sequence[Any]], Graph]) -> Operator:
     programs: dict[str, Program] = {}
 
     def call(place: Place, *inputs: Any) -> tuple[Any, ...]:
-        key = signature(inputs)
-        program = programs.get(key)
+        shapes = spell_shapes(inputs)
+        program = programs.get(shapes)
         if program is None:
-            if len(programs) >= _MOST_FORMS:
+            if len(programs) >= _CACHE_SIZE:
                 programs.clear()
-            program = programs[key] = Program(expand(inputs), (), {})
-        return tuple(program.run(place, inputs, key))
+            program = programs[shapes] = Program(expand(inputs))
+        return tuple(program.run(place, inputs, shapes))
 
     return Operator(call, dynamic=True, nested=True)

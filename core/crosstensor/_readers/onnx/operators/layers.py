@@ -10,7 +10,6 @@ from crosstensor._graph.tensors import (
     rank,
 )
 from crosstensor._readers.onnx.operators.table import (
-    OWN_DOMAIN,
     Apply,
     arithmetic,
     operator,
@@ -22,7 +21,6 @@ arithmetic(MatMul=xt.matmul)
 plain(Det=xt.linalg.det)
 
 
-@operator(f"{OWN_DOMAIN}.Linear")
 def linear(x: Tensor, weight: Tensor, bias: Tensor = None, *, by_rows: bool) -> Tensor:
     return nn.linear(x, weight if by_rows else xt.matrix_transpose(weight), bias)
 

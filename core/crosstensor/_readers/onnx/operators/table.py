@@ -2,12 +2,16 @@
 
 An operator is a function that takes a node's inputs by position and its attributes by name, so an
 attribute that a later opset made an input needs no code. It returns a tensor, a list for a
-sequence, or a tuple of several results. If it has a parameter `opset` or `outputs`, that gets the
-node's opset, or its number of outputs. `follows_torch` tells whether the graph stands for a torch
-module, whose meaning counts where ONNX's differs.
+sequence, or a tuple of several results. Parameters of these names are no attributes:
 
-An operator whose integers can overflow has a parameter `apply`, and calls the functions in which
-that can happen through it. Where int32 may stand for int64, `apply` is one that checks results.
+- `opset` gets the node's opset, and `outputs` its number of outputs.
+- `follows_torch` tells whether the graph stands for a torch module, whose meaning counts where
+  ONNX's differs.
+- `stream` gets a number of the node's own, if the operator is random.
+- `apply` is for an operator whose integers can overflow. It calls through `apply` the functions in
+  which that can happen. Where int32 may stand for int64, `apply` is one that checks results.
+
+What only the passes over a graph need to know of an operator stands in `traits`.
 """
 
 import inspect
@@ -34,16 +38,32 @@ def unchecked(function: Callable[..., Any], /, *args: Any, **options: Any) -> An
 
 
 def operator(
-    name: str, *, static: str = "", described: str = "", **traits: bool
+    name: str,
+    *,
+    static: str = "",
+    described: str = "",
+    dynamic: bool = False,
+    random: bool = False,
+    nested: bool = False,
+    keeps_tensors: bool = False,
 ) -> Callable[[_FunctionT], _FunctionT]:
-    """Enter a function in the table. `static` and `described` name parameters, as in `Operator`."""
+    """Enter a function in the table, with the traits of `Operator`.
+
+    `static` and `described` name parameters, with spaces between them.
+    """
 
     def enter(function: _FunctionT) -> _FunctionT:
         parameters = tuple(inspect.signature(function).parameters)
-        positions = [frozenset(map(parameters.index, x.split())) for x in (static, described)]
-        exact = partial(function, apply=exactly) if "apply" in parameters else None
         OPERATORS[name] = Operator(
-            function, parameters, positions[0], positions[1], exact=exact, **traits
+            function,
+            parameters,
+            static=frozenset(map(parameters.index, static.split())),
+            described=frozenset(map(parameters.index, described.split())),
+            dynamic=dynamic,
+            random=random,
+            nested=nested,
+            keeps_tensors=keeps_tensors,
+            exact=partial(function, apply=exactly) if "apply" in parameters else None,
         )
         return function
 
@@ -57,6 +77,6 @@ def plain(**functions: Callable[..., Any]) -> None:
 
 
 def arithmetic(**functions: Callable[..., Any]) -> None:
-    """As `plain`, for functions of `xt` whose integer results can overflow."""
+    """Enter functions of `xt` that take no attributes, and whose integer results can overflow."""
     for name, function in functions.items():
         OPERATORS[name] = Operator(function, exact=partial(exactly, function))
