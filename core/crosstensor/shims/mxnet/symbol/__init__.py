@@ -8,25 +8,26 @@ from crosstensor.shims.mxnet.ndarray._lifting import Function
 from crosstensor.shims.mxnet.symbol import contrib, op, symbol
 from crosstensor.shims.mxnet.symbol._building import builder
 from crosstensor.shims.mxnet.symbol._files import load, load_json
-from crosstensor.shims.mxnet.symbol._graph import Group, Symbol, var
+from crosstensor.shims.mxnet.symbol._symbols import Group, Symbol, var
 from crosstensor.shims.mxnet.symbol.op import *
 
 Variable = var
 
+# Python's name for each operator, and MXNet's.
 _ARITHMETIC = {"add": "plus", "sub": "minus", "mul": "mul", "truediv": "div", "pow": "power"}
 _COMPARISONS = {"lt": "lesser", "le": "lesser_equal", "gt": "greater", "ge": "greater_equal"}
+_EQUALITIES = {"eq": "equal", "ne": "not_equal"}
 
 
 def _method(with_symbol: str, with_number: str) -> Function:
     def apply(self: Symbol, other: Any) -> Any:
-        return builder(with_symbol if isinstance(other, Symbol) else with_number)(self, other)
+        operator = with_symbol if isinstance(other, Symbol) else with_number
+        return builder(operator)(self, other)
 
     return apply
 
 
-for _method_name, _name in (
-    _ARITHMETIC | _COMPARISONS | {"eq": "equal", "ne": "not_equal"}
-).items():
+for _method_name, _name in (_ARITHMETIC | _COMPARISONS | _EQUALITIES).items():
     setattr(Symbol, f"__{_method_name}__", _method(f"_{_name}", f"_{_name}_scalar"))
 for _method_name, _name in _ARITHMETIC.items():
     setattr(Symbol, f"__r{_method_name}__", builder(f"_r{_name}_scalar"))

@@ -8,9 +8,9 @@ from typing import Any
 
 from crosstensor.shims._axes import as_tuple
 from crosstensor.shims.mxnet.ndarray._lifting import Function, without_idle
-from crosstensor.shims.mxnet.symbol._graph import Node, Output, Symbol, var
 from crosstensor.shims.mxnet.symbol._open_lengths import FILLS, with_open_lengths
 from crosstensor.shims.mxnet.symbol._operators import OPERATORS
+from crosstensor.shims.mxnet.symbol._symbols import Output, Symbol, SymbolNode, var
 
 _WEIGHTS = ("weight", "gamma", "beta", "moving_mean", "moving_var")
 
@@ -22,8 +22,9 @@ class _Naming(threading.local):
         self.scopes: list[tuple[str, Counter[str]]] = [("", Counter())]
 
     def full_name(self, name: str | None, operator: str) -> str:
-        (prefix, counts), stem = self.scopes[-1], operator.lower().removeprefix("_contrib_")
+        prefix, counts = self.scopes[-1]
         if name is None:
+            stem = operator.lower().removeprefix("_contrib_")
             name = f"{stem}{counts[stem]}"
             counts[stem] += 1
         return prefix + name
@@ -36,13 +37,15 @@ def builder(operator: str) -> Function:
     """Return the form of an operator that takes symbols. A weight left out becomes a variable."""
 
     def build(*args: Any, name: str | None = None, **kwargs: Any) -> Symbol:
-        function, name = OPERATORS[operator], naming.full_name(name, operator)
-        signature = inspect.signature(function)
+        name = naming.full_name(name, operator)
+        signature = inspect.signature(OPERATORS[operator])
         kwargs = without_idle(list(signature.parameters), kwargs)
         given = signature.bind_partial(*args, **kwargs).arguments
         for weight in _weights_of(signature, given):
             if given.get(weight) is None:
                 given[weight] = var(f"{name}_{weight}")
+
+        # The symbols among the arguments are the node's inputs, and the rest are its options.
         inputs: list[Output] = []
         keywords = []
         options: dict[str, Any] = {}
@@ -58,8 +61,8 @@ def builder(operator: str) -> Function:
                 options[key] = given[key]
         if operator in FILLS:
             options = with_open_lengths(options)
-        node = Node(name, operator, inputs, options, keywords)
-        return Symbol([(node, place) for place in range(_count_outputs(node))])
+        node = SymbolNode(name, operator, inputs, options, keywords)
+        return Symbol([(node, index) for index in range(_count_outputs(node))])
 
     return build
 
@@ -71,14 +74,18 @@ def _only_output(x: Any) -> Output:
 
 
 def _weights_of(signature: inspect.Signature, given: Mapping[str, Any]) -> list[str]:
+    """Name the weights that an operator needs, with the arguments that it was given."""
     parameters = signature.parameters
-    names = [key for key, p in parameters.items() if key in _WEIGHTS and p.default is p.empty]
+    required = [name for name, each in parameters.items() if each.default is each.empty]
+    names = [name for name in required if name in _WEIGHTS]
     if "no_bias" in parameters and not given.get("no_bias", parameters["no_bias"].default):
         names.append("bias")
-    return [*names, "gamma"] if given.get("act_type") == "prelu" else names
+    if given.get("act_type") == "prelu":
+        names.append("gamma")
+    return names
 
 
-def _count_outputs(node: Node) -> int:
+def _count_outputs(node: SymbolNode) -> int:
     options = node.options
     if "indices_or_sections" in options:
         cuts = options["indices_or_sections"]

@@ -46,11 +46,11 @@ def stretched(
 ) -> list[Any]:
     """Give the inputs that follow from an open constant the lengths of the other inputs.
 
-    `open_inputs` has the place of each such input, with its open axes if it is the constant itself.
+    `open_inputs` has the position of each such input, with its open axes if it is the constant.
     """
     result = list(arrays)
-    for place, axes in open_inputs.items():
-        shape = list(arrays[place].shape)
+    for position, axes in open_inputs.items():
+        shape = list(arrays[position].shape)
         joined = None
         if operator in _JOINS:
             joined = normalize_axis(options.get("dim", 1), len(shape))
@@ -63,5 +63,5 @@ def stretched(
             for axis, length in enumerate(other):
                 if axis != joined and shape[axis] == 1:
                     shape[axis] = length
-        result[place] = nd.broadcast_to(arrays[place], shape)
+        result[position] = nd.broadcast_to(arrays[position], shape)
     return result

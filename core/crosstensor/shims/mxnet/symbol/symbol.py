@@ -2,8 +2,8 @@
 
 from crosstensor.shims.mxnet.symbol._files import load as load
 from crosstensor.shims.mxnet.symbol._files import load_json as load_json
-from crosstensor.shims.mxnet.symbol._graph import Group as Group
-from crosstensor.shims.mxnet.symbol._graph import Symbol as Symbol
-from crosstensor.shims.mxnet.symbol._graph import var as var
+from crosstensor.shims.mxnet.symbol._symbols import Group as Group
+from crosstensor.shims.mxnet.symbol._symbols import Symbol as Symbol
+from crosstensor.shims.mxnet.symbol._symbols import var as var
 
 Variable = var
