@@ -88,7 +88,8 @@ class AdaptivePools(Pools):
         functions = self.functions
         first = self.term(functions.argmax(x, axis)).cast(functions.index_dtype())
         positions = functions.positions(functions.dims(x)[axis], x)
-        nans = t.where(t.isnan(self.term(x)), self.along(positions.tensor, axis, self.rank(x)), 0)
+        is_nan = t.isnan(self.term(x)).cast(positions.dtype)
+        nans = is_nan * self.along(positions.tensor, axis, self.rank(x))
         # If there is a NaN, `first` is the first one. Otherwise `last_nan` is 0.
         last_nan = self.term(functions.max(nans.tensor, (axis,), False))
         return t.maximum(first, last_nan).tensor

@@ -46,7 +46,7 @@ class Pools(Sliding):
         positions = functions.positions(math.prod(lengths), x)
         last = functions.measure(math.prod(lengths) - 1, positions)
         distances = functions.reshape((last - positions).tensor, [1, 1, *lengths])
-        candidates = t.where(is_greatest, self.term(self.patches(distances, window, 0)), 0)
+        candidates = is_greatest.cast(last.dtype) * self.term(self.patches(distances, window, 0))
         return (last - self.term(functions.max(candidates.tensor, (2,), False))).tensor
 
     def first_greatest(self, x: Tensor, axis: int) -> Tensor:
