@@ -22,8 +22,8 @@ def _over_all_axes(
 class JaxLayers(Layers):
     """Signals and volumes go by images, which on a CPU is up to six times as fast as XLA's way."""
 
-    # jax.nn's leaky_relu has another gradient at 0, that of its elu rounds to 0 far below it, and
-    # jax.image.resize multiplies by a dense matrix along each axis. These are left to the core.
+    # leaky_relu and elu are left to the core. In jax.nn, the first has another gradient at 0, and
+    # the gradient of the second rounds to 0 far below that.
     relu = native(jax.nn.relu, FLOATS)
     silu = native(jax.nn.silu)
     sigmoid = native(jax.nn.sigmoid)

@@ -14,7 +14,7 @@ from crosstensor_adapters.mxnet.sampling import MXNetSampling
 # These kernels read an option, or compute, in float32 whatever the dtype.
 _SINGLE = frozenset({"float32"})
 _MANY = 4096
-"""From so many elements, two quick operators take less time than a slow one."""
+"""From so many elements on, `log` of `softmax` takes less time than `log_softmax`."""
 
 
 def _pool(x: NDArray, kind: str, window: Window, padding: list[int]) -> NDArray:
@@ -23,7 +23,7 @@ def _pool(x: NDArray, kind: str, window: Window, padding: list[int]) -> NDArray:
     return operator("Pooling", kernel=size, stride=stride, pad=tuple(padding), pool_type=kind)(x)
 
 
-def _options(window: Window, groups: int) -> dict[str, object]:
+def _conv_options(window: Window, groups: int) -> dict[str, object]:
     return {
         "kernel": tuple(window.size),
         "stride": tuple(window.stride),
@@ -69,9 +69,8 @@ class MXNetLayers(MXNetSampling):
 
     @serves(WIDE_FLOATS)
     def project(self, rows: NDArray, weight: NDArray) -> NDArray:
-        return operator("FullyConnected", num_hidden=shape_of(weight)[0], no_bias=True)(
-            rows, weight
-        )
+        multiply = operator("FullyConnected", num_hidden=shape_of(weight)[0], no_bias=True)
+        return multiply(rows, weight)
 
     @serves(WIDE_FLOATS)
     def linear(self, x: NDArray, weight: NDArray, bias: NDArray | None) -> NDArray:
@@ -123,7 +122,7 @@ class MXNetLayers(MXNetSampling):
         if bias is not None and mx.autograd.is_recording():  # As in `linear`.
             return self.biased(self.conv(x, weight, None, window, groups), bias)
         x, padding = self.evenly_padded(x, window, 0)
-        options = _options(window, groups) | {"pad": tuple(padding), "no_bias": bias is None}
+        options = _conv_options(window, groups) | {"pad": tuple(padding), "no_bias": bias is None}
         convolve = operator("Convolution", num_filter=shape_of(weight)[0], **options)
         return convolve(x, weight) if bias is None else convolve(x, weight, bias)
 
@@ -135,7 +134,7 @@ class MXNetLayers(MXNetSampling):
         # The plain kernel takes no volumes.
         if window.is_dilated() or mx.autograd.is_recording() or window.rank() == 3:
             return super().unpadded_conv_transpose(x, weight, window, groups)
-        options = _options(window, groups) | {"num_filter": shape_of(weight)[1] * groups}
+        options = _conv_options(window, groups) | {"num_filter": shape_of(weight)[1] * groups}
         # The kernel fails on a weight that a convolution has left in a layout of MKL-DNN's.
         return operator("Deconvolution", no_bias=True, **options)(x, self.functions.copy(weight))
 

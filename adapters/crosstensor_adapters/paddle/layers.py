@@ -22,6 +22,9 @@ from crosstensor_adapters.paddle.sampling import PaddleSampling
 # These kernels round a constant to float32, whatever the dtype.
 _SINGLE = frozenset({"float32"})
 
+_GREATEST_EPS = 0.001
+"""The kernels that normalise refuse a greater `eps`."""
+
 
 class PaddleLayers(PaddleSampling):
     """elu and softplus are left to the core, as Paddle's own lose the digits of small results."""
@@ -32,8 +35,9 @@ class PaddleLayers(PaddleSampling):
     sigmoid = native(functional.sigmoid, WIDE_FLOATS)
     # The kernel turns NaN into 0.
     relu = where_finite(functional.relu, Layers.relu, WIDE_FLOATS)
-    # The gradient of the first is another at 0, and that of the second is NaN far below it.
+    # The kernel has another gradient at 0.
     leaky_relu = without_gradient(functional.leaky_relu, Layers.leaky_relu, _SINGLE)
+    # The gradient of the kernel is NaN far below 0.
     silu = without_gradient(functional.silu, Layers.silu, WIDE_FLOATS)
 
     @serves(_SINGLE)
@@ -45,7 +49,9 @@ class PaddleLayers(PaddleSampling):
 
     @serves(WIDE_FLOATS)
     def softmax(self, x: Tensor, axis: int) -> Tensor:
-        return functional.softmax(x, axis) if self._suits_softmax(x) else super().softmax(x, axis)
+        if not self._suits_softmax(x):
+            return super().softmax(x, axis)
+        return functional.softmax(x, axis)
 
     def _suits_softmax(self, x: Tensor) -> bool:
         # The kernel raises every logit to 64 below the greatest. It also crashes if it binds to the
@@ -74,10 +80,11 @@ class PaddleLayers(PaddleSampling):
         bias: Tensor | None,
         eps: float,
     ) -> Tensor:
-        # The kernel has no gradient for the statistics, and refuses a greater eps.
+        # The kernel has no gradient for the statistics.
         carries = self.adapter.tracing.carries_gradient
         is_fixed = self.functions.is_readable(x) and not (carries(mean) or carries(variance))
-        if not is_fixed or weight is None or bias is None or eps > 0.001 or x.ndim > 5:
+        is_affine = weight is not None and bias is not None
+        if not (is_fixed and is_affine) or eps > _GREATEST_EPS or x.ndim > 5:
             return super().batch_norm(x, mean, variance, weight, bias, eps)
         return functional.batch_norm(
             x, mean, variance, weight, bias, epsilon=eps, use_global_stats=True
@@ -87,18 +94,19 @@ class PaddleLayers(PaddleSampling):
     def layer_norm(
         self, x: Tensor, count: int, weight: Tensor | None, bias: Tensor | None, eps: float
     ) -> Tensor:
-        # The kernel refuses a greater eps, and needs a batch.
-        if eps > 0.001 or x.ndim == count or not is_inference(self, x, weight, bias):
+        lacks_batch = x.ndim == count
+        if eps > _GREATEST_EPS or lacks_batch or not is_inference(self, x, weight, bias):
             return super().layer_norm(x, count, weight, bias, eps)
         if math.prod(x.shape[-count:]) > 2**15:  # It adds in sequence, which costs digits.
             return super().layer_norm(x, count, weight, bias, eps)
-        if count > 1:  # It takes the weight and the bias as vectors.
-            shape, rows = self.functions.dims(x), paddle.flatten(x, -count)
-            vectors = [each if each is None else paddle.flatten(each) for each in (weight, bias)]
-            return self.functions.reshape(
-                self.layer_norm(rows, 1, vectors[0], vectors[1], eps), shape
-            )
-        return functional.layer_norm(x, x.shape[-1:], weight, bias, eps)
+        if count == 1:
+            return functional.layer_norm(x, x.shape[-1:], weight, bias, eps)
+
+        # The kernel takes the weight and the bias as vectors.
+        weight = None if weight is None else paddle.flatten(weight)
+        bias = None if bias is None else paddle.flatten(bias)
+        rows = self.layer_norm(paddle.flatten(x, -count), 1, weight, bias, eps)
+        return self.functions.reshape(rows, self.functions.dims(x))
 
     @serves(WIDE_FLOATS)
     def project(self, rows: Tensor, weight: Tensor) -> Tensor:
@@ -142,5 +150,5 @@ class PaddleLayers(PaddleSampling):
         return pool(x, window.size, window.stride, padding, exclusive=False)
 
     def _suits_rank(self, window: Window, x: Tensor, weight: Tensor | None = None) -> bool:
-        """Tell whether a kernel will do that has a second derivative for images alone."""
+        """Tell whether a kernel suits a call. That for volumes has no second derivative."""
         return window.rank() == 2 or is_inference(self, x, weight)

@@ -87,11 +87,9 @@ class TensorFlowLayers(TensorFlowSampling):
     def conv(
         self, x: Tensor, weight: Tensor, bias: Tensor | None, window: Window, groups: int
     ) -> Tensor:
-        is_plain = groups == 1 and not window.is_dilated()
         rank = window.rank()
-        if rank == 3:
-            if not is_plain:  # On a CPU, the kernel has no gradient then.
-                return super().conv(x, weight, bias, window, groups)
+        is_plain = groups == 1 and not window.is_dilated()
+        if is_plain and rank == 3:
             volume = channels_last(self.padded(x, window.padding, 0), rank)
             y = tf.nn.conv3d(volume, _filters(weight, rank), (1, *window.stride, 1), "VALID")
         elif is_plain and window.is_static():
@@ -102,12 +100,14 @@ class TensorFlowLayers(TensorFlowSampling):
                 return self.biased(y, bias)
             padding = [[0, 0], *margins, [0, 0]]
             y = tf.nn.conv2d(channels_last(x), _filters(weight), window.stride, padding)
-        elif is_plain or _suits_groups(weight, window, groups):
+        elif is_plain or (rank == 2 and _suits_groups(weight, window, groups)):
             image = channels_last(self.padded(x, window.padding, 0))
             y = _by_groups(image, _filters(weight), window, groups)
         else:
             return super().conv(x, weight, bias, window, groups)
-        return channels_first(y if bias is None else tf.nn.bias_add(y, bias), rank)
+        if bias is not None:
+            y = tf.nn.bias_add(y, bias)
+        return channels_first(y, rank)
 
     @serves(WIDE_FLOATS)
     def unpadded_conv_transpose(
@@ -134,12 +134,14 @@ class TensorFlowLayers(TensorFlowSampling):
         if _may_stay_channels_first(x) and self.functions.is_known_finite(x):
             padded = self.padded(x, window.padding, -math.inf)
             return tf.nn.max_pool2d(padded, window.size, window.stride, "VALID", "NCHW")
+
+        # The kernel skips NaN and never gives -inf, so a branch keeps such input from it.
         image = channels_last(x)  # Inside a branch, this transpose could not cancel.
 
         def by_kernel() -> Tensor:
-            # XLA's pool takes no explicit padding.
-            widths = [(0, 0), *window.padding, (0, 0)]
-            padded = self.functions.pad(image, widths, -math.inf) if window.is_padded() else image
+            padded = image
+            if window.is_padded():  # XLA's pool takes no explicit padding.
+                padded = self.functions.pad(image, [(0, 0), *window.padding, (0, 0)], -math.inf)
             return tf.nn.max_pool2d(padded, window.size, window.stride, "VALID")
 
         def derived() -> Tensor:

@@ -1,4 +1,9 @@
-"""Second derivatives of attention, which its fused kernels lack."""
+"""Second derivatives of attention, which its fused kernels lack.
+
+The fused kernel always gives the result, which then passes through `_ByFormula` unchanged. An
+ordinary backward pass goes on into the fused kernel's own. One that is itself being recorded goes
+straight to the operands instead, through the plain formula, which has derivatives of any order.
+"""
 
 from typing import Any
 
@@ -32,15 +37,18 @@ class _ByFormula(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        wanted = ctx.needs_input_grad[2:]
+        needs_gradient = ctx.needs_input_grad[2:]
         if not torch.is_grad_enabled():
-            return None, gradient, *[None] * len(wanted)
-        # One tensor may stand in several places, and each has a gradient of its own.
-        operands = [
-            x.view_as(x) if w else x for x, w in zip(ctx.saved_tensors, wanted, strict=True)
-        ]
+            return None, gradient, *[None] * len(needs_gradient)
+
+        # One tensor may stand in several places. A view for each gives it a gradient of its own.
+        operands = list(ctx.saved_tensors)
+        places = [place for place, is_needed in enumerate(needs_gradient) if is_needed]
+        for place in places:
+            operands[place] = operands[place].view_as(operands[place])
         with sdpa_kernel(SDPBackend.MATH):
             result = ctx.attend(*operands)
-        sources = [x for x, w in zip(operands, wanted, strict=True) if w]
-        found = iter(torch.autograd.grad(result, sources, gradient, create_graph=True))
-        return None, None, *[next(found) if w else None for w in wanted]
+        sources = [operands[place] for place in places]
+        found = torch.autograd.grad(result, sources, gradient, create_graph=True)
+        by_place = dict(zip(places, found, strict=True))
+        return None, None, *[by_place.get(place) for place in range(len(operands))]

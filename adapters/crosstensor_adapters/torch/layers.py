@@ -20,6 +20,7 @@ from crosstensor_adapters.torch.sampling import TorchSampling
 from crosstensor_adapters.torch.versions import IS_RECENT
 
 _GELU_IS_LINEAR = 10
+"""Above this, `gelu(x)` rounds to `x`."""
 
 # Each kernel of windows, by the number of spatial axes.
 _CONV: dict[int, Kernel] = {1: torch.conv1d, 2: torch.conv2d, 3: torch.conv3d}
@@ -47,7 +48,7 @@ _ADAPTIVE_MAX_POOL: dict[int, Kernel] = {
 
 
 def _are_constant(*tensors: Tensor | None) -> bool:
-    """Tell whether a kernel will do that has no gradient for these operands."""
+    """Tell whether some operands need no gradient. A kernel may have none for them."""
     return not any([x is not None and x.requires_grad for x in tensors])
 
 
@@ -56,6 +57,7 @@ def _has_halves_on_cpu(x: Tensor) -> bool:
 
 
 def _in_float32(kernel: Kernel, x: Tensor, *rest: Any) -> Tensor:
+    """Run a kernel on float32 copies of its tensors, and round its result to the dtype of `x`."""
     wide = [each.float() if isinstance(each, Tensor) else each for each in rest]
     return kernel(x.float(), *wide).to(x.dtype)
 
@@ -76,8 +78,10 @@ class TorchLayers(TorchRecurrence, TorchPixels, TorchSampling):
         return _has_halves_on_cpu(x) and torch.is_grad_enabled()
 
     def biased(self, x: Tensor, bias: Tensor | None) -> Tensor:
+        if bias is None:
+            return x
         # Under autocast, a product is narrower than its bias.
-        return super().biased(x, None if bias is None else bias.to(x.dtype))
+        return super().biased(x, bias.to(x.dtype))
 
     def log_softmax(self, x: Tensor, axis: int) -> Tensor:
         if x.dtype is torch.float16 and x.is_cpu:  # The kernel rounds its sum to the dtype.
@@ -123,8 +127,10 @@ class TorchLayers(TorchRecurrence, TorchPixels, TorchSampling):
         scale: float | None,
     ) -> Tensor:
         if scale is not None and scale <= 0:  # The fused kernel scales its causal -inf too.
-            query, scale = query * scale, 1.0
-        mask = None if mask is None else torch.atleast_2d(mask)  # type: ignore[no-untyped-call]
+            query = query * scale
+            scale = 1.0
+        if mask is not None:
+            mask = torch.atleast_2d(mask)  # type: ignore[no-untyped-call]
         attend = partial(functional.scaled_dot_product_attention, is_causal=is_causal, scale=scale)
         return twice_differentiable(attend, query, key, value, mask)
 

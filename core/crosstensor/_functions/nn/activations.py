@@ -1,8 +1,12 @@
 """Activations."""
 
+from __future__ import annotations
+
+from collections.abc import Collection
+
 from crosstensor._base.dtypes import REAL
 from crosstensor._base.shape import normalize_axis
-from crosstensor._base.typing import TensorT
+from crosstensor._base.typing import Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
 from crosstensor._calls.operands import TENSOR, Operand
@@ -18,7 +22,7 @@ def relu(input: TensorT) -> TensorT:
     >>> xt.nn.relu(xt.asarray([-1.0, 2.0]))
     array([0., 2.])
     """
-    return _activation("relu", input)
+    return _relu("relu", input)
 
 
 def leaky_relu(input: TensorT, negative_slope: float = 0.01) -> TensorT:
@@ -27,7 +31,7 @@ def leaky_relu(input: TensorT, negative_slope: float = 0.01) -> TensorT:
     >>> xt.nn.leaky_relu(xt.asarray([-1.0, 2.0]), 0.1)
     array([-0.1,  2. ])
     """
-    return _sloped("leaky_relu", input, negative_slope)
+    return _leaky_relu("leaky_relu", input, negative_slope)
 
 
 def elu(input: TensorT, alpha: float = 1.0) -> TensorT:
@@ -36,7 +40,7 @@ def elu(input: TensorT, alpha: float = 1.0) -> TensorT:
     >>> xt.nn.elu(xt.asarray([-1.0, 2.0])).round(3)
     array([-0.632,  2.   ])
     """
-    return _sloped("elu", input, alpha)
+    return _elu("elu", input, alpha)
 
 
 def gelu(input: TensorT, approximate: str = "none") -> TensorT:
@@ -83,7 +87,7 @@ def softmax(input: TensorT, dim: int) -> TensorT:
     >>> xt.nn.softmax(xt.asarray([1000.0, 1000.0, 0.0]), dim=0)
     array([0.5, 0.5, 0. ])
     """
-    return _along("softmax", input, dim)
+    return _softmax("softmax", input, dim)
 
 
 def log_softmax(input: TensorT, dim: int) -> TensorT:
@@ -92,40 +96,54 @@ def log_softmax(input: TensorT, dim: int) -> TensorT:
     >>> xt.nn.log_softmax(xt.asarray([1000.0, 0.0]), dim=0)
     array([    0., -1000.])
     """
-    return _along("log_softmax", input, dim)
+    return _softmax("log_softmax", input, dim)
+
+
+@planned(TENSOR, reads=EMPTINESS)
+def _relu(call: Call, x: Operand) -> Plan:
+    return _plan_activation(call, x, kinds=REAL)
 
 
 @planned(TENSOR, reads=EMPTINESS)
 def _activation(call: Call, x: Operand) -> Plan:
-    return _elementwise(call, x)
+    return _plan_activation(call, x)
 
 
 @planned(TENSOR, reads=EMPTINESS)
-def _sloped(call: Call, x: Operand, factor: float) -> Plan:
-    return _elementwise(
-        call, x, real_number("alpha" if call.name == "elu" else "negative_slope", factor)
-    )
+def _leaky_relu(call: Call, x: Operand, negative_slope: float) -> Plan:
+    return _plan_activation(call, x, real_number("negative_slope", negative_slope))
+
+
+@planned(TENSOR, reads=EMPTINESS)
+def _elu(call: Call, x: Operand, alpha: float) -> Plan:
+    return _plan_activation(call, x, real_number("alpha", alpha))
 
 
 @planned(TENSOR, reads=EMPTINESS)
 def _gelu(call: Call, x: Operand, approximate: str) -> Plan:
-    return _elementwise(call, x, choice("approximate", approximate, ("none", "tanh")) == "tanh")
+    is_approximate = choice("approximate", approximate, ("none", "tanh")) == "tanh"
+    return _plan_activation(call, x, is_approximate)
 
 
 @planned(TENSOR, reads=EMPTINESS)
 def _softplus(call: Call, x: Operand, beta: float, threshold: float) -> Plan:
     if real_number("beta", beta) == 0:
         raise ValueError("beta cannot be 0, as softplus divides by it; give another number")
-    return _elementwise(call, x, float(beta), real_number("threshold", threshold))
+    return _plan_activation(call, x, float(beta), real_number("threshold", threshold))
 
 
 @planned(TENSOR, reads=EMPTINESS)
-def _along(call: Call, x: Operand, dim: int) -> Plan:
-    return _elementwise(call, x, normalize_axis(dim, len(x.dims)))
+def _softmax(call: Call, x: Operand, dim: int) -> Plan:
+    return _plan_activation(call, x, normalize_axis(dim, len(x.dims)))
 
 
-def _elementwise(call: Call, x: Operand, *options: object) -> Plan:
-    kernel = call.layer(call.name, call.promote(REAL if call.name == "relu" else FLOAT, x))
+def _plan_activation(call: Call, x: Operand, *options: object, kinds: Collection[str] = FLOAT) -> Plan:
+    """Plan the kernel that has the function's name, whose result has the shape of its input."""
+    kernel = call.layer(call.name, call.promote(kinds, x))
     if x.is_empty:
         return call.blank(x, x.lengths)
-    return call.finished(call.fused((lambda x: kernel(x, *options)) if options else kernel), x.rank)
+
+    def with_options(x: Tensor) -> Tensor:
+        return kernel(x, *options)
+
+    return call.finished(call.fused(with_options if options else kernel), x.rank)

@@ -34,8 +34,10 @@ def dims_of(argument: str, x: Operand, layout: str, least: int, most: int | None
 
 
 def check_shape(argument: str, x: Operand, wanted: Dims) -> None:
-    """Refuse a tensor that is known to have another shape."""
-    dims = wanted if x.is_none else x.dims
+    """Refuse a tensor that is known to have another shape. An optional one may be None."""
+    if x.is_none:
+        return
+    dims = x.dims
     if len(dims) != len(wanted) or any([differ(a, b) for a, b in zip(dims, wanted, strict=True)]):
         raise ShapeError(f"{argument} cannot have shape {dims} here; give one of shape {wanted}")
 
@@ -52,11 +54,13 @@ def check_spreads(argument: str, x: Operand, over: Dims) -> None:
 def range_check(
     call: Call, length: int | None, what: str, ignored: int | None = None, *, axis: int = 0
 ) -> Check:
-    """Return the check of indices, which gives them the index dtype.
+    """Return the check that indices lie below a length, which also gives them the index dtype.
 
-    A length that is None is that of an axis of the tensor that the check is given.
+    If the length is None, it is that of `axis` in the tensor that the check gets beside them.
     """
-    adapter, functions, index = call.adapter, call.functions, call.functions.index_dtype()
+    adapter = call.adapter
+    functions = call.functions
+    index = functions.index_dtype()
 
     def check(x: Tensor, indices: Tensor) -> Tensor:
         values = None if length is None else functions.host_values(indices)
@@ -64,16 +68,16 @@ def range_check(
             end = adapter.tracing.length(x, axis) if length is None else length
             return checked_when_run(adapter, indices, end, what, ignored=ignored)
         if length is not None and values is not None and not positions.are_below(values, length):
-            positions.check_range(
-                values if ignored is None else values[values != ignored], length, what
-            )
+            if ignored is not None:
+                values = values[values != ignored]
+            positions.check_range(values, length, what)
         return functions.cast(indices, index)
 
     return check
 
 
 def integer(argument: str, given: object, least: int) -> int:
-    """Read an int."""
+    """Read an int, which must be at least `least`."""
     value = as_int(given, argument)
     if value < least:
         raise ShapeError(f"{argument} cannot be {value}; give at least {least}")
@@ -84,12 +88,15 @@ def per_axis(argument: str, given: Any, count: int) -> list[Any]:
     """Read one value for all of `count` axes, or a sequence with a value for each."""
     is_sequence = hasattr(given, "__len__") and getattr(given, "ndim", None) != 0
     listed = list(given) if is_sequence else [given]
-    if len(listed) not in (1, count):
-        raise ShapeError(
-            f"{argument} cannot be {given!r:.64} for {count} spatial "
-            f"{'axis' if count == 1 else 'axes'}; give one number, or one for each axis"
-        )
-    return listed if len(listed) == count else listed * count
+    if len(listed) == count:
+        return listed
+    if len(listed) == 1:
+        return listed * count
+    axes = "axis" if count == 1 else "axes"
+    raise ShapeError(
+        f"{argument} cannot be {given!r:.64} for {count} spatial {axes}; "
+        "give one number, or one for each axis"
+    )
 
 
 def integers(argument: str, given: Any, count: int, least: int) -> list[int]:
@@ -110,7 +117,8 @@ def real_number(argument: str, given: Any, least: float | None = None) -> float:
     if number_kind(given) not in ("int", "float") and not isinstance(given, np.integer):
         raise TypeError(f"{argument} cannot be {a_type(given)}; give a Python number")
     value = float(given)
-    if value != value or (least is not None and value < least):
+    is_nan = value != value
+    if is_nan or (least is not None and value < least):
         wanted = "a number" if least is None else f"at least {least}"
         raise ValueError(f"{argument} cannot be {value}; give {wanted}")
     return value

@@ -64,11 +64,11 @@ def _attention(
     is_causal: bool,
     scale: float | None,
 ) -> Plan:
-    layers, dtype = call.adapter.layers, floats(call, q, k, v)
-    is_causal, scale = (
-        flag("is_causal", is_causal),
-        None if scale is None else real_number("scale", scale),
-    )
+    dtype = floats(call, q, k, v)
+    is_causal = flag("is_causal", is_causal)
+    if scale is not None:
+        scale = real_number("scale", scale)
+
     *q_batch, queries, features = dims_of("query", q, "(..., queries, features)", 2)
     *k_batch, keys, _ = dims_of("key", k, "(..., keys, features)", 2)
     *v_batch, _, outputs = dims_of("value", v, "(..., keys, outputs)", 2)
@@ -80,6 +80,7 @@ def _attention(
     if not mask.is_none:
         check_spreads("attn_mask", mask, (*shapes.broadcast(q_batch, k_batch), queries, keys))
         additive = _additive(call, mask, dtype)
+
     if q.is_empty or k.is_empty or v.is_empty:
         batch = common_dims(call.adapter, [x.lengths[:-2] for x in (q, k, v)])
         return call.blank(v, [*batch, q.lengths[-2], v.lengths[-1]])
@@ -87,8 +88,12 @@ def _attention(
     if mask.is_none:
         return call.fused(lambda q, k, v, mask: kernel(q, k, v, None, is_causal, scale))
 
+    layers = call.adapter.layers
+
     def plan(q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Tensor:
-        mask = layers.causal(additive(mask), q, k) if is_causal else additive(mask)
+        mask = additive(mask)
+        if is_causal:  # A kernel takes a mask or `is_causal`, and never both.
+            mask = layers.causal(mask, q, k)
         return kernel(q, k, v, mask, False, scale)
 
     return call.fused(plan)
@@ -103,5 +108,6 @@ def _additive(call: Call, mask: Operand, dtype: DType) -> Plan:
         raise TypeError(
             f"attn_mask cannot be of {mask.dtype}; cast it to bool, or to a float to be added"
         )
-    select, scalar = call.kernel("where", dtype), call.functions.scalar
-    return lambda mask: select(mask, scalar(0.0, dtype, mask), scalar(-math.inf, dtype, mask))
+    where = call.kernel("where", dtype)
+    scalar = call.functions.scalar
+    return lambda mask: where(mask, scalar(0.0, dtype, mask), scalar(-math.inf, dtype, mask))

@@ -32,16 +32,18 @@ def dropout(
 @planned(TENSOR, VALUE, reads=SHAPES)
 def _dropout(call: Call, x: Operand, key: Operand, p: float, training: bool) -> Plan:
     floats(call, x)
-    kept, shape = 1 - real_number("p", p, 0), x.lengths
+    kept = 1 - real_number("p", p, 0)
     if kept < 0:
         raise ValueError(f"p cannot be {p}; give a chance from 0 to 1")
     if not flag("training", training) or kept == 1:
         return lambda x, key: x
     if key.is_none:
         raise TypeError("dropout needs key= in training; make one with xt.random.key or split")
+    shape = x.lengths
+    divisor = kept or 1  # With nothing kept, a division by 0 would still make the gradient NaN.
 
     def plan(x: Tensor, key: Tensor) -> Tensor:
         mask = bernoulli(key, full((), kept, dtype="float32", like=x), shape)
-        return where(mask, divide(x, kept or 1), 0)
+        return where(mask, divide(x, divisor), 0)
 
     return plan

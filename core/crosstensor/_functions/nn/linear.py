@@ -27,20 +27,23 @@ def linear(input: TensorT, weight: Tensor, bias: Tensor | None = None) -> Tensor
 
 @planned(TENSOR, TENSOR, OPTIONAL, reads=SHAPES)
 def _linear(call: Call, x: Operand, weight: Operand, bias: Operand) -> Plan:
-    adapter, add, dtype = call.adapter, call.functions.add, floats(call, x, weight, bias)
+    dtype = floats(call, x, weight, bias)
     inputs = dims_of("input", x, "(..., inputs)", 1)[-1]
     outputs, _ = dims_of("weight", weight, "(outputs, inputs)", 2, 2)
     check_shape("weight", weight, (outputs, inputs))
     check_shape("bias", bias, (outputs,))
     if not (x.is_empty or weight.is_empty):
         return call.fused(call.layer("linear", dtype))
+
+    adapter = call.adapter
+    add = call.functions.add
     shape = [*x.lengths[:-1], weight.lengths[0]]
 
-    def of_nothing(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    def bias_alone(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         y = add(blank(adapter, x, shape), blank(adapter, weight, []))
         return y if bias is None else add(y, bias)
 
-    return of_nothing
+    return bias_alone
 
 
 def embedding(input: Tensor, weight: TensorT, padding_idx: int | None = None) -> TensorT:
@@ -60,11 +63,9 @@ def _embedding(call: Call, table: Operand, indices: Operand, padding_idx: int | 
         return lambda table, indices: embedding(listed(indices, table), table, padding_idx)
     check_integers(indices)
     rows, _ = dims_of("weight", table, "(rows, features)", 2, 2)
-    check, kernel = (
-        range_check(call, rows, "an embedding table"),
-        call.layer("embedding", table.dtype),
-    )
-    frozen = None if padding_idx is None else _row(as_int(padding_idx, "padding_idx"), rows)
+    check = range_check(call, rows, "an embedding table")
+    kernel = call.layer("embedding", table.dtype)
+    frozen = None if padding_idx is None else _read_padding_idx(padding_idx, rows)
     if indices.is_empty or table.is_empty:
         zeros = call.blank(table, [*indices.lengths, table.lengths[1]])
         return lambda table, indices: zeros(table, check(table, indices))
@@ -74,7 +75,8 @@ def _embedding(call: Call, table: Operand, indices: Operand, padding_idx: int | 
         if frozen is None or frozen >= 0:
             return kernel(indices, table, frozen)
         # Which row that is, counted from the end, is not known until run time.
-        found, given = kernel(indices, table, None), Term(functions, indices)
+        found = kernel(indices, table, None)
+        given = Term(functions, indices)
         is_frozen = given == functions.measure(functions.dims(table)[0] + frozen, given)
         mask = functions.expand_dims(is_frozen.tensor, len(functions.dims(indices)))
         return functions.where(mask, functions.detach(found), found)
@@ -97,26 +99,30 @@ def one_hot(input: TensorT, num_classes: int = -1) -> TensorT:
 @planned(TENSOR, reads=EMPTINESS)
 def _one_hot(call: Call, indices: Operand, num_classes: int) -> Plan:
     check_integers(indices)
-    adapter, index = call.adapter, call.functions.index_dtype()
+    adapter = call.adapter
+    index = call.functions.index_dtype()
     if as_int(num_classes, "num_classes") == -1:
         return lambda indices: one_hot(indices, _classes_among(adapter, indices))
-    classes, kernel = integer("num_classes", num_classes, 1), call.layer("one_hot", index)
+    classes = integer("num_classes", num_classes, 1)
+    kernel = call.layer("one_hot", index)
     if indices.is_empty:
         return call.blank(indices, [*indices.lengths, classes], index)
-    check, encode = (
-        range_check(call, classes, "a row of classes"),
-        call.fused(lambda x: kernel(x, classes)),
-    )
+    check = range_check(call, classes, "a row of classes")
+    encode = call.fused(lambda indices: kernel(indices, classes))
     return lambda indices: encode(check(None, indices))
 
 
-def _row(index: int, rows: int | None) -> int:
-    if rows is not None and not -rows <= index < rows:
+def _read_padding_idx(given: int, rows: int | None) -> int:
+    """Return the number of a row. It stays negative only if the number of rows is unknown."""
+    index = as_int(given, "padding_idx")
+    if rows is None:
+        return index
+    if not -rows <= index < rows:
         raise IndexError(
             f"padding_idx {index} is out of range for {rows} rows; "
             f"give one from {-rows} to {rows - 1}"
         )
-    return index if rows is None else index % rows
+    return index % rows
 
 
 def _classes_among(adapter: Adapter, indices: Tensor) -> int:

@@ -68,15 +68,18 @@ def _cross_entropy(
     reduction: str,
     label_smoothing: float,
 ) -> Plan:
-    functions, reduction = call.functions, choice("reduction", reduction, _REDUCTIONS)
-    ignored, smoothing = as_int(ignore_index, "ignore_index"), _smoothing(label_smoothing)
+    functions = call.functions
+    reduction = choice("reduction", reduction, _REDUCTIONS)
+    ignored = as_int(ignore_index, "ignore_index")
+    smoothing = _read_smoothing(label_smoothing)
     has_labels = target.dtype.kind in INTEGRAL
     if not has_labels and ignored != _IGNORED:
         raise ValueError("probabilities have no label to ignore; leave out ignore_index")
     dtype = floats(call, x, weight) if has_labels else floats(call, x, target, weight)
 
     dims = dims_of("input", x, "(batch, classes, ...) or (classes,)", 1)
-    axis = min(1, len(dims) - 1)
+    lacks_batch = len(dims) == 1
+    axis = 0 if lacks_batch else 1
     if dims[axis] == 0:
         raise ShapeError(f"logits of shape {dims} have no classes; give at least one")
     check_shape("weight", weight, (dims[axis],))
@@ -87,16 +90,22 @@ def _cross_entropy(
         check_shape("a target of probabilities", target, dims)
     if x.is_empty:
         batch, _, *rest = x.lengths
-        return _of_nothing(call, x, [batch, *rest], reduction)
+        return _loss_of_nothing(call, x, [batch, *rest], reduction)
 
-    is_lone = len(dims) == 1  # A batch of one, whose sum is its only loss.
-    reduction = "sum" if is_lone and reduction == "none" else reduction
-    kernel = call.layer("cross_entropy" if has_labels else "soft_cross_entropy", dtype)
-    options = (ignored, reduction, smoothing) if has_labels else (reduction, smoothing)
+    if lacks_batch and reduction == "none":
+        reduction = "sum"  # The kernel gets a batch of one, whose sum is its only loss.
+    options: tuple[object, ...]
+    if has_labels:
+        kernel = call.layer("cross_entropy", dtype)
+        options = ignored, reduction, smoothing
+    else:
+        kernel = call.layer("soft_cross_entropy", dtype)
+        options = reduction, smoothing
 
     def score(x: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:
-        if is_lone:
-            x, target = functions.expand_dims(x, 0), functions.expand_dims(target, 0)
+        if lacks_batch:
+            x = functions.expand_dims(x, 0)
+            target = functions.expand_dims(target, 0)
         return kernel(x, target, weight, *options)
 
     plan = call.finished(call.fused(score))
@@ -136,7 +145,7 @@ def _binary_cross_entropy(
     check_spreads("weight", weight, x.dims)
     check_spreads("pos_weight", pos_weight, x.dims)
     if x.is_empty:
-        return _of_nothing(call, x, x.lengths, reduction)
+        return _loss_of_nothing(call, x, x.lengths, reduction)
     return call.finished(call.fused(lambda *operands: kernel(*operands, reduction)))
 
 
@@ -155,18 +164,19 @@ def _mse_loss(call: Call, x: Operand, target: Operand, reduction: str) -> Plan:
     reduction = choice("reduction", reduction, _REDUCTIONS)
     check_shape("target", target, x.dims)
     if x.is_empty:
-        return _of_nothing(call, x, x.lengths, reduction)
+        return _loss_of_nothing(call, x, x.lengths, reduction)
     return call.finished(call.fused(lambda x, target: kernel(x, target, reduction)))
 
 
-def _smoothing(given: float) -> float:
+def _read_smoothing(given: float) -> float:
     smoothing = real_number("label_smoothing", given)
     if not 0 <= smoothing <= 1:
         raise ValueError(f"label_smoothing cannot be {smoothing}; give a number from 0 to 1")
     return smoothing
 
 
-def _of_nothing(call: Call, x: Operand, shape: Sequence[Dimension], reduction: str) -> Plan:
+def _loss_of_nothing(call: Call, x: Operand, shape: Sequence[Dimension], reduction: str) -> Plan:
+    """Plan the loss of an empty input, whose unreduced losses have a shape."""
     if reduction == "none":
         return call.blank(x, shape)
     return call.blank(x, [], value=math.nan if reduction == "mean" else 0)

@@ -1,12 +1,14 @@
 """Normalisation."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 
-from crosstensor._base.dtypes import float32, float_format, promote
+from crosstensor._base.dtypes import float_format, working_dtype
 from crosstensor._base.errors import ShapeError
 from crosstensor._base.shape import normalize_axes
-from crosstensor._base.typing import Tensor, TensorT
+from crosstensor._base.typing import Dimension, Dims, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dimensions import read_shape
 from crosstensor._calls.dispatcher import planned
@@ -56,7 +58,8 @@ def _batch_norm(
     eps: float,
 ) -> Plan:
     kernel = call.layer("batch_norm", floats(call, x, mean, variance, weight, bias))
-    channels, eps = dims_of("input", x, _LAYOUT, 2)[1], real_number("eps", eps, 0)
+    channels = dims_of("input", x, _LAYOUT, 2)[1]
+    eps = real_number("eps", eps, 0)
     vectors = {"running_mean": mean, "running_var": variance, "weight": weight, "bias": bias}
     for argument, vector in vectors.items():
         check_shape(argument, vector, (channels,))
@@ -94,22 +97,25 @@ def _layer_norm(
     weight: Operand,
     bias: Operand,
     normalized_shape: int | Sequence[int],
-    eps: float | None,
+    eps: float,
 ) -> Plan:
-    dtype, is_rms = floats(call, x, weight, bias), call.name == "rms_norm"
-    kernel = call.layer(call.name, dtype)
-    eps = float_format(promote(dtype, float32))[0] if eps is None and is_rms else eps
-    shape, eps = tuple(read_shape(normalized_shape, call.adapter).known), real_number("eps", eps, 0)
-    if not shape:
-        raise ShapeError("normalized_shape names no axis; give the shape of the last ones")
-    check_shape("input", x, (*x.dims[: -len(shape)], *shape))
+    kernel = call.layer("layer_norm", floats(call, x, weight, bias))
+    shape = _read_normalized_shape(call, x, normalized_shape)
+    eps = real_number("eps", eps, 0)
     check_shape("weight", weight, shape)
     check_shape("bias", bias, shape)
     if x.is_empty:
         return call.blank(x, x.lengths)
-    if is_rms:
-        return call.fused(lambda x, weight, bias: kernel(x, len(shape), weight, eps))
-    return call.fused(lambda x, weight, bias: kernel(x, len(shape), weight, bias, eps))
+    count = len(shape)
+    return call.fused(lambda x, weight, bias: kernel(x, count, weight, bias, eps))
+
+
+def _read_normalized_shape(call: Call, x: Operand, given: int | Sequence[int]) -> Dims:
+    shape = tuple(read_shape(given, call.adapter).known)
+    if not shape:
+        raise ShapeError("normalized_shape names no axis; give the shape of the last ones")
+    check_shape("input", x, (*x.dims[: -len(shape)], *shape))
+    return shape
 
 
 def group_norm(
@@ -129,20 +135,24 @@ def group_norm(
 
 @planned(TENSOR, OPTIONAL, OPTIONAL, reads=SHAPES)
 def _group_norm(
-    call: Call, x: Operand, weight: Operand, bias: Operand, num_groups: int | None, eps: float
+    call: Call, x: Operand, weight: Operand, bias: Operand, num_groups: int, eps: float
 ) -> Plan:
-    kernel = call.layer("group_norm", floats(call, x, weight, bias))
-    channels, eps = dims_of("input", x, _LAYOUT, 2)[1], real_number("eps", eps, 0)
-    is_instance = call.name == "instance_norm"
-    groups = x.lengths[1] if is_instance else integer("num_groups", num_groups, 1)
-    if is_instance:
-        dims_of("input", x, "(batch, channels, length, ...)", 3)
-    elif channels is not None and channels % groups:
+    channels = dims_of("input", x, _LAYOUT, 2)[1]
+    groups = integer("num_groups", num_groups, 1)
+    if channels is not None and channels % groups:
         raise ShapeError(
             f"{channels} channels make no {groups} equal groups; give a number that divides them"
         )
-    check_shape("weight", weight, (channels,))
-    check_shape("bias", bias, (channels,))
+    return _plan_group_norm(call, x, weight, bias, groups, eps)
+
+
+def _plan_group_norm(
+    call: Call, x: Operand, weight: Operand, bias: Operand, groups: Dimension, eps: float
+) -> Plan:
+    kernel = call.layer("group_norm", floats(call, x, weight, bias))
+    eps = real_number("eps", eps, 0)
+    check_shape("weight", weight, x.dims[1:2])
+    check_shape("bias", bias, x.dims[1:2])
     if x.is_empty:
         return call.blank(x, x.lengths)
     return call.fused(lambda x, weight, bias: kernel(x, groups, weight, bias, eps))
@@ -161,7 +171,24 @@ def rms_norm(
     >>> xt.nn.rms_norm(xt.asarray([[1.0, 7.0]]), (2,))
     array([[0.2, 1.4]])
     """
-    return _layer_norm("rms_norm", (input, weight, None), normalized_shape, eps)
+    return _rms_norm("rms_norm", input, weight, normalized_shape, eps)
+
+
+@planned(TENSOR, OPTIONAL, reads=SHAPES)
+def _rms_norm(
+    call: Call, x: Operand, weight: Operand, normalized_shape: int | Sequence[int], eps: float | None
+) -> Plan:
+    dtype = floats(call, x, weight)
+    kernel = call.layer("rms_norm", dtype)
+    shape = _read_normalized_shape(call, x, normalized_shape)
+    if eps is None:
+        eps, *_ = float_format(working_dtype(dtype))
+    eps = real_number("eps", eps, 0)
+    check_shape("weight", weight, shape)
+    if x.is_empty:
+        return call.blank(x, x.lengths)
+    count = len(shape)
+    return call.fused(lambda x, weight: kernel(x, count, weight, eps))
 
 
 def instance_norm(
@@ -183,10 +210,16 @@ def instance_norm(
             [ 1., -1.]]])
     """
     if flag("use_input_stats", use_input_stats):
-        return _group_norm("instance_norm", (input, weight, bias), None, eps)
+        return _instance_norm("instance_norm", (input, weight, bias), eps)
     if running_mean is None or running_var is None:
         raise TypeError("instance_norm has no statistics to use; give running_mean and running_var")
     return batch_norm(input, running_mean, running_var, weight, bias, eps=eps)
+
+
+@planned(TENSOR, OPTIONAL, OPTIONAL, reads=SHAPES)
+def _instance_norm(call: Call, x: Operand, weight: Operand, bias: Operand, eps: float) -> Plan:
+    dims_of("input", x, "(batch, channels, length, ...)", 3)
+    return _plan_group_norm(call, x, weight, bias, x.lengths[1], eps)
 
 
 def batch_norm_training(
@@ -208,11 +241,13 @@ def _batch_norm_training(
     call: Call, x: Operand, weight: Operand, bias: Operand, eps: float
 ) -> Plan:
     kernel = call.layer("batch_norm_training", floats(call, x, weight, bias))
-    channels, eps = dims_of("input", x, _LAYOUT, 2)[1], real_number("eps", eps, 0)
+    channels = dims_of("input", x, _LAYOUT, 2)[1]
+    eps = real_number("eps", eps, 0)
     check_shape("weight", weight, (channels,))
     check_shape("bias", bias, (channels,))
     if x.is_empty:
-        output, moments = call.blank(x, x.lengths), call.blank(x, x.lengths[1:2], value=math.nan)
+        output = call.blank(x, x.lengths)
+        moments = call.blank(x, x.lengths[1:2], value=math.nan)
         return lambda *operands: (output(*operands), moments(*operands), moments(*operands))
     return call.fused(lambda x, weight, bias: tuple(kernel(x, weight, bias, eps)))
 
@@ -231,16 +266,19 @@ def normalize(
 
 @planned(TENSOR, reads=SHAPES)
 def _normalize(call: Call, x: Operand, p: float, dim: int | Sequence[int], eps: float) -> Plan:
-    functions, dtype, axes = call.functions, floats(call, x), normalize_axes(dim, len(x.dims))
-    p, eps = real_number("p", p), real_number("eps", eps, 0)
+    functions = call.functions
+    dtype = floats(call, x)
+    axes = normalize_axes(dim, len(x.dims))
+    p = real_number("p", p)
+    eps = real_number("eps", eps, 0)
     if x.is_empty:
         return call.blank(x, x.lengths)
 
+    def norm(z: Term) -> Term:
+        return Term(functions, vector_norm(z.tensor, axis=axes, keepdims=True, ord=p))
+
     def plan(x: Tensor) -> Tensor:
-        wide = Term(functions, x).cast(promote(dtype, float32))
-        norm: Plan = lambda z: Term(
-            functions, vector_norm(z.tensor, axis=axes, keepdims=True, ord=p)
-        )
+        wide = Term(functions, x).cast(working_dtype(dtype))
         size = norm(t.call("detach", wide))
         is_short = size < eps
         if call.adapter.tracing.carries_gradient(x):  # At zero, a norm has no second derivative.

@@ -10,7 +10,10 @@ from crosstensor._kernels.nn.base import Derivations, floating
 from crosstensor._kernels.terms import Term
 
 _FAR_FROM_OVERFLOW = 80
-"""Its exponential fits a float32."""
+"""The exponential of this number fits a float32."""
+
+_NARROW = 64
+"""The exponential of minus this number is still a normal float32."""
 
 
 class Activations(Derivations):
@@ -31,10 +34,13 @@ class Activations(Derivations):
         z = self.term(x)
         if not self.adapter.tracing.carries_gradient(x):
             below = t.expm1(t.minimum(z, 0))
-            return (t.maximum(z, below) if alpha == 1 else t.maximum(z, 0) + below * alpha).tensor
+            if alpha == 1:
+                return t.maximum(z, below).tensor
+            return (t.maximum(z, 0) + below * alpha).tensor
         is_positive = z > 0
         # An overflow in the branch that is not taken would still make the gradient NaN.
-        return t.where(is_positive, z, t.expm1(t.where(is_positive, 0, z)) * alpha).tensor
+        below = t.expm1(t.where(is_positive, 0, z))
+        return t.where(is_positive, z, below * alpha).tensor
 
     @floating(0)
     def gelu(self, x: Tensor, approximate: bool) -> Tensor:
@@ -68,12 +74,14 @@ class Activations(Derivations):
         z = self.term(x)
         scaled = z if beta == 1 else z * beta
         smooth = self.term(self.log1p_exp(scaled.tensor))
-        smooth = smooth if beta == 1 else smooth / beta
+        if beta != 1:
+            smooth = smooth / beta
         if self._is_at_most(scaled, threshold):
             return smooth.tensor
         return t.where(scaled > threshold, z, smooth).tensor
 
     def _is_at_most(self, z: Term, limit: float) -> bool:
+        """Tell whether a term is readable, and has no element above a limit."""
         values = self.functions.readable_values(z.tensor)
         return values is not None and float(values.max()) <= limit
 
@@ -89,9 +97,9 @@ class Activations(Derivations):
         return (shifted - t.log(self.term(total))).tensor
 
     def is_narrow(self, logits: Tensor) -> bool:
-        """Tell whether all logits are seen to lie within 64, so that no chance underflows."""
+        """Tell whether all logits are readable, and so close that no chance underflows."""
         values = self.functions.readable_values(logits)
-        return values is not None and float(values.max()) - float(values.min()) < 64
+        return values is not None and float(values.max()) - float(values.min()) < _NARROW
 
     def peak(self, x: Tensor, axis: int) -> Term:
         """Return the greatest element along an axis, as a constant."""
@@ -100,6 +108,6 @@ class Activations(Derivations):
 
 
 def _decay(z: Term) -> tuple[Term, Term]:
-    """Return where `z` is negative, and exp(-|z|) with the gradient at 0 that it has above."""
+    """Return where `z` is negative, and exp(-|z|). At 0, that has the gradient of exp(-z)."""
     is_negative = z < 0
     return is_negative, t.exp(t.where(is_negative, z, -z))

@@ -34,7 +34,9 @@ class Derivations(Capability):
     def along(self, vector: Tensor, axis: int, rank: int) -> Term:
         """Give a vector the trailing axes with which it broadcasts along `axis` of a tensor."""
         shape = [*self.functions.dims(vector), *[1] * (rank - axis - 1)]
-        return self.term(vector if len(shape) == 1 else self.functions.reshape(vector, shape))
+        if len(shape) == 1:
+            return self.term(vector)
+        return self.term(self.functions.reshape(vector, shape))
 
     def biased(self, x: Tensor, bias: Tensor | None) -> Tensor:
         """Add to each channel, along axis 1, its entry of a vector."""
@@ -46,7 +48,9 @@ class Derivations(Capability):
         return self.adapter.rank(x) or 0
 
     def at_least_zero(self, width: Dimension) -> Dimension:
-        return max(width, 0) if type(width) is int else self.adapter.tracing.at_least_zero(width)
+        if type(width) is int:
+            return max(width, 0)
+        return self.adapter.tracing.at_least_zero(width)
 
     def mean(self, x: Term, axes: Sequence[int]) -> Term:
         """Average over axes, and keep them."""

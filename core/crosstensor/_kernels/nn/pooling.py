@@ -108,7 +108,7 @@ class Pools(Sliding):
             counted = counted * count
         if window.is_dilated() or window.is_widely_padded() or not window.is_static():
             counted = t.maximum(counted, 1)  # A window may miss the input.
-        shares = counted.cast(dtypes.promote(y.dtype, dtypes.float32)) / math.prod(window.size)
+        shares = counted.cast(dtypes.working_dtype(y.dtype)) / math.prod(window.size)
         return (y / shares.cast(y.dtype)).tensor
 
     def _mean_of_patches(self, x: Tensor, window: Window) -> Tensor:

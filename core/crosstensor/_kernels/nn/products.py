@@ -21,14 +21,17 @@ class Products(Activations):
     def linear(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         functions = self.functions
         *batch, width = functions.dims(x)
-        rows = x if len(batch) == 1 else functions.reshape(x, [math.prod(batch), width])
+        if len(batch) == 1:
+            return self.biased(self.project(x, weight), bias)
+        rows = functions.reshape(x, [math.prod(batch), width])
         y = self.biased(self.project(rows, weight), bias)
-        return y if len(batch) == 1 else functions.reshape(y, [*batch, functions.dims(weight)[0]])
+        return functions.reshape(y, [*batch, functions.dims(weight)[0]])
 
     @kernel(STANDARD, "exact", (1,))
     def embedding(self, indices: Tensor, weight: Tensor, frozen: int | None) -> Tensor:
         """Look up rows. No gradient reaches the one numbered `frozen`."""
-        functions, flat = self.functions, self.functions.flatten(indices)
+        functions = self.functions
+        flat = functions.flatten(indices)
         rows = functions.take(weight, flat, 0)
         if frozen is not None:
             is_frozen = self.along(flat, 0, 2) == frozen
@@ -56,7 +59,8 @@ class Products(Activations):
         scale: float | None,
     ) -> Tensor:
         """The mask is added to the scores. It is None where the attention is causal."""
-        functions, queries = self.functions, self.term(query)
+        functions = self.functions
+        queries = self.term(query)
         if scale is None:
             width = functions.measure(functions.dims(query)[-1], queries)
             queries = queries * (1 / t.sqrt(width))
@@ -65,8 +69,11 @@ class Products(Activations):
         scores = functions.matmul(queries.tensor, functions.moveaxis(key, -1, -2))
         last = self.rank(scores) - 1
         if mask is None:
-            scores = self.causal(scores, query, key) if is_causal else scores
+            if is_causal:
+                scores = self.causal(scores, query, key)
             return functions.matmul(self.softmax(scores, last), value)
+
+        # A query that sees no key gives zeros. Its softmax would be NaN, in the gradient too.
         masked = self.term(scores) + self.term(mask)
         sees_nothing = self.peak(masked.tensor, last) == -math.inf
         weights = self.softmax(t.where(sees_nothing, 0, masked).tensor, last)
@@ -75,5 +82,7 @@ class Products(Activations):
     def causal(self, scores: Tensor, query: Tensor, key: Tensor) -> Tensor:
         """Put -inf wherever a key comes later than its query."""
         functions = self.functions
-        rows, columns = [functions.positions(functions.dims(x)[-2], x) for x in (query, key)]
-        return t.where(columns > self.along(rows.tensor, 0, 2), -math.inf, self.term(scores)).tensor
+        queries = functions.positions(functions.dims(query)[-2], query)
+        keys = functions.positions(functions.dims(key)[-2], key)
+        is_later = keys > self.along(queries.tensor, 0, 2)
+        return t.where(is_later, -math.inf, self.term(scores)).tensor

@@ -1,10 +1,10 @@
 """Functions on batches of images or sequences, whose channels are by default on the last axis."""
 
-from collections.abc import Callable
-
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.options import choice
+from crosstensor._functions.nn import any_rank
+from crosstensor._functions.nn.windows import Padding
 from crosstensor.shims._arithmetic import in_dtype
 from crosstensor.shims._axes import Ints, as_tuple, enlarged, on_channels_first, per_channel, rank
 from crosstensor.shims.keras_backend._operands import tensor, together
@@ -24,11 +24,9 @@ def conv1d(
     """Convolve sequences with a kernel of shape (width, in, out). "causal" pads their start."""
     x, kernel = together(x, kernel)
     if choice("padding", padding, (*_PADDINGS, "causal")) == "causal":
-        widths = [(0, 0), (0, 0)]
         reach = as_tuple(dilation_rate)[0] * (xt.shape(kernel)[0] - 1)
-        widths.insert(1 if are_channels_last(data_format) else 2, (reach, 0))
-        x, padding = xt.pad(x, widths), "valid"
-    return _convolve(xt.nn.conv1d, x, kernel, strides, padding, data_format, dilation_rate)
+        return _convolve(1, x, kernel, strides, [(reach, 0)], data_format, dilation_rate)
+    return _convolve(1, x, kernel, strides, _padding(padding), data_format, dilation_rate)
 
 
 def conv2d(
@@ -41,7 +39,7 @@ def conv2d(
 ) -> Tensor:
     """Convolve images with a kernel of shape (height, width, in, out)."""
     x, kernel = together(x, kernel)
-    return _convolve(xt.nn.conv2d, x, kernel, strides, padding, data_format, dilation_rate)
+    return _convolve(2, x, kernel, strides, _padding(padding), data_format, dilation_rate)
 
 
 def depthwise_conv2d(
@@ -57,7 +55,7 @@ def depthwise_conv2d(
     channels = xt.static_shape(x)[-1 if are_channels_last(data_format) else 1]
     xt.static_shape(kernel).merge((None, None, channels, None))
     grouped = xt.reshape(kernel, (*xt.shape(kernel)[:2], 1, -1))
-    return _convolve(xt.nn.conv2d, x, grouped, strides, padding, data_format, dilation_rate)
+    return _convolve(2, x, grouped, strides, _padding(padding), data_format, dilation_rate)
 
 
 def pool2d(
@@ -110,20 +108,27 @@ def bias_add(x: Tensor, bias: Tensor, data_format: str | None = None) -> Tensor:
 
 
 def _convolve(
-    convolve: Callable[..., Tensor],
+    count: int,
     x: Tensor,
     kernel: Tensor,
     strides: Ints,
-    padding: str,
+    padding: Padding,
     data_format: str | None,
     dilation_rate: Ints,
 ) -> Tensor:
-    are_last, count = are_channels_last(data_format), rank(kernel) - 2
+    """Convolve along `count` axes, in as many groups as the kernel's channels make of x's."""
+    if rank(kernel) != count + 2:
+        raise xt.ShapeError(f"this kernel cannot have rank {rank(kernel)}; give rank {count + 2}")
     weight = xt.moveaxis(kernel, (-1, -2), (0, 1))
-    groups = max(xt.shape(x)[-1 if are_last else 1] // xt.shape(weight)[1], 1)
-    options = as_tuple(strides, count), _padding(padding), as_tuple(dilation_rate, count), groups
-    return on_channels_first(lambda x: convolve(x, weight, None, *options), x, are_last)
+    strides = as_tuple(strides, count)
+    dilations = as_tuple(dilation_rate, count)
+
+    def convolve(x: Tensor) -> Tensor:
+        groups = max(xt.shape(x)[1] // xt.shape(weight)[1], 1)
+        return any_rank.conv(x, weight, None, strides, padding, dilations, groups)
+
+    return on_channels_first(convolve, x, are_channels_last(data_format))
 
 
-def _padding(padding: str) -> str | int:
-    return "same" if choice("padding", padding, _PADDINGS) == "same" else 0
+def _padding(padding: str) -> str:
+    return choice("padding", padding, _PADDINGS)

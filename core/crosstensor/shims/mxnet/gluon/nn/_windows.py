@@ -53,11 +53,10 @@ class _Conv(Affine):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self._channels, self._in_channels = channels, in_channels
-        kernel, layout = (
-            _lengths("kernel_size", kernel_size, self._axes),
-            _layout(layout, self._axes),
-        )
+        self._channels = channels
+        self._in_channels = in_channels
+        kernel = _lengths("kernel_size", kernel_size, self._axes)
+        layout = _layout(layout, self._axes)
         self._kwargs = {
             "kernel": kernel,
             "stride": _lengths("strides", strides, self._axes),
@@ -76,9 +75,8 @@ class _Conv(Affine):
         return "conv"
 
     def hybrid_forward(self, F: Any, x: Any, weight: Any, bias: Any = None) -> Any:
-        return self._activated(
-            getattr(F, self._op_name)(x, weight, bias, name="fwd", **self._kwargs)
-        )
+        convolve = getattr(F, self._op_name)
+        return self._activated(convolve(x, weight, bias, name="fwd", **self._kwargs))
 
 
 class _ConvTranspose(_Conv):
@@ -111,8 +109,8 @@ class _Pooling(HybridBlock):
 
 
 class _WindowPooling(_Pooling):
-    _is_layout_first = True
-    """Whether `layout` comes before `ceil_mode` among the arguments. Gluon's layers differ."""
+    _options: tuple[str, ...]
+    """The arguments that follow `padding`. Their order differs between Gluon's layers."""
 
     def __init__(
         self,
@@ -122,8 +120,7 @@ class _WindowPooling(_Pooling):
         *args: Any,
         **kwargs: Any,
     ) -> None:
-        names = ["layout", "ceil_mode"][:: 1 if self._is_layout_first else -1]
-        names += ["count_include_pad"] if self._kind == "avg" else []
+        names = self._options
         given = dict(zip(names[: len(args)], args, strict=True))
         given |= {name: kwargs.pop(name) for name in names[len(args) :] if name in kwargs}
         super().__init__(**kwargs)
@@ -194,70 +191,88 @@ class Conv3DTranspose(_ConvTranspose):
 class MaxPool1D(_WindowPooling):
     """Takes the greatest element of each window along one axis."""
 
-    _axes, _kind = 1, "max"
+    _axes = 1
+    _kind = "max"
+    _options = ('layout', 'ceil_mode')
 
 
 class MaxPool2D(_WindowPooling):
     """Takes the greatest element of each window along two axes."""
 
-    _axes, _kind = 2, "max"
+    _axes = 2
+    _kind = "max"
+    _options = ('layout', 'ceil_mode')
 
 
 class MaxPool3D(_WindowPooling):
     """Takes the greatest element of each window along three axes."""
 
-    _axes, _kind, _is_layout_first = 3, "max", False
+    _axes = 3
+    _kind = "max"
+    _options = ('ceil_mode', 'layout')
 
 
 class GlobalMaxPool1D(_GlobalPooling):
     """Takes the greatest element over one axis."""
 
-    _axes, _kind = 1, "max"
+    _axes = 1
+    _kind = "max"
 
 
 class GlobalMaxPool2D(_GlobalPooling):
     """Takes the greatest element over two axes."""
 
-    _axes, _kind = 2, "max"
+    _axes = 2
+    _kind = "max"
 
 
 class GlobalMaxPool3D(_GlobalPooling):
     """Takes the greatest element over three axes."""
 
-    _axes, _kind = 3, "max"
+    _axes = 3
+    _kind = "max"
 
 
 class AvgPool1D(_WindowPooling):
     """Takes the mean of each window along one axis."""
 
-    _axes, _kind = 1, "avg"
+    _axes = 1
+    _kind = "avg"
+    _options = ('layout', 'ceil_mode', 'count_include_pad')
 
 
 class AvgPool2D(_WindowPooling):
     """Takes the mean of each window along two axes."""
 
-    _axes, _kind, _is_layout_first = 2, "avg", False
+    _axes = 2
+    _kind = "avg"
+    _options = ('ceil_mode', 'layout', 'count_include_pad')
 
 
 class AvgPool3D(_WindowPooling):
     """Takes the mean of each window along three axes."""
 
-    _axes, _kind, _is_layout_first = 3, "avg", False
+    _axes = 3
+    _kind = "avg"
+    _options = ('ceil_mode', 'layout', 'count_include_pad')
 
 
 class GlobalAvgPool1D(_GlobalPooling):
     """Takes the mean over one axis."""
 
-    _axes, _kind = 1, "avg"
+    _axes = 1
+    _kind = "avg"
 
 
 class GlobalAvgPool2D(_GlobalPooling):
     """Takes the mean over two axes."""
 
-    _axes, _kind = 2, "avg"
+    _axes = 2
+    _kind = "avg"
 
 
 class GlobalAvgPool3D(_GlobalPooling):
     """Takes the mean over three axes."""
 
-    _axes, _kind = 3, "avg"
+    _axes = 3
+    _kind = "avg"
