@@ -1,7 +1,7 @@
 """A shape that may be only partly known."""
 
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias, overload
 
@@ -199,3 +199,10 @@ def normalize_axes(axes: int | Iterable[int], rank: int | None) -> tuple[int, ..
 
 
 exempt_from_rewriting(vars(Shape).values())
+
+
+def reduced_shape(dims: Iterable[Any], axes: Collection[int], keepdims: bool) -> list[Any]:
+    """Return the dimensions that a reduction over some axes leaves."""
+    if keepdims:
+        return [1 if axis in axes else n for axis, n in enumerate(dims)]
+    return [n for axis, n in enumerate(dims) if axis not in axes]

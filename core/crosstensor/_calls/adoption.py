@@ -16,15 +16,17 @@ _SINGLE = {"float64": dtypes.float32, "complex128": dtypes.complex64}
 
 def lead_operand(function: str, owners: Mapping[int, Adapter]) -> int:
     """Pick the operand whose backend and device the others join: the first that is not NumPy's."""
-    others = [i for i, adapter in owners.items() if not adapter.exchange.is_host] or list(owners)
-    first = owners[others[0]]
-    for i in others:
-        if owners[i] is not first:
+    places = [place for place, adapter in owners.items() if not adapter.exchange.is_host]
+    if not places:
+        return min(owners)
+    first = owners[places[0]]
+    for place in places:
+        if owners[place] is not first:
             raise BackendError(
-                f"{function} got a {first.name} tensor and a {owners[i].name} tensor; "
+                f"{function} got a {first.name} tensor and a {owners[place].name} tensor; "
                 f'move one with xt.to(x, "{first.name}")'
             )
-    return others[0]
+    return places[0]
 
 
 def check_dense(function: str, adapter: Adapter, x: Tensor) -> None:
@@ -43,10 +45,11 @@ def adopted(owner: Adapter, x: Tensor, adapter: Adapter, lead: Tensor) -> Tensor
     if owner is adapter:
         return x
     device = adapter.inventory.device_beside(lead)
-    narrow = _SINGLE.get(owner.dtype(x).name) if adapter.inventory.lacks_doubles(device) else None
-    return adapter.functions.distributed(
-        move_dense(owner, x, Target(adapter, device, narrow)), lead
-    )
+    dtype = None
+    if adapter.inventory.lacks_doubles(device):
+        dtype = _SINGLE.get(owner.dtype(x).name)
+    moved = move_dense(owner, x, Target(adapter, device, dtype))
+    return adapter.functions.distributed(moved, lead)
 
 
 def dense(function: str, x: Tensor) -> tuple[Adapter, Tensor]:
@@ -62,7 +65,6 @@ def colocate(function: str, values: Sequence[Tensor]) -> tuple[Adapter, list[Ten
     for owner, x in zip(owners, values, strict=True):
         check_dense(function, owner, x)
     lead = lead_operand(function, dict(enumerate(owners)))
-    return owners[lead], [
-        adopted(owner, x, owners[lead], values[lead])
-        for owner, x in zip(owners, values, strict=True)
-    ]
+    adapter = owners[lead]
+    pairs = zip(owners, values, strict=True)
+    return adapter, [adopted(owner, x, adapter, values[lead]) for owner, x in pairs]

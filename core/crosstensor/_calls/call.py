@@ -1,4 +1,9 @@
-"""A call while its rule runs: its backend, its kernels, and the casts that its plan will need."""
+"""A call while its rule runs: its backend, its kernels, and the casts that its plan will need.
+
+A rule has no tensors, so it casts nothing itself. `call.promote` and `call.cast` only note a cast
+and change the operand's `dtype`, and the rule plans as if the cast had been made. Afterwards the
+planner calls `completed`, which puts the noted casts in front of the plan.
+"""
 
 from __future__ import annotations  # torch.compile fails on those of inner functions.
 
@@ -39,21 +44,30 @@ class Call:
         guests: Collection[int],
         path: FastPath | None,
     ) -> None:
-        self.name, self.adapter, self.functions = name, adapter, adapter.functions
+        self.name = name
+        """The public function."""
+        self.adapter = adapter
+        self.functions = adapter.functions
         self.path = path
         """What may be assumed about the class of all the tensors, if they have one."""
         self.may_fuse = False
+        """Whether the tensors are known to be eager ones, so that a plan may be compiled."""
         self.assumed_float: DType | None = None
         """The default float on which the plan depends, if it does."""
         self.is_narrowed = False
         """Whether integers are combined in fewer bits than they call for, for lack of more."""
         self.has_narrowed_guest = False
         """Whether a NumPy array of integers has lost half its bits in joining the backend."""
-        self._due: DType | None = None
+        self._result_dtype: DType | None = None
         """The dtype of the result, where the plan computes in a wider one."""
-        self._lead, self._guests = lead, guests
+        self._lead = lead
+        """The place of the tensor whose device and class the other operands join."""
+        self._guests = guests
+        """The places of the operands that were NumPy arrays."""
         self._casts: dict[int, Callable[[Any, Tensor], Tensor]] = {}
+        """By place, the function that converts an operand. It is given the lead tensor too."""
         self._widened: set[int] = set()
+        """The places at which the cast only turns 16-bit floats into float32."""
 
     # Dtypes.
 
@@ -68,7 +82,9 @@ class Call:
 
     def common_dtype(self, kinds: Collection[str], *operands: Operand) -> DType:
         """Return the dtype in which tensors and numbers are combined, of one of some kinds."""
-        own, guests, numbers = [], [], []
+        own = []
+        guests = []
+        numbers = []
         for x in operands:
             if x.kind is not None or x.is_weak:
                 numbers.append(x.kind or x.dtype.kind)
@@ -78,17 +94,18 @@ class Call:
                 own.append(promotion.standard(self.name, x.dtype))
         if len(own) == 1 and own[0].kind in kinds and not (guests or numbers):
             return own[0]
+
         dtype = promotion.combined(self.adapter, own, guests, numbers)
         dtype = promotion.within(self.name, self.adapter, dtype, kinds)
         if dtype.kind in INEXACT and not any([each.kind in INEXACT for each in own]):
-            self.default_float()
+            self.default_float()  # The dtype may be that default, so the plan must follow it.
         nearest = self.adapter.inventory.nearest(dtype)
         if dtype.kind in INTEGRAL and (nearest.bits < dtype.bits or self.has_narrowed_guest):
             self.is_narrowed = True
         if self.name in integers.MAGNIFYING and self.rounds(nearest, *operands):
             wide = integers.widest(self.adapter, nearest)
             if wide is not nearest:
-                self._due = self._due or nearest
+                self._result_dtype = self._result_dtype or nearest
             return wide
         return nearest
 
@@ -98,10 +115,9 @@ class Call:
 
     def lacks_digits(self, *operands: Operand) -> bool:
         """Tell if real operands hold integers that float32 rounds, with no float64 at hand."""
-        are_real = all([(x.kind or x.dtype.kind) != "complex" for x in operands])
-        return (
-            are_real and self.rounds(float32, *operands) and not integers.has_doubles(self.adapter)
-        )
+        if any([(x.kind or x.dtype.kind) == "complex" for x in operands]):
+            return False
+        return self.rounds(float32, *operands) and not integers.has_doubles(self.adapter)
 
     def default_float(self) -> DType:
         """Return the backend's default float. The plan is made anew if that changes."""
@@ -111,11 +127,12 @@ class Call:
     def cast(self, dtype: DType, *operands: Operand) -> None:
         """Have the plan get the tensors among some operands in a dtype."""
         for x in operands:
-            if x.owner is not None and x.dtype is not dtype:
-                if x.dtype.name in HALVES and dtype is float32 and x.place not in self._guests:
-                    self._widened.add(x.place)
-                self._casts[x.place] = self._caster(x, dtype, self._casts.get(x.place))
-                x.dtype = dtype
+            if not x.is_tensor or x.dtype is dtype:
+                continue
+            if x.dtype.name in HALVES and dtype is float32 and x.place not in self._guests:
+                self._widened.add(x.place)
+            self._casts[x.place] = self._caster(x, dtype, self._casts.get(x.place))
+            x.dtype = dtype
 
     def _check_for(self, x: Operand, dtype: DType) -> Callable[..., None] | None:
         """Return the check that an operand needs if the backend has no dtype to hold it."""
@@ -126,7 +143,8 @@ class Call:
             return integers.check_held
         return None
 
-    def _caster(self, operand: Operand, dtype: DType, first: Kernel | None) -> Kernel:
+    def _caster(self, operand: Operand, dtype: DType, earlier: Kernel | None) -> Kernel:
+        """Return the entry of `_casts` for one more cast, after an earlier one if there is one."""
         check = self._check_for(operand, dtype)
 
         def checked_cast(x: Tensor, dtype: DType) -> Tensor:
@@ -135,42 +153,48 @@ class Call:
             return self.functions.cast(x, dtype)
 
         cast = self.functions.cast if check is None else checked_cast
-        if first is None:
+        if earlier is None:
             return lambda x, lead: cast(x, dtype)
-        return lambda x, lead: cast(first(x, lead), dtype)
+        return lambda x, lead: cast(earlier(x, lead), dtype)
 
     def fitter(self, dtype: DType, number: Operand) -> Callable[[Any], Any]:
         """Return the function that checks a Python number, and gives it the kind of a dtype."""
+        # Under torch.compile, a quick fitter's comparison would fix the number's value.
         quick = None if disguises_lengths() else quick_fitter(number.cls, dtype)
         return quick or (lambda value: fitted(value, dtype))
 
     def scalar_maker(self, dtype: DType, number: Operand) -> Callable[[Any, Tensor], Tensor]:
         """Return the function from a number, and a tensor beside it, to an elementwise operand."""
-        fit, scalar = self.fitter(dtype, number), self.functions.scalar
+        fit = self.fitter(dtype, number)
+        scalar = self.functions.scalar
         return lambda value, beside: scalar(fit(value), dtype, beside)
 
     def numbers_as_tensors(self, dtype: DType, *operands: Operand) -> None:
-        """After `promote`, for a kernel that is not elementwise and so needs true 0-d tensors."""
-        functions, device = self.functions, self.adapter.inventory.device_beside
+        """After `promote`, make numbers true 0-d tensors, for a kernel that is not elementwise."""
+        functions = self.functions
+        device_beside = self.adapter.inventory.device_beside
+
+        def to_tensor(value: Any, lead: Tensor) -> Tensor:
+            scalar = functions.full((), fitted(value, dtype), dtype, device_beside(lead))
+            return functions.conform(scalar, lead)
+
         for x in operands:
             if x.kind is not None:
-                self._casts[x.place] = lambda value, lead: functions.conform(
-                    functions.full((), fitted(value, dtype), dtype, device(lead)), lead
-                )
+                self._casts[x.place] = to_tensor
 
     def completed(self, plan: Plan) -> Plan:
-        """Put the casts that the rule has asked for in front of its plan, and then the modes."""
-        if self._due is not None:
-            plan = self.quiet(integers.giving(self.adapter, self._due, plan))
+        """Put the noted casts around a rule's plan, and let the adapter see to its modes."""
+        if self._result_dtype is not None:
+            plan = self.quiet(integers.rounding_to(self.adapter, self._result_dtype, plan))
         only_widens = bool(self._casts) and self._widened == set(self._casts)
-        return self.functions.in_modes(
-            self.name, self._with_casts(plan), plan if only_widens else None
-        )
+        uncast = plan if only_widens else None
+        return self.functions.in_modes(self.name, self._with_casts(plan), uncast)
 
     def _with_casts(self, plan: Plan) -> Plan:
         if not self._casts:
             return plan
-        casts, lead = list(self._casts.items()), self._lead
+        casts = list(self._casts.items())
+        lead = self._lead
 
         def casting(*operands: Any) -> Any:
             converted = list(operands)
@@ -269,7 +293,8 @@ class Call:
         self, x: Operand, shape: Sequence[Dimension], dtype: DType | None = None, value: complex = 0
     ) -> Plan:
         """Return the plan for a result that no element of `x` goes into."""
-        adapter, place = self.adapter, x.place
+        adapter = self.adapter
+        place = x.place
         return lambda *operands: blank(adapter, operands[place], shape, dtype, value)
 
 
@@ -279,15 +304,19 @@ def check_reach(call: Call, *shapes_given: Dims | None) -> None:
     given = [dims for dims in shapes_given if dims is not None]
     if most is None or all([len(dims) <= most for dims in given]):
         return
-    backwards = zip_longest(*[dims[::-1] for dims in given], fillvalue=1)
-    patterns = [[n == 1 for n in lengths] for lengths in backwards if set(lengths) != {1}]
-    if 1 + sum([a != b for a, b in pairwise(patterns)]) > most:
+    # A kernel merges neighbouring axes along which the same operands have length 1.
+    axes = zip_longest(*[dims[::-1] for dims in given], fillvalue=1)
+    patterns = [[n == 1 for n in lengths] for lengths in axes if set(lengths) != {1}]
+    changes = [after for before, after in pairwise(patterns) if before != after]
+    if 1 + len(changes) > most:
         raise call.functions.unsupported(f"a broadcast that alternates over more than {most} axes")
 
 
 def check_broadcast(*operands: Operand) -> int | None:
     """Raise ShapeError unless the operands broadcast. Return the rank of the result, if known."""
-    given = [x.static for x in operands if x.static != ()] or [()]
+    given = [x.static for x in operands if x.static != ()]
+    if not given:
+        return 0
     if any([dims != given[0] for dims in given]):
         return shapes.broadcast(*given).rank
     return None if given[0] is None else len(given[0])

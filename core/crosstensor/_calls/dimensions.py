@@ -16,7 +16,7 @@ from crosstensor._runtime.owners import find_adapter, unwrapped
 
 
 class Dimensions(NamedTuple):
-    """A shape argument, read."""
+    """What is known of a shape that was given as an argument."""
 
     given: list[Dimension]
     """An int for each dimension that is known, and the run-time scalar for each that is not."""
@@ -79,13 +79,16 @@ def check_integral(adapter: Adapter, x: Tensor) -> None:
 
 
 def _listed(shape: Any) -> Sequence[Any]:
+    """List the dimensions of a shape that is given in any of its forms."""
     if isinstance(shape, (tuple, list, range)):
         return shape
     if isinstance(shape, Shape):
         return list(shape)
     adapter = find_adapter(shape)
     if adapter is None:
-        return shape.as_list() if hasattr(shape, "as_list") else [shape]
+        if hasattr(shape, "as_list"):  # A TensorShape.
+            return shape.as_list()
+        return [shape]
     dims = adapter.static_shape(shape)
     if dims == ():
         return [shape]
@@ -96,32 +99,43 @@ def _listed(shape: Any) -> Sequence[Any]:
     check_rank(dims[0])
     if dims[0]:
         check_integral(adapter, shape)
-    return [shape[i] if dim is None else dim for i, dim in enumerate(adapter.constant_shape(shape))]
+    values = adapter.constant_shape(shape)
+    return [shape[i] if value is None else value for i, value in enumerate(values)]
 
 
 def _read(entries: Sequence[Any]) -> Dimensions:
     check_rank(len(entries))
-    given, known, lengths = [], [], []
+    given = []
+    known: list[int | None] = []
+    lengths = []
     owner: Adapter | None = None
     evaluators: dict[str, Evaluator] = {}
     for entry in map(unwrapped, entries):
-        adapter = find_adapter(entry)
-        value: Any = None
-        if adapter is not None:
-            value = _scalar_value(adapter, entry, evaluators)
-        else:
-            adapter = owner_of_dimension(entry)
-            if adapter is None:
-                value = _as_dimension(entry)
-        is_known = type(value) is int
+        adapter, value = _read_entry(entry, evaluators)
         if adapter is not None and not adapter.exchange.is_host:
             if owner is not None and owner is not adapter:
                 raise _two_backends(owner, adapter)
             owner = adapter
-        given.append(value if is_known else entry)
-        known.append(value if is_known else None)
-        lengths.append(None if is_known else value)
+        if type(value) is int:
+            given.append(value)
+            known.append(value)
+            lengths.append(None)
+        else:
+            given.append(entry)
+            known.append(None)
+            lengths.append(value)
     return Dimensions(given, known, lengths, owner)
+
+
+def _read_entry(entry: Any, evaluators: dict[str, Evaluator]) -> tuple[Adapter | None, Any]:
+    """Return the backend of one dimension, and its value: an int, a `Length`, or None."""
+    adapter = find_adapter(entry)
+    if adapter is not None:
+        return adapter, _scalar_value(adapter, entry, evaluators)
+    adapter = owner_of_dimension(entry)
+    if adapter is not None:
+        return adapter, None
+    return None, _as_dimension(entry)
 
 
 def _as_dimension(entry: object) -> int:
@@ -139,7 +153,9 @@ def _scalar_value(adapter: Adapter, x: Tensor, evaluators: dict[str, Evaluator])
     if disguises_arrays():
         return None
     value = evaluators.setdefault(adapter.name, Evaluator(adapter)).read(x)
-    return None if value is None or value.ndim else value.item()
+    if value is None or value.ndim:
+        return None
+    return value.item()
 
 
 def _two_backends(one: Adapter, other: Adapter | None) -> BackendError:

@@ -1,9 +1,18 @@
 """The one way from a public function to its kernel.
 
-    xt.remainder(x, 3)  ->  signature  ->  plan, from the memo or from the rule  ->  plan(x, 3)
+A public function hands its name, its operands and its options to a dispatcher, which `planned` has
+made from the function's rule. The dispatcher walks down a tree of dicts with the call's signature:
+the class and the dtype of each operand, and the class and the value of each option. At the end of
+that path lies a plan, a function of the operands alone, and the dispatcher runs it.
 
-The three functions that `planned` can return differ only in how many operands they spell out. To
-loop over one or two would cost a fifth of a small call.
+The first such call finds no path. The planner then runs the rule, which checks the arguments and
+returns the plan, and the memo stores it. So the checks are paid for once.
+
+A plan may leave it to the kernel to refuse shapes that do not fit. When a plan raises, the planner
+therefore runs the rule again with every length, to raise the same error on every backend.
+
+There are three dispatchers, which differ only in how many operands they spell out. To loop over one
+or two operands would cost a fifth of a small call.
 """
 
 from __future__ import annotations
@@ -21,7 +30,7 @@ from crosstensor._calls.signatures import DTYPES, is_constant
 
 _ResultT = TypeVar("_ResultT")
 
-# A signature is new, or holds a tracer's length, which has no hash.
+# The walk down the tree fails if the signature is new, or holds a tracer's unhashable length.
 _MISSES = KeyError, TypeError
 
 
@@ -44,8 +53,12 @@ def planned(
 
     def decorate(rule: Callable[..., Plan]) -> Callable[..., Any]:
         planner = Planner(rule, roles, reads, variadic)
-        make = _of_many if planner.takes_sequence else _of_two if len(roles) == 2 else _of_one
-        planner.dispatch = make(planner)
+        if planner.takes_sequence:
+            planner.dispatch = _of_many(planner)
+        elif len(roles) == 2:
+            planner.dispatch = _of_two(planner)
+        else:
+            planner.dispatch = _of_one(planner)
         return planner.dispatch
 
     return decorate
@@ -77,9 +90,11 @@ def _of_one(planner: Planner) -> Callable[..., Any]:
     tree = planner.tree
 
     def dispatch(name: str, x: Any, *options: Any) -> Any:
+        # torch.compile may not see the memo. The first test spares other programs a call.
         if modules.get(INTERPRETER) is not None and forbids_caches():
             return planner.fresh(name, (x,), options)(x)
         try:
+            # Each class has its own function that reads the dtype, and perhaps the shape.
             read, node = tree[name][type(x)]
             node = node[read(x)]
             if options:

@@ -35,14 +35,16 @@ choose in their rule, which can do without it for small integers."""
 
 def exact_up_to(dtype: DType) -> int:
     """Return the magnitude up to which a floating dtype holds every integer."""
-    return round(2 / dtypes.float_format(dtypes.real_part(dtype))[0])
+    eps, _, _ = dtypes.float_format(dtypes.real_part(dtype))
+    return round(2 / eps)
 
 
 def is_rounded(x: Operand, dtype: DType) -> bool:
     """Tell whether an operand is a tensor of integers that a floating dtype may not hold."""
     if not x.is_tensor or x.is_weak or x.dtype.kind not in INTEGRAL or dtype.kind not in INEXACT:
         return False
-    return dtypes.integer_range(x.dtype)[1] > exact_up_to(dtype)
+    _, greatest = dtypes.integer_range(x.dtype)
+    return greatest > exact_up_to(dtype)
 
 
 def has_doubles(adapter: Adapter) -> bool:
@@ -68,7 +70,7 @@ def check_held(adapter: Adapter, x: Tensor, dtype: DType, name: str) -> None:
         functions.refuse_if((rest != 0).tensor, error)
 
 
-def giving(adapter: Adapter, dtype: DType, plan: Callable[..., Any]) -> Callable[..., Any]:
+def rounding_to(adapter: Adapter, dtype: DType, plan: Callable[..., Any]) -> Callable[..., Any]:
     """Have a plan round its floating results, which may come in a named tuple, to a width."""
     real = dtypes.real_part(dtype)
     by_kind = {"float": real, "complex": dtypes.promote(real, dtypes.complex64)}

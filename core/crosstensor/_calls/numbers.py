@@ -25,7 +25,8 @@ def kind_of_class(cls: type) -> str | None:
     NumPy's floating scalars count as Python floats, and its other scalars as 0-d tensors.
     """
     if issubclass(cls, np.generic):
-        return "float" if issubclass(cls, np.floating) or cls.__name__ == "bfloat16" else None
+        is_floating = issubclass(cls, np.floating) or cls.__name__ == "bfloat16"
+        return "float" if is_floating else None
     for number in (bool, int, float, complex):
         if issubclass(cls, number):
             return number.__name__
@@ -54,10 +55,11 @@ def fitted(value: Any, dtype: DType) -> Any:
             check_range(value, value, dtype)
         return value
     if dtype.kind == "float":
-        return _rounded(float(value), dtype.name)
+        return _overflowed(float(value), dtype.name)
     if dtype.kind == "complex":
-        value, part = complex(value), f"float{dtype.bits // 2}"
-        return complex(_rounded(value.real, part), _rounded(value.imag, part))
+        value = complex(value)
+        part = dtypes.real_part(dtype).name
+        return complex(_overflowed(value.real, part), _overflowed(value.imag, part))
     if dtype.kind == "bool":
         return bool(value)
     value = int(value)
@@ -80,13 +82,15 @@ def check_range(smallest: int, largest: int, dtype: DType) -> None:
     """Raise OverflowError, as NumPy does, for Python ints that an integer dtype cannot hold."""
     least, greatest = dtypes.integer_range(dtype)
     if not least <= smallest <= largest <= greatest:
+        outlier = smallest if smallest < least else largest
         raise OverflowError(
-            f"Python integer {smallest if smallest < least else largest} is out of range for "
-            f"{dtype}; use a wider dtype"
+            f"Python integer {outlier} is out of range for {dtype}; use a wider dtype"
         )
 
 
-def _rounded(value: float, dtype_name: str) -> float:
+def _overflowed(value: float, dtype_name: str) -> float:
     # Some frameworks raise on overflow and some warn; all take an infinity.
     limit = _OVERFLOW.get(dtype_name)
-    return math.copysign(math.inf, value) if limit is not None and abs(value) >= limit else value
+    if limit is not None and abs(value) >= limit:
+        return math.copysign(math.inf, value)
+    return value

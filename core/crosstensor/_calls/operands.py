@@ -16,9 +16,11 @@ class Role(NamedTuple):
     """What one operand of a function may be. By default, a dense tensor and nothing else."""
 
     number: bool = False
+    """Whether it may be a Python number."""
     none: bool = False
+    """Whether it may be None."""
     anything: bool = False
-    """Whether the rule sees to whatever is no tensor, such as a list of indices."""
+    """Whether it may be any other object, such as a list of indices, which the rule checks."""
     truth: bool = False
     """Whether it only matters which elements are zero, so that the rule sees bools."""
     as_it_is: bool = False
@@ -49,18 +51,21 @@ class Operand:
     __slots__ = (
         "cls",
         "dtype",
+        "given",
         "is_sparse",
         "is_weak",
         "kind",
         "owner",
         "place",
         "role",
-        "source",
         "static",
     )
 
     def __init__(self, place: int, value: Any, role: Role) -> None:
-        self.place, self.role, self.cls = place, role, type(value)
+        self.place = place
+        """Its index among the call's operands."""
+        self.role = role
+        self.cls = type(value)
         self.owner = None if role.opaque else find_adapter(value)
         """The backend of a tensor."""
         self.kind: str | None = None
@@ -71,12 +76,15 @@ class Operand:
             self.owner = None
         elif self.owner is None and not (role.anything or (role.none and value is None)):
             raise not_a_tensor(value)
+
+        # The planner fills the rest in for a tensor.
         self.dtype: DType = bool_
         self.static: Dims | None = ()
+        """The shape, or None if not even the rank is in the signature."""
         self.is_sparse = False
         self.is_weak = False
         """Whether a tensor has no say in the width of the result."""
-        self.source: Source | None = None
+        self.given: GivenTensors | None = None
 
     @property
     def is_tensor(self) -> bool:
@@ -93,7 +101,9 @@ class Operand:
     @property
     def dims(self) -> Dims:
         """The static shape. If not even the rank is known, this raises ShapeError."""
-        return tuple(Shape(None)) if self.static is None else self.static
+        if self.static is None:
+            return tuple(Shape(None))  # A shape of unknown rank refuses to be iterated.
+        return self.static
 
     @property
     def is_empty(self) -> bool:
@@ -104,20 +114,26 @@ class Operand:
     def lengths(self) -> list[Dimension]:
         """The shape, with a run-time scalar for each unknown length.
 
-        A plan that may hold such a scalar is used for this one call.
+        Such a scalar belongs to this call's tensor, so a plan that may hold one is not stored.
         """
         if self.static is not None and None not in self.static:
             return list(self.static)
-        assert self.source is not None
-        return self.source.lengths(self.place)
+        assert self.given is not None
+        return self.given.lengths(self.place)
 
 
-class Source:
-    """The tensors of the call that is being planned. It is emptied once there is a plan."""
+class GivenTensors:
+    """The tensors of the call that is being planned, for a rule that needs run-time lengths."""
 
     def __init__(self, adapter: Adapter, values: Any) -> None:
-        self.adapter, self.values, self.was_read = adapter, values, False
+        self._adapter = adapter
+        self._values = values
+        self.was_read = False
 
     def lengths(self, place: int) -> list[Dimension]:
         self.was_read = True
-        return list(self.adapter.tracing.shape(self.values[place]))
+        return list(self._adapter.tracing.shape(self._values[place]))
+
+    def release(self) -> None:
+        """Let the tensors go, as a stored plan may hold on to its `Operand`s."""
+        self._values = None

@@ -97,10 +97,9 @@ def check_elementwise(name: str, result: Tensor, operands: Sequence[Any]) -> Non
 
     def estimate(*floats: Any) -> Tensor:
         lead = next(x for x in floats if type(x) is not float)
-        beside = Term(adapter_of(lead).functions, lead)
-        terms = [
-            t.number(x, beside) if type(x) is float else Term(beside.kernels, x) for x in floats
-        ]
+        kernels = adapter_of(lead).functions
+        beside = Term(kernels, lead)
+        terms = [t.number(x, beside) if type(x) is float else Term(kernels, x) for x in floats]
         return as_tensor(OVERFLOWING[name](*terms).tensor)
 
     check_by_estimate(name, result, estimate, operands)
@@ -139,8 +138,8 @@ def check_sums(
     adapter = adapter_of(result)
     functions = adapter.functions
     dtype = adapter.dtype(result)
-    greatest = dtypes.integer_range(dtype)[1]
-    if count is not None:
+    _, greatest = dtypes.integer_range(dtype)
+    if count is not None:  # The dtypes alone may prove that all is well, or else the values.
         bound = count * math.prod([largest_size(adapter.dtype(x)) for x in factors])
         if bound > greatest:
             bound = count * math.prod([largest_element(adapter, x) for x in factors])

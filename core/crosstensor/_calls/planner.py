@@ -1,4 +1,15 @@
-"""From a call to its plan, by the rules."""
+"""From a call to its plan.
+
+The planner describes each operand to the rule, runs the rule, and hands the plan to the memo. The
+rule sees only what the signature holds, so its plan fits every call with that signature.
+
+Three kinds of call never reach the rule as they are. Each gets a plan that changes the operands and
+then dispatches again:
+
+- An `Array` is unwrapped, and the result is wrapped.
+- A stand-in, which `xt.jit` gives for a number or an array, is replaced by its tensor.
+- A NumPy array beside another backend's tensor is adopted by that backend.
+"""
 
 from __future__ import annotations  # torch.compile fails on those of inner functions.
 
@@ -13,15 +24,15 @@ from crosstensor._base.errors import Error, ShapeError
 from crosstensor._calls import memo
 from crosstensor._calls.adoption import adopted, check_dense, lead_operand
 from crosstensor._calls.call import Call, Plan
-from crosstensor._calls.operands import INDEX, TENSOR, Operand, Role, Source
+from crosstensor._calls.operands import INDEX, MASK, TENSOR, GivenTensors, Operand, Role
 from crosstensor._calls.signatures import (
     DTYPES,
     EMPTINESS,
     RANKS,
     SHAPES,
-    TensorClass,
+    KeyReader,
+    copied,
     is_constant,
-    snapshot,
     tensor_class,
     visible_dims,
 )
@@ -36,12 +47,12 @@ _LONG_INTS = ("int64", "uint64")
 
 
 class AfterAdoption(NamedTuple):
-    """Stands for a function's name in the call that follows adoption."""
+    """Stands for a function's name in the call that follows adoption, which has its own plans."""
 
     name: str
-    guests: tuple[int, ...]
+    guests: tuple[int, ...] = ()
     """The places of the operands that were NumPy arrays."""
-    has_narrowed_guest: bool
+    has_narrowed_guest: bool = False
     """Whether one of those had integers of more bits than the backend has."""
 
 
@@ -51,47 +62,33 @@ class Planner:
     def __init__(
         self, rule: Callable[..., Plan], roles: Sequence[Role], reads: int, is_variadic: bool
     ) -> None:
-        self.rule, self.roles, self.reads, self.is_variadic = rule, roles, reads, is_variadic
+        self.rule = rule
+        self.roles = roles
+        self.reads = reads
+        self.is_variadic = is_variadic
         self.takes_sequence = is_variadic or len(roles) > 2
+        """Whether the dispatcher is given the operands as one sequence."""
         self.tree: memo.Tree = {}
         self.dispatch: Callable[..., Any]
 
     def learn(self, name: Any, values: Sequence[Any], options: Sequence[Any]) -> Plan:
         """Make a plan from no more than the signature holds, and keep it for the next call."""
-        if wrapper_among(values, 0) is not None and all(map(is_constant, options)):
-            options = [snapshot(option) for option in options]
+        if not all(map(is_constant, options)):
+            return self.fresh(name, values, options)
+        options = [copied(option) for option in options]
+
+        if wrapper_among(values, 0) is not None:
             plan = self._rewrapping(name, options)
-            if not any(map(find_adapter, values)):  # A tensor's class has a reader of its own.
-                classes_only = [(x, type) for x in values]
-                memo.store(
-                    self.tree, name, classes_only, options, plan, is_counted=self.takes_sequence
-                )
+            # This plan reads only classes, but a tensor's class has another reader in the tree.
+            if not any(map(find_adapter, values)):
+                self._store(name, values, {}, options, plan)
             return plan
+
         # A proxy passes for its target, and its class says nothing of the next one.
         is_proxied = any([x.__class__ is not type(x) for x in values])
-        if is_proxied or unwrapper_among(values) or not all(map(is_constant, options)):
+        if is_proxied or unwrapper_among(values):
             return self.fresh(name, values, options)
-        operands, options = self._operands(values), [snapshot(option) for option in options]
-        classes = {
-            x.place: tensor_class(x.owner, x.cls)
-            for x in operands
-            if x.owner is not None and not issubclass(x.cls, np.generic)
-        }
-        levels = {
-            place: self._level(name, operands[place], each) for place, each in classes.items()
-        }
-        try:
-            plan, is_reusable = self._plan(name, operands, values, options, classes, levels)
-        except ShapeError:
-            self.explain(name, values, options)  # With every length, in its message.
-            raise
-        if is_reusable:
-            readers = [
-                (x, classes[i].readers[levels[i]] if i in classes else type)
-                for i, x in enumerate(values)
-            ]
-            memo.store(self.tree, name, readers, options, plan, is_counted=self.takes_sequence)
-        return plan
+        return self._learn_from_rule(name, values, options)
 
     def fresh(self, name: Any, values: Sequence[Any], options: Sequence[Any]) -> Plan:
         """Make a plan for this one call, from all that is known of it."""
@@ -101,43 +98,84 @@ class Planner:
         if unwrap is not None:
             return self._unwrapping(unwrap, name, options)
         check_read(options, "taking it as a plain number")  # A rule computes with it in Python.
-        return self._plan(name, self._operands(values), values, options, None, {})[0]
+        return self._plan(name, self._operands(values), values, options, None, {}).plan
 
     def explain(self, name: Any, values: Sequence[Any], options: Sequence[Any]) -> None:
-        """After a failure, raise the rule's own error if shapes that it did not see misfit."""
-        is_plain = not _is_wrapped(values, options) and unwrapper_among(values) is None
-        if self.reads != SHAPES and is_plain:
-            try:
-                self.fresh(name, values, options)
-            except (Error, IndexError) as reason:
-                raise reason from None
+        """After a failure, run the rule on the whole shapes, and raise its error if it has one."""
+        if self.reads == SHAPES:
+            return
+        if _is_wrapped(values, options) or unwrapper_among(values) is not None:
+            return  # The plan has dispatched again, and that call has explained itself.
+        try:
+            self.fresh(name, values, options)
+        except (Error, IndexError) as reason:
+            raise reason from None
+
+    def _learn_from_rule(self, name: Any, values: Sequence[Any], options: Sequence[Any]) -> Plan:
+        operands = self._operands(values)
+        paths = []
+        levels = {}
+        readers = {}
+        for x in operands:
+            if x.owner is not None and not issubclass(x.cls, np.generic):
+                known = tensor_class(x.owner, x.cls)
+                paths.append(known.path)
+                levels[x.place] = self._level(name, x.owner, known.path)
+                readers[x.place] = known.readers[levels[x.place]]
+
+        try:
+            made = self._plan(name, operands, values, options, _shared(paths), levels)
+        except ShapeError:
+            self.explain(name, values, options)  # This raises it with every length in its message.
+            raise
+        plan = made.plan
+        if made.call is not None and made.call.assumed_float is not None:
+            plan = self._following_default_float(plan, made.call, name, options)
+        if made.is_reusable:
+            self._store(name, values, readers, options, plan)
+        return plan
+
+    def _store(
+        self,
+        name: Any,
+        values: Sequence[Any],
+        readers: dict[int, KeyReader],
+        options: Sequence[Any],
+        plan: Plan,
+    ) -> None:
+        """Keep a plan. The key of an operand that has no reader is its class."""
+        operands = [(x, readers.get(place, type)) for place, x in enumerate(values)]
+        memo.store(self.tree, name, operands, options, plan, is_counted=self.takes_sequence)
 
     def _role(self, place: int) -> Role:
         return self.roles[min(place, len(self.roles) - 1)]
 
     def _operands(self, values: Sequence[Any]) -> list[Operand]:
-        operands = [Operand(i, x, self._role(i)) for i, x in enumerate(values)]
-        if self.roles[0].number and all([x.owner is None for x in operands]):
-            # With no tensor to stand beside, a NumPy scalar is one itself.
-            for i, x in enumerate(values):
-                if isinstance(x, np.generic):
-                    operands[i] = Operand(i, x, TENSOR._replace(truth=operands[i].role.truth))
-            if all([x.owner is None for x in operands]):
-                raise not_a_tensor(values[0])
+        operands = [Operand(place, x, self._role(place)) for place, x in enumerate(values)]
+        if not self.roles[0].number or any([x.is_tensor for x in operands]):
+            return operands
+        # With no tensor to stand beside, a NumPy scalar is one itself.
+        for place, x in enumerate(values):
+            if isinstance(x, np.generic):
+                operands[place] = Operand(place, x, MASK if operands[place].role.truth else TENSOR)
+        if not any([x.is_tensor for x in operands]):
+            raise not_a_tensor(values[0])
         return operands
 
-    def _level(self, name: Any, x: Operand, known: TensorClass) -> int:
+    def _level(self, name: Any, owner: Adapter, path: FastPath | None) -> int:
         """Say how much of an operand's shape is in the signature. Its class alone decides."""
-        path, is_alone = known.path, len(self.roles) == 1 and not self.is_variadic
-        if not (is_alone or (path is not None and path.checks_shapes)):
-            return SHAPES
-        is_host = x.owner is not None and x.owner.exchange.is_host
-        if path is None or path.traits is None:
-            return DTYPES if self.reads == DTYPES and not is_host else SHAPES
-        if self.reads == EMPTINESS and name in path.takes_empty:
-            return RANKS
+        has_one_operand = len(self.roles) == 1 and not self.is_variadic
+        kernels_check_shapes = path is not None and path.checks_shapes
+        if not (has_one_operand or kernels_check_shapes):
+            return SHAPES  # Only the rule can tell whether the shapes fit each other.
+
         # NumPy's kernels give a scalar for a tensor of rank 0, which a plan must foresee.
-        return max(self.reads, RANKS) if is_host else self.reads
+        level = max(self.reads, RANKS) if owner.exchange.is_host else self.reads
+        if path is None or path.traits is None:
+            return DTYPES if level == DTYPES else SHAPES  # Such a class has no readers in between.
+        if level == EMPTINESS and name in path.takes_empty:
+            return RANKS
+        return level
 
     def _plan(
         self,
@@ -145,57 +183,81 @@ class Planner:
         operands: list[Operand],
         values: Sequence[Any],
         options: Sequence[Any],
-        classes: dict[int, TensorClass] | None,
+        path: FastPath | None,
         levels: dict[int, int],
-    ) -> tuple[Plan, bool]:
-        """Run the rule. Return its plan, and whether that fits every call with this signature."""
-        function, guests, has_narrowed_guest = (name, (), False) if isinstance(name, str) else name
+    ) -> _Outcome:
+        """Choose the backend and run the rule. `levels` limits what it sees of some shapes."""
+        called = AfterAdoption(name) if isinstance(name, str) else name
         owners = {x.place: x.owner for x in operands if x.owner is not None}
-        lead = lead_operand(function, owners) if owners else 0
-        adapter: Adapter = owners[lead] if owners else options[0]  # A creation names its backend.
-        strangers = []
-        for place, owner in owners.items():
-            if not operands[place].role.as_it_is:
-                check_dense(function, owner, values[place])
-                if owner.exchange.is_host and not (
-                    owner is adapter and operands[place].cls is np.ndarray
-                ):
-                    strangers.append(operands[place])
-        if strangers:
-            return self._adopting(function, adapter, lead, strangers, options), True
+        if owners:
+            lead = lead_operand(called.name, owners)
+            adapter = owners[lead]
+        else:  # A function that creates a tensor has the backend as its first option.
+            lead = 0
+            adapter = options[0]
 
-        call = Call(function, adapter, lead, guests, _shared(classes))
-        call.has_narrowed_guest = has_narrowed_guest
-        source, is_reusable = Source(adapter, values), True
+        arrays = _to_adopt(called.name, adapter, operands, values)
+        if arrays:
+            return _Outcome(self._adopting(called.name, adapter, lead, arrays, options), True, None)
+
+        call = Call(called.name, adapter, lead, called.guests, path)
+        call.has_narrowed_guest = called.has_narrowed_guest
+        given = GivenTensors(adapter, values)
+        has_traits = path is not None and path.traits is not None
+        is_reusable = True
         for place, owner in owners.items():
-            x, level = operands[place], levels.get(place, SHAPES)
-            x.dtype, x.source = owner.dtype(values[place]), source
+            x = operands[place]
+            level = levels.get(place, SHAPES)
+            dims = None if level == DTYPES else owner.static_shape(values[place])
+            if has_traits and None in (dims or ()):
+                is_reusable = False  # The class's reader would see the tracer's own lengths.
+            x.given = given
+            x.static = visible_dims(dims, level)
+            x.dtype = owner.dtype(values[place])
             x.is_sparse = x.role.as_it_is and owner.is_sparse(values[place])
             x.is_weak = x.role.number and owner.functions.stands_for_number(values[place])
-            dims = None if level == DTYPES else owner.static_shape(values[place])
-            x.static = visible_dims(dims, level)
-            if call.path is not None and call.path.traits is not None and None in (dims or ()):
-                is_reusable = False  # The class's reader would see the tracer's own lengths.
             if x.role.truth and x.dtype.kind != "other":
                 call.cast(bool_, x)
-        call.may_fuse = is_reusable and call.path is not None and call.path.traits is not None
-        plan = call.completed(self.rule(call, *self._arguments(operands), *options))
-        source.values = None
-        if classes is not None and call.assumed_float is not None:
-            plan = self._guarded(plan, call, name, options)
-        return plan, is_reusable and not source.was_read
+        call.may_fuse = has_traits and is_reusable
 
-    def _arguments(self, operands: list[Operand]) -> Sequence[Any]:
+        plan = call.completed(self.rule(call, *self._grouped(operands), *options))
+        given.release()
+        return _Outcome(plan, is_reusable and not given.was_read, call)
+
+    def _grouped(self, operands: list[Operand]) -> Sequence[Any]:
+        """Return the operands as the rule takes them: those of a variadic role in one list."""
+        if not self.is_variadic:
+            return operands
         fixed = len(self.roles) - 1
-        return [*operands[:fixed], operands[fixed:]] if self.is_variadic else operands
+        return [*operands[:fixed], operands[fixed:]]
+
+    def _following_default_float(
+        self, plan: Plan, call: Call, name: Any, options: Sequence[Any]
+    ) -> Plan:
+        """Have a plan replace itself once the backend's default float has changed."""
+        assumed = call.assumed_float
+        default_float = call.adapter.inventory.default_float
+
+        def following(*values: Any) -> Any:
+            if default_float() is assumed:
+                return plan(*values)
+            return self.learn(name, values, options)(*values)
+
+        return following
+
+    # The plans that dispatch again.
+
+    def _dispatch_again(self, name: Any, values: Sequence[Any], options: Sequence[Any]) -> Any:
+        if self.takes_sequence:
+            return self.dispatch(name, values, *options)
+        return self.dispatch(name, *values, *options)
 
     def _adopting(
         self, name: str, adapter: Adapter, lead: int, arrays: list[Operand], options: Sequence[Any]
     ) -> Plan:
-        """Return the plan that moves NumPy's arrays to a backend, and then dispatches again."""
+        """Return the plan that moves NumPy's arrays to a backend."""
         guests = tuple([x.place for x in arrays if x.owner is not adapter])
         moves = [(x.place, x.owner, x.role.truth) for x in arrays if x.owner is not None]
-        dispatch, takes_sequence = self.dispatch, self.takes_sequence
         can_narrow = not adapter.inventory.holds(int64)
 
         def plan(*values: Any) -> Any:
@@ -208,31 +270,32 @@ class Planner:
                 if is_truth and not disguises_arrays() and owner.dtype(x).kind != "other":
                     x = owner.functions.cast(x, bool_)  # The backend may lack its dtype.
                 moved[place] = adopted(owner, x, adapter, values[lead])
-            operands = [moved] if takes_sequence else moved
-            return dispatch(AfterAdoption(name, guests, is_narrowed), *operands, *options)
+            return self._dispatch_again(AfterAdoption(name, guests, is_narrowed), moved, options)
 
         return plan
 
     def _unwrapping(self, unwrap: Callable[..., Any], name: Any, options: Sequence[Any]) -> Plan:
-        """Return the plan that dispatches again, on the tensors that some operands stand for."""
+        """Return the plan that replaces each stand-in by the tensor that it stands for."""
 
         def again(*tensors: Any) -> Any:
-            return self.dispatch(name, *([tensors] if self.takes_sequence else tensors), *options)
+            return self._dispatch_again(name, tensors, options)
 
         def plan(*values: Any) -> Any:
-            indices = [i for i in range(len(values)) if self._role(i) is INDEX]
+            indices = [place for place in range(len(values)) if self._role(place) is INDEX]
             return unwrap(again, values, indices)
 
         return plan
 
     def _rewrapping(self, name: Any, options: Sequence[Any]) -> Plan:
         """Return the plan that hands the call to the first wrapper among its arguments."""
-        dispatch, takes_sequence, count = self.dispatch, self.takes_sequence, len(options)
+        dispatch = self.dispatch
+        takes_sequence = self.takes_sequence
+        option_count = len(options)
 
         def again(*arguments: Any) -> Any:
             if not takes_sequence:
                 return dispatch(name, *arguments)
-            end = len(arguments) - count
+            end = len(arguments) - option_count
             return dispatch(name, arguments[:end], *arguments[end:])
 
         def plan(*values: Any) -> Any:
@@ -243,24 +306,38 @@ class Planner:
 
         return plan
 
-    def _guarded(self, plan: Plan, call: Call, name: Any, options: Sequence[Any]) -> Plan:
-        """Have a plan replace itself once the backend's default float has changed."""
-        assumed, default_float = call.assumed_float, call.adapter.inventory.default_float
 
-        def guarded(*values: Any) -> Any:
-            if default_float() is assumed:
-                return plan(*values)
-            return self.learn(name, values, options)(*values)
-
-        return guarded
+class _Outcome(NamedTuple):
+    plan: Plan
+    is_reusable: bool
+    """Whether the plan fits every call with this signature."""
+    call: Call | None
+    """What the rule worked with, if it ran."""
 
 
-def _shared(classes: dict[int, TensorClass] | None) -> FastPath | None:
-    """Return what is known of the class of all the tensors, if they have one."""
-    if not classes:
-        return None
-    first, *others = classes.values()
-    return first.path if all([each.path is first.path for each in others]) else None
+def _to_adopt(
+    name: str, adapter: Adapter, operands: list[Operand], values: Sequence[Any]
+) -> list[Operand]:
+    """Refuse sparse operands, and list NumPy's that the backend's kernels cannot take as they are.
+
+    On NumPy itself, those are its scalars and the subclasses of its arrays.
+    """
+    arrays = []
+    for x in operands:
+        if x.owner is None or x.role.as_it_is:
+            continue
+        check_dense(name, x.owner, values[x.place])
+        is_ready = x.owner is adapter and x.cls is np.ndarray
+        if x.owner.exchange.is_host and not is_ready:
+            arrays.append(x)
+    return arrays
+
+
+def _shared(paths: list[FastPath | None]) -> FastPath | None:
+    """Return the fast path of all the tensors, if they have the same one."""
+    if paths and all([path is paths[0] for path in paths]):
+        return paths[0]
+    return None
 
 
 def _is_wrapped(values: Sequence[Any], options: Sequence[Any]) -> bool:

@@ -12,7 +12,7 @@ def combined(
 ) -> DType:
     """Return the dtype for a backend's tensors, NumPy arrays and the kinds of Python numbers.
 
-    The arrays yield to a floating tensor, as the numbers do.
+    Like a number, an array does not widen a floating tensor: float64 beside float32 gives float32.
     """
     dtype = dtypes.bool_
     for each in own:

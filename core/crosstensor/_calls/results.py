@@ -20,7 +20,9 @@ def as_tensor(result: TensorT) -> TensorT:
 def known_dims(adapter: Adapter, x: Tensor) -> Dims:
     """Return the static shape of a tensor whose rank must be known."""
     dims = adapter.static_shape(x)
-    return tuple(Shape(None)) if dims is None else dims
+    if dims is None:
+        return tuple(Shape(None))  # A shape of unknown rank refuses to be iterated.
+    return dims
 
 
 def is_empty(adapter: Adapter, x: Tensor) -> bool:
@@ -39,14 +41,15 @@ def blank(
 
     Kernels fail on such tensors in many ways, so none is called. A gradient still reaches `x`.
     """
-    functions, present = adapter.functions, adapter.dtype(x)
+    functions = adapter.functions
+    present = adapter.dtype(x)
     dtype = dtype or present
-    result = functions.conform(
-        functions.full(shape, value, dtype, adapter.inventory.device_beside(x)), x
-    )
+    device = adapter.inventory.device_beside(x)
+    result = functions.conform(functions.full(shape, value, dtype, device), x)
     if dtype.kind not in INEXACT or present.kind not in INEXACT or not adapter.rank(x):
         return result
+    # Adding the sum of `x` ties the result to it. Either that is 0, or the result is empty.
     nothing = functions.sum(x, None, False)
-    if present.kind == "complex" != dtype.kind:
+    if present.kind == "complex" and dtype.kind != "complex":
         nothing = functions.real(nothing)
     return as_tensor(functions.add(result, functions.cast(nothing, dtype)))

@@ -1,4 +1,9 @@
-"""What a signature holds of each argument, and how that is read quickly."""
+"""What a signature holds of each argument, and how that is read quickly.
+
+A tensor's part is its key: its traits, which tell its dtype, and some of its shape. How much of the
+shape depends on the rule, so each class of tensors has a reader of keys for each of four levels.
+An option is its own key, if it is a constant.
+"""
 
 import marshal
 from collections.abc import Callable, Hashable
@@ -14,9 +19,9 @@ from crosstensor._runtime import owners
 from crosstensor._runtime.adapter import Adapter
 from crosstensor.capabilities import FastPath
 
-Reader: TypeAlias = Callable[[Any], Hashable]
+KeyReader: TypeAlias = Callable[[Any], Hashable]
 
-# How much of each operand's shape a rule reads.
+# The levels: how much of each operand's shape a rule reads.
 DTYPES = 0
 """Nothing."""
 RANKS = 1
@@ -31,8 +36,8 @@ class TensorClass(NamedTuple):
     """How the dispatcher reads the tensors of one class."""
 
     path: FastPath | None
-    readers: list[Reader]
-    """For each of the four levels, a function from a tensor to its part of the signature."""
+    readers: list[KeyReader]
+    """For each of the four levels, the function from a tensor to its key."""
 
 
 _SHAPE = attrgetter("shape")
@@ -44,7 +49,8 @@ owners.ON_REGISTER.append(_classes.clear)
 def tensor_class(adapter: Adapter, cls: type) -> TensorClass:
     """Return what is known of a class of tensors, asking its adapter the first time."""
     if cls not in _classes:
-        _classes[cls] = _describe(adapter, adapter.functions.fast_path(cls))
+        path = adapter.functions.fast_path(cls)
+        _classes[cls] = TensorClass(path, _key_readers(adapter, path))
     return _classes[cls]
 
 
@@ -55,16 +61,15 @@ def shape_reader(adapter: Adapter, path: FastPath | None) -> Callable[[Tensor], 
     return path.shape or _SHAPE
 
 
-def _describe(adapter: Adapter, path: FastPath | None) -> TensorClass:
+def _key_readers(adapter: Adapter, path: FastPath | None) -> list[KeyReader]:
+    """Return a reader for each level. An `attrgetter` is preferred, as it runs no Python."""
     if path is None or path.traits is None:
-        return TensorClass(path, _asking(adapter))
+        return _readers_that_ask(adapter)
     shape = shape_reader(adapter, path)
-    if callable(path.traits):
-        traits = path.traits
-        readers: list[Reader] = [traits, lambda x: (traits(x), x.ndim)]
-    else:
-        traits = attrgetter(*path.traits)
-        readers = [traits, attrgetter(*path.traits, "ndim")]
+    traits = path.traits if callable(path.traits) else attrgetter(*path.traits)
+
+    def with_rank(x: Tensor) -> Hashable:
+        return traits(x), x.ndim
 
     def with_emptiness(x: Tensor) -> Hashable:
         dims = shape(x)
@@ -73,12 +78,15 @@ def _describe(adapter: Adapter, path: FastPath | None) -> TensorClass:
     def with_shape(x: Tensor) -> Hashable:
         return traits(x), shape(x)
 
-    is_plain = path.shape is None and not callable(path.traits)
-    whole = attrgetter(*path.traits, "shape") if is_plain else with_shape  # type: ignore[misc]
-    return TensorClass(path, [*readers, with_emptiness, whole])
+    readers: list[KeyReader] = [traits, with_rank, with_emptiness, with_shape]
+    if not callable(path.traits):
+        readers[RANKS] = attrgetter(*path.traits, "ndim")
+        if path.shape is None:
+            readers[SHAPES] = attrgetter(*path.traits, "shape")
+    return readers
 
 
-def _asking(adapter: Adapter) -> list[Reader]:
+def _readers_that_ask(adapter: Adapter) -> list[KeyReader]:
     """Return the readers for a class of which nothing may be assumed."""
     inventory = adapter.inventory
 
@@ -87,20 +95,25 @@ def _asking(adapter: Adapter) -> list[Reader]:
         is_weak = adapter.functions.stands_for_number(x)
         return adapter.is_sparse(x), adapter.dtype(x).name, is_weak, settings
 
-    return [traits, *[lambda x: (traits(x), adapter.static_shape(x))] * 3]
+    def with_shape(x: Tensor) -> Hashable:
+        return traits(x), adapter.static_shape(x)
+
+    return [traits, with_shape, with_shape, with_shape]
 
 
 def visible_dims(dims: Dims | None, level: int) -> Dims | None:
     """Return the part of a shape that a signature holds, with None for the rest."""
     if dims is None or level == SHAPES or (level == EMPTINESS and 0 in dims):
         return dims
-    return None if level == DTYPES else (None,) * len(dims)
+    if level == DTYPES:
+        return None
+    return (None,) * len(dims)
 
 
 class ByContents:
-    """The branches for a class of options whose `==` is too lax.
+    """A mapping that tells options apart by their serialised form.
 
-    It takes 0.0 for -0.0, and (1, 0) for (True, False). Their serialised forms differ.
+    A dict would take 0.0 for -0.0, and (1, 0) for (True, False).
     """
 
     __slots__ = ("_branches",)
@@ -120,7 +133,7 @@ class ByContents:
 
 def _contents(option: Any) -> bytes:
     try:
-        # Later versions of the format also say which objects are shared.
+        # Version 2 of the format does not record which objects are shared, as later ones do.
         return marshal.dumps(option if type(option) is float else tuple(option), 2)
     except ValueError:  # It holds something that no stored option does.
         raise KeyError from None
@@ -128,7 +141,8 @@ def _contents(option: Any) -> bytes:
 
 def branches_for(option: object) -> Any:
     """Return an empty mapping for the options of one class."""
-    return ByContents() if type(option) is float or isinstance(option, (tuple, list)) else {}
+    is_equality_lax = type(option) is float or isinstance(option, (tuple, list))
+    return ByContents() if is_equality_lax else {}
 
 
 _SCALARS = (type(None), bool, int, float, str)
@@ -147,6 +161,8 @@ def _is_flat(entry: Any) -> bool:
     return type(entry) in (tuple, list) and all([type(each) in _SCALARS for each in entry])
 
 
-def snapshot(option: Any) -> Any:
+def copied(option: Any) -> Any:
     """Return a constant option in a form that no later write to a list can change."""
-    return type(option)(map(snapshot, option)) if type(option) in (tuple, list) else option
+    if type(option) in (tuple, list):
+        return type(option)(map(copied, option))
+    return option

@@ -9,7 +9,7 @@ from crosstensor._base import dtypes
 from crosstensor._base.compilers import is_interpreted
 from crosstensor._base.dtypes import INTEGRAL, ORDERED, STANDARD, DType
 from crosstensor._base.errors import ShapeError
-from crosstensor._base.shape import Shape, normalize_axis
+from crosstensor._base.shape import Shape, normalize_axis, reduced_shape
 from crosstensor._base.typing import Tensor, TensorT
 from crosstensor._calls.call import Call, Plan, check_broadcast, check_reach
 from crosstensor._calls.dispatcher import planned
@@ -83,7 +83,7 @@ def _find_extreme(call: Call, x: Operand, axis: int | None, keepdims: bool) -> P
     if x.is_empty:
         if along is None or x.dims[along] == 0:
             raise no_elements(name, x)
-        shape = [1 if i == along else n for i, n in enumerate(x.lengths) if keepdims or i != along]
+        shape = reduced_shape(x.lengths, [along], keepdims)
         return call.blank(x, shape, index)
     if along is None:
         find = call.finished(call.fused(call.kernel(f"flat_{name}", dtype)))

@@ -12,7 +12,7 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, ORDERED, STANDARD, DType
 from crosstensor._base.errors import ShapeError, a_type
-from crosstensor._base.shape import Shape, normalize_axes, normalize_axis
+from crosstensor._base.shape import Shape, normalize_axes, normalize_axis, reduced_shape
 from crosstensor._base.typing import DTypeLike, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan, check_reach
 from crosstensor._calls.dispatcher import planned
@@ -48,22 +48,25 @@ def sum(
 
 @planned(TENSOR, reads=RANKS)
 def _sum(call: Call, x: Operand, axis: AxisLike, asked: DTypeLike, keepdims: bool) -> Plan:
-    functions, dtype = call.functions, call.promote(STANDARD, x)
-    total, keepdims = accumulator(call.adapter, dtype, asked), bool(keepdims)
+    functions = call.functions
+    dtype = call.promote(STANDARD, x)
+    total = accumulator(call.adapter, dtype, asked)
     axes = None if axis is None else normalize_axes(axis, x.rank)
-    if axes == () or x.rank == 0:
+    keepdims = bool(keepdims)
+    if axes == () or x.rank == 0:  # There is nothing to add.
         return lambda x: functions.copy(functions.cast(x, total))
     rank = _rank_left(x, axes, keepdims)
-    if total is not dtype or dtype.kind not in INEXACT:
-        widened = lambda x: functions.cast(functions.sum_as(x, axes, keepdims, total), total)
-        plan = call.finished(call.fused(widened), rank)
-        if not _is_narrow(total, asked):
-            return plan
-        return _checking_sums(
-            call, plan, lambda x: functions.summed(x, axes, keepdims), axes, dtype
-        )
-    kernel = call.kernel("sum", dtype)
-    return _reduction(call, kernel, axes, keepdims, rank)
+    if total is dtype and dtype.kind in INEXACT:
+        return _reduction(call, call.kernel("sum", dtype), axes, keepdims, rank)
+
+    def in_total_dtype(x: Tensor) -> Tensor:
+        # The kernel may widen integers further than `total`.
+        return functions.cast(functions.sum_as(x, axes, keepdims, total), total)
+
+    plan = call.finished(call.fused(in_total_dtype), rank)
+    if not _is_narrow(total, asked):
+        return plan
+    return _checking_sums(call, plan, lambda x: functions.summed(x, axes, keepdims), axes, dtype)
 
 
 def _is_narrow(total: DType, asked: DTypeLike) -> bool:
@@ -77,7 +80,7 @@ def _checking_sums(
     """Have a plan refuse sums that wrap around. `add_up` gives them in its operand's dtype."""
     name = call.name
     static_shape = call.shape_reader
-    harmless = (2**31 - 1) // largest_size(dtype)
+    harmless = (2**31 - 1) // largest_size(dtype)  # So many terms fit, whatever their values.
 
     def checked(x: Tensor) -> Tensor:
         result = plan(x)
@@ -124,7 +127,10 @@ def _prod(call: Call, x: Operand, axis: AxisLike, asked: DTypeLike, keepdims: bo
     if total.kind in INEXACT:
         return product
     cast = call.functions.cast
-    plan: Plan = lambda x: cast(product(x), total)
+
+    def plan(x: Tensor) -> Tensor:
+        return cast(product(x), total)  # The kernel may widen integers further.
+
     if dtype.kind == "bool" or not _is_narrow(total, asked):
         return plan
     return _checking_products(call, plan, lambda x: prod(x, axis=axis, keepdims=keepdims))
@@ -216,7 +222,7 @@ def _deviation(call: Call, x: Operand, axis: AxisLike, correction: float, keepdi
         return _deviation_of_floats(call, x, axis, correction, keepdims)
     axes = tuple(range(len(x.dims))) if axis is None else normalize_axes(axis, x.rank)
     to_floats = near_zero(call, axes, dtype)
-    x.dtype = dtype
+    x.dtype = dtype  # `to_floats` makes the cast, so the call must not note one.
     deviation = _deviation_of_floats(call, x, axis, correction, keepdims)
     return lambda x: deviation(to_floats(x))
 
@@ -248,10 +254,9 @@ def _deviation_of_floats(
     if dtype.kind == "complex":
 
         def by_parts(x: Tensor) -> Tensor:
-            parts = functions.real(x), functions.imag(x)
-            total = functions.add(
-                *[_deviation("var", p, axis, correction, keepdims) for p in parts]
-            )
+            of_real = _deviation("var", functions.real(x), axis, correction, keepdims)
+            of_imag = _deviation("var", functions.imag(x), axis, correction, keepdims)
+            total = functions.add(of_real, of_imag)
             return functions.sqrt(total) if is_root else total
 
         return call.finished(by_parts)
@@ -259,6 +264,7 @@ def _deviation_of_floats(
     count = Shape(lengths).size
     if count is None or not count <= correction:
         return reducing(call, call.name, x, axis, keepdims, math.nan, float(correction))
+    # No degree of freedom is left. The means give the NaNs their shape, and a gradient.
     means = reducing(call, "mean", x, axis, keepdims, math.nan)
     return call.finished(lambda x: (Term(functions, means(x)) + math.nan).tensor)
 
@@ -350,12 +356,20 @@ def _running(
 
     # The check reads the dtype that was given, which may prove that all is well.
     accumulate = _accumulating(call, x, total, axis, include_initial)
-    plan: Plan = lambda x: accumulate(functions.cast(x, total))
     name = call.name
-    again: Plan = lambda x: _running(name, x, axis, adapter_of(x).dtype(x), include_initial)
+
+    def plan(x: Tensor) -> Tensor:
+        return accumulate(functions.cast(x, total))
+
+    def in_own_dtype(x: Tensor) -> Tensor:
+        return _running(name, x, axis, adapter_of(x).dtype(x), include_initial)
+
     if name == "cumulative_sum":
-        return _checking_sums(call, plan, again, (normalize_axis(axis or 0, len(x.dims)),), dtype)
-    return plan if dtype.kind == "bool" else _checking_products(call, plan, again)
+        along = normalize_axis(axis or 0, len(x.dims))
+        return _checking_sums(call, plan, in_own_dtype, (along,), dtype)
+    if dtype.kind == "bool":
+        return plan
+    return _checking_products(call, plan, in_own_dtype)
 
 
 def _accumulating(
@@ -365,13 +379,16 @@ def _accumulating(
     if axis is None and len(x.dims) > 1:
         raise ShapeError(f"{call.name} cannot choose an axis of shape {x.dims}; give axis=")
     along = normalize_axis(axis or 0, len(x.dims) or 1)
-    kernel, first = call.kernel(call.name, total), int(call.name == "cumulative_prod")
+    kernel = call.kernel(call.name, total)
     if x.rank and not (x.is_empty or include_initial) and total.kind in INEXACT:
         return call.fused(lambda x: kernel(x, along))
-    is_scalar, is_empty = x.rank == 0, x.is_empty
+    is_scalar = x.rank == 0
+    is_empty = x.is_empty
+    first = 1 if call.name == "cumulative_prod" else 0
 
     def plan(x: Tensor) -> Tensor:
-        x = functions.flatten(x) if is_scalar else x
+        if is_scalar:
+            x = functions.flatten(x)
         x = functions.copy(x) if is_empty else functions.cast(kernel(x, along), total)
         if not include_initial:
             return x
@@ -392,17 +409,17 @@ def reducing(
     *options: Any,
 ) -> Plan:
     """Plan a reducing kernel. `of_nothing` is its value over no elements, if it has one."""
-    axes, keepdims = None if axis is None else normalize_axes(axis, x.rank), bool(keepdims)
-    kernel, expand_dims = call.kernel(name, x.dtype), call.functions.expand_dims
+    axes = None if axis is None else normalize_axes(axis, x.rank)
+    keepdims = bool(keepdims)
+    kernel = call.kernel(name, x.dtype)
     if x.is_empty:
         gone = range(len(x.dims)) if axes is None else axes
         if of_nothing is None and 0 in [x.dims[i] for i in gone]:
             raise no_elements(name, x)
-        shape = [
-            1 if i in gone else n for i, n in enumerate(x.lengths) if keepdims or i not in gone
-        ]
+        shape = reduced_shape(x.lengths, gone, keepdims)
         return call.blank(x, shape, value=0 if of_nothing is None else of_nothing)
-    if axes == () or x.rank == 0:  # Each element stands alone.
+    if axes == () or x.rank == 0:  # Each element is reduced alone, along a new axis of length 1.
+        expand_dims = call.functions.expand_dims
         last = len(x.dims)
         return call.finished(lambda x: kernel(expand_dims(x, last), (last,), False, *options))
     rank = _rank_left(x, axes, keepdims)
@@ -422,7 +439,7 @@ def _check_reach_back(call: Call, x: Operand, axis: AxisLike) -> None:
     """Refuse a reduction whose result the backend could not broadcast against its input."""
     if axis is not None:
         axes = normalize_axes(axis, x.rank)
-        check_reach(call, x.dims, tuple([1 if i in axes else n for i, n in enumerate(x.dims)]))
+        check_reach(call, x.dims, tuple(reduced_shape(x.dims, axes, keepdims=True)))
 
 
 def no_elements(name: str, x: Operand) -> ShapeError:
@@ -446,6 +463,5 @@ def accumulator(adapter: Adapter, present: DType, asked: DTypeLike) -> DType:
     if present.kind in INEXACT:
         return present
     bits = builtins.max(present.bits, adapter.inventory.default_int().bits)
-    return adapter.inventory.nearest(
-        dtypes.sized("uint" if present.kind == "uint" else "int", bits)
-    )
+    kind = "uint" if present.kind == "uint" else "int"
+    return adapter.inventory.nearest(dtypes.sized(kind, bits))

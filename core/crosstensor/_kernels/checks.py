@@ -118,7 +118,8 @@ class Checks(Capability):
 
     def can_check(self, x: Tensor) -> bool:
         """Tell whether `refuse_if` would honour a condition that is computed from `x`."""
-        functions, tracing = self.adapter.functions, self.adapter.tracing
+        functions = self.adapter.functions
+        tracing = self.adapter.tracing
         if self.is_lazy or functions.is_readable(x) or self.carries_checks():
             return True
         # A tensor that is only being differentiated has its values, and so may a graph's constant.

@@ -70,7 +70,8 @@ def _summed_widely(
     name: str, places: Sequence[int], functions: Functions, kernel: Kernel, *args: Any
 ) -> Tensor:
     """Go through float32, so that the gradient does too. In 16 bits, 2048 + 1 is 2048."""
-    adapter, given = functions.adapter, [i for i in places if args[i] is not None]
+    adapter = functions.adapter
+    given = [i for i in places if args[i] is not None]
     if name in _BROADCASTS:
         shapes = [adapter.static_shape(x) for x in args if x is not None]
         if all([shape == shapes[0] for shape in shapes]) and None not in (shapes[0] or ()):
@@ -131,7 +132,8 @@ def _without_dividing(derived: Kernel) -> Kernel:
 
 def _determinant(functions: Functions, kernel: Kernel, x: Tensor) -> Tensor:
     """The formula multiplies by the inverse."""
-    values, dtype = functions.readable_values(x), functions.adapter.dtype(x)
+    values = functions.readable_values(x)
+    dtype = functions.adapter.dtype(x)
     if values is not None and dtype.bits > 16:
         with np.errstate(all="ignore"):
             if not are_finite(values) or np.linalg.cond(values, 1).max() < _limit(values) ** -0.5:
@@ -170,7 +172,8 @@ def _spectrum(expand: Callable[[Functions, Tensor], Tensor], place: int | None) 
         results = kernel(x, *options)
         known = functions.readable_values(results if place is None else results[place])
         if known is not None:
-            gaps, sizes = np.abs(np.diff(known)), np.abs(known).max(-1, keepdims=True)
+            gaps = np.abs(np.diff(known))
+            sizes = np.abs(known).max(-1, keepdims=True)
             if not (gaps <= sizes * _limit(known) ** 0.5).any() and known.all():
                 return results
         smooth = lambda x: functions.add(values_of(functions.detach(x)), expand(functions, x))

@@ -19,7 +19,9 @@ from crosstensor._kernels.formulas import integer, real
 from crosstensor._kernels.formulas.complex import by_parts, each_part
 from crosstensor._kernels.terms import Term, call
 
-_BOOL, _FLOAT, _COMPLEX = frozenset({"bool"}), frozenset({"float"}), frozenset({"complex"})
+_BOOL = frozenset({"bool"})
+_FLOAT = frozenset({"float"})
+_COMPLEX = frozenset({"complex"})
 _BITS = INTEGRAL | _BOOL
 _SCALARS_KEPT = 256
 

@@ -16,7 +16,8 @@ from crosstensor._kernels.terms import Term
 if TYPE_CHECKING:
     from crosstensor.capabilities import Functions
 
-_of_complex, _of_real = kernel({"complex"}, "exact"), kernel({"float"}, "exact")
+_of_complex = kernel({"complex"}, "exact")
+_of_real = kernel({"float"}, "exact")
 
 
 class Fourier(Capability):

@@ -31,7 +31,8 @@ class Indexing(Capability):
     @moves
     def take_along_axis(self: Functions, x: Tensor, indices: Tensor, axis: int) -> Tensor:
         """The indices are of the index dtype, and have the shape of `x` but along the axis."""
-        x, indices = self.moveaxis(x, axis, -1), self.moveaxis(indices, axis, -1)
+        x = self.moveaxis(x, axis, -1)
+        indices = self.moveaxis(indices, axis, -1)
         *batch, length = self.dims(x)
         rows = self.positions(math.prod(batch), x)
         starts = self.reshape((rows * self.measure(length, rows)).tensor, [*batch, 1])
@@ -52,8 +53,11 @@ class Indexing(Capability):
     @kernel(REAL, "exact")
     def segment_max(self: Functions, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
         """As `segment_sum`, with no gradient. A row that no id names has the least value."""
-        dtype, index, (_, *rest) = self.adapter.dtype(x), self.index_dtype(), self.dims(x)
-        width, flat = math.prod(rest), self.flatten(x)
+        dtype = self.adapter.dtype(x)
+        index = self.index_dtype()
+        _, *rest = self.dims(x)
+        width = math.prod(rest)
+        flat = self.flatten(x)
         rows = Term(self, self.expand_dims(ids, 1)).cast(index)
         places = self.flatten((rows * self.measure(width, rows) + self.positions(width, x)).tensor)
         order = self.cast(self.argsort(flat, 0), index)  # Of rising values, the last one stays.
@@ -77,7 +81,9 @@ class Indexing(Capability):
         self: Functions, x: Tensor, starts: Sequence[Tensor | None], block: Tensor
     ) -> Tensor:
         """Return `x` with what `take_block` would give replaced. At least one start is given."""
-        dims, sizes, masks = self.dims(x), self.dims(block), []
+        dims = self.dims(x)
+        sizes = self.dims(block)
+        masks = []
         for axis, start in enumerate(starts):
             if start is not None:
                 places = self.positions(dims[axis], x) - Term(self, start)
@@ -97,7 +103,8 @@ class Indexing(Capability):
     @kernel(STANDARD, "linear")
     def take_points(self: Functions, x: Tensor, indices: Sequence[Tensor]) -> Tensor:
         """Return `x[i, j, ...]`, for indices into the leading axes that have one shape."""
-        dims, count = self.dims(x), len(indices)
+        dims = self.dims(x)
+        count = len(indices)
         ids = Term(self, indices[0]).cast(self.index_dtype())
         for length, each in zip(dims[1:], indices[1:], strict=False):
             ids = ids * self.measure(length, ids) + Term(self, each).cast(ids.dtype)
@@ -108,7 +115,8 @@ class Indexing(Capability):
     @kernel(STANDARD, "exact")
     def take_masked(self: Functions, x: Tensor, mask: Tensor) -> Tensor:
         """Return `x[mask]`, for a mask with the shape of some leading axes. Neither is empty."""
-        dims, count = self.dims(x), len(self.dims(mask))
+        dims = self.dims(x)
+        count = len(self.dims(mask))
         places = self.cast(self.nonzero(self.flatten(mask)), self.index_dtype())
         if count > 1:
             x = self.reshape(x, [math.prod(dims[:count]), *dims[count:]])
@@ -129,7 +137,8 @@ class Indexing(Capability):
             lasts = last_occurrences(known)
             if lasts is not None:
                 kept = self.conform(self.adapter.exchange.load(lasts.astype(known.dtype)), ids)
-                ids, rows = self.take(ids, kept, 0), self.take(rows, kept, 0)
+                ids = self.take(ids, kept, 0)
+                rows = self.take(rows, kept, 0)
             return self.put_rows(x, ids, rows)
         order = self.cast(self.argsort(ids, 0), self.index_dtype())
         ids = self.take(ids, order, 0)
@@ -183,7 +192,8 @@ class Indexing(Capability):
     @kernel({"bool"}, "exact", keeps_dtype=False)
     def nonzero_indices(self: Functions, mask: Tensor) -> Sequence[Tensor]:
         """As `nonzero`, for each axis of a mask that is not empty, in the index dtype."""
-        places, indices = Term(self, self.nonzero(self.flatten(mask))).cast(self.index_dtype()), []
+        places = Term(self, self.nonzero(self.flatten(mask))).cast(self.index_dtype())
+        indices = []
         for length in self.dims(mask)[:0:-1]:
             length = self.measure(length, places)
             rows = t.call("quotient" if self.is_readable(mask) else "floor_divide", places, length)

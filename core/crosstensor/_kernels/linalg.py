@@ -65,8 +65,11 @@ class LinearAlgebra(Capability):
     @_product
     def matmul(self: Functions, x1: Tensor, x2: Tensor) -> Tensor:
         """Both have two axes or more, and the leading ones broadcast."""
-        left, right = len(self.dims(x1)), len(self.dims(x2))
-        x1, x2, total = self.expand_dims(x1, left), self.expand_dims(x2, right - 2), None
+        left = len(self.dims(x1))
+        right = len(self.dims(x2))
+        x1 = self.expand_dims(x1, left)
+        x2 = self.expand_dims(x2, right - 2)
+        total = None
         length = self.dims(x1)[left - 1]
         if type(length) is not int:
             return self.summed(self.multiply(x1, x2), (max(left, right) - 1,))
@@ -156,12 +159,15 @@ class LinearAlgebra(Capability):
         blocks = []
         for x in operands:
             *batch, rows, columns = self.dims(x)
-            a, b, last = self.real(x), self.imag(x), len(batch) + 2
+            a = self.real(x)
+            b = self.imag(x)
+            last = len(batch) + 2
             halves = [self.stack([a, self.negative(b)], last), self.stack([b, a], last)]
             blocks.append(
                 self.reshape(self.stack(halves, last - 1), [*batch, 2 * rows, 2 * columns])
             )
-        result, leading = getattr(self, name)(*blocks), [WHOLE] * len(batch)
+        result = getattr(self, name)(*blocks)
+        leading = [WHOLE] * len(batch)
         return self.complex(
             *[
                 self.strided(result, [*leading, slice(i, None, 2), slice(0, None, 2)])
@@ -177,12 +183,15 @@ class LinearAlgebra(Capability):
     def slogdet(self: Functions, x: Tensor) -> Sequence[Tensor]:
         """Eliminate column by column, each time with the largest pivot that is left."""
         *batch, _, _ = self.dims(x)
-        rows, columns = len(batch), len(batch) + 1
-        sign, pivots = Term(self, self.filled(batch, 1, x)), []
+        rows = len(batch)
+        columns = len(batch) + 1
+        sign = Term(self, self.filled(batch, 1, x))
+        pivots = []
         for length in range(self.known_length(x, rows), 0, -1):
             sizes = self.abs(self.detach(self.slice(x, columns, 0, 1)))
             best = self.cast(self.argmax(sizes, rows), self.index_dtype())
-            chosen, places = Term(self, self.expand_dims(best, columns)), self.positions(length, x)
+            chosen = Term(self, self.expand_dims(best, columns))
+            places = self.positions(length, x)
             places = Term(self, self.expand_dims(places.tensor, 1))
             swapped = t.where(places == 0, chosen, t.where(places == chosen, 0, places))
             x = self.take_along_axis(x, self.broadcast_to(swapped.tensor, self.dims(x)), rows)
@@ -206,8 +215,10 @@ class LinearAlgebra(Capability):
     def qr(self: Functions, x: Tensor, complete: bool) -> Sequence[Tensor]:
         """Reflect each column onto its axis, as Householder did."""
         *batch, _, _ = self.dims(x)
-        rows, columns = len(batch), len(batch) + 1
-        height, width = self.known_length(x, rows), self.known_length(x, columns)
+        rows = len(batch)
+        columns = len(batch) + 1
+        height = self.known_length(x, rows)
+        width = self.known_length(x, columns)
         places = Term(self, self.expand_dims(self.positions(height, x).tensor, 1))
         mirrors = []
         for j in range(min(height - 1, width)):
@@ -243,7 +254,8 @@ class LinearAlgebra(Capability):
     def eigh(self: Functions, x: Tensor) -> Sequence[Tensor]:
         """The matrix is Hermitian in both triangles. Eigenvalues rise."""
         # Once the eigenvalues have been shifted above zero, they are the singular values.
-        columns, dtype = len(self.dims(x)) - 1, self.adapter.dtype(x)
+        columns = len(self.dims(x)) - 1
+        dtype = self.adapter.dtype(x)
         size = self.vector_norm(self.abs(self.detach(x)), (columns - 1, columns), True, 2)
         shift = Term(self, size) * 2
         shifted = Term(self, x) + shift.cast(dtype) * Term(self, self.identity_like(x))

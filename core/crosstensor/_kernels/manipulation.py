@@ -164,7 +164,8 @@ class Manipulation(Capability):
     def moveaxis(self: Functions, x: Tensor, source: int, destination: int) -> Tensor:
         """Move one axis. Both places may count from the end."""
         rank = len(self.adapter.static_shape(x) or ())
-        source, destination = source % rank, destination % rank
+        source = source % rank
+        destination = destination % rank
         order = [axis for axis in range(rank) if axis != source]
         order.insert(destination, source)
         return x if source == destination else self.permute_dims(x, order)
@@ -257,7 +258,8 @@ class Manipulation(Capability):
     def repeat(self: Functions, x: Tensor, count: Dimension, axis: int) -> Tensor:
         """Repeat each element along an axis the same number of times."""
         dims = self.dims(x)
-        before, after = dims[: axis + 1], dims[axis + 1 :]
+        before = dims[: axis + 1]
+        after = dims[axis + 1 :]
         spread = self.broadcast_to(self.expand_dims(x, axis + 1), [*before, count, *after])
         return self.copy(self.reshape(spread, [*before[:-1], dims[axis] * count, *after]))
 
@@ -267,7 +269,8 @@ class Manipulation(Capability):
     ) -> Tensor:
         """As `repeat`, with a count for each element. They are of the index dtype, and add up to
         `total`."""
-        ends, places = self.cumulative_sum(counts, 0), self.positions(total, x).tensor
+        ends = self.cumulative_sum(counts, 0)
+        places = self.positions(total, x).tensor
         return self.take(
             x, self.cast(self.searchsorted(ends, places, True), self.index_dtype()), axis
         )

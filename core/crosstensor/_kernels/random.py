@@ -32,10 +32,12 @@ class Random(Capability):
         """Encrypt the pair (0, c) for each int32 counter, and return both words of each result."""
         first, second = [Term(self, word) for word in self.unstack(key, 0)]
         words = [first, second, first ^ second ^ PARITY] * 3
-        a, b = first, Term(self, counters) + second
+        a = first
+        b = Term(self, counters) + second
         for i, rotations in enumerate(ROTATIONS, 1):
             for count in rotations:
                 a = a + b
                 b = (shift_left(b, count) | shift_right(b, 32 - count)) ^ a
-            a, b = a + words[i], b + (words[i + 1] + i)
+            a = a + words[i]
+            b = b + (words[i + 1] + i)
         return a.tensor, b.tensor

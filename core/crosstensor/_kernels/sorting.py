@@ -63,7 +63,8 @@ class Sorting(Capability):
     @kernel(ORDERED, "ordinal", keeps_dtype=False)
     def top_places(self: Functions, x: Tensor, k: int) -> Tensor:
         """Return the first `k` of what `argsort_descending` gives along the last axis."""
-        dtype, dims = self.adapter.dtype(x), self.dims(x)
+        dtype = self.adapter.dtype(x)
+        dims = self.dims(x)
         last = len(dims) - 1
         is_plain = self.is_known_finite(x) if dtype.kind == "float" else self.is_readable(x)
         if not (is_plain and k < dims[-1] and self.is_native("largest_places", dtype)):
@@ -76,7 +77,8 @@ class Sorting(Capability):
         ties = best[..., 1:] == best[..., :-1]
         if not ties.any():
             return self.slice(found, last, 0, k)
-        lines, mended = ties.any(last), places[..., :k].copy()
+        lines = ties.any(last)
+        mended = places[..., :k].copy()
         mended[lines] = dims[-1] - 1 - values[lines][:, ::-1].argsort(1, "stable")[:, : -k - 1 : -1]
         return self.conform(self.adapter.exchange.load(mended), x)
 
@@ -92,7 +94,8 @@ class Sorting(Capability):
     @kernel(ORDERED, "ordinal", (0, 1), False)
     def search(self: Functions, ordered: Tensor, values: Tensor, right: bool) -> Tensor:
         """As `searchsorted`, of tensors without NaN."""
-        length, wanted = self.known_length(ordered, 0), Term(self, values)
+        length = self.known_length(ordered, 0)
+        wanted = Term(self, values)
         device = self.adapter.inventory.device_beside(values)
         found = Term(self, self.zeros(self.dims(values), self.index_dtype(), device))
         for bit in reversed(range(length.bit_length())):
@@ -109,7 +112,9 @@ class Sorting(Capability):
         known = self.readable_values(ordered)
         if known is not None and are_finite(known[-1:]) and self.is_known_finite(values):
             return self.search(ordered, values, right)
-        among, wanted, dtype = Term(self, ordered), Term(self, values), self.index_dtype()
+        among = Term(self, ordered)
+        wanted = Term(self, values)
+        dtype = self.index_dtype()
         clean = [t.where(t.isnan(x), math.inf, x).tensor for x in (among, wanted)]
         found = Term(self, self.search(clean[0], clean[1], right)).cast(dtype)
         numbers = Term(self, self.sum_as(t.invert(t.isnan(among)).tensor, None, False, dtype))
@@ -147,7 +152,8 @@ class Sorting(Capability):
             ordered = self.take(x, order, 0)
         else:
             ordered = self.sort(x, 0)
-        starts, index = self.run_starts(ordered), self.index_dtype()
+        starts = self.run_starts(ordered)
+        index = self.index_dtype()
         firsts = self.cast(self.nonzero(starts), index)
         results = [self.take(ordered, firsts, 0)]
         if with_indices:
@@ -167,7 +173,8 @@ class Sorting(Capability):
             if length is not None and length <= _FEW:
                 hits = self.equal(self.expand_dims(few, 1), many)
                 return self.any(hits, (0 if few is among else 1,), False)
-        both, length = self.detach(self.concat([x, among], 0)), self.count(x, None)
+        both = self.detach(self.concat([x, among], 0))
+        length = self.count(x, None)
         order = self.total_order(both)
         runs = self.run_numbers(self.run_starts(self.take(both, order, 0)), order)
         theirs = self.slice(runs, 0, length, None)

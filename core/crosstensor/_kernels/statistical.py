@@ -106,7 +106,8 @@ class Statistical(Capability):
         squares = self.square(self.subtract(x, self.mean(x, axes, True)))
         if not correction:
             return self.mean(squares, axes, keepdims)
-        total, count = Term(self, self.sum(squares, axes, keepdims)), self.count(x, axes)
+        total = Term(self, self.sum(squares, axes, keepdims))
+        count = self.count(x, axes)
         if type(count) is int and not disguises_lengths():
             return (total / (count - correction)).tensor
         freedom = self.measure(count, total) - correction
@@ -159,7 +160,8 @@ class Statistical(Capability):
 
     def _first_equal(self: Functions, x: Tensor, extreme: Tensor, axis: int) -> Tensor:
         hits = self.logical_or(self.equal(x, extreme), self.isnan(x))
-        hits, length = self.moveaxis(hits, axis, -1), self.adapter.tracing.length(x, axis)
+        hits = self.moveaxis(hits, axis, -1)
+        length = self.adapter.tracing.length(x, axis)
         places = self.positions(length, x)
         places = t.where(Term(self, hits), places, self.measure(length, places))
         return self.min(places.tensor, (len(self.dims(x)) - 1,), False)
@@ -178,7 +180,8 @@ class Statistical(Capability):
         for axis in axes:
             length = self.known_length(x, axis)
             while length > 1:
-                half, odd = length // 2, length % 2
+                half = length // 2
+                odd = length % 2
                 first, second, *rest = self.split(x, [half, half, *[1] * odd], axis)
                 x = self.concat([combine(first, second), *rest], axis)
                 length = half + odd
@@ -186,8 +189,10 @@ class Statistical(Capability):
 
     def _scan(self: Functions, combine: Kernel, x: Tensor, axis: int) -> Tensor:
         """Accumulate by combining each element with the one 1, 2, 4 and so on places before it."""
-        length, reach = self.known_length(x, axis), 1
+        length = self.known_length(x, axis)
+        reach = 1
         while reach < length:
             tail = combine(self.slice(x, axis, 0, -reach), self.slice(x, axis, reach, None))
-            x, reach = self.concat([self.slice(x, axis, 0, reach), tail], axis), reach * 2
+            x = self.concat([self.slice(x, axis, 0, reach), tail], axis)
+            reach = reach * 2
         return self.copy(x) if length == 1 else x

@@ -18,6 +18,7 @@ import numpy as np
 
 from crosstensor._base import dtypes
 from crosstensor._base.compilers import disguises_lengths
+from crosstensor._base.shape import reduced_shape
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._kernels.declarations import HALVES, Kernel
 from crosstensor._kernels.terms import Term
@@ -195,7 +196,7 @@ def _sum(
     else:
         for axis in sorted(axes, key=lambda axis: -lengths[axis]):
             x = _sum_along(functions, kernel, x, axis)
-    shape = [1 if i in axes else n for i, n in enumerate(dims) if keepdims or i not in axes]
+    shape = reduced_shape(dims, axes, keepdims)
     return functions.cast(functions.reshape(x, shape), dtype)
 
 

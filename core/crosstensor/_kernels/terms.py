@@ -20,7 +20,8 @@ class Term:
     """A tensor with its backend's kernels. A Python number takes the dtype of the term it meets."""
 
     def __init__(self, kernels: Any, tensor: Tensor) -> None:
-        self.kernels, self.tensor = kernels, tensor
+        self.kernels = kernels
+        self.tensor = tensor
 
     @property
     def dtype(self) -> DType:
@@ -35,15 +36,23 @@ class Term:
             return other.tensor
         return self.kernels.scalar(other, self.dtype, self.tensor)
 
-    __add__, __radd__ = _kernel("add"), _kernel("add", reflected=True)
-    __sub__, __rsub__ = _kernel("subtract"), _kernel("subtract", reflected=True)
-    __mul__, __rmul__ = _kernel("multiply"), _kernel("multiply", reflected=True)
-    __truediv__, __rtruediv__ = _kernel("divide"), _kernel("divide", reflected=True)
-    __neg__, __abs__ = _kernel("negative"), _kernel("abs")
-    __lt__, __le__ = _kernel("less"), _kernel("less_equal")
-    __gt__, __ge__ = _kernel("greater"), _kernel("greater_equal")
+    __add__ = _kernel("add")
+    __radd__ = _kernel("add", reflected=True)
+    __sub__ = _kernel("subtract")
+    __rsub__ = _kernel("subtract", reflected=True)
+    __mul__ = _kernel("multiply")
+    __rmul__ = _kernel("multiply", reflected=True)
+    __truediv__ = _kernel("divide")
+    __rtruediv__ = _kernel("divide", reflected=True)
+    __neg__ = _kernel("negative")
+    __abs__ = _kernel("abs")
+    __lt__ = _kernel("less")
+    __le__ = _kernel("less_equal")
+    __gt__ = _kernel("greater")
+    __ge__ = _kernel("greater_equal")
     __eq__, __ne__ = _kernel("equal"), _kernel("not_equal")  # type: ignore[assignment]
-    __and__, __or__ = _kernel("bitwise_and"), _kernel("bitwise_or")
+    __and__ = _kernel("bitwise_and")
+    __or__ = _kernel("bitwise_or")
     __xor__ = _kernel("bitwise_xor")
 
 
@@ -70,13 +79,24 @@ def _lead(operands: tuple[Operand, ...]) -> Term:
     return first if isinstance(first, Term) else _lead(operands[1:])
 
 
-asinh, atan, atan2 = _kernel("asinh"), _kernel("atan"), _kernel("atan2")
+asinh = _kernel("asinh")
+atan = _kernel("atan")
+atan2 = _kernel("atan2")
 ceil, floor = _kernel("ceil"), _kernel("floor")
-copysign, signbit = _kernel("copysign"), _kernel("signbit")
-cos, sin, tan = _kernel("cos"), _kernel("sin"), _kernel("tan")
+copysign = _kernel("copysign")
+signbit = _kernel("signbit")
+cos = _kernel("cos")
+sin = _kernel("sin")
+tan = _kernel("tan")
 cosh, sinh = _kernel("cosh"), _kernel("sinh")
-exp, expm1, log, log1p = _kernel("exp"), _kernel("expm1"), _kernel("log"), _kernel("log1p")
+exp = _kernel("exp")
+expm1 = _kernel("expm1")
+log = _kernel("log")
+log1p = _kernel("log1p")
 hypot, sqrt = _kernel("hypot"), _kernel("sqrt")
 invert = _kernel("bitwise_invert")  # torch.compile cannot follow a class's own ~.
-isfinite, isinf, isnan = _kernel("isfinite"), _kernel("isinf"), _kernel("isnan")
-maximum, minimum = _kernel("maximum"), _kernel("minimum")
+isfinite = _kernel("isfinite")
+isinf = _kernel("isinf")
+isnan = _kernel("isnan")
+maximum = _kernel("maximum")
+minimum = _kernel("minimum")

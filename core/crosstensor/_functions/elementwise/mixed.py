@@ -61,7 +61,7 @@ def with_more_digits(call: Call, name: str, dtype: DType, x1: Operand, x2: Opera
         careful = on_pairs(call, ON_PAIRS[name], x1, x2)
     else:
         careful = _in_dtype(call, name, wide, x1, x2)
-    careful = call.quiet(integers.giving(adapter, dtype, careful))
+    careful = call.quiet(integers.rounding_to(adapter, dtype, careful))
     if not (x1.is_tensor and x2.is_tensor) or x1.is_weak or x2.is_weak:
         return careful  # A number may have more digits than the dtype too.
 

@@ -39,8 +39,10 @@ def multiply(x: Term, y: Term, u: Term, v: Term) -> Parts:
 
 def divide(x: Term, y: Term, u: Term, v: Term) -> Parts:
     """Divide by Smith's rule, which squares nothing and so does not overflow on the way."""
-    is_flat, is_zero = abs(u) >= abs(v), (u == 0) & (v == 0)
-    long, short = where(is_flat, u, v), where(is_flat, v, u)
+    is_flat = abs(u) >= abs(v)
+    is_zero = (u == 0) & (v == 0)
+    long = where(is_flat, u, v)
+    short = where(is_flat, v, u)
     ratio = short / long
     size = long + short * ratio
     real = where(is_flat, x + y * ratio, x * ratio + y) / size
@@ -50,7 +52,8 @@ def divide(x: Term, y: Term, u: Term, v: Term) -> Parts:
 
 
 def power(x: Term, y: Term, u: Term, v: Term) -> Parts:
-    is_zero, is_one = (x == 0) & (y == 0), (u == 0) & (v == 0)
+    is_zero = (x == 0) & (y == 0)
+    is_one = (u == 0) & (v == 0)
     real, imag = exp(*multiply(*log(where(is_zero, 1, x), y), u, v))
     of_zero = where(u > 0, 0, t.number(math.nan, x))
     return (
@@ -72,12 +75,14 @@ def sign(x: Term, y: Term) -> Parts:
 
 
 def sqrt(x: Term, y: Term) -> Parts:
-    is_large, is_left = (abs(x) > 1) | (abs(y) > 1), x < 0
+    is_large = (abs(x) > 1) | (abs(y) > 1)
+    is_left = x < 0
     scale = where(is_large, t.number(1 / 8, x), 8)
     long = t.sqrt(where(is_left, -x, x) * scale + t.hypot(x * scale, y * scale))
     long = long * where(is_large, t.number(2, x), 1 / 4)
     short = y / where(long == 0, 1, long * 2)
-    real, imag = where(is_left, _signed(short, y), long), where(is_left, _signed(long, y), short)
+    real = where(is_left, _signed(short, y), long)
+    imag = where(is_left, _signed(long, y), short)
     return where(t.isinf(y), math.inf, real), where(t.isinf(y), y, imag)
 
 
@@ -89,7 +94,8 @@ def exp(x: Term, y: Term) -> Parts:
 
 def expm1(x: Term, y: Term) -> Parts:
     real, imag = exp(x, y)
-    is_small, half_sine = abs(x) < 1, t.sin(y * 0.5)
+    is_small = abs(x) < 1
+    half_sine = t.sin(y * 0.5)
     small = t.expm1(where(is_small, x, 0)) * t.cos(y) - 2 * half_sine * half_sine
     real = where(is_small, small, real - 1)
     return where(t.signbit(real) & (real == 0), 0, real), imag
@@ -102,7 +108,8 @@ def log(x: Term, y: Term) -> Parts:
 def log1p(x: Term, y: Term) -> Parts:
     real, imag = log(x + 1, y)
     is_small = (abs(x) < 0.5) & (abs(y) < 0.5)
-    x, y = where(is_small, x, 0), where(is_small, y, 0)
+    x = where(is_small, x, 0)
+    y = where(is_small, y, 0)
     return where(is_small, t.log1p(x * (x + 2) + y * y) * 0.5, real), imag
 
 
@@ -130,8 +137,10 @@ def cosh(x: Term, y: Term) -> Parts:
 
 def tanh(x: Term, y: Term) -> Parts:
     is_far = (abs(x) > _SATURATED) & (t.isinf(x) | t.isfinite(y))
-    near, slope = where(is_far, 0, x), t.tan(y)
-    odd, secant2 = t.sinh(near), 1 + slope * slope
+    near = where(is_far, 0, x)
+    slope = t.tan(y)
+    odd = t.sinh(near)
+    secant2 = 1 + slope * slope
     size = 1 + secant2 * odd * odd
     real = where(is_far, t.copysign(1, x), secant2 * t.cosh(near) * odd / size)
     imag = where(is_far, 4 * slope / secant2 * t.exp(-2 * abs(x)), slope / size)
@@ -177,7 +186,8 @@ def atanh(x: Term, y: Term) -> Parts:
     size = t.hypot(where(is_far, x, 1), where(is_far, y, 1))
     far_real = where(t.isinf(size), t.copysign(0, x), x / size / size)
     far_imag = where(t.isnan(y) | t.isnan(size), math.nan, t.copysign(math.pi / 2, y))
-    u, v = where(is_far, 0, _signed(x, x)), where(is_far, 0, y)
+    u = where(is_far, 0, _signed(x, x))
+    v = where(is_far, 0, y)
     gap = t.hypot(1 - u, v)  # Beside the pole its square may underflow.
     at_pole = (t.log(t.hypot(1 + u, v)) - t.log(gap)) * 0.5
     real = _signed(where(gap < 0.5, at_pole, t.log1p(4 * u / gap / gap) * 0.25), x)
@@ -226,7 +236,8 @@ def _log_size(x: Term, y: Term) -> Term:
 def _hyperbolic(x: Term) -> tuple[Term, Term, Term]:
     """Return sinh(x) and cosh(x), both divided by a third factor that keeps them finite."""
     is_far = abs(x) > _SATURATED
-    root, near = t.exp(where(is_far, abs(x), 0) * 0.5), where(is_far, 0, x)
+    root = t.exp(where(is_far, abs(x), 0) * 0.5)
+    near = where(is_far, 0, x)
     half = root * 0.5
     return where(is_far, _signed(half, x), t.sinh(near)), where(is_far, half, t.cosh(near)), root
 
@@ -235,6 +246,7 @@ def _roots(x: Term, y: Term) -> tuple[Term, Parts, Parts, Term]:
     """Return whether z is far out, the roots of 1 - z and 1 + z, and the imaginary part of asin."""
     is_far = (abs(x) > _HUGE) | (abs(y) > _HUGE)
     u, v = where(is_far, 0, x), where(is_far, 0, y)
-    (a, b), (c, d) = sqrt(1 - u, -v), sqrt(1 + u, v)
+    a, b = sqrt(1 - u, -v)
+    c, d = sqrt(1 + u, v)
     far = _signed(_log_size(where(is_far, x, 1), where(is_far, y, 1)) + _LN2, y)
     return is_far, (a, b), (c, d), where(is_far, far, t.asinh(a * d - b * c))

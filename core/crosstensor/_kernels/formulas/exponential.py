@@ -18,7 +18,8 @@ MOST_SQUARINGS = 24
 
 
 def matrix_exponential(x: Term) -> Term:
-    kernels, rows = x.kernels, len(x.kernels.dims(x.tensor)) - 2
+    kernels = x.kernels
+    rows = len(x.kernels.dims(x.tensor)) - 2
     columns = kernels.sum(kernels.abs(kernels.detach(x.tensor)), (rows,), True)
     norms = Term(kernels, kernels.max(columns, (rows + 1,), True))
     needed = t.maximum(t.ceil(t.call("log2", t.maximum(norms, 1) / _REACH)), 0)
@@ -56,5 +57,6 @@ def _approximant(x: Term) -> Term:
         high = t.call("matmul", sixth, sixth * c[6] + fourth * c[5] + second * c[4])
         return high + sixth * c[3] + fourth * c[2] + second * c[1] + identity * c[0]
 
-    even, odd = every_other(0), t.call("matmul", x, every_other(1))
+    even = every_other(0)
+    odd = t.call("matmul", x, every_other(1))
     return t.call("solve", even - odd, even + odd)

@@ -45,7 +45,8 @@ def quotient(x: Term, y: Term) -> Term:
     """Divide half of a uint64 as an int64, and make up the last bit."""
     if x.dtype is not uint64:
         raise x.kernels.unsupported(f"the division of {x.dtype}")
-    half, divisor = call("shift_right", x, 1).cast(int64), y.cast(int64)
+    half = call("shift_right", x, 1).cast(int64)
+    divisor = y.cast(int64)
     rough = where(divisor < 0, 0, call("quotient", half, where(divisor < 0, 1, divisor)))
     rough = rough.cast(uint64) * 2
     return rough + (x - rough * y >= y).cast(uint64)

@@ -49,18 +49,22 @@ def trunc(x: Term) -> Term:
 
 def round_half_even(x: Term) -> Term:
     below = t.floor(x)
-    is_odd, excess = t.floor(below * 0.5) * 2 != below, x - below
+    is_odd = t.floor(below * 0.5) * 2 != below
+    excess = x - below
     return t.copysign(where((excess > 0.5) | ((excess == 0.5) & is_odd), below + 1, below), x)
 
 
 def hypot(x: Term, y: Term) -> Term:
     if _is_readable(x):
-        length, (eps, least_normal, _) = t.sqrt(x * x + y * y), float_format(x.dtype)
-        values, least = _values(length), math.sqrt(least_normal / eps)
+        length = t.sqrt(x * x + y * y)
+        eps, least_normal, _ = float_format(x.dtype)
+        values = _values(length)
+        least = math.sqrt(least_normal / eps)
         if values is not None and values.min(initial=1) > least and are_finite(values):
             return length
     x, y = abs(x), abs(y)
-    long, short = where(x > y, x, y), where(x > y, y, x)
+    long = where(x > y, x, y)
+    short = where(x > y, y, x)
     ratio = short / where(long == 0, 1, long)
     return where(t.isinf(x) | t.isinf(y), math.inf, long * t.sqrt(1 + ratio * ratio))
 
@@ -84,7 +88,8 @@ def logaddexp(x: Term, y: Term) -> Term:
         total = high + t.log1p(t.exp(t.minimum(x, y) - high))
         if x.kernels.is_known_finite(total.tensor):
             return total
-    high, low = where(x > y, x, y), where(x > y, y, x)
+    high = where(x > y, x, y)
+    low = where(x > y, y, x)
     return high + t.log1p(t.exp(where(t.isinf(high) & (high == low), 0, low - high)))
 
 
@@ -116,7 +121,8 @@ def floor_divide(x: Term, y: Term) -> Term:
     if not _is_readable(x):
         return _exact_floor_divide(x, y)
     quotient = x / y
-    rough, values = t.floor(quotient), _values(quotient)
+    rough = t.floor(quotient)
+    values = _values(quotient)
     if values is not None:
         doubtful = np.flatnonzero(values == _values(rough))
         if not doubtful.size:
@@ -141,7 +147,8 @@ def _patched(
     result: Term, places: HostArray, formula: Callable[..., Term], *operands: Term
 ) -> Term:
     """Compute a few elements of a result again, by another formula."""
-    kernels, dims = result.kernels, result.kernels.dims(result.tensor)
+    kernels = result.kernels
+    dims = result.kernels.dims(result.tensor)
     ids = kernels.adapter.exchange.load(places.astype(kernels.index_dtype().dtype))
     whole = [
         kernels.flatten(

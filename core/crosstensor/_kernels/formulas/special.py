@@ -11,7 +11,8 @@ from crosstensor._kernels.terms import Term
 
 Formula = Callable[..., Term]
 
-_ROOT_PI, _ROOT_HALF = math.sqrt(math.pi), math.sqrt(0.5)
+_ROOT_PI = math.sqrt(math.pi)
+_ROOT_HALF = math.sqrt(0.5)
 _FRACTION_TERMS = 20
 _SHIFT = 10
 """From here on, Stirling's series is exact in doubles with these Bernoulli numbers."""
@@ -69,7 +70,8 @@ def piecewise(
     known = x.kernels.readable_values(condition.tensor)
     if known is not None and (known.all() or not known.any()):
         return (then if known.all() else otherwise)[0](x)
-    one, other = t.where(condition, x, then[1]), t.where(condition, otherwise[1], x)
+    one = t.where(condition, x, then[1])
+    other = t.where(condition, otherwise[1], x)
     return t.where(condition, then[0](one), otherwise[0](other))
 
 
@@ -121,8 +123,10 @@ def _root_of_erf(inner: Term, outer: Term) -> Term:
     Newton's steps start from Winitzki's estimate, and they bring the derivatives too.
     """
     is_inside = outer > 0
-    inner, rest = t.where(is_inside, inner, 0.0), t.where(is_inside, outer, 1.0)
-    log_rest, is_central = t.log(rest), inner < 0.5
+    inner = t.where(is_inside, inner, 0.0)
+    rest = t.where(is_inside, outer, 1.0)
+    log_rest = t.log(rest)
+    is_central = inner < 0.5
     gap = _constant(log_rest + t.log1p(inner))
     middle = gap * 0.5 + 2 / (math.pi * 0.147)
     z = t.sqrt(abs(t.sqrt(middle * middle - gap / 0.147) - middle))
@@ -196,9 +200,11 @@ def gammaln(x: Term) -> Term:
 
 
 def gamma(x: Term) -> Term:
-    size, fixed = t.exp(t.call("gammaln", x)), _constant(x)
+    size = t.exp(t.call("gammaln", x))
+    fixed = _constant(x)
     whole = t.floor(fixed)
-    is_whole, is_odd = whole == fixed, t.floor(whole * 0.5) * 2 != whole
+    is_whole = whole == fixed
+    is_odd = t.floor(whole * 0.5) * 2 != whole
     rounding = _constant(t.call("round", size) - size)
     size = size + t.where(is_whole & (x > 0) & (x < 19), rounding, 0)  # Factorials are exact.
     signed = t.where(t.signbit(x) & (is_odd | (x == 0)), -size, size)
@@ -208,7 +214,8 @@ def gamma(x: Term) -> Term:
 def digamma(x: Term) -> Term:
     def of_positive(x: Term) -> Term:
         inverse = 1 / (x + _SHIFT)
-        squares, series = inverse * inverse, [b / (2 * n) for n, b in enumerate(_BERNOULLI, 1)]
+        squares = inverse * inverse
+        series = [b / (2 * n) for n, b in enumerate(_BERNOULLI, 1)]
         total = t.log(x + _SHIFT) - inverse * 0.5 - squares * polynomial(squares, series)
         for step in range(_SHIFT - 1, 0, -1):
             total = total - 1 / (x + step)
@@ -245,7 +252,8 @@ def xlogy(x: Term, y: Term) -> Term:
 
 def kl_div(x: Term, y: Term) -> Term:
     is_inside = t.invert((x <= 0) | (y <= 0)) | t.isnan(x) | t.isnan(y)
-    p, q = t.where(is_inside, x, 1), t.where(is_inside, y, 1)
+    p = t.where(is_inside, x, 1)
+    q = t.where(is_inside, y, 1)
     edge = t.where((x == 0) & (y >= 0), y, math.inf)
     # Where the two are close, the terms cancel, and a series in their relative gap does not.
     is_close = abs(p - q) < (p + q) * 0.25

@@ -24,7 +24,8 @@ class Near:
     """Matrices, as a constant and a shift from it. Elements that are not finite count as zeros."""
 
     def __init__(self, functions: Functions, x: Tensor) -> None:
-        self.functions, self.last = functions, len(functions.dims(x)) - 1
+        self.functions = functions
+        self.last = len(functions.dims(x)) - 1
         given = Term(functions, x)
         finite = t.where(t.isfinite(given), given, 0)
         self.constant = functions.detach(finite.tensor)
@@ -88,7 +89,8 @@ def eigenvalues(functions: Functions, x: Tensor) -> Tensor:
     """Expand the eigenvalues of Hermitian matrices. Equal ones do not repel each other."""
     near = Near(functions, x)
     values, vectors = map(near.term, near.plain("eigh")(near.constant))
-    values, e = near.real(values), near.product(near.adjoint(vectors), near.shift, vectors)
+    values = near.real(values)
+    e = near.product(near.adjoint(vectors), near.shift, vectors)
     repulsion = near.squares(e) * near.inverse(near.row(values) - near.column(values), values)
     return (near.real(near.diagonal(e)) + near.down(repulsion)).tensor
 
@@ -97,8 +99,11 @@ def singular_values(functions: Functions, x: Tensor) -> Tensor:
     """As `eigenvalues`, for the singular values of any matrices."""
     near = Near(functions, x)
     u, values, v = near.svd()
-    right, left = near.product(near.shift, v), near.product(near.adjoint(near.shift), u)
-    e, ones, others = near.product(near.adjoint(u), right), near.row(values), near.column(values)
+    right = near.product(near.shift, v)
+    left = near.product(near.adjoint(near.shift), u)
+    e = near.product(near.adjoint(u), right)
+    ones = near.row(values)
+    others = near.column(values)
     pairs = near.squares(e + near.adjoint(e)) * near.inverse(ones - others, values)
     pairs = pairs + near.squares(e - near.adjoint(e)) * near.inverse(ones + others, values)
     # A shift may also lead out of the span of U, or that of V.
@@ -111,8 +116,10 @@ def singular_values(functions: Functions, x: Tensor) -> Tensor:
 def determinant(functions: Functions, x: Tensor) -> Sequence[Tensor]:
     """Expand determinants by cofactors, and also mark the matrices that are all but singular."""
     near = Near(functions, x)
-    (u, values, v), last = near.svd(), near.last
-    e, length = near.product(near.adjoint(u), near.shift, v), functions.dims(x)[-1]
+    u, values, v = near.svd()
+    last = near.last
+    e = near.product(near.adjoint(u), near.shift, v)
+    length = functions.dims(x)[-1]
     places = functions.positions(length, x)
     rows = near.term(functions.expand_dims(places.tensor, 1))
     is_last_but_one = rows == functions.measure(length - 2, rows)
@@ -122,10 +129,12 @@ def determinant(functions: Functions, x: Tensor) -> Sequence[Tensor]:
         return near.term(near.plain("prod", factors.dtype)(factors.tensor, (last,), False))
 
     # The products of all values but one, and of all but two. Only the last two may be 0 in those.
-    but_one, earlier = product_without(rows == places), product_without(places >= rows)
+    but_one = product_without(rows == places)
+    earlier = product_without(places >= rows)
     divisors = near.column(t.where(values == 0, 1, values))
     but_two = t.where(is_last_but_one, near.column(earlier), near.row(but_one) / divisors)
-    but_two, diagonal = t.where(rows < places, but_two, 0).cast(near.dtype), near.diagonal(e)
+    but_two = t.where(rows < places, but_two, 0).cast(near.dtype)
+    diagonal = near.diagonal(e)
     minors = near.column(diagonal) * near.row(diagonal) - e * near.term(
         functions.moveaxis(e.tensor, -1, -2)
     )
@@ -147,13 +156,13 @@ def pseudo_inverse(
     It is Y (X* A Y)^-1 X*, for any X that spans the columns of A and any Y that spans its rows.
     `factors` are the constant results of `svd`, and `kept` marks the values that count.
     """
-    near, (u, values, vh) = Near(functions, x), [Term(functions, each) for each in factors]
-    v, counts = near.adjoint(vh), Term(functions, kept)
+    near = Near(functions, x)
+    u, values, vh = [Term(functions, each) for each in factors]
+    v = near.adjoint(vh)
+    counts = Term(functions, kept)
     inverses = near.row(t.where(counts, 1 / t.where(counts, values, 1), 0).cast(near.dtype))
-    mask, sizes = (
-        near.row(counts.cast(near.dtype)),
-        near.row(t.where(counts, values, 0).cast(near.dtype)),
-    )
+    mask = near.row(counts.cast(near.dtype))
+    sizes = near.row(t.where(counts, values, 0).cast(near.dtype))
     columns = u * mask + near.product(near.shift, v) * inverses
     rows = v * mask + near.product(near.adjoint(near.shift), u) * inverses
     core = near.product(near.product(near.adjoint(columns), u) * sizes, near.product(vh, rows))

@@ -28,9 +28,11 @@ def ordinal(x: Term) -> Term:
 def remainder(x: Term, divisor: Term) -> Term:
     """A divisor of 0 stands for the number that is one too large for the dtype."""
     if x.dtype is int32 and x.kernels.adapter.inventory.holds(int64):
-        wide, below = x.cast(int64) & (2**32 - 1), (divisor - 1).cast(int64) & (2**32 - 1)
+        wide = x.cast(int64) & (2**32 - 1)
+        below = (divisor - 1).cast(int64) & (2**32 - 1)
         return _plain("remainder", "modulo", wide, below + 1).cast(int32)
-    half, is_small = shift_right(x, 1), divisor > 0
+    half = shift_right(x, 1)
+    is_small = divisor > 0
     half = t.where(
         is_small, _plain("remainder", "modulo", half, t.where(is_small, divisor, 1)), half
     )
