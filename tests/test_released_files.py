@@ -63,6 +63,14 @@ def test_a_pickled_array_comes_back_on_its_backend():
     check(xt.unwrap(array), "torch", VALUES, "float32")
 
 
+def test_pickled_batches_are_read():
+    batches = pickle.loads((RELEASED / "batches.pickle").read_bytes())
+    assert len(batches) == 2
+    first, second = batches
+    check(first, "numpy", [[0, 9, 9], [0, 1, 2]], "int16")
+    check(second, "numpy", [[0, 1]], "int16")
+
+
 @pytest.mark.parametrize("name", DRAWS)
 def test_a_seed_gives_the_same_numbers(name):
     expected = json.loads((RELEASED / "random.json").read_text())[name]

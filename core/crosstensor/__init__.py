@@ -52,6 +52,7 @@ if TYPE_CHECKING:
         special,
         testing,
         tree,
+        types,
     )
     from crosstensor._array.array import Array
     from crosstensor._array.namespace import namespace
@@ -100,6 +101,7 @@ else:
             "special",
             "testing",
             "tree",
+            "types",
         ],
     )
 
@@ -332,6 +334,7 @@ __all__ = [
     "tril",
     "triu",
     "trunc",
+    "types",
     "uint8",
     "uint16",
     "uint32",

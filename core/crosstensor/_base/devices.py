@@ -20,10 +20,13 @@ def neutral_name(text: str) -> str | None:
     """
     last_part = text.lower().rpartition("/")[2]  # TensorFlow's "/job:localhost/device:GPU:0"
     typed_kind, colon, index = last_part.strip().removeprefix("device:").partition(":")
-    kind, index = KINDS.get(typed_kind.strip()), index.strip()
-    if kind is None or (colon and not (index.isdecimal() and len(index) < 10)):
+    kind = KINDS.get(typed_kind.strip())
+    index = index.strip()
+    if kind is None or not colon:
+        return kind
+    if not index.isdecimal() or len(index) >= 10:
         return None
-    if not colon or (kind == "cpu" and int(index) == 0):
+    if kind == "cpu" and int(index) == 0:
         return kind
     return f"{kind}:{int(index)}"
 

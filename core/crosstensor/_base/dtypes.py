@@ -53,8 +53,10 @@ class DType:
     def __hash__(self) -> int:
         return hash(self.name)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return named, (self.name,)
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        if DTYPES.get(self.name) is self:
+            return self.name  # The pickle then names the constant, as in `crosstensor.float32`.
+        return DType, (self.name, self.kind, self.bits)
 
     def __str__(self) -> str:
         return self.name
@@ -107,7 +109,10 @@ BY_NUMPY_DTYPE = {dtype.dtype: dtype for dtype in DTYPES.values() if dtype is no
 
 
 def named(name: str) -> DType:
-    """Return the dtype with this exact name, of kind "other" if it is no standard one."""
+    """Return the dtype with this exact name, of kind "other" if it is no standard one.
+
+    The pickles of version 0.1 name this function.
+    """
     dtype = DTYPES.get(name)
     return DType(name) if dtype is None else dtype
 
@@ -152,7 +157,7 @@ def integer_range(dtype: DType) -> tuple[int, int]:
     """Return the least and the greatest value of an integer dtype."""
     if dtype.kind == "uint":
         return 0, (1 << dtype.bits) - 1
-    return -(1 << dtype.bits - 1), (1 << dtype.bits - 1) - 1
+    return -(1 << (dtype.bits - 1)), (1 << (dtype.bits - 1)) - 1
 
 
 def promote(a: DType, b: DType) -> DType:
@@ -164,7 +169,7 @@ def promote(a: DType, b: DType) -> DType:
         return a
     if a is bool_:
         return b
-    if (a.kind in INEXACT) != (b.kind in INEXACT):
+    if (a.kind in INEXACT) != (b.kind in INEXACT):  # An integer meets a float.
         return a if a.kind in INEXACT else b
     if a.kind == b.kind:
         if a.bits == b.bits:  # float16 and bfloat16: neither holds the other.

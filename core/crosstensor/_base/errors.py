@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from crosstensor._base.pickling import in_types
+
 
 class Error(Exception):
     """The base of every error that is crosstensor's own."""
@@ -41,6 +43,7 @@ class UnsupportedError(Error, NotImplementedError):
     __module__ = "crosstensor"
 
 
+@in_types
 class AxisError(ShapeError, IndexError):
     """An axis is out of range."""
 

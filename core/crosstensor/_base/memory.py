@@ -14,7 +14,9 @@ ALIGNMENT = 64
 """JAX copies a buffer that does not start at a multiple of this, and TensorFlow aborts on it."""
 
 _PAGE = 4096
-_CPU, _CUDA, _ROCM = 1, 2, 10
+_CPU = 1
+_CUDA = 2
+_ROCM = 10
 """DLPack's codes for the kinds of device."""
 
 
@@ -50,11 +52,13 @@ def private_copy(array: HostArray, dtype: np.dtype[Any] | None = None) -> HostAr
     """Copy an array, and cast it if asked, into new memory that is aligned and in C order."""
     dtype = array.dtype if dtype is None else dtype
     size = array.size * dtype.itemsize
-    period, start = ALIGNMENT, 0
+    period = ALIGNMENT
+    start = 0
     if size >= 2**20:
         # A copy runs at a third of its speed if it writes a little further into each page than it
         # reads, as the processor then takes the loads to depend on the stores.
-        period, start = _PAGE, address(array) // ALIGNMENT * ALIGNMENT
+        period = _PAGE
+        start = address(array) // ALIGNMENT * ALIGNMENT
     copy = aligned_empty(array.shape, dtype, period, start)
     copy[...] = array
     return copy
@@ -78,8 +82,10 @@ class Exported:
 
     def __init__(self, capsule: object, device: str, *, is_rocm: bool = False) -> None:
         kind, _, index = device.partition(":")
-        code = _CPU if kind == "cpu" else _ROCM if is_rocm else _CUDA
-        self._capsule, self._device = capsule, (code, int(index or 0))
+        gpu_code = _ROCM if is_rocm else _CUDA
+        code = _CPU if kind == "cpu" else gpu_code
+        self._capsule = capsule
+        self._device = (code, int(index or 0))
 
     def __dlpack__(self, **options: object) -> Any:
         return self._capsule
@@ -92,7 +98,8 @@ class ExportedIn:
     """A tensor that exports itself inside a `with` block, in which its GPU is current."""
 
     def __init__(self, x: Any, block: Callable[[], AbstractContextManager[Any]]) -> None:
-        self._x, self._block = x, block
+        self._x = x
+        self._block = block
 
     def __dlpack__(self, **options: object) -> Any:
         with self._block():

@@ -51,10 +51,12 @@ def check_range(indices: HostArray, length: int, what: str, least: int = 0) -> N
     """Raise IndexError unless every index is at least `least` and below `length`."""
     if are_below(indices, length):
         return
-    smallest, largest = int(indices.min()), int(indices.max())
+    smallest = int(indices.min())
+    largest = int(indices.max())
     if smallest < least or largest >= length:
+        outside = smallest if smallest < least else largest
         raise IndexError(
-            f"index {smallest if smallest < least else largest} is out of range for {what} "
+            f"index {outside} is out of range for {what} "
             f"of length {length}; give indices that are at least {least} and below {length}"
         )
 
@@ -85,7 +87,8 @@ def expand(positions: Positions, shape: Sequence[int]) -> list[HostArray]:
     block = tuple(shape[len(columns) :])
     if not block:
         return columns
-    count, size = len(columns[0]), math.prod(block)
+    count = len(columns[0])
+    size = math.prod(block)
     inner = np.indices(block).reshape(len(block), size) if count else np.zeros((len(block), 0), int)
     return [np.repeat(column, size) for column in columns] + [np.tile(row, count) for row in inner]
 
@@ -102,13 +105,14 @@ def expand_blocks(columns: Sequence[HostArray], block: Sequence[int]) -> list[Ho
 def expand_batched(starts: HostArray, indices: HostArray, length: int) -> list[HostArray]:
     """Spell out compressed matrices with leading batch axes: batch indices, rows, then columns."""
     *batch, count = indices.shape
-    matrices = (
-        [Offsets(row) for row in starts.reshape(math.prod(batch), -1)] if indices.size else []
-    )
+    matrices = []
+    if indices.size:
+        matrices = [Offsets(row) for row in starts.reshape(math.prod(batch), -1)]
     for offsets in matrices:
         offsets.check(length, count)
     rows = np.concatenate([np.zeros(0, np.int64), *[offsets.expand() for offsets in matrices]])
-    return [*np.indices(indices.shape).reshape(indices.ndim, -1)[:-1], rows, indices.reshape(-1)]
+    batch_indices = np.indices(indices.shape).reshape(indices.ndim, -1)[:-1]
+    return [*batch_indices, rows, indices.reshape(-1)]
 
 
 def flat(columns: Sequence[HostArray], shape: Sequence[int]) -> HostArray:
@@ -122,7 +126,8 @@ def flat(columns: Sequence[HostArray], shape: Sequence[int]) -> HostArray:
 
 def is_ordered(positions: Positions, shape: Sequence[int]) -> bool:
     """Tell whether the entries are in row-major order, with no position given twice."""
-    first, last = positions[0], positions[-1]
+    first = positions[0]
+    last = positions[-1]
     if isinstance(last, Offsets):
         return False
     if isinstance(first, Offsets):
@@ -159,4 +164,5 @@ def compress(rows: HostArray, length: int) -> HostArray:
 def _sort_keys(columns: Sequence[HostArray], shape: Sequence[int]) -> HostArray:
     if math.prod(shape) < 2**63:
         return flat(columns, shape)
-    return np.unique(np.stack(columns, 1), axis=0, return_inverse=True)[1].reshape(-1)
+    _, ranks = np.unique(np.stack(columns, 1), axis=0, return_inverse=True)
+    return ranks.reshape(-1)

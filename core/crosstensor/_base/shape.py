@@ -54,12 +54,12 @@ class Shape:
     def merge(self, other: ShapeLike) -> "Shape":
         """Return all that two descriptions of one shape know. Raise ShapeError if they differ."""
         other = Shape(other)
-        if self._dims is None or other._dims is None:
-            return other if self._dims is None else self
+        if self._dims is None:
+            return other
+        if other._dims is None:
+            return self
         pairs = list(zip(self._dims, other._dims, strict=False))
-        if self.rank != other.rank or any(
-            a is not None and b is not None and a != b for a, b in pairs
-        ):
+        if self.rank != other.rank or any(differ(a, b) for a, b in pairs):
             raise ShapeError(f"{self} and {other} cannot be the same shape; make them agree")
         return Shape([b if a is None else a for a, b in pairs])
 
@@ -86,7 +86,9 @@ class Shape:
 
     def __add__(self, other: ShapeLike) -> "Shape":
         tail = Shape(other)._dims
-        return Shape(None if self._dims is None or tail is None else self._dims + tail)
+        if self._dims is None or tail is None:
+            return Shape(None)
+        return Shape(self._dims + tail)
 
     def __radd__(self, other: ShapeLike) -> "Shape":
         return Shape(other) + self

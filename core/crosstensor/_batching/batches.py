@@ -5,12 +5,20 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from crosstensor._base.errors import a_type
-from crosstensor._batching import plan
+from crosstensor._base.pickling import in_types
+from crosstensor._batching.epoch import Epoch, SkipCount
+from crosstensor._batching.options import (
+    BatchOptions,
+    check_executor,
+    read_count,
+    read_flag,
+    read_policy,
+    read_to,
+)
 from crosstensor._batching.padding import Paddings
-from crosstensor._batching.plan import Plan
-from crosstensor._batching.run import Run, Tally
 from crosstensor._runtime.registry import adapter_named
 from crosstensor._runtime.selection import selected_adapter
+from crosstensor._transfer.targets import Target
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -65,90 +73,115 @@ def map_and_batch(
     if not (isinstance(items, Iterable) or hasattr(items, "__getitem__")):
         raise TypeError(f"items cannot be {a_type(items)}; give an iterable, such as a list")
     if num_parallel_batches is not None:
-        num_parallel_batches = plan.read_count(num_parallel_batches, "num_parallel_batches", 0)
+        num_parallel_batches = read_count(num_parallel_batches, "num_parallel_batches", 0)
     if executor is not None:
-        plan.check_executor(executor, fn, num_parallel_batches)
-    checked = Plan(
+        check_executor(executor, fn, num_parallel_batches)
+    checked = BatchOptions(
         fn=fn,
-        batch_size=plan.read_count(batch_size, "batch_size", 1),
+        batch_size=read_count(batch_size, "batch_size", 1),
         num_parallel_batches=num_parallel_batches,
-        drop_remainder=plan.read_flag(drop_remainder, "drop_remainder"),
+        drop_remainder=read_flag(drop_remainder, "drop_remainder"),
         paddings=Paddings(padded_shapes, padding_values),
-        target=plan.read_to(to),
+        target=read_to(to),
         selected=selected_adapter(),
-        skips_errors=plan.read_policy(on_error) == "skip",
+        skips_errors=read_policy(on_error) == "skip",
         executor=executor,
     )
-    has_length = _has_length(items) and not checked.skips_errors
-    return (SizedBatches if has_length else Batches)(checked, items)
+    if _has_length(items) and not checked.skips_errors:
+        return SizedBatches(checked, items)
+    return Batches(checked, items)
 
 
+@in_types
 class Batches:
     """The batches of `map_and_batch`. No work is done until they, or their spec, are asked for."""
 
-    def __init__(self, plan: Plan, items: Any) -> None:
-        self._plan, self._items = plan, items
-        self._begun: Run | None = None
-        """The pass that the next loop goes on with."""
-        self._tally = Tally()
+    def __init__(self, options: BatchOptions, items: Any) -> None:
+        self._options = options
+        self._items = items
+        self._begun: Epoch | None = None
+        """The epoch that the next loop goes on with."""
+        self._skips = SkipCount()
         self._spec: Any = None
         self._process = os.getpid()
 
     def __iter__(self) -> Generator[Any, None, None]:
-        run = self._begun or self._new_run()
-        self._begun = run if isinstance(self._items, Iterator) else None
-        self._tally = run.tally
-        return run.batches()
+        epoch = self._begun or self._new_epoch()
+        self._begun = epoch if isinstance(self._items, Iterator) else None
+        self._skips = epoch.skips
+        return epoch.batches()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> dict[str, Any]:
+        """Return the items and the options as plain data, with a name for each backend."""
         if self._begun is not None:
             raise TypeError(
                 "batches that have begun to read a stream cannot be pickled; pickle them first"
             )
-        plan = self._plan
-        named = plan._replace(selected=None, target=plan.target._replace(adapter=None))  # type: ignore[arg-type]
-        backends = plan.selected.name, plan.target.adapter and plan.target.adapter.name
-        return _unpickled, (type(self), named, *backends, self._items)
+        options = self._options
+        adapter, device, dtype = options.target
+        backend = None if adapter is None else adapter.name
+        plain_options = options._asdict() | {
+            "paddings": options.paddings.arguments(),
+            "target": (backend, device, dtype),
+            "selected": options.selected.name,
+        }
+        return {"items": self._items, "options": plain_options}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        plain_options = state["options"]
+        backend, device, dtype = plain_options["target"]
+        adapter = None if backend is None else adapter_named(backend)
+        options = plain_options | {
+            "paddings": Paddings(*plain_options["paddings"]),
+            "target": Target(adapter, device, dtype),
+            "selected": adapter_named(plain_options["selected"]),
+        }
+        Batches.__init__(self, BatchOptions(**options), state["items"])
 
     @property
     def skipped(self) -> int:
         """The number of items that the latest pass has dropped so far."""
-        return self._tally.skipped
+        return self._skips.count
 
     @property
     def element_spec(self) -> Any:
         """A nest like the batches, with the `dtype`, `shape` and `is_sparse` of each leaf."""
         if self._spec is None:
-            run = self._begun or self._new_run()
+            epoch = self._begun or self._new_epoch()
             # A collection can be read again, and may have been shuffled by then. A stream cannot.
             if isinstance(self._items, Iterator) or not _has_length(self._items):
-                self._begun = run
-            self._spec = run.spec()
+                self._begun = epoch
+            self._spec = epoch.spec()
         return self._spec
 
-    def _new_run(self) -> Run:
+    def _new_epoch(self) -> Epoch:
         items = self._items
         if not isinstance(items, Iterable) and _has_length(items):
             # A torch dataset need not raise IndexError past its end.
             items = map(items.__getitem__, range(len(items)))
-        # In a forked child, an executor has lost its workers.
-        is_forked = os.getpid() != self._process
-        return Run(self._plan._replace(executor=None) if is_forked else self._plan, items)
+        options = self._options
+        if os.getpid() != self._process:  # In a forked child, an executor has lost its workers.
+            options = options._replace(executor=None)
+        return Epoch(options, items)
 
 
+@in_types
 class SizedBatches(Batches):
     """Batches whose number is known."""
 
     def __len__(self) -> int:
-        full, rest = divmod(len(self._items), self._plan.batch_size)
-        return full + bool(rest and not self._plan.drop_remainder)
+        full, rest = divmod(len(self._items), self._options.batch_size)
+        if rest and not self._options.drop_remainder:
+            return full + 1
+        return full
 
 
 def _unpickled(
-    cls: type[Batches], plan: Plan, selected: str, target: str | None, items: Any
+    cls: type[Batches], options: BatchOptions, selected: str, target: str | None, items: Any
 ) -> Batches:
-    to = plan.target._replace(adapter=None if target is None else adapter_named(target))
-    return cls(plan._replace(selected=adapter_named(selected), target=to), items)
+    """Rebuild batches that version 0.1 has pickled, whose files name this function."""
+    to = options.target._replace(adapter=None if target is None else adapter_named(target))
+    return cls(options._replace(selected=adapter_named(selected), target=to), items)
 
 
 def _has_length(items: object) -> bool:

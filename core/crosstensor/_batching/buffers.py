@@ -27,32 +27,36 @@ class Buffers:
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype
-        self.spare: deque[_Block] = deque(maxlen=_SPARE_BLOCKS)
+        self.spare: deque[_Memory] = deque(maxlen=_SPARE_BLOCKS)
 
     def empty(self, shape: tuple[int, ...]) -> HostArray:
         lease = _Lease(self._block(math.prod(shape) * self.dtype.itemsize), self)
         return np.ndarray(shape, self.dtype, np.asarray(lease))
 
-    def _block(self, size: int) -> "_Block":
+    def _block(self, size: int) -> "_Memory":
         try:
             block = self.spare.pop()
         except IndexError:
-            return _Block(size)
-        return block if size <= block.size <= 2 * size else _Block(size)
+            return _Memory(size)
+        return block if size <= block.size <= 2 * size else _Memory(size)
 
 
-class _Block:
+class _Memory:
+    """An aligned block of bytes."""
+
     def __init__(self, size: int) -> None:
         memory = np.empty(size + ALIGNMENT, np.uint8)
-        self.size, self._memory = size, memory
+        self.size = size
+        self._memory = memory
         self.interface = memory[-address(memory) % ALIGNMENT :].__array_interface__
 
 
 class _Lease:
     """Owns a block on behalf of every array and tensor over it, and returns it after the last."""
 
-    def __init__(self, block: _Block, buffers: Buffers) -> None:
-        self._block, self._buffers = block, weakref.ref(buffers)
+    def __init__(self, block: _Memory, buffers: Buffers) -> None:
+        self._block = block
+        self._buffers = weakref.ref(buffers)
         self.__array_interface__ = block.interface
 
     def __del__(self) -> None:
@@ -70,10 +74,14 @@ class Slab:
     def __init__(
         self, buffers: Buffers, most: int, row_shape: tuple[int, ...], filler: complex
     ) -> None:
-        self._buffers, self._dtype = buffers, buffers.dtype
-        self._most, self._row_shape, self._filler = most, row_shape, filler
+        self._buffers = buffers
+        self._dtype = buffers.dtype
+        self._most = most
+        self._row_shape = row_shape
+        self._filler = filler
         affordable = _FIRST_RESERVATION // (math.prod(row_shape) * self._dtype.itemsize + 1)
-        self._count, self._room = 0, min(most, affordable + 1)
+        self._count = 0
+        self._room = min(most, affordable + 1)
         self._rows = buffers.empty((self._room, *row_shape))
         self._apart: dict[int, Tensor] = {}
 
@@ -84,7 +92,8 @@ class Slab:
         if not (is_short_vector and is_final and self._dtype.char in _MEMORYVIEW_FORMATS):
             return self._append_array
         memory: Any = self._rows.ravel().data
-        (length,), ndarray = self._row_shape, np.ndarray
+        (length,) = self._row_shape
+        ndarray = np.ndarray
 
         def append_vector(x: Any) -> bool:
             if type(x) is not ndarray:
@@ -140,6 +149,7 @@ class Slab:
         return self._rows if self._count == self._room else self._rows[: self._count]
 
     def _grow(self) -> None:
-        old, self._room = self._rows, min(2 * self._room, self._most)
+        old = self._rows
+        self._room = min(2 * self._room, self._most)
         self._rows = self._buffers.empty((self._room, *self._row_shape))
         self._rows[: len(old)] = old

@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crosstensor._batching.intake import Drawn, Intake, restored
-from crosstensor._batching.rows import Layout, Rows
+from crosstensor._batching.rows import Rows, Schema
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -51,8 +51,8 @@ def numbered(items: Iterable[Any], ending: Ending) -> Iterator[tuple[int, Any]]:
 class Chunk:
     """Items on their way into rows. The work can pause after any item, and go on in any thread."""
 
-    def __init__(self, items: Iterator[tuple[int, Any]], layout: Layout, intake: Intake) -> None:
-        self.rows = Rows(layout)
+    def __init__(self, items: Iterator[tuple[int, Any]], schema: Schema, intake: Intake) -> None:
+        self.rows = Rows(schema)
         self.skipped = 0
         self.failure: Failure | None = None
         self.is_done = False
@@ -62,7 +62,7 @@ class Chunk:
         self.may_have_overlapped = False
         """Whether it was given to threads that were not known to have to take turns."""
         self._items = items
-        self._layout = layout
+        self._schema = schema
         self._intake = intake
         self._drawn: list[Drawn] | None = None
         self._progress_when_drawn = (0, 0)
@@ -118,19 +118,23 @@ class Chunk:
         with self._lock:
             if self.is_done:
                 return
-            start, before = perf_counter(), self.rows.count + self.skipped
+            start = perf_counter()
+            before = self.rows.count + self.skipped
             self.is_done = self._fill(fn, until)
-            if count := self.rows.count + self.skipped - before:
+            count = self.rows.count + self.skipped - before
+            if count:
                 self.seconds_per_item = (perf_counter() - start) / count
 
     def _fill(self, fn: Callable[[Any], Any], until: Callable[[], bool] | None) -> bool:
         """Return whether the work has ended, and not only paused."""
-        layout, rows, shortcut = self._layout, self.rows, self.rows.shortcut()
+        schema = self._schema
+        rows = self.rows
+        shortcut = self.rows.shortcut()
         for index, item in self._items:
             try:
                 result = fn(item)
             except BaseException as error:
-                if not is_skipped(error, layout.plan.skips_errors):
+                if not is_skipped(error, schema.options.skips_errors):
                     self.failure = Failure(error, f"raised by fn on item {_name(index, item)}")
                     break
                 self.skipped += 1
@@ -139,7 +143,7 @@ class Chunk:
                     if shortcut is not None and shortcut(result):
                         rows.count += 1
                     else:
-                        rows.append(layout.take_apart(result, index))
+                        rows.append(schema.take_apart(result, index))
                 except Exception as error:
                     self.failure = Failure(error, f"while batching item {_name(index, item)}")
                     break

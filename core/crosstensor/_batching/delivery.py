@@ -21,13 +21,24 @@ class Delivery:
     def __init__(
         self, owner: Adapter, example: Tensor, asked: Target, selected: Adapter, *, is_number: bool
     ) -> None:
-        self.owner, self.given, self.example = owner, owner.dtype(example), example
-        self.adapter, device = asked.adapter or owner, asked.device
-        if asked.adapter is None and owner.exchange.is_host:  # As in xt.asarray.
-            self.adapter, device = selected, device or selected.inventory.default_device()
-        self._device = device and self.adapter.inventory.find_device(device)
-        self._asked = asked.dtype and checked_cast(self.adapter, self.given, asked.dtype)
-        if is_number and self._asked is None:
+        self.owner = owner
+        self.example = example
+        self.given = owner.dtype(example)
+
+        device = asked.device
+        if asked.adapter is not None:
+            self.adapter = asked.adapter
+        elif owner.exchange.is_host:  # As in xt.asarray.
+            self.adapter = selected
+            device = device or selected.inventory.default_device()
+        else:
+            self.adapter = owner
+        self._device = None if device is None else self.adapter.inventory.find_device(device)
+
+        self._asked: DType | None = None
+        if asked.dtype is not None:
+            self._asked = checked_cast(self.adapter, self.given, asked.dtype)
+        elif is_number:
             self._asked = self.adapter.inventory.default(self.given.kind)
         self.dtype = self._asked or self._held_dtype()
         self._needs_cast = self.dtype != self.given and not is_number

@@ -11,12 +11,13 @@ import numpy as np
 from crosstensor import sparse
 from crosstensor._base.dtypes import DType
 from crosstensor._base.errors import BackendError, ConversionError, DeviceError, ShapeError
+from crosstensor._base.pickling import in_types
 from crosstensor._base.shape import Shape
 from crosstensor._base.typing import Dims, HostArray, Tensor
 from crosstensor._batching.buffers import Buffers, Slab
 from crosstensor._batching.delivery import Delivery
+from crosstensor._batching.locations import Location, tensor_owner
 from crosstensor._batching.padding import Padding
-from crosstensor._batching.places import Place, tensor_owner
 from crosstensor._batching.reuse import copy_of_leaf
 from crosstensor._functions import asarray, pad, stack
 from crosstensor._functions.constants import static_shape
@@ -28,11 +29,12 @@ from crosstensor._transfer.to import move
 from crosstensor._trees.containers import open_container
 
 Column: TypeAlias = list[Any] | Slab
-"""What the items of one batch hold in one place."""
+"""What the items of one batch hold in one location."""
 
 
+@in_types
 @dataclass(frozen=True)
-class Spec:
+class BatchSpec:
     """What one leaf of every batch is like. A list of objects has no dtype."""
 
     dtype: DType | None
@@ -41,13 +43,14 @@ class Spec:
 
 
 class Leaf(ABC):
-    """One place in the items, as the first of them shows it."""
+    """One location in the items, as the first of them shows it."""
 
-    def __init__(self, first: Any, place: Place) -> None:
-        self.first, self.place = first, place
+    def __init__(self, first: Any, location: Location) -> None:
+        self.first = first
+        self.location = location
 
     @abstractmethod
-    def spec(self, batch_size: int | None) -> Spec: ...
+    def spec(self, batch_size: int | None) -> BatchSpec: ...
 
     @abstractmethod
     def accept(self, x: Any, item: int) -> Any:
@@ -67,17 +70,17 @@ class Leaf(ABC):
 class ObjectLeaf(Leaf):
     """Strings and other objects, which are collected in a list."""
 
-    def __init__(self, first: Any, place: Place) -> None:
-        super().__init__(first, place)
+    def __init__(self, first: Any, location: Location) -> None:
+        super().__init__(first, location)
         self._usual_class = None if find_adapter(first) else type(first)
 
-    def spec(self, batch_size: int | None) -> Spec:
-        return Spec(None, Shape([batch_size]))
+    def spec(self, batch_size: int | None) -> BatchSpec:
+        return BatchSpec(None, Shape([batch_size]))
 
     def accept(self, x: Any, item: int) -> Any:
         is_usual = type(x) is self._usual_class
         if not is_usual and (_is_number(x) or tensor_owner(x) or open_container(x)):
-            raise self.place.other_structure(item, x, self.first)
+            raise self.location.other_structure(item, x, self.first)
         return copy_of_leaf(x) if isinstance(x, (np.ndarray, bytearray, memoryview)) else x
 
     def join(self, column: Column) -> Callable[[], Any]:
@@ -89,16 +92,21 @@ class TensorLeaf(Leaf):
 
     is_sparse = False
 
-    def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
-        super().__init__(first, place)
-        self.owner, self.dtype, self.to = to.owner, to.given, to
-        self.device, self.shape = self.owner.device(to.example), static_shape(to.example)
-        self.padding = padding and padding.fitted(self.shape, self.dtype, place)
+    def __init__(
+        self, first: Any, location: Location, padding: Padding | None, to: Delivery
+    ) -> None:
+        super().__init__(first, location)
+        self.owner = to.owner
+        self.dtype = to.given
+        self.to = to
+        self.device = self.owner.device(to.example)
+        self.shape = static_shape(to.example)
+        self.padding = None if padding is None else padding.fitted(self.shape, self.dtype, location)
         self.filler = self.padding.filler if self.padding else 0
 
-    def spec(self, batch_size: int | None) -> Spec:
+    def spec(self, batch_size: int | None) -> BatchSpec:
         shape = self.padding.shape if self.padding else self.shape
-        return Spec(self.to.dtype, Shape([batch_size]) + shape, self.is_sparse)
+        return BatchSpec(self.to.dtype, Shape([batch_size]) + shape, self.is_sparse)
 
     def accept(self, x: Any, item: int) -> Any:
         # The tensor waits in a list, and `fn` may fill the same memory again.
@@ -107,16 +115,19 @@ class TensorLeaf(Leaf):
     def checked(self, x: Any, item: int) -> Tensor:
         """Return what an item holds here as a tensor, or raise if it does not fit."""
         tensor = _as_tensor(x)
-        owner, contrast = tensor_owner(tensor), partial(self.place.contrast, item)
+        owner = tensor_owner(tensor)
+        contrast = partial(self.location.contrast, item)
         if owner is None or owner.is_sparse(tensor) != self.is_sparse:
-            raise self.place.other_structure(item, x, self.first)
+            raise self.location.other_structure(item, x, self.first)
         if owner is not self.owner:
             difference = contrast(f"is on {owner.name}", f"is on {self.owner.name}")
             raise BackendError(f"{difference}; move them to one backend in fn, with xt.to")
-        if (device := owner.device(tensor)) != self.device:
+        device = owner.device(tensor)
+        if device != self.device:
             difference = contrast(f"is on {device}", f"is on {self.device}")
             raise DeviceError(f"{difference}; move them to one device in fn, with xt.to")
-        if (dtype := owner.dtype(tensor)) != self.dtype:
+        dtype = owner.dtype(tensor)
+        if dtype != self.dtype:
             difference = contrast(f"has dtype {dtype}", f"has dtype {self.dtype}")
             raise ConversionError(f"{difference}; cast them to one dtype in fn")
         self.check_shape(owner.static_shape(tensor), item)
@@ -126,19 +137,23 @@ class TensorLeaf(Leaf):
         if self.padding and self.padding.admits(dims):
             return
         shape = Shape(dims)
-        if self.padding and (shape.rank == self.shape.rank or item == self.place.item):
-            raise self.padding.refusal(shape, Place(item, self.place.path))
+        if self.padding and (shape.rank == self.shape.rank or item == self.location.item):
+            raise self.padding.refusal(shape, Location(item, self.location.path))
         try:
             self.shape.merge(shape)
         except ShapeError:
-            difference = self.place.contrast(item, f"has shape {shape}", f"has shape {self.shape}")
+            difference = self.location.contrast(
+                item, f"has shape {shape}", f"has shape {self.shape}"
+            )
             can_pad = shape.rank == self.shape.rank
             advice = "pad them with padded_shapes" if can_pad else "give them one rank in fn"
             raise ShapeError(f"{difference}; {advice}") from None
 
     def padded_shape(self, column: Column) -> tuple[int, ...] | None:
         """Return the shape that the leaves of a batch are padded to, if they are."""
-        return self.padding and self.padding.shape_for([_dims(x) for x in column])
+        if self.padding is None:
+            return None
+        return self.padding.shape_for([_dims(x) for x in column])
 
 
 class NumberLeaf(TensorLeaf):
@@ -174,8 +189,10 @@ class DenseLeaf(TensorLeaf):
 class HostLeaf(DenseLeaf):
     """Dense tensors on the host, which are written into a buffer unless they carry a gradient."""
 
-    def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
-        super().__init__(first, place, padding, to)
+    def __init__(
+        self, first: Any, location: Location, padding: Padding | None, to: Delivery
+    ) -> None:
+        super().__init__(first, location, padding, to)
         self._buffers = Buffers(self.dtype.dtype)
         shape: Any = self.spec(None).shape[1:]
         self._row_shape = tuple(shape) if shape.is_known else None
@@ -201,7 +218,8 @@ class HostLeaf(DenseLeaf):
 
     def join(self, column: Column) -> Callable[[], Any]:
         if isinstance(column, list) and all(type(x) is np.ndarray for x in column):
-            ragged, shape = column, self.padded_shape(column) or ()
+            ragged = column
+            shape = self.padded_shape(column) or ()
             column = Slab(self._buffers, len(ragged), shape, self.filler)
             for x in ragged:
                 column.append(x)
@@ -224,11 +242,13 @@ class SparseLeaf(TensorLeaf):
 
     is_sparse = True
 
-    def __init__(self, first: Any, place: Place, padding: Padding | None, to: Delivery) -> None:
-        super().__init__(first, place, padding, to)
+    def __init__(
+        self, first: Any, location: Location, padding: Padding | None, to: Delivery
+    ) -> None:
+        super().__init__(first, location, padding, to)
         if self.filler:
             raise ConversionError(
-                f"{place} is sparse, so it cannot be padded with {self.filler!r}; "
+                f"{location} is sparse, so it cannot be padded with {self.filler!r}; "
                 "give it the padding value 0"
             )
         to.adapter.sparse.choose_format((None, *self.shape), None)
@@ -240,7 +260,8 @@ class SparseLeaf(TensorLeaf):
         return partial(self._stacked, column)
 
     def _stacked(self, column: Column) -> Tensor:
-        tensors, shape = list(column), self.padded_shape(column)
+        tensors = list(column)
+        shape = self.padded_shape(column)
         if len(self.shape) + 1 not in self.owner.sparse.ranks:
             tensors = [move(self.owner, x, Target(self.to.adapter)) for x in tensors]
         if shape is not None:
@@ -250,23 +271,24 @@ class SparseLeaf(TensorLeaf):
 
 
 def leaf_like(
-    x: Any, place: Place, padding: Padding | None, asked: Target, selected: Adapter
+    x: Any, location: Location, padding: Padding | None, asked: Target, selected: Adapter
 ) -> Leaf:
-    """Return the kind of leaf that the first item has in a place."""
+    """Return the kind of leaf that the first item has in a location."""
     is_number = _is_number(x)
     # The dtype of Python ints does not depend on the first one's value.
     example = _as_tensor(0 if type(x) is int else x)
     owner = tensor_owner(example)
     if owner is None:
-        return ObjectLeaf(x, place)
-    target = asked.for_leaf(owner, example) if place.path else asked
+        return ObjectLeaf(x, location)
+    target = asked.for_leaf(owner, example) if location.path else asked
     to = Delivery(owner, example, target, selected, is_number=is_number)
     if is_number:
-        return NumberLeaf(x, place, padding, to)
+        return NumberLeaf(x, location, padding, to)
     if owner.is_sparse(x):
-        return SparseLeaf(x, place, padding, to)
-    is_on_host = owner.device(x) == "cpu" and to.given.kind != "other"
-    return (HostLeaf if is_on_host else DenseLeaf)(x, place, padding, to)
+        return SparseLeaf(x, location, padding, to)
+    if owner.device(x) == "cpu" and to.given.kind != "other":
+        return HostLeaf(x, location, padding, to)
+    return DenseLeaf(x, location, padding, to)
 
 
 def _is_number(x: object) -> bool:

@@ -23,7 +23,8 @@ class Pace:
 
     def __init__(self, batch_size: int, threads: int) -> None:
         self.prefers_threads = False
-        self._batch_size, self._threads = batch_size, threads
+        self._batch_size = batch_size
+        self._threads = threads
         self._alone: deque[float] = deque(maxlen=_SAMPLES)
         self._pooled: deque[float] = deque(maxlen=_SAMPLES)
         self._batches_alone = 0

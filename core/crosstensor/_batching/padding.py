@@ -10,14 +10,14 @@ from crosstensor._base.dtypes import DType
 from crosstensor._base.errors import ConversionError, ShapeError, a_type
 from crosstensor._base.shape import Shape
 from crosstensor._base.typing import Dims
-from crosstensor._batching.places import Place
+from crosstensor._batching.locations import Location
 from crosstensor._functions.constants import constant_shape, constant_value, static_shape
 from crosstensor._runtime.owners import find_adapter
 from crosstensor._trees.containers import open_container
 from crosstensor._trees.trees import Tree, subscripts
 
 Setting: TypeAlias = Any
-"""A list of settings by position, a dict of them by key, or one for every leaf below a place."""
+"""A list of settings by position, a dict of them by key, or one for every leaf below a location."""
 
 
 class Padding(NamedTuple):
@@ -33,7 +33,7 @@ class Padding(NamedTuple):
         pairs = zip(dims, self.shape, strict=True)
         return all(n is not None and (most is None or n <= most) for n, most in pairs)
 
-    def refusal(self, shape: Shape, place: Place) -> ShapeError:
+    def refusal(self, shape: Shape, location: Location) -> ShapeError:
         """Return the error for a shape that is not admitted."""
         if not shape.is_known:
             reason = "which is not known until run time; pad it in fn"
@@ -47,19 +47,21 @@ class Padding(NamedTuple):
                 f"which is larger than its padded shape {self.shape}; "
                 "cut it in fn, or pad to None, the longest in the batch"
             )
-        return ShapeError(f"{place} has shape {shape}, {reason}")
+        return ShapeError(f"{location} has shape {shape}, {reason}")
 
     def shape_for(self, shapes: Sequence[Any]) -> tuple[int, ...]:
         """Return the shape that the leaves of one batch are padded to."""
         pairs = zip(self.shape, zip(*shapes, strict=True), strict=True)
         return tuple(max(lengths) if fixed is None else fixed for fixed, lengths in pairs)
 
-    def fitted(self, shape: Shape, dtype: DType, place: Place) -> "Padding":
+    def fitted(self, shape: Shape, dtype: DType, location: Location) -> "Padding":
         """Return this padding with the rank of a leaf, and a filler that its dtype can hold."""
-        filler = self.filler if dtype.kind == "complex" or self.filler.imag else self.filler.real
+        filler = self.filler
+        if dtype.kind != "complex" and not filler.imag:
+            filler = filler.real
         if shape.rank != 0 and not _holds(dtype, filler):
             raise ConversionError(
-                f"{place} has dtype {dtype}, which cannot hold the padding value {filler!r}; "
+                f"{location} has dtype {dtype}, which cannot hold the padding value {filler!r}; "
                 "give padding_values one that it can"
             )
         dims = self.shape if self.shape.rank is not None else Shape([None] * len(shape))
@@ -73,16 +75,25 @@ class Paddings:
         self._shapes = _read(padded_shapes, _read_shape, _is_shape)
         self._fillers = _read(padding_values, _read_filler, lambda _: False)
 
-    def of_leaves(self, tree: Tree, root: Place) -> list[Padding | None]:
+    def arguments(self) -> tuple[Setting, Setting]:
+        """Return plain data from which the same object is made again."""
+        return self._shapes, self._fillers
+
+    def of_leaves(self, tree: Tree, root: Location) -> list[Padding | None]:
+        """Return the padding of each leaf of the first result, or None for one that has none."""
         shapes = _broadcast(self._shapes, tree, root, "padded_shapes")
         fillers = _broadcast(self._fillers, tree, root, "padding_values")
-        return [
-            None if shape is None else Padding(shape, 0 if filler is None else filler)
-            for shape, filler in zip(shapes, fillers, strict=True)
-        ]
+        paddings: list[Padding | None] = []
+        for shape, filler in zip(shapes, fillers, strict=True):
+            if shape is None:
+                paddings.append(None)
+            else:
+                paddings.append(Padding(shape, 0 if filler is None else filler))
+        return paddings
 
 
 def _read(x: object, read_one: Callable[[Any], Any], is_one: Callable[[Any], bool]) -> Setting:
+    """Turn an argument into plain lists and dicts, with `read_one` of each part that `is_one`."""
     container = None if is_one(x) else open_container(x)
     if container is None:
         return None if x is None else read_one(x)
@@ -92,10 +103,13 @@ def _read(x: object, read_one: Callable[[Any], Any], is_one: Callable[[Any], boo
 
 def _is_shape(x: object) -> bool:
     """Tell a list of dimensions from a list of shapes."""
-    return isinstance(x, (list, tuple)) and all(
-        n is None or isinstance(n, (int, float)) or (find_adapter(n) and static_shape(n) == ())
-        for n in x
-    )
+    return isinstance(x, (list, tuple)) and all(_is_dimension(entry) for entry in x)
+
+
+def _is_dimension(x: object) -> bool:
+    if x is None or isinstance(x, (int, float)):
+        return True
+    return find_adapter(x) is not None and static_shape(x) == ()
 
 
 def _read_shape(x: Any) -> Shape:
@@ -107,14 +121,17 @@ def _read_shape(x: Any) -> Shape:
 
 
 def _read_filler(x: Any) -> complex:
-    array = None if find_adapter(x) is None else constant_value(x)
-    value = x if array is None or array.ndim else array.item()
+    value = x
+    if find_adapter(x) is not None:
+        array = constant_value(x)
+        if array is not None and array.ndim == 0:
+            value = array.item()
     if not isinstance(value, (int, float, complex)):
         raise TypeError(f"a padding value cannot be {a_type(x)}; give a number, or a nest of them")
     return value
 
 
-def _broadcast(setting: Setting, tree: Tree, place: Place, name: str) -> Iterator[Any]:
+def _broadcast(setting: Setting, tree: Tree, location: Location, name: str) -> Iterator[Any]:
     """Yield the setting of each leaf, or None for one that a dict leaves out."""
     if not isinstance(setting, (list, dict)):
         yield from [setting] * tree.size()
@@ -126,11 +143,13 @@ def _broadcast(setting: Setting, tree: Tree, place: Place, name: str) -> Iterato
         given = f"{len(setting)} entries" if isinstance(setting, list) else f"keys {list(setting)}"
         found = "is one leaf" if tree.is_leaf else f"has keys {keys}"
         raise ShapeError(
-            f"{name}{subscripts(place.path)} has {given}, but {place} {found}; "
+            f"{name}{subscripts(location.path)} has {given}, but {location} {found}; "
             "nest it as the results of fn are"
         )
     for key, branch in zip(keys, tree.branches, strict=True):
-        yield from _broadcast(setting.get(key), branch, Place(place.item, (*place.path, key)), name)
+        yield from _broadcast(
+            setting.get(key), branch, Location(location.item, (*location.path, key)), name
+        )
 
 
 def _holds(dtype: DType, value: Any) -> bool:

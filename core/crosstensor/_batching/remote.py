@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from crosstensor._batching.chunks import Chunk, Failure, is_skipped
+from crosstensor._batching.options import BatchOptions, is_process_pool
 from crosstensor._batching.pace import default_width
-from crosstensor._batching.plan import Plan, is_process_pool
-from crosstensor._batching.turns import Turns, kept
+from crosstensor._batching.turns import Turns, copy_of_result
 from crosstensor._batching.workers import Workers
 from crosstensor._runtime.selection import use
 
@@ -24,20 +24,22 @@ _lock = threading.Lock()
 class Remote(Workers):
     """An executor applies `fn`, and the consumer's thread writes the results into the batches."""
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self.window = plan.num_parallel_batches or 2 * default_width()
+    def __init__(self, options: BatchOptions) -> None:
+        super().__init__(options)
+        self.lookahead = options.num_parallel_batches or 2 * default_width()
         # A process of the standard pool has one thread, which needs to take no turns.
-        self._loop = None if is_process_pool(plan.executor) else os.urandom(16)
+        self._loop = None if is_process_pool(options.executor) else os.urandom(16)
 
     def start(self, chunk: Chunk) -> None:
-        assert self.plan.executor is not None
+        assert self.options.executor is not None
         items = [item for _, item in chunk.read()]
         if not items:
             chunk.is_done = True
             return
         try:
-            chunk.future = self.plan.executor.submit(_RemoteChunk(self.plan, items, self._loop))
+            chunk.future = self.options.executor.submit(
+                _RemoteChunk(self.options, items, self._loop)
+            )
         except Exception as error:
             _fail(chunk, error)
 
@@ -62,8 +64,11 @@ class Remote(Workers):
 def _fail(chunk: Chunk, error: Exception) -> None:
     """Record an error of the executor itself, which is no item's fault and is never skipped."""
     items = chunk.read()
-    note = f"raised by the executor on items {items[0][0]} to {items[-1][0]}"
-    chunk.failure, chunk.is_done = Failure(error, note), True
+    first, _ = items[0]
+    last, _ = items[-1]
+    note = f"raised by the executor on items {first} to {last}"
+    chunk.failure = Failure(error, note)
+    chunk.is_done = True
 
 
 class _Raised(NamedTuple):
@@ -76,9 +81,11 @@ class _Raised(NamedTuple):
 class _RemoteChunk:
     """Applies `fn` to some items. It takes no arguments, which Dask would search for tasks."""
 
-    def __init__(self, plan: Plan, items: list[Any], loop: bytes | None) -> None:
-        self._fn, self._items = plan.fn, items
-        self._backend, self._skips_errors = plan.selected.name, plan.skips_errors
+    def __init__(self, options: BatchOptions, items: list[Any], loop: bytes | None) -> None:
+        self._fn = options.fn
+        self._items = items
+        self._backend = options.selected.name
+        self._skips_errors = options.skips_errors
         self._loop = loop
         # Dask takes equal chunks for one, and `fn` may be random.
         self._identity = os.urandom(16)
@@ -100,7 +107,7 @@ class _RemoteChunk:
         with use(self._backend):
             for item in self._items:
                 try:
-                    outcomes.append(kept(fn(item)))
+                    outcomes.append(copy_of_result(fn(item)))
                 except BaseException as error:
                     outcomes.append(_packed(error))
                     if not is_skipped(error, self._skips_errors):

@@ -8,19 +8,19 @@ import numpy as np
 
 from crosstensor._batching.buffers import Slab
 from crosstensor._batching.leaves import Column, Leaf, leaf_like
-from crosstensor._batching.places import Place
-from crosstensor._batching.plan import Plan
+from crosstensor._batching.locations import Location
+from crosstensor._batching.options import BatchOptions
 from crosstensor._trees.trees import StructureError, Tree, flatten
 
 
-class Layout:
-    """What all the items of a pass have in common. The first result fixes it."""
+class Schema:
+    """What all the results of an epoch have in common: a nest of leaves. The first fixes it."""
 
     tree: Tree
     leaves: list[Leaf]
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, options: BatchOptions) -> None:
+        self.options = options
         self.is_fixed = False
         self.first_result: object = None
         self.is_bare = False
@@ -34,27 +34,32 @@ class Layout:
             leaves = self.tree.leaves_of(result)
         except StructureError as mismatch:
             expected = mismatch.expected.rebuild([leaf.first for leaf in self.leaves])
-            place = Place(self._first_item, mismatch.path)
-            raise place.other_structure(item, mismatch.found, expected) from None
+            location = Location(self._first_item, mismatch.path)
+            raise location.other_structure(item, mismatch.found, expected) from None
         for position, leaf in enumerate(self.leaves):
             leaves[position] = leaf.accept(leaves[position], item)
         return leaves
 
     def spec(self) -> Any:
-        size = self.plan.batch_size if self.plan.drop_remainder else None
+        size = self.options.batch_size if self.options.drop_remainder else None
         return self.tree.rebuild([leaf.spec(size) for leaf in self.leaves])
 
     def carries_gradient(self) -> bool:
         return self.is_fixed and any(leaf.carries_gradient() for leaf in self.leaves)
 
     def _fix(self, result: object, item: int) -> None:
-        plan, (leaves, tree) = self.plan, flatten(result)
-        paddings = plan.paddings.of_leaves(tree, Place(item))
+        options = self.options
+        leaves, tree = flatten(result)
+        paddings = options.paddings.of_leaves(tree, Location(item))
         self.leaves = [
-            leaf_like(leaves[i], Place(item, path), paddings[i], plan.target, plan.selected)
+            leaf_like(
+                leaves[i], Location(item, path), paddings[i], options.target, options.selected
+            )
             for path, i in tree.paths()
         ]
-        self.tree, self._first_item, self.is_bare = tree, item, type(result) is np.ndarray
+        self.tree = tree
+        self._first_item = item
+        self.is_bare = type(result) is np.ndarray
         self.first_result = result
         self.is_fixed = True
 
@@ -62,18 +67,19 @@ class Layout:
 class Rows:
     """A batch in the making: a row for each item, and a column for each leaf."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, schema: Schema) -> None:
         self.count = 0
-        self._layout = layout
+        self._schema = schema
         self._columns: list[Column] = []
         self._joined: list[Callable[[], Any]] = []
 
     @property
     def is_full(self) -> bool:
-        return self.count == self._layout.plan.batch_size
+        return self.count == self._schema.options.batch_size
 
     def append(self, row: Sequence[Any]) -> None:
-        for position, column in enumerate(self._columns or self._open()):
+        columns = self._columns or self._open()
+        for position, column in enumerate(columns):
             column.append(row[position])
         self.count += 1
 
@@ -88,25 +94,31 @@ class Rows:
         self._joined = []
 
     def shortcut(self) -> Callable[[object], bool] | None:
-        """Return the slab's quick way in, if the results are bare arrays. Its caller counts."""
-        if not self._layout.is_bare:
+        """Return a quick way to append a result, if each is a bare NumPy array.
+
+        It tells whether it has taken the result, and its caller then adds one to `count`.
+        """
+        if not self._schema.is_bare:
             return None
         (column,) = self._columns or self._open()
         return column.shortcut() if isinstance(column, Slab) else None
 
     def __iter__(self) -> Iterator[Sequence[Any]]:
-        return zip(*self._columns, strict=True) if self._columns else repeat((), self.count)
+        if not self._columns:  # A result without leaves still makes a row.
+            return repeat((), self.count)
+        return zip(*self._columns, strict=True)
 
     def join(self) -> list[Callable[[], Any]]:
         """Do what any thread can towards the batch, such as starting its transfer to a GPU."""
-        self._joined = [leaf.join(self._columns[i]) for i, leaf in enumerate(self._layout.leaves)]
+        self._joined = [leaf.join(self._columns[i]) for i, leaf in enumerate(self._schema.leaves)]
         return self._joined
 
     def batch(self) -> Any:
         """Return the batch. This belongs in the thread that will use it."""
-        return self._layout.tree.rebuild([finish() for finish in self._joined or self.join()])
+        finishers = self._joined or self.join()
+        return self._schema.tree.rebuild([finish() for finish in finishers])
 
     def _open(self) -> list[Column]:
-        size = self._layout.plan.batch_size
-        self._columns = [leaf.column(size) for leaf in self._layout.leaves]
+        size = self._schema.options.batch_size
+        self._columns = [leaf.column(size) for leaf in self._schema.leaves]
         return self._columns

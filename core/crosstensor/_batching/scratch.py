@@ -24,8 +24,13 @@ _MOST_LEVELS = 6
 _MOST_BUFFERS = 64
 _LONGEST_CONTAINER = 1000
 _CLOSED = (ModuleType, type, CodeType, threading.local, str, bytes, int, float)
-# Readers of a zip archive take turns at its file, and a pass writes to its own batches.
-_SAFE_MODULES = ("zipfile", "crosstensor._batching")
+# Readers of a zip archive take turns at its file, and an epoch writes to its own batches.
+_SAFE_CLASSES = (
+    "zipfile",
+    "crosstensor._batching",
+    "crosstensor.types.Batches",
+    "crosstensor.types.SizedBatches",
+)
 
 
 class Scratch:
@@ -79,7 +84,8 @@ def _children_of(x: Any, level: int) -> list[Any]:
 def _is_worth_opening(x: Any) -> bool:
     if type(x) in (list, tuple, dict, set):
         return len(x) <= _LONGEST_CONTAINER
-    return not str(type(x).__module__).startswith(_SAFE_MODULES)
+    full_name = f"{type(x).__module__}.{type(x).__name__}"
+    return not full_name.startswith(_SAFE_CLASSES)
 
 
 def _is_working_memory(x: HostArray) -> bool:

@@ -88,7 +88,7 @@ class Turns:
                 self._wake()
         with self._condition:
             self._condition.wait_for(lambda: self._has_trial_ended and not self._running)
-            return kept(fn(item))
+            return copy_of_result(fn(item))
 
     def check_scratch(self) -> None:
         """See whether the memory that the function holds has changed since the trial began."""
@@ -101,7 +101,7 @@ class Turns:
             self._known = self._scratch.buffers | self._known
             result = fn(item)
             self._watch(result, is_trial=True)
-            return kept(result)
+            return copy_of_result(result)
         finally:
             self.check_scratch()
             self._has_trial_ended = True
@@ -136,7 +136,7 @@ def _is_whole(sighting: Sighting) -> bool:
     return not isinstance(memory.base, np.ndarray) or memory.base.nbytes == memory.nbytes
 
 
-def kept(result: Any) -> Any:
+def copy_of_result(result: Any) -> Any:
     """Copy a result's containers and tensors, as `fn` may fill the same ones again."""
     leaves, tree = flatten(result)
     for position, x in enumerate(leaves):

@@ -6,7 +6,7 @@ from typing import Any
 
 from crosstensor import sparse
 from crosstensor._base.errors import ShapeError, a_type
-from crosstensor._batching.places import tensor_owner
+from crosstensor._batching.locations import tensor_owner
 from crosstensor._functions import unstack
 from crosstensor._functions.constants import static_shape
 from crosstensor._runtime.owners import find_adapter

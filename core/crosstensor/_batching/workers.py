@@ -10,8 +10,8 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from crosstensor._batching.chunks import Chunk
+from crosstensor._batching.options import BatchOptions
 from crosstensor._batching.pace import Pace, default_width
-from crosstensor._batching.plan import Plan
 from crosstensor._batching.turns import Turns
 from crosstensor._runtime import registry
 from crosstensor._runtime.selection import use
@@ -26,12 +26,12 @@ _is_exiting = threading.Event()
 
 
 class Workers:
-    """Those who serve one loop over the batches. Here that is the consumer's thread alone."""
+    """The workers of one loop over the batches. Here they are the consumer's thread alone."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self.selection = use(plan.selected.name)
-        self.window = 0
+    def __init__(self, options: BatchOptions) -> None:
+        self.options = options
+        self.selection = use(options.selected.name)
+        self.lookahead = 0
         """How many chunks to start before they are needed."""
 
     def start(self, chunk: Chunk) -> None:
@@ -40,7 +40,7 @@ class Workers:
     def advance(self, chunk: Chunk, until: Callable[[], bool] | None = None) -> None:
         """Return when a chunk is done, or as soon after `until` holds as can be."""
         with self.selection:
-            chunk.work(self.plan.fn, until)
+            chunk.work(self.options.fn, until)
 
     def stop(self, chunks: list[Chunk]) -> None:
         """End the work in the background, leaving the chunks fit for other workers to start."""
@@ -49,31 +49,32 @@ class Workers:
 class Threads(Workers):
     """A pool of threads that write straight into the batches. It is the user's, or made here."""
 
-    def __init__(self, plan: Plan, turns: Turns) -> None:
-        super().__init__(plan)
+    def __init__(self, options: BatchOptions, turns: Turns) -> None:
+        super().__init__(options)
         self._turns = turns
-        self.width = plan.num_parallel_batches or default_width()
-        self._pool: Executor | None = plan.executor
+        self.width = options.num_parallel_batches or default_width()
+        self._pool: Executor | None = options.executor
         self._is_stopping = False
         self._has_waited = False
         self._settings: list[Callable[[], AbstractContextManager[Any]]] = []
         # With one chunk in the queue, a thread that finishes out of turn need not wait.
-        self.window = self.width if plan.executor else self.width + 1
+        self.lookahead = self.width if options.executor else self.width + 1
 
     def start(self, chunk: Chunk) -> None:
         has_items = bool(chunk.read())
         if not self._turns.refills:
             chunk.may_have_overlapped = True
-        self._settings = self._settings or [
-            adapter.tracing.thread_settings() for adapter in registry.adapters_in_use()
-        ]
+        if not self._settings:
+            adapters = registry.adapters_in_use()
+            self._settings = [adapter.tracing.thread_settings() for adapter in adapters]
         try:
             pool_class = _stoppable_pools()
-            self._pool = self._pool or pool_class(self.width, _THREAD_NAME)
+            if self._pool is None:
+                self._pool = pool_class(self.width, _THREAD_NAME)
             chunk.future = self._pool.submit(copy_context().run, self._work, chunk)
         except RuntimeError:
             # Once the main thread has ended no pool takes work, and `advance` does it instead.
-            if self.plan.executor:
+            if self.options.executor:
                 raise
             return
         if has_items and not self._has_waited:
@@ -92,16 +93,17 @@ class Threads(Workers):
             if chunk.future:
                 chunk.future.cancel()
             chunk.future = None
-        if self._pool and not self.plan.executor:
+        if self._pool and not self.options.executor:
             # The garbage collector can drop an iterator in a worker, which cannot wait for itself.
-            self._pool.shutdown(wait=not threading.current_thread().name.startswith(_THREAD_NAME))
+            is_in_worker = threading.current_thread().name.startswith(_THREAD_NAME)
+            self._pool.shutdown(wait=not is_in_worker)
 
     def _work(self, chunk: Chunk) -> None:
         with ExitStack() as stack:
             for setting in self._settings:
                 stack.enter_context(setting())
             with self.selection:
-                chunk.work(partial(self._turns.call, self.plan.fn), self._should_pause)
+                chunk.work(partial(self._turns.call, self.options.fn), self._should_pause)
             if chunk.rows.is_full:
                 with suppress(Exception):  # The consumer tries again, and raises it in its turn.
                     chunk.rows.join()
@@ -113,14 +115,16 @@ class Threads(Workers):
 class PacedThreads(Threads):
     """Threads that are used while the timings favour them."""
 
-    def __init__(self, plan: Plan, turns: Turns, first: Chunk) -> None:
-        super().__init__(plan, turns)
-        self._pace = Pace(plan.batch_size, self.width)
-        self._full_window, self.window = self.window, 0
+    def __init__(self, options: BatchOptions, turns: Turns, first: Chunk) -> None:
+        super().__init__(options, turns)
+        self._pace = Pace(options.batch_size, self.width)
+        self._full_lookahead = self.lookahead
+        self.lookahead = 0
         # A whole batch alone would leave the other cores idle for too long. The first item, which
         # pays for imports and caches, has been mapped already.
         if first.future is None:
-            deadline, first.seconds_per_item = perf_counter() + _SAMPLE_SECONDS, None
+            deadline = perf_counter() + _SAMPLE_SECONDS
+            first.seconds_per_item = None
             self.advance(first, lambda: perf_counter() > deadline)
 
     def advance(self, chunk: Chunk, until: Callable[[], bool] | None = None) -> None:
@@ -128,7 +132,7 @@ class PacedThreads(Threads):
         if chunk.seconds_per_item is not None:
             self._pace.record(chunk.seconds_per_item, in_pool=chunk.future is not None)
             uses_threads = self._pace.prefers_threads and not self._turns.refills
-            self.window = self._full_window if uses_threads else 0
+            self.lookahead = self._full_lookahead if uses_threads else 0
             chunk.seconds_per_item = None
 
 

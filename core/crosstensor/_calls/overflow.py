@@ -17,6 +17,7 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import DType
 from crosstensor._base.errors import ConversionError
+from crosstensor._base.pickling import in_types
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.adoption import adopted
 from crosstensor._calls.results import as_tensor
@@ -47,6 +48,7 @@ OVERFLOWING: dict[str, Callable[..., Term]] = {
 """The elementwise functions whose integer results can overflow, as functions of floats."""
 
 
+@in_types
 class TooNarrowError(ConversionError, OverflowError):
     """A result needs a wider integer dtype than the one that the backend gives it."""
 

@@ -8,6 +8,7 @@ import numpy as np
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, NUMERIC, DType
 from crosstensor._base.errors import a_type
+from crosstensor._base.pickling import in_types
 from crosstensor._base.typing import DeviceLike, DTypeLike, Tensor, TensorT
 from crosstensor._calls.adoption import lead_operand
 from crosstensor._calls.call import Call, Plan, unchanged
@@ -34,6 +35,7 @@ _KINDS: dict[str, Collection[str]] = {
 }
 
 
+@in_types
 class FloatInfo(NamedTuple):
     """The limits of a floating dtype."""
 
@@ -45,6 +47,7 @@ class FloatInfo(NamedTuple):
     dtype: Any
 
 
+@in_types
 class IntegerInfo(NamedTuple):
     """The limits of an integer dtype."""
 

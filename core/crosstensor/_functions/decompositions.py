@@ -6,6 +6,7 @@ from typing import Any, Generic, NamedTuple
 
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import DType, real_part
+from crosstensor._base.pickling import in_types
 from crosstensor._base.typing import Dimension, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dispatcher import planned
@@ -20,16 +21,19 @@ from crosstensor._kernels.terms import Term
 from crosstensor._runtime.adapter import Adapter
 
 
+@in_types
 class Eigenpairs(NamedTuple, Generic[TensorT]):
     eigenvalues: TensorT
     eigenvectors: TensorT
 
 
+@in_types
 class QR(NamedTuple, Generic[TensorT]):
     Q: TensorT
     R: TensorT
 
 
+@in_types
 class SVD(NamedTuple, Generic[TensorT]):
     U: TensorT
     S: TensorT

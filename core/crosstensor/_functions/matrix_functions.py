@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, real_part
 from crosstensor._base.errors import ShapeError
+from crosstensor._base.pickling import in_types
 from crosstensor._base.shape import differ
 from crosstensor._base.typing import Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
@@ -37,6 +38,7 @@ _ORDERS = 3
 """Up to which order the derivatives of `sqrtm` are right."""
 
 
+@in_types
 class LeastSquares(NamedTuple, Generic[TensorT]):
     solution: TensorT
     residuals: TensorT

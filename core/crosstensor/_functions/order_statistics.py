@@ -12,6 +12,7 @@ from crosstensor._base import dtypes
 from crosstensor._base.compilers import disguises_arrays, disguises_lengths
 from crosstensor._base.dtypes import ORDERED, REAL
 from crosstensor._base.errors import ShapeError
+from crosstensor._base.pickling import in_types
 from crosstensor._base.shape import as_int, normalize_axes, normalize_axis
 from crosstensor._base.typing import Dimension, HostArray, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
@@ -33,6 +34,7 @@ _ROUNDINGS = {"lower": "floor", "higher": "ceil", "nearest": "round"}
 _METHODS = ("linear", "midpoint", *_ROUNDINGS)
 
 
+@in_types
 class TopK(NamedTuple, Generic[TensorT]):
     values: TensorT
     indices: TensorT

@@ -8,6 +8,7 @@ from typing import Any, Generic, NamedTuple
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT, STANDARD, real_part
 from crosstensor._base.errors import ShapeError
+from crosstensor._base.pickling import in_types
 from crosstensor._base.shape import as_int, differ
 from crosstensor._base.typing import Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
@@ -34,6 +35,7 @@ _NOISE = 1e-5
 _SINGULAR = "this matrix is singular; use xt.linalg.pinv"
 
 
+@in_types
 class LogDeterminant(NamedTuple, Generic[TensorT]):
     sign: TensorT
     logabsdet: TensorT

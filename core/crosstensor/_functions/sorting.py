@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple
 
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import ORDERED, STANDARD, float32
+from crosstensor._base.pickling import in_types
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor, TensorT
 from crosstensor._calls.call import Call, Plan, unchanged
@@ -27,6 +28,7 @@ _UNIQUE_RESULTS = {
 }
 
 
+@in_types
 class UniqueAll(NamedTuple, Generic[TensorT]):
     values: TensorT
     indices: TensorT
@@ -34,11 +36,13 @@ class UniqueAll(NamedTuple, Generic[TensorT]):
     counts: TensorT
 
 
+@in_types
 class UniqueCounts(NamedTuple, Generic[TensorT]):
     values: TensorT
     counts: TensorT
 
 
+@in_types
 class UniqueInverse(NamedTuple, Generic[TensorT]):
     values: TensorT
     inverse_indices: TensorT

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from crosstensor._base import devices, dtypes
 from crosstensor._base.compilers import forbids_caches
 from crosstensor._base.errors import BackendError, a_type, suggestion, type_name
+from crosstensor._base.pickling import in_types
 from crosstensor._base.versions import FLOORS, is_too_old
 from crosstensor._runtime import builtin
 from crosstensor._runtime.adapter import Adapter
@@ -23,6 +24,7 @@ _registered: dict[str, Adapter] = {}
 _loaded: dict[str, Adapter] = {}
 
 
+@in_types
 class TooOldError(BackendError):
     """A framework's release is below its floor."""
 

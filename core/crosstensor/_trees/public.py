@@ -15,6 +15,8 @@ IsLeaf = Callable[[Any], object] | None
 class Structure:
     """The containers of a nest. Two are equal if they would rebuild the same nest."""
 
+    __module__ = "crosstensor.tree"
+
     def __init__(self, template: Template) -> None:
         self._template = template
 
@@ -30,6 +32,13 @@ class Structure:
 
     def __hash__(self) -> int:
         return hash(self._key())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"nest": self._template.fill([0] * self.num_leaves)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _, structure = flatten(state["nest"])
+        self._template = structure._template
 
     def __repr__(self) -> str:
         return f"Structure({self._template.fill([...] * self.num_leaves)!r})".replace(

@@ -1,4 +1,8 @@
-"""The walk over a graph."""
+"""The walk over a graph.
+
+A node is visited twice. The first visit asks the adapter for its `Step`, and queues the step's
+inputs above it. By the second those have values, and the step's rule gives the node's own.
+"""
 
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
@@ -16,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Evaluator:
-    """Works out partial values. It visits each node once, and uses no recursion."""
+    """Works out partial values. It computes each node once, and uses no recursion."""
 
     def __init__(self, adapter: "Adapter") -> None:
         self._adapter = adapter
@@ -25,7 +29,8 @@ class Evaluator:
 
     def read(self, root: Tensor) -> HostArray | None:
         """Return the partial value of a node, in the form that `steps` describes."""
-        tracing, values = self._adapter.tracing, self._values
+        tracing = self._adapter.tracing
+        values = self._values
         waiting = [root]
         while waiting:
             node = waiting.pop()
@@ -38,7 +43,8 @@ class Evaluator:
             step = self._step(node)
             self._steps[key] = node, step
             waiting.append(node)
-            waiting.extend(x for x in (step.inputs if step else ()) if self._adapter.owns(x))
+            if step is not None:
+                waiting.extend(x for x in step.inputs if self._adapter.owns(x))
         return values[tracing.identity(root)]
 
     def _step(self, node: Tensor) -> Step | None:

@@ -90,7 +90,8 @@ def split(x: Tensor, axis: Tensor, part: int, sizes: Tensor) -> Step:
     """One part of a split into a number of equal parts, or into sizes of which one may be -1."""
 
     def rule(value: HostArray, at: HostArray, cuts: HostArray) -> HostArray:
-        length, lengths = value.shape[whole(at)], known(cuts)
+        length = value.shape[whole(at)]
+        lengths = known(cuts)
         if cuts.ndim == 0:
             return np.split(value, lengths, whole(at))[part]
         lengths = [length - sum(lengths) - 1 if n == -1 else n for n in lengths]
@@ -117,7 +118,9 @@ def reshape(x: Tensor, dims: Dims | None, shape: Tensor = None) -> Step | None:
     if dims is not None and list(dims).count(None) <= 1:
         target = [-1 if dim is None else dim for dim in dims]
         return Step(lambda value: value.reshape(target), [x])
-    return None if shape is None else Step(lambda value, to: value.reshape(known(to)), [x, shape])
+    if shape is None:
+        return None
+    return Step(lambda value, to: value.reshape(known(to)), [x, shape])
 
 
 def transpose(x: Tensor, order: Tensor) -> Step:
@@ -194,6 +197,7 @@ def total(name: str, x: Tensor, axes: Tensor, keepdims: bool = False) -> Step:
 
 
 def _combine(name: str, a: Any, b: Any) -> Any:
+    """Combine two elements. With an unknown one the result may still be known, as of `0 * n`."""
     if not (_is_unknown(a) or _is_unknown(b)):
         result = _OPERATORS[name](a, b)
         return int(result) % 2**64 if abs(result) >= 2**64 else int(result)
@@ -201,7 +205,9 @@ def _combine(name: str, a: Any, b: Any) -> Any:
         return 0
     if name in _NEUTRAL and b == _NEUTRAL[name]:
         return a
-    return b if name in ("add", "multiply") and a == _NEUTRAL[name] else None
+    if name in ("add", "multiply") and a == _NEUTRAL[name]:
+        return b
+    return None
 
 
 def _is_unknown(entry: object) -> bool:
@@ -223,5 +229,6 @@ def _joinable(values: Sequence[HostArray]) -> Sequence[HostArray]:
 
 
 def _limit(size: int, given: int = 0) -> None:
+    """Give up a step whose result would be large, and larger than the input that it was given."""
     if size > max(MAX_ELEMENTS, given):
         raise UnknownError

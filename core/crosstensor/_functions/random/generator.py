@@ -48,6 +48,8 @@ class Generator:
     A `size` of None gives the shape to which the parameters broadcast.
     """
 
+    __module__ = "crosstensor.random"
+
     def __init__(self, key: Tensor) -> None:
         draw = Drawing("default_rng", key)
         self._key = draw.adapter.to_numpy(draw.result(draw.key)).copy()

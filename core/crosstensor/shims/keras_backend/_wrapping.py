@@ -8,6 +8,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._array.wrapping import portable_as
+from crosstensor._base.pickling import in_types
 from crosstensor._runtime.reads import is_inside_portable
 from crosstensor._runtime.scope import came_as_numpy
 from crosstensor._runtime.wrappers import opened, wrapper_among
@@ -22,6 +23,7 @@ _OBJECTION = (
 )
 
 
+@in_types
 class KerasTensor(xt.Array):
     """An Array on which `x += y` makes a new one, as it does on TensorFlow's tensors."""
 
@@ -46,6 +48,7 @@ class KerasTensor(xt.Array):
         _object_to_writes([other])
 
 
+@in_types
 class NumPyArgument(KerasTensor):
     """What came as a NumPy array, in which a list picks rows. Beside a tensor it gives a tensor."""
 

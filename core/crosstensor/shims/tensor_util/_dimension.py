@@ -15,6 +15,8 @@ class Dimension:
     A comparison with an unknown one gives None, so that both `==` and `!=` are false.
     """
 
+    __module__ = "crosstensor.shims.tensor_util"
+
     __slots__ = ("_value",)
 
     def __init__(self, value: DimensionLike) -> None:

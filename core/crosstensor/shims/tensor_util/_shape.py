@@ -15,6 +15,8 @@ class TensorShape:
     It equals any list, tuple or shape with the same entries. `TensorShape(None)` has unknown rank.
     """
 
+    __module__ = "crosstensor.shims.tensor_util"
+
     __slots__ = ("_shape",)
 
     def __init__(self, dims: ShapeLike) -> None:

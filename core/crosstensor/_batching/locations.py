@@ -1,4 +1,4 @@
-"""The places in an item, and how a difference between items is reported."""
+"""The locations in a result, and how a difference between items is reported."""
 
 from typing import Any, NamedTuple
 
@@ -11,8 +11,8 @@ from crosstensor._trees.containers import open_container
 from crosstensor._trees.trees import Path, subscripts
 
 
-class Place(NamedTuple):
-    """A place in the item that the others are compared with."""
+class Location(NamedTuple):
+    """A location in the result of one item, which prints as "item 0['tokens']"."""
 
     item: int
     path: Path = ()
@@ -21,8 +21,8 @@ class Place(NamedTuple):
         return f"item {self.item}{subscripts(self.path)}"
 
     def contrast(self, item: int, found: str, expected: str) -> str:
-        """Say how another item differs in this place."""
-        return f"{Place(item, self.path)} {found}, but {self} {expected}"
+        """Say how another item differs in this location."""
+        return f"{Location(item, self.path)} {found}, but {self} {expected}"
 
     def other_structure(self, item: int, found: object, expected: object) -> ShapeError:
         advice = "return the same structure for every item"
@@ -41,7 +41,8 @@ def tensor_owner(x: Any) -> Adapter | None:
 
 
 def _describe(x: object) -> str:
-    owner, container = find_adapter(x), open_container(x)
+    owner = find_adapter(x)
+    container = open_container(x)
     if owner is not None:
         return f"a {'sparse' if owner.is_sparse(x) else 'dense'} tensor of {owner.dtype(x)}"
     if container is None:
