@@ -329,3 +329,11 @@ def test_argpartition_takes_an_unknown_length(backend):
     order = xt.portable(lambda x: x.argpartition(1))
     compiled = tf.function(order, input_signature=[tf.TensorSpec([None])])
     assert compiled(make(backend, INPUTS["v"])).numpy()[1] == 0
+
+
+@on("numpy", "torch")
+def test_the_density_of_half_precision_values_has_the_default_float(backend):
+    values = np.array([-1, 0.5, 2, 3], "float16")
+    density, _ = np.histogram(array(backend, values), [-2, 0, 1, 9], density=True)
+    assert density.dtype == {"numpy": "float64", "torch": "float32"}[backend]
+    assert density.tolist() == [1 / 8, 1 / 4, 1 / 16]

@@ -101,6 +101,24 @@ def test_the_imaginary_part_of_reals_is_read_only(backend):
         array(backend, X).imag[0] = 1
 
 
+@on("numpy", "jax")
+@pytest.mark.parametrize(
+    "call",
+    [
+        *("a.imag.reshape(-1)", "np.imag(a).ravel()", "a[:, ::2].imag.ravel()", "a.imag.T[1]"),
+        *("a.T.imag.ravel()", "a.T.imag.T.reshape(9)", "a.imag[:2].reshape(3, 2)", "a.imag.copy()"),
+    ],
+)
+def test_a_view_of_the_imaginary_part_of_reals_is_read_only_and_a_copy_is_not(backend, call):
+    (_, theirs), (_, ours) = both(backend, call)
+    if theirs.flags.writeable:
+        ours[0] = 1
+        assert ours[0].all()
+    else:
+        with pytest.raises(ValueError, match="read-only"):
+            ours[0] = 1
+
+
 def test_numpys_own_contiguous_copy_of_a_transpose_takes_a_write(backend):
     a = xt.wrap(xt.zeros((2, 3)))
     copy = np.ascontiguousarray(a.T)

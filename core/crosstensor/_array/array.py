@@ -424,8 +424,9 @@ class Array(ArrayBase):
     @property
     def imag(self) -> Self:
         part = xt.imag(self)
-        is_zeros = self._own_dtype.kind != "complex" and not self._is_scalar()
-        return results.read_only(part) if is_zeros else part
+        if self._own_dtype.kind == "complex" or self._is_scalar():
+            return part
+        return results.read_only(results.as_new(part, "A", [self]))  # NumPy makes new zeros.
 
     def conj(self) -> Self:
         return xt.conj(self) if self._own_dtype.kind == "complex" else self

@@ -22,13 +22,15 @@ def view_of(
     """Return `function(tensor, *arguments)`, which only picks and arranges, as a view of `x`."""
     source = as_new(x) if x._is_scalar() else x
     result = source._around(function(source._value(), *arguments))
-    source._add_view(result, "read_only" if is_read_only else "picked", function, arguments)
+    source._add_view(result, "picked_read_only" if is_read_only else "picked", function, arguments)
     return result
 
 
 def read_only(x: _ArrayT) -> _ArrayT:
-    """Return a view of the whole, to which a write raises."""
-    return view_of(x, lambda tensor: tensor, is_read_only=True)
+    """Return a view of the whole of an array, to which a write raises."""
+    result = x._around(x._value())
+    x._add_view(result, "read_only", lambda tensor: tensor, ())
+    return result
 
 
 def as_new(result: _ArrayT, order: str | None = "C", like: Sequence[Any] = ()) -> _ArrayT:

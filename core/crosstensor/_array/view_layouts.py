@@ -9,6 +9,9 @@ from crosstensor._array.layouts import Layout, Strides, all_known
 from crosstensor._array.views import COMPONENTS, PERMUTING, RESHAPING, View
 from crosstensor._base.shape import normalize_axes, normalize_axis
 
+_KEEPING_ALL = (*RESHAPING, "read_only")
+"""The calls that keep every element, in its order."""
+
 
 def layout_of(view: View, of_root: Layout) -> Layout | None:
     """Return a view's layout, or None if that cannot be told. Each call keeps its layout."""
@@ -46,7 +49,7 @@ def _strides_after(call: View, source: Layout, dims: tuple[int, ...]) -> Strides
         return (*strides[:-2], strides[-2] + strides[-1])
     if name in COMPONENTS:  # The other component lies between two elements.
         return tuple([2 * stride for stride in strides])
-    if name == "split":
+    if name in ("split", "read_only"):
         return strides
     if name == "unstack":
         axis = normalize_axis(arguments[0], len(strides))
@@ -76,7 +79,7 @@ def _permutation(call: View, rank: int) -> Sequence[int]:
 
 def stays_packed(view: View) -> bool:
     """Tell whether the view of a packed root is sure to be packed, whatever the lengths."""
-    return all([call.name in RESHAPING or _takes_rows(call) for call in view.calls()])
+    return all([call.name in _KEEPING_ALL or _takes_rows(call) for call in view.calls()])
 
 
 def _takes_rows(call: View) -> bool:

@@ -22,18 +22,18 @@ from crosstensor._base.typing import Dims, Tensor
 from crosstensor._functions.constants import shape
 from crosstensor._runtime.owners import find_adapter
 
-# The names of the calls that give views. "ravel" and "flat" are reshapes, and "read_only" is any
-# call through which no write may pass.
+# The names of the calls that give views. "ravel" and "flat" are reshapes. "read_only" gives its
+# source as it is, and "picked" or "picked_read_only" is any other call that only picks elements.
 RESHAPING = ("reshape", "ravel", "flat", "squeeze", "expand_dims")
 PERMUTING = ("swapaxes", "permute_dims", "moveaxis")
 COMPONENTS = ("real", "imag")
 _SLICING = ("getitem", "flip", "split", "unstack")
-_READ_ONLY = ("broadcast_to", "diagonal", "read_only")
+_READ_ONLY = ("broadcast_to", "diagonal", "read_only", "picked_read_only")
 
 VIEWING = frozenset((*RESHAPING, *PERMUTING, *COMPONENTS, *_SLICING, *_READ_ONLY, "einsum"))
 """The functions that may give a view of their first argument."""
 
-KEEPING_ORDER = frozenset((*RESHAPING, *COMPONENTS, *_SLICING))
+KEEPING_ORDER = frozenset((*RESHAPING, *COMPONENTS, *_SLICING, "read_only"))
 """The functions whose view has its axes in C order, if their argument has."""
 
 _IMMUTABLE = {int, bool, str, type(None), type(...)}
@@ -120,7 +120,7 @@ class View:
             order = normalize_axes(arguments[0], len(arguments[0]))
             return xt.permute_dims(new, [order.index(axis) for axis in range(len(order))])
         if name in _READ_ONLY:
-            what = "this Array" if name == "read_only" else f"the result of {name}"
+            what = f"the result of {name}" if name in ("broadcast_to", "diagonal") else "this Array"
             raise ValueError(f"{what} is read-only, as in NumPy; write to a .copy()")
         if name in COMPONENTS:
             raise UnsupportedError(

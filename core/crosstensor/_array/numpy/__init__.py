@@ -1,4 +1,8 @@
-"""NumPy's functions on Arrays, for its two protocols and for `crosstensor.shims.numpy`."""
+"""NumPy's functions on Arrays, for its two protocols and for `crosstensor.shims.numpy`.
+
+Each chapter writes NumPy's functions with `xt`'s public names, as a shim does, and enters them in
+one table with `@offered`. `Array` imports this package when NumPy first hands it a call.
+"""
 
 import sys
 from collections.abc import Callable, Collection
@@ -44,11 +48,12 @@ def run_function(
     options: dict[str, Any],
 ) -> Any:
     """Serve as `Array.__array_function__`."""
-    if len(types) > 1 and _has_stranger("__array_function__", [*args, *options.values()]):
+    if len(types) > 1 and _has_other_handler("__array_function__", [*args, *options.values()]):
         return NotImplemented
-    name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
+    full_name = f"{function.__module__}.{function.__name__}"
+    name = full_name.removeprefix("numpy.")
     if name not in FUNCTIONS:
-        raise missing(f"{function.__module__}.{function.__name__}")
+        raise missing(full_name)
     if name not in creation.TAKING_LIKE:
         return FUNCTIONS[name](*args, **options)
     with use(backend_of(lead)):  # NumPy has taken `like=` out of the options.
@@ -59,7 +64,8 @@ def run_ufunc(
     ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     """Serve as `Array.__array_ufunc__`."""
-    if _has_stranger("__array_ufunc__", (*inputs, *options.values()) if options else inputs):
+    operands = (*inputs, *options.values()) if options else inputs
+    if _has_other_handler("__array_ufunc__", operands):
         return NotImplemented
     name = ufunc.__name__
     for module, table in (("numpy", UFUNCS), ("scipy.special", SPECIAL)):
@@ -70,13 +76,13 @@ def run_ufunc(
     raise missing(f"the ufunc {name}")
 
 
-def _has_stranger(protocol: str, operands: Collection[Any]) -> bool:
-    """Tell whether an operand that is no backend's tensor has a protocol, and so a turn to come."""
+def _has_other_handler(protocol: str, operands: Collection[Any]) -> bool:
+    """Tell whether an operand of an unknown class has a protocol. NumPy then asks that class."""
     for x in operands:
         if type(x) in _OWN_CLASSES or isinstance(x, (Array, type)):
             continue
         if isinstance(x, (list, tuple)):
-            if _has_stranger(protocol, x):
+            if _has_other_handler(protocol, x):
                 return True
             continue
         usual = getattr(np.ndarray, protocol)

@@ -39,26 +39,29 @@ def array(x: ArrayLike) -> Array:
 
 
 def operand(x: ArrayLike) -> Any:
-    """As `array`, but a number stays one, and so has no say in the width of the result."""
+    """Return an argument as an Array, unless it is a number, which must not widen the result."""
     return x if x is None or number_kind(x) is not None else array(x)
 
 
 def together(*given: ArrayLike) -> list[Array]:
-    """As `array`, for several, which all join the first backend that is not NumPy."""
+    """Return arguments as Arrays on one backend: the first among them that is not NumPy."""
     arrays = [array(x) for x in given]
     lead = next((x for x in arrays if xt.backend_of(x) != "numpy"), None)
-    return [x if lead is None or xt.backend_of(x) != "numpy" else beside(x, lead) for x in arrays]
+    if lead is None:
+        return arrays
+    return [beside(x, lead) if xt.backend_of(x) == "numpy" else x for x in arrays]
 
 
 def alike(*given: ArrayLike) -> list[Array]:
-    """As `together`, in one dtype. A number has no say in its width, and is not rounded twice."""
+    """Return arguments as Arrays of one backend and dtype. A number is rounded only once."""
     operands = [operand(x) for x in given]
     arrays = together(*[x for x in operands if isinstance(x, Array)])
     numbers = [x for x in operands if not isinstance(x, Array)]
     dtype = xt.result_type(*arrays, *numbers)
     results = [xt.asarray(x, dtype=dtype, like=arrays[0]) for x in operands]
-    has_say = [x for x in arrays if kind(x) != "bool"]
-    if not has_say or any([has_64_bits(x) for x in has_say]):
+    # Integers have 64 bits in NumPy if an array has, or if only Python's ints decide.
+    numeric = [x for x in arrays if kind(x) != "bool"]
+    if not numeric or any([has_64_bits(x) for x in numeric]):
         return [as_wide(as_new(x)) for x in results]
     return results
 
@@ -71,6 +74,6 @@ def beside(x: ArrayLike, lead: Array) -> Array:
 
 
 def floating(x: ArrayLike) -> Array:
-    """As `array`, with integers in the backend's default float."""
+    """Return an argument as an Array, with integers and bools in the backend's default float."""
     x = array(x)
     return x if xt.dtype(x).kind in ("float", "complex") else x * 1.0

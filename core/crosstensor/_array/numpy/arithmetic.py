@@ -24,9 +24,11 @@ def clip(
     min: ArrayLike = None,
     max: ArrayLike = None,
 ) -> Array:
-    if any([a_min is not None, a_max is not None]) and any([min is not None, max is not None]):
+    has_old_names = a_min is not None or a_max is not None
+    has_new_names = min is not None or max is not None
+    if has_old_names and has_new_names:
         raise ValueError("clip got its bounds twice; give a_min and a_max, or min and max")
-    return array(a).clip(min if a_min is None else a_min, max if a_max is None else a_max)
+    return array(a).clip(a_min, a_max) if has_old_names else array(a).clip(min, max)
 
 
 @offered("round", "around", "round_", order=OWN)

@@ -268,9 +268,8 @@ def _overhanging(end: Array, kernel: Array, before: int, after: int) -> Array:
     signs = xt.where(xt.isinf(kernel), xt.sign(kernel), 0)
     found = _slid(end, xt.where(is_finite, kernel, signs), before, after)
     # The terms that are not finite add up to an infinity if all have one sign, and else to NaN.
-    count = xt.round(
-        _slid(xt.ones_like(end), xt.logical_not(is_finite).astype(end.dtype), before, after)
-    )
+    not_finite = xt.logical_not(is_finite).astype(end.dtype)
+    count = xt.round(_slid(xt.ones_like(end), not_finite, before, after))
     balance = xt.round(_slid(xt.sign(end), signs, before, after))
     beyond = xt.where(abs(balance) == count, balance * math.inf, math.nan)
     return xt.where(count == 0, found, found + xt.stop_gradient(beyond))

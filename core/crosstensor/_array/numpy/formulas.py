@@ -34,10 +34,12 @@ def _reciprocal(x: Array) -> Array:
 def _cube_root(x: Array) -> Array:
     x = floating(x)
     root = xt.sign(x) * abs(x) ** (1 / 3)
-    is_plain = xt.isfinite(x) & (x != 0)
-    safe = xt.where(is_plain, root, 1)
+    is_regular = xt.isfinite(x) & (x != 0)
+    root = xt.where(is_regular, root, 1)
+    cube = xt.where(is_regular, x, 1)
     # A third is not exact, and one step of Newton's method restores the last digits.
-    return xt.where(is_plain, safe - (safe - xt.where(is_plain, x, 1) / (safe * safe)) / 3, x)
+    refined = root - (root - cube / (root * root)) / 3
+    return xt.where(is_regular, refined, x)
 
 
 def _truncated_remainder(x: Any, y: Any) -> Array:
@@ -78,7 +80,9 @@ def _heaviside(x: Any, at_zero: Any) -> Array:
 
 
 def _as_doubles(x: Any) -> Any:
-    return x.astype(complex if xt.dtype(x).kind == "complex" else float) if xt.is_tensor(x) else x
+    if not xt.is_tensor(x):
+        return x
+    return x.astype(complex if xt.dtype(x).kind == "complex" else float)
 
 
 def _ldexp(x: Any, n: Any) -> Array:
@@ -98,7 +102,9 @@ def _spacing(x: Array) -> Array:
 
 def _fraction_and_whole(x: Array) -> tuple[Array, Array]:
     x = floating(x)
-    return xt.copysign(xt.where(xt.isinf(x), 0, x - xt.trunc(x)), x), xt.trunc(x)
+    whole = xt.trunc(x)
+    fraction = xt.where(xt.isinf(x), 0, x - whole)
+    return xt.copysign(fraction, x), whole
 
 
 _SAME_UNARY = (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import crosstensor as xt
@@ -28,13 +28,14 @@ def _of_one_axis(name: str) -> None:
     offered(f"fft.{name}")(transform)
 
 
-def _of_several_axes(name: str, usual: Sequence[int] | None) -> None:
-    function = getattr(xt.fft, f"{name[:-1]}n")
+def _of_several_axes(
+    name: str, function: Callable[..., Array], usual_axes: Sequence[int] | None
+) -> None:
 
     def transform(
         a: ArrayLike,
         s: Sequence[int] | None = None,
-        axes: Sequence[int] | None = usual,
+        axes: Sequence[int] | None = usual_axes,
         norm: str | None = None,
     ) -> Array:
         x = array(a)
@@ -48,8 +49,9 @@ def _of_several_axes(name: str, usual: Sequence[int] | None) -> None:
 for _name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft"):
     _of_one_axis(_name)
 for _name in ("fft", "ifft", "rfft", "irfft"):
-    _of_several_axes(f"{_name}2", (-2, -1))
-    _of_several_axes(f"{_name}n", None)
+    _function = getattr(xt.fft, f"{_name}n")
+    _of_several_axes(f"{_name}2", _function, (-2, -1))
+    _of_several_axes(f"{_name}n", _function, None)
 
 
 @offered("fft.fftshift")

@@ -31,6 +31,7 @@ from crosstensor._array.numpy.precision import (
 from crosstensor._array.numpy.spacing import linspace
 from crosstensor._array.numpy.table import OWN, missing, offered
 from crosstensor._array.operands import holds_tensor
+from crosstensor._runtime.owners import adapter_of
 
 
 @offered(order="C")
@@ -39,9 +40,8 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     check_rank("the bins of digitize", edges, [1])
     side = "left" if right else "right"
     # NaN sorts last, so bins that begin with it fall.
-    falls = (
-        (edges[1:] < edges[:-1]) | (xt.isnan(edges[:-1]) & xt.logical_not(xt.isnan(edges[1:])))
-    ).any()
+    leaves_nan = xt.isnan(edges[:-1]) & xt.logical_not(xt.isnan(edges[1:]))
+    falls = ((edges[1:] < edges[:-1]) | leaves_nan).any()
     if can_check(edges):
         rises = (edges[1:] > edges[:-1]).any()
         refuse_if(falls & rises, ValueError("the bins must only rise or only fall; sort them"))
@@ -55,7 +55,7 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
 
 
 def _places(edges: Array, x: Array, side: str) -> Array:
-    """As `searchsorted`. Doubles on the host stay exact, on any backend."""
+    """Return `edges.searchsorted(x, side)`, as if edges on the host were never rounded."""
     if kind(x) == "float":
         return as_narrow_as(x, edges, side).searchsorted(x, side)
     is_rounded = is_integral(x) and not has_doubles(x)
@@ -99,10 +99,12 @@ def histogram(
 
     if array(bins).ndim:
         edges = _given_edges(bins)
-        shown = together(x, edges)[1]
+        returned_edges = together(x, edges)[1]
     else:
         edges = _equal_edges(x, operator.index(bins), range)
-        shown = xt.asarray(edges, dtype=None if kind(x) == "float" else float_type(x), like=x)
+        returned_edges = xt.asarray(
+            edges, dtype=None if kind(x) == "float" else float_type(x), like=x
+        )
 
     # The last bin takes in its right edge. What lies outside goes to a bin at either end.
     count = len(edges) - 1
@@ -112,12 +114,15 @@ def histogram(
     else:
         shares = array(weights).ravel()
         sums = xt.bincount(places, shares, length=count + 2)[1:-1]
-        is_guest = xt.backend_of(shares) != xt.backend_of(x)
-        counts = sums.astype(beside(shares[:0], x).dtype if is_guest else shares.dtype)
+        is_adopted = xt.backend_of(shares) != xt.backend_of(x)
+        counts = sums.astype(beside(shares[:0], x).dtype if is_adopted else shares.dtype)
     if not density:
-        return counts, shown
-    amounts = counts.astype(xt.result_type(float_type(counts, shown, x), "float32"))
-    return amounts / beside(floating(xt.diff(edges)), amounts) / amounts.sum(), shown
+        return counts, returned_edges
+    dtype = float_type(counts, returned_edges, x)
+    if dtype.bits < 32:  # NumPy's densities are doubles, and half precision is too coarse for them.
+        dtype = xt.result_type(adapter_of(x._value()).inventory.default_float(), "float32")
+    amounts = counts.astype(dtype)
+    return amounts / beside(floating(xt.diff(edges)), amounts) / amounts.sum(), returned_edges
 
 
 def _given_edges(bins: ArrayLike) -> Array:
@@ -137,9 +142,8 @@ def _equal_edges(x: Array, count: int, limits: Sequence[Any] | None) -> Array:
     low, high = _ends(x, limits)
 
     if can_check(low):
-        is_wrong = (
-            (low > high) | xt.logical_not(xt.isfinite(low)) | xt.logical_not(xt.isfinite(high))
-        )
+        is_finite = xt.isfinite(low) & xt.isfinite(high)
+        is_wrong = (low > high) | xt.logical_not(is_finite)
         error = ValueError(
             "the range of a histogram must be finite and must not fall; "
             "leave out NaN and infinities, or give range=(low, high)"
@@ -148,8 +152,8 @@ def _equal_edges(x: Array, count: int, limits: Sequence[Any] | None) -> Array:
     margin = (low == high).astype(low.dtype) / 2
     edges = linspace(low - margin, high + margin, count + 1)
     if kind(x) == "float":  # Numbers have no say in the dtype of the edges.
-        firm = [end for end in limits if isinstance(end, Array)]
-        edges = edges.astype(xt.result_type(x, *firm), copy=False)
+        array_ends = [end for end in limits if isinstance(end, Array)]
+        edges = edges.astype(xt.result_type(x, *array_ends), copy=False)
     if can_check(edges):
         error = ValueError(f"the range is too narrow for {count} bins of its dtype; give fewer")
         refuse_if(edges[1:] <= edges[:-1], error)

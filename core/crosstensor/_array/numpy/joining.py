@@ -93,16 +93,16 @@ def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
 
 @offered(order=OWN)
 def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None) -> Array:
-    x = source = together(arr, values, obj if xt.is_tensor(obj) else 0)[0]
-    if axis is None:
-        x = x.ravel()
+    source = together(arr, values, obj if xt.is_tensor(obj) else 0)[0]
+    x = source.ravel() if axis is None else source
     axis = normalize_axis(axis or 0, x.ndim)
     length = x.shape[axis]
     places = _places_to_insert(obj, length)
     new = as_elements(values, x)
     new = xt.expand_dims(new, tuple(range(x.ndim - new.ndim)))
     if places.size == 1:  # Any number of values may go to one place.
-        new = new if places.ndim else xt.moveaxis(new, 0, axis)
+        if not places.ndim:
+            new = xt.moveaxis(new, 0, axis)
         places = np.repeat(places, new.shape[axis])
     new = xt.broadcast_to(new, (*x.shape[:axis], len(places), *x.shape[axis + 1 :]))
     order = np.insert(np.arange(length), places, np.arange(length, length + len(places)))

@@ -62,8 +62,10 @@ def _condition(given: Array, p: Any) -> Array:
     x = floating(given)
     if p in (None, 2, -2):
         values = xt.linalg.svdvals(x)
-        ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
-        return xt.where(values[..., 0] == 0, math.inf, ratio)
+        greatest = values[..., 0]
+        least = values[..., -1]
+        ratio = least / greatest if p == -2 else greatest / least
+        return xt.where(greatest == 0, math.inf, ratio)
     _check_square("cond", x)
     # The identity stands in for a matrix that has no inverse.
     identity = xt.eye(x.shape[-1], dtype=xt.dtype(x), like=x)
@@ -126,9 +128,11 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> Any:
     refuse_rounding("lstsq", array(a), array(b))
     # NumPy tells the rank in doubles, whatever the dtype.
     solution, residuals, rank, values = in_doubles(partial(xt.linalg.lstsq, rcond=rcond), a, b)
-    known = xt.constant_value(rank)  # Where it is not, the residuals stay.
-    is_deficient = known is not None and known < solution.shape[0]
-    return solution, residuals[:0] if is_deficient else residuals, rank, values
+    # NumPy gives no residuals for a deficient rank. Under a compiler that is not known.
+    known_rank = xt.constant_value(rank)
+    if known_rank is not None and known_rank < solution.shape[0]:
+        residuals = residuals[:0]
+    return solution, residuals, rank, values
 
 
 @offered("linalg.matrix_power", order=OWN)
@@ -173,7 +177,9 @@ def svd(a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True) -> An
 
 
 def _lower(a: ArrayLike, triangle: str) -> Array:
-    return array(a) if choice("UPLO", triangle, ("l", "u")) == "l" else array(a).mT.conj()
+    """Return matrices whose lower triangles say what the named triangles of `a` say."""
+    is_lower = choice("UPLO", triangle, ("l", "u")) == "l"
+    return array(a) if is_lower else array(a).mT.conj()
 
 
 @offered("linalg.eigh")
@@ -195,7 +201,9 @@ def _are_real(a: ArrayLike, eigenvalues: Array) -> bool:
 @offered("linalg.eig", order=None)
 def eig(a: ArrayLike) -> Any:
     result = _on_matrices(xt.linalg.eig, a)
-    return type(result)(*[x.real.copy() for x in result]) if _are_real(a, result[0]) else result
+    if not _are_real(a, result.eigenvalues):
+        return result
+    return type(result)(*[x.real.copy() for x in result])
 
 
 @offered("linalg.eigvals", order=None)

@@ -107,11 +107,14 @@ def nanquantile(a: ArrayLike, q: ArrayLike, axis: Axes = None, *, keepdims: bool
     rows = xt.sort(at_least_float32(rows))  # This puts NaN last.
     last = (xt.logical_not(xt.isnan(rows)).sum(1, keepdims=True) - 1).clip(0)
     places = doubled(last) * wanted.ravel()
-    low, high = [
-        xt.take_along_axis(rows, xt.minimum(rounded(places).astype(last.dtype), last), axis=1)
-        for rounded in (xt.floor, xt.ceil)
-    ]
-    found = _between(low, high, (places - xt.floor(places)).astype(rows.dtype))
+
+    def element_at(whole_places: Array) -> Array:
+        indices = xt.minimum(whole_places.astype(last.dtype), last)
+        return xt.take_along_axis(rows, indices, axis=1)
+
+    below = xt.floor(places)
+    share = (places - below).astype(rows.dtype)
+    found = _between(element_at(below), element_at(xt.ceil(places)), share)
     dims = [n if i in kept else 1 for i, n in enumerate(x.shape) if keepdims or i in kept]
     return found.T.reshape((*wanted.shape, *dims)).astype(x.dtype)
 

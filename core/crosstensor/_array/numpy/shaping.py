@@ -172,7 +172,9 @@ def resize(a: ArrayLike, new_shape: Any) -> Array:
         raise xt.ShapeError(f"cannot resize to {new_shape}; give lengths from 0 up")
     if not x.size:
         return xt.zeros(dims, dtype=xt.dtype(x), like=x)
-    return xt.tile(x, (-(-math.prod(dims) // x.size),))[: math.prod(dims)].reshape(dims)
+    size = math.prod(dims)
+    copies = (size + x.size - 1) // x.size
+    return xt.tile(x, (copies,))[:size].reshape(dims)
 
 
 @offered("lib.stride_tricks.sliding_window_view", order=OWN)

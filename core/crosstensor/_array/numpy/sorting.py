@@ -21,8 +21,13 @@ from crosstensor._base.shape import as_int, normalize_axis
 def sort(
     a: ArrayLike, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
 ) -> Array:
-    x = as_new(array(a).ravel()) if axis is None else as_new(array(a), "K", [array(a)])
-    x.sort(-1 if axis is None else axis, kind, stable=stable)
+    given = array(a)
+    if axis is None:
+        x = as_new(given.ravel())
+        axis = -1
+    else:
+        x = as_new(given, "K", [given])
+    x.sort(axis, kind, stable=stable)
     return x
 
 
@@ -40,7 +45,9 @@ def partition(a: ArrayLike, kth: Any, axis: int | None = -1) -> Array:
     along = normalize_axis(-1 if axis is None else axis, x.ndim)
     listed = as_numbers(kth)
     length = x.shape[along]
-    for each in listed if isinstance(listed, (list, tuple, range)) else [listed]:
+    if not isinstance(listed, (list, tuple, range)):
+        listed = [listed]
+    for each in listed:
         place = as_int(each, "kth")
         if type(length) is int and length and not -length <= place < length:
             raise ValueError(f"kth cannot be {place}; give one from {-length} to {length - 1}")
@@ -82,23 +89,33 @@ def unique(
 ) -> Any:
     x = array(ar)
     if axis is None or (x.ndim == 1 and axis in (0, -1)):
-        # NumPy takes all NaN for one value, where the standard keeps them apart.
-        is_nan = xt.isnan(x)
-        keys = xt.unique_inverse(xt.where(is_nan, xt.zeros_like(x), x)).inverse_indices
-        keys = xt.where(is_nan, x.size, keys) if xt.dtype(x).kind in ("float", "complex") else x
+        keys = _with_nans_equal(x)
     else:
         keys = _ranks_of_rows(xt.moveaxis(x, axis, 0))
     _, first, inverse, counts = xt.unique_all(keys)
-    wanted = zip(
-        (first, inverse, counts), (return_index, return_inverse, return_counts), strict=True
-    )
-    extras = [part for part, is_wanted in wanted if is_wanted]
     if axis is None:
         values = x.take(first)
     else:  # NumPy finds them with that axis first.
-        values = xt.moveaxis(as_new(xt.moveaxis(x, axis, 0).take(first, 0)), 0, axis)
-    extras = [as_new(part) for part in extras]
+        rows = as_new(xt.moveaxis(x, axis, 0).take(first, 0))
+        values = xt.moveaxis(rows, 0, axis)
+
+    extras = []
+    if return_index:
+        extras.append(as_new(first))
+    if return_inverse:
+        extras.append(as_new(inverse))
+    if return_counts:
+        extras.append(as_new(counts))
     return (values, *extras) if extras else values
+
+
+def _with_nans_equal(x: Array) -> Array:
+    """Return keys in the order of `x`. NumPy takes all NaN for one value, unlike the standard."""
+    if xt.dtype(x).kind not in ("float", "complex"):
+        return x
+    is_nan = xt.isnan(x)
+    ranks = xt.unique_inverse(xt.where(is_nan, xt.zeros_like(x), x)).inverse_indices
+    return xt.where(is_nan, x.size, ranks)
 
 
 def _ranks_of_rows(x: Array) -> Array:

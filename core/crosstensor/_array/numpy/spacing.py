@@ -63,14 +63,17 @@ def linspace(
     if wants_integers and are_integers and not has_doubles(first):
         line = _whole_line(first, last, places, max(parts, 1))
     else:
-        line = first.astype(span.dtype) + places * (step if parts > 0 else span)
+        distance = step if parts > 0 else span
+        line = first.astype(span.dtype) + places * distance
         if endpoint and count > 1:
             line = xt.where(places == parts, last.astype(span.dtype), line)
 
     if dtype is None:
         line = rounded_to(usual, line)
+    elif wants_integers:
+        line = xt.floor(line).astype(dtype)
     else:
-        line = (xt.floor(line) if wants_integers else line).astype(dtype)
+        line = line.astype(dtype)
     line = xt.moveaxis(as_fresh(line, [start, stop]), 0, axis)
     return (line, rounded_to(usual, step)) if retstep else line
 

@@ -133,7 +133,7 @@ def _extreme(
     # One more axis makes room for it even where none is reduced.
     x = _masked(x, where, first)[..., None]
     reduced = axes or [x.ndim - 1]
-    widths = [(int(i in reduced), 0) for i in range(x.ndim)]
+    widths = [(1, 0) if i in reduced else (0, 0) for i in range(x.ndim)]
     result = reduce(padded(x, widths, first), (*axes, x.ndim - 1), keepdims=keepdims)
     return as_fresh(result[..., 0] if keepdims else result, [a, where])
 
@@ -269,7 +269,9 @@ def quantile(
 def shares(percentages: ArrayLike) -> Any:
     """Divide in doubles. In float32, 30% of ten steps is more than three."""
     q = operand(percentages)
-    return (doubled(q) if isinstance(q, Array) else q) / 100
+    if isinstance(q, Array):
+        q = doubled(q)
+    return q / 100
 
 
 @offered()

@@ -1,4 +1,8 @@
-"""The table of NumPy's functions, and what holds for each of them."""
+"""The table of NumPy's functions, and what holds for each of them.
+
+`@offered` puts three things around a function. A call without tensors is left to NumPy. A result is
+written to `out=`, if that is given. Otherwise it is declared new, in the order that NumPy's has.
+"""
 
 from __future__ import annotations
 
@@ -32,7 +36,7 @@ _TOTALS = ("sum", "prod", "mean", "var", "std", "cumsum", "cumprod", "nansum", "
 OWN = "own"
 """The function itself gives the view, or the order in memory, that NumPy would."""
 
-LIKE_ARGUMENTS = "usual"
+LIKE_ARGUMENTS = "like arguments"
 """Its results are new, and in C order if its arguments are. Otherwise their order is not known."""
 
 
@@ -52,14 +56,14 @@ def offered(
 
     def enter(function: _FunctionT) -> _FunctionT:
         listed = names or (function.__name__,)
-        originals = [found for found in map(_in_numpy, listed) if found is not None]
-        original = None if makes or not originals else originals[0]
+        original = None if makes else _in_numpy(listed)
+        is_total = listed[0] in _TOTALS
 
         @functools.wraps(function)
         def call(*args: Any, out: Any = None, **options: Any) -> Any:
             if original is not None and not has_tensors(args, options):
                 return left_to_numpy(original, args, options, out)
-            if out is not None and listed[0] in _TOTALS and args:
+            if out is not None and is_total and args:
                 args = (cast_for_out(out, array(args[0])), *args[1:])
             result = function(*args, **options)
             if out is not None:
@@ -106,11 +110,15 @@ def _are_in_c_order(given: Any) -> bool:
     return not isinstance(given, Array) or is_in_c_order(given)
 
 
-def _in_numpy(name: str) -> Any:
-    found: Any = np
-    for part in name.split("."):
-        found = getattr(found, part, None)
-    return found
+def _in_numpy(names: Sequence[str]) -> Any:
+    """Return NumPy's own function by the first name that this release has, or None."""
+    for name in names:
+        found: Any = np
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        if found is not None:
+            return found
+    return None
 
 
 def has_tensors(args: tuple[Any, ...], options: dict[str, Any]) -> bool:
@@ -153,7 +161,7 @@ def _order_of(x: HostArray) -> str | None:
 
 def stored(result: Any, out: Any, *, broadcasts: bool = False) -> Any:
     """Write a result into `out`, if there is one. Only a ufunc's result `broadcasts` to it."""
-    out = out[0] if type(out) is tuple and len(out) == 1 else out
+    out = _single(out)
     if out is None:
         return result
     if not isinstance(out, (Array, np.ndarray)):
@@ -177,6 +185,11 @@ def stored(result: Any, out: Any, *, broadcasts: bool = False) -> Any:
     return out
 
 
+def _single(out: Any) -> Any:
+    """A ufunc's `out=` may be a tuple of one."""
+    return out[0] if type(out) is tuple and len(out) == 1 else out
+
+
 def _check_fit(dims: xt.Shape, room: xt.Shape) -> None:
     if dims.is_known and room.is_known and dims != room:
         raise xt.ShapeError(f"a result of shape {dims} does not fit out= of {room}; give its like")
@@ -184,7 +197,7 @@ def _check_fit(dims: xt.Shape, room: xt.Shape) -> None:
 
 def cast_for_out(out: Any, x: Array) -> Array:
     """Return the operand of a reduction, which NumPy works out in the dtype of a wider `out`."""
-    out = out[0] if type(out) is tuple and len(out) == 1 else out
+    out = _single(out)
     if not isinstance(out, (Array, np.ndarray)) or kind(out) not in ("float", "complex"):
         return x
     is_wider = np.can_cast(x.dtype, out.dtype) and x.dtype != out.dtype

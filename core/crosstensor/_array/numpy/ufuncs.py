@@ -98,14 +98,14 @@ class Ufunc:
         """Return the operands from which NumPy computes a result of a dtype."""
         if self.__name__ in _TESTS and read_dtype(dtype) is xt.bool:
             return given
-        self._rehearse("__call__", given, dtype)
+        self._check_dtype("__call__", given, dtype)
         if self.__name__ in ("abs", "absolute") and kind(given[0]) == "complex":
             return given
         if self.__name__ == "ldexp":  # The exponent stays an integer.
             return [array(given[0]).astype(dtype), given[1]]
         return [array(x).astype(dtype) for x in given]
 
-    def _rehearse(self, method: str, given: list[Any], dtype: Any) -> None:
+    def _check_dtype(self, method: str, given: list[Any], dtype: Any) -> None:
         """Have NumPy itself refuse a dtype, on one element that stands for each array."""
         if self._original is None or disguises_arrays():
             return
@@ -167,11 +167,13 @@ class Ufunc:
         x = array(a)
         if dtype is None:
             return name, cast_for_out(out, x), {}
-        self._rehearse(method, [x], dtype)
+        self._check_dtype(method, [x], dtype)
         x = x.astype(dtype, copy=False)
         if kind(x) == "bool":
             return _OF_BOOLS.get(name, name), x, {}
-        return name, x, {"dtype": x.dtype} if name in _ACCUMULATIONS else {}
+        if name in _ACCUMULATIONS:  # A sum or a product would widen small integers again.
+            return name, x, {"dtype": x.dtype}
+        return name, x, {}
 
     def outer(self, a: ArrayLike, b: ArrayLike, /, **options: Any) -> Any:
         x, y = array(a), array(b)
@@ -196,8 +198,6 @@ def _known_to_numpy(dtype: Any) -> Any:
 
 
 def _stored_each(result: Any, out: Any) -> Any:
-    if out is None:
-        return result
     if not isinstance(result, tuple):
         return stored(result, out, broadcasts=True)
     if type(out) is not tuple or len(out) > len(result):
@@ -209,13 +209,16 @@ def _stored_each(result: Any, out: Any) -> Any:
 exempt_from_rewriting(vars(Ufunc).values())
 
 
-UFUNCS = {
-    name: Ufunc(name, function, arity)
-    for arity, table in ((1, UNARY), (2, BINARY))
-    for name, function in table.items()
-}
+def _special(name: str) -> Ufunc:
+    arity = 2 if name in ("xlogy", "kl_div") else 1
+    return Ufunc(name, getattr(xt.special, name), arity)
+
+
+UFUNCS = {name: Ufunc(name, function, 1) for name, function in UNARY.items()}
+UFUNCS |= {name: Ufunc(name, function, 2) for name, function in BINARY.items()}
+
 SPECIAL = {
-    name: Ufunc(name, getattr(xt.special, own), 2 if own in ("xlogy", "kl_div") else 1)
-    for name, own in {**{name: name for name in xt.special.__all__}, "psi": "digamma"}.items()
+    "psi": Ufunc("psi", xt.special.digamma, 1),
+    **{name: _special(name) for name in xt.special.__all__},
 }
 """Those of `scipy.special`, which reach an Array in the same way."""
