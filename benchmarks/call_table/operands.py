@@ -101,6 +101,7 @@ def host_operands(size: Size) -> dict[str, Callable[[], object]]:
             *size.images[:2], -1, 2, size.images[3]
         ),
         "cubes": lambda: normal(31, channels, channels, 3, 3, 3),
+        "grid": lambda: normal(41, size.images[0], *size.images[2:], 2) / 2,
         "taps": lambda: normal(24, channels, channels, 3),
         "scale": lambda: 1 + uniform(25, channels),
         "shift": lambda: normal(26, channels),

@@ -76,6 +76,18 @@ TORCH = {
         "F.instance_norm(images, weight=scale, bias=shift)"
     ),
     "nn.normalize(x)": "F.normalize(x)",
+    "nn.interpolate(signals, scale_factor=2, mode='linear')": (
+        "F.interpolate(signals, scale_factor=2, mode='linear')"
+    ),
+    "nn.interpolate(images, scale_factor=2, mode='bicubic')": (
+        "F.interpolate(images, scale_factor=2, mode='bicubic')"
+    ),
+    "nn.interpolate(volumes, scale_factor=2, mode='trilinear')": (
+        "F.interpolate(volumes, scale_factor=2, mode='trilinear')"
+    ),
+    "nn.grid_sample(images, grid, align_corners=False)": (
+        "F.grid_sample(images, grid, align_corners=False)"
+    ),
     "nn.batch_norm_training(images, scale, shift)[0]": (
         "F.batch_norm(images, None, None, scale, shift, True)"
     ),
@@ -152,6 +164,13 @@ JAX = {
     "special.logit(x)": "jsp.special.logit(x)",
     "special.xlogy(x, y)": "jsp.special.xlogy(x, y)",
     "special.kl_div(x, y)": "jsp.special.kl_div(x, y)",
+    "nn.interpolate(signals, scale_factor=2, mode='linear')": (
+        "b, c, w = signals.shape; jax.image.resize(signals, (b, c, 2 * w), 'linear')"
+    ),
+    "nn.interpolate(volumes, scale_factor=2, mode='trilinear')": (
+        "b, c, d, h, w = volumes.shape"
+        "; jax.image.resize(volumes, (b, c, 2 * d, 2 * h, 2 * w), 'linear')"
+    ),
     "nn.conv3d(volumes, cubes, padding=1)": "lax.conv(volumes, cubes, (1, 1, 1), 'SAME')",
 }
 
@@ -225,6 +244,18 @@ PADDLE = {
         "F.instance_norm(images, weight=scale, bias=shift)"
     ),
     "nn.normalize(x)": "F.normalize(x)",
+    "nn.interpolate(signals, scale_factor=2, mode='linear')": (
+        "F.interpolate(signals, scale_factor=2, mode='linear', data_format='NCW')"
+    ),
+    "nn.interpolate(images, scale_factor=2, mode='bicubic')": (
+        "F.interpolate(images, scale_factor=2, mode='bicubic')"
+    ),
+    "nn.interpolate(volumes, scale_factor=2, mode='trilinear')": (
+        "F.interpolate(volumes, scale_factor=2, mode='trilinear', data_format='NCDHW')"
+    ),
+    "nn.grid_sample(images, grid, align_corners=False)": (
+        "F.grid_sample(images, grid, align_corners=False)"
+    ),
     "nn.conv3d(volumes, cubes, padding=1)": "F.conv3d(volumes, cubes, padding=1)",
     "nn.max_pool1d(signals, 2)": "F.max_pool1d(signals, 2)",
     "nn.avg_pool1d(signals, 2)": "F.avg_pool1d(signals, 2)",

@@ -33,6 +33,7 @@ __all__ = [
     "elu",
     "embedding",
     "gelu",
+    "grid_sample",
     "group_norm",
     "gru",
     "instance_norm",

@@ -54,6 +54,13 @@ CASES = {
         floats([[2, 1, 2, 4], [4, 4, 1, 1]]),
         np.array([0, 0]),
     ),
+    "the greatest of samples, with boxes of several sizes": (
+        21,
+        'RoiAlign<mode = "max", output_height = 2, output_width = 2>(a, b, c)',
+        IMAGE,
+        floats([[0.5, 1, 2, 2], [-3, 0.2, 9, 4.4]]),
+        np.array([0, 0]),
+    ),
     "a box at minus a half": (
         21,
         "MaxRoiPool<pooled_shape = [2, 2]>(a, b)",

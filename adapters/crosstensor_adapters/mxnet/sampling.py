@@ -18,10 +18,21 @@ class MXNetSampling(Layers):
         return super().nearest(x, size, scales)
 
     @serves({"float32"})
-    def bilinear(
+    def multilinear(
         self, x: NDArray, size: Sequence[int], scales: list[float] | None, align_corners: bool
     ) -> NDArray:
-        if mx.autograd.is_recording() or not self.suits_plain_bilinear(x, size, scales):
-            return super().bilinear(x, size, scales, align_corners)
+        has_kernel = len(size) == 2 and not mx.autograd.is_recording()
+        if not (has_kernel and self.suits_plain_resize(x, size, scales)):
+            return super().multilinear(x, size, scales, align_corners)
         options = {"height": size[0], "width": size[1], "align_corners": align_corners}
         return operator("_contrib_BilinearResize2D", **options)(x)
+
+    @serves({"float32"})
+    def grid_sample(
+        self, x: NDArray, grid: NDArray, kind: str, padding: str, align_corners: bool
+    ) -> NDArray:
+        has_kernel = self.rank(x) == 4 and kind == "linear" and padding == "zeros" and align_corners
+        is_inference = not mx.autograd.is_recording()
+        if not (has_kernel and is_inference and self.functions.is_known_finite(grid)):
+            return super().grid_sample(x, grid, kind, padding, align_corners)
+        return operator("BilinearSampler")(x, self.functions.moveaxis(grid, 3, 1))

@@ -20,11 +20,12 @@ class TensorFlowSampling(Layers):
         return channels_first(image)
 
     @serves({"float32"})
-    def bilinear(
+    def multilinear(
         self, x: Tensor, size: Sequence[Dimension], scales: list[float] | None, align_corners: bool
     ) -> Tensor:
-        if not (tf.executing_eagerly() and self.suits_plain_bilinear(x, size, scales)):
-            return super().bilinear(x, size, scales, align_corners)
+        has_kernel = len(size) == 2 and tf.executing_eagerly()
+        if not (has_kernel and self.suits_plain_resize(x, size, scales)):
+            return super().multilinear(x, size, scales, align_corners)
         image = tf.raw_ops.ResizeBilinear(
             images=channels_last(x),
             size=ints(tuple(size)),

@@ -8,6 +8,9 @@ IS_RECENT = torch.__version__ >= "2.11"
 """Before, some vectorised kernels go wrong at zeros, infinities and huge values, and the compiler
 misreads Python that the library relies on."""
 
+SAMPLES_TWICE_DIFFERENTIABLY = torch.__version__ >= "2.13"
+"""Whether `grid_sample` is known to have a second derivative."""
+
 
 def keep_old_compiler_out() -> None:
     """Have `torch.compile` break its graph at each call of the library, and run that as it is."""

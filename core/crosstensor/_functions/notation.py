@@ -23,7 +23,7 @@ from crosstensor._functions.elementwise import arithmetic, logic
 from crosstensor._functions.products import matmul
 from crosstensor._functions.subscripts import getitem
 from crosstensor._runtime.owners import find_adapter
-from crosstensor._runtime.wrappers import Wrapper, opened, wrapper_among
+from crosstensor._runtime.wrappers import Maker, Wrapper, opened, wrapper_among
 
 _P = ParamSpec("_P")
 _ResultT = TypeVar("_ResultT")
@@ -142,6 +142,9 @@ class Infix(Wrapper):
             return infix(result)
         parts = [cls._rewrapped(part) for part in result]
         return type(result)(*parts) if hasattr(result, "_fields") else type(result)(parts)
+
+    def _maker(self) -> Maker:
+        return type(self)
 
     def _converted(self, tensor: Tensor, dtype: DType | None = None) -> Self:
         return self._around(tensor)

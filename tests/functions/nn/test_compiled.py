@@ -77,6 +77,8 @@ def depend_on_lengths(x, filters):
         nn.interpolate(x, scale_factor=1.5),
         nn.interpolate(x, xt.shape(x)[:1:-1], mode="bilinear", align_corners=True),
         nn.pixel_shuffle(nn.pixel_unshuffle(xt.tile(x, (1, 1, 2, 2)), 2), 2),
+        nn.interpolate(x, (3, 4), mode="bicubic", antialias=True),
+        nn.grid_sample(x, xt.moveaxis(x, 1, 3), padding_mode="reflection"),
         nn.group_norm(x, 2),
         nn.layer_norm(x, xt.shape(x)[2:]),
         nn.linear(x, xt.getitem(x, (0, 0))),

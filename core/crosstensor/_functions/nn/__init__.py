@@ -12,3 +12,4 @@ from crosstensor._functions.nn.pixels import *
 from crosstensor._functions.nn.pooling import *
 from crosstensor._functions.nn.recurrence import *
 from crosstensor._functions.nn.resizing import *
+from crosstensor._functions.nn.sampling import *

@@ -10,21 +10,22 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.options import choice
+from crosstensor._functions.nn import detection
+from crosstensor._functions.notation import formula, infix, plain
 from crosstensor._runtime.reads import check_read
 from crosstensor.shims._axes import rank
 from crosstensor.shims.mxnet_nd._conventions import never_scalar, operator
 
-MOST_CANDIDATES = 2**15
+_MOST_CANDIDATES = 2**15
 _FORMATS = ("corner", "center")
-_ROWS = 512  # So many boxes are compared with all others at once, which bounds the memory.
 
 
 @operator
 def box_iou(lhs: Tensor, rhs: Tensor, format: str = "corner") -> Tensor:
     """Return the intersection over the union of each box of `lhs` with each of `rhs`."""
     spread = xt.reshape(lhs, (*xt.shape(lhs)[:-1], *[1] * (rank(rhs) - 1), 4))
-    overlaps = _iou(_converted(spread, format, "corner"), _converted(rhs, format, "corner"))
-    return xt.stop_gradient(never_scalar(overlaps))
+    corners = [_converted(each, format, "corner") for each in (spread, rhs)]
+    return xt.stop_gradient(never_scalar(detection.box_iou(*corners)))
 
 
 @operator
@@ -45,39 +46,41 @@ def box_nms(
 
     Only the `topk` best rows that score above `valid_thresh` compete. Rows of -1 fill the rest.
     """
-    *_, count, width = dims = xt.shape(data)
     if topk == 0:
         return data
-    rows = xt.reshape(data, (-1, count, width))
-    scores = xt.getitem(xt.stop_gradient(rows), (..., score_index))
-    is_valid = xt.greater(scores, valid_thresh)
+    dims = xt.shape(data)
+    count, width = dims[-2:]
+    rows = infix(xt.reshape(data, (-1, count, width)))
+    scores = xt.stop_gradient(rows)[..., score_index]
+    is_valid = scores > valid_thresh
     if id_index >= 0:
-        is_object = xt.not_equal(xt.getitem(rows, (..., id_index)), background_id)
-        is_valid = xt.logical_and(is_valid, is_object)
-    most = count if topk < 0 else min(topk, count)
-    known = xt.constant_value(xt.max(xt.count_nonzero(is_valid, axis=1)))
-    most = most if known is None else min(most, max(int(known), 1))
-    if most > MOST_CANDIDATES:
-        raise xt.UnsupportedError(
-            f"box_nms compares at most {MOST_CANDIDATES:,} boxes, not {most:,}; give a lower topk"
-        )
+        is_valid = is_valid & (rows[..., id_index] != background_id)
+
+    candidates = _count_candidates(plain(is_valid), count if topk < 0 else min(topk, count))
     order = xt.argsort(xt.where(is_valid, scores, -math.inf), axis=1, descending=True)
-    order = xt.getitem(order, (slice(None), slice(most)))
-    rows, is_valid = _rows_at(rows, order), xt.take_along_axis(is_valid, order, axis=1)
+    order = order[:, :candidates]
+    rows = _rows_at(rows, order)
+    is_valid = xt.take_along_axis(is_valid, order, axis=1)
 
     coordinates = (..., slice(coord_start, coord_start + 4))
-    boxes = xt.getitem(rows, coordinates)
-    classes = None if force_suppress or id_index < 0 else xt.getitem(rows, (..., id_index))
+    boxes = rows[coordinates]
+    classes = None
+    if id_index >= 0 and not force_suppress:
+        classes = xt.trunc(xt.stop_gradient(rows)[..., id_index])
     corners = _converted(xt.stop_gradient(boxes), in_format, "corner")
-    is_kept = _survivors(_suppressions(corners, classes, overlap_thresh), is_valid)
+    is_kept = detection.non_max_suppression(
+        corners, is_valid, overlap_thresh, xt.while_loop, classes=classes
+    )
     if in_format != out_format:
         # MXNet takes a box that starts below 0 for a filler, and leaves it as it is.
-        is_filler = xt.less(xt.getitem(boxes, (..., slice(1))), 0)
-        boxes = xt.where(is_filler, boxes, _converted(boxes, in_format, out_format))
+        boxes = xt.where(boxes[..., :1] < 0, boxes, _converted(boxes, in_format, out_format))
         rows = xt.set_at(rows, coordinates, boxes)
-    rows = xt.where(xt.expand_dims(is_kept, 2), rows, -1)
-    rows = _rows_at(rows, xt.argsort(xt.astype(xt.logical_not(is_kept), xt.int32), axis=1))
-    return xt.reshape(xt.pad(rows, [(0, 0), (0, count - most), (0, 0)], constant_values=-1), dims)
+
+    rows = xt.where(is_kept[..., None], rows, -1)
+    kept_first = xt.argsort(xt.astype(xt.logical_not(is_kept), xt.int32), axis=1)
+    rows = plain(_rows_at(rows, kept_first))
+    rows = xt.pad(rows, [(0, 0), (0, count - candidates), (0, 0)], constant_values=-1)
+    return xt.reshape(rows, dims)
 
 
 @operator
@@ -94,11 +97,12 @@ def box_decode(
     """Turn offsets from anchors into corners. A positive `clip` limits the logarithm of a size."""
     check_read([std0, std1, std2, std3, clip], "box_decode", "give it numbers")
     stds = xt.asarray([std0, std1, std2, std3], dtype=xt.dtype(data), like=data)
-    shift, growth = xt.split(xt.multiply(data, stds), 2, -1)
-    centre, size = xt.split(_converted(anchors, format, "center"), 2, -1)
-    growth = xt.minimum(growth, clip) if clip > 0 else growth
-    moved = [xt.add(centre, xt.multiply(shift, size)), xt.multiply(xt.exp(growth), size)]
-    return xt.stop_gradient(_converted(xt.concat(moved, axis=-1), "center", "corner"))
+    shift, growth = xt.split(infix(data) * stds, 2, -1)
+    centre, size = xt.split(_converted(infix(anchors), format, "center"), 2, -1)
+    if clip > 0:
+        growth = xt.minimum(growth, clip)
+    moved = xt.concat([centre + shift * size, xt.exp(growth) * size], axis=-1)
+    return xt.stop_gradient(_converted(plain(moved), "center", "corner"))
 
 
 @operator
@@ -113,10 +117,13 @@ def MultiBoxPrior(
     """Make anchors at each pixel: each size at the first ratio, then the first at the others."""
     check_read([sizes, ratios, steps, offsets], "MultiBoxPrior", "give it numbers")
     height, width = xt.shape(data)[2:]
-    steps = steps if min(steps) > 0 else (1 / height, 1 / width)
+    if min(steps) <= 0:
+        steps = (1 / height, 1 / width)
     kinds = [(size, ratios[0]) for size in sizes] + [(sizes[0], ratio) for ratio in ratios[1:]]
-    halves = np.array([(s * r**0.5 * height / width, s / r**0.5) for s, r in kinds]) / 2
-    y, x = [(np.arange(n) + offsets[i]) * steps[i] for i, n in enumerate((height, width))]
+    sides = [(size * ratio**0.5 * height / width, size / ratio**0.5) for size, ratio in kinds]
+    halves = np.array(sides) / 2
+    y = (np.arange(height) + offsets[0]) * steps[0]
+    x = (np.arange(width) + offsets[1]) * steps[1]
     centres = np.stack(np.meshgrid(x, y), -1)[:, :, None]
     anchors = np.concatenate([centres - halves, centres + halves], -1).reshape(1, -1, 4)
     return xt.asarray(anchors.clip(0, 1) if clip else anchors, dtype=xt.dtype(data), like=data)
@@ -145,63 +152,48 @@ def MultiBoxDetection(
     chances = xt.moveaxis(xt.getitem(cls_prob, (slice(None), slice(1, None))), 1, 2)
     scores = xt.max(chances, axis=2, keepdims=True)
     classes = xt.astype(xt.argmax(chances, axis=2, keepdims=True), xt.dtype(scores))
+    classes = xt.where(xt.less(scores, threshold), -1, classes)
     offsets = xt.reshape(loc_pred, (xt.shape(loc_pred)[0], -1, 4))
-    x, y, w, h = variances
-    boxes = box_decode(offsets, anchor, x, y, w, h, format="corner")
-    parts = [xt.where(xt.less(scores, threshold), -1, classes), scores]
-    rows = xt.concat([*parts, xt.clip(boxes, 0, 1) if clip else boxes], axis=2)
+    std_x, std_y, std_width, std_height = variances
+    boxes = box_decode(offsets, anchor, std_x, std_y, std_width, std_height, format="corner")
+    if clip:
+        boxes = xt.clip(boxes, 0, 1)
+    rows = xt.concat([classes, scores, boxes], axis=2)
     overlap = nms_threshold if 0 < nms_threshold <= 1 else math.inf
     kept = box_nms(rows, overlap, -1, nms_topk or -1, id_index=0, force_suppress=force_suppress)
     return xt.stop_gradient(kept)
 
 
 def _converted(boxes: Tensor, given: str, wanted: str) -> Tensor:
-    if choice("format", given, _FORMATS) == choice("format", wanted, _FORMATS):
+    given = choice("format", given, _FORMATS)
+    if given == choice("format", wanted, _FORMATS):
         return boxes
-    first, second = xt.split(boxes, 2, -1)
-    if wanted == "center":
-        parts = [xt.divide(xt.add(first, second), 2), xt.subtract(second, first)]
-    else:
-        parts = [xt.subtract(first, xt.divide(second, 2)), xt.add(first, xt.divide(second, 2))]
-    return xt.concat(parts, axis=-1)
+    return _as_centres(boxes) if given == "corner" else _as_corners(boxes)
 
 
-def _iou(lhs: Tensor, rhs: Tensor) -> Tensor:
-    a, b = xt.unstack(lhs, axis=-1), xt.unstack(rhs, axis=-1)
-    starts = [xt.maximum(a[i], b[i]) for i in (0, 1)]
-    shared = _area([*starts, *[xt.minimum(a[i], b[i]) for i in (2, 3)]])
-    union = xt.subtract(xt.add(_area(a), _area(b)), shared)
-    return xt.divide(shared, xt.where(xt.greater(shared, 0), union, 1))
+@formula
+def _as_centres(boxes: Tensor) -> Tensor:
+    low, high = xt.split(boxes, 2, -1)
+    return xt.concat([(low + high) / 2, high - low], axis=-1)
 
 
-def _area(corners: Sequence[Tensor]) -> Tensor:
-    width, height = [xt.maximum(xt.subtract(corners[i + 2], corners[i]), 0) for i in (0, 1)]
-    return xt.multiply(width, height)
+@formula
+def _as_corners(boxes: Tensor) -> Tensor:
+    centre, size = xt.split(boxes, 2, -1)
+    return xt.concat([centre - size / 2, centre + size / 2], axis=-1)
+
+
+def _count_candidates(is_valid: Tensor, most: int) -> int:
+    """Return how many boxes of each image to compare: fewer, if few are known to be valid."""
+    valid = xt.constant_value(xt.max(xt.count_nonzero(is_valid, axis=1)))
+    if valid is not None:
+        most = min(most, max(int(valid), 1))
+    if most > _MOST_CANDIDATES:
+        raise xt.UnsupportedError(
+            f"box_nms compares at most {_MOST_CANDIDATES:,} boxes, not {most:,}; give a lower topk"
+        )
+    return most
 
 
 def _rows_at(rows: Tensor, order: Tensor) -> Tensor:
     return xt.take_along_axis(rows, xt.expand_dims(order, 2), axis=1)
-
-
-def _suppressions(corners: Tensor, classes: Tensor, threshold: float) -> Tensor:
-    """Mark at [batch, i, j] whether box i, if it is kept, suppresses the later box j."""
-    places, blocks = xt.arange(xt.shape(corners)[1], like=corners), []
-    for start in range(0, xt.shape(corners)[1], _ROWS):
-        span = (slice(None), slice(start, start + _ROWS), None)
-        marks = xt.greater(_iou(xt.getitem(corners, span), xt.expand_dims(corners, 1)), threshold)
-        if classes is not None:
-            own, others = xt.getitem(classes, span), xt.expand_dims(classes, 1)
-            marks = xt.logical_and(marks, xt.equal(xt.trunc(own), xt.trunc(others)))
-        blocks.append(xt.logical_and(marks, xt.less(xt.getitem(places, span[1:]), places)))
-    return xt.concat(blocks, axis=1)
-
-
-def _survivors(suppressions: Tensor, is_valid: Tensor) -> Tensor:
-    """Find what the greedy pass keeps. Each round settles at least one more box, and often all."""
-
-    def refine(state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
-        hits = xt.logical_and(suppressions, xt.expand_dims(state[0], 2))
-        return xt.logical_and(is_valid, xt.logical_not(xt.any(hits, axis=1))), state[0]
-
-    is_unsettled = lambda state: xt.any(xt.not_equal(*state))
-    return xt.while_loop(is_unsettled, refine, (is_valid, xt.logical_not(is_valid)))[0]

@@ -18,6 +18,7 @@ from crosstensor.shims.mxnet_nd._recurrent import *
 from crosstensor.shims.mxnet_nd._reductions import *
 from crosstensor.shims.mxnet_nd._regions import *
 from crosstensor.shims.mxnet_nd._reshaping import *
+from crosstensor.shims.mxnet_nd._resizing import *
 from crosstensor.shims.mxnet_nd._sampling import *
 from crosstensor.shims.mxnet_nd._sequences import *
 from crosstensor.shims.mxnet_nd._unary import *

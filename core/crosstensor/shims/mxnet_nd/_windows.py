@@ -2,7 +2,6 @@
 
 # ruff: noqa: N802
 
-import functools
 from collections.abc import Callable, Sequence
 
 import crosstensor as xt
@@ -11,11 +10,11 @@ from crosstensor._calls.options import choice
 from crosstensor._functions.nn import any_rank
 from crosstensor._functions.nn.windows import Padding, Rounding
 from crosstensor._kernels.nn.window import Margins, Window, no_margins
-from crosstensor.shims._axes import Ints, as_tuple, enlarged, on_channels_first, rank
+from crosstensor.shims._axes import Ints, as_tuple, on_channels_first, rank
 from crosstensor.shims.mxnet_nd._conventions import operator
 from crosstensor.shims.mxnet_nd._layers import check_bias
 
-__all__ = ["Convolution", "Convolution_v1", "Deconvolution", "Pooling", "UpSampling"]
+__all__ = ["Convolution", "Convolution_v1", "Deconvolution", "Pooling"]
 
 _CHANNELS_FIRST = ("ncw", "nchw", "ncdhw")
 _CHANNELS_LAST = ("nwc", "nhwc", "ndhwc")
@@ -152,33 +151,6 @@ def Pooling(
         return any_rank.avg_pool(x, size, strides, padding, 1, rounding, counts_padding)
 
     return on_channels_first(lambda x: pool(x, kind), data, _are_channels_last(layout))
-
-
-@operator
-def UpSampling(
-    *data: Tensor,
-    scale: int,
-    sample_type: str,
-    num_filter: int = 0,
-    multi_input_mode: str = "concat",
-    workspace: int = 512,
-) -> Tensor:
-    """Enlarge images `scale` times.
-
-    "nearest" brings any further images to the same size, and joins or sums them all. "bilinear"
-    is a transposed convolution of each of `num_filter` channels, by weights that follow the image.
-    """
-    mode = choice("multi_input_mode", multi_input_mode, ("concat", "sum"))
-    if choice("sample_type", sample_type, ("nearest", "bilinear")) == "bilinear":
-        if len(data) != 2:
-            raise TypeError('"bilinear" upsampling has weights; give one image batch, then those')
-        images, weight = data
-        return xt.nn.conv_transpose2d(images, weight, None, scale, scale // 2, groups=num_filter)
-    first, *others = data
-    height = xt.shape(first)[2] * scale
-    factors = [scale, *[height // xt.shape(x)[2] for x in others]]
-    parts = [enlarged(x, factor, factor) for x, factor in zip(data, factors, strict=True)]
-    return xt.concat(parts, axis=1) if mode == "concat" else functools.reduce(xt.add, parts)
 
 
 Convolution_v1 = Convolution

@@ -5,13 +5,10 @@
 import math
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 import crosstensor as xt
 from crosstensor._base.compilers import exempt_from_rewriting
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import DeviceLike, Tensor
-from crosstensor._calls.options import choice
 from crosstensor.shims._arithmetic import in_int64
 from crosstensor.shims._axes import Ints, as_tuple
 from crosstensor.shims._indices import as_indices
@@ -37,6 +34,7 @@ from crosstensor.shims.mxnet_nd._deformable import (
 )
 from crosstensor.shims.mxnet_nd._losses import CTCLoss
 from crosstensor.shims.mxnet_nd._regions import ROIAlign
+from crosstensor.shims.mxnet_nd._resizing import BilinearResize2D
 
 __all__ = [
     "AdaptiveAvgPooling2D",
@@ -65,53 +63,6 @@ __all__ = [
     "isinf",
     "isnan",
 ]
-
-# For each mode, the parity that a length keeps, and the step that it takes if it has the other.
-_PARITIES = {
-    "to_even_down": (0, -1),
-    "to_even_up": (0, 1),
-    "to_odd_down": (1, -1),
-    "to_odd_up": (1, 1),
-}
-
-
-@operator
-def BilinearResize2D(
-    data: Tensor,
-    like: Tensor = None,
-    height: int = 1,
-    width: int = 1,
-    scale_height: float | None = None,
-    scale_width: float | None = None,
-    mode: str = "size",
-    align_corners: bool = True,
-) -> Tensor:
-    """Resize images, by default with their corners aligned.
-
-    The mode "size" takes the scales if they are given, and else `height` and `width`. "like" takes
-    the size of `like`, "odd_scale" scales the gaps between an odd number of pixels, and
-    "to_even_down" and its three relatives change each length by at most 1.
-    """
-    mode = choice("mode", mode, ("size", "like", "odd_scale", *_PARITIES))
-    if (mode == "like") != (like is not None):
-        raise TypeError('like goes with mode="like"; give both or neither')
-    lengths = xt.shape(data)[2:]
-    if mode == "like":
-        size = list(xt.shape(like)[2:])
-    elif mode in _PARITIES:
-        parity, step = _PARITIES[mode]
-        size = [length if length % 2 == parity else length + step for length in lengths]
-    elif scale_height is not None and scale_width is not None:
-        pairs = zip(lengths, (scale_height, scale_width), strict=True)
-        size = [_scaled(length, scale, mode == "odd_scale") for length, scale in pairs]
-    elif mode == "size" and scale_height is None and scale_width is None:
-        size = [height, width]
-    else:
-        raise TypeError("images are scaled along both axes; give scale_height and scale_width")
-    # MXNet takes a lone row or column from the start, even where corners are not aligned.
-    spans = [slice(1 if isinstance(length, int) and length == 1 else None) for length in size]
-    data = xt.getitem(data, (..., *spans))
-    return xt.nn.interpolate(data, tuple(size), mode="bilinear", align_corners=bool(align_corners))
 
 
 @operator
@@ -185,12 +136,6 @@ def index_array(data: Tensor, axes: Ints | None = None) -> Tensor:
 
 box_non_maximum_suppression = box_nms
 ctc_loss = CTCLoss
-
-
-def _scaled(length: int, scale: float, scales_gaps: bool) -> int:
-    odd = length % 2 if scales_gaps else 0
-    # MXNet multiplies in float32, where 10 * 0.7 is 7.
-    return int(np.float32(length - odd) * np.float32(scale)) + odd
 
 
 if not TYPE_CHECKING:

@@ -186,21 +186,50 @@ def adaptive_pool(kind: str, count: int) -> Maker:
 
 
 def factors_for(length: int, mode: str) -> list[float]:
-    """Where a fraction leaves or doubles a length, torch's own kernels for "nearest" disagree."""
-    unfit = (0,) if mode == "bilinear" else (0, length, 2 * length)
+    """Where a fraction leaves or doubles a length, some of torch's own kernels disagree."""
+    unfit = [0]
+    if not mode.endswith("linear"):
+        unfit += [length, 2 * length]
     return [1.0, 2.0, 3.0, *[s for s in (0.5, 0.7, 1.1, 1.5, 2.1) if int(length * s) not in unfit]]
 
 
-def interpolate(mode: str) -> Maker:
+_RESIZED_AXES = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
+
+
+def interpolate(*modes: str, antialias: bool = False) -> Maker:
     def call(d: Draws) -> LayerCall:
-        count = 2 if mode == "bilinear" else d.integer(1, 3)
-        lengths = d.ints(1, 7, count)
+        mode = d.one_of(*modes)
+        count = _RESIZED_AXES.get(mode) or d.integer(1, 3)
+        # With antialiasing, torch's own result is wrong if it has one column.
+        lengths = d.ints(4, 16, count) if antialias else d.ints(1, 7, count)
+        size = d.ints(2 if antialias else 1, 11, count)
         scales = [d.one_of(*factors_for(n, mode)) for n in lengths]
-        options = d.one_of({"size": d.ints(1, 11, count)}, {"scale_factor": scales})
-        if mode == "bilinear":
+        by_factor = {"scale_factor": scales} | d.maybe(recompute_scale_factor=d.one_of(False, True))
+        options = d.one_of({"size": size}, by_factor)
+        if mode in _RESIZED_AXES:
             options |= d.maybe(align_corners=d.one_of(False, True, True))
         image = d.normal(*d.ints(1, 2), *lengths)
-        return LayerCall("interpolate", {"input": image}, options | {"mode": mode})
+        options |= {"mode": mode, "antialias": antialias}
+        return LayerCall("interpolate", {"input": image}, options)
+
+    return call
+
+
+def grid_sample(*modes: str) -> Maker:
+    def call(d: Draws) -> LayerCall:
+        mode = d.one_of(*modes)
+        count = 2 if mode == "bicubic" else d.integer(2, 3)
+        batch = d.integer(1, 2)
+        arrays = {
+            "input": d.normal(batch, d.integer(1, 3), *d.ints(1, 5, count)),
+            "grid": d.normal(batch, *d.ints(1, 4, count), count) * d.one_of(0.5, 1, 2),
+        }
+        options = {
+            "mode": mode,
+            "padding_mode": d.one_of("zeros", "border", "reflection"),
+            "align_corners": d.one_of(False, True),
+        }
+        return LayerCall("grid_sample", arrays, options)
 
     return call
 
@@ -332,9 +361,15 @@ LAYERS: dict[str, Maker] = {
     **{f"{kind}_pool{n}d": pool(kind, n) for kind in _POOLS for n in _RANKS},
     **{f"adaptive_{kind}_pool{n}d": adaptive_pool(kind, n) for kind in _POOLS for n in _RANKS},
     "nearest": interpolate("nearest"),
+    "nearest-exact or area": interpolate("nearest-exact", "area"),
     "bilinear": interpolate("bilinear"),
     "pixel_shuffle": pixel_shuffle,
     "pixel_unshuffle": pixel_unshuffle,
+    "linear or trilinear": interpolate("linear", "trilinear"),
+    "bicubic": interpolate("bicubic"),
+    "antialiased": interpolate("bilinear", "bicubic", antialias=True),
+    "grid_sample": grid_sample("bilinear"),
+    "other grid_sample": grid_sample("nearest", "bicubic"),
     "batch_norm": batch_norm,
     "layer_norm": layer_norm,
     "group_norm": group_norm,

@@ -21,7 +21,11 @@ __all__ = [
 Size = tuple[int, int]
 Crop = tuple[Any, tuple[int, int, int, int]]
 
-_BY_SIZE, _AT_RANDOM = 9, 10
+_LINEAR = 1
+_CUBIC = 2
+_AREA = 3
+_BY_SIZE = 9
+_AT_RANDOM = 10
 
 
 def imresize(src: Any, w: int, h: int, interp: int = 1) -> Any:
@@ -29,8 +33,7 @@ def imresize(src: Any, w: int, h: int, interp: int = 1) -> Any:
     if interp == _AT_RANDOM:
         interp = random.randint(0, 4)
     elif interp == _BY_SIZE:
-        height, width = src.shape[:2]
-        interp = 2 if h > height and w > width else 3 if h < height and w < width else 1
+        interp = _suited_to(src, w, h)
     return nd.image.resize(src, (w, h), interp=interp)
 
 
@@ -46,9 +49,11 @@ def scale_down(src_size: Size, size: Size) -> Size:
     width: float = size[0]
     height: float = size[1]
     if height > src_size[1]:
-        width, height = width * src_size[1] / height, src_size[1]
+        width = width * src_size[1] / height
+        height = src_size[1]
     if width > src_size[0]:
-        width, height = src_size[0], height * src_size[0] / width
+        height = height * src_size[0] / width
+        width = src_size[0]
     return int(width), int(height)
 
 
@@ -75,6 +80,16 @@ def color_normalize(src: Any, mean: Any, std: Any = None) -> Any:
     src -= 0 if mean is None else mean
     src /= 1 if std is None else std
     return src
+
+
+def _suited_to(src: Any, w: int, h: int) -> int:
+    """Choose an interpolation by whether an image grows or shrinks."""
+    height, width = src.shape[:2]
+    if h > height and w > width:
+        return _CUBIC
+    if h < height and w < width:
+        return _AREA
+    return _LINEAR
 
 
 def _crop(src: Any, size: Size, interp: int, start: Callable[[int], int]) -> Crop:

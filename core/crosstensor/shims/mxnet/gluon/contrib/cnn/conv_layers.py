@@ -16,7 +16,8 @@ __all__ = ["DeformableConvolution", "ModulatedDeformableConvolution"]
 class DeformableConvolution(HybridBlock):
     """A convolution whose taps are shifted by the output of another."""
 
-    _kind, _numbers_per_tap = "deformable_conv", 2
+    _kind = "deformable_conv"
+    _numbers_per_tap = 2
 
     def __init__(
         self,
@@ -41,12 +42,20 @@ class DeformableConvolution(HybridBlock):
         super().__init__(**kwargs)
         choice("layout", layout, ["nchw"])
         kernel = as_tuple(kernel_size, 2)
-        self._window = {"kernel": kernel, "stride": strides, "pad": padding, "dilate": dilation}
-        self._window["num_group"] = groups
-        self._channels, self._deformable_groups = channels, num_deformable_group
+        self._window = {
+            "kernel": kernel,
+            "stride": strides,
+            "pad": padding,
+            "dilate": dilation,
+            "num_group": groups,
+        }
+        self._channels = channels
+        self._deformable_groups = num_deformable_group
         self._taps = math.prod(kernel) * num_deformable_group
-        offsets, fan = self._numbers_per_tap * self._taps, (in_channels // groups, *kernel)
-        self._add("offset_weight", (offsets, *fan), offset_weight_initializer)
+        offsets = self._numbers_per_tap * self._taps
+        self._add(
+            "offset_weight", (offsets, in_channels // groups, *kernel), offset_weight_initializer
+        )
         self._add("offset_bias", (offsets,), offset_bias_initializer, offset_use_bias)
         self._add("deformable_conv_weight", (channels, 0, *kernel), weight_initializer)
         self._add("deformable_conv_bias", (channels,), bias_initializer, use_bias)
@@ -86,7 +95,8 @@ class DeformableConvolution(HybridBlock):
 class ModulatedDeformableConvolution(DeformableConvolution):
     """As `DeformableConvolution`, and each tap is also scaled by a factor from 0 to 2."""
 
-    _kind, _numbers_per_tap = "modulated_deformable_conv", 3
+    _kind = "modulated_deformable_conv"
+    _numbers_per_tap = 3
 
     def _convolved(self, F: Any, x: Any, offset: Any, options: dict[str, Any]) -> Any:
         offset, logits = F.split_v2(offset, (2 * self._taps,), 1)
