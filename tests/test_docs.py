@@ -89,6 +89,16 @@ def test_every_other_block_runs_or_is_marked(page, tmp_path):
             )
 
 
+def test_every_name_for_adapters_is_on_their_page():
+    prose = re.sub(r"```.*?```", "", (ROOT / "docs/adapters.md").read_text(), flags=re.DOTALL)
+    documented = {re.match(r"@?(\w*)", code)[1] for code in re.findall(r"`([^`]+)`", prose)}
+    names = set(xt.capabilities.__all__)
+    for _, module in inspect.getmembers(xt.capabilities, inspect.ismodule):
+        names |= set(getattr(module, "__all__", ()))
+    assert names - documented == set()
+    assert set(xt.capabilities.REQUIRED_KERNELS) - documented == set()
+
+
 def dense_cell(source, target):
     outcomes = [
         (dtype, transfer_outcome(source, target, dtype, layout))

@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array, lax
 from jax.experimental.sparse import JAXSparse
 
-from crosstensor import DType, bfloat16
+from crosstensor import DType
 from crosstensor.capabilities import (
     Axes,
     Dimension,
@@ -27,7 +27,6 @@ from crosstensor.capabilities import (
 from crosstensor.capabilities.dtypes import (
     ALL,
     BOOL,
-    BY_NUMPY_DTYPE,
     COMPLEX,
     FLOATS,
     HALVES,
@@ -39,7 +38,6 @@ from crosstensor_adapters.jax.inventory import has_x64, placement
 from crosstensor_adapters.jax.scientific import JaxScientific
 from crosstensor_adapters.jax.sharding import spread_as
 
-_NEUTRAL = {**BY_NUMPY_DTYPE, bfloat16.dtype: bfloat16}
 _REAL = ALL - COMPLEX
 _ACCURATE = ALL - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX

@@ -1,6 +1,6 @@
 """The sets of dtypes that a kernel may serve, and the ways to a neutral dtype."""
 
-from crosstensor._base.dtypes import BY_NUMPY_DTYPE, DTYPES, named, of_numpy
+from crosstensor._base.dtypes import DTYPES, named, of_numpy
 from crosstensor._kernels.declarations import (
     ALL,
     BOOL,
@@ -16,7 +16,6 @@ from crosstensor._kernels.declarations import (
 __all__ = [
     "ALL",
     "BOOL",
-    "BY_NUMPY_DTYPE",
     "COMPLEX",
     "DTYPES",
     "FLOATS",

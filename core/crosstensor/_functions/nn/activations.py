@@ -137,7 +137,9 @@ def _softmax(call: Call, x: Operand, dim: int) -> Plan:
     return _plan_activation(call, x, normalize_axis(dim, len(x.dims)))
 
 
-def _plan_activation(call: Call, x: Operand, *options: object, kinds: Collection[str] = FLOAT) -> Plan:
+def _plan_activation(
+    call: Call, x: Operand, *options: object, kinds: Collection[str] = FLOAT
+) -> Plan:
     """Plan the kernel that has the function's name, whose result has the shape of its input."""
     kernel = call.layer(call.name, call.promote(kinds, x))
     if x.is_empty:

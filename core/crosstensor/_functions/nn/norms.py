@@ -176,7 +176,11 @@ def rms_norm(
 
 @planned(TENSOR, OPTIONAL, reads=SHAPES)
 def _rms_norm(
-    call: Call, x: Operand, weight: Operand, normalized_shape: int | Sequence[int], eps: float | None
+    call: Call,
+    x: Operand,
+    weight: Operand,
+    normalized_shape: int | Sequence[int],
+    eps: float | None,
 ) -> Plan:
     dtype = floats(call, x, weight)
     kernel = call.layer("rms_norm", dtype)

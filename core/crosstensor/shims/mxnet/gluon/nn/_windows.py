@@ -193,7 +193,7 @@ class MaxPool1D(_WindowPooling):
 
     _axes = 1
     _kind = "max"
-    _options = ('layout', 'ceil_mode')
+    _options = ("layout", "ceil_mode")
 
 
 class MaxPool2D(_WindowPooling):
@@ -201,7 +201,7 @@ class MaxPool2D(_WindowPooling):
 
     _axes = 2
     _kind = "max"
-    _options = ('layout', 'ceil_mode')
+    _options = ("layout", "ceil_mode")
 
 
 class MaxPool3D(_WindowPooling):
@@ -209,7 +209,7 @@ class MaxPool3D(_WindowPooling):
 
     _axes = 3
     _kind = "max"
-    _options = ('ceil_mode', 'layout')
+    _options = ("ceil_mode", "layout")
 
 
 class GlobalMaxPool1D(_GlobalPooling):
@@ -238,7 +238,7 @@ class AvgPool1D(_WindowPooling):
 
     _axes = 1
     _kind = "avg"
-    _options = ('layout', 'ceil_mode', 'count_include_pad')
+    _options = ("layout", "ceil_mode", "count_include_pad")
 
 
 class AvgPool2D(_WindowPooling):
@@ -246,7 +246,7 @@ class AvgPool2D(_WindowPooling):
 
     _axes = 2
     _kind = "avg"
-    _options = ('ceil_mode', 'layout', 'count_include_pad')
+    _options = ("ceil_mode", "layout", "count_include_pad")
 
 
 class AvgPool3D(_WindowPooling):
@@ -254,7 +254,7 @@ class AvgPool3D(_WindowPooling):
 
     _axes = 3
     _kind = "avg"
-    _options = ('ceil_mode', 'layout', 'count_include_pad')
+    _options = ("ceil_mode", "layout", "count_include_pad")
 
 
 class GlobalAvgPool1D(_GlobalPooling):
