@@ -47,9 +47,7 @@ def untile(shape: ShapeLike, multiples: ShapeLike) -> Shape:
         return shape
     dims: list[int | None] = []
     for dim, multiple in axes:
-        if dim is None or multiple is None:
-            dims.append(None)
-        elif multiple == 0 and dim == 0:  # Any length gives 0.
+        if dim is None or multiple is None or dim == multiple == 0:  # Any length times 0 is 0.
             dims.append(None)
         elif multiple != 0 and dim % multiple == 0:
             dims.append(dim // multiple)

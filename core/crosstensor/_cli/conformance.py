@@ -14,9 +14,9 @@ from crosstensor._cli import reports, worker
 from crosstensor._runtime import registry
 from crosstensor._transfer.targets import read_device
 from crosstensor.testing import Outcome
-from crosstensor.testing._checks.trials import Verdict, outcome_of
 from crosstensor.testing._conformance import check_names, checked_count, checked_seed, subjects
 from crosstensor.testing._kernels import KERNELS
+from crosstensor.testing._trials import Verdict, outcome_of
 
 _TRIALS_PER_MARK = 250
 """A function with many trials shows its progress too."""

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from crosstensor import __version__
 from crosstensor.testing import Outcome
-from crosstensor.testing._checks.catalogue import OF_PROGRAMS
+from crosstensor.testing._catalogue import OF_PROGRAMS
 
 Results: TypeAlias = dict[str, list[Outcome]]
 Kernels: TypeAlias = dict[str, Outcome]

@@ -8,10 +8,10 @@ from itertools import islice
 from threading import Event, Timer
 from typing import Any, NamedTuple
 
-from crosstensor.testing._checks.catalogue import trials_of
-from crosstensor.testing._checks.trials import attempt
+from crosstensor.testing._catalogue import trials_of
 from crosstensor.testing._conformance import on_device
 from crosstensor.testing._kernels import check_kernels
+from crosstensor.testing._trials import attempt
 
 _PREFIX = "crosstensor-event:"
 _COMMAND = "import sys; from crosstensor._cli.worker import serve; serve(sys.argv[1])"

@@ -9,6 +9,9 @@ Inside a function marked `@formula`, each tensor is an `Infix`, whose operators 
 
 `xt`'s functions take an `Infix` and return one. It has none of an `Array`'s views, writes or
 methods, so it costs little and changes no result.
+
+`torch.compile` cannot follow an operator between an `Infix` and a native tensor. So a tensor that
+a formula makes from nothing, as with `xt.arange`, goes through `infix` before it meets one.
 """
 
 from __future__ import annotations

@@ -87,10 +87,14 @@ def _find_extreme(call: Call, x: Operand, axis: int | None, keepdims: bool) -> P
         return call.blank(x, shape, index)
     if along is None:
         find = call.finished(call.fused(call.kernel(f"flat_{name}", dtype)))
-        ones = [1] * len(x.dims) if keepdims else None
-        return find if ones is None else lambda x: functions.reshape(find(x), ones)
+        if not keepdims:
+            return find
+        ones = [1] * len(x.dims)
+        return lambda x: functions.reshape(find(x), ones)
     find = call.finished(lambda x: functions.cast(kernel(x, along), index), len(x.dims) - 1)
-    return call.fused((lambda x: functions.expand_dims(find(x), along)) if keepdims else find)
+    if not keepdims:
+        return call.fused(find)
+    return call.fused(lambda x: functions.expand_dims(find(x), along))
 
 
 def count_nonzero(x: TensorT, /, *, axis: AxisLike = None, keepdims: bool = False) -> TensorT:

@@ -46,8 +46,8 @@ def conformance(
     >>> [outcome.status for outcome in xt.testing.conformance("numpy", ["sort", "linalg.inv"])]
     ['passed', 'passed']
     """
-    from crosstensor.testing._checks.catalogue import trials_of
-    from crosstensor.testing._checks.trials import attempt, outcome_of
+    from crosstensor.testing._catalogue import trials_of
+    from crosstensor.testing._trials import attempt, outcome_of
 
     backend = installed_name(backend)
     seed = checked_seed(seed)
@@ -71,7 +71,7 @@ def on_device(backend: str, device: str | None) -> AbstractContextManager[Any]:
 
 def subjects(typed: str | Iterable[str] | None, checks: Sequence[str]) -> list[str]:
     """Return what gets an outcome: the suite's names for some functions, and the programs."""
-    from crosstensor.testing._checks.catalogue import OF_PROGRAMS
+    from crosstensor.testing._catalogue import OF_PROGRAMS
     from crosstensor.testing._suite import FUNCTIONS
 
     names = list(FUNCTIONS) if typed is None else []
@@ -89,7 +89,7 @@ def subjects(typed: str | Iterable[str] | None, checks: Sequence[str]) -> list[s
 
 def check_names(typed: str | Iterable[str]) -> list[str]:
     """Return the names of some of the suite's checks, in the order in which they run."""
-    from crosstensor.testing._checks.catalogue import CHECKS
+    from crosstensor.testing._catalogue import CHECKS
 
     return chosen_among(typed, CHECKS)
 

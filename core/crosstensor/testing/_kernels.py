@@ -12,7 +12,7 @@ KERNELS = "kernels"
 def check_kernels(backend: str) -> Outcome:
     """Give a failure for each misspelt kernel or neglected duty, and name what is missing."""
     from crosstensor.testing._checks import duties
-    from crosstensor.testing._checks.trials import attempt
+    from crosstensor.testing._trials import attempt
 
     adapter = adapter_named(backend)
     tables = adapter.functions, adapter.layers

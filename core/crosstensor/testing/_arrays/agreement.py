@@ -12,8 +12,8 @@ from crosstensor.testing._arrays.forms import Precision
 from crosstensor.testing._arrays.releases import IS_NUMPY_1
 from crosstensor.testing._arrays.script import Line, Variables
 from crosstensor.testing._checks.reference import first_difference, tolerance_of
-from crosstensor.testing._checks.trials import MISTAKES
 from crosstensor.testing._suite.cases import wide
+from crosstensor.testing._trials import MISTAKES
 
 _BLURS = 12
 

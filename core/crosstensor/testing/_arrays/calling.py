@@ -15,7 +15,7 @@ from crosstensor._transforms import jit
 from crosstensor.testing._arrays.agreement import exact_difference
 from crosstensor.testing._arrays.twins import MismatchError, Twins, is_view_of, values_of
 from crosstensor.testing._checks.reference import as_tensors, first_difference, tolerance_of
-from crosstensor.testing._checks.trials import REFUSALS, raised
+from crosstensor.testing._trials import REFUSALS, raised
 
 
 class Caller(NamedTuple):

@@ -29,7 +29,7 @@ from crosstensor.testing._arrays.gaps import (
 )
 from crosstensor.testing._arrays.releases import IS_NUMPY_1, has_changed
 from crosstensor.testing._arrays.script import Line, Variables, variables_in
-from crosstensor.testing._checks.trials import MISTAKES
+from crosstensor.testing._trials import MISTAKES
 
 _CHOICE = re.compile(r"\{([^{}]*\|[^{}]*)\}")
 _GAP = re.compile(r"\{(\w+)\}")

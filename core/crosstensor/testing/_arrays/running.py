@@ -15,8 +15,8 @@ from crosstensor.testing._arrays.calling import COMPILED, PORTABLE, Caller, chec
 from crosstensor.testing._arrays.drawing import Drawer
 from crosstensor.testing._arrays.script import Script
 from crosstensor.testing._arrays.twins import MismatchError, Twins
-from crosstensor.testing._checks.trials import REFUSALS, Trial
 from crosstensor.testing._kernels import missing_kernels_of
+from crosstensor.testing._trials import REFUSALS, Trial
 
 _ON_ARRAYS = "f(*xt.wrap(tensors))"
 

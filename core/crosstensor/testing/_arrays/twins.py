@@ -18,7 +18,7 @@ from crosstensor._runtime.owners import adapter_of, unwrapped
 from crosstensor.testing._arrays import agreement
 from crosstensor.testing._arrays.gaps import BEYOND_INT32
 from crosstensor.testing._arrays.script import Line, Script, Variables
-from crosstensor.testing._checks.trials import MISTAKES, REFUSALS, raised
+from crosstensor.testing._trials import MISTAKES, REFUSALS, raised
 
 
 class MismatchError(Exception):

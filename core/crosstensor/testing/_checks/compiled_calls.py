@@ -18,9 +18,9 @@ from crosstensor.testing._checks.reference import (
     on_host,
     tolerance_of,
 )
-from crosstensor.testing._checks.trials import MISTAKES, REFUSALS, Trial, quietly_on, raised
 from crosstensor.testing._suite.cases import Case
 from crosstensor.testing._suite.running import as_function_of_tensors, describe
+from crosstensor.testing._trials import MISTAKES, REFUSALS, Trial, quietly_on, raised
 
 _BAD_CALLS = 3
 # The first ones fit, so that the later ones meet a function that is already compiled.

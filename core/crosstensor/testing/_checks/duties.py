@@ -13,7 +13,7 @@ from crosstensor._transfer.to import to
 from crosstensor._transforms import stop_gradient, vjp
 from crosstensor.capabilities import Transforms
 from crosstensor.testing._checks.reference import as_tensors, first_difference, on_host
-from crosstensor.testing._checks.trials import Trial, raised
+from crosstensor.testing._trials import Trial, raised
 
 _Function = Callable[[Tensor], Tensor]
 

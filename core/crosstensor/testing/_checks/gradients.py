@@ -17,9 +17,9 @@ from crosstensor._transforms import stop_gradient
 from crosstensor._trees.trees import flatten
 from crosstensor.testing._checks.reference import as_tensors, exactly, is_float
 from crosstensor.testing._checks.slopes import Slopes, weighed
-from crosstensor.testing._checks.trials import Trial
 from crosstensor.testing._suite.cases import Case, dtype_of, wide
 from crosstensor.testing._suite.running import as_function_of_tensors, cases_of, describe
+from crosstensor.testing._trials import Trial
 
 _RANDOM_POINT = "a random point"
 _CASES = 4

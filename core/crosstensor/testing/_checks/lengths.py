@@ -22,9 +22,9 @@ from crosstensor.testing._checks.reference import (
     on_host,
     tolerance_of,
 )
-from crosstensor.testing._checks.trials import Trial
 from crosstensor.testing._suite.cases import Case, dtype_of
 from crosstensor.testing._suite.running import as_function_of_tensors, cases_of, describe
+from crosstensor.testing._trials import Trial
 
 LENGTHS = (15, 16, 17, 31, 33, 4095, 4097, 70_000)
 _MOST_ELEMENTS = 300_000

@@ -19,9 +19,9 @@ from crosstensor.testing._checks.reference import (
     is_float,
     on_host,
 )
-from crosstensor.testing._checks.trials import Trial
 from crosstensor.testing._suite.cases import Case
 from crosstensor.testing._suite.running import as_function_of_tensors, describe
+from crosstensor.testing._trials import Trial
 
 LENGTH = 300_001
 _TERMS = np.array([1.1, 0.3], "float32")

@@ -14,9 +14,9 @@ from crosstensor._runtime.registry import adapter_named
 from crosstensor._transforms import grad
 from crosstensor._trees.trees import flatten
 from crosstensor.testing._checks.reference import as_tensors
-from crosstensor.testing._checks.trials import Trial
 from crosstensor.testing._suite.cases import Case
 from crosstensor.testing._suite.running import as_function_of_tensors, cases_of, describe
+from crosstensor.testing._trials import Trial
 
 VIEWS = (
     *("reshape", "swapaxes", "permute_dims", "moveaxis", "matrix_transpose", "expand_dims"),

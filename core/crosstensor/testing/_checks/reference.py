@@ -14,9 +14,9 @@ from crosstensor._base.typing import HostArray
 from crosstensor._functions import asarray
 from crosstensor._runtime.owners import find_adapter
 from crosstensor._trees.trees import flatten
-from crosstensor.testing._checks.trials import quietly_on
 from crosstensor.testing._closeness import TOLERANCES
 from crosstensor.testing._suite.cases import dtype_of, wide
+from crosstensor.testing._trials import quietly_on
 
 
 def exactly(function: Callable[..., Any], arrays: Sequence[HostArray]) -> list[HostArray] | None:

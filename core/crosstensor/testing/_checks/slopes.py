@@ -10,7 +10,7 @@ from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._functions.constants import shape as shape_of
 from crosstensor._transforms import grad
 from crosstensor.testing._checks.reference import on_host
-from crosstensor.testing._checks.trials import quietly_on
+from crosstensor.testing._trials import quietly_on
 
 _DIRECTIONS = 3
 _STEPS = {1: 1e-6, 2: 1e-4}

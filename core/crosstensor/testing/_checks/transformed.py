@@ -13,9 +13,9 @@ from crosstensor._transforms import jit, vmap
 from crosstensor._trees.trees import flatten
 from crosstensor.testing._checks import compiled_calls, lengths
 from crosstensor.testing._checks.reference import as_tensors, on_host
-from crosstensor.testing._checks.trials import Trial
 from crosstensor.testing._suite.cases import Case
 from crosstensor.testing._suite.running import as_function_of_tensors, cases_of, describe, fault_in
+from crosstensor.testing._trials import Trial
 
 
 def _traceable(function: str, cases: Sequence[Case]) -> list[Case]:

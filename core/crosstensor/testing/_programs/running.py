@@ -13,10 +13,10 @@ from crosstensor._transforms import jit
 from crosstensor.testing._checks.reference import first_difference, on_host
 from crosstensor.testing._checks.slopes import Slopes, weighed
 from crosstensor.testing._checks.transformed import together
-from crosstensor.testing._checks.trials import REFUSALS, Trial, quietly_on, raised
 from crosstensor.testing._programs.drawing import Draft, tolerance
 from crosstensor.testing._programs.program import Chain
 from crosstensor.testing._suite.cases import wide
+from crosstensor.testing._trials import REFUSALS, Trial, quietly_on, raised
 
 _COMPILED_AT_ONCE = 10
 Values = dict[int, Any]

@@ -20,9 +20,9 @@ from crosstensor._runtime.registry import adapter_named
 from crosstensor._transfer.densify import to_dense
 from crosstensor._transfer.to import to
 from crosstensor._trees.trees import flatten
-from crosstensor.testing._checks.trials import REFUSALS, quietly_on, raised
 from crosstensor.testing._closeness import TOLERANCES
 from crosstensor.testing._suite.cases import GENERATORS, Case, Draw, dtype_of, wide
+from crosstensor.testing._trials import REFUSALS, quietly_on, raised
 
 _MODULES = {
     "": _functions,

@@ -10,9 +10,9 @@ from crosstensor._runtime.registry import adapter_named
 from crosstensor.capabilities import Transforms
 from crosstensor.testing._arrays import running as arrays
 from crosstensor.testing._checks import gradients, lengths, memory, transformed
-from crosstensor.testing._checks.trials import Trial, quietly_on
 from crosstensor.testing._programs import running as programs
 from crosstensor.testing._suite.running import cases_of, describe, fault_in
+from crosstensor.testing._trials import Trial, quietly_on
 
 
 def _values(function: str, backend: str, random: np.random.Generator, seed: int) -> Iterator[Trial]:
