@@ -10,15 +10,16 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from crosstensor._base.dtypes import INTEGRAL
 from crosstensor._base.errors import ShapeError
-from crosstensor._base.shape import Shape
 from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._calls.dimensions import owner_of_dimension, read_shape
 from crosstensor._calls.numbers import number_kind
-from crosstensor._functions import add, astype, flip, less, result_type, stack, unstack
+from crosstensor._functions import add, astype, flip, less, result_type
+from crosstensor._functions.scanning import scan_tensors
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.scope import enclosing
@@ -34,7 +35,6 @@ from crosstensor._transforms.arguments import (
 )
 from crosstensor._transforms.carries import Attempt, Form, call_as_body
 from crosstensor._transforms.conditions import (
-    cannot_stage,
     computed_truth,
     known_truth,
     read_condition,
@@ -48,9 +48,6 @@ from crosstensor._trees.templates import partition
 from crosstensor.capabilities._transforms import Flat, ScanStep, Tensors, UntraceableError
 
 _CarryT = TypeVar("_CarryT")
-
-_MOST_UNROLLED = 100
-"""Past so many steps, `jit` runs the plain function, and does not compile each step on its own."""
 
 
 def while_loop(
@@ -242,13 +239,13 @@ def _scan(
             output_form.append(Form(attempt, "the output", y, may_retype=False))
             return carry, output_form[0].tensors
 
-        carry, ys = _scan_tensors(adapter, step, form.tensors, batches, count)
+        carry, ys = _scan_flat(adapter, step, form.tensors, batches, count)
         return form.fill(carry), output_form[0].fill(in_order_of_steps(ys))
 
     return attempt.run(run)
 
 
-def _scan_tensors(
+def _scan_flat(
     adapter: Adapter, step: ScanStep, carry: Tensors, batches: Tensors, length: Dimension
 ) -> tuple[Tensors, Tensors]:
     is_known = _is_constant(length)
@@ -257,30 +254,8 @@ def _scan_tensors(
             adapter, lambda slices: (step(carry, slices)[1], []), batches
         )
         return carry, ys
-
-    if adapter.transforms.stages_loops() or not is_known:
-        try:
-            carry, ys = staging.scan(adapter, step, carry, batches, length)
-        except UntraceableError:
-            is_costly = is_known and length > _MOST_UNROLLED and "jit" in enclosing()
-            if is_costly or not is_known:
-                raise cannot_stage("scan", adapter, "the number of steps") from None
-        else:
-            static_length = length if is_known else None
-            return carry, [_with_length(adapter, y, static_length) for y in ys]
-
-    columns = [unstack(x) for x in batches]
-    rows = []
-    for i in range(length):
-        carry, ys = step(carry, [column[i] for column in columns])
-        rows.append(ys)
-    return carry, [stack([row[k] for row in rows]) for k in range(len(rows[0]))]
-
-
-def _with_length(adapter: Adapter, stacked: Tensor, length: int | None) -> Tensor:
-    """Tell the framework the length of an output, which its own loop may not have kept."""
-    of_one_step = Shape(adapter.static_shape(stacked))[1:]
-    return adapter.tracing.annotate(stacked, Shape([length]) + of_one_step)
+    staged = partial(staging.scan, adapter)
+    return scan_tensors(adapter, step, carry, batches, length, is_known=is_known, staged=staged)
 
 
 def _run_body(

@@ -9,7 +9,7 @@ import crosstensor as xt
 from compilers import run_compiled
 from crosstensor import nn
 from natives import framework, gradients, make, on
-from sampling import is_among_one_in
+from sampling import THOROUGH
 
 close = partial(np.testing.assert_allclose, rtol=2e-5, atol=2e-5)
 
@@ -51,8 +51,8 @@ def by_module(module, x, states, lengths):
 @pytest.mark.filterwarnings("ignore:LSTM with projections")  # torch's own module warns.
 @pytest.mark.parametrize("network", NETWORKS)
 def test_values_and_gradients_equal_those_of_the_module(backend, network):
-    if backend in ("jax", "pytensor") and not is_among_one_in(len(NETWORKS), network):
-        pytest.skip("each network takes seconds to compile, and this is not in the sample")
+    if backend in ("jax", "pytensor") and network != "rnn" and not THOROUGH:
+        pytest.skip("the larger networks take long to compile; set THOROUGH")
     torch = framework("torch")
     kind, options, shape, lengths = NETWORKS[network]
     torch.manual_seed(0)

@@ -7,6 +7,7 @@ in the kernel's order.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -23,12 +24,13 @@ from crosstensor._calls.signatures import SHAPES
 from crosstensor._functions.elementwise.arithmetic import add
 from crosstensor._functions.gathering import listed
 from crosstensor._functions.nn.arguments import check_shape, dims_of, flag, floats
+from crosstensor._functions.scanning import scan_tensors
 from crosstensor._kernels.declarations import Kernel
 from crosstensor._kernels.nn.cells import GATES, Cell
 from crosstensor._kernels.nn.recurrence import Network
 from crosstensor._kernels.terms import Term
 from crosstensor._runtime.adapter import Adapter
-from crosstensor._runtime.loops import scan_tensors
+from crosstensor.capabilities._transforms import ScanStep, Tensors
 
 _LSTM = Cell("lstm")
 _GRU = Cell("gru")
@@ -217,8 +219,20 @@ def _recurrent(
 
 def _kernel(call: Call, network: Network, dtype: DType) -> Kernel:
     recurrent = call.layer("recurrent", dtype)
-    scan = partial(scan_tensors, call.adapter)
+    scan = partial(_over_time, call.adapter)
     return lambda x, states, weights, lengths: recurrent(x, states, weights, lengths, network, scan)
+
+
+def _over_time(
+    adapter: Adapter, step: ScanStep, states: Tensors, series: Tensors
+) -> tuple[Tensors, Tensors]:
+    """Serve as the kernel's loop. A cell checks no values, so the framework's own will do."""
+    steps = adapter.tracing.length(series[0], 0)
+    is_known = type(steps) is int
+    if is_known:  # Under torch.compile a free length passes for an int. This fixes it for a graph.
+        steps = operator.index(steps)
+    staged = adapter.transforms.scan
+    return scan_tensors(adapter, step, states, series, steps, is_known=is_known, staged=staged)
 
 
 def _without_steps(adapter: Adapter, network: Network) -> Kernel:

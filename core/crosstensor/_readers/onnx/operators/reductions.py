@@ -29,10 +29,9 @@ def _reduce(
     """Without axes a reduction takes all, or with `noop_with_empty_axes` none."""
     if isinstance(axes, int):
         axes = [axes]
+    over: tuple[int, ...] | None = () if noop_with_empty_axes else None
     if axes:
         over = tuple(sorted({axis_in(axis, rank(x)) for axis in axes}))
-    else:
-        over = () if noop_with_empty_axes else None
     return cast_like(function(x, axis=over, keepdims=bool(keepdims)), x)
 
 
