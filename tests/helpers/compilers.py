@@ -74,9 +74,7 @@ def _in_chunks(function, tensors, knows_lengths):
     tensors = [cut(x) for x in tensors]
     with framework("dask").config.set(scheduler=refuse):
         result = function(*tensors)
-    if isinstance(result, (list, tuple)):
-        return [xt.asarray(part.compute()) for part in result]
-    return xt.asarray(result.compute())
+    return xt.tree.map(lambda part: xt.asarray(part.compute()), result)
 
 
 def traceable_cases(function, backend, knows_lengths=True):
@@ -88,8 +86,9 @@ def traceable_cases(function, backend, knows_lengths=True):
         return []
     if backend == "dask" and function in ("cond", "while_loop", "fori_loop"):
         return []  # Dask has to compute a condition.
-    if (backend, function, knows_lengths) == ("dask", "scan", False):
-        return []
+    takes_steps = function in ("scan", "nn.lstm", "nn.gru", "nn.rnn")
+    if backend == "dask" and takes_steps and not knows_lengths:
+        return []  # Dask has no loop, so the number of steps must be known.
     return [c for c in cases_of(function, backend) if c.is_traceable and has_tensors(c.expected)]
 
 

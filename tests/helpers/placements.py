@@ -22,8 +22,7 @@ DENSE = [name for name in FUNCTIONS if not name.startswith("sparse.") and name !
 
 
 def tensors_in(result):
-    parts = result if isinstance(result, (list, tuple)) else [result]
-    return [part for part in parts if hasattr(part, "shape")]
+    return [part for part in xt.tree.leaves(result) if hasattr(part, "shape")]
 
 
 def with_values(backend, place, check, *, around=nullcontext, back=lambda x: x):
@@ -34,7 +33,7 @@ def with_values(backend, place, check, *, around=nullcontext, back=lambda x: x):
             result = apply(*map(place, tensors))
         for part in tensors_in(result):
             check(part)
-        return [back(x) for x in result] if isinstance(result, (list, tuple)) else back(result)
+        return xt.tree.map(back, result)
 
     return backend, lambda function, case: fault_in(function, case, backend, run)
 
