@@ -1,10 +1,16 @@
-"""Small layers that both the readers and the shims need, and `xt.nn` does not offer."""
+"""Formulas and small layers that the readers and the shims share, and `xt` does not offer."""
 
 from crosstensor._base.typing import Tensor
 from crosstensor._functions.constants import shape
 from crosstensor._functions.elementwise.arithmetic import clip, square
-from crosstensor._functions.notation import formula, infix, plain
+from crosstensor._functions.notation import formula
 from crosstensor._functions.repeating import pad
+
+
+@formula
+def scaled_and_shifted(x: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
+    """Return `x * scale + shift`. The last two may be numbers."""
+    return x * scale + shift
 
 
 @formula
@@ -15,8 +21,7 @@ def softsign(x: Tensor) -> Tensor:
 
 def hard_sigmoid(x: Tensor, slope: float, offset: float) -> Tensor:
     """Return a straight line, limited to lie from 0 to 1."""
-    line = plain(infix(x) * slope + offset)
-    return clip(line, 0, 1)
+    return clip(scaled_and_shifted(x, slope, offset), 0, 1)
 
 
 @formula

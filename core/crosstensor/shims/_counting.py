@@ -15,7 +15,7 @@ import crosstensor as xt
 from crosstensor._base.typing import DTypeLike, Tensor
 from crosstensor._calls.overflow import too_narrow
 from crosstensor._functions.creation import creator
-from crosstensor._functions.notation import infix, plain
+from crosstensor._functions.formulas import scaled_and_shifted
 from crosstensor._runtime.reads import check_read
 from crosstensor._transfer.targets import read_dtype
 
@@ -83,7 +83,8 @@ def _floats(bounds: list[Any], wanted: xt.DType, held: xt.DType, like: Tensor) -
     """Make a floating range of the dtype `wanted`, for which the backend has `held`."""
     if like is not None and any([xt.is_tensor(x) for x in bounds]):
         start, limit, delta = [xt.asarray(x, dtype=held, like=like) for x in bounds]
-        steps = plain((infix(limit) - start) / delta)
+        span = xt.subtract(limit, start)
+        steps = xt.divide(span, delta)
         length = xt.astype(xt.ceil(steps), xt.int32)
     elif any([type(x) is float for x in bounds]):
         start, limit, delta = [_rounded(x, wanted) for x in bounds]
@@ -94,8 +95,8 @@ def _floats(bounds: list[Any], wanted: xt.DType, held: xt.DType, like: Tensor) -
         length = max(math.ceil(steps), 0)
     else:
         return xt.arange(*bounds, dtype=held, like=like)
-    places = infix(xt.arange(length, dtype=held, like=like))
-    return plain(places * delta + start)
+    places = xt.arange(length, dtype=held, like=like)
+    return scaled_and_shifted(places, delta, start)
 
 
 def _rounded(number: float, dtype: xt.DType) -> float:

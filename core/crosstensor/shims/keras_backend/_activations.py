@@ -4,7 +4,6 @@ import crosstensor as xt
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor
 from crosstensor._functions import formulas
-from crosstensor._functions.notation import infix, plain
 from crosstensor.shims._axes import Ints, flat, leading, rank
 from crosstensor.shims.keras_backend._elementwise import clip
 from crosstensor.shims.keras_backend._logits import activated
@@ -30,7 +29,8 @@ def relu(
     if not has_slope:
         return above
     shortfall = xt.nn.relu(xt.subtract(threshold, x))
-    return plain(infix(above) - infix(shortfall) * alpha)
+    below = xt.multiply(shortfall, alpha)
+    return xt.subtract(above, below)
 
 
 def elu(x: Tensor, alpha: float = 1.0) -> Tensor:
@@ -105,4 +105,5 @@ def batch_normalization(
         mean, var, beta, gamma = [leading(flat(each), axes_from_channels) for each in vectors]
     deviation = xt.sqrt(xt.add(var, epsilon))
     scale = xt.divide(gamma, deviation)
-    return plain((infix(x) - mean) * scale + beta)
+    centred = xt.subtract(x, mean)
+    return formulas.scaled_and_shifted(centred, scale, beta)

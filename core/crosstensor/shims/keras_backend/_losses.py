@@ -4,7 +4,7 @@ from functools import partial
 
 import crosstensor as xt
 from crosstensor._base.typing import Tensor
-from crosstensor._functions.notation import infix, plain
+from crosstensor._functions.notation import formula
 from crosstensor.shims._indices import as_indices, one_hot_mask, strictly
 from crosstensor.shims.keras_backend._logits import preferring_logits
 from crosstensor.shims.keras_backend._operands import tensor, together
@@ -25,8 +25,12 @@ def _binary(target: Tensor, output: Tensor, from_logits: bool) -> Tensor:
     complement = xt.abs(xt.subtract(1, output))
     if_true = xt.log(xt.add(output, epsilon()))
     if_false = xt.log(xt.add(complement, epsilon()))
-    target = infix(target)
-    return plain(-(target * if_true + (1 - target) * if_false))
+    return _expected_loss(target, if_true, if_false)
+
+
+@formula
+def _expected_loss(target: Tensor, log_if_true: Tensor, log_if_false: Tensor) -> Tensor:
+    return -(target * log_if_true + (1 - target) * log_if_false)
 
 
 def categorical_crossentropy(

@@ -11,7 +11,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import Dimension, DTypeLike, Tensor
-from crosstensor._functions.notation import infix, plain
+from crosstensor._functions.formulas import scaled_and_shifted
 from crosstensor._functions.random.generator import refuse_if_frozen
 from crosstensor.shims._modes import Stream, dropped
 from crosstensor.shims.keras_backend._creation import cast, variable
@@ -122,5 +122,5 @@ def _key(seed: int | None) -> Tensor:
 
 
 def _scaled(drawn: Tensor, scale: float, shift: float) -> Tensor:
-    moved = plain(infix(drawn) * scale + shift)
+    moved = scaled_and_shifted(drawn, scale, shift)
     return xt.astype(moved, xt.dtype(drawn), copy=False)

@@ -8,7 +8,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import DeviceLike, Dimension, DTypeLike, Tensor
-from crosstensor._functions.notation import infix, plain
+from crosstensor._functions.formulas import scaled_and_shifted
 from crosstensor.shims._arithmetic import in_int64
 from crosstensor.shims.mxnet_nd._conventions import beside, numeric, operator
 
@@ -139,7 +139,7 @@ def ramp(places: Tensor, start: float, step: float, repeat: int, dtype: DTypeLik
     if repeat < 1:
         raise ValueError(f"a number cannot be repeated {repeat} times; give 1 or more")
     steps = xt.astype(xt.floor_divide(places, repeat), dtype)
-    return plain(infix(steps) * beside(steps, step) + beside(steps, start))
+    return scaled_and_shifted(steps, beside(steps, step), beside(steps, start))
 
 
 def _dtype(dtype: DTypeLike) -> DTypeLike:

@@ -7,7 +7,7 @@ from crosstensor._base.shape import normalize_axes, normalize_axis
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.options import choice
 from crosstensor._functions.formulas import local_response
-from crosstensor._functions.notation import infix, plain
+from crosstensor._functions.notation import formula
 from crosstensor._runtime.owners import unwrapped
 from crosstensor.shims._arithmetic import in_dtype
 from crosstensor.shims._axes import Ints, as_tuple, rank
@@ -64,9 +64,13 @@ def BatchNorm(
 def _update(moving: Tensor, new: Tensor, momentum: float) -> None:
     """Move a running statistic towards that of a batch, if it is an Array that can be written."""
     if isinstance(moving, xt.Array):
-        old = infix(xt.stop_gradient(moving))
-        new = infix(xt.stop_gradient(new))
-        moving[...] = plain(old * momentum + new * (1 - momentum))
+        old = xt.stop_gradient(unwrapped(moving))
+        moving[...] = _blend(old, xt.stop_gradient(new), momentum)
+
+
+@formula
+def _blend(old: Tensor, new: Tensor, momentum: float) -> Tensor:
+    return old * momentum + new * (1 - momentum)
 
 
 @operator

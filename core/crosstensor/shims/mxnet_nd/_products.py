@@ -5,7 +5,7 @@
 import crosstensor as xt
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import Tensor
-from crosstensor._functions.notation import infix, plain
+from crosstensor._functions.formulas import scaled_and_shifted
 from crosstensor.shims._axes import rank
 from crosstensor.shims.mxnet_nd._conventions import is_number, never_scalar, numeric, operator
 
@@ -79,7 +79,7 @@ def linalg_gemm(
 ) -> Tensor:
     """As `linalg_gemm2`, plus `beta` times `C`."""
     product = linalg_gemm2(A, B, transpose_a, transpose_b, alpha, axis)
-    return plain(infix(product) + infix(C) * beta)
+    return scaled_and_shifted(C, beta, product)
 
 
 @operator

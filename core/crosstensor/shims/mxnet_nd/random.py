@@ -12,7 +12,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor._base.compilers import exempt_from_rewriting
 from crosstensor._base.typing import DeviceLike, DTypeLike, Tensor
-from crosstensor._functions.notation import infix, plain
+from crosstensor._functions.formulas import scaled_and_shifted
 from crosstensor._runtime.reads import check_read
 from crosstensor.shims._axes import Ints, as_tuple, leading, rank
 from crosstensor.shims._missing import lookup
@@ -153,8 +153,8 @@ def _scaled(
         key = xt.asarray(next_key(), device=ctx)
         dims = as_tuple(shape) or (1,)
     drawn = draw(key, dims, xt.float32 if dtype is None else dtype)
-    moved = infix(drawn) * _fitted(scale, drawn) + _fitted(shift, drawn)
-    return xt.stop_gradient(plain(moved))
+    moved = scaled_and_shifted(drawn, _fitted(scale, drawn), _fitted(shift, drawn))
+    return xt.stop_gradient(moved)
 
 
 def _fitted(parameter: Any, drawn: Tensor) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor._base.typing import Dimension, DTypeLike, Tensor
-from crosstensor._functions.notation import infix, plain
+from crosstensor._functions.formulas import scaled_and_shifted
 from crosstensor._transfer.targets import read_dtype
 from crosstensor.shims._arithmetic import in_dtype, is_integral
 from crosstensor.shims._axes import known_ints, leading
@@ -135,7 +135,7 @@ def linspace(start: Tensor, stop: Tensor, num: int) -> Tensor:
     shares = xt.linspace(0, 1, known_ints(num), dtype=xt.dtype(start), like=start)
     gap = xt.subtract(stop, start)
     shares = leading(shares, count_axes(gap) + 1)
-    points = plain(infix(start) + infix(shares) * gap)
+    points = scaled_and_shifted(shares, gap, start)
     return xt.where(xt.equal(shares, 1), stop, points)  # The last is `stop`, with no rounding.
 
 
