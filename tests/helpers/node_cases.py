@@ -39,6 +39,11 @@ def dtypes_of(case):
     return {x.dtype.name for x in as_arrays([*inputs, *outputs])}
 
 
+def output_dtypes_of(case):
+    _, outputs = case.data_sets[0]
+    return {x.dtype.name for x in as_arrays(list(outputs))}
+
+
 def as_arrays(x):
     import onnx
 
@@ -49,8 +54,11 @@ def as_arrays(x):
     return None if x is None else np.asarray(x)
 
 
-def run_case(case, backend, wrap=lambda model: model):
-    """Assert that a case gives the expected dtypes, shapes and values, within its own tolerance."""
+def run_case(case, backend, wrap=lambda model: model, stand_ins=None):
+    """Assert that a case gives the expected dtypes, shapes and values, within its own tolerance.
+
+    `stand_ins` has the dtype that a result must have in the place of each that the backend lacks.
+    """
     model = xt.onnx.load(case.model)
     is_taken = any(port.name == "key" for port in model.inputs)
     options = {} if is_taken else {"key": xt.random.key(0)}
@@ -59,20 +67,22 @@ def run_case(case, backend, wrap=lambda model: model):
         with xt.use(backend), np.errstate(all="ignore"):
             found = wrap(model)(weights, *given, **options)
         for actual, expected in zip(found.values(), as_arrays(list(outputs)), strict=True):
-            _compare(actual, expected, backend, case)
+            _compare(actual, expected, backend, case, stand_ins or {})
 
 
-def _compare(actual, expected, backend, case):
+def _compare(actual, expected, backend, case, stand_ins):
     if isinstance(expected, list):
         for pair in zip(actual, expected, strict=True):
-            _compare(*pair, backend, case)
+            _compare(*pair, backend, case, stand_ins)
         return
     assert owner(actual) == backend
     # PyTensor's Python mode, which `read` uses, raises where its compiled casts wrap around.
     actual = xt.to(actual, "numpy") if backend == "pytensor" else read(actual)
-    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    assert actual.dtype.name == stand_ins.get(expected.dtype.name, expected.dtype.name)
+    assert actual.shape == expected.shape
     if expected.dtype.kind in "biu":
         np.testing.assert_array_equal(actual, expected)
+        assert actual.tolist() == expected.tolist()  # NumPy compares int64 and uint64 as floats.
         return
     # ONNX's own runner allows bfloat16 two units in the last place.
     rtol = max(case.rtol, 2**-6) if expected.dtype.name == "bfloat16" else case.rtol

@@ -13,7 +13,8 @@ from onnx.defs import OpSchema
 
 import crosstensor as xt
 from crosstensor._graph.graph import Node
-from crosstensor._readers.onnx.element_types import CODES
+from crosstensor._readers.onnx.element_types import CODES, DTYPES
+from crosstensor._runtime.owners import adapter_of
 
 STANDARD = ""
 """The domain of the standard operators."""
@@ -112,13 +113,39 @@ def typed_definition(
     """Return the defining function of an operator that has one for each type of input."""
     version = _nearest_version(schema.context_dependent_function_opset_versions, opset)
     types = [_type_of(x).SerializeToString() for x in inputs]
-    serialized = schema.get_context_dependent_function_with_opset_version(
-        version, node.SerializeToString(), types
-    )
+    try:
+        serialized = schema.get_context_dependent_function_with_opset_version(
+            version, node.SerializeToString(), types
+        )
+    except onnx.shape_inference.InferenceError:
+        _refuse_stand_ins(schema, inputs)
+        raise
     function = FunctionProto.FromString(serialized)
     if not function.node:
         raise xt.UnsupportedError("ONNX does not define it for these inputs; check their types")
     return function
+
+
+def _refuse_stand_ins(schema: OpSchema, inputs: Sequence[Any]) -> None:
+    """Name the dtype that a backend lacks, if an operator does not take the one in its stead."""
+    for formal, x in zip(schema.inputs, inputs, strict=False):
+        if not xt.is_tensor(x):
+            continue
+        taken = [dtype for code, dtype in DTYPES.items() if _type_name(code) in formal.types]
+        if xt.dtype(x) in taken:
+            continue
+        adapter = adapter_of(x)
+        for dtype in taken:
+            if adapter.inventory.nearest(dtype) is xt.dtype(x):
+                raise xt.ConversionError(
+                    f"{adapter.name} lacks {dtype.name}, and {xt.dtype(x).name} cannot stand for "
+                    f"it here; {adapter.inventory.advice}"
+                )
+
+
+def _type_name(code: int) -> str:
+    """Spell a type of tensor as a schema does, as in "tensor(uint32)"."""
+    return f"tensor({onnx.TensorProto.DataType.Name(code).lower()})"
 
 
 def _nearest_version(versions: Sequence[int], opset: int) -> int:
