@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crosstensor as xt
-from natives import LACKS, check, framework, make, on
+from natives import LACKS, check, framework, make, on, read
 from onnx_text import in_onnxruntime, loaded, one_node, parsed
 
 pytestmark = pytest.mark.needs("onnx")
@@ -90,6 +90,27 @@ def test_a_dtype_that_the_backend_lacks_wraps_around_or_raises(backend):
             model({}, x)
     else:
         check(model({}, x)["y"], backend, [5])
+
+
+@on("numpy", "mxnet", "paddle")
+def test_a_dtype_that_the_backend_lacks_saturates_at_its_own_ends(backend):
+    model = loaded("""g (float[4] x, uint16[4] edge) => (uint16[4] levels, uint16[8] smooth)
+    <float scale = {2}, uint16 zero = {10}, float[1] twice = {2}> {
+        levels = QuantizeLinear(x, scale, zero)
+        smooth = Resize<mode = "cubic">(edge, , twice)
+    }""")
+    x = make(backend, [-100, 4, 1e6, np.inf], "float32")
+    found = model({}, x, np.array([0, 0, 65535, 65535], "uint16"))
+    assert read(found["levels"]).tolist() == [0, 12, 65535, 65535]
+    smooth = read(found["smooth"]).tolist()  # A cubic overshoots on both sides of the edge.
+    assert (smooth[:3], smooth[5:]) == ([0] * 3, [65535] * 3)
+
+
+@on("numpy", "mxnet", "paddle")
+def test_a_bit_cast_reads_the_bits_of_a_dtype_that_the_backend_lacks(backend):
+    model = loaded("g (uint32[2] x) => (float[2] y) {y = BitCast<to = 1>(x)}", opset=26)
+    bits = np.array([1.5, -2], "float32").view("uint32")
+    check(model({}, xt.to(bits, backend))["y"], backend, [1.5, -2], "float32")
 
 
 @pytest.mark.parametrize(

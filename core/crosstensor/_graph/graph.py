@@ -84,6 +84,8 @@ class Operator:
 
     exact: Callable[..., Any] | None = None
     """If its integers can overflow: a function like `function` that raises when they do."""
+    saturates: bool = False
+    """Whether it clips integer results to the range of their dtype, in place of wrapping around."""
     meaning: Meaning | None = None
     """What it computes, if the passes have a name for that."""
     fits_patterns: Callable[[Node, Mapping[str, HostArray]], bool] | None = None

@@ -1,8 +1,9 @@
 """Keeping integers right on a backend that lacks their dtype, as JAX lacks int64 without x64.
 
 Another dtype then stands in, and a tensor does not say so. This pass follows the dtypes that the
-source declares through a graph. A node that may compute in a stand-in is made to check its result.
-A node that only moves integers, or that is worked out on the host, checks nothing.
+source declares through a graph. A node that may compute in a stand-in is made to check its result,
+or to clip it if its operator saturates. A node that only moves integers, or that is worked out on
+the host, checks nothing.
 
 Exporters write the ends of int64 for "no bound", and the ends of int32 stand for those. They serve
 in a comparison, but must not be computed with or returned. So the pass also follows which values
@@ -68,6 +69,9 @@ def _guard(graph: Graph, dtypes: dict[str, xt.DType], unbounded: set[str]) -> No
             unbounded.update(filter(None, node.outputs))
         if operator.exact is not None:
             node.operator = _checked(operator, dtype, meets_end)
+        elif operator.saturates and dtype is not None and dtype.name in _OFTEN_LACKING:
+            function = partial(_saturated, dtype, operator.function)
+            node.operator = replace(operator, function=function)
 
 
 def _declared_dtype(node: Node, dtypes: Mapping[str, xt.DType]) -> xt.DType | None:
@@ -104,6 +108,19 @@ def _within(dtype: xt.DType, function: Callable[..., Any], /, *inputs: Any, **op
     if found.bits > dtype.bits:
         refuse_if(xt.greater(result, xt.iinfo(dtype).max), error)
     return result
+
+
+def _saturated(
+    dtype: xt.DType, function: Callable[..., Any], /, *inputs: Any, **options: Any
+) -> Any:
+    """Call a function, and clip a result in a stand-in to the range of `dtype` itself."""
+    result = function(*inputs, **options)
+    found = xt.dtype(result)
+    if found is dtype:
+        return result
+    lowest = max(xt.iinfo(dtype).min, xt.iinfo(found).min)
+    highest = min(xt.iinfo(dtype).max, xt.iinfo(found).max)
+    return xt.clip(result, lowest, highest)
 
 
 def _without_ends(function: Callable[..., Any], /, *inputs: Any, **options: Any) -> Any:

@@ -205,7 +205,7 @@ class _GraphBuilder:
 
         node.operator = operator
         node.options = options
-        node.dtype = options.get("to")
+        node.dtype = options.get("to") or options.get("output_dtype")
         graph.nodes.append(node)
 
     def _add_typed(

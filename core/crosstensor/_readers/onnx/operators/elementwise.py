@@ -93,8 +93,15 @@ def bit_cast(x: Tensor, *, to: xt.DType) -> Tensor:
     source = xt.dtype(x)
     if source is to or {source.kind, to.kind} <= {"bool", "int", "uint"}:
         return xt.astype(x, to)
-    # Only the host can read the bits of a float.
-    return beside(on_host(x).view(to.dtype), x)
+    array = on_host(x)  # Only the host can read the bits of a float.
+    if source.bits != to.bits:  # The source stands for a dtype that its backend lacks.
+        if source.kind not in ("int", "uint"):
+            raise xt.ConversionError(
+                f"{source.name} does not have the {to.bits} bits of the float that it stands for; "
+                "use a backend that has that dtype"
+            )
+        array = array.astype(f"uint{to.bits}")
+    return beside(array.view(to.dtype), x)
 
 
 @operator("Div")

@@ -30,8 +30,9 @@ def _rounded(steps: Tensor, zero: Tensor, dtype: xt.DType) -> Tensor:
     levels = cast(xt.round(steps), xt.float32)
     if zero is not None:
         levels = xt.add(levels, cast(zero, xt.float32))
-    bounds = xt.iinfo(dtype)
-    return xt.astype(xt.clip(levels, bounds.min, bounds.max), dtype)
+    # An int64 stands for a narrower dtype, to which the graph clips. A float at its end would wrap.
+    bounds = xt.iinfo(xt.int32 if dtype is xt.int64 else dtype)
+    return cast(xt.clip(levels, bounds.min, bounds.max), dtype)
 
 
 def _centred(x: Tensor, zero: Tensor, axis: int, block_size: int = 0) -> Tensor:

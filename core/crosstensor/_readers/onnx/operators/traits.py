@@ -83,6 +83,8 @@ _CONFIGURING = {
 }
 """The positions of the inputs that configure an operator, or through which no gradient flows."""
 
+_SATURATING = ("QuantizeLinear", "Resize", "Upsample")
+
 
 def _swaps_two_axes(node: Node, constants: Mapping[str, HostArray]) -> bool:
     return bool(node.options.get("perm", [1, 0]) == [1, 0])
@@ -102,6 +104,7 @@ def with_traits(name: str, operator: Operator) -> Operator:
     """Return an operator with the traits that belong to its name in ONNX."""
     return replace(
         operator,
+        saturates=name in _SATURATING,
         meaning=_MEANINGS.get(name),
         fits_patterns=_FITS_PATTERNS.get(name),
         configuring=frozenset(_CONFIGURING.get(name, ())),
@@ -110,5 +113,5 @@ def with_traits(name: str, operator: Operator) -> Operator:
 
 def add_traits(table: dict[str, Operator]) -> None:
     """Give their traits to the operators of a complete table."""
-    for name in {*_MEANINGS, *_CONFIGURING}:
+    for name in {*_MEANINGS, *_CONFIGURING, *_SATURATING}:
         table[name] = with_traits(name, table[name])
