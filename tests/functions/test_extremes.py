@@ -27,6 +27,16 @@ def test_a_nan_spreads_through_a_softmax(backend):
     check(xt.nn.softmax(floats(np.nan, 1), 0), backend, [np.nan, np.nan])
 
 
+def test_where_and_a_search_for_nan_take_six_axes(backend):
+    x = np.arange(64, dtype="float32").reshape((2,) * 6)
+    x.flat[5] = np.nan
+    tensor = xt.asarray(x)
+    row = np.array([-1, -2], "float32")
+    check(xt.where(xt.isnan(tensor), 0, tensor), backend, np.nan_to_num(x))
+    check(xt.where(xt.isnan(tensor), xt.asarray(row), 7), backend, np.where(np.isnan(x), row, 7))
+    check(xt.argmax(tensor, axis=3), backend, np.argmax(x, axis=3))
+
+
 def test_nine_alternating_axes_work_or_are_refused(backend):
     x, y = (np.ones(shape, "float32") for shape in ((2, 1) * 4 + (2,), (1, 2) * 4 + (1,)))
     np.testing.assert_array_equal(

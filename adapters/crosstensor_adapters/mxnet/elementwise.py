@@ -30,6 +30,8 @@ from crosstensor_adapters.mxnet.operators import (
 )
 
 NUMBERS = ALL - BOOL
+_MOST_WHERE_AXES = 5
+
 _LEGACY_WHERE_FROM = 1024
 """From so many elements, the legacy `where` makes up for the operators that it needs before it."""
 
@@ -145,6 +147,9 @@ class MXNetElementwise(Functions):
         common = shape if is_spanned else np.broadcast_shapes(shape, *others)
         if 0 in common:  # The kernel would kill the process.
             return self.conform(self.filled(common, 0, x1), condition)
+        if len(common) > _MOST_WHERE_AXES:
+            flat = [self._flattened(x, common) for x in (condition, x1, x2)]
+            return self.reshape(self.where(*flat), common)
         dtype = self.adapter.dtype(x1)
         condition = _detached(condition) if mx.autograd.is_recording() else condition
         if not is_spanned or math.prod(shape) < _LEGACY_WHERE_FROM or dtype.kind == "bool":
@@ -152,6 +157,10 @@ class MXNetElementwise(Functions):
         # The legacy operator takes a quarter of the time. It does not broadcast, or take bools.
         mask = self.cast(condition, uint8)
         return operator("where")(mask, self._spread(x1, shape), self._spread(x2, shape))
+
+    def _flattened(self, x: NDArray, shape: tuple[int, ...]) -> NDArray:
+        """Make a vector of an operand's broadcast. One without axes broadcasts as it is."""
+        return self.flatten(self.broadcast_to(x, shape)) if shape_of(x) else x
 
     def _spread(self, x: NDArray, shape: tuple[int, ...]) -> NDArray:
         if type(x) is Number:
