@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +27,7 @@ from crosstensor._array import (
 )
 from crosstensor._array.base import ArrayBase
 from crosstensor._array.ddof import with_ddof
-from crosstensor._array.operands import assigned, cycled, from_lists, nearest
+from crosstensor._array.operands import Axes, assigned, cycled, from_lists, nearest
 from crosstensor._array.operators import all_three, binary, unary
 from crosstensor._base.compilers import exempt_from_rewriting, is_interpreted
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, DType, int64
@@ -41,8 +41,6 @@ from crosstensor._runtime.stamps import RUNNING
 from crosstensor._runtime.wrappers import opened
 from crosstensor._transfer.targets import read_dtype
 from crosstensor._transfer.to import to
-
-Axes = int | Sequence[int] | None
 
 
 class Array(ArrayBase):

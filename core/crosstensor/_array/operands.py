@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.stand_ins import StandIn
 from crosstensor._transfer.targets import read_dtype
+
+Axes: TypeAlias = int | Sequence[int] | None
 
 _KIND_RANKS = {"bool": 0, "uint": 1, "int": 2, "float": 3, "complex": 4}
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import crosstensor as xt
@@ -16,8 +15,6 @@ from crosstensor._runtime.owners import adapter_of
 
 ArrayLike: TypeAlias = Any
 """An Array, a tensor, a number, or nested lists of such."""
-
-Axes: TypeAlias = int | Sequence[int] | None
 
 
 def kind(x: ArrayLike) -> str:

@@ -9,15 +9,7 @@ from typing import Any
 
 import crosstensor as xt
 from crosstensor import Array
-from crosstensor._array.numpy.arguments import (
-    ArrayLike,
-    Axes,
-    alike,
-    array,
-    kind,
-    operand,
-    together,
-)
+from crosstensor._array.numpy.arguments import ArrayLike, alike, array, kind, operand, together
 from crosstensor._array.numpy.checks import (
     can_check,
     check_rank,
@@ -37,6 +29,7 @@ from crosstensor._array.numpy.precision import (
 )
 from crosstensor._array.numpy.shaping import with_rank
 from crosstensor._array.numpy.table import OWN, as_fresh, offered
+from crosstensor._array.operands import Axes
 from crosstensor._array.results import as_new
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.shape import normalize_axes

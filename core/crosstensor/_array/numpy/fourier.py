@@ -7,9 +7,10 @@ from functools import partial
 
 import crosstensor as xt
 from crosstensor import Array
-from crosstensor._array.numpy.arguments import ArrayLike, Axes, array
+from crosstensor._array.numpy.arguments import ArrayLike, array
 from crosstensor._array.numpy.precision import refuse_rounding, unrounded
 from crosstensor._array.numpy.table import offered
+from crosstensor._array.operands import Axes
 
 
 def _of_one_axis(name: str) -> None:

@@ -12,10 +12,11 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor import Array
-from crosstensor._array.numpy.arguments import ArrayLike, Axes, array, floating, operand
+from crosstensor._array.numpy.arguments import ArrayLike, array, floating, operand
 from crosstensor._array.numpy.checks import check_rank, lengths_differ
 from crosstensor._array.numpy.precision import has_doubles, in_doubles, refuse_rounding, unrounded
 from crosstensor._array.numpy.table import OWN, as_fresh, offered
+from crosstensor._array.operands import Axes
 from crosstensor._base.shape import normalize_axes
 from crosstensor._calls.options import choice
 

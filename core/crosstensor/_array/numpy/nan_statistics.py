@@ -6,11 +6,12 @@ import math
 
 import crosstensor as xt
 from crosstensor import Array
-from crosstensor._array.numpy.arguments import ArrayLike, Axes, array, kind, together
+from crosstensor._array.numpy.arguments import ArrayLike, array, kind, together
 from crosstensor._array.numpy.checks import can_check, refuse_if
 from crosstensor._array.numpy.precision import doubled, rounded_to
 from crosstensor._array.numpy.statistics import at_least_float32, quantile, shares
 from crosstensor._array.numpy.table import offered
+from crosstensor._array.operands import Axes
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.shape import normalize_axes
 from crosstensor._base.typing import DTypeLike

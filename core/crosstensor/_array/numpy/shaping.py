@@ -11,8 +11,9 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor import Array
-from crosstensor._array.numpy.arguments import ArrayLike, Axes, array, together
+from crosstensor._array.numpy.arguments import ArrayLike, array, together
 from crosstensor._array.numpy.table import OWN, offered
+from crosstensor._array.operands import Axes
 from crosstensor._array.results import view_of
 from crosstensor._base.errors import AxisError
 from crosstensor._base.shape import normalize_axes, normalize_axis

@@ -9,15 +9,7 @@ from typing import Any
 import crosstensor as xt
 from crosstensor import Array
 from crosstensor._array.ddof import with_ddof
-from crosstensor._array.numpy.arguments import (
-    ArrayLike,
-    Axes,
-    array,
-    floating,
-    kind,
-    operand,
-    together,
-)
+from crosstensor._array.numpy.arguments import ArrayLike, array, floating, kind, operand, together
 from crosstensor._array.numpy.checks import (
     as_elements,
     can_check,
@@ -29,6 +21,7 @@ from crosstensor._array.numpy.checks import (
 from crosstensor._array.numpy.padding import padded
 from crosstensor._array.numpy.precision import doubled, float_type, unrounded
 from crosstensor._array.numpy.table import OWN, as_fresh, missing, offered
+from crosstensor._array.operands import Axes
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.shape import normalize_axes
 from crosstensor._base.typing import DTypeLike
