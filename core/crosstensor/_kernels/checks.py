@@ -54,8 +54,9 @@ class Ledger:
     def include(self, verdicts: Tensor) -> None:
         """Add what a block has found. A loop or a batch has a verdict for each step or example."""
         functions = self.adapter.functions
-        at_least_one = [functions.flatten(verdicts), functions.flatten(self.passed())]
-        self._verdicts.append(functions.min(functions.concat(at_least_one, 0), None, False))
+        # A loop of no steps has no verdict, and an empty tensor no minimum.
+        parts = [functions.flatten(verdicts), functions.flatten(self.passed())]
+        self._verdicts.append(functions.min(functions.concat(parts, 0), None, False))
 
     def passed(self) -> Tensor:
         """Return the verdict of a block in which nothing is wrong."""
@@ -138,8 +139,10 @@ class Checks(Capability):
         elif is_interpreted():
             if _is_any_ledger_open():
                 self.adapter.transforms.interrupt_if(is_wrong)
-        elif (ledger := open_ledger(self.adapter)) is not None:
-            ledger.enter(is_wrong, error)
+        else:
+            ledger = open_ledger(self.adapter)
+            if ledger is not None:
+                ledger.enter(is_wrong, error)
 
     def unless(self, is_wrong: Tensor, error: Exception, x: Tensor) -> Tensor:
         """As `refuse_if`, and return `x`. A lazy backend raises only when that is computed."""

@@ -1,7 +1,12 @@
 """Right derivatives, where a function is smooth and the framework's formula for them is not.
 
-Each mend takes the backend's functions, its kernel and the kernel's arguments. It runs only where a
-gradient may be taken, and on ordinary values that it can read it calls the kernel as it is.
+The determinant is smooth at a singular matrix, for example, but frameworks differentiate it through
+the inverse. A mend stands in front of such a kernel. It takes the backend's functions, the kernel
+and the kernel's arguments, and runs only where a gradient may be taken. If it can read the values
+and finds them ordinary, it calls the kernel as it is. Otherwise it computes the same result by a
+formula that the framework differentiates correctly.
+
+Each mend's docstring says what is wrong with the frameworks' own formulas.
 """
 
 from __future__ import annotations
@@ -46,22 +51,23 @@ def needs_mending(functions: Functions, name: str, dtype: DType) -> bool:
 def mended(functions: Functions, name: str, declared: Declaration, kernel: Kernel) -> Kernel:
     """Put a mend in front of a kernel."""
     mend = _MENDS.get(name) or partial(_summed_widely, name, declared.operands)
-    order = (functions.smooth_orders or {}).get(name, 0)
+    # A graph cannot tell if it will be differentiated twice. So where the first derivative is
+    # right, only readable tensors pay for the mend.
+    is_first_wrong = not (functions.smooth_orders or {}).get(name)
+
+    def run(*args: Any) -> Any:
+        carries = functions.adapter.tracing.carries_gradient
+        is_needed = any([args[i] is not None and carries(args[i]) for i in declared.operands])
+        if is_needed and (is_first_wrong or functions.is_readable(args[0])):
+            return mend(functions, kernel, *args)
+        return kernel(*args)
 
     def run_unary(x: Tensor) -> Tensor:
         """As `run`, in less time."""
         is_needed = functions.adapter.tracing.carries_gradient(x)
-        if is_needed and (not order or functions.is_readable(x)):
+        if is_needed and (is_first_wrong or functions.is_readable(x)):
             return mend(functions, kernel, x)
         return kernel(x)
-
-    def run(*args: Any) -> Any:
-        # A graph cannot tell if it will be differentiated, so it pays only for the first order.
-        carries = functions.adapter.tracing.carries_gradient
-        is_needed = any([args[i] is not None and carries(args[i]) for i in declared.operands])
-        if is_needed and (not order or functions.is_readable(args[0])):
-            return mend(functions, kernel, *args)
-        return kernel(*args)
 
     return run_unary if name in SATURATING else run
 
@@ -90,6 +96,7 @@ def _has_no_zero(functions: Functions, x: Tensor) -> bool:
 def _power(functions: Functions, kernel: Kernel, x1: Tensor, x2: Tensor) -> Tensor:
     """At a base of 0, the formulas multiply 0 by an infinite power or logarithm."""
     fixed = functions.host_values(x2) if functions.adapter.rank(x2) == 0 else None
+    # An exponent that is known though it is not readable is a constant of a graph.
     is_harmless = fixed is not None and fixed != 0 and fixed != 1 and not functions.is_readable(x2)
     if is_harmless or _has_no_zero(functions, x1):
         return kernel(x1, x2)
@@ -97,7 +104,8 @@ def _power(functions: Functions, kernel: Kernel, x1: Tensor, x2: Tensor) -> Tens
     is_zero = x == 0
     is_linear = is_zero & (y == 1)
     base = t.where(is_linear | (is_zero & (y == 0)), 1, x)
-    power = kernel(base.tensor, t.where(is_zero, t.call("detach", y), y).tensor)
+    exponent = t.where(is_zero, t.call("detach", y), y)
+    power = kernel(base.tensor, exponent.tensor)
     return t.where(is_linear, x, Term(functions, power)).tensor
 
 
@@ -136,7 +144,7 @@ def _determinant(functions: Functions, kernel: Kernel, x: Tensor) -> Tensor:
     dtype = functions.adapter.dtype(x)
     if values is not None and dtype.bits > 16:
         with np.errstate(all="ignore"):
-            if not are_finite(values) or np.linalg.cond(values, 1).max() < _limit(values) ** -0.5:
+            if not are_finite(values) or np.linalg.cond(values, 1).max() < _eps(values) ** -0.5:
                 return kernel(x)
     if dtype.bits == 16:
         return functions.cast(functions.det(functions.cast(x, dtypes.float32)), dtype)
@@ -145,42 +153,56 @@ def _determinant(functions: Functions, kernel: Kernel, x: Tensor) -> Tensor:
 
 
 def _expanded_determinant(functions: Functions, kernel: Kernel, x: Tensor) -> Tensor:
+    """Expand about the singular matrices. For the others, the kernel's derivatives serve."""
     change, is_singular = spectral.determinant(functions, x)
-    last = len(functions.dims(x)) - 1
+    last = functions.last_axis(x)
     mask = functions.expand_dims(functions.expand_dims(is_singular, last - 1), last)
     regular = kernel(functions.where(mask, functions.identity_like(x), x))
-    return functions.where(is_singular, functions.add(kernel(functions.detach(x)), change), regular)
+    singular = functions.add(kernel(functions.detach(x)), change)
+    return functions.where(is_singular, singular, regular)
 
 
-def _limit(values: HostArray) -> float:
+def _eps(values: HostArray) -> float:
     return float(np.finfo(values.dtype).eps)
 
 
 def _spectrum(expand: Callable[[Functions, Tensor], Tensor], place: int | None) -> Kernel:
-    """Mend a kernel whose result, or the one at a place among them, holds a matrix's values."""
+    """Mend a kernel that gives a matrix's values: alone, or at a place among its results."""
+
+    def values_among(results: Any) -> Tensor:
+        return results if place is None else results[place]
 
     def mend(functions: Functions, kernel: Kernel, x: Tensor, *options: Any) -> Any:
         """The formulas divide by the gaps between the values, even if no vector is used."""
+        results = kernel(x, *options)
         if functions.adapter.dtype(x).bits == 16:
-            return kernel(x, *options)
+            return results
+        known = functions.readable_values(values_among(results))
+        if known is not None and _are_apart(known):
+            return results
 
         def values_of(x: Tensor) -> Tensor:
-            results = kernel(x, *options)
-            values = Term(functions, results if place is None else results[place])
-            return (t.call("real", values) if values.dtype.kind == "complex" else values).tensor
+            values = values_among(kernel(x, *options))
+            is_complex = functions.adapter.dtype(values).kind == "complex"
+            return functions.real(values) if is_complex else values
 
-        results = kernel(x, *options)
-        known = functions.readable_values(results if place is None else results[place])
-        if known is not None:
-            gaps = np.abs(np.diff(known))
-            sizes = np.abs(known).max(-1, keepdims=True)
-            if not (gaps <= sizes * _limit(known) ** 0.5).any() and known.all():
-                return results
-        smooth = lambda x: functions.add(values_of(functions.detach(x)), expand(functions, x))
+        def smooth(x: Tensor) -> Tensor:
+            return functions.add(values_of(functions.detach(x)), expand(functions, x))
+
         values = functions.differentiated_as(values_of, smooth)(x)
-        return values if place is None else [*results[:place], values, *results[place + 1 :]]
+        if place is None:
+            return values
+        return [*results[:place], values, *results[place + 1 :]]
 
     return mend
+
+
+def _are_apart(values: HostArray) -> bool:
+    """Tell whether each matrix's sorted values are clear of each other, and none is zero."""
+    gaps = np.abs(np.diff(values))
+    sizes = np.abs(values).max(-1, keepdims=True)
+    are_close = gaps <= sizes * _eps(values) ** 0.5
+    return bool(not are_close.any() and values.all())
 
 
 _MENDS: dict[str, Kernel] = {

@@ -34,20 +34,28 @@ def _unary(
     operands: tuple[int, ...] = (0,),
     **formulas: Callable[..., Term],
 ) -> Kernel:
-    """Declare a kernel with a formula for `bool`, `integer`, `float`, `complex` or `any` kind."""
+    """Declare a kernel, with a formula for each kind of dtype that can be derived.
+
+    The formulas are named `bool`, `integer`, `float` and `complex`, or `any` for all the others.
+    For a kind that has none, an adapter must give the kernel.
+    """
+
+    def formula_for(kind: str) -> Callable[..., Term] | None:
+        name = "integer" if kind in INTEGRAL else kind
+        return formulas.get(name, formulas.get("any"))
 
     def derivation(self: "Elementwise", *tensors: Tensor) -> Tensor:
         dtype = self.adapter.dtype(tensors[0])
-        kind = "integer" if dtype.kind in INTEGRAL else dtype.kind
-        formula = formulas.get(kind, formulas.get("any"))
+        formula = formula_for(dtype.kind)
         if formula is None:
             raise self.unsupported(f"{derivation.__name__} of {dtype}")
         return formula(*[Term(self, x) for x in tensors]).tensor
 
-    underived = [k for k in kinds if not {"integer" if k in INTEGRAL else k, "any"} & {*formulas}]
+    underived = [kind for kind in kinds if formula_for(kind) is None]
     if underived:
         required(*underived)(derivation)
-    return kernel(kinds, widening, operands, keeps_dtype, _BOOL & set(formulas))(derivation)
+    derived_for = _BOOL if "bool" in formulas else ()
+    return kernel(kinds, widening, operands, keeps_dtype, derived_for)(derivation)
 
 
 def _binary(kinds: Collection[str], widening: str | None = None, **options: Any) -> Kernel:
@@ -55,10 +63,12 @@ def _binary(kinds: Collection[str], widening: str | None = None, **options: Any)
 
 
 def _test(kinds: Collection[str], widening: str | None = None, **formulas: Any) -> Kernel:
+    """Declare a kernel of one operand whose result has another dtype."""
     return _unary(kinds, widening, keeps_dtype=False, **formulas)
 
 
 def _relation(kinds: Collection[str], widening: str, **formulas: Any) -> Kernel:
+    """Declare a comparison."""
     return _binary(kinds, widening, keeps_dtype=False, **formulas)
 
 
@@ -67,6 +77,7 @@ def _copy(x: Term) -> Term:
 
 
 def _never(x: Term) -> Term:
+    """False everywhere, but for NaN."""
     return x != x
 
 
@@ -79,6 +90,7 @@ def _logical(name: str) -> Callable[..., Term]:
 
 
 def _pairwise(name: str) -> Callable[..., Term]:
+    """Return the formula that combines the real parts, and the imaginary parts, by one kernel."""
     return by_parts(lambda x, y, u, v: (call(name, x, u), call(name, y, v)))
 
 
@@ -108,7 +120,7 @@ class Elementwise(Capability):
         """Turn a Python number into an operand for an elementwise kernel."""
         if dtype.kind == "complex" or not self.reuses_scalars(beside):
             return self.new_scalar(value, dtype, beside)
-        key = dtype.name, value or repr(value)  # The two zeros are equal.
+        key = dtype.name, value or repr(value)  # 0.0 == -0.0, but their reprs differ.
         scalar = self._scalars.get(key)
         if scalar is None:
             if len(self._scalars) >= _SCALARS_KEPT:
@@ -135,7 +147,7 @@ class Elementwise(Capability):
             return x
         is_narrow = dtype.kind in INTEGRAL and dtype.bits < 32
         if self.casts_saturate and is_narrow and present.kind == "float":
-            x = adapter.to(x, None, dtypes.int32)
+            x = adapter.to(x, None, dtypes.int32)  # A cast between integers wraps around.
         return adapter.to(x, None, dtype)
 
     def copy(self, x: Tensor) -> Tensor:
@@ -189,8 +201,11 @@ class Elementwise(Capability):
     @kernel(ORDERED, "ordinal", (0, 1, 2))
     def clip(self, x: Tensor, low: Tensor | None, high: Tensor | None) -> Tensor:
         """At least one bound is given."""
-        x = x if low is None else self.maximum(x, low)
-        return x if high is None else self.minimum(x, high)
+        if low is not None:
+            x = self.maximum(x, low)
+        if high is not None:
+            x = self.minimum(x, high)
+        return x
 
     @kernel(_FLOAT, "exact")
     def clip_between(self, x: Tensor, low: float, high: float) -> Tensor:
@@ -320,7 +335,7 @@ class Elementwise(Capability):
     # What the formulas stand on, beyond the standard's functions.
 
     quotient = required(*INTEGRAL)(_binary(INTEGRAL, integer=integer.quotient))
-    """Divide and round down. No divisor is 0 or -1."""
+    """Divide integers and round down, so that -7 by 2 is -4. No divisor is 0 or -1."""
     modulo = _binary(INTEGRAL, integer=lambda x, y: x - call("quotient", x, y) * y)
     """The remainder that goes with `quotient`."""
     fmod = _binary(_FLOAT)
@@ -338,6 +353,7 @@ class Elementwise(Capability):
     """Join a real and an imaginary part."""
 
 
+# An error names the kernel that is missing.
 for _name, _member in vars(Elementwise).items():
     if hasattr(_member, "declaration"):
         _member.__name__ = _name

@@ -23,15 +23,15 @@ _of_real = kernel({"float"}, "exact")
 class Fourier(Capability):
     """The transforms have the arguments of NumPy's. Each input already has the size it needs.
 
-    A backend without them gives one of `dft` and `real_dft`, from which all else follows.
+    A backend without them gives `real_dft`, from which all else follows.
     """
 
     def dft(self: Functions, x: Tensor) -> Tensor:
         """Transform the last axis of a complex tensor, unscaled."""
         length = self.dims(x)[-1]
-        real, imag = (
-            self._mirrored(self.real_dft(part(x)), length) for part in (self.real, self.imag)
-        )
+        # The transform is linear, so it is that of the real part plus i times that of the other.
+        real = self._mirrored(self.real_dft(self.real(x)), length)
+        imag = self._mirrored(self.real_dft(self.imag(x)), length)
         return self.complex(
             self.subtract(self.real(real), self.imag(imag)),
             self.add(self.imag(real), self.real(imag)),
@@ -69,9 +69,10 @@ class Fourier(Capability):
     def irfftn(
         self: Functions, x: Tensor, sizes: Sequence[Dimension], axes: Sequence[int], norm: str
     ) -> Tensor:
-        x = self.ifftn(x, sizes[:-1], axes[:-1], norm) if len(axes) > 1 else x
+        if len(axes) > 1:
+            x = self.ifftn(x, sizes[:-1], axes[:-1], norm)
         whole = self._mirrored(self.moveaxis(x, axes[-1], -1), sizes[-1])
-        signal = self.ifftn(whole, sizes[-1:], [len(self.dims(x)) - 1], norm)
+        signal = self.ifftn(whole, sizes[-1:], [self.last_axis(x)], norm)
         return self.moveaxis(self.real(signal), -1, axes[-1])
 
     @kernel({"float"}, "exact", ())
@@ -80,8 +81,9 @@ class Fourier(Capability):
     ) -> Tensor:
         """Return `rfftfreq` or else `fftfreq`, computed in the widest float and then cast."""
         counter = dtypes.int32 if n < 2**31 else self.index_dtype()
-        steps = Term(self, self.arange(n // 2 + 1 if is_half else n, counter, device))
-        if not is_half:
+        count = n // 2 + 1 if is_half else n
+        steps = Term(self, self.arange(count, counter, device))
+        if not is_half:  # The second half of the frequencies is negative.
             steps = Term(self, self.roll((steps - n // 2).tensor, -(n // 2) % n, 0))
         widest = self.adapter.inventory.nearest(dtypes.float64)
         return (steps.cast(widest) * (1 / (n * d))).cast(dtype).tensor
@@ -90,7 +92,7 @@ class Fourier(Capability):
         """Add the negative frequencies to the spectrum of a real signal."""
         if type(length) is int and length < 3:
             return half
-        last = len(self.dims(half)) - 1
+        last = self.last_axis(half)
         negative = self.flip(self.slice(half, last, 1, (length + 1) // 2), (last,))
         return self.concat([half, self.conj(negative)], last)
 
@@ -99,9 +101,9 @@ class Fourier(Capability):
             return x
         count = self.measure(size, Term(self, self.real(x)))
         divisor = t.sqrt(count) if norm == "ortho" else count
-        return self.complex(
-            *[self.divide(part(x), divisor.tensor) for part in (self.real, self.imag)]
-        )
+        real = self.divide(self.real(x), divisor.tensor)
+        imag = self.divide(self.imag(x), divisor.tensor)
+        return self.complex(real, imag)
 
 
 REVERSED_NORMS = {"backward": "forward", "ortho": "ortho", "forward": "backward"}

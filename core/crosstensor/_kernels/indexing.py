@@ -34,6 +34,7 @@ class Indexing(Capability):
         x = self.moveaxis(x, axis, -1)
         indices = self.moveaxis(indices, axis, -1)
         *batch, length = self.dims(x)
+        # Each index is counted from the start of its own row in the flattened tensor.
         rows = self.positions(math.prod(batch), x)
         starts = self.reshape((rows * self.measure(length, rows)).tensor, [*batch, 1])
         taken = self.take(self.flatten(x), self.flatten(self.add(starts, indices)), 0)
@@ -58,9 +59,10 @@ class Indexing(Capability):
         _, *rest = self.dims(x)
         width = math.prod(rest)
         flat = self.flatten(x)
-        rows = Term(self, self.expand_dims(ids, 1)).cast(index)
+        rows = self.as_column(Term(self, ids)).cast(index)
         places = self.flatten((rows * self.measure(width, rows) + self.positions(width, x)).tensor)
-        order = self.cast(self.argsort(flat, 0), index)  # Of rising values, the last one stays.
+        # The values are written in rising order, so that the greatest one stays.
+        order = self.cast(self.argsort(flat, 0), index)
         least = -math.inf if dtype.kind == "float" else integer_range(dtype)[0]
         blank = self.filled([count * width], least, x)
         found = self.set_rows(blank, self.take(places, order, 0), self.take(flat, order, 0))
@@ -73,7 +75,8 @@ class Indexing(Capability):
         """Slice from 0-d starts of the index dtype. None stands for an axis that is kept whole."""
         for axis, start in enumerate(starts):
             if start is not None:
-                x = self.take(x, (self.positions(sizes[axis], x) + Term(self, start)).tensor, axis)
+                places = self.positions(sizes[axis], x) + Term(self, start)
+                x = self.take(x, places.tensor, axis)
         return x
 
     @kernel(STANDARD, "linear", (0, 2))
@@ -83,6 +86,7 @@ class Indexing(Capability):
         """Return `x` with what `take_block` would give replaced. At least one start is given."""
         dims = self.dims(x)
         sizes = self.dims(block)
+        # The block is stretched to the shape of `x`, and a mask for each axis marks where it lies.
         masks = []
         for axis, start in enumerate(starts):
             if start is not None:
@@ -91,9 +95,10 @@ class Indexing(Capability):
                 block = self.take(block, nearest.tensor, axis)
                 trailing = [1] * (len(dims) - axis - 1)
                 masks.append(self.reshape((places == nearest).tensor, [dims[axis], *trailing]))
-        for mask in masks[1:]:
-            masks[0] = self.logical_and(masks[0], mask)
-        return self.where(masks[0], block, x)
+        is_inside, *others = masks
+        for mask in others:
+            is_inside = self.logical_and(is_inside, mask)
+        return self.where(is_inside, block, x)
 
     @kernel(STANDARD, "modular", (0, 2))
     def add_rows(self: Functions, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
@@ -140,6 +145,8 @@ class Indexing(Capability):
                 ids = self.take(ids, kept, 0)
                 rows = self.take(rows, kept, 0)
             return self.put_rows(x, ids, rows)
+
+        # After a stable sort, the last row for a place is the one that another id follows.
         order = self.cast(self.argsort(ids, 0), self.index_dtype())
         ids = self.take(ids, order, 0)
         following = self.slice(self.concat([ids, self.filled([1], -1, ids)], 0), 0, 1, None)
@@ -150,12 +157,14 @@ class Indexing(Capability):
     def set_strided(self: Functions, x: Tensor, slices: Sequence[slice], block: Tensor) -> Tensor:
         """Return `x` with what `strided` would give replaced by a block of that shape."""
         dims = self.dims(x)
-        given = [*dims, *[n for each in slices for n in (each.start, each.stop) if n is not None]]
-        if all([type(n) is int for n in given]) and not disguises_lengths():
+        bounds = [n for each in slices for n in (each.start, each.stop) if n is not None]
+        if all([type(n) is int for n in [*dims, *bounds]]) and not disguises_lengths():
             spans = [range(n)[each] for n, each in zip(dims, slices, strict=False)]
             cuts = [(axis, span) for axis, span in enumerate(spans) if len(span) != dims[axis]]
             if cuts and all([span.step == 1 for _, span in cuts]):
                 return self._spliced(x, cuts, block)
+
+        # Slicing a tensor of each element's own place tells which places are written to.
         places = self.reshape(self.positions(self.count(x, None), x).tensor, dims)
         places = self.flatten(self.strided(places, slices))
         numbers = self.positions(self.count(block, None), x) + 1
@@ -179,9 +188,9 @@ class Indexing(Capability):
         """Put in each place the row with its number, counted from 1. A number of 0 does nothing."""
         length = self.adapter.tracing.length(x, 0)
         found = Term(self, self.segment_sum(numbers.tensor, places, length))
-        sources = t.where(
-            found > 0, found + self.measure(length - 1, found), self.positions(length, x)
-        )
+        # The new rows are put after those of `x`, so number 1 lies at `length`.
+        new_rows = found + self.measure(length - 1, found)
+        sources = t.where(found > 0, new_rows, self.positions(length, x))
         return self.take(self.concat([x, rows], 0), sources.tensor, 0)
 
     @required()
@@ -194,9 +203,11 @@ class Indexing(Capability):
         """As `nonzero`, for each axis of a mask that is not empty, in the index dtype."""
         places = Term(self, self.nonzero(self.flatten(mask))).cast(self.index_dtype())
         indices = []
+        # A length that comes at run time may be 0, which `quotient` does not take.
+        divide = "quotient" if self.is_readable(mask) else "floor_divide"
         for length in self.dims(mask)[:0:-1]:
             length = self.measure(length, places)
-            rows = t.call("quotient" if self.is_readable(mask) else "floor_divide", places, length)
+            rows = t.call(divide, places, length)
             indices.append((places - rows * length).tensor)
             places = rows
         return [places.tensor, *indices[::-1]]

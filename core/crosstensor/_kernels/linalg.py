@@ -57,26 +57,31 @@ class LinearAlgebra(Capability):
         one, other = self.dims(x1), self.dims(x2)
         batch: list[Dimension] = []
         for pair in zip_longest(one[-3::-1], other[-3::-1], fillvalue=1):
+            # A length other than 1 decides, and a known one before a run-time scalar.
             lengths = [n for n in pair if not is_one(n)] or [1]
             known = [n for n in lengths if type(n) is int]
             batch.insert(0, known[0] if known else self.adapter.tracing.broadcast(lengths))
-        return [self.broadcast_to(x, [*batch, *dims[-2:]]) for x, dims in ((x1, one), (x2, other))]
+        x1 = self.broadcast_to(x1, [*batch, *one[-2:]])
+        x2 = self.broadcast_to(x2, [*batch, *other[-2:]])
+        return [x1, x2]
 
     @_product
     def matmul(self: Functions, x1: Tensor, x2: Tensor) -> Tensor:
         """Both have two axes or more, and the leading ones broadcast."""
-        left = len(self.dims(x1))
-        right = len(self.dims(x2))
-        x1 = self.expand_dims(x1, left)
-        x2 = self.expand_dims(x2, right - 2)
-        total = None
-        length = self.dims(x1)[left - 1]
+        # As (..., rows, inner, 1) and (..., 1, inner, columns), they broadcast to all the products.
+        left_inner = self.last_axis(x1)
+        right_inner = self.last_axis(x2)
+        x1 = self.expand_dims(x1, left_inner + 1)
+        x2 = self.expand_dims(x2, right_inner - 1)
+        inner = (max(left_inner, right_inner),)
+        length = self.dims(x1)[left_inner]
         if type(length) is not int:
-            return self.summed(self.multiply(x1, x2), (max(left, right) - 1,))
-        for start in range(0, length, _TERMS_AT_ONCE):
-            rows = self.slice(x1, left - 1, start, start + _TERMS_AT_ONCE)
-            columns = self.slice(x2, right - 1, start, start + _TERMS_AT_ONCE)
-            part = self.summed(self.multiply(rows, columns), (max(left, right) - 1,))
+            return self.summed(self.multiply(x1, x2), inner)
+        total = None
+        for start in range(0, length, _TERMS_AT_ONCE):  # All at once could fill the memory.
+            rows = self.slice(x1, left_inner, start, start + _TERMS_AT_ONCE)
+            columns = self.slice(x2, right_inner, start, start + _TERMS_AT_ONCE)
+            part = self.summed(self.multiply(rows, columns), inner)
             total = part if total is None else self.add(total, part)
         return total
 
@@ -96,17 +101,19 @@ class LinearAlgebra(Capability):
     def vecdot(self: Functions, x1: Tensor, x2: Tensor) -> Tensor:
         """Contract the last axes."""
         products = self.multiply(self.conjugated(x1), x2)
-        return self.summed(products, (len(self.dims(products)) - 1,))
+        return self.summed(products, (self.last_axis(products),))
 
     @kernel(NUMERIC, "modular", (0, 1))
     def cross(self: Functions, x1: Tensor, x2: Tensor) -> Tensor:
         """The vectors lie along the last axes, and the other axes broadcast."""
-        (a0, a1, a2), (b0, b1, b2) = (
-            [Term(self, part) for part in self.split(x, [1, 1, 1], len(self.dims(x)) - 1)]
-            for x in (x1, x2)
-        )
+
+        def components(x: Tensor) -> list[Term]:
+            return [Term(self, part) for part in self.split(x, [1, 1, 1], self.last_axis(x))]
+
+        a0, a1, a2 = components(x1)
+        b0, b1, b2 = components(x2)
         parts = [(a1 * b2 - a2 * b1).tensor, (a2 * b0 - a0 * b2).tensor, (a0 * b1 - a1 * b0).tensor]
-        return self.concat(parts, len(self.dims(parts[0])) - 1)
+        return self.concat(parts, self.last_axis(parts[0]))
 
     @kernel(STANDARD, "modular", (1,))
     def einsum(self: Functions, equation: str, operands: Sequence[Tensor]) -> Tensor:
@@ -118,12 +125,14 @@ class LinearAlgebra(Capability):
         if order == 2:
             return self.root(Term(self, self.sum(self.square(x), axes, keepdims))).tensor
         sizes = abs(Term(self, x))
-        if math.isinf(order):
-            return (self.max if order > 0 else self.min)(sizes.tensor, axes, keepdims)
-        if order in (0, 1):
-            return self.sum(
-                (sizes if order else (sizes != 0).cast(sizes.dtype)).tensor, axes, keepdims
-            )
+        if order == math.inf:
+            return self.max(sizes.tensor, axes, keepdims)
+        if order == -math.inf:
+            return self.min(sizes.tensor, axes, keepdims)
+        if order == 0:
+            return self.sum((sizes != 0).cast(sizes.dtype).tensor, axes, keepdims)
+        if order == 1:
+            return self.sum(sizes.tensor, axes, keepdims)
         total = Term(self, self.sum(t.call("pow", sizes, order).tensor, axes, keepdims))
         return t.call("pow", total, 1 / order).tensor
 
@@ -156,24 +165,23 @@ class LinearAlgebra(Capability):
         """Run a real kernel on complex matrices, with [[a, -b], [b, a]] for each element a + bi."""
         if self.adapter.dtype(operands[0]).kind != "complex":
             raise self.unsupported(f"linalg.{name}")
-        blocks = []
-        for x in operands:
-            *batch, rows, columns = self.dims(x)
-            a = self.real(x)
-            b = self.imag(x)
-            last = len(batch) + 2
-            halves = [self.stack([a, self.negative(b)], last), self.stack([b, a], last)]
-            blocks.append(
-                self.reshape(self.stack(halves, last - 1), [*batch, 2 * rows, 2 * columns])
-            )
-        result = getattr(self, name)(*blocks)
-        leading = [WHOLE] * len(batch)
-        return self.complex(
-            *[
-                self.strided(result, [*leading, slice(i, None, 2), slice(0, None, 2)])
-                for i in (0, 1)
-            ]
-        )
+        result = getattr(self, name)(*[self._as_real_matrices(x) for x in operands])
+        batch = [WHOLE] * (len(self.dims(result)) - 2)
+        even = slice(0, None, 2)
+        odd = slice(1, None, 2)
+        real = self.strided(result, [*batch, even, even])
+        imag = self.strided(result, [*batch, odd, even])
+        return self.complex(real, imag)
+
+    def _as_real_matrices(self: Functions, x: Tensor) -> Tensor:
+        *batch, rows, columns = self.dims(x)
+        a = self.real(x)
+        b = self.imag(x)
+        new_axis = len(batch) + 2
+        upper = self.stack([a, self.negative(b)], new_axis)
+        lower = self.stack([b, a], new_axis)
+        blocks = self.stack([upper, lower], new_axis - 1)
+        return self.reshape(blocks, [*batch, 2 * rows, 2 * columns])
 
     @_decomposes
     def inv(self: Functions, x: Tensor) -> Tensor:
@@ -188,23 +196,27 @@ class LinearAlgebra(Capability):
         sign = Term(self, self.filled(batch, 1, x))
         pivots = []
         for length in range(self.known_length(x, rows), 0, -1):
+            # Swap the row whose first element is largest to the top.
             sizes = self.abs(self.detach(self.slice(x, columns, 0, 1)))
             best = self.cast(self.argmax(sizes, rows), self.index_dtype())
             chosen = Term(self, self.expand_dims(best, columns))
-            places = self.positions(length, x)
-            places = Term(self, self.expand_dims(places.tensor, 1))
+            places = self.as_column(self.positions(length, x))
             swapped = t.where(places == 0, chosen, t.where(places == chosen, 0, places))
             x = self.take_along_axis(x, self.broadcast_to(swapped.tensor, self.dims(x)), rows)
+
             top = self.slice(x, rows, 0, 1)
             pivot = Term(self, self.slice(top, columns, 0, 1))
             pivots.append(self.reshape(pivot.tensor, batch))
             is_swapped = Term(self, self.reshape(best, batch)) != 0
             sign = t.where(is_swapped, -sign, sign) * Term(self, self.sign(pivots[-1]))
+
+            # Clear the first column with the top row, and go on without the two.
             if length > 1:
                 factors = Term(self, self.slice(x, columns, 0, 1)) / t.where(pivot == 0, 1, pivot)
                 x = (Term(self, x) - factors * Term(self, top)).tensor
                 x = self.slice(self.slice(x, rows, 1, None), columns, 1, None)
-        return sign.tensor, self.sum(self.log(self.abs(self.stack(pivots, 0))), (0,), False)
+        log_sizes = self.log(self.abs(self.stack(pivots, 0)))
+        return sign.tensor, self.sum(log_sizes, (0,), False)
 
     @_decomposes
     def det(self: Functions, x: Tensor) -> Tensor:
@@ -219,7 +231,7 @@ class LinearAlgebra(Capability):
         columns = len(batch) + 1
         height = self.known_length(x, rows)
         width = self.known_length(x, columns)
-        places = Term(self, self.expand_dims(self.positions(height, x).tensor, 1))
+        places = self.as_column(self.positions(height, x))
         mirrors = []
         for j in range(min(height - 1, width)):
             column = t.where(places >= j, Term(self, self.slice(x, columns, j, j + 1)), 0)
@@ -229,6 +241,8 @@ class LinearAlgebra(Capability):
             size = Term(self, self.vector_norm(self.abs(normal.tensor), (rows,), True, 2))
             mirrors.append((normal / t.where(size == 0, 1, size).cast(column.dtype)).tensor)
             x = self._reflected(x, mirrors[-1])
+
+        # Q is the identity under the same reflections, in the reverse order.
         kept = height if complete else min(height, width)
         q = (places == self.positions(kept, x)).cast(self.adapter.dtype(x)).tensor
         q = self.copy(self.broadcast_to(q, [*batch, height, kept]))
@@ -254,7 +268,7 @@ class LinearAlgebra(Capability):
     def eigh(self: Functions, x: Tensor) -> Sequence[Tensor]:
         """The matrix is Hermitian in both triangles. Eigenvalues rise."""
         # Once the eigenvalues have been shifted above zero, they are the singular values.
-        columns = len(self.dims(x)) - 1
+        columns = self.last_axis(x)
         dtype = self.adapter.dtype(x)
         size = self.vector_norm(self.abs(self.detach(x)), (columns - 1, columns), True, 2)
         shift = Term(self, size) * 2

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from crosstensor.capabilities import Functions
 
 moves = kernel(STANDARD, "linear")
+"""Declares a kernel that only moves elements, and so works in any dtype that holds them."""
 WHOLE = slice(None)
 
 
@@ -30,13 +31,22 @@ def is_one(dim: Dimension) -> bool:
     return type(dim) is int and dim == 1
 
 
+def _is_zero(dim: Dimension) -> bool:
+    return type(dim) is int and dim == 0
+
+
 class Manipulation(Capability):
     """A dimension is an int, or a run-time scalar of the framework."""
 
     def dims(self: Functions, x: Tensor) -> list[Dimension]:
+        """Return the shape, with a run-time scalar for each length that is not known."""
         return list(self.adapter.tracing.shape(x))
 
+    def last_axis(self: Functions, x: Tensor) -> int:
+        return len(self.dims(x)) - 1
+
     def index_dtype(self: Functions) -> DType:
+        """Return the dtype of indices: int64, or int32 on a backend without it."""
         return self.adapter.inventory.nearest(dtypes.int64)
 
     def conform(self: Functions, new: Tensor, like: Tensor) -> Tensor:
@@ -57,16 +67,13 @@ class Manipulation(Capability):
 
     def arange(self: Functions, length: Dimension, dtype: DType, device: str | None) -> Tensor:
         """Count from 0, in int32 or int64."""
-        loaded = self.adapter.exchange.load_all(
-            [np.arange(length, dtype=dtype.dtype)], device or "cpu"
-        )
-        return loaded[0]
+        counted = np.arange(length, dtype=dtype.dtype)
+        return self.adapter.exchange.load_all([counted], device or "cpu")[0]
 
     def positions(self: Functions, length: Dimension, beside: Tensor) -> Term:
         """Return the indices of an axis, on the device of another tensor."""
-        counted = self.arange(
-            length, self.index_dtype(), self.adapter.inventory.device_beside(beside)
-        )
+        device = self.adapter.inventory.device_beside(beside)
+        counted = self.arange(length, self.index_dtype(), device)
         return Term(self, self.conform(counted, beside))
 
     def measure(self: Functions, length: Dimension, beside: Term) -> Term:
@@ -75,20 +82,19 @@ class Manipulation(Capability):
             return Term(self, length).cast(beside.dtype)
         return Term(self, beside.operand(length))
 
+    def as_column(self: Functions, vector: Term) -> Term:
+        """Turn a vector into a matrix of one column, which broadcasts against a row."""
+        return Term(self, self.expand_dims(vector.tensor, 1))
+
     def filled(self: Functions, shape: Sequence[Dimension], value: complex, like: Tensor) -> Tensor:
         """Make a tensor with the dtype, the device and the class of another."""
-        adapter = self.adapter
-        return self.conform(
-            self.full(shape, value, adapter.dtype(like), adapter.inventory.device_beside(like)),
-            like,
-        )
+        device = self.adapter.inventory.device_beside(like)
+        return self.conform(self.full(shape, value, self.adapter.dtype(like), device), like)
 
     @kernel(STANDARD, "exact")
     def zeros_like(self: Functions, x: Tensor) -> Tensor:
-        adapter = self.adapter
-        return self.conform(
-            self.zeros(self.dims(x), adapter.dtype(x), adapter.inventory.device_beside(x)), x
-        )
+        device = self.adapter.inventory.device_beside(x)
+        return self.conform(self.zeros(self.dims(x), self.adapter.dtype(x), device), x)
 
     @kernel(STANDARD, "exact")
     def full_like(self: Functions, x: Tensor, value: complex) -> Tensor:
@@ -101,8 +107,9 @@ class Manipulation(Capability):
     ) -> Tensor:
         """Make a matrix that is not empty, with ones on the diagonal `k` above the main one."""
         rows, columns = (Term(self, self.arange(n, dtypes.int32, device)) for n in shape)
-        ones = Term(self, self.expand_dims(rows.tensor, 1)) == (columns - k if k else columns)
-        return ones.cast(dtype).tensor
+        if k:
+            columns = columns - k
+        return (self.as_column(rows) == columns).cast(dtype).tensor
 
     @kernel({"float"}, "exact", ())
     def ramp(
@@ -112,16 +119,17 @@ class Manipulation(Capability):
         counter = dtypes.int32 if length < 2**31 else self.index_dtype()
         places = Term(self, self.arange(length, counter, device))
         places = places.cast(self.adapter.inventory.nearest(dtypes.float64))
-        return ((places if step == 1 else places * step) + start).cast(dtype).tensor
+        if step != 1:
+            places = places * step
+        return (places + start).cast(dtype).tensor
 
     @kernel({"float"}, "exact", ())
     def linspace(
         self: Functions, start: float, stop: float, num: int, dtype: DType, device: str | None
     ) -> Tensor:
         """As `ramp`, up to `stop` itself. There are two points or more, and the dtype holds all."""
-        line = self.kernel_for("ramp", dtype)(
-            num - 1, start, (stop - start) / (num - 1), dtype, device
-        )
+        step = (stop - start) / (num - 1)
+        line = self.kernel_for("ramp", dtype)(num - 1, start, step, dtype, device)
         return self.concat([line, self.full([1], stop, dtype, device)], 0)
 
     @required()
@@ -137,7 +145,8 @@ class Manipulation(Capability):
         dims = self.adapter.static_shape(x)
         if dims is not None and len(dims) == 1:
             return x
-        return self.reshape(x, [0 if dims is not None and 0 in dims else -1])
+        is_empty = dims is not None and 0 in dims  # Some frameworks cannot infer a length then.
+        return self.reshape(x, [0] if is_empty else [-1])
 
     @moves
     def expand_dims(self: Functions, x: Tensor, axis: int) -> Tensor:
@@ -173,7 +182,7 @@ class Manipulation(Capability):
     @moves
     def broadcast_to(self: Functions, x: Tensor, shape: Sequence[Dimension]) -> Tensor:
         dims = self.dims(x)
-        dims = [*[1] * (len(shape) - len(dims)), *dims]
+        dims = [1] * (len(shape) - len(dims)) + dims
         multiples = [new if is_one(old) else 1 for old, new in zip(dims, shape, strict=True)]
         return self.tile(self.reshape(x, dims), multiples) if dims else x
 
@@ -211,7 +220,8 @@ class Manipulation(Capability):
         self: Functions, x: Tensor, sizes: Sequence[Dimension], axis: int
     ) -> Sequence[Tensor]:
         """Cut an axis into parts whose sizes add up to its length."""
-        return [self.slice(x, axis, a, b) for a, b in pairwise([0, *accumulate(sizes)])]
+        bounds = pairwise([0, *accumulate(sizes)])
+        return [self.slice(x, axis, start, stop) for start, stop in bounds]
 
     @moves
     def unstack(self: Functions, x: Tensor, axis: int) -> Sequence[Tensor]:
@@ -267,29 +277,28 @@ class Manipulation(Capability):
     def repeat_each(
         self: Functions, x: Tensor, counts: Tensor, total: Dimension, axis: int
     ) -> Tensor:
-        """As `repeat`, with a count for each element. They are of the index dtype, and add up to
-        `total`."""
+        """As `repeat`, with a count for each element.
+
+        The counts are of the index dtype, and add up to `total`.
+        """
         ends = self.cumulative_sum(counts, 0)
-        places = self.positions(total, x).tensor
-        return self.take(
-            x, self.cast(self.searchsorted(ends, places, True), self.index_dtype()), axis
-        )
+        sources = self.searchsorted(ends, self.positions(total, x).tensor, True)
+        return self.take(x, self.cast(sources, self.index_dtype()), axis)
 
     @kernel(STANDARD, "exact")
     def pad(
         self: Functions, x: Tensor, widths: Sequence[Sequence[Dimension]], value: complex
     ) -> Tensor:
         """Put a number before and after each axis, as many times as its pair of widths says."""
-        if all([type(width) is int and width == 0 for pair in widths for width in pair]):
+        if all([_is_zero(before) and _is_zero(after) for before, after in widths]):
             return self.copy(x)
-        for axis, pair in enumerate(widths):
-            if any(type(width) is not int or width for width in pair):
-                dims = self.dims(x)
-                before, after = (
-                    self.filled([*dims[:axis], width, *dims[axis + 1 :]], value, x)
-                    for width in pair
-                )
-                x = self.concat([before, x, after], axis)
+        for axis, (before, after) in enumerate(widths):
+            if _is_zero(before) and _is_zero(after):
+                continue
+            dims = self.dims(x)
+            head = self.filled([*dims[:axis], before, *dims[axis + 1 :]], value, x)
+            tail = self.filled([*dims[:axis], after, *dims[axis + 1 :]], value, x)
+            x = self.concat([head, x, tail], axis)
         return x
 
     @kernel(STANDARD, "linear")
@@ -298,11 +307,13 @@ class Manipulation(Capability):
     ) -> Tensor:
         """As `pad`, in NumPy's mode "edge", "reflect", "symmetric" or "wrap". No axis is empty."""
         for axis, (before, after) in enumerate(widths):
-            if any([type(width) is not int or width != 0 for width in (before, after)]):
-                length = self.adapter.tracing.length(x, axis)
-                places = self.positions(before + length + after, x)
-                places = places - self.measure(before, places)
-                x = self.take(x, _sources(places, self.measure(length, places), mode).tensor, axis)
+            if _is_zero(before) and _is_zero(after):
+                continue
+            length = self.adapter.tracing.length(x, axis)
+            places = self.positions(before + length + after, x)
+            places = places - self.measure(before, places)
+            sources = _sources(places, self.measure(length, places), mode)
+            x = self.take(x, sources.tensor, axis)
         return x
 
     @moves
@@ -316,25 +327,25 @@ class Manipulation(Capability):
     def _offsets(self: Functions, x: Tensor) -> Term:
         """Return the number of the diagonal on which each element of a matrix lies."""
         rows, columns = (self.positions(length, x) for length in self.dims(x)[-2:])
-        return columns - Term(self, self.expand_dims(rows.tensor, 1))
+        return columns - self.as_column(rows)
 
     @kernel(STANDARD, "linear")
     def diag(self: Functions, x: Tensor, k: int) -> Tensor:
         """Make a square matrix with a vector that is not empty on one diagonal."""
         row = self.pad(x, [(max(k, 0), max(-k, 0))], 0) if k else x
         places = self.positions(self.dims(row)[0], x)
-        is_on = places - Term(self, self.expand_dims(places.tensor, 1)) == k
-        return t.where(is_on, Term(self, row), 0).tensor
+        is_on_diagonal = places - self.as_column(places) == k
+        return t.where(is_on_diagonal, Term(self, row), 0).tensor
 
     @moves
     def diagonal(self: Functions, x: Tensor, offset: int) -> Tensor:
         """Return a diagonal of the last two axes."""
-        last = len(self.dims(x)) - 1
-        x = (
-            self.slice(x, last, offset, None)
-            if offset > 0
-            else self.slice(x, last - 1, -offset, None)
-        )
+        last = self.last_axis(x)
+        if offset > 0:
+            x = self.slice(x, last, offset, None)
+        else:
+            x = self.slice(x, last - 1, -offset, None)
+        # In a flattened square, the main diagonal is every (side + 1)th element.
         x = self.slice(x, last, 0, self.dims(x)[-2])
         *batch, _, side = self.dims(x)
         flat = self.reshape(self.slice(x, last - 1, 0, side), [*batch, side * side])
@@ -348,6 +359,10 @@ def _sources(places: Term, length: Term, mode: str) -> Term:
         return t.minimum(t.maximum(places, 0), length - 1)
     if mode == "wrap":
         return t.call("remainder", places, length)
+    # A period is the axis and its mirror image. "symmetric" repeats the ends, and "reflect" not.
     period = length * 2 if mode == "symmetric" else length * 2 - 2
     places = t.call("remainder", places, period)
-    return t.where(places < length, places, period - places - int(mode == "symmetric"))
+    mirrored = period - places
+    if mode == "symmetric":
+        mirrored = mirrored - 1
+    return t.where(places < length, places, mirrored)

@@ -31,13 +31,14 @@ class Random(Capability):
     def threefry(self: Functions, key: Tensor, counters: Tensor) -> Sequence[Tensor]:
         """Encrypt the pair (0, c) for each int32 counter, and return both words of each result."""
         first, second = [Term(self, word) for word in self.unstack(key, 0)]
-        words = [first, second, first ^ second ^ PARITY] * 3
+        schedule = [first, second, first ^ second ^ PARITY] * 3
         a = first
         b = Term(self, counters) + second
-        for i, rotations in enumerate(ROTATIONS, 1):
+        for group, rotations in enumerate(ROTATIONS, 1):
             for count in rotations:
                 a = a + b
-                b = (shift_left(b, count) | shift_right(b, 32 - count)) ^ a
-            a = a + words[i]
-            b = b + (words[i + 1] + i)
+                rotated = shift_left(b, count) | shift_right(b, 32 - count)
+                b = rotated ^ a
+            a = a + schedule[group]
+            b = b + (schedule[group + 1] + group)
         return a.tensor, b.tensor

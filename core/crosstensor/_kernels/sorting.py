@@ -44,30 +44,31 @@ class Sorting(Capability):
         order = self.order(t.where(is_nan, math.inf, values).tensor, axis)
         return self.then_by(self.cast(order, self.index_dtype()), is_nan.tensor, axis)
 
-    @kernel(ORDERED, "ordinal", keeps_dtype=False)
+    @_finds
     def argsort_descending(self: Functions, x: Tensor, axis: int) -> Tensor:
         """Sort downwards, with NaN first. Equal elements keep their order here too."""
         if self.adapter.dtype(x).kind != "float":
             return self.argsort(self.bitwise_invert(x), axis)
         if self.is_known_finite(x):
             return self.argsort(self.negative(self.detach(x)), axis)
+        # Sorting the reversed axis upwards, and reversing again, keeps equal elements in order.
         backwards = self.cast(self.argsort(self.flip(x, (axis,)), axis), self.index_dtype())
         order = Term(self, self.flip(backwards, (axis,)))
         return (self.measure(self.count(x, (axis,)) - 1, order) - order).tensor
 
-    @kernel(ORDERED, "ordinal", keeps_dtype=False)
+    @_finds
     def largest_places(self: Functions, x: Tensor, k: int) -> Tensor:
         """As `top_places`, of finite values. Equal ones may come in any order."""
         return self.top_places(x, k)
 
-    @kernel(ORDERED, "ordinal", keeps_dtype=False)
+    @_finds
     def top_places(self: Functions, x: Tensor, k: int) -> Tensor:
         """Return the first `k` of what `argsort_descending` gives along the last axis."""
         dtype = self.adapter.dtype(x)
         dims = self.dims(x)
         last = len(dims) - 1
-        is_plain = self.is_known_finite(x) if dtype.kind == "float" else self.is_readable(x)
-        if not (is_plain and k < dims[-1] and self.is_native("largest_places", dtype)):
+        is_finite = self.is_known_finite(x) if dtype.kind == "float" else self.is_readable(x)
+        if not (is_finite and k < dims[-1] and self.is_native("largest_places", dtype)):
             return self.slice(self.argsort_descending(x, last), last, 0, k)
         # With one more than is wanted, a tie for the last place shows too.
         found = self.largest_places(self.detach(x), k + 1)
@@ -77,10 +78,12 @@ class Sorting(Capability):
         ties = best[..., 1:] == best[..., :-1]
         if not ties.any():
             return self.slice(found, last, 0, k)
-        lines = ties.any(last)
-        mended = places[..., :k].copy()
-        mended[lines] = dims[-1] - 1 - values[lines][:, ::-1].argsort(1, "stable")[:, : -k - 1 : -1]
-        return self.conform(self.adapter.exchange.load(mended), x)
+        # Lines with ties are sorted in full, reversed, so that the first of equal values wins.
+        has_tie = ties.any(last)
+        rising = values[has_tie][:, ::-1].argsort(1, "stable")
+        settled = places[..., :k].copy()
+        settled[has_tie] = dims[-1] - 1 - rising[:, ::-1][:, :k]
+        return self.conform(self.adapter.exchange.load(settled), x)
 
     def then_by(self: Functions, order: Tensor, key: Tensor, axis: int) -> Tensor:
         """Sort an order again by a key that ranks higher."""
@@ -91,20 +94,22 @@ class Sorting(Capability):
     def sort(self: Functions, x: Tensor, axis: int) -> Tensor:
         return self.take_along_axis(x, self.cast(self.argsort(x, axis), self.index_dtype()), axis)
 
-    @kernel(ORDERED, "ordinal", (0, 1), False)
+    @kernel(ORDERED, "ordinal", (0, 1), keeps_dtype=False)
     def search(self: Functions, ordered: Tensor, values: Tensor, right: bool) -> Tensor:
         """As `searchsorted`, of tensors without NaN."""
         length = self.known_length(ordered, 0)
         wanted = Term(self, values)
         device = self.adapter.inventory.device_beside(values)
         found = Term(self, self.zeros(self.dims(values), self.index_dtype(), device))
+        # A binary search, which settles one bit of every result in each step.
         for bit in reversed(range(length.bit_length())):
             further = t.minimum(found + (1 << bit), length)
             met = Term(self, self.take(ordered, (further - 1).tensor, 0))
-            found = t.where(met <= wanted if right else met < wanted, further, found)
+            is_passed = met <= wanted if right else met < wanted
+            found = t.where(is_passed, further, found)
         return found.tensor
 
-    @kernel(ORDERED, "ordinal", (0, 1), False)
+    @kernel(ORDERED, "ordinal", (0, 1), keeps_dtype=False)
     def searchsorted(self: Functions, ordered: Tensor, values: Tensor, right: bool) -> Tensor:
         """Both tensors are 1-D. NaN is above every number."""
         if self.adapter.dtype(values).kind != "float":
@@ -115,18 +120,21 @@ class Sorting(Capability):
         among = Term(self, ordered)
         wanted = Term(self, values)
         dtype = self.index_dtype()
-        clean = [t.where(t.isnan(x), math.inf, x).tensor for x in (among, wanted)]
-        found = Term(self, self.search(clean[0], clean[1], right)).cast(dtype)
-        numbers = Term(self, self.sum_as(t.invert(t.isnan(among)).tensor, None, False, dtype))
-        of_nan = self.measure(self.count(ordered, None), found) if right else numbers
-        return t.where(t.isnan(wanted), of_nan, t.minimum(found, numbers)).tensor
+        # NaN is searched for as an infinity, and the results are then put right.
+        among_inf, wanted_inf = [t.where(t.isnan(x), math.inf, x).tensor for x in (among, wanted)]
+        found = Term(self, self.search(among_inf, wanted_inf, right)).cast(dtype)
+        is_number = t.invert(t.isnan(among))
+        first_nan = Term(self, self.sum_as(is_number.tensor, None, False, dtype))
+        of_nan = self.measure(self.count(ordered, None), found) if right else first_nan
+        return t.where(t.isnan(wanted), of_nan, t.minimum(found, first_nan)).tensor
 
     def total_order(self: Functions, x: Tensor) -> Tensor:
         """Sort a 1-D tensor of any dtype: a complex one by its real part first."""
         dtype = self.index_dtype()
         if self.adapter.dtype(x).kind != "complex":
             return self.cast(self.argsort(x, 0), dtype)
-        return self.then_by(self.cast(self.argsort(self.imag(x), 0), dtype), self.real(x), 0)
+        by_imag = self.cast(self.argsort(self.imag(x), 0), dtype)
+        return self.then_by(by_imag, self.real(x), 0)
 
     def run_starts(self: Functions, ordered: Tensor) -> Tensor:
         """Mark each element of a 1-D tensor that differs from the one before it, and the first."""
@@ -162,23 +170,28 @@ class Sorting(Capability):
             results.append(self.run_numbers(starts, order))
         if with_counts:
             bounds = self.nonzero(self.concat([starts, self.filled([1], True, starts)], 0))
-            results.append(self.subtract(self.slice(self.cast(bounds, index), 0, 1, None), firsts))
+            ends = self.slice(self.cast(bounds, index), 0, 1, None)
+            results.append(self.subtract(ends, firsts))
         return results
 
-    @kernel(STANDARD, "modular", (0, 1), False)
+    @kernel(STANDARD, "modular", (0, 1), keeps_dtype=False)
     def isin(self: Functions, x: Tensor, among: Tensor) -> Tensor:
         """Both tensors are 1-D."""
-        for few, many in ((among, x), (x, among)):
-            (length,) = self.adapter.static_shape(few) or (None,)
-            if length is not None and length <= _FEW:
-                hits = self.equal(self.expand_dims(few, 1), many)
-                return self.any(hits, (0 if few is among else 1,), False)
+        if self._has_few(among):
+            return self.any(self.equal(self.expand_dims(among, 1), x), (0,), False)
+        if self._has_few(x):
+            return self.any(self.equal(self.expand_dims(x, 1), among), (1,), False)
+
+        # Sorted together, equal elements form a run. An element is found if `among` has its run.
         both = self.detach(self.concat([x, among], 0))
         length = self.count(x, None)
         order = self.total_order(both)
         runs = self.run_numbers(self.run_starts(self.take(both, order, 0)), order)
-        theirs = self.slice(runs, 0, length, None)
-        hits = self.segment_sum(
-            self.filled(self.dims(theirs), 1, theirs), theirs, self.count(both, None)
-        )
+        runs_among = self.slice(runs, 0, length, None)
+        ones = self.filled(self.dims(runs_among), 1, runs_among)
+        hits = self.segment_sum(ones, runs_among, self.count(both, None))
         return self.cast(self.take(hits, self.slice(runs, 0, 0, length), 0), bool_)
+
+    def _has_few(self: Functions, vector: Tensor) -> bool:
+        (length,) = self.adapter.static_shape(vector) or (None,)
+        return length is not None and length <= _FEW

@@ -10,9 +10,13 @@ from crosstensor._kernels.terms import Term
 def _from(
     formula: special.Formula, operands: tuple[int, ...] = (0,), *, widens: bool = True
 ) -> Kernel:
+    """Declare a kernel by its formula, which is worked out in float64 if it `widens`."""
+
     def derivation(self: Capability, *tensors: Tensor) -> Tensor:
         terms = [Term(self, x) for x in tensors]
-        return (special.in_doubles(formula, *terms) if widens else formula(*terms)).tensor
+        if widens:
+            return special.in_doubles(formula, *terms).tensor
+        return formula(*terms).tensor
 
     derivation.__name__ = formula.__name__
     return kernel({"float"}, None, operands)(derivation)

@@ -24,7 +24,7 @@ Axes: TypeAlias = tuple[int, ...] | None
 
 
 class Statistical(Capability):
-    """A tensor here has at least one axis, and only that of `sum` can be known to be empty."""
+    """A tensor here has at least one axis. Only `sum` is given one that is known to be empty."""
 
     sums_gradients_in_sequence: Callable[[Tensor, Tensor], bool] | None = None
     """Given by a framework that adds up the gradient of a broadcast term after term. It tells
@@ -32,8 +32,9 @@ class Statistical(Capability):
 
     def count(self: Functions, x: Tensor, axes: Axes) -> Dimension:
         """Return the number of elements that each result is made of."""
-        length = self.adapter.tracing.length
-        return math.prod(self.dims(x) if axes is None else [length(x, axis) for axis in axes])
+        if axes is None:
+            return math.prod(self.dims(x))
+        return math.prod([self.adapter.tracing.length(x, axis) for axis in axes])
 
     @required()
     @kernel(NUMERIC, "linear")
@@ -126,11 +127,11 @@ class Statistical(Capability):
     @kernel({"float"})
     def logsumexp(self: Functions, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
         peak = Term(self, self.max(self.detach(x), axes, True))
-        peak = peak if self.is_known_finite(peak.tensor) else t.where(t.isfinite(peak), peak, 0)
+        if not self.is_known_finite(peak.tensor):
+            peak = t.where(t.isfinite(peak), peak, 0)  # To subtract an infinity would give NaN.
         total = self.sum(t.exp(Term(self, x) - peak).tensor, axes, True)
         result = (t.log(Term(self, total)) + peak).tensor
-        gone = tuple(range(len(self.dims(x)))) if axes is None else axes
-        return result if keepdims else self.squeeze(result, gone)
+        return result if keepdims else self.squeeze(result, self._listed(x, axes))
 
     @kernel(NUMERIC, "linear")
     def cumulative_sum(self: Functions, x: Tensor, axis: int) -> Tensor:
@@ -159,40 +160,48 @@ class Statistical(Capability):
         return self.cast(self.argmin(self.flatten(x), 0), self.index_dtype())
 
     def _first_equal(self: Functions, x: Tensor, extreme: Tensor, axis: int) -> Tensor:
-        hits = self.logical_or(self.equal(x, extreme), self.isnan(x))
-        hits = self.moveaxis(hits, axis, -1)
+        """Find the first element that is NaN or the extreme, as the least of their places."""
+        is_hit = self.logical_or(self.equal(x, extreme), self.isnan(x))
+        is_hit = self.moveaxis(is_hit, axis, -1)
         length = self.adapter.tracing.length(x, axis)
         places = self.positions(length, x)
-        places = t.where(Term(self, hits), places, self.measure(length, places))
-        return self.min(places.tensor, (len(self.dims(x)) - 1,), False)
+        places = t.where(Term(self, is_hit), places, self.measure(length, places))
+        return self.min(places.tensor, (self.last_axis(x),), False)
+
+    def _listed(self: Functions, x: Tensor, axes: Axes) -> tuple[int, ...]:
+        return tuple(range(len(self.dims(x)))) if axes is None else axes
 
     def known_length(self: Functions, x: Tensor, axis: int) -> int:
         """Return the length of an axis over which a derivation loops."""
-        length = (self.adapter.static_shape(x) or [None] * (axis + 1))[axis]
+        dims = self.adapter.static_shape(x)
+        length = dims[axis] if dims else None
         if length is None:
             raise self.unsupported("this function along an axis of unknown length")
         return length
 
     def _fold(self: Functions, combine: Kernel, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
         """Reduce by combining the halves of each axis until one element is left."""
-        axes = tuple(range(len(self.dims(x)))) if axes is None else axes
-        x = self.copy(x) if [self.known_length(x, axis) for axis in axes] == [1] * len(axes) else x
+        axes = self._listed(x, axes)
+        if all([self.known_length(x, axis) == 1 for axis in axes]):
+            x = self.copy(x)  # Nothing is combined, and the result must still be new.
         for axis in axes:
             length = self.known_length(x, axis)
             while length > 1:
                 half = length // 2
-                odd = length % 2
-                first, second, *rest = self.split(x, [half, half, *[1] * odd], axis)
-                x = self.concat([combine(first, second), *rest], axis)
-                length = half + odd
+                sizes = [half, half, 1] if length % 2 else [half, half]
+                first, second, *odd_one = self.split(x, sizes, axis)
+                x = self.concat([combine(first, second), *odd_one], axis)
+                length -= half
         return x if keepdims else self.squeeze(x, axes)
 
     def _scan(self: Functions, combine: Kernel, x: Tensor, axis: int) -> Tensor:
         """Accumulate by combining each element with the one 1, 2, 4 and so on places before it."""
         length = self.known_length(x, axis)
+        if length == 1:
+            return self.copy(x)
         reach = 1
         while reach < length:
             tail = combine(self.slice(x, axis, 0, -reach), self.slice(x, axis, reach, None))
             x = self.concat([self.slice(x, axis, 0, reach), tail], axis)
-            reach = reach * 2
-        return self.copy(x) if length == 1 else x
+            reach *= 2
+        return x

@@ -4,8 +4,9 @@ Such a kernel loses digits as its total grows: in float32, 2**24 + 1 is 2**24. S
 into blocks, the kernel sums each block, and those sums are summed in their turn. A table of kernels
 names those that need this in `adds_in_sequence`. Each gets a guard, which passes short sums on.
 
-A length that is known only at run time cannot be cut, and counts as short. `torch.compile` leaves
-a length open unasked, once it has changed. There, products and sums by index go through float64.
+A length that is known only at run time cannot be cut, and counts as short. But `torch.compile`
+makes a length unknown by itself, once it has seen it change. A result should not get worse for
+that, so products and sums by index go through float64 there.
 """
 
 from __future__ import annotations
@@ -33,7 +34,7 @@ LONG = 2**12
 """The most terms that are added in sequence. At worst, that costs float32 three of its digits."""
 
 LONG_PRODUCT = 2**18
-"""The same for a product of matrices, whose kernels keep several totals."""
+"""The most terms in one sum of a matrix product, whose kernels keep several totals."""
 
 _WIDE = 16
 """With so many rows and columns, the kernel of a product is taken to have blocks already."""
@@ -42,31 +43,38 @@ _TILE = 8
 """A result with fewer rows and columns than this may be made by a plain loop."""
 
 _LONG_ROWS = 2**20
-"""The same for a matrix by a vector, where vector instructions share each row out."""
+"""The most terms for a matrix by a vector, where vector instructions share each row out."""
 
 _LONG_SOFTMAX = 2**18
-"""The same for a softmax along the last axis, which vector instructions share out."""
+"""The most terms for a softmax along the last axis, which vector instructions share out."""
 
 _LONG_WINDOW = 2**14
-"""The same for the window of a pool, whose derivation takes much longer than its kernel."""
+"""The most terms in a pool's window, whose derivation takes much longer than its kernel."""
 
 _LONG_BROADCAST = 2**18
 """The most copies of an element whose gradients are left to the framework to add in sequence."""
 
 _BLOCKS = (256, 250, 200, 192, 160, 128, 125, 100, 96, 80, 64)
+"""The lengths of a block, the best first."""
+
 _ROW = 40
+"""The width from which a kernel adds rows at its full speed."""
+
 _SHORTEST_SET = 512
+"""The fewest rows that get their own set of segments, in a sum by index."""
+
 _SAMPLE_STEP = 251
+"""One id in so many is looked at. As a prime, it does not fall in step with a regular pattern."""
 
 
 class Remedy(NamedTuple):
-    """What stands in for a kernel whose first operand has more than `short` elements."""
+    """What a guard runs in place of a kernel, once an operand has more than `short` elements."""
 
     short: int
     run: Callable[..., Tensor]
     """It takes the backend's functions, the kernel, its derivation, and the kernel's arguments."""
     place: int = 0
-    """The argument that is measured, where it is not the first."""
+    """The place of that operand among the arguments."""
 
 
 def guarded(
@@ -107,9 +115,9 @@ def _is_of_open_length(adapter: Adapter, name: str, args: Sequence[Any]) -> bool
         return False
     *_, rows, length = adapter.static_shape(args[0]) or ()
     *_, columns = adapter.static_shape(args[1]) or ()
-    return (
-        length is None and rows is not None and columns is not None and min(rows, columns) < _WIDE
-    )
+    if length is not None or rows is None or columns is None:
+        return False
+    return min(rows, columns) < _WIDE
 
 
 def _in_doubles(functions: Functions, kernel: Kernel, args: Sequence[Any]) -> Tensor:
@@ -135,17 +143,17 @@ def _lengths(functions: Functions, x: Tensor) -> list[int]:
 
 
 def _is_on_host(functions: Functions, x: Tensor) -> bool:
-    """An accelerator's kernels add in a tree, as that is how they keep its cores busy."""
+    """Tell whether a tensor is on a CPU. An accelerator's kernels add in a tree already."""
     return functions.adapter.device(x).startswith("cpu")
 
 
 def _is_single(functions: Functions, x: Tensor) -> bool:
-    """Doubles have digits to spare. They are blocked only where that takes no longer."""
+    """Tell whether a tensor's floats have at most 32 bits. Doubles have digits to spare."""
     return dtypes.real_part(functions.adapter.dtype(x)).bits <= 32
 
 
 def _without_halves(functions: Functions, x: Tensor) -> Tensor:
-    """The sums of the blocks must not be rounded to 16 bits."""
+    """Cast 16-bit floats to float32, so that the sums of the blocks are not rounded."""
     is_half = functions.adapter.dtype(x).name in HALVES
     return functions.cast(x, dtypes.float32) if is_half else x
 
@@ -189,7 +197,8 @@ def _sum(
     dims = functions.dims(x)
     x = _without_halves(functions, x)
     first = min(axes)
-    if len(axes) > 1 and max(axes) - first < len(axes):  # Neighbours are one long axis.
+    are_neighbours = max(axes) - first == len(axes) - 1
+    if len(axes) > 1 and are_neighbours:  # They are summed as one long axis.
         merged = math.prod([dims[axis] for axis in axes])
         x = functions.reshape(x, [*dims[:first], merged, *dims[first + len(axes) :]])
         x = _sum_along(functions, kernel, x, first)
@@ -239,9 +248,8 @@ def _sums_by_product(functions: Functions, x: Tensor) -> tuple[Tensor, int]:
     length, *trailing = _lengths(functions, x)
     block = _block_of(length)
     count = length // block
-    rows = functions.reshape(
-        _cut(functions, x, 0, block, count), [block, count * math.prod(trailing)]
-    )
+    blocks = _cut(functions, x, 0, block, count)
+    rows = functions.reshape(blocks, [block, count * math.prod(trailing)])
     sums = functions.matmul(functions.filled((1, block), 1, x), rows)
     return functions.reshape(sums, [count, *trailing]), block * count
 
@@ -262,7 +270,7 @@ def _mean(
 def _cumulative_sum(
     functions: Functions, kernel: Kernel, _: Kernel, x: Tensor, axis: int
 ) -> Tensor:
-    """Doubles serve here. With blocks, the running sum of positive terms could fall at a seam."""
+    """Add in float64. With blocks, a running sum of positive terms could fall at a seam."""
     dtype = functions.adapter.dtype(x)
     wide = dtypes.promote(dtype, dtypes.float64)
     is_long = _lengths(functions, x)[axis] > LONG and _is_on_host(functions, x)
@@ -310,7 +318,9 @@ def is_long_product(functions: Functions, x: Tensor, count: int) -> bool:
     return count > LONG_PRODUCT and _is_single(functions, x) and _is_on_host(functions, x)
 
 
-def _matmul(functions: Functions, kernel: Kernel, _: Kernel, x1: Tensor, x2: Tensor) -> Tensor:
+def _matmul(
+    functions: Functions, kernel: Kernel, derived: Kernel, x1: Tensor, x2: Tensor
+) -> Tensor:
     *batch, rows, length = _lengths(functions, x1)
     *other_batch, other_length, columns = _lengths(functions, x2)
     if length != other_length or not is_long_product(functions, x1, length):
@@ -326,7 +336,7 @@ def _matmul(functions: Functions, kernel: Kernel, _: Kernel, x1: Tensor, x2: Ten
         return functions.expand_dims(dots, max(len(batch), len(other_batch)) + 1)
     if columns == 1:  # A stack of rows by matrices is quicker than one of matrices by columns.
         turned = [functions.moveaxis(x, -1, -2) for x in (x2, x1)]
-        return functions.moveaxis(_matmul(functions, kernel, _, *turned), -1, -2)
+        return functions.moveaxis(_matmul(functions, kernel, derived, *turned), -1, -2)
     # The products of all blocks together take a fraction of the larger operand's memory.
     block = _block_of(length, scale=max(4, min(rows, columns) // 8))
     count = length // block
@@ -390,9 +400,8 @@ def _segment_sum(
     if blocks < 2:
         return kernel(x, ids, count)
     starts = functions.positions(blocks, ids) * count
-    start_of_row = functions.slice(
-        functions.repeat(starts.tensor, rows // blocks + 1, 0), 0, 0, rows
-    )
+    repeated = functions.repeat(starts.tensor, rows // blocks + 1, 0)
+    start_of_row = functions.slice(repeated, 0, 0, rows)
     own_ids = Term(functions, start_of_row) + Term(functions, ids).cast(starts.dtype)
     sums = kernel(x, own_ids.tensor, blocks * count)
     sets = functions.reshape(sums, [blocks, count, *functions.dims(x)[1:]])

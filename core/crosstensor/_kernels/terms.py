@@ -1,4 +1,8 @@
-"""Operators over a backend's kernels, so that a formula reads as one."""
+"""Operators over a backend's kernels, so that a formula reads as one.
+
+`(Term(kernels, x) * 2 + 1).tensor` runs the kernels `multiply` and `add`. Nothing is promoted or
+checked, so the terms of one operation must have one dtype.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -11,7 +15,9 @@ Operand: TypeAlias = "Term | complex"
 
 def _kernel(name: str, *, reflected: bool = False) -> Callable[..., "Term"]:
     def apply(*operands: Operand) -> "Term":
-        return call(name, *(operands[::-1] if reflected else operands))
+        if reflected:
+            operands = operands[::-1]
+        return call(name, *operands)
 
     return apply
 
@@ -75,6 +81,7 @@ def number(value: complex, beside: Term) -> Term:
 
 
 def _lead(operands: tuple[Operand, ...]) -> Term:
+    """Return the first operand that is no number."""
     first = operands[0]
     return first if isinstance(first, Term) else _lead(operands[1:])
 

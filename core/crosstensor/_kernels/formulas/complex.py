@@ -88,8 +88,8 @@ def sqrt(x: Term, y: Term) -> Parts:
 
 def exp(x: Term, y: Term) -> Parts:
     root = t.exp(x * 0.5)  # exp(x) may overflow where its product with a cosine does not.
-    sine = where((x == -math.inf) & _is_wild(y), 0, t.sin(y))
-    return root * _cosine(x, y) * root, _times(_times(root, sine, y), root, y)
+    sine = where((x == -math.inf) & _is_nonfinite(y), 0, t.sin(y))
+    return root * _cosine(x, y) * root, _imag_product(_imag_product(root, sine, y), root, y)
 
 
 def expm1(x: Term, y: Term) -> Parts:
@@ -125,14 +125,14 @@ def log10(x: Term, y: Term) -> Parts:
 
 def sinh(x: Term, y: Term) -> Parts:
     odd, even, rest = _hyperbolic(x)
-    real = where((x == 0) & _is_wild(y), x, odd * _cosine(x, y) * rest)
-    return real, _times(_times(even, t.sin(y), y), rest, y)
+    real = where((x == 0) & _is_nonfinite(y), x, odd * _cosine(x, y) * rest)
+    return real, _imag_product(_imag_product(even, t.sin(y), y), rest, y)
 
 
 def cosh(x: Term, y: Term) -> Parts:
     odd, even, rest = _hyperbolic(x)
-    imag = _times(_times(odd, t.sin(y), y), rest, y)
-    return even * _cosine(x, y) * rest, where((x == 0) & _is_wild(y), x, imag)
+    imag = _imag_product(_imag_product(odd, t.sin(y), y), rest, y)
+    return even * _cosine(x, y) * rest, where((x == 0) & _is_nonfinite(y), x, imag)
 
 
 def tanh(x: Term, y: Term) -> Parts:
@@ -145,11 +145,11 @@ def tanh(x: Term, y: Term) -> Parts:
     real = where(is_far, t.copysign(1, x), secant2 * t.cosh(near) * odd / size)
     imag = where(is_far, 4 * slope / secant2 * t.exp(-2 * abs(x)), slope / size)
     imag = where(t.isinf(x) | (t.isnan(x) & (y == 0)), t.copysign(0, y), imag)
-    return where((x == 0) & _is_wild(y), x, real), imag
+    return where((x == 0) & _is_nonfinite(y), x, real), imag
 
 
 def sin(x: Term, y: Term) -> Parts:
-    return _mirrored(sinh, x, y)
+    return _with_parts_swapped(sinh, x, y)
 
 
 def cos(x: Term, y: Term) -> Parts:
@@ -157,7 +157,7 @@ def cos(x: Term, y: Term) -> Parts:
 
 
 def tan(x: Term, y: Term) -> Parts:
-    return _mirrored(tanh, x, y)
+    return _with_parts_swapped(tanh, x, y)
 
 
 def asin(x: Term, y: Term) -> Parts:
@@ -173,7 +173,7 @@ def acos(x: Term, y: Term) -> Parts:
 
 
 def asinh(x: Term, y: Term) -> Parts:
-    return _mirrored(asin, x, y)
+    return _with_parts_swapped(asin, x, y)
 
 
 def acosh(x: Term, y: Term) -> Parts:
@@ -197,16 +197,16 @@ def atanh(x: Term, y: Term) -> Parts:
 
 
 def atan(x: Term, y: Term) -> Parts:
-    return _mirrored(atanh, x, y)
+    return _with_parts_swapped(atanh, x, y)
 
 
-def _mirrored(function: Callable[[Term, Term], Parts], x: Term, y: Term) -> Parts:
+def _with_parts_swapped(function: Callable[[Term, Term], Parts], x: Term, y: Term) -> Parts:
     """Turn an odd circular function into its hyperbolic twin, or back."""
     real, imag = function(y, x)
     return imag, real
 
 
-def _is_wild(x: Term) -> Term:
+def _is_nonfinite(x: Term) -> Term:
     return t.invert(t.isfinite(x))
 
 
@@ -217,14 +217,14 @@ def _signed(value: Term, by: Term) -> Term:
 
 def _cosine(x: Term, y: Term) -> Term:
     """Return the cosine of y. Without one, an infinite x still gives an infinity or a zero."""
-    return where(t.isinf(x) & _is_wild(y), 1, t.cos(y))
+    return where(t.isinf(x) & _is_nonfinite(y), 1, t.cos(y))
 
 
-def _times(a: Term, b: Term, y: Term) -> Term:
+def _imag_product(a: Term, b: Term, y: Term) -> Term:
     """Multiply factors of an imaginary part, which on the real axis is zero even beside inf."""
     on_axis = y == 0
-    a = where(on_axis & _is_wild(a), t.copysign(1, a), a)
-    return a * where(on_axis & _is_wild(b), 1, b)
+    a = where(on_axis & _is_nonfinite(a), t.copysign(1, a), a)
+    return a * where(on_axis & _is_nonfinite(b), 1, b)
 
 
 def _log_size(x: Term, y: Term) -> Term:

@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 from crosstensor._base.typing import Tensor
 
 _GUESSED_LENGTH = 64
+"""Stands for a length that is not known, in choosing the order of the products."""
 
 
 class _Factor(NamedTuple):
+    """A tensor, with a letter for each of its axes."""
+
     letters: str
     tensor: Tensor
 
@@ -27,14 +30,14 @@ def contract(kernels: Any, equation: str, operands: Sequence[Tensor]) -> Tensor:
     while len(factors) > 1:
         choices = []
         for i, j in combinations(range(len(factors)), 2):
-            needed = result + "".join([f.letters for k, f in enumerate(factors) if k not in (i, j)])
-            left = [
-                c for c in lengths if c in needed and c in factors[i].letters + factors[j].letters
-            ]
-            choices.append((math.prod([lengths[c] for c in left]), i, j, needed))
+            others = [factor for k, factor in enumerate(factors) if k not in (i, j)]
+            needed = result + "".join([factor.letters for factor in others])
+            both = factors[i].letters + factors[j].letters
+            size = math.prod([n for c, n in lengths.items() if c in both and c in needed])
+            choices.append((size, i, j, needed))
         _, i, j, needed = sorted(choices)[0]
-        product = _product(kernels, factors[i], factors[j], needed)
-        factors = [*[f for k, f in enumerate(factors) if k not in (i, j)], product]
+        others = [factor for k, factor in enumerate(factors) if k not in (i, j)]
+        factors = [*others, _product(kernels, factors[i], factors[j], needed)]
     return _arranged(kernels, _summed(kernels, factors[0], result), result)
 
 
@@ -50,6 +53,7 @@ def _diagonals(kernels: Any, letters: str, x: Tensor) -> _Factor:
 
 
 def _summed(kernels: Any, factor: _Factor, needed: str) -> _Factor:
+    """Sum over the axes whose letters are not needed."""
     axes = tuple([axis for axis, letter in enumerate(factor.letters) if letter not in needed])
     if not axes:
         return factor
@@ -64,8 +68,10 @@ def _arranged(kernels: Any, factor: _Factor, letters: str) -> Tensor:
 
 
 def _product(kernels: Any, one: _Factor, other: _Factor, needed: str) -> _Factor:
+    """Multiply two factors as stacks of matrices, and keep the axes of the letters needed."""
     one = _summed(kernels, one, needed + other.letters)
     other = _summed(kernels, other, needed + one.letters)
+
     dims = dict(zip(one.letters, kernels.dims(one.tensor), strict=True))
     dims.update(zip(other.letters, kernels.dims(other.tensor), strict=True))
     batch = "".join([c for c in one.letters if c in other.letters and c in needed])

@@ -20,14 +20,19 @@ MOST_SQUARINGS = 24
 def matrix_exponential(x: Term) -> Term:
     kernels = x.kernels
     rows = len(x.kernels.dims(x.tensor)) - 2
-    columns = kernels.sum(kernels.abs(kernels.detach(x.tensor)), (rows,), True)
-    norms = Term(kernels, kernels.max(columns, (rows + 1,), True))
+    column_sums = kernels.sum(kernels.abs(kernels.detach(x.tensor)), (rows,), True)
+    norms = Term(kernels, kernels.max(column_sums, (rows + 1,), True))
+
+    # Each matrix is halved until the approximant reaches it, and the result squared as often.
     needed = t.maximum(t.ceil(t.call("log2", t.maximum(norms, 1) / _REACH)), 0)
     known = kernels.host_values(needed.tensor)
-    most = MOST_SQUARINGS if known is None else int(known[known < math.inf].max(initial=0))
-    is_served = needed <= most
-    if known is None and kernels.can_check(x.tensor):
+    most = MOST_SQUARINGS
+    if known is not None:
+        most = int(known[known < math.inf].max(initial=0))
+    elif kernels.can_check(x.tensor):
         kernels.refuse_if((needed > most).tensor, _too_large())
+    is_served = needed <= most
+
     scale = t.call("pow", 0.5, t.where(is_served, needed, 0)).cast(x.dtype)
     result = _approximant(t.where(is_served, x, 0) * scale)
     for step in range(most):

@@ -21,14 +21,18 @@ def floor_divide(x: Term, y: Term) -> Term:
 
 
 def remainder(x: Term, y: Term) -> Term:
-    return call("modulo", x, y if _has_no_trap(y) else where(_is_trap(y), 1, y))
+    if _has_no_trap(y):
+        return call("modulo", x, y)
+    return call("modulo", x, where(_is_trap(y), 1, y))
 
 
 def _has_no_trap(divisor: Term) -> bool:
     values = divisor.kernels.readable_values(divisor.tensor)
     if values is None:
         return False
-    return bool(values.min(initial=1) > 0 or (values.all() and not (values == -1).any()))
+    if values.min(initial=1) > 0:
+        return True
+    return bool(values.all() and not (values == -1).any())
 
 
 def _is_within_width(count: Term) -> bool:
@@ -37,8 +41,13 @@ def _is_within_width(count: Term) -> bool:
 
 
 def _is_trap(divisor: Term) -> Term:
-    """Mark the divisors that can kill the process. To multiply by them gives NumPy's quotient."""
-    return (divisor == 0) | (divisor == -1) if divisor.dtype.kind == "int" else divisor == 0
+    """Mark the divisors 0 and -1, which can kill the process.
+
+    NumPy's quotient for them is 0 and -x, so to multiply by the divisor gives it.
+    """
+    if divisor.dtype.kind == "uint":
+        return divisor == 0
+    return (divisor == 0) | (divisor == -1)
 
 
 def quotient(x: Term, y: Term) -> Term:
@@ -59,7 +68,8 @@ def power(x: Term, exponent: Term) -> Term:
     result = _square_and_multiply(x, exponent, bits)
     if x.dtype.kind == "uint":
         return result
-    inverse = where((x == 1) | (x == -1), where((exponent & 1) == 1, x, 1), 0)
+    of_unit = where((exponent & 1) == 1, x, 1)
+    inverse = where((x == 1) | (x == -1), of_unit, 0)
     return where(exponent < 0, inverse, result)
 
 
@@ -87,16 +97,16 @@ def right_shift(x: Term, count: Term) -> Term:
 
 
 def shift_left(x: Term, count: Term) -> Term:
-    return x * _square_and_multiply(number(2, x), count, 6)
+    return x * _square_and_multiply(number(2, x), count, bits=6)  # The count is below 64.
 
 
 def shift_right(x: Term, count: Term) -> Term:
     if x.dtype is uint64:  # Shift it as an int64, and clear the copies of its top bit.
         count = count.cast(int64)
         copies = call("shift_right", -(2**63), count) * 2
-        return (call("shift_right", x.cast(int64), count) & call("bitwise_invert", copies)).cast(
-            uint64
-        )
+        shifted = call("shift_right", x.cast(int64), count)
+        return (shifted & call("bitwise_invert", copies)).cast(uint64)
     # In two steps, as the greatest power of two is out of range.
     first = (count > 0).cast(x.dtype)
-    return call("quotient", call("quotient", x, first + 1), call("shift_left", 1, count - first))
+    halved = call("quotient", x, first + 1)
+    return call("quotient", halved, call("shift_left", 1, count - first))

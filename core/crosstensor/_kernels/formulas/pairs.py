@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INTEGRAL, DType
+from crosstensor._base.shape import reduced_shape
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.terms import Term
 
@@ -40,7 +41,8 @@ def split(x: Term, dtype: DType) -> Pair:
         return Pair(high, Term(x.kernels, x.kernels.zeros_like(high.tensor)))
     # The greatest integers round up to a float that their own dtype does not hold.
     limit = dtypes.integer_range(x.dtype)[1] + 1
-    high = t.minimum(high, limit * (1 - dtypes.float_format(dtype)[0] / 2))
+    eps, _, _ = dtypes.float_format(dtype)
+    high = t.minimum(high, limit * (1 - eps / 2))
     rest = (x - high.cast(x.dtype)).cast(dtypes.sized("int", x.dtype.bits))
     return Pair(high, rest.cast(dtype))
 
@@ -118,7 +120,7 @@ def from_first(x: Term, axes: tuple[int, ...], dtype: DType) -> Term:
         for axis in axes:
             part = half.kernels.slice(part, axis, 0, 1)
         # A graph broadcasts only an axis that is known to have length 1.
-        shape = [1 if i in axes else n for i, n in enumerate(half.kernels.dims(half.tensor))]
+        shape = reduced_shape(half.kernels.dims(half.tensor), axes, keepdims=True)
         return Term(half.kernels, half.kernels.reshape(part, shape))
 
     pair = split(x, dtype)

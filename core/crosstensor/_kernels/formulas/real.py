@@ -20,7 +20,7 @@ _RARE = 1024
 
 
 def absolute(x: Term) -> Term:
-    return where(x <= 0, 0 - x, x)
+    return where(x <= 0, 0 - x, x)  # Unlike -x, 0 - x is +0.0 for either zero.
 
 
 def sign(x: Term) -> Term:
@@ -28,7 +28,7 @@ def sign(x: Term) -> Term:
 
 
 def signbit(x: Term) -> Term:
-    return (x < 0) | (1 / x < 0)
+    return (x < 0) | (1 / x < 0)  # The reciprocal of -0.0 is -inf.
 
 
 def copysign(x: Term, y: Term) -> Term:
@@ -51,11 +51,12 @@ def round_half_even(x: Term) -> Term:
     below = t.floor(x)
     is_odd = t.floor(below * 0.5) * 2 != below
     excess = x - below
-    return t.copysign(where((excess > 0.5) | ((excess == 0.5) & is_odd), below + 1, below), x)
+    goes_up = (excess > 0.5) | ((excess == 0.5) & is_odd)
+    return t.copysign(where(goes_up, below + 1, below), x)
 
 
 def hypot(x: Term, y: Term) -> Term:
-    if _is_readable(x):
+    if _is_readable(x):  # The plain formula is right unless a square has left the dtype's range.
         length = t.sqrt(x * x + y * y)
         eps, least_normal, _ = float_format(x.dtype)
         values = _values(length)
@@ -90,7 +91,8 @@ def logaddexp(x: Term, y: Term) -> Term:
             return total
     high = where(x > y, x, y)
     low = where(x > y, y, x)
-    return high + t.log1p(t.exp(where(t.isinf(high) & (high == low), 0, low - high)))
+    gap = where(t.isinf(high) & (high == low), 0, low - high)
+    return high + t.log1p(t.exp(gap))
 
 
 def log2(x: Term) -> Term:
@@ -150,13 +152,14 @@ def _patched(
     kernels = result.kernels
     dims = result.kernels.dims(result.tensor)
     ids = kernels.adapter.exchange.load(places.astype(kernels.index_dtype().dtype))
-    whole = [
-        kernels.flatten(
-            kernels.broadcast_to(x.tensor, dims) if kernels.dims(x.tensor) != dims else x.tensor
-        )
-        for x in operands
-    ]
-    rows = formula(*[Term(kernels, kernels.take(x, ids, 0)) for x in whole])
+
+    def picked(x: Term) -> Term:
+        whole = x.tensor
+        if kernels.dims(whole) != dims:
+            whole = kernels.broadcast_to(whole, dims)
+        return Term(kernels, kernels.take(kernels.flatten(whole), ids, 0))
+
+    rows = formula(*[picked(x) for x in operands])
     flat = kernels.set_rows(kernels.flatten(result.tensor), ids, rows.tensor)
     return Term(kernels, kernels.reshape(flat, dims))
 

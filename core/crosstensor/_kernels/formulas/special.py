@@ -67,12 +67,16 @@ def piecewise(
     That number takes the place of the elements that are not a formula's own, which could make the
     gradient NaN.
     """
+    if_true, harmless_if_true = then
+    if_false, harmless_if_false = otherwise
     known = x.kernels.readable_values(condition.tensor)
-    if known is not None and (known.all() or not known.any()):
-        return (then if known.all() else otherwise)[0](x)
-    one = t.where(condition, x, then[1])
-    other = t.where(condition, otherwise[1], x)
-    return t.where(condition, then[0](one), otherwise[0](other))
+    if known is not None and known.all():
+        return if_true(x)
+    if known is not None and not known.any():
+        return if_false(x)
+    one = t.where(condition, x, harmless_if_true)
+    other = t.where(condition, harmless_if_false, x)
+    return t.where(condition, if_true(one), if_false(other))
 
 
 def _constant(x: Term) -> Term:
@@ -97,8 +101,13 @@ def _tail_start(x: Term) -> float:
 
 
 def erfc(x: Term) -> Term:
-    tail = lambda x: _scaled_tail(x) * t.exp(-(x * x))
-    return piecewise(x > _tail_start(x), x, (tail, 3), (lambda x: 1 - t.call("erf", x), 0))
+    def tail(x: Term) -> Term:
+        return _scaled_tail(x) * t.exp(-(x * x))
+
+    def near(x: Term) -> Term:
+        return 1 - t.call("erf", x)
+
+    return piecewise(x > _tail_start(x), x, (tail, 3), (near, 0))
 
 
 def ndtr(x: Term) -> Term:
@@ -147,8 +156,8 @@ def erfinv(x: Term) -> Term:
         root = t.call("ndtri", (1 - abs(x)) * 0.5) * _ROOT_HALF
         return t.where(x < 0, root, -root)
 
-    is_small = abs(x) < (0.01 if x.dtype is float64 else 0.125)
-    return piecewise(is_small, x, (near_zero, 0), (from_tail, 0.5))
+    reach = 0.01 if x.dtype is float64 else 0.125
+    return piecewise(abs(x) < reach, x, (near_zero, 0), (from_tail, 0.5))
 
 
 def ndtri(p: Term) -> Term:
@@ -177,11 +186,8 @@ def _log_gamma_of_positive(x: Term) -> Term:
         for step in range(2, _SHIFT - 1):
             product = product * t.where(whole > step + 1, x - step, 1)
         below = t.where(whole < 2, t.log1p(d), 0) + t.log(t.where(whole < 1, x, 1))
-        return (
-            d * polynomial(d, _ABOUT_TWO[: 26 if x.dtype is float64 else 13])
-            + t.log(product)
-            - below
-        )
+        terms = 26 if x.dtype is float64 else 13
+        return d * polynomial(d, _ABOUT_TWO[:terms]) + t.log(product) - below
 
     return piecewise(x < _SHIFT, x, (small, 3), (_stirling, _SHIFT))
 
@@ -227,7 +233,8 @@ def digamma(x: Term) -> Term:
 
     def near_root(x: Term) -> Term:
         """Here the terms of the other formula cancel."""
-        return polynomial(x - _DIGAMMA_ROOT, _ABOUT_ROOT[: 17 if x.dtype is float64 else 9])
+        terms = 17 if x.dtype is float64 else 9
+        return polynomial(x - _DIGAMMA_ROOT, _ABOUT_ROOT[:terms])
 
     def elsewhere(x: Term) -> Term:
         return piecewise(x < 0, x, (reflected, -0.25), (of_positive, 1))

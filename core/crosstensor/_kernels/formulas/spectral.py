@@ -1,7 +1,8 @@
 """Functions of matrices near a point where a framework's derivatives divide by zero.
 
-Each is written in the difference of a matrix from its own constant copy. That is zero, so the value
-stays, while its derivatives are those of the function. The expansions stop at the second order.
+Each is a Taylor expansion in the shift `x - detach(x)`. The shift's value is zero, so the expansion
+adds nothing to a result, but its derivatives are those of the function. It stops at the second
+order. In the formulas, `e` is the shift in the basis of the eigenvectors or singular vectors.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ class Near:
 
     def __init__(self, functions: Functions, x: Tensor) -> None:
         self.functions = functions
-        self.last = len(functions.dims(x)) - 1
+        self.last = functions.last_axis(x)
         given = Term(functions, x)
         finite = t.where(t.isfinite(given), given, 0)
         self.constant = functions.detach(finite.tensor)
@@ -36,10 +37,10 @@ class Near:
     def term(self, x: Tensor) -> Term:
         return Term(self.functions, x)
 
-    def plain(self, name: str, dtype: DType | None = None) -> Kernel:
+    def unmended(self, name: str, dtype: DType | None = None) -> Kernel:
         """Return a kernel without its mend, for constants."""
-        plain = self.functions._unmended.get((name, (dtype or self.dtype).name))
-        return plain or getattr(self.functions, name)
+        kernel = self.functions._unmended.get((name, (dtype or self.dtype).name))
+        return kernel or getattr(self.functions, name)
 
     def product(self, *factors: Term) -> Term:
         first, *others = factors
@@ -57,10 +58,9 @@ class Near:
         return self.term(self.functions.expand_dims(vectors.tensor, self.last))
 
     def diagonal(self, x: Term) -> Term:
-        return self.down(x * self.term(self.functions.identity_like(x.tensor)))
+        return self.column_sums(x * self.term(self.functions.identity_like(x.tensor)))
 
-    def down(self, x: Term) -> Term:
-        """Sum each column."""
+    def column_sums(self, x: Term) -> Term:
         return self.term(self.functions.sum(x.tensor, (self.last - 1,), False))
 
     def real(self, x: Term) -> Term:
@@ -70,14 +70,16 @@ class Near:
         return self.real(x * self.term(self.functions.conjugated(x.tensor)))
 
     def svd(self) -> tuple[Term, Term, Term]:
-        u, values, vh = map(self.term, self.plain("svd")(self.constant, False))
+        u, values, vh = map(self.term, self.unmended("svd")(self.constant, False))
         return u, self.real(values), self.adjoint(vh)
 
     def is_negligible(self, x: Term, values: Term) -> Term:
         """Mark what rounding cannot tell from zero, beside the greatest of some values."""
         size = self.term(self.functions.max(abs(values).tensor, (self.last - 1,), True))
         is_matrix = len(self.functions.dims(x.tensor)) > self.last
-        return abs(x) <= (self.column(size) if is_matrix else size) * (self.eps * 32)
+        if is_matrix:
+            size = self.column(size)
+        return abs(x) <= size * (self.eps * 32)
 
     def inverse(self, x: Term, values: Term) -> Term:
         """Return the reciprocals, with 0 for those of what is negligible."""
@@ -88,11 +90,11 @@ class Near:
 def eigenvalues(functions: Functions, x: Tensor) -> Tensor:
     """Expand the eigenvalues of Hermitian matrices. Equal ones do not repel each other."""
     near = Near(functions, x)
-    values, vectors = map(near.term, near.plain("eigh")(near.constant))
+    values, vectors = map(near.term, near.unmended("eigh")(near.constant))
     values = near.real(values)
     e = near.product(near.adjoint(vectors), near.shift, vectors)
     repulsion = near.squares(e) * near.inverse(near.row(values) - near.column(values), values)
-    return (near.real(near.diagonal(e)) + near.down(repulsion)).tensor
+    return (near.real(near.diagonal(e)) + near.column_sums(repulsion)).tensor
 
 
 def singular_values(functions: Functions, x: Tensor) -> Tensor:
@@ -102,14 +104,14 @@ def singular_values(functions: Functions, x: Tensor) -> Tensor:
     right = near.product(near.shift, v)
     left = near.product(near.adjoint(near.shift), u)
     e = near.product(near.adjoint(u), right)
-    ones = near.row(values)
-    others = near.column(values)
-    pairs = near.squares(e + near.adjoint(e)) * near.inverse(ones - others, values)
-    pairs = pairs + near.squares(e - near.adjoint(e)) * near.inverse(ones + others, values)
+    across = near.row(values)
+    down = near.column(values)
+    pairs = near.squares(e + near.adjoint(e)) * near.inverse(across - down, values)
+    pairs = pairs + near.squares(e - near.adjoint(e)) * near.inverse(across + down, values)
     # A shift may also lead out of the span of U, or that of V.
-    beyond = near.down(near.squares(right)) + near.down(near.squares(left))
-    beyond = beyond - near.down(near.squares(e) + near.squares(near.adjoint(e)))
-    second = near.down(pairs) * 0.25 + beyond * near.inverse(values, values) * 0.5
+    beyond = near.column_sums(near.squares(right)) + near.column_sums(near.squares(left))
+    beyond = beyond - near.column_sums(near.squares(e) + near.squares(near.adjoint(e)))
+    second = near.column_sums(pairs) * 0.25 + beyond * near.inverse(values, values) * 0.5
     return (near.real(near.diagonal(e)) + second).tensor
 
 
@@ -121,12 +123,12 @@ def determinant(functions: Functions, x: Tensor) -> Sequence[Tensor]:
     e = near.product(near.adjoint(u), near.shift, v)
     length = functions.dims(x)[-1]
     places = functions.positions(length, x)
-    rows = near.term(functions.expand_dims(places.tensor, 1))
+    rows = functions.as_column(places)
     is_last_but_one = rows == functions.measure(length - 2, rows)
 
     def product_without(mask: Term) -> Term:
         factors = t.where(mask, 1, near.row(values))
-        return near.term(near.plain("prod", factors.dtype)(factors.tensor, (last,), False))
+        return near.term(near.unmended("prod", factors.dtype)(factors.tensor, (last,), False))
 
     # The products of all values but one, and of all but two. Only the last two may be 0 in those.
     but_one = product_without(rows == places)
@@ -135,17 +137,16 @@ def determinant(functions: Functions, x: Tensor) -> Sequence[Tensor]:
     but_two = t.where(is_last_but_one, near.column(earlier), near.row(but_one) / divisors)
     but_two = t.where(rows < places, but_two, 0).cast(near.dtype)
     diagonal = near.diagonal(e)
-    minors = near.column(diagonal) * near.row(diagonal) - e * near.term(
-        functions.moveaxis(e.tensor, -1, -2)
-    )
-    terms = diagonal * but_one.cast(near.dtype) + near.down(minors * but_two)
-    det = near.plain("det")
+    transposed = near.term(functions.moveaxis(e.tensor, -1, -2))
+    minors = near.column(diagonal) * near.row(diagonal) - e * transposed
+    terms = diagonal * but_one.cast(near.dtype) + near.column_sums(minors * but_two)
+    det = near.unmended("det")
     phase = near.term(det(u.tensor)) * near.term(det(near.adjoint(v).tensor))
-    least, greatest = [
-        near.term(end(values.tensor, (last - 1,), False)) for end in (functions.min, functions.max)
-    ]
+    least = near.term(functions.min(values.tensor, (last - 1,), False))
+    greatest = near.term(functions.max(values.tensor, (last - 1,), False))
     total = near.term(functions.sum(terms.tensor, (last - 1,), False))
-    return (phase * total).tensor, (least <= greatest * near.eps**0.5).tensor
+    is_singular = least <= greatest * near.eps**0.5
+    return (phase * total).tensor, is_singular.tensor
 
 
 def pseudo_inverse(
@@ -159,14 +160,15 @@ def pseudo_inverse(
     near = Near(functions, x)
     u, values, vh = [Term(functions, each) for each in factors]
     v = near.adjoint(vh)
-    counts = Term(functions, kept)
-    inverses = near.row(t.where(counts, 1 / t.where(counts, values, 1), 0).cast(near.dtype))
-    mask = near.row(counts.cast(near.dtype))
-    sizes = near.row(t.where(counts, values, 0).cast(near.dtype))
+    is_kept = Term(functions, kept)
+    inverses = near.row(t.where(is_kept, 1 / t.where(is_kept, values, 1), 0).cast(near.dtype))
+    mask = near.row(is_kept.cast(near.dtype))
+    sizes = near.row(t.where(is_kept, values, 0).cast(near.dtype))
     columns = u * mask + near.product(near.shift, v) * inverses
     rows = v * mask + near.product(near.adjoint(near.shift), u) * inverses
     core = near.product(near.product(near.adjoint(columns), u) * sizes, near.product(vh, rows))
     core = core + near.product(near.adjoint(columns), near.shift, rows)
+    # Ones on the diagonal, where values were dropped, make the core invertible.
     core = core + near.term(functions.identity_like(core.tensor)) * (1 - mask)
     solved = functions.solve(core.tensor, near.adjoint(columns).tensor)
     return near.product(rows, near.term(solved)).tensor
