@@ -17,6 +17,7 @@ from crosstensor.capabilities import (
 )
 from crosstensor.capabilities.dtypes import WIDE_FLOATS
 from crosstensor_adapters.paddle.inference import is_inference
+from crosstensor_adapters.paddle.pixels import PaddlePixels
 from crosstensor_adapters.paddle.sampling import PaddleSampling
 
 # These kernels round a constant to float32, whatever the dtype.
@@ -26,7 +27,7 @@ _GREATEST_EPS = 0.001
 """The kernels that normalise refuse a greater `eps`."""
 
 
-class PaddleLayers(PaddleSampling):
+class PaddleLayers(PaddlePixels, PaddleSampling):
     """elu and softplus are left to the core, as Paddle's own lose the digits of small results."""
 
     # Its own layers for signals make images of them too.

@@ -342,8 +342,9 @@ def _within(adapter: Adapter, lengths: Tensor, x: Tensor, axis: int) -> Tensor:
     """Refuse lengths beyond those of an axis of `x`. Return them in the index dtype."""
     functions = adapter.functions
     given = Term(functions, lengths).cast(functions.index_dtype())
-    if functions.can_check(lengths):
-        steps = functions.measure(adapter.tracing.length(x, axis), given)
-        error = IndexError("a sequence's length is out of range; give 0 to the input's steps")
-        functions.refuse_if(((given < 0) | (given > steps)).tensor, error)
-    return given.tensor
+    if not functions.can_check(lengths):
+        return given.tensor
+    steps = functions.measure(adapter.tracing.length(x, axis), given)
+    is_outside = (given < 0) | (given > steps)
+    error = IndexError("a sequence's length is out of range; give 0 to the input's steps")
+    return functions.unless(is_outside.tensor, error, given.tensor)

@@ -159,7 +159,7 @@ def _stages(
 def _scores(q: Tensor, k: Tensor, scale: float, softcap: float) -> tuple[Tensor, Tensor]:
     # ONNX scales both factors, so that the product of halves does not overflow.
     root = math.sqrt(abs(scale))
-    raw = (q * math.copysign(root, scale)) @ (xt.swapaxes(k, 2, 3) * root)
+    raw = xt.matmul(q * math.copysign(root, scale), xt.swapaxes(k, 2, 3) * root)
     capped = xt.tanh(raw / softcap) * softcap if softcap else raw
     return raw, capped
 

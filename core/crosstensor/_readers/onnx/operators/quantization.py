@@ -12,7 +12,6 @@ from crosstensor._graph.graph import Operator
 from crosstensor._graph.tensors import along, cast, dims, on_axis, rank
 from crosstensor._readers.onnx.element_types import DTYPES
 from crosstensor._readers.onnx.operators.convolution import convolve
-from crosstensor._readers.onnx.operators.layers import by_channel
 from crosstensor._readers.onnx.operators.table import OPERATORS, operator
 
 
@@ -178,7 +177,9 @@ def _quantized_convolve(
     bias: Tensor = None,
     **window: Any,
 ) -> Tensor:
-    total = by_channel(_integer_convolve(x, w, x_zero, w_zero, **window), bias)
+    total = _integer_convolve(x, w, x_zero, w_zero, **window)
+    if bias is not None:
+        total = xt.add(total, on_axis(bias, 1, rank(total)))
     return _requantized(total, x_scale, _spread(w_scale, total, 1), scale, zero)
 
 

@@ -6,8 +6,6 @@ from crosstensor._base.typing import Tensor
 from crosstensor._graph.tensors import (
     cast_like,
     dims,
-    on_axis,
-    rank,
 )
 from crosstensor._readers.onnx.operators.table import (
     Apply,
@@ -62,8 +60,3 @@ def gemm(
 @operator("Einsum")
 def einsum(*xs: Tensor, equation: str, apply: Apply = unchecked) -> Tensor:
     return cast_like(apply(xt.einsum, equation.replace(" ", ""), *xs), xs[0])
-
-
-def by_channel(x: Tensor, bias: Tensor) -> Tensor:
-    """Add a bias, if there is one, to each channel."""
-    return x if bias is None else xt.add(x, on_axis(bias, 1, rank(x)))
