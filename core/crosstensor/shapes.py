@@ -31,7 +31,9 @@ def tile(shape: ShapeLike, multiples: ShapeLike) -> Shape:
     Shape([None, 6])
     """
     axes = _per_axis(Shape(shape), multiples=read_entries(multiples, "multiples", least=0))
-    return Shape(None if axes is None else [Shape(pair).size for pair in axes])
+    if axes is None:
+        return Shape(None)
+    return Shape([Shape(pair).size for pair in axes])  # A size is 0 if either factor is.
 
 
 def untile(shape: ShapeLike, multiples: ShapeLike) -> Shape:
@@ -155,7 +157,8 @@ def broadcast(*shapes: ShapeLike) -> Shape:
         for axis, dim in enumerate(shape, len(dims) - len(shape)):
             if dims[axis] == 1 or (dims[axis] is None and dim != 1):
                 dims[axis] = dim
-            elif dim not in (None, 1, dims[axis]):
+            # Not `in`, by which torch.compile takes a dynamic length for unlike any other.
+            elif dim is not None and dim != 1 and dim != dims[axis]:
                 raise ShapeError(
                     f"shapes {_listing(given)} do not broadcast; "
                     "counted from the last axis, their dimensions must be equal or 1"

@@ -15,7 +15,7 @@ from crosstensor._base import dtypes as _dtypes
 from crosstensor._base import positions
 from crosstensor._base.compilers import exempt_from_rewriting
 from crosstensor._base.errors import ConversionError, ShapeError, UnsupportedError, suggestion
-from crosstensor._base.shape import Shape, normalize_axis
+from crosstensor._base.shape import Shape, differ, normalize_axis
 from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._calls.adoption import dense, lead_operand
 from crosstensor._calls.dimensions import read_shape
@@ -62,10 +62,13 @@ def coo(
     """
     dims = read_shape(shape)
     known = shapes.fill(dims.known)
-    owners = {i: owner for i, x in enumerate((values, indices)) if (owner := find_adapter(x))}
+    operands = (values, indices)
+    found = [find_adapter(x) for x in operands]
+    owners = {i: owner for i, owner in enumerate(found) if owner is not None}
     if like is None and any(not owner.exchange.is_host for owner in owners.values()):
-        like = (values, indices)[lead_operand("sparse.coo", owners)]
-    with use(dims.owner.name) if dims.owner else nullcontext():
+        like = operands[lead_operand("sparse.coo", owners)]
+    selection = use(dims.owner.name) if dims.owner else nullcontext()
+    with selection:
         adapter, values = dense("sparse.coo", asarray(values, like=like))
     storage = adapter.sparse
     format = storage.choose_format(dims.known, "coo")
@@ -123,7 +126,10 @@ def parts(x: Tensor, /) -> tuple[Tensor, Tensor, tuple[Dimension, ...]]:
 
 
 def _parts(adapter: Adapter, x: Tensor) -> tuple[Tensor, Tensor, tuple[Dimension, ...], bool]:
-    """As `parts`, but entries whose positions are unknown stay as stored, and the flag says so."""
+    """Return the indices, values and shape, and whether the entries are in order.
+
+    They are, unless their positions are known only at run time.
+    """
     storage = adapter.sparse
     shape = adapter.tracing.shape(x)
     entries = storage.entries(x)
@@ -169,19 +175,22 @@ def matmul(x1: Tensor, x2: Tensor, /) -> Tensor:
             "convert one with xt.to_dense or xt.sparse.from_dense"
         )
     is_flipped = owners[1].is_sparse(x2)
-    first, second = (Shape(owners[i].static_shape(x)) for i, x in enumerate((x1, x2)))
+    first = Shape(owners[0].static_shape(x1))
+    second = Shape(owners[1].static_shape(x2))
     matrix_shape, dense_shape = (second, first) if is_flipped else (first, second)
-    if (
-        matrix_shape.rank != 2
-        or dense_shape.rank not in (1, 2)
-        or (None not in (first[-1], second[0]) and first[-1] != second[0])
-    ):
+    ranks_fit = matrix_shape.rank == 2 and dense_shape.rank in (1, 2)
+    if not ranks_fit or differ(first[-1], second[0]):
         raise ShapeError(
             f"cannot multiply shapes {first} and {second}; give a sparse matrix, "
             "and a dense matrix or vector whose inner dimension is the same"
         )
     adapter, (x1, x2) = _together("sparse.matmul", [x1, x2])
-    matrix, other = (swapaxes(x2, 0, 1), swapaxes(x1, 0, -1)) if is_flipped else (x1, x2)
+    if is_flipped:  # The sparse operand must come first, and x1 @ x2 is (x2.T @ x1.T).T.
+        matrix = swapaxes(x2, 0, 1)
+        other = swapaxes(x1, 0, -1)
+    else:
+        matrix = x1
+        other = x2
     _, other = dense("sparse.matmul", other)
     if dense_shape.rank == 2:
         product = adapter.sparse.matmul(matrix, other)
@@ -207,7 +216,8 @@ def stack(arrays: Sequence[Tensor], /, *, axis: int = 0) -> Tensor:
     axis = normalize_axis(axis, len(common) + 1)
     adapter, arrays = _together("sparse.stack", arrays)
     adapter.sparse.choose_format((*common, len(arrays)), None)
-    indices, values, (shape, *_), _ = zip(*[_parts(adapter, x) for x in arrays], strict=True)
+    indices, values, each_shape, _ = zip(*[_parts(adapter, x) for x in arrays], strict=True)
+    shape = each_shape[0]
     labelled = []
     for label, rows in enumerate(indices):
         count = adapter.tracing.length(rows, 0)
@@ -266,7 +276,8 @@ def _together(function: str, values: Sequence[Tensor]) -> tuple[Adapter, list[Te
     adapter = owners[lead]
     dtypes = [(owner is adapter, owner.dtype(x)) for owner, x in zip(owners, values, strict=True)]
     own = [dtype for is_own, dtype in dtypes if is_own]
-    dtype = combined(adapter, own, [dtype for is_own, dtype in dtypes if not is_own], ())
+    adopted = [dtype for is_own, dtype in dtypes if not is_own]
+    dtype = combined(adapter, own, adopted, ())
     place = Target(adapter, adapter.inventory.device_beside(values[lead]))
     cast = Target(dtype=adapter.inventory.nearest(dtype))
     return adapter, [

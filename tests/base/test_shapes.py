@@ -170,3 +170,16 @@ def test_untile_undoes_tile(data):
     shape = data.draw(lists(0))
     multiples = data.draw(lists(1, len(shape)))
     assert shapes.untile(np.tile(np.empty(shape), multiples).shape, multiples) == tuple(shape)
+
+
+@pytest.mark.needs("torch")
+@pytest.mark.slow
+def test_a_dynamic_length_broadcasts_with_an_equal_static_one_under_torch_compile():
+    import torch
+
+    def size(x, row):
+        return x.sum() * xt.shapes.broadcast(x.shape, row.shape, x.shape).size
+
+    x = torch.ones(2, 5)
+    torch._dynamo.maybe_mark_dynamic(x, 1)
+    assert torch.compile(size, fullgraph=True, backend="eager")(x, torch.ones(5)) == 100
