@@ -9,7 +9,7 @@ from crosstensor import shapes
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INTEGRAL, STANDARD, bool_
 from crosstensor._base.errors import ShapeError, a_type
-from crosstensor._base.shape import Shape, as_int, normalize_axes, normalize_axis
+from crosstensor._base.shape import Shape, as_int, differ, normalize_axes, normalize_axis
 from crosstensor._base.typing import Dimension, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan, unchanged
 from crosstensor._calls.dimensions import read_shape, static_part
@@ -110,7 +110,7 @@ def _repeat_each(call: Call, x: Operand, repeats: Operand, axis: int | None) -> 
     length = x.dims[along]
     if repeats.dtype.kind not in INTEGRAL:
         raise TypeError(f"counts are integers, not {repeats.dtype}; cast them with xt.to")
-    if len(given) != 1 or (length is not None and given[0] not in (None, 1, length)):
+    if len(given) != 1 or (differ(given[0], length) and given[0] != 1):
         raise ShapeError(f"counts of shape {given} do not fit {length} elements; give one for each")
     if length == 0:
         return lambda x, repeats: functions.copy(x)

@@ -10,7 +10,7 @@ from crosstensor import shapes
 from crosstensor._base.dtypes import DType
 from crosstensor._base.errors import ConversionError, ShapeError
 from crosstensor._base.graphs.steps import Length
-from crosstensor._base.shape import Shape, check_rank, normalize_axes, normalize_axis
+from crosstensor._base.shape import Shape, check_rank, differ, normalize_axes, normalize_axis
 from crosstensor._base.typing import Dimension, Dims, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan, unchanged
 from crosstensor._calls.dimensions import Dimensions, are_lengths, read_shape, static_part
@@ -278,7 +278,7 @@ def _broadcast_carefully(adapter: Adapter, x: Tensor, shape: Any) -> Tensor:
     new = read_shape(shape, adapter)
     known = shapes.fill(new.known)
     pairs = zip(old[::-1], new.known[::-1], strict=False)
-    if len(old) > len(known) or any([b is not None and a not in (None, 1, b) for a, b in pairs]):
+    if len(old) > len(known) or any([differ(a, b) and a != 1 for a, b in pairs]):
         raise ShapeError(
             f"cannot broadcast shape {old} to {known}; "
             "counted from the last axis, each dimension must be equal or 1"
