@@ -10,6 +10,13 @@ from natives import DIFFERENTIABLE, MUTABLE, check, held, in_fresh_process, on, 
 IDENTITY, SINGULAR = np.eye(2), [[1, 2], [2, 4]]
 SMOOTH = {
     "pinv at the identity": (xt.linalg.pinv, IDENTITY, -np.ones((2, 2))),
+    # The inverse of the upper block changes as it would alone. The dropped value of 1 turns the
+    # kept vectors, by 1 / (2 * (2 - 1)) for each element that joins the blocks.
+    "pinv that keeps equal values, and drops another": (
+        lambda x: xt.linalg.pinv(x, rtol=0.75),
+        np.diag([2, 2, 1]),
+        [[-0.25, -0.25, 0.5], [-0.25, -0.25, 0.5], [0.5, 0.5, 0]],
+    ),
     "det of a singular matrix": (xt.linalg.det, SINGULAR, [[4, -2], [-2, 1]]),
     "det of one singular member": (
         xt.linalg.det,

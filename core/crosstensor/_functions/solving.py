@@ -261,13 +261,14 @@ def _pinv(call: Call, x: Operand, rtol: Operand) -> Plan:
                 functions.detach(each) for each in svd(functions.detach(x), full_matrices=False)
             ]
             kept = significant(factors[1], rtol)
-            moving = spectral.pseudo_inverse(functions, x, factors, kept)
+            moving = expansion(functions, x, factors, kept)
             change = functions.subtract(moving, functions.detach(moving))
             return functions.add(inverted(*factors, kept), change)
 
-        is_followed = functions.smooth_orders is not None and adapter.tracing.carries_gradient(x)
-        if not (is_followed and drops_only_noise(x, rtol)):
+        if functions.smooth_orders is None or not adapter.tracing.carries_gradient(x):
             return plain(x)
+        is_noise = drops_only_noise(x, rtol)
+        expansion = spectral.pseudo_inverse if is_noise else spectral.truncated_inverse
         return functions.differentiated_as(plain, smooth)(x)
 
     return plan

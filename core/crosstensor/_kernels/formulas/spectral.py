@@ -168,7 +168,53 @@ def pseudo_inverse(
     rows = v * mask + near.product(near.adjoint(near.shift), u) * inverses
     core = near.product(near.product(near.adjoint(columns), u) * sizes, near.product(vh, rows))
     core = core + near.product(near.adjoint(columns), near.shift, rows)
-    # Ones on the diagonal, where values were dropped, make the core invertible.
+    return _inverse_between(near, columns, core, rows, mask)
+
+
+def truncated_inverse(
+    functions: Functions, x: Tensor, factors: Sequence[Tensor], kept: Tensor
+) -> Tensor:
+    """Return the pseudo-inverse where the values that are dropped are no mere noise.
+
+    The spans X and Y of `pseudo_inverse` then turn towards the dropped vectors as the matrix
+    changes. Each of Newton's steps follows them to one more order. It divides only by the gaps
+    between a kept value and a dropped one, so equal values on either side do no harm.
+    """
+    near = Near(functions, x)
+    u, values, vh = [Term(functions, each) for each in factors]
+    v = near.adjoint(vh)
+    counts = Term(functions, kept)
+    mask = near.row(counts.cast(near.dtype))
+    inverses = near.row(t.where(counts, 1 / t.where(counts, values, 1), 0).cast(near.dtype))
+
+    # Element (i, j) of these is for the dropped value i and the kept value j.
+    is_pair = near.column(t.invert(counts)) & near.row(counts)
+    large = near.row(t.where(counts, values, 1))
+    ratios = t.where(is_pair, near.column(values) / large, 0)
+    from_other_side = (ratios / (large * (1 - ratios * ratios))).cast(near.dtype)
+    from_own_side = from_other_side * ratios.cast(near.dtype)
+
+    matrix = near.term(near.constant) + near.shift
+    columns = kept_u = u * mask
+    rows = kept_v = v * mask
+    for _ in range(2):
+        image = near.product(matrix, rows)
+        coimage = near.product(near.adjoint(matrix), columns)
+        column_miss = image - near.product(columns, near.product(near.adjoint(kept_u), image))
+        row_miss = coimage - near.product(rows, near.product(near.adjoint(kept_v), coimage))
+        along_u = near.product(near.adjoint(u), column_miss)
+        along_v = near.product(vh, row_miss)
+        columns = columns + column_miss * inverses
+        columns = columns + near.product(u, along_u * from_own_side + along_v * from_other_side)
+        rows = rows + row_miss * inverses
+        rows = rows + near.product(v, along_v * from_own_side + along_u * from_other_side)
+    core = near.product(near.adjoint(columns), matrix, rows)
+    return _inverse_between(near, columns, core, rows, mask)
+
+
+def _inverse_between(near: Near, columns: Term, core: Term, rows: Term, mask: Term) -> Tensor:
+    """Return Y core^-1 X*. The core gets a 1 on its diagonal for each dropped value."""
+    functions = near.functions
     core = core + near.term(functions.identity_like(core.tensor)) * (1 - mask)
     solved = functions.solve(core.tensor, near.adjoint(columns).tensor)
     return near.product(rows, near.term(solved)).tensor
