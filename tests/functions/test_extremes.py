@@ -128,3 +128,10 @@ def test_a_cumulative_sum_wraps_in_the_dtype_that_is_asked_for(backend):
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_a_number_takes_the_signs_of_a_vector(backend):
     check(xt.copysign(np.inf, floats(1, -1)), backend, [np.inf, -np.inf])
+
+
+def test_the_greatest_float_to_the_power_of_one_is_itself(backend):
+    for dtype in held(backend, ("float32", "float64")):
+        greatest = np.full(40, np.finfo(dtype).max)
+        power = xt.pow(*xt.to((greatest, np.ones(40, dtype)), backend))
+        np.testing.assert_array_equal(read(power), greatest)

@@ -65,7 +65,6 @@ class PaddleElementwise(Functions):
     reciprocal = without_gradient(paddle.reciprocal, Functions.reciprocal, WIDE_FLOATS)
     sign = native(paddle.sign, WIDE_FLOATS)
     divide = native(paddle.divide, WIDE_FLOATS)
-    pow = native(paddle.pow, WIDE_FLOATS)
     floor = native(paddle.floor, WIDE_FLOATS)
     ceil = native(paddle.ceil, WIDE_FLOATS)
     trunc = native(paddle.trunc, WIDE_FLOATS)
@@ -122,6 +121,15 @@ class PaddleElementwise(Functions):
     def host_values(self, x: Tensor) -> HostArray | None:
         values = self.readable_values(x)
         return super().host_values(x) if values is None else values
+
+    @serves(WIDE_FLOATS)
+    def pow(self, x1: Tensor, x2: Tensor) -> Tensor:
+        power = paddle.pow(x1, x2)
+        if power.dtype == paddle.float32 or self.is_known_finite(power):
+            return power
+        # The kernel overflows for the greatest double to the power of 1.
+        is_wrong = Term(self, self.isinf(power)) & (Term(self, x2) == 1)
+        return where(is_wrong, Term(self, x1), Term(self, power)).tensor
 
     def cast(self, x: Tensor, dtype: DType) -> Tensor:
         present = neutral_dtype(x.dtype)
