@@ -48,8 +48,8 @@ def formula(function: Callable[_P, _ResultT]) -> Callable[_P, _ResultT]:
     def call(*args: Any, **options: Any) -> Any:
         wrapper = wrapper_among((*args, *options.values()), depth=0)
         wrap = Infix if wrapper is None else wrapper._around
-        positional = [wrap(x) if _is_native(x) else x for x in args]
-        named = {name: wrap(x) if _is_native(x) else x for name, x in options.items()}
+        positional: Any = [wrap(x) if _is_native(x) else x for x in args]
+        named: Any = {name: wrap(x) if _is_native(x) else x for name, x in options.items()}
         result = function(*positional, **named)
         return plain(result) if wrapper is None else result
 
