@@ -1,5 +1,7 @@
 """grad, value_and_grad, vjp and stop_gradient."""
 
+import gc
+import weakref
 from collections import OrderedDict, namedtuple
 from dataclasses import dataclass
 
@@ -362,3 +364,25 @@ def test_a_float64_gradient_has_float64_precision(backend):
     rows = np.tile([0.1, 0.45, 0.9], (len(functions), 1))
     found, expected = (read(xt.grad(loss)(xt.to(rows, name))) for name in (backend, "torch"))
     np.testing.assert_allclose(found, expected, rtol=1e-13)
+
+
+@on("torch", "paddle")
+def test_the_recorded_graph_is_let_go(backend):
+    weight = floats(backend, 3, 4)
+    weight.requires_grad = True
+    hooks = weakref.WeakSet()
+
+    def loss(x):
+        def hook(gradient):
+            return gradient
+
+        hooks.add(hook)
+        square = xt.square(x)
+        square.register_hook(hook)  # It lives for as long as its node of the graph does.
+        xt.constant_value(xt.square(weight))  # To allow this read, the graph is walked.
+        return xt.sum(square)
+
+    for _ in range(3):
+        check(xt.grad(loss)(floats(backend, 1, 2)), backend, [2, 4])
+    gc.collect()
+    assert not hooks

@@ -20,11 +20,9 @@ class JaxTracing(Tracing):
         return jax.numpy.broadcast_shapes(*[(length,) for length in lengths])[0]
 
     def at_least_zero(self, length: Dimension) -> Dimension:
-        return (
-            jax.core.max_dim(length, 0)
-            if self.is_dimension(length)
-            else super().at_least_zero(length)
-        )
+        if self.is_dimension(length):
+            return jax.core.max_dim(length, 0)
+        return super().at_least_zero(length)
 
     def is_dimension(self, value: Any) -> bool:
         return bool(jax.export.is_symbolic_dim(value))

@@ -39,7 +39,8 @@ class KerasModels(Models):
         named: dict[str, Any] = {}
         for variable in model.weights:
             # A path starts with the model's own name only if it was built from within.
-            path = name = variable.path.removeprefix(f"{model.name}/").replace("/", ".")
+            path = variable.path.removeprefix(f"{model.name}/").replace("/", ".")
+            name = path
             count = 0
             while name in named:
                 count += 1
@@ -60,8 +61,7 @@ class KerasModels(Models):
         if policy is not None:
             config = _retyped(config, policy)
         classes = {type(layer).__name__: type(layer) for layer in _layers(model)}
-        place = None if device is None else device if ":" in device else f"{device}:0"
-        with nullcontext() if place is None else keras.device(place), _default_policy(policy):
+        with _on_device(device), _default_policy(policy):
             try:
                 # The configuration is of a model that is already running here, so it is trusted.
                 new = keras.saving.deserialize_keras_object(config, classes, safe_mode=False)
@@ -77,6 +77,13 @@ class KerasModels(Models):
                 variable.assign(keras.ops.cast(self.read(old), variable.dtype))
                 variable.trainable = old.trainable
         return new
+
+
+def _on_device(device: str | None) -> Any:
+    """Return a `with` block in which variables are made on a device, if one is given."""
+    if device is None:
+        return nullcontext()
+    return keras.device(device if ":" in device else f"{device}:0")
 
 
 @contextmanager

@@ -42,10 +42,9 @@ class MXNetModels(Models):
         # These are the names in a saved file. Those of collect_params count the blocks made so far.
         named: dict[str, Any] = model._collect_params_with_prefix()
         listed = {id(parameter) for parameter in named.values()}
-        others = model.collect_params().items()
-        return named | {
-            name: parameter for name, parameter in others if id(parameter) not in listed
-        }
+        collected = model.collect_params().items()
+        others = {name: parameter for name, parameter in collected if id(parameter) not in listed}
+        return named | others
 
     def read(self, variable: gluon.Parameter) -> NDArray:
         try:

@@ -8,9 +8,9 @@ from mxnet import autograd
 from mxnet.ndarray import NDArray
 
 from crosstensor import UnsupportedError
-from crosstensor.capabilities import FlatWithAux, Pullback, Runs, Tensors, Transforms
+from crosstensor.capabilities import Differentiations, FlatWithAux, Pullback, Tensors, Transforms
 
-_runs = Runs()
+_differentiations = Differentiations()
 
 
 class MXNetTransforms(Transforms):
@@ -18,10 +18,11 @@ class MXNetTransforms(Transforms):
         self, function: FlatWithAux, primals: Tensors, once: bool
     ) -> tuple[Tensors, Tensors, Pullback]:
         functions = self.adapter.functions
-        was_recording, is_training = autograd.is_recording(), autograd.is_training()
+        was_recording = autograd.is_recording()
+        is_training = autograd.is_training()
         # To mark an array as a variable cuts it off from its history. So a variable is added to it.
         offsets = [self._variable(x) for x in primals]
-        with autograd.record(is_training), _runs.opened() as run:
+        with autograd.record(is_training), _differentiations.opened() as shared:
             starts = primals if was_recording else [_detached(x) for x in primals]
             outputs, extras = function(list(map(self._add, starts, offsets)))
             # A head that depends on no variable is an error, and so is a variable under no head.
@@ -29,9 +30,9 @@ class MXNetTransforms(Transforms):
 
         def pullback(cotangents: Tensors) -> Sequence[NDArray | None]:
             seeds = [*cotangents, *map(functions.zeros_like, offsets)]
-            with mx.util.np_shape(True), run.listening():
+            with mx.util.np_shape(True), shared.listening():
                 gradients = _gradients(heads, offsets, seeds, is_training)
-                if run.has_rules:  # A custom rule runs later, in a thread of MXNet's.
+                if shared.has_rules:  # A custom rule runs later, in a thread of MXNet's.
                     for gradient in gradients:
                         gradient.wait_to_read()
             return gradients
@@ -52,25 +53,26 @@ class MXNetTransforms(Transforms):
             if not x.size:
                 return self.adapter.functions.add(x, variable)
             # This addition fails on no elements, but it alone has a second derivative.
-            return self.adapter.functions.conform(
-                mx.nd.elemwise_add(x.as_nd_ndarray(), variable), x
-            )
+            total = mx.nd.elemwise_add(x.as_nd_ndarray(), variable)
+            return self.adapter.functions.conform(total, x)
 
     def with_backward(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
         # A Function drops the gradients of all inputs after one that needs none. So it gets one.
-        functions, tensors = self.adapter.functions, [*inputs, *values]
-        guarded = _runs.current().guard(backward, len(tensors))
+        functions = self.adapter.functions
+        tensors = [*inputs, *values]
+        guarded = _differentiations.current().guard(backward, len(tensors))
         context = contextvars.copy_context()
 
         def pull(cotangents: Tensors) -> NDArray:
             # The arrays are the engine's own, and lent for this call alone.
-            given = [
-                functions.conform(g.copy(), y) for g, y in zip(cotangents, values, strict=True)
-            ]
-            return self.packed(context.copy().run(guarded, given), tensors).as_nd_ndarray()
+            pairs = zip(cotangents, values, strict=True)
+            given = [functions.conform(g.copy(), y) for g, y in pairs]
+            gradients = context.copy().run(guarded, given)  # This is another thread.
+            return self.packed(gradients, tensors).as_nd_ndarray()
 
         with mx.util.np_shape(True):
-            outputs = _CustomBackward(values, pull)(self.packed(tensors, tensors).as_nd_ndarray())
+            packed = self.packed(tensors, tensors).as_nd_ndarray()
+            outputs = _CustomFunction(values, pull)(packed)
         return [functions.conform(new, old) for new, old in zip(outputs, values, strict=True)]
 
 
@@ -82,7 +84,14 @@ def _detached(x: NDArray) -> NDArray:
 def _gradients(heads: Tensors, variables: Tensors, seeds: Tensors, is_training: bool) -> Tensors:
     try:
         # The graph is kept, as it may be part of the caller's.
-        return autograd.grad(heads, variables, seeds, True, autograd.is_recording(), is_training)
+        return autograd.grad(
+            heads,
+            variables,
+            seeds,
+            retain_graph=True,
+            create_graph=autograd.is_recording(),
+            train_mode=is_training,
+        )
     except mx.MXNetError as error:
         _, found, rest = str(error).partition("Operator ")
         if not found or "non-differentiable" not in rest:
@@ -93,10 +102,11 @@ def _gradients(heads: Tensors, variables: Tensors, seeds: Tensors, is_training: 
         ) from None
 
 
-class _CustomBackward(autograd.Function):  # type: ignore[misc]
+class _CustomFunction(autograd.Function):  # type: ignore[misc]
     def __init__(self, values: Tensors, pull: Pullback) -> None:
         super().__init__()
-        self._values, self._pull = values, pull
+        self._values = values
+        self._pull = pull
 
     def forward(self, packed: NDArray) -> Tensors:
         return [y.as_nd_ndarray().copy() for y in self._values]

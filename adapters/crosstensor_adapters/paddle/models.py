@@ -52,6 +52,5 @@ class PaddleModels(Models):
 
     def full_precision(self, model: nn.Layer) -> list[Tensor]:
         layers = model.sublayers(include_self=True)
-        return [
-            p for layer in layers if isinstance(layer, _BATCH_NORMS) for p in layer.parameters()
-        ]
+        norms = [layer for layer in layers if isinstance(layer, _BATCH_NORMS)]
+        return [parameter for layer in norms for parameter in layer.parameters()]

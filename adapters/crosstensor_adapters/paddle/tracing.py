@@ -12,7 +12,7 @@ from paddle.pir import Value
 from crosstensor import Shape
 from crosstensor.capabilities import Dimension, HostArray, Tensor, Tracing, steps
 from crosstensor.capabilities.steps import Step, UnknownError
-from crosstensor_adapters.paddle.transforms import graph_nodes
+from crosstensor_adapters.paddle.graphs import graph_nodes
 
 _IDENTITIES = ("assign", "cast", "share_data")
 _ARITHMETIC = ("add", "subtract", "multiply", "floor_divide", "remainder", "maximum", "minimum")
@@ -63,8 +63,11 @@ class PaddleTracing(Tracing):
             return None  # An op whose name ends so writes into an operand.
         part = 0
         if op.name() == "builtin.split":  # This picks from the list that another op gives.
-            part, op = node.index(), op.operand_source(0).get_defining_op()
-        kind, inputs, attrs = op.name().removeprefix("pd_op."), op.operands_source(), op.attrs()
+            part = node.index()
+            op = op.operand_source(0).get_defining_op()
+        kind = op.name().removeprefix("pd_op.")
+        inputs = op.operands_source()
+        attrs = op.attrs()
         if kind in _IDENTITIES:
             return steps.same(inputs[0])
         if kind in _ARITHMETIC:
@@ -88,29 +91,25 @@ class PaddleTracing(Tracing):
                 return steps.concat(_members(inputs[0]), inputs[1])
             case "unstack" | "unbind":
                 return steps.gather(inputs[0], part, attrs["axis"])
-            case "split":
-                return (
-                    steps.split(inputs[0], inputs[2], part, inputs[1])
-                    if _is_tensor(inputs[1])
-                    else None
-                )
+            case "split" if _is_tensor(inputs[1]):
+                return steps.split(inputs[0], inputs[2], part, inputs[1])
             case "split_with_num":
                 return steps.split(inputs[0], inputs[1], part, attrs["num"])
             case "slice" | "strided_slice" if all(map(_is_tensor, inputs)):
-                rank, dropped = inputs[0].ndim, attrs.get("decrease_axis", ())
-                return steps.index(
-                    inputs[0], lambda *b: _slice_key(rank, attrs["axes"], dropped, *b), inputs[1:]
-                )
-            case "gather":
-                return steps.gather(*inputs) if inputs[1].ndim < 2 else None
+                rank = inputs[0].ndim
+                dropped = attrs.get("decrease_axis", ())
+                key = partial(_slice_key, rank, attrs["axes"], dropped)
+                return steps.index(inputs[0], key, inputs[1:])
+            case "gather" if inputs[1].ndim < 2:
+                return steps.gather(*inputs)
             case "index_select":
                 return steps.gather(inputs[0], inputs[1], attrs["axis"])
             case "flip":
                 return steps.reverse(inputs[0], attrs["axis"])
             case "transpose":
                 return steps.transpose(inputs[0], attrs["perm"])
-            case "tile":
-                return steps.tile(*inputs) if _is_tensor(inputs[1]) else None
+            case "tile" if _is_tensor(inputs[1]):
+                return steps.tile(*inputs)
             case "arange":
                 return steps.arange(*inputs)
             case "scale" if attrs["bias_after_scale"]:
@@ -118,9 +117,8 @@ class PaddleTracing(Tracing):
             case "sum" | "prod":
                 is_total = attrs.get("reduce_all") or inputs[1].shape == [0]
                 name = "add" if kind == "sum" else "multiply"
-                return steps.total(
-                    name, inputs[0], None if is_total else inputs[1], attrs["keepdim"]
-                )
+                axes = None if is_total else inputs[1]
+                return steps.total(name, inputs[0], axes, attrs["keepdim"])
         return None
 
 

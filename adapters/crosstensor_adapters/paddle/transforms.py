@@ -1,9 +1,12 @@
-"""Paddle's autograd and `to_static`."""
+"""Paddle's autograd and `to_static`.
 
-import ctypes
+`vjp` records the function from new leaves. If the graph reaches no other leaf it is closed, and
+the results are constants. If it does, as through a weight that the function closes over, it is
+open: the results and the gradients stay on the graph, for whoever differentiates them next.
+"""
+
 import math
 import re
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -13,26 +16,29 @@ import paddle
 from crosstensor import UnsupportedError
 from crosstensor.capabilities import (
     Branch,
+    Differentiations,
     Flat,
     FlatWithAux,
     Pullback,
-    Runs,
     Tensor,
     Tensors,
     Transforms,
     UntraceableError,
     exempt_from_rewriting,
 )
+from crosstensor_adapters.paddle.graphs import graph_nodes
 
 _backward_passes: list[None] = []
 """An entry for each custom rule that is running, in any thread."""
 
-_runs = Runs()
+_differentiations = Differentiations()
+
 _GAPS = {
     "GradSlotMeta": "an empty or constant part of this join",
     "depthwise_conv2d_double_grad": "a depthwise convolution",
     "only supports avgpool": "a max pool",
 }
+"""For a part of each message that means a missing second derivative, what it is that lacks one."""
 
 _once_only: dict[str, str] = {}
 """The ops found to have no second derivative, by node name. Paddle logs each attempt at one."""
@@ -47,29 +53,27 @@ class PaddleTransforms(Transforms):
     ) -> tuple[Tensors, Tensors, Pullback]:
         was_recording = paddle.is_grad_enabled()
         is_live = [self.is_recording([x]) for x in primals]
-        with paddle.enable_grad(), _runs.opened() as run:
-            inputs = [
-                x.clone() if live else _leaf(x) for x, live in zip(primals, is_live, strict=True)
-            ]
+        with paddle.enable_grad(), _differentiations.opened() as shared:
+            pairs = zip(primals, is_live, strict=True)
+            inputs = [x.clone() if live else _leaf(x) for x, live in pairs]
             outputs, extras = function(inputs)
             heads = [y.clone() for y in outputs]  # paddle.grad refuses to get one tensor twice.
-        run.spent += [x for x, live in zip(inputs, is_live, strict=True) if not live]
-        is_open = any(is_live) or any(
-            is_leaf for _, is_leaf in graph_nodes([*heads, *extras], run.spent)
-        )
+        shared.spent += [x for x, live in zip(inputs, is_live, strict=True) if not live]
+        is_open = any(is_live) or _reaches_other_leaves([*heads, *extras], shared.spent)
         is_followed = was_recording and is_open
 
         def pullback(cotangents: Tensors) -> Sequence[Tensor | None]:
             pairs = [(y, g) for y, g in zip(heads, cotangents, strict=True) if not y.stop_gradient]
             if not pairs:
                 return [None] * len(inputs)
-            ends, seeds = map(list, zip(*pairs, strict=True))
+            ends = [y for y, _ in pairs]
+            seeds = [g for _, g in pairs]
             if not paddle.in_dynamic_mode():
                 if is_open or self.is_recording(seeds):  # Some would come out wrong.
                     raise _not_static("a gradient that is itself differentiable")
                 found = paddle.static.gradients(ends, inputs, seeds)
                 return [g if g is None else _constant(g) for g in found]
-            with run.listening(), _refusing_gaps():
+            with shared.listening(), _refusing_gaps():
                 if self.is_recording(seeds) or (is_followed and paddle.is_grad_enabled()):
                     return self._recorded_gradients(ends, inputs, seeds)
                 # A caller's own PyLayer survives a second pass under paddle.grad alone.
@@ -82,8 +86,8 @@ class PaddleTransforms(Transforms):
         return [_constant(y) for y in outputs], [_constant(y) for y in extras], pullback
 
     def _recorded_gradients(self, ends: Tensors, inputs: Tensors, seeds: Tensors) -> Tensors:
-        names = (node.name().lower() for node, _ in graph_nodes(ends, inputs)) if _once_only else ()
-        op = next(filter(None, map(_once_only.get, names)), None)
+        """Return gradients that can be differentiated again, or that raise if they are."""
+        op = _known_once_only_op(ends, inputs)
         if op is None:
             try:
                 # Paddle would make leaves of its own, which nobody could tell from weights.
@@ -92,7 +96,9 @@ class PaddleTransforms(Transforms):
                 match = re.search(r"The Op (\w+) doesn't have any grad op", str(error))
                 if match is None:
                     raise
-                op = _once_only[f"{match[1].replace('_', '')}node"] = match[1]
+                op = match[1]
+                node_name = op.replace("_", "") + "node"
+                _once_only[node_name] = op
 
         def refuse(_: Tensors) -> Tensors:
             raise UnsupportedError(
@@ -117,10 +123,10 @@ class PaddleTransforms(Transforms):
         # A PyLayer crashes in a second backward pass, and fails if only some of its inputs are
         # wanted. So the values pass through one vector with the inputs, whose gradient a hook sets.
         tensors = _trainable([*inputs, *values])  # Else concat has no second derivative.
-        guarded = _runs.current().guard(backward, len(tensors))
+        guarded = _differentiations.current().guard(backward, len(tensors))
         likes = [x.detach() for x in tensors]
 
-        def handed(packed: Tensor) -> Tensors:
+        def unpack_values(packed: Tensor) -> Tensors:
             parts = paddle.split(packed, [math.prod(x.shape) for x in likes])
             pairs = list(zip(parts, likes, strict=True))[len(inputs) :]
             return [_like(part, like) for part, like in pairs]
@@ -129,13 +135,13 @@ class PaddleTransforms(Transforms):
             _backward_passes.append(None)
             try:
                 with paddle.set_grad_enabled(not gradient.is_leaf):  # As create_graph says.
-                    return self.packed(guarded(handed(gradient)), likes)
+                    return self.packed(guarded(unpack_values(gradient)), likes)
             finally:
                 _backward_passes.pop()
 
         packed = self.packed(tensors, likes)
         packed.register_hook(hook)
-        return handed(packed)
+        return unpack_values(packed)
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def entry(inputs: Tensors) -> dict[str, Tensors]:
@@ -167,13 +173,18 @@ class PaddleTransforms(Transforms):
         return paddle.in_dynamic_mode() and not any(map(self.adapter.is_sparse, inputs))
 
     def branch(self, predicate: Tensor, then: Branch, otherwise: Branch) -> Tensors:
-        one: Callable[..., Any] = lambda function: lambda: self._constants([predicate, *function()])
-        self._constants([*then(), *otherwise()])
-        return paddle.static.nn.cond(predicate, one(then), one(otherwise))[1:]
+        def block(function: Branch) -> Branch:
+            # With the predicate, no list is empty.
+            return lambda: self._constants([predicate, *function()])
+
+        self._constants([*then(), *otherwise()])  # This refuses a gradient before a block is open.
+        return paddle.static.nn.cond(predicate, block(then), block(otherwise))[1:]
 
     def repeat_while(self, test: Callable[[Tensors], Any], body: Flat, carry: Tensors) -> Tensors:
-        self._constants(body(carry))
-        step = lambda *carry: self._constants(body(carry))
+        def step(*carry: Tensor) -> Tensors:
+            return self._constants(body(carry))
+
+        self._constants(body(carry))  # As in `branch`.
         return paddle.static.nn.while_loop(lambda *carry: test(carry), step, self._constants(carry))
 
     def _constants(self, tensors: Tensors) -> Tensors:
@@ -197,6 +208,21 @@ def _refusing_gaps() -> Iterator[None]:
         ) from None
 
 
+def _reaches_other_leaves(results: Tensors, own: Tensors) -> bool:
+    return any(is_leaf for _, is_leaf in graph_nodes(results, own))
+
+
+def _known_once_only_op(ends: Tensors, inputs: Tensors) -> str | None:
+    """Name an op in a graph that is known to have no second derivative, if there is one."""
+    if not _once_only:
+        return None
+    for node, _ in graph_nodes(ends, inputs):
+        op = _once_only.get(node.name().lower())
+        if op is not None:
+            return op
+    return None
+
+
 def _not_static(what: str) -> UntraceableError:
     return UntraceableError(
         f"a static Paddle program cannot hold {what}; use xt.jit, or run eagerly"
@@ -204,8 +230,10 @@ def _not_static(what: str) -> UntraceableError:
 
 
 def _like(part: Tensor, like: Tensor) -> Tensor:
-    real = part if like.is_complex() or not part.is_complex() else part.real()
-    return real.reshape(like.shape).astype(like.dtype).clone()
+    """Give a part of a packed vector the shape and the dtype of its tensor."""
+    if part.is_complex() and not like.is_complex():
+        part = part.real()
+    return part.reshape(like.shape).astype(like.dtype).clone()
 
 
 def _constant(x: Tensor) -> Tensor:
@@ -224,7 +252,7 @@ def _leaf(x: Tensor) -> Tensor:
 def _trainable(tensors: Tensors) -> list[Tensor]:
     """Replace each constant with a leaf whose gradient nobody wants."""
     leaves = {i: _leaf(x) for i, x in enumerate(tensors) if x.stop_gradient}
-    _runs.current().spent += leaves.values()
+    _differentiations.current().spent += leaves.values()
     return [leaves.get(i, x) for i, x in enumerate(tensors)]
 
 
@@ -236,7 +264,7 @@ def alike(tensors: Tensors) -> Tensors:
     are_constant = [x.stop_gradient for x in tensors]
     if all(are_constant) or not any(are_constant) or not paddle.in_dynamic_mode():
         return tensors
-    return _trainable(tensors) if _runs.current() is _runs.current() else tensors
+    return _trainable(tensors) if _differentiations.is_open() else tensors
 
 
 def _gradients(ends: Tensors, inputs: Tensors, seeds: Tensors, *, records: bool) -> Tensors:
@@ -245,7 +273,9 @@ def _gradients(ends: Tensors, inputs: Tensors, seeds: Tensors, *, records: bool)
             "inside a backward pass, paddle can differentiate only once, and only a function that "
             "closes over no trainable tensor; pass such tensors as arguments"
         )
-    return paddle.grad(ends, inputs, seeds, True, records, allow_unused=True)
+    return paddle.grad(
+        ends, inputs, seeds, retain_graph=True, create_graph=records, allow_unused=True
+    )
 
 
 def _accumulated(ends: Tensors, leaves: Tensors, seeds: Tensors, *, keeps: bool) -> Tensors:
@@ -256,39 +286,3 @@ def _accumulated(ends: Tensors, leaves: Tensors, seeds: Tensors, *, keeps: bool)
     finally:
         for x in leaves:
             x.clear_gradient(set_to_zero=False)
-
-
-def _grad_fn(x: Tensor) -> Any:
-    """Read `x.grad_fn`, which leaks a reference each time, and so the graph with all it saved."""
-    node = x.grad_fn
-    before = sys.getrefcount(node)
-    if node is not None and x.grad_fn is node and sys.getrefcount(node) == before + 1:
-        for _ in range(2):
-            ctypes.pythonapi.Py_DecRef(ctypes.py_object(node))
-    return node
-
-
-def graph_nodes(results: Tensors, leaves: Tensors) -> Iterator[tuple[Any, bool]]:
-    """Yield each node of the graph above some leaves, and whether it is a leaf itself."""
-    is_eager = paddle.in_dynamic_mode()
-
-    def starts(tensors: Tensors) -> list[Any]:
-        return [_grad_fn(x) if is_eager else x for x in tensors if not x.stop_gradient]
-
-    def sources(node: Any) -> list[Any]:
-        if is_eager:
-            return [earlier for earlier in node.next_functions if earlier is not None]
-        op = node.get_defining_op()
-        return starts(op.operands_source()) if op else []
-
-    def identity(node: Any) -> int:
-        return node.node_ptr() if is_eager else node.id
-
-    seen, waiting = set(map(identity, starts(leaves))), starts(results)
-    while waiting:
-        node = waiting.pop()
-        if node is not None and identity(node) not in seen:
-            seen.add(identity(node))
-            earlier = sources(node)
-            yield node, not earlier
-            waiting += earlier

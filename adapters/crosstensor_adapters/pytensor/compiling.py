@@ -18,19 +18,28 @@ from crosstensor.capabilities.dtypes import INTS
 from crosstensor_adapters.pytensor.evaluation import evaluate, is_constant
 from crosstensor_adapters.pytensor.exactness import with_hidden_zeros
 
-_INVERSES = ("Arccosh_of_Cosh", "Cosh_of_Arccosh", "Arctanh_of_Tanh", "Tanh_of_Arctanh")
 _INEXACT = (
-    *("add_mul_fusion", "local_useless_elemwise", "local_upcast_elemwise_constant_inputs"),
+    "add_mul_fusion",
     "local_logsoftmax",
-    *[f"useless_{pair}" for pair in (*_INVERSES, "Arcsinh_of_Sinh")],
+    "local_upcast_elemwise_constant_inputs",
+    "local_useless_elemwise",
+    "useless_Arccosh_of_Cosh",
+    "useless_Arcsinh_of_Sinh",
+    "useless_Arctanh_of_Tanh",
+    "useless_Cosh_of_Arccosh",
+    "useless_Tanh_of_Arctanh",
 )
+"""The rewrites that change values, and are not among those of PyTensor's module of algebra."""
 
 
 @cache
 def _algebraic_rewrites() -> list[str]:
     """Name the rewrites that hold for real numbers, and not for NaN, infinities or overflow."""
-    found = [(n, each) for n, each in vars(algebra).items() if isinstance(each, NodeRewriter)]
-    names = {name for n, each in found for name in (n, getattr(each, "__name__", n))}
+    names = set()
+    for attribute, rewrite in vars(algebra).items():
+        if isinstance(rewrite, NodeRewriter):  # It may be registered under either name.
+            names |= {attribute, getattr(rewrite, "__name__", attribute)}
+    # The rewrites of matrix products stay, but for the one that takes a product with zeros for 0.
     products = {name for name in names if "matmul" in name or "dot" in name} - {"local_0_dot_x"}
     return [*names - products, *_INEXACT]
 
@@ -68,7 +77,8 @@ class Compiled:
 
     def __call__(self, inputs: Tensors) -> Tensors:
         with self._lock, np.errstate(all="ignore"):
-            self._native = self._native or self._compile(inputs)
+            if self._native is None:
+                self._native = self._compile(inputs)
             values = self._native(*[evaluate(x) for x in inputs])
         return [as_symbolic(value) for value in values]
 

@@ -1,4 +1,9 @@
-"""Branches and loops, whose functions may close over variables of the graph around them."""
+"""Branches and loops, whose functions may close over variables of the graph around them.
+
+Each function is first called on placeholders. Of the graph that it builds, the variables that are
+older than that call are those that it has captured. The graph is cut there, so that a branch can
+gate them, and a loop can take them as inputs.
+"""
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
@@ -32,10 +37,13 @@ def if_taken(x: Variable) -> Variable:
     return x
 
 
-class _Block:
+class _Subgraph:
     """The graph that a function builds, over placeholders.
 
-    Those are its arguments, and then one for each variable from before that it has `captured`.
+    Attributes:
+        captured: The variables from before the call that the function has used.
+        inputs: The placeholders: the function's arguments, and then one for each captured variable.
+        outputs: Its results, computed from those.
     """
 
     def __init__(self, function: Callable[..., Tensors], likes: Tensors = ()) -> None:
@@ -53,8 +61,9 @@ class _Block:
                 self.captured.append(x)
             else:
                 waiting += x.owner.inputs
-        stand_ins = {x: x.type() for x in self.captured}
-        self.inputs, self.outputs = [*arguments, *stand_ins.values()], _replaced(outputs, stand_ins)
+        placeholders = {x: x.type() for x in self.captured}
+        self.inputs = [*arguments, *placeholders.values()]
+        self.outputs = _replaced(outputs, placeholders)
 
     def on(self, variables: Sequence[Variable]) -> list[Variable]:
         """Build the graph again, with variables in the place of all the placeholders."""
@@ -67,9 +76,9 @@ def _replaced(outputs: Tensors, pairs: dict[Variable, Variable]) -> list[Variabl
     for node in toposort(outputs, blockers=pairs):
         if any(x in new for x in node.inputs):
             copy = node.clone_with_new_inputs([new.get(x, x) for x in node.inputs])
-            new.update(
-                {a: b for a, b in zip(node.outputs, copy.outputs, strict=True) if a not in pairs}
-            )
+            for old, copied in zip(node.outputs, copy.outputs, strict=True):
+                if old not in pairs:
+                    new[old] = copied
     return [new.get(x, x) for x in outputs]
 
 
@@ -82,20 +91,23 @@ def _is_float(x: Variable) -> bool:
     return isinstance(x, pt.TensorVariable) and x.dtype.startswith("float")
 
 
+def _gated(x: Variable, is_taken: Variable) -> Variable:
+    """Let a gradient reach `x` only from a branch that is taken. The other's may be NaN."""
+    switched = pt.switch(is_taken, x, disconnected_grad(x))
+    return pt.specify_shape(switched, x.type.shape)
+
+
 def branch(predicate: Variable, then: Branch, otherwise: Branch) -> Tensors:
     def guarded(function: Branch, is_taken: Variable) -> list[Variable]:
         token = _TAKEN.set((*_TAKEN.get(), is_taken))
         try:
-            block = _Block(lambda _: function())
+            block = _Subgraph(lambda _: function())
         finally:
             _TAKEN.reset(token)
-        # The gradient of the branch that is not taken may be NaN, and a switch drops it.
-        gate: Callable[..., Any] = lambda x: pt.specify_shape(
-            pt.switch(is_taken, x, disconnected_grad(x)), x.type.shape
-        )
-        return block.on([gate(x) if _is_float(x) else x for x in block.captured])
+        return block.on([_gated(x, is_taken) if _is_float(x) else x for x in block.captured])
 
-    one, other = guarded(then, predicate), guarded(otherwise, ~predicate)
+    one = guarded(then, predicate)
+    other = guarded(otherwise, ~predicate)
     return [ifelse(predicate, a, b) for a, b in zip(one, other, strict=True)]
 
 
@@ -108,14 +120,18 @@ def scan(
         new, outputs = step(inputs[count:], inputs[:count])
         return [*new, *outputs]
 
-    block = _Block(body, [*[x[0] for x in batches], *carry])
+    block = _Subgraph(body, [*[x[0] for x in batches], *carry])
     if not block.outputs:
         return [], []
     # Given the variables themselves, scan would copy their history, and so cut off their gradient.
     real = [*batches, *carry, *block.captured]
-    given, ends = [x.type() for x in real], count + len(carry)
-    starts = [*given[count:ends], *[None] * (len(block.outputs) - len(carry))]
-    stacks = _steps(lambda *x: block.on(x), block, given[:count], starts, given[ends:], length)
+    given = [x.type() for x in real]
+    carry_end = count + len(carry)
+    sequences = given[:count]
+    # An output that is no part of the carry has None for its start.
+    starts = [*given[count:carry_end], *[None] * (len(block.outputs) - len(carry))]
+    fixed = given[carry_end:]
+    stacks = _exact_scan(lambda *x: block.on(x), block, sequences, starts, fixed, length)
     stacks = _replaced(stacks, dict(zip(given, real, strict=True)))
     stacks = [
         pt.specify_shape(x, (None, *y.type.shape))
@@ -125,7 +141,7 @@ def scan(
 
 
 def repeat_while(test: Callable[[Tensors], Variable], body: Flat, carry: Tensors) -> Tensors:
-    block = _Block(lambda inputs: [if_taken(test(inputs)), *body(inputs)], carry)
+    block = _Subgraph(lambda inputs: [if_taken(test(inputs)), *body(inputs)], carry)
     return _WhileLoop(block)(*carry, *block.captured, return_list=True)
 
 
@@ -135,24 +151,28 @@ class _WhileLoop(OpFromGraph):  # type: ignore[misc]
     So it is not inlined, and where no compiler takes it, `perform` runs the loop.
     """
 
-    def __init__(self, block: _Block) -> None:
-        given, count = block.inputs, len(block.outputs) - 1
+    def __init__(self, block: _Subgraph) -> None:
+        given = block.inputs
+        count = len(block.outputs) - 1  # The first output is the test, and the rest are the carry.
 
         def step(*variables: Variable) -> Any:
             new = block.on(variables)[1:]
-            return new, until(~block.on([*new, *variables[count:]])[0])
+            goes_on = block.on([*new, *variables[count:]])[0]
+            return new, until(~goes_on)
 
         # PyTensor tests after each step, so the first test sets the number of steps.
         length = pt.switch(block.outputs[0], _ENDLESS, 0)
-        stacks = _steps(step, block, [], given[:count], given[count:], length)
+        stacks = _exact_scan(step, block, [], given[:count], given[count:], length)
         ends = [  # A stack is a slice of one that begins with the start.
             pt.specify_shape(x.owner.inputs[0][-1], old.type.shape)
             for x, old in zip(stacks, given[:count], strict=True)
         ]
         super().__init__(given, ends, on_unused_input="ignore")
-        self._given, (self._test, *self._next) = given, block.outputs
+        self._given = given
+        self._test, *self._next = block.outputs
 
-    __eq__, __hash__ = object.__eq__, object.__hash__
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
     def perform(self, node: Apply, inputs: list[Any], outputs: list[list[Any]]) -> None:
         values = dict(zip(self._given, inputs, strict=True))
@@ -170,9 +190,9 @@ class _WhileLoop(OpFromGraph):  # type: ignore[misc]
         )
 
 
-def _steps(
+def _exact_scan(
     step: Callable[..., Any],
-    block: _Block,
+    block: _Subgraph,
     batches: Tensors,
     starts: Tensors,
     fixed: Tensors,

@@ -37,6 +37,7 @@ def run(outputs: Sequence[Variable], given: Mapping[Variable, Any]) -> list[Any]
     values = {v: v.data if isinstance(v, Constant) else v.get_value(borrow=True) for v in starts}
     values.update(given)
     nodes = list(toposort(outputs))
+    # A value is dropped after its last use, so that a long graph needs little memory.
     uses = Counter([*outputs, *(v for node in nodes for v in node.inputs)])
     with np.errstate(all="ignore"):
         for node in nodes:
@@ -66,6 +67,7 @@ def _perform(node: Apply, operands: list[Any]) -> list[Any]:
 
 def _scanned(node: Apply, operands: list[Any]) -> list[Any]:
     """Run a loop without compiling its step."""
-    op, symbols = node.op.clone(), [x.type() for x in node.inputs]
+    op = node.op.clone()
+    symbols = [x.type() for x in node.inputs]
     op.mode = Mode(VMLinker(use_cloop=False, c_thunks=False), optimizer=None)
     return pytensor.function(symbols, op(*symbols, return_list=True), mode=op.mode)(*operands)

@@ -64,16 +64,16 @@ class PyTensorTracing(Tracing):
     def step(self, node: Variable) -> Step | None:
         if node.owner is None:
             return None
-        op, inputs = node.owner.op, [_as_tensor(x) for x in node.owner.inputs]
+        op = node.owner.op
+        inputs = [_as_tensor(x) for x in node.owner.inputs]
         if any(x is None for x in inputs):
             return None
         match op:
             case elemwise.Elemwise():
                 return _elementwise(op.scalar_op, inputs)
             case ShapeOp():
-                return steps.shape_of(
-                    self.identity(inputs[0]), self.adapter.static_shape(inputs[0])
-                )
+                x = inputs[0]
+                return steps.shape_of(self.identity(x), self.adapter.static_shape(x))
             case SpecifyShape() | CheckAndRaise() | basic.TensorFromScalar():
                 return steps.same(inputs[0])
             case basic.MakeVector():
@@ -112,7 +112,8 @@ class PyTensorTracing(Tracing):
 
 def _reached_by_gradient(x: Variable) -> Iterator[Variable]:
     """Yield `x` and each variable to which its gradient would flow."""
-    waiting, seen = [x], set()
+    waiting = [x]
+    seen = set()
     while waiting:
         y = waiting.pop()
         node = y.owner

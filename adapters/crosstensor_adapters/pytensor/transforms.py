@@ -62,7 +62,7 @@ class PyTensorTransforms(Transforms):
         return outputs, extras, pullback
 
     def with_backward(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
-        return _CustomBackward(inputs, values, backward)(*inputs, *values, return_list=True)
+        return _CustomOp(inputs, values, backward)(*inputs, *values, return_list=True)
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return Compiled(function)
@@ -81,14 +81,16 @@ class PyTensorTransforms(Transforms):
             raise ValueError("an extra depends on the example")
         # A custom rule holds on to the variables of one example, and a loop has no batched form.
         ops = [x.owner.op for x in ancestors(outputs, batches) if x.owner]
-        if any(isinstance(op, (_CustomBackward, *control.OPS)) for op in ops):
+        if any(isinstance(op, (_CustomOp, *control.OPS)) for op in ops):
             raise UntraceableError
         length = self.adapter.tracing.length(batches[0], 0)
         results = vectorize_graph(outputs, dict(zip(example, batches, strict=True)))
-        return [
-            new if new.ndim > old.ndim else pt.broadcast_to(new, (length, *new.shape))
-            for old, new in zip(outputs, results, strict=True)
-        ], extras
+        batched = []
+        for old, new in zip(outputs, results, strict=True):
+            # An output that does not depend on the example has got no batch axis.
+            has_batch = new.ndim > old.ndim
+            batched.append(new if has_batch else pt.broadcast_to(new, (length, *new.shape)))
+        return batched, extras
 
 
 def _has_complex(heads: Tensors, inputs: Tensors, primals: Tensors) -> bool:
@@ -100,17 +102,20 @@ def _has_complex(heads: Tensors, inputs: Tensors, primals: Tensors) -> bool:
     return any(getattr(x.type, "dtype", "").startswith("complex") for x in reached)
 
 
-class _CustomBackward(OpFromGraph):  # type: ignore[misc]
+class _CustomOp(OpFromGraph):  # type: ignore[misc]
     """Hands values through. As a graph of its own, it leaves no trace in a compiled function."""
 
     def __init__(self, inputs: Tensors, values: Tensors, backward: Pullback) -> None:
-        given, handed = [x.type() for x in inputs], [y.type() for y in values]
+        given = [x.type() for x in inputs]
+        handed = [y.type() for y in values]
         super().__init__(
             [*given, *handed], [y.copy() for y in handed], inline=True, on_unused_input="ignore"
         )
-        self._count, self._backward = len(inputs), backward
+        self._count = len(inputs)
+        self._backward = backward
 
-    __eq__, __hash__ = object.__eq__, object.__hash__
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
     def perform(self, node: Apply, inputs: list[Any], outputs: list[list[Any]]) -> None:
         for cell, value in zip(outputs, inputs[self._count :], strict=True):

@@ -14,7 +14,7 @@ _LACKING_KERNELS = frozenset({tf.int8, tf.int16, tf.uint8, tf.uint16, tf.uint32,
 
 
 def keeping_nan(kernel: Kernel) -> Kernel:
-    """Correct an elementwise kernel."""
+    """Make an elementwise kernel give NaN wherever an operand has one."""
 
     def run(*operands: Any) -> Tensor:
         result = kernel(*operands)
@@ -27,7 +27,7 @@ def keeping_nan(kernel: Kernel) -> Kernel:
 
 
 def reducing_to_nan(kernel: Kernel) -> Kernel:
-    """Correct `reduce_max` or `reduce_min`."""
+    """Make `reduce_max` or `reduce_min` give NaN wherever it has reduced one."""
 
     def run(x: Tensor, axes: Any, keepdims: bool) -> Tensor:
         result = kernel(unmoved(x), axes, keepdims)
@@ -39,26 +39,32 @@ def reducing_to_nan(kernel: Kernel) -> Kernel:
 
 
 def unmoved(x: Tensor) -> Tensor:
-    """Keep a graph's optimiser from taking an extreme before a rising function, such as a root."""
+    """Keep the optimiser from turning `max(sqrt(x))` into `sqrt(max(x))`, and the like."""
     return tf.ensure_shape(x, x.shape) if tf.is_symbolic_tensor(x) and x.dtype.is_floating else x
 
 
 def difference(x1: Tensor, x2: Tensor) -> Tensor:
-    """The optimiser turns `0 - x` and `(x - y)**2` into kernels that most integer dtypes lack."""
+    """Subtract. In a graph, some integers take `~(~x1 + x2)`, which is the same.
+
+    The optimiser turns `0 - x` and `(x - y)**2` into kernels that those dtypes lack.
+    """
     if x1.dtype in _LACKING_KERNELS and not tf.executing_eagerly():
         return tf.bitwise.invert(tf.raw_ops.AddV2(x=tf.bitwise.invert(x1), y=x2))
     return tf.raw_ops.Sub(x=x1, y=x2)
 
 
 def stack(arrays: Sequence[Tensor], axis: int) -> Tensor:
-    """The optimiser reads a stack of copies of an op's second output as one of its first."""
+    """Stack tensors, in a graph by joining them.
+
+    Given a stack of copies of an op's second output, the optimiser would repeat its first.
+    """
     if tf.executing_eagerly() or arrays[0].shape.rank == 0:
         return tf.stack(arrays, axis)
     return tf.concat([tf.expand_dims(x, axis) for x in arrays], axis)
 
 
 def unstack(x: Tensor, axis: int) -> list[Tensor]:
-    """The kernel's gradient is such a stack."""
+    """Unstack a tensor, in a graph by splitting it, as the kernel's gradient is such a stack."""
     if tf.executing_eagerly() or x.shape.rank == 1 or not x.shape[axis]:
         return list(tf.unstack(x, axis=axis))
     return [tf.squeeze(part, axis) for part in tf.split(x, x.shape[axis], axis)]

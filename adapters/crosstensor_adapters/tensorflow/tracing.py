@@ -43,10 +43,9 @@ _DIRECT: dict[str, Callable[..., Step]] = {
 
 class TensorFlowTracing(Tracing):
     def is_traced(self, x: Tensor) -> bool:
-        # In a graph, a variable is read anew on every run.
-        return (
-            not tf.executing_eagerly() if isinstance(x, tf.Variable) else tf.is_symbolic_tensor(x)
-        )
+        if isinstance(x, tf.Variable):  # A graph reads it anew on every run.
+            return not tf.executing_eagerly()
+        return tf.is_symbolic_tensor(x)
 
     def is_compiling(self) -> bool:
         return not tf.executing_eagerly()
@@ -62,7 +61,8 @@ class TensorFlowTracing(Tracing):
         if not tf.is_symbolic_tensor(x):
             return self.is_recorded(x)
         ends = {id(source) for source in sources}
-        waiting, seen = [x], set()
+        waiting = [x]
+        seen = set()
         while waiting:
             y = waiting.pop()
             is_inexact = y.dtype.is_floating or y.dtype.is_complex
@@ -105,14 +105,19 @@ class TensorFlowTracing(Tracing):
     def step(self, node: Tensor) -> Step | None:
         if isinstance(node, tf.Variable):
             return None
-        op, static_shape = node.op, self.adapter.static_shape
-        kind, inputs, part = op.type, list(op.inputs), node.value_index
+        op = node.op
+        static_shape = self.adapter.static_shape
+        kind = op.type
+        inputs = list(op.inputs)
+        part = node.value_index
         if kind == "Const":
             return Step(lambda: tf.make_ndarray(op.get_attr("value")))
         if kind == "Placeholder":
             return _capture(node)
+        if kind == "Cast" and op.get_attr("Truncate"):
+            return None
         if kind in _IDENTITIES:
-            return None if kind == "Cast" and op.get_attr("Truncate") else steps.same(inputs[0])
+            return steps.same(inputs[0])
         if kind in _ARITHMETIC:
             return steps.arithmetic(_ARITHMETIC[kind], inputs)
         if kind in _DIRECT:
@@ -138,8 +143,8 @@ class TensorFlowTracing(Tracing):
                 return steps.index(inputs[0], lambda *bounds: _strided_key(op, *bounds), inputs[1:])
             case "Slice":
                 return steps.index(inputs[0], _block_key, inputs[1:])
-            case "GatherV2":
-                return None if op.get_attr("batch_dims") else steps.gather(*inputs)
+            case "GatherV2" if not op.get_attr("batch_dims"):
+                return steps.gather(*inputs)
             case "Reshape":
                 return steps.reshape(inputs[0], static_shape(node), inputs[1])
             case "Squeeze" | "ExpandDims":
@@ -165,21 +170,29 @@ def _capture(placeholder: tf.Tensor) -> Step | None:
 
 
 def _block_key(begin: list[int], size: list[int]) -> tuple[slice, ...]:
-    return tuple(slice(a, None if n == -1 else a + n) for a, n in zip(begin, size, strict=True))
+    """Return the index that a `Slice` op stands for. A size of -1 reaches to the end."""
+    pairs = zip(begin, size, strict=True)
+    return tuple(slice(start, None if count == -1 else start + count) for start, count in pairs)
 
 
 def _strided_key(op: tf.Operation, *bounds: list[int]) -> tuple[Any, ...]:
+    """Return the index that a `StridedSlice` op stands for. Its masks have a bit for each entry."""
+
+    def is_set(mask: str, bit: int) -> bool:
+        return bool(op.get_attr(mask) >> bit & 1)
+
     key: list[Any] = []
     for i, (start, stop, stride) in enumerate(zip(*bounds, strict=True)):
-        masks = ("ellipsis", "new_axis", "shrink_axis", "begin", "end")
-        ellipsis, new, shrink, no_start, no_stop = (
-            op.get_attr(f"{m}_mask") >> i & 1 for m in masks
-        )
-        if ellipsis or new:
-            key.append(... if ellipsis else None)
+        if is_set("ellipsis_mask", i):
+            key.append(...)
+        elif is_set("new_axis_mask", i):
+            key.append(None)
+        elif is_set("shrink_axis_mask", i):
+            key.append(start)
         else:
-            span = slice(None if no_start else start, None if no_stop else stop, stride)
-            key.append(start if shrink else span)
+            begin = None if is_set("begin_mask", i) else start
+            end = None if is_set("end_mask", i) else stop
+            key.append(slice(begin, end, stride))
     return tuple(key)
 
 
@@ -196,7 +209,9 @@ def _is_watched(x: Tensor) -> bool:
         was_called = True
         return gradient
 
-    kept, handed = weakref.ref(backward), [backward]
+    # Nothing here may keep `backward` alive, so the op takes it out of a list.
+    kept = weakref.ref(backward)
+    handed = [backward]
     del backward
     result = tf.custom_gradient(lambda x: (x, handed.pop()))(tf.convert_to_tensor(x))
     is_watched = kept() is not None or was_called

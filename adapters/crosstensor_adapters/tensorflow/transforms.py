@@ -22,11 +22,11 @@ from crosstensor_adapters.tensorflow.exactness import as_written
 from crosstensor_adapters.tensorflow.inventory import NEUTRAL
 
 
-class _State(threading.local):
-    is_vectorizing = False
+class _Vectorizing(threading.local):
+    is_running = False
 
 
-_state = _State()
+_vectorizing = _Vectorizing()
 
 
 class TensorFlowTransforms(Transforms):
@@ -52,7 +52,9 @@ class TensorFlowTransforms(Transforms):
         return outputs, extras, pullback
 
     def with_backward(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
-        if _state.is_vectorizing:  # The rule would get a whole batch, and residuals of one example.
+        if (
+            _vectorizing.is_running
+        ):  # The rule would get a whole batch, and residuals of one example.
             raise UntraceableError
 
         def gradient(*cotangents: Tensor | None) -> Sequence[Tensor | None]:
@@ -95,11 +97,12 @@ class TensorFlowTransforms(Transforms):
 
         @tf.autograph.experimental.do_not_convert  # type: ignore[untyped-decorator]
         def body(example: Tensors) -> tuple[Tensors, Tensors]:
-            before, _state.is_vectorizing = _state.is_vectorizing, True
+            before = _vectorizing.is_running
+            _vectorizing.is_running = True
             try:
                 outputs, extras = function(example)
             finally:
-                _state.is_vectorizing = before
+                _vectorizing.is_running = before
             if _depends(extras, example):
                 raise ValueError("an extra depends on the example")
             return [_plain(y) for y in outputs], [_plain(y) for y in extras]
@@ -107,30 +110,42 @@ class TensorFlowTransforms(Transforms):
         def mapped(batches: Tensors) -> tuple[Tensors, Tensors]:
             return tf.vectorized_map(body, [_plain(x) for x in batches], warn=False)
 
+        run = self.compile(mapped) if tf.executing_eagerly() else mapped
         try:
-            outputs, extras = (self.compile(mapped) if tf.executing_eagerly() else mapped)(batches)
+            outputs, extras = run(batches)
         except tf.errors.UnimplementedError as error:  # A rule needs a kernel for a rare dtype.
             raise UntraceableError from error
-        return outputs, [y[0] for y in extras]
+        return outputs, [y[0] for y in extras]  # Each extra has been repeated for every example.
 
     def branch(self, predicate: Tensor, then: Branch, otherwise: Branch) -> Tensors:
-        # With the predicate, no list is empty.
-        one: Callable[..., Any] = lambda function: lambda: [predicate, *map(_plain, function())]
-        return tf.cond(predicate, as_written(one(then)), as_written(one(otherwise)))[1:]
+        def block(function: Branch) -> Branch:
+            # With the predicate, no list is empty.
+            return as_written(lambda: [predicate, *map(_plain, function())])
+
+        return tf.cond(predicate, block(then), block(otherwise))[1:]
 
     def repeat_while(self, test: Callable[[Tensors], Any], body: Flat, carry: Tensors) -> Tensors:
-        state = [[_plain(x) for x in carry]]
-        step = as_written(lambda carry: [[_plain(x) for x in body(carry)]])
-        return tf.while_loop(as_written(test), step, state)[0]
+        # The loop has one variable, which is the whole list.
+        def step(carry: Tensors) -> list[Tensors]:
+            return [[_plain(x) for x in body(carry)]]
+
+        start = [_plain(x) for x in carry]
+        return tf.while_loop(as_written(test), as_written(step), [start])[0]
 
     def scan(
         self, step: ScanStep, carry: Tensors, batches: Tensors, length: Dimension
     ) -> tuple[Tensors, Tensors]:
-        count, carry = tf.cast(length, tf.int32), [_plain(x) for x in carry]
+        count = tf.cast(length, tf.int32)
+        carry = [_plain(x) for x in carry]
         sources = [_array(x.dtype, x.shape[1:], count).unstack(x) for x in batches]
+
+        def first_outputs() -> Tensors:
+            _, ys = step(carry, [source.read(0) for source in sources])
+            return list(ys)
+
         # An array's dtype must be known before the loop, so a first trace is made and dropped.
-        first = lambda: list(step(carry, [source.read(0) for source in sources])[1])
-        examples = tf.function(first, autograph=False).get_concrete_function().structured_outputs
+        traced = tf.function(first_outputs, autograph=False).get_concrete_function()
+        examples = traced.structured_outputs
 
         def body(i: Tensor, carry: Tensors, arrays: Sequence[tf.TensorArray]) -> list[Any]:
             carry, ys = step(carry, [source.read(i) for source in sources])
@@ -154,7 +169,9 @@ def _plain(x: Tensor) -> tf.Tensor:
 
 
 def _depends(results: Tensors, sources: Tensors) -> bool:
-    waiting, seen = [y.op for y in results if tf.is_symbolic_tensor(y)], set()
+    """Tell whether any of some results is computed from any of some sources."""
+    waiting = [y.op for y in results if tf.is_symbolic_tensor(y)]
+    seen = set()
     while waiting:
         op = waiting.pop()
         if op not in seen:

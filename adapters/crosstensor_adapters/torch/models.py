@@ -45,12 +45,13 @@ class TorchModels(Models):
 
     def replace(self, variable: Tensor, value: Tensor) -> None:
         gradient = variable.grad if variable.is_leaf else None
-        _set(variable, value, None if gradient is None else gradient.to(value.device, value.dtype))
+        if gradient is not None:
+            gradient = gradient.to(value.device, value.dtype)
+        _set(variable, value, gradient)
 
     def restorer(self, variable: Tensor) -> Callable[[], None]:
-        return partial(
-            _set, variable, variable.detach(), variable.grad if variable.is_leaf else None
-        )
+        gradient = variable.grad if variable.is_leaf else None
+        return partial(_set, variable, variable.detach(), gradient)
 
     def assign(self, variable: Tensor, value: Tensor) -> None:
         with torch.no_grad():

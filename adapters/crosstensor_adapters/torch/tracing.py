@@ -73,9 +73,9 @@ class TorchTracing(Tracing):
         if self.is_compiling():
             return True
         try:
-            # Fake tensors keep their storage on the meta device, and those of torch.func have none.
             if x.is_mkldnn:
                 return False
+            # Fake tensors keep their storage on the meta device, and those of torch.func have none.
             storage = x.untyped_storage()
             if type(x) is torch.Tensor and x.is_cpu:
                 storage.data_ptr()  # Under functionalize, there is none to point to.

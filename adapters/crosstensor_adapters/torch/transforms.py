@@ -1,8 +1,11 @@
-"""PyTorch's autograd, torch.func and torch.compile."""
+"""PyTorch's autograd, torch.func and torch.compile.
+
+A gradient is taken by plain autograd, unless a compiler or another of torch's transforms is at
+work. Those follow only torch.func.
+"""
 
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
@@ -37,6 +40,15 @@ def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return torch.compiler.disable(function) if is_in_use else function  # type: ignore[no-untyped-call]
 
 
+def _failures_of_compiled_code() -> tuple[type[Exception], ...]:
+    """Return what is raised where the compiler gives up, or where a graph meets a bad value."""
+    from torch._dynamo.exc import FailOnRecompileLimitHit
+
+    # The compiler's own errors are RuntimeErrors, but it lets its failed assertions through.
+    of_compiler = (RuntimeError, AssertionError, FailOnRecompileLimitHit)
+    return (*of_compiler, ArithmeticError, LookupError, TypeError, ValueError)
+
+
 class TorchTransforms(Transforms):
     conjugates = True
     weak_numbers = True
@@ -44,18 +56,19 @@ class TorchTransforms(Transforms):
     def vjp(
         self, function: FlatWithAux, primals: Tensors, once: bool
     ) -> tuple[Tensors, Tensors, Pullback]:
-        # After a graph break in a loop, Dynamo runs the whole frame eagerly, and so asks again.
         result = None
+        # This loop is an `if`. After a graph break inside an `if`, Dynamo would go on eagerly in
+        # the branch that it had chosen. After one in a loop it runs the frame from its start.
         for _ in range(torch.compiler.is_compiling() or is_transformed()):
-            result = _functional(function, primals)
+            result = _by_torch_func(function, primals)
         # Elsewhere plain autograd is faster, and takes sparse tensors, checkpoints and buffers
         # that are updated in place, all of which torch.func refuses.
-        return result or _uncompiled(_tape)(function, primals, once)
+        return result or _uncompiled(_by_autograd)(function, primals, once)
 
     def is_recording(self, inputs: Tensors) -> bool:
         # Under vmap, a tensor does not show that it requires a gradient.
-        has_tape = torch.is_grad_enabled() and any([x.requires_grad for x in inputs])
-        return has_tape or is_transformed()
+        is_recorded = torch.is_grad_enabled() and any([x.requires_grad for x in inputs])
+        return is_recorded or is_transformed()
 
     def with_backward(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
         return _uncompiled(_CustomBackward.apply)(backward, len(inputs), *inputs, *values)
@@ -66,13 +79,16 @@ class TorchTransforms(Transforms):
 
         # Dynamo gives up on a code object after eight graphs, so no two functions may share one.
         own = FunctionType(entry.__code__.replace(), globals(), closure=entry.__closure__)
-        whole, is_hopeless = torch.compile(own, fullgraph=True, options=_OPTIONS), False
+        whole = torch.compile(own, fullgraph=True, options=_OPTIONS)
+        is_hopeless = False
 
         def compiled(*args: Any, **kwargs: Any) -> Any:
             nonlocal is_hopeless
             if not is_hopeless:
-                with suppress(Exception):  # If it is the function's own, it is raised below.
+                try:
                     return whole(*args, **kwargs)
+                except _failures_of_compiled_code():
+                    pass  # If the fault is the function's own, the plain call raises it.
             result = function(*args, **kwargs)
             is_hopeless = True
             return result
@@ -88,53 +104,71 @@ class TorchTransforms(Transforms):
     def vectorize(self, function: FlatWithAux, batches: Tensors) -> tuple[Tensors, Tensors]:
         if batches[0].shape[0] == 0:  # Many batching rules fail then, or give other shapes.
             raise UntraceableError
+        out_dims: Any = (0, None)
+        mapped = torch.vmap(function, 0, out_dims, randomness="different")
         try:
-            return torch.vmap(function, 0, (0, None), "different")(batches)  # type: ignore[arg-type]
+            return mapped(batches)
         except RuntimeError as error:  # A loop will raise it again, unless vmap was its cause.
             raise UntraceableError from error
 
     def branch(self, predicate: Tensor, then: Branch, otherwise: Branch) -> Tensors:
         if not torch.compiler.is_compiling():
             raise UntraceableError
-        then(), otherwise()  # The core takes notes on a first run, which torch.cond forbids.
-        one: Callable[..., Any] = lambda function: lambda flag: _own([flag, *function()])
-        staged = lambda: torch.cond(predicate, one(then), one(otherwise), (predicate,))
+        # The core takes notes on a first run of each, which torch.cond forbids.
+        then()
+        otherwise()
+
+        def block(function: Branch) -> Any:
+            # With the predicate, no list is empty.
+            return lambda flag: _copies([flag, *function()])
+
+        def staged() -> Any:
+            return torch.cond(predicate, block(then), block(otherwise), (predicate,))
+
         return keeping_assignments(staged)[1:]
 
     def repeat_while(self, test: Callable[[Tensors], Any], body: Flat, carry: Tensors) -> Tensors:
-        # The loop's own gradient is wrong where it takes no step.
         if not torch.compiler.is_compiling() or not hasattr(torch, "while_loop"):
             raise UntraceableError
         tensors = [*carry, *body(carry)]  # As in `branch`, the first run is outside.
         if torch.is_grad_enabled() and any([x.requires_grad for x in tensors]):
-            raise UntraceableError
+            raise UntraceableError  # The loop's own gradient is wrong where it takes no step.
+
+        def goes_on(*state: Tensor) -> Any:
+            return test(state).clone()
+
+        def step(*state: Tensor) -> Tensors:
+            return _copies(body(state))
+
         loop: Any = torch.while_loop
-        staged = lambda: loop(lambda *c: test(c).clone(), lambda *c: _own(body(c)), _own(carry))
-        return keeping_assignments(staged)
+        return keeping_assignments(lambda: loop(goes_on, step, _copies(carry)))
 
     def refuse(self, message: str) -> None:
         _uncompiled(super().refuse)(message)
 
 
-def _own(tensors: Tensors) -> tuple[Tensor, ...]:
+def _copies(tensors: Tensors) -> tuple[Tensor, ...]:
     """Copy tensors, as torch's branches and loops refuse shared memory and a change of strides."""
     return tuple([x.clone(memory_format=torch.contiguous_format) for x in tensors])
 
 
-def _functional(function: FlatWithAux, primals: Tensors) -> tuple[Tensors, Tensors, Pullback]:
+def _by_torch_func(function: FlatWithAux, primals: Tensors) -> tuple[Tensors, Tensors, Pullback]:
     # An op unwraps a tensor of a finished transform, on which torch.func.vjp would fail.
     views = [x.view_as(x) for x in primals]
     outputs, pullback, extras = torch.func.vjp(lambda *x: function(x), *views, has_aux=True)  # type: ignore[misc]
     return outputs, extras, lambda cotangents: pullback(type(outputs)(cotangents))
 
 
-def _tape(function: FlatWithAux, primals: Tensors, once: bool) -> tuple[Tensors, Tensors, Pullback]:
+def _by_autograd(
+    function: FlatWithAux, primals: Tensors, once: bool
+) -> tuple[Tensors, Tensors, Pullback]:
     was_recording = torch.is_grad_enabled()
     with torch.inference_mode(False), torch.enable_grad():
         inputs = [x.view_as(x) if was_recording and x.requires_grad else _leaf(x) for x in primals]
         outputs, extras = function(inputs)
     for x in inputs:
         setattr(x, _SPENT, True)
+    # Results that also depend on a caller's own tensors stay on the graph, for its gradient.
     is_followed = was_recording and _reaches_beyond([*outputs, *extras])
 
     def pullback(cotangents: Tensors) -> Sequence[Tensor | None]:
@@ -144,7 +178,9 @@ def _tape(function: FlatWithAux, primals: Tensors, once: bool) -> tuple[Tensors,
         heads, seeds = zip(*pairs, strict=True)
         records = torch.is_grad_enabled() and (is_followed or any(g.requires_grad for g in seeds))
         keeps = records or is_followed or not once
-        found = torch.autograd.grad(heads, inputs, seeds, keeps, records, allow_unused=True)
+        found = torch.autograd.grad(
+            heads, inputs, seeds, retain_graph=keeps, create_graph=records, allow_unused=True
+        )
         return _independent(found, seeds)
 
     if is_followed:
@@ -158,7 +194,8 @@ def _independent(gradients: Sequence[Tensor | None], seeds: Tensors) -> list[Ten
     results = list(gradients)
     for i, g in enumerate(gradients):
         if g is not None and g.layout is torch.strided:
-            results[i] = g.clone() if _memory(g) in taken or 0 in g.stride() else g
+            if _memory(g) in taken or 0 in g.stride():
+                results[i] = g.clone()
             taken.add(_memory(g))
     return results
 
@@ -171,7 +208,8 @@ def _memory(x: Tensor) -> int | None:
 
 
 def _leaf(x: Tensor) -> Tensor:
-    return (x.clone() if x.is_inference() else x.detach()).requires_grad_()
+    constant = x.clone() if x.is_inference() else x.detach()
+    return constant.requires_grad_()
 
 
 def _reaches_beyond(results: Tensors) -> bool:

@@ -26,7 +26,7 @@ class Adapter(ABC):
     name: str
 
     def __init__(self) -> None:
-        """Start with the default of each capability. A subclass replaces those it can better."""
+        """Start with the default of each capability. A subclass replaces those that it has."""
         self.inventory = Inventory(self)
         self.functions = Functions(self)
         self.exchange = Exchange(self)

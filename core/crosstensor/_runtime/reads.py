@@ -1,10 +1,13 @@
 """Refusing to read a tensor's values where that would cut its gradient unseen.
 
-Values that reach Python, NumPy or another backend are constants there. Two things make that a
-fault: `xt.grad` and its kin note the tensors that they differentiate, and `xt.portable` notes that
-its function does not know whose autograd follows it. Whatever hands values to the user, or computes
-a result from them on the host, calls `check_read` first. The library's own looks at values, which
-only choose a path or an error, do not.
+Values that reach Python, NumPy or another backend are constants there. That is a fault in two
+places. Inside `xt.grad` and its kin, it is one for a tensor that depends on those being
+differentiated. Inside `xt.portable`, it is one for any tensor that an autograd follows.
+
+Whatever hands values to the user, or computes a result from them on the host, calls `check_read`
+first. The library's own looks at values, which only choose a path or an error, do not.
+
+The state is in ContextVars, so that an adapter can carry it into the thread of a backward pass.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,14 +23,14 @@ from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import find_adapter, unwrapped
 
 
-class _Source(NamedTuple):
+class _Primal(NamedTuple):
     """A tensor with respect to which a gradient is being taken."""
 
     adapter: Adapter
     tensor: Tensor
 
 
-_SOURCES: ContextVar[tuple[_Source, ...]] = ContextVar("crosstensor.sources", default=())
+_PRIMALS: ContextVar[tuple[_Primal, ...]] = ContextVar("crosstensor.primals", default=())
 _IN_PORTABLE: ContextVar[bool] = ContextVar("crosstensor.portable", default=False)
 
 
@@ -37,12 +40,12 @@ def differentiating(adapter: Adapter, tensors: Sequence[Tensor]) -> Iterator[Non
     if forbids_caches():  # No tensor has values there.
         yield
         return
-    sources = [_Source(adapter, x) for x in tensors]
-    token = _SOURCES.set((*_SOURCES.get(), *sources))
+    primals = [_Primal(adapter, x) for x in tensors]
+    token = _PRIMALS.set((*_PRIMALS.get(), *primals))
     try:
         yield
     finally:
-        _SOURCES.reset(token)
+        _PRIMALS.reset(token)
 
 
 @contextmanager
@@ -66,15 +69,15 @@ def is_differentiated(adapter: Adapter, x: Tensor) -> bool:
     """Tell whether a dense or sparse tensor has a gradient that a read of it must not cut."""
     if adapter.exchange.is_host or forbids_caches():
         return False
-    sources = [source.tensor for source in _SOURCES.get() if source.adapter is adapter]
+    primals = [primal.tensor for primal in _PRIMALS.get() if primal.adapter is adapter]
     is_portable = _IN_PORTABLE.get()
-    if not (sources or is_portable) or adapter.dtype(x).kind not in INEXACT:
+    if not (primals or is_portable) or adapter.dtype(x).kind not in INEXACT:
         return False
     if adapter.is_sparse(x):
         x = adapter.sparse.linked_values(x)
     if is_portable and adapter.tracing.is_recorded(x):
         return True
-    return bool(sources) and adapter.tracing.depends_on(x, sources)
+    return bool(primals) and adapter.tracing.depends_on(x, primals)
 
 
 def check_read(value: Any, reading: str, instead: str = "compute with the tensor itself") -> None:
@@ -85,7 +88,7 @@ def check_read(value: Any, reading: str, instead: str = "compute with the tensor
         reading: What is about to be done, as the subject of a sentence: "float()".
         instead: The way that keeps the gradient, which the message names first.
     """
-    if forbids_caches() or not (_SOURCES.get() or _IN_PORTABLE.get()):
+    if forbids_caches() or not (_PRIMALS.get() or _IN_PORTABLE.get()):
         return
     if type(value) in (tuple, list):
         for entry in value:

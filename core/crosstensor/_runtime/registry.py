@@ -38,7 +38,8 @@ def known_name(text: str) -> str | None:
     """Return the backend that `text` names, or None if there is none."""
     name = text.strip().lower()
     name = builtin.ALIASES.get(name, name)
-    return name if name in builtin.NAMES or name in _registered or name in _plugins() else None
+    is_known = name in builtin.NAMES or name in _registered or name in _plugins()
+    return name if is_known else None
 
 
 def all_names() -> list[str]:
@@ -115,7 +116,8 @@ def _names_in_use() -> Iterator[str]:
     """Yield the backends that may have made an object, those that cost nothing to ask first."""
     yield from list(_registered)
     for name in builtin.NAMES:
-        # For a missing key that is no new string, torch.compile would watch every module's name.
+        # The f-string makes a new string. If the name itself were missing from `sys.modules`,
+        # torch.compile would guard on the name of every module.
         if sys.modules.get(f"{name}") is not None:
             yield name
     if not forbids_caches():
@@ -141,7 +143,7 @@ def _load(name: str) -> Adapter:
             raise ValueError(f"its entry point gives an adapter named {adapter.name!r}")
     except TooOldError:
         raise
-    except Exception as error:
+    except Exception as error:  # An import runs a stranger's code, which may raise anything.
         raise BackendError(
             f"backend {name!r} is installed but fails to load ({type(error).__name__}: {error}); "
             "repair its installation, or choose another backend"
@@ -150,7 +152,10 @@ def _load(name: str) -> Adapter:
 
 
 def _check_release(name: str) -> None:
-    if name in FLOORS and is_too_old(name, version := import_module(name).__version__):
+    if name not in FLOORS:
+        return
+    version = import_module(name).__version__
+    if is_too_old(name, version):
         raise TooOldError(
             f"{name} {version} is too old, as crosstensor needs {FLOORS[name]} or later; "
             f"run: {builtin.INSTALL[name]} --upgrade"

@@ -1,11 +1,15 @@
-"""Which backend creates a tensor when no tensor says."""
+"""Which backend creates a tensor when no tensor says.
+
+The open `use` blocks are in a ContextVar, so that each thread and each asyncio task has its own.
+Code under `torch.compile` cannot write to one, so the blocks that it opens are kept apart.
+"""
 
 import os
-import threading
 from contextvars import ContextVar
 from typing import Any
 
 from crosstensor._base.compilers import forbids_caches
+from crosstensor._base.threads import PerThread
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.registry import adapter_named, installed_name
 
@@ -14,22 +18,17 @@ VARIABLE = "CROSSTENSOR_BACKEND"
 _blocks: ContextVar[tuple[str, ...]] = ContextVar("crosstensor.use")
 
 
-class _Selection:
+class _Choices:
     default: str | None = None
+    """The name that `set_backend` was given."""
+
     # torch.compile cannot call ContextVar.get, but it reads, and guards on, a property whose
-    # getter is written in C. The getter receives the instance, which so becomes its default.
+    # getter is written in C. Until a block is opened, it gives this instance, and no tuple.
     blocks: Any = property(_blocks.get)
 
 
-class _CompiledBlocks(threading.local):
-    """The `use` blocks opened inside compiled code, which cannot write a ContextVar."""
-
-    def __init__(self) -> None:
-        self.names: tuple[str, ...] = ()
-
-
-_selection = _Selection()
-_compiled = _CompiledBlocks()
+_choices = _Choices()
+_compiled_blocks: PerThread[tuple[str, ...]] = PerThread(())
 
 
 class use:  # noqa: N801 (it reads as a function, as contextlib.suppress does)
@@ -46,22 +45,21 @@ class use:  # noqa: N801 (it reads as a function, as contextlib.suppress does)
         self._name = adapter_named(name).name
 
     def __enter__(self) -> str:
-        if _compiled.names or forbids_caches():
-            _compiled.names = (*_compiled.names, self._name)
+        if _compiled_blocks.value or forbids_caches():
+            _compiled_blocks.value = (*_compiled_blocks.value, self._name)
         else:
             _blocks.set((*_blocks.get(()), self._name))
         return self._name
 
     def __exit__(self, *exception: object) -> None:
-        if _compiled.names:
-            _compiled.names = _compiled.names[:-1]
-        else:
-            # A generator may leave its block while a later one is open.
-            names = _blocks.get(())
-            last = max(
-                [i for i, name in enumerate(names) if name == self._name], default=len(names)
-            )
-            _blocks.set(names[:last] + names[last + 1 :])
+        if _compiled_blocks.value:
+            _compiled_blocks.value = _compiled_blocks.value[:-1]
+            return
+        # A generator may leave its block while a later one is open, so it need not be the last.
+        names = _blocks.get(())
+        own = [i for i, name in enumerate(names) if name == self._name]
+        if own:
+            _blocks.set(names[: own[-1]] + names[own[-1] + 1 :])
 
 
 def set_backend(name: str | None, /) -> None:
@@ -72,7 +70,7 @@ def set_backend(name: str | None, /) -> None:
     'numpy'
     >>> xt.set_backend(None)
     """
-    _selection.default = None if name is None else adapter_named(name).name
+    _choices.default = None if name is None else adapter_named(name).name
 
 
 def get_backend() -> str:
@@ -93,11 +91,11 @@ def selected_adapter() -> Adapter:
 
 def selection() -> tuple[str, str]:
     """Return the selected backend's name, and the reason that it is selected."""
-    blocks = _compiled.names or _selection.blocks
+    blocks = _compiled_blocks.value or _choices.blocks
     if isinstance(blocks, tuple) and blocks:
         return blocks[-1], "an xt.use block is open"
-    if _selection.default is not None:
-        return _selection.default, "xt.set_backend was called"
+    if _choices.default is not None:
+        return _choices.default, "xt.set_backend was called"
     text = os.environ.get(VARIABLE, "")
     if text.strip():
         return installed_name(text, f" in {VARIABLE}"), f"{VARIABLE} names it"

@@ -1,4 +1,9 @@
-"""Moving one dense tensor, within its backend or to another."""
+"""Moving one dense tensor, within its backend or to another.
+
+Within a backend, the framework moves and casts, and gradients flow. To another backend there are
+two ways. From GPU to GPU the memory is handed over by DLPack. Otherwise the source shows the tensor
+as a NumPy array, which the target wraps if the two may share memory, and copies if not.
+"""
 
 import numpy as np
 
@@ -42,10 +47,10 @@ def move_within(
         origin = adapter.device(x)
         if devices.matches(adapter.inventory.resolved(device), origin):
             new = move_within(adapter, x, None, dtype, copy)
-            # A cast or a copy may follow an open scope, away from the device that was asked for.
-            return (
-                new if new is x or adapter.device(new) == origin else adapter.to(new, origin, None)
-            )
+            if new is x or adapter.device(new) == origin:
+                return new
+            # The cast or the copy has followed an open scope, away from the device asked for.
+            return adapter.to(new, origin, None)
         device = adapter.inventory.find_device(device)
     if dtype is not None:
         present = adapter.dtype(x)
@@ -55,10 +60,12 @@ def move_within(
             return x
         return adapter.sparse.copy(x) if adapter.is_sparse(x) else adapter.exchange.copy(x)
     if copy is False:
-        raise needs_copy(f"a change of {'dtype' if device is None else 'device'} makes a copy")
+        changed = "dtype" if device is None else "device"
+        raise needs_copy(f"a change of {changed} makes a copy")
     if dtype is not None and adapter.functions.casts_saturate:
-        x, dtype = adapter.functions.cast(x, dtype), None
-    return x if device is None and dtype is None else adapter.to(x, device, dtype)
+        x = adapter.functions.cast(x, dtype)  # This wraps around, as NumPy's does.
+        return x if device is None else adapter.to(x, device, None)
+    return adapter.to(x, device, dtype)
 
 
 def _move_across(
@@ -85,21 +92,23 @@ def _move_across(
     device = destination(adapter, origin, device)
     if copy is False and (device != origin or dtype is not present):
         raise needs_copy(f"{adapter.name} takes this tensor as {dtype} on {device}")
-    if origin != "cpu" != device and _can_hand_over(source, adapter, origin, present):
+    if origin != "cpu" and device != "cpu" and _can_hand_over(source, adapter, origin, present):
         return move_within(adapter, hand_over(source, x, adapter, dtype, copy), device, None)
 
     view = source.exchange.view(x)
     array = source.to_numpy(x) if view is None else view
     if dtype is not present or not array.dtype.isnative:
-        array, reusable = cast_on_host(array, dtype), copy is not False
-    elif view is None:
+        array = cast_on_host(array, dtype)
+        reusable = copy is not False
+    elif view is None:  # On a backend that shares, such an array is a new one.
         reusable = copy is not False and source.exchange.sharing != "never"
     else:
         # The view of an immutable tensor is read-only, so a target that could write refuses it.
         reusable = _may_share(source, adapter, copy)
-    result = adapter.exchange.wrap(array) if reusable and device == "cpu" else None
-    if result is not None:
-        return result
+    if reusable and device == "cpu":
+        wrapped = adapter.exchange.wrap(array)
+        if wrapped is not None:
+            return wrapped
     if copy is False and array.size:
         raise _cannot_share(source, adapter)
     return loads.add(adapter, device, array)
@@ -109,7 +118,8 @@ def destination(target: Adapter, origin: str, wanted: str | None) -> str:
     """Choose the device: the one asked for, else the tensor's own if in reach, else the CPU."""
     inventory = target.inventory
     if wanted is None:
-        return origin if origin != "cpu" and origin in inventory.devices() else inventory.home()
+        can_stay = origin != "cpu" and origin in inventory.devices()
+        return origin if can_stay else inventory.home()
     is_there = devices.matches(inventory.resolved(wanted), origin) and origin in inventory.devices()
     return origin if is_there else inventory.find_device(wanted)
 
@@ -130,35 +140,41 @@ def hand_over(
     present = source.dtype(x)
     if 0 in (source.static_shape(x) or ()):  # There is no memory to hand over.
         return taker.load_all([cast_on_host(source.to_numpy(x), dtype)], source.device(x))[0]
-    crossing = dtype if source.inventory.holds(dtype) else present
-    crossing = present if crossing.name in (*giver.kept_on_host, *taker.kept_on_host) else crossing
+
+    # The source casts if it can. `crossing` is the dtype in which the memory changes hands.
+    is_on_device = dtype.name not in (*giver.kept_on_host, *taker.kept_on_host)
+    crossing = dtype if source.inventory.holds(dtype) and is_on_device else present
     if crossing is bool_ and not (giver.has_dlpack_bool and taker.has_dlpack_bool):
-        x, crossing = move_within(source, x, None, bool_), uint8
+        x = move_within(source, x, None, bool_)
+        crossing = uint8
+
     # DLPack has no read-only flag that every framework honours.
     is_safe = giver.sharing == taker.sharing or taker.sharing == "immutable"
-    shares = (
-        crossing is present and giver.is_packed(x) and is_safe and _may_share(source, target, copy)
-    )
+    is_ready = crossing is present and giver.is_packed(x)
+    shares = is_ready and is_safe and _may_share(source, target, copy)
     if copy is False and not shares:
         raise _cannot_share(source, target)
     x = move_within(source, x, None, crossing)
     if not shares and (crossing is present or not giver.is_packed(x)):
-        x = giver.copy(x)
+        x = giver.copy(x)  # A cast has made a copy already, though not always a packed one.
+
     result = taker.from_dlpack(giver.to_dlpack(x), lambda: giver.wait(x))
     cast = move_within(target, result, None, dtype)
-    if (
-        cast is not result
-    ):  # The exporter frees its memory with no regard for the importer's stream.
+    if cast is not result:
+        # The exporter frees its memory with no regard for the importer's stream.
         taker.wait(cast)
     return cast
 
 
 def _may_share(source: Adapter, target: Adapter, copy: bool | None) -> bool:
     """Tell whether the target may keep the source's memory, if its layout allows."""
-    giver, taker = source.exchange.sharing, target.exchange.sharing
+    giver = source.exchange.sharing
+    taker = target.exchange.sharing
     if copy or giver == "never" or taker == "never":
         return False
-    return copy is False or not (giver == "mutable" and taker == "immutable")
+    if giver == "mutable" and taker == "immutable":
+        return copy is False  # With that, the caller promises not to write to the source.
+    return True
 
 
 def _cannot_share(source: Adapter, target: Adapter) -> ConversionError:

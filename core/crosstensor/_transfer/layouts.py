@@ -73,11 +73,13 @@ def turned(named: Mapping[str, Tensor], given: Convention, wanted: Convention) -
         return result
     before = LAYOUTS[given.layout]
     after = LAYOUTS[wanted.layout]
+    transposes = before.has_inputs_first != after.has_inputs_first
     for name, x in named.items():
-        is_linear = [name in given.linear_weights, name in wanted.linear_weights]
-        if all(is_linear):
+        is_linear_before = name in given.linear_weights
+        is_linear_after = name in wanted.linear_weights
+        if is_linear_before and is_linear_after:
             result[name] = _turn(unwrapped(x), before, after)
-        elif any(is_linear) and _is_square(x) and before.has_inputs_first != after.has_inputs_first:
+        elif (is_linear_before or is_linear_after) and transposes and _is_square(x):
             raise ConversionError(
                 f"{name!r} is a square linear weight in only one of these models, so its layout "
                 "in the other is unknown; load xt.parameters(source), and say which with layout="
@@ -137,9 +139,12 @@ def _suggested_layout(x: Tensor, neutral_backends: Collection[str]) -> str | Non
 
 
 def _is_square(x: Tensor) -> bool:
+    """Tell whether `x` is a matrix whose shape would not show a missing transpose."""
     x = unwrapped(x)
     adapter = find_adapter(x)
-    shape = () if adapter is None else adapter.static_shape(x) or ()
+    if adapter is None:
+        return False
+    shape = adapter.static_shape(x) or ()
     return len(shape) == 2 and shape[0] == shape[1] != 1
 
 

@@ -1,4 +1,8 @@
-"""Casting and moving a model, all or nothing."""
+"""Casting and moving a model, all or nothing.
+
+Every new value is computed and checked before the first variable is written to. If a write still
+fails, the earlier ones are undone.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -75,14 +79,14 @@ def convert_model(models: Models, model: Any, target: Target, copy: bool | None)
     if copy:
         model = models.copy(model)
     is_half = target.dtype in (dtypes.float16, dtypes.bfloat16)
-    exempt = {id(variable) for variable in models.full_precision(model)} if is_half else set()
-    distinct = {
-        id(variable): (name, variable) for name, variable in models.variables(model).items()
-    }
+    full_precision = set(map(id, models.full_precision(model))) if is_half else set()
+    by_name = models.variables(model)
+    # A tied variable has several names, and is converted once.
+    distinct = {id(variable): (name, variable) for name, variable in by_name.items()}
     changes = []
     for name, variable in distinct.values():
         old = models.read(variable)
-        wanted = target._replace(dtype=dtypes.float32) if id(variable) in exempt else target
+        wanted = target._replace(dtype=dtypes.float32) if id(variable) in full_precision else target
         _, device, dtype = wanted.for_leaf(adapter, old)
         if dtype is not None:
             check_fits(name, old, dtype)
@@ -116,16 +120,14 @@ def _rebuilt(models: Models, model: Any, target: Target, copy: bool | None) -> A
     device = None if target.device is None else models.adapter.inventory.find_device(target.device)
     rebuilt = models.rebuilt(model, target.dtype, device)
     # Only the rebuilt model tells which dtype each variable has got.
-    for (name, old), variable in zip(
-        values.items(), models.variables(rebuilt).values(), strict=True
-    ):
+    new_variables = models.variables(rebuilt).values()
+    for (name, old), variable in zip(values.items(), new_variables, strict=True):
         check_fits(name, old, models.adapter.dtype(models.read(variable)))
     return rebuilt
 
 
 def _is_as_wanted(adapter: Adapter, x: Tensor, target: Target) -> bool:
     _, device, dtype = target.for_leaf(adapter, x)
-    is_there = device is None or devices.matches(
-        adapter.inventory.resolved(device), adapter.device(x)
-    )
-    return is_there and (dtype is None or dtype is adapter.dtype(x))
+    if dtype is not None and dtype is not adapter.dtype(x):
+        return False
+    return device is None or devices.matches(adapter.inventory.resolved(device), adapter.device(x))

@@ -35,7 +35,8 @@ def holding_dtype(
     source: Adapter, x: Tensor, target: Adapter, excluded: Collection[str] = ()
 ) -> DType:
     """Return the dtype in which `target` holds a dense tensor: integers exactly, floats rounded."""
-    inventory, dtype = target.inventory, source.dtype(x)
+    inventory = target.inventory
+    dtype = source.dtype(x)
     for name in (dtype.name, *_SUBSTITUTES.get(dtype.name, ())):
         candidate = dtypes.named(name)
         if inventory.holds(candidate) and name not in excluded:
@@ -92,7 +93,7 @@ def _range_of(dtype: DType) -> tuple[float, float]:
 
 
 def fits(source: Adapter, x: Tensor, dtype: DType) -> bool:
-    """Tell whether a cast keeps each value within the range of a dtype, unless it is not finite."""
+    """Tell whether each finite value of a tensor lies within the range of a dtype."""
     present = source.dtype(x)
     # Between signed and unsigned, a cast there and back would undo a wrap and so hide it.
     can_stay = present.kind == dtype.kind and source.inventory.holds(dtype)
@@ -101,12 +102,13 @@ def fits(source: Adapter, x: Tensor, dtype: DType) -> bool:
     view = source.exchange.view(x)
     if can_stay and view is None and source.exchange.sharing == "mutable":
         return fits_on_device(source, x, dtype)  # It may be spread over several processes.
-    return _fits(source.to_numpy(x) if view is None else view, dtype)
+    return _fits_on_host(source.to_numpy(x) if view is None else view, dtype)
 
 
 def fits_on_device(source: Adapter, x: Tensor, substitute: DType) -> bool:
     """Tell whether a tensor survives a cast, bringing only a count or two to the host."""
-    functions, dtype = source.functions, source.dtype(x)
+    functions = source.functions
+    dtype = source.dtype(x)
 
     def count_nonzero(values: Tensor) -> int:
         flags = source.to(values, None, dtypes.bool_)
@@ -115,16 +117,17 @@ def fits_on_device(source: Adapter, x: Tensor, substitute: DType) -> bool:
 
     restored = source.to(source.to(x, None, substitute), None, dtype)
     if dtype.kind in dtypes.INEXACT:  # x - x is NaN where x is not finite, and zero elsewhere.
-        before, after = (count_nonzero(functions.subtract(y, y)) for y in (x, restored))
+        before = count_nonzero(functions.subtract(x, x))
+        after = count_nonzero(functions.subtract(restored, restored))
         return before == after
     return count_nonzero(functions.subtract(restored, x)) == 0
 
 
-def _fits(array: HostArray, dtype: DType) -> bool:
+def _fits_on_host(array: HostArray, dtype: DType) -> bool:
     if array.size == 0:
         return True
     if array.dtype.kind == "c":
-        return _fits(array.real, dtype) and _fits(array.imag, dtype)
+        return _fits_on_host(array.real, dtype) and _fits_on_host(array.imag, dtype)
     lowest, highest = _range_of(dtype)
     with np.errstate(all="ignore"):
         read = int if array.dtype.kind in "iu" else float

@@ -24,10 +24,12 @@ from crosstensor._transfer.narrowing import check_fits
 from crosstensor._transfer.targets import Target
 from crosstensor._transfer.to import move
 from crosstensor._trees.trees import Tree, flatten
+from crosstensor.capabilities import Models
 
 ModelT = TypeVar("ModelT")
 
 MAX_NAMES = 1_000_000
+_MOST_LISTED = 5
 
 
 def parameters(model: object, /) -> dict[str, Tensor]:
@@ -84,20 +86,31 @@ def load_parameters(model: ModelT, source: Any, /, *, layout: str | None = None)
         return model
     models = models_of(model)
     if models is None:
-        leaves, tree = flatten(model, keep_ties=True)
-        slots = _named_leaves(model, leaves, tree)
-        new = _fitted(slots, dict(enumerate(leaves)), named)
-        rebuilt: ModelT = tree.rebuild([new.get(i, leaf) for i, leaf in enumerate(leaves)])
+        rebuilt: ModelT = _load_nest(model, named)
         return rebuilt
+    _load_variables(models, model, named)
+    return model
+
+
+def _load_nest(nest: object, named: Mapping[str, Tensor]) -> Any:
+    leaves, tree = flatten(nest, keep_ties=True)
+    slots = _named_leaves(nest, leaves, tree)
+    new = _fitted(slots, dict(enumerate(leaves)), named)
+    return tree.rebuild([new.get(i, leaf) for i, leaf in enumerate(leaves)])
+
+
+def _load_variables(models: Models, model: object, named: Mapping[str, Tensor]) -> None:
     by_name = models.variables(model)
+    slots = {name: id(variable) for name, variable in by_name.items()}
     variables = {id(variable): variable for variable in by_name.values()}
     old = {slot: models.read(variable) for slot, variable in variables.items()}
-    new = _fitted({name: id(variable) for name, variable in by_name.items()}, old, named)
-    # `assign` writes into the memory that `old` shares, so the way back needs copies.
-    saved = {slot: move(models.adapter, value, Target(), copy=True) for slot, value in old.items()}
-    changes = [(v, new[s], partial(models.assign, v, saved[s])) for s, v in variables.items()]
+    new = _fitted(slots, old, named)
+    changes = []
+    for slot, variable in variables.items():
+        # `assign` writes into the memory that `old` shares, so the way back needs a copy.
+        saved = move(models.adapter, old[slot], Target(), copy=True)
+        changes.append((variable, new[slot], partial(models.assign, variable, saved)))
     commit(models.assign, changes)
-    return model
 
 
 def _is_model(x: object) -> bool:
@@ -125,8 +138,9 @@ def _from_model(model: object, source: object) -> dict[str, Tensor]:
     # A name that the source has as well is taken, and so is no synonym of another.
     free = own.keys() - named.keys()
     names = {name: name if name in own else name_among(name, free) for name in named}
-    if len(set(names.values())) < len(names):
+    if len(set(names.values())) < len(names):  # Two would get one name.
         names = {name: name for name in named}
+    # A model keeps its own counters of batches, and takes none that it has no place for.
     renamed = {name: x for name, x in own.items() if _is_counter(name)}
     for name, x in named.items():
         if name in own or not _is_counter(name):
@@ -168,6 +182,7 @@ def _backends_of(model: object) -> set[str]:
 
 
 def _named_leaves(model: object, leaves: list[Any], tree: Tree) -> dict[str, int]:
+    """Return the index of each tensor among the leaves of a nest, by its name."""
     slots: dict[str, int] = {}
     for count, (path, index) in enumerate(tree.paths()):
         if not path:
@@ -185,7 +200,10 @@ def _named_leaves(model: object, leaves: list[Any], tree: Tree) -> dict[str, int
 def _fitted(
     slots: Mapping[str, int], old: Mapping[int, Tensor], named: Mapping[str, Any]
 ) -> dict[int, Tensor]:
-    """Return a new value for each slot, as a copy with the backend, device and dtype of the old."""
+    """Return a new value for each slot, as a copy with the backend, device and dtype of the old.
+
+    A slot is a number that stands for one weight. `slots` has it under each name of that weight.
+    """
     given = {slots[name] for name in named if name in slots}
     missing = [name for name, slot in slots.items() if slot not in given]
     unexpected = [name for name in named if name not in slots]
@@ -199,16 +217,20 @@ def _fitted(
     for name, value in named.items():
         slot = slots[name]
         first = first_names.setdefault(slot, name)
+        if first != name and value is named[first]:
+            continue
+        fitted = _fitted_to(name, value, old[slot])
         if first == name:
-            new[slot] = _like(name, value, old[slot])
-        elif value is not named[first] and not _same(_like(name, value, old[slot]), new[slot]):
+            new[slot] = fitted
+        elif not _have_same_bits(fitted, new[slot]):
             raise ConversionError(f"{first!r} and {name!r} are tied, but differ; give only one")
     return new
 
 
-def _like(name: str, value: Tensor, old: Tensor) -> Tensor:
+def _fitted_to(name: str, value: Tensor, old: Tensor) -> Tensor:
     value = unwrapped(value)
-    source, target = find_adapter(value), adapter_of(old)
+    source = find_adapter(value)
+    target = adapter_of(old)
     if source is None:
         raise TypeError(f"{name!r} is {a_type(value)}; make it a tensor with xt.asarray")
     if source.static_shape(value) != target.static_shape(old):
@@ -218,7 +240,8 @@ def _like(name: str, value: Tensor, old: Tensor) -> Tensor:
         )
     if source.is_sparse(value) != target.is_sparse(old):
         raise ConversionError(f"only one of {name!r} and the model's is sparse; convert it")
-    present, dtype = source.dtype(value), target.dtype(old)
+    present = source.dtype(value)
+    dtype = target.dtype(old)
     if dtype.kind not in dtypes.INEXACT and present.kind in dtypes.INEXACT:
         raise ConversionError(
             f"{name!r} is {present}, and the model's is {dtype}; cast it with xt.to"
@@ -229,11 +252,13 @@ def _like(name: str, value: Tensor, old: Tensor) -> Tensor:
     return move(source, value, Target(target, target.device(old), dtype), copy=True)
 
 
-def _same(a: Tensor, b: Tensor) -> bool:
+def _have_same_bits(a: Tensor, b: Tensor) -> bool:
     adapter = adapter_of(a)
     return adapter.to_numpy(a).tobytes() == adapter.to_numpy(b).tobytes()
 
 
 def _listing(names: Iterable[object]) -> str:
     listed = list(names)
-    return f"{listed[:5]}" + (f" and {len(listed) - 5} more" if len(listed) > 5 else "")
+    if len(listed) <= _MOST_LISTED:
+        return str(listed)
+    return f"{listed[:_MOST_LISTED]} and {len(listed) - _MOST_LISTED} more"

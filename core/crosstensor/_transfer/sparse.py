@@ -35,6 +35,5 @@ def move_sparse(
     columns, values = source.sparse.ordered(*entries, shape)
     dtype = dtype or holding_dtype(source, values, target, target.sparse.missing_dtypes)
     device = destination(target, source.device(x), device)
-    return target.sparse.build(
-        columns, move_dense(source, values, Target(target, device, dtype)), shape, format
-    )
+    values = move_dense(source, values, Target(target, device, dtype))
+    return target.sparse.build(columns, values, shape, format)

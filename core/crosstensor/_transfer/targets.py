@@ -39,17 +39,24 @@ class Target(NamedTuple):
 def read_targets(
     targets: Sequence[object], backend: str | None, device: DeviceLike, dtype: DTypeLike
 ) -> Target:
-    """Combine the positional targets and the keywords of `xt.to`."""
+    """Combine the positional targets and the keywords of `xt.to`.
+
+    A part is asked for by name, or implied by a tensor. Only a keyword overrides an implied one.
+    """
     asked: dict[str, Any] = {}
     implied: dict[str, Any] = {}
     for target in targets:
         if target is None:
             continue
         kind, value = _classify(unwrapped(target))
-        for key, part in (_describe(value) if kind == "tensor" else {kind: value}).items():
+        parts = _describe(value) if kind == "tensor" else {kind: value}
+        for key in parts:
             if key in asked or key in implied:
                 raise _given_twice(key)
-            (implied if kind == "tensor" else asked)[key] = part
+        if kind == "tensor":
+            implied |= parts
+        else:
+            asked |= parts
     keywords = {
         "backend": None if backend is None else registry.adapter_named(backend),
         "device": read_device(device),
@@ -122,13 +129,18 @@ def _classify_word(word: str) -> tuple[str, Any]:
         return "device", read_device(word)
     if registry.known_name(word) is not None:
         return "backend", registry.adapter_named(word)
+    raise _unknown_word(word)
+
+
+def _unknown_word(word: str) -> Exception:
+    """Return an error of the class that suits the name which the word comes nearest to."""
     typed = word.strip().lower()
     meanings = dict.fromkeys(registry.all_names(), "backend")
     meanings |= dict.fromkeys(devices.KINDS, "device")
     meanings |= dict.fromkeys(dtypes.DTYPES, "dtype")
     hint = suggestion(typed, meanings)
     kind = next((kind for name, kind in meanings.items() if repr(name) in hint), "backend")
-    raise _ERRORS[kind](
+    return _ERRORS[kind](
         f"{word[:64]!r} is no backend, device or dtype{hint}; "
         "give one such as 'torch', 'gpu:0' or 'float32'"
     )

@@ -47,29 +47,37 @@ def to(
     {'weights': array([1., 1.], dtype=float16), 'step': array(7)}
     """
     target = read_targets(targets, backend, device, dtype)
-    given, x = x, unwrapped(x)
+    given = x
+    x = unwrapped(given)
     source = find_adapter(x)
     if source is not None:
         new = move(source, x, target, copy)
         if given is x or not isinstance(given, Wrapper):
             return new
-        return given if new is x and not copy else given._converted(new, target.dtype)
+        if new is x and not copy:
+            return given
+        return given._converted(new, target.dtype)
     hook = hook_of(x)
     if hook is not None:
         return hook.convert(x, target, copy)
     models = models_of(x)
     if models is not None:
         return convert_model(models, x, target, copy)
-    leaves, tree = flatten(x, keep_ties=True, is_leaf=find_adapter)
+    return _move_nest(x, target, copy)
+
+
+def _move_nest(nest: Any, target: Target, copy: bool | None) -> Any:
+    leaves, tree = flatten(nest, keep_ties=True, is_leaf=find_adapter)
     leaves = unwrapped_leaves(leaves)
     owners = list(map(find_adapter, leaves))
     if not any(owners):
-        _check_nothing_is_missed(x, leaves)
+        _check_nothing_is_missed(nest, leaves)
     loads = Loads()
-    moved = [
-        leaf if owner is None else _start(owner, leaf, target.for_leaf(owner, leaf), copy, loads)
-        for owner, leaf in zip(owners, leaves, strict=True)
-    ]
+    moved = list(leaves)
+    for place, owner in enumerate(owners):
+        if owner is not None:
+            leaf = leaves[place]
+            moved[place] = _start(owner, leaf, target.for_leaf(owner, leaf), copy, loads)
     return tree.rebuild(loads.finish(moved))
 
 

@@ -56,40 +56,39 @@ def kind_of(x: Any, rebuild: Callable[[list[Any]], Any]) -> object:
         return cls, rebuild.args
     import optree
 
-    if optree.register_pytree_node.get(cls) is None:
-        names = (
-            [field.name for field in dataclasses.fields(x)] if dataclasses.is_dataclass(x) else None
-        )
-        return cls, _beside_children(x, names or ()) if names else ()
-    return cls, optree.tree_structure(x, lambda child: child is not x, none_is_leaf=True)
+    if optree.register_pytree_node.get(cls) is not None:
+        return cls, optree.tree_structure(x, lambda child: child is not x, none_is_leaf=True)
+    fields = dataclasses.fields(x) if dataclasses.is_dataclass(x) else ()
+    if not fields:
+        return cls, ()
+    return cls, _beside_children(x, [field.name for field in fields])
 
 
 def _beside_children(x: Any, fields: Collection[str]) -> tuple[Any, ...]:
     """List the attributes that a rebuilt container copies from its original."""
-    others = [
-        (name, value) for name, value in getattr(x, "__dict__", {}).items() if name not in fields
-    ]
-    return tuple(
-        [
-            (name, type(value), value if _is_value(value) else ByIdentity(value))
-            for name, value in others
-        ]
-    )
+    attributes = []
+    for name, value in getattr(x, "__dict__", {}).items():
+        if name not in fields:
+            key = value if _is_value(value) else ByIdentity(value)
+            attributes.append((name, type(value), key))
+    return tuple(attributes)
 
 
 def _is_value(x: object) -> bool:
+    """Tell whether an object's own `==` and `hash` can compare it."""
     if type(x) is tuple:
         return all(map(_is_value, x))
     return isinstance(x, Hashable) and not isinstance(x, Wrapper) and find_adapter(x) is None
 
 
 def _open_other(x: Any) -> Container | None:
+    """Open a mapping, a class that optree or a framework knows, a dataclass or a subclass."""
     if x is None or isinstance(x, (str, bytes, int, float, complex, type, Wrapper)):
         return None
     if isinstance(x, Mapping):
         keys = list(x)
         values = [x[key] for key in keys]
-        return Container(keys, values, lambda new: _remapped(x, keys, values, new))
+        return Container(keys, values, lambda new: _rebuilt_mapping(x, keys, values, new))
     import optree
 
     if optree.register_pytree_node.get(type(x)) is not None:
@@ -101,20 +100,21 @@ def _open_other(x: Any) -> Container | None:
             return Container(*opened)
     if dataclasses.is_dataclass(x):
         names = [field.name for field in dataclasses.fields(x) if hasattr(x, field.name)]
-        return Container(
-            names, [getattr(x, n) for n in names], lambda new: _refilled(x, names, new)
-        )
+        values = [getattr(x, name) for name in names]
+        return Container(names, values, lambda new: _rebuilt_dataclass(x, names, new))
     if isinstance(x, (list, tuple)):
-        return Container(range(len(x)), list(x), lambda new: _resequenced(x, new))
+        return Container(range(len(x)), list(x), lambda new: _rebuilt_sequence(x, new))
     return None
 
 
-def _remapped(old: Any, keys: Sequence[Hashable], were: list[Any], values: list[Any]) -> Any:
+def _rebuilt_mapping(
+    old: Any, keys: Sequence[Hashable], before: list[Any], values: list[Any]
+) -> Any:
     pairs = dict(zip(keys, values, strict=True))
     if isinstance(old, NpzFile):  # It stands for an open file, which no new one can.
         return pairs
     if not isinstance(old, (dict, UserDict)):  # Its copy could share the original's storage.
-        return old if are_identical(values, were) else type(old)(pairs)
+        return old if are_identical(values, before) else type(old)(pairs)
     # A copy keeps what lies beside the items, such as the `_metadata` of a torch state dict.
     new = copy.copy(old)
     for key, value in pairs.items():
@@ -122,7 +122,7 @@ def _remapped(old: Any, keys: Sequence[Hashable], were: list[Any], values: list[
     return new
 
 
-def _refilled(old: Any, names: Sequence[str], values: list[Any]) -> Any:
+def _rebuilt_dataclass(old: Any, names: Sequence[str], values: list[Any]) -> Any:
     # Not dataclasses.replace, which would run __post_init__ again and refuses init=False fields.
     new = copy.copy(old)
     for name, value in zip(names, values, strict=True):
@@ -130,7 +130,7 @@ def _refilled(old: Any, names: Sequence[str], values: list[Any]) -> Any:
     return new
 
 
-def _resequenced(old: Any, values: list[Any]) -> Any:
+def _rebuilt_sequence(old: Any, values: list[Any]) -> Any:
     if isinstance(old, tuple):
         return old if are_identical(values, old) else tuple.__new__(type(old), values)
     new = copy.copy(old)

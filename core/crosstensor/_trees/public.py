@@ -41,9 +41,8 @@ class Structure:
         self._template = structure._template
 
     def __repr__(self) -> str:
-        return f"Structure({self._template.fill([...] * self.num_leaves)!r})".replace(
-            "Ellipsis", "*"
-        )
+        nest = self._template.fill([...] * self.num_leaves)
+        return f"Structure({nest!r})".replace("Ellipsis", "*")
 
 
 def flatten(tree: Any, /, is_leaf: IsLeaf = None) -> tuple[list[Any], Structure]:
@@ -95,8 +94,9 @@ def map(f: Callable[..., Any], tree: Any, /, *rest: Any, is_leaf: IsLeaf = None)
     {'w': 0.5, 'b': 1.0}
     """
     found, structure = flatten(tree, is_leaf)
-    template, columns = structure._template, [found]
-    for number, other in enumerate(rest, 2):
+    template = structure._template
+    columns = [found]
+    for number, other in enumerate(rest, start=2):
         try:
             theirs = template.tree.leaves_of(other)
         except trees.StructureError as mismatch:

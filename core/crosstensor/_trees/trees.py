@@ -1,4 +1,9 @@
-"""The one walker of nests. It parts a nest into its leaves and a tree of its containers."""
+"""The one walker of nests. It parts a nest into its leaves and a tree of its containers.
+
+`flatten({"w": x, "layers": [y, z]})` gives the leaves `[x, y, z]`, and a tree that has the index of
+each leaf in its place: `{"w": 0, "layers": [1, 2]}`. The tree can rebuild the nest around other
+leaves, and its signature tells whether two nests have the same structure.
+"""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, TypeAlias
@@ -9,7 +14,11 @@ from crosstensor._runtime.wrappers import Maker, Wrapper
 from crosstensor._trees.containers import children, kind_of, open_container
 
 MAX_DEPTH = 100
-_FREE_PLACES, _MOST_GROWTH = 100_000, 1000
+
+# A list that holds one list twice, which holds another twice, and so on, is small but has a vast
+# number of places. A nest may have so many places, and so many more for each entry that it has.
+_FREE_PLACES = 100_000
+_MOST_GROWTH = 1000
 
 Path: TypeAlias = tuple[Hashable, ...]
 """The keys that lead from the root of a nest to one place in it."""
@@ -32,7 +41,7 @@ def flatten(
         keep_wrappers: Whether an `xt.Array` is a leaf. Otherwise its tensor is, and a tensor that
             is put in its place is wrapped again.
     """
-    walk = _Walk(keep_ties, is_leaf, keep_wrappers)
+    walk = _Flattening(keep_ties, is_leaf, keep_wrappers)
     root = walk.visit(x, ())
     return walk.leaves, _as_tree(root)
 
@@ -45,16 +54,19 @@ def subscripts(path: Path) -> str:
 class StructureError(Exception):
     """At `path`, a nest holds `found`, which is no container like the root of `expected`."""
 
-    def __init__(self, found: object, expected: "Tree") -> None:
+    def __init__(self, found: object, expected: "_ContainerTree") -> None:
         super().__init__()
-        self.found, self.expected = found, expected
+        self.found = found
+        self.expected = expected
         self.path: Path = ()
 
     def described(self) -> str:
         """Say where the nests part, to follow the words "differs from"."""
         given = children(self.found)
-        found = a_type(self.found) + ("" if given is None else f" with the keys {list(given)}")
-        wanted = f"{getattr(self.expected, 'cls', object).__name__} with {list(self.expected.keys)}"
+        found = a_type(self.found)
+        if given is not None:
+            found += f" with the keys {list(given)}"
+        wanted = f"{self.expected.cls.__name__} with {list(self.expected.keys)}"
         place = f" at {subscripts(self.path)}" if self.path else ""
         return f"{place}: it has {found:.200} in place of the {wanted:.200}"
 
@@ -74,7 +86,7 @@ class Tree:
 
     @property
     def is_leaf(self) -> bool:
-        return isinstance(self, _Leaf)
+        return isinstance(self, _LeafTree)
 
     def has_wrappers(self) -> bool:
         """Tell whether a leaf was taken out of an `xt.Array`."""
@@ -121,7 +133,9 @@ class Tree:
         return [x for key, tree in pairs for x in tree.broadcast(given[key], f"{name}[{key!r}]")]
 
 
-class _Leaf(Tree):
+class _LeafTree(Tree):
+    """The tree of a nest that is a single leaf."""
+
     __slots__ = ("index",)
 
     def __init__(self, index: int) -> None:
@@ -140,7 +154,9 @@ class _Leaf(Tree):
         return None
 
 
-class _Wrapped(_Leaf):
+class _WrapperTree(_LeafTree):
+    """A leaf that was taken out of an `xt.Array`. A tensor in its place is wrapped again."""
+
     __slots__ = ("maker",)
 
     def __init__(self, index: int, maker: Maker) -> None:
@@ -166,7 +182,17 @@ class _Wrapped(_Leaf):
         return self.maker
 
 
-class _Node(Tree):
+class _ContainerTree(Tree):
+    """A container.
+
+    Attributes:
+        slots: The child at each of its `keys`.
+        make: Builds such a container from a list of children.
+        kind: Its class, with what it holds beside its children.
+        is_flat: Whether all its children are plain leaves.
+        is_tied: Whether it occurs several times in the nest, and must be rebuilt only once.
+    """
+
     __slots__ = ("cls", "is_flat", "is_tied", "keys", "kind", "make", "slots")
 
     def __init__(
@@ -176,8 +202,11 @@ class _Node(Tree):
         slots: list["_Slot"],
         make: Callable[[list[Any]], Any],
     ) -> None:
-        self.cls, self.kind = type(x), kind_of(x, make)
-        self.keys, self.slots, self.make = keys, slots, make
+        self.cls = type(x)
+        self.kind = kind_of(x, make)
+        self.keys = keys
+        self.slots = slots
+        self.make = make
         self.is_flat = all([type(slot) is int for slot in slots])
         self.is_tied = False
 
@@ -192,9 +221,8 @@ class _Node(Tree):
     def _fill(self, leaves: Sequence[Any], tied: dict[Tree, Any]) -> Any:
         if self.is_tied and self in tied:
             return tied[self]
-        built = self.make(
-            [leaves[s] if isinstance(s, int) else s._fill(leaves, tied) for s in self.slots]
-        )
+        values = [leaves[s] if isinstance(s, int) else s._fill(leaves, tied) for s in self.slots]
+        built = self.make(values)
         if self.is_tied:
             tied[self] = built
         return built
@@ -207,8 +235,11 @@ class _Node(Tree):
             return values
         leaves = []
         for i, slot in enumerate(self.slots):
+            if isinstance(slot, int):
+                leaves.append(values[i])
+                continue
             try:
-                leaves += [values[i]] if isinstance(slot, int) else slot.leaves_of(values[i])
+                leaves += slot.leaves_of(values[i])
             except StructureError as mismatch:
                 mismatch.path = self.keys[i], *mismatch.path
                 raise
@@ -216,7 +247,8 @@ class _Node(Tree):
 
     def _children_of(self, x: Any) -> list[Any] | None:
         """Return the children of a container like this one, in this one's order."""
-        cls, keys = type(x), self.keys
+        cls = type(x)
+        keys = self.keys
         if cls is not self.cls:
             return None
         if cls is tuple or cls is list:
@@ -238,29 +270,33 @@ class _Node(Tree):
             yield from branch.paths((*start, key))
 
 
-_Slot: TypeAlias = int | _Node | _Wrapped
+_Slot: TypeAlias = int | _ContainerTree | _WrapperTree
 """A child of a container. A leaf is its bare index there, which spares an object for each."""
 
 
 def _as_tree(slot: _Slot) -> Tree:
-    return _Leaf(slot) if isinstance(slot, int) else slot
+    return _LeafTree(slot) if isinstance(slot, int) else slot
 
 
-class _Walk:
+class _Flattening:
     """One pass over a nest."""
 
-    __slots__ = ("is_leaf", "leaves", "next_look", "opened", "places", "seen", "sizes", "unwraps")
+    __slots__ = ("is_leaf", "leaves", "next_check", "opened", "places", "seen", "sizes", "unwraps")
 
     def __init__(
         self, keep_ties: bool, is_leaf: Callable[[Any], object] | None, keep_wrappers: bool
     ) -> None:
         self.leaves: list[Any] = []
-        self.is_leaf, self.unwraps = is_leaf, not keep_wrappers
+        self.is_leaf = is_leaf
+        self.unwraps = not keep_wrappers
         self.seen: dict[int, _Slot] | None = {} if keep_ties else None
-        # A container may make its children anew when it is opened, and a freed one's id is reused.
+        """By id, each object that has been met, if ties are kept."""
+        # The containers are kept alive. One may make its children anew when it is opened, and the
+        # id of a freed child would be used again.
         self.opened: list[object] = []
         self.sizes: list[int] = []
-        self.places, self.next_look = 0, _FREE_PLACES
+        self.places = 0
+        self.next_check = _FREE_PLACES
 
     def _check_growth(self) -> None:
         """Refuse a nest whose shared containers, spelled out, far outgrow the nest itself."""
@@ -270,18 +306,20 @@ class _Walk:
                 f"this nest holds the same containers so often that it has over {self.places:,} "
                 "places; pass each container once"
             )
-        self.next_look = 2 * self.places
+        self.next_check = 2 * self.places
 
     def visit(self, x: object, ancestors: tuple[object, ...]) -> _Slot:
+        """Collect the leaves of `x`, which lies inside some containers, and return its tree."""
         seen = self.seen
         if seen is not None and id(x) in seen:
             slot = seen[id(x)]
-            if isinstance(slot, _Node):
+            if isinstance(slot, _ContainerTree):
                 slot.is_tied = True
             return slot
-        container = None if self.is_leaf is not None and self.is_leaf(x) else open_container(x)
+        is_picked = self.is_leaf is not None and self.is_leaf(x)
+        container = None if is_picked else open_container(x)
         if container is None and self.unwraps and isinstance(x, Wrapper):
-            slot = _Wrapped(len(self.leaves), x._maker())
+            slot = _WrapperTree(len(self.leaves), x._maker())
             self.leaves.append(x._value())
         elif container is None:
             slot = len(self.leaves)
@@ -290,13 +328,13 @@ class _Walk:
             self.opened.append(x)
             self.sizes.append(len(container.keys))
             self.places += len(container.keys)
-            if self.places > self.next_look:
+            if self.places > self.next_check:
                 self._check_growth()
             ancestors = *ancestors, x
             if len(ancestors) > MAX_DEPTH:
                 raise _too_deep(ancestors)
             slots = [self.visit(child, ancestors) for child in container.children]
-            slot = _Node(x, container.keys, slots, container.rebuild)
+            slot = _ContainerTree(x, container.keys, slots, container.rebuild)
         if seen is not None:
             seen[id(x)] = slot
         return slot

@@ -15,6 +15,7 @@ from crosstensor._kernels.nn.recurrence import Network
 from crosstensor._kernels.nn.window import Window
 from crosstensor._kernels.statistical import Axes
 from crosstensor.capabilities import dtypes, memory, positions, steps, terms
+from crosstensor.capabilities._differentiations import Differentiations
 from crosstensor.capabilities._exchange import Exchange
 from crosstensor.capabilities._fast_path import FastPath
 from crosstensor.capabilities._functions import REQUIRED_KERNELS, Functions
@@ -29,7 +30,6 @@ from crosstensor.capabilities._transforms import (
     Flat,
     FlatWithAux,
     Pullback,
-    Runs,
     ScanStep,
     Tensors,
     Transforms,
@@ -42,6 +42,7 @@ __all__ = [
     "Branch",
     "Cell",
     "CustomRule",
+    "Differentiations",
     "Dimension",
     "Dims",
     "Exchange",
@@ -57,7 +58,6 @@ __all__ = [
     "Models",
     "Network",
     "Pullback",
-    "Runs",
     "ScanStep",
     "SparseStorage",
     "Tensor",

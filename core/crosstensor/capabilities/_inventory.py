@@ -111,9 +111,9 @@ class Inventory(Capability):
         if dtype.kind in dtypes.INTEGRAL:
             return dtypes.int64 if self.holds(dtypes.int64) else dtypes.int32
         substitute = dtypes.float32 if dtype.kind == "float" else dtypes.complex64
-        return (
-            substitute if dtype.kind != "other" and self.holds(substitute) else self.require(dtype)
-        )
+        if dtype.kind != "other" and self.holds(substitute):
+            return substitute
+        return self.require(dtype)  # This raises.
 
     def default(self, kind: str) -> DType:
         """Return the dtype that Python numbers of a kind become."""
@@ -122,7 +122,9 @@ class Inventory(Capability):
         if kind == "int":
             return self.default_int()
         real = self.default_float()
-        return real if kind == "float" else self.require(dtypes.promote(real, dtypes.complex64))
+        if kind == "float":
+            return real
+        return self.require(dtypes.promote(real, dtypes.complex64))
 
     def resolved(self, wanted: str) -> str:
         """Give a device's name the index that it stands for. "cpu" is always the first CPU."""
@@ -131,11 +133,15 @@ class Inventory(Capability):
     def lacks_doubles(self, device: str | None) -> bool:
         """Tell whether a device, or else the default one, has no float64."""
         kinds = self.devices_without_doubles()
-        return bool(kinds) and (device or self.default_device()).partition(":")[0] in kinds
+        if not kinds:
+            return False
+        kind, _, _ = (device or self.default_device()).partition(":")
+        return kind in kinds
 
     def find_device(self, wanted: str) -> str:
         """Return the device that was asked for, the default one first, or refuse it."""
-        devices, current = self.devices(), self.resolved(wanted)
+        devices = self.devices()
+        current = self.resolved(wanted)
         for device in (self.default_device(), *devices):
             if _devices.matches(current, device):
                 return device

@@ -106,7 +106,9 @@ class SparseStorage(Capability):
                 f"{name} cannot index shape {tuple(shape)} with {self.index_dtype()}; "
                 f"{self.adapter.inventory.advice}"
             )
-        return wanted if wanted and wanted in self.formats and len(shape) == 2 else self.formats[0]
+        if wanted is not None and wanted in self.formats and len(shape) == 2:
+            return wanted
+        return self.formats[0]
 
     def checked(self, x: Tensor) -> Positions | None:
         """Return the positions of the entries, having raised IndexError for any out of range."""
@@ -132,10 +134,12 @@ class SparseStorage(Capability):
 
     def entries(self, x: Tensor) -> tuple[list[HostArray], Tensor] | None:
         """Return an index per axis and a value for each stored element, if positions are known."""
-        positions, shape = self.checked(x), self._known_shape(x)
+        positions = self.checked(x)
+        shape = self._known_shape(x)
         if positions is None or shape is None:
             return None
-        columns, values = _indices.expand(positions, shape), self.linked_values(x)
+        columns = _indices.expand(positions, shape)
+        values = self.linked_values(x)
         if self.adapter.rank(values) != 1:
             values = self.adapter.functions.reshape(values, [len(columns[0])])
         return columns, values
@@ -160,18 +164,22 @@ class SparseStorage(Capability):
             raise ConversionError(
                 f"{self.adapter.name} has no sparse tensor of {dtype}; choose a wider dtype"
             )
-        step = -1 if format == "csc" else 1
-        columns, summed = self.ordered(columns[::step], values, shape[::step])
+        stored_shape = shape
+        if format == "csc":  # It is stored as the CSR form of its transpose.
+            columns = columns[::-1]
+            stored_shape = shape[::-1]
+        columns, summed = self.ordered(columns, values, stored_shape)
         values = self.adapter.exchange.copy(values) if summed is values else summed
         if format == "coo":
             return self.coo(np.stack(columns, 1), values, shape)
-        starts = _indices.compress(columns[0], shape[::step][0])
+        starts = _indices.compress(columns[0], stored_shape[0])
         return self.compressed(format, starts, columns[1].copy(), values, shape)
 
     def densify(self, x: Tensor) -> Tensor:
         """Return the dense form of a tensor, having checked its indices."""
         adapter = self.adapter
-        entries, shape = self.entries(x), adapter.tracing.shape(x)
+        entries = self.entries(x)
+        shape = adapter.tracing.shape(x)
         if entries is None:
             indices, values = self.traced_parts(x)
             places = indices[:, 0]
@@ -188,11 +196,11 @@ class SparseStorage(Capability):
         shape = self.adapter.tracing.shape(x)
         axes = list(range(len(shape)))
         axes[axis1], axes[axis2] = axes[axis2], axes[axis1]
-        shape, entries = tuple([shape[axis] for axis in axes]), self.entries(x)
+        shape = tuple([shape[axis] for axis in axes])
+        entries = self.entries(x)
         if entries is not None:
-            return self.build(
-                [entries[0][axis] for axis in axes], entries[1], shape, self.format(x)
-            )
+            columns, values = entries
+            return self.build([columns[axis] for axis in axes], values, shape, self.format(x))
         indices, values = self.traced_parts(x)
         indices = self.adapter.functions.stack([indices[:, axis] for axis in axes], 1)
         return self.traced(indices, values, shape, self.format(x))
@@ -200,7 +208,8 @@ class SparseStorage(Capability):
     def to(self, x: Tensor, device: str | None, dtype: DType | None) -> Tensor:
         """Rebuild a tensor on a device or in a dtype. Duplicates are summed before the cast."""
         adapter = self.adapter
-        shape, entries = adapter.tracing.shape(x), self.entries(x)
+        shape = adapter.tracing.shape(x)
+        entries = self.entries(x)
         if entries is None:
             indices, values = self.traced_parts(x)
             return self.traced(indices, adapter.to(values, device, dtype), shape, self.format(x))
@@ -215,27 +224,30 @@ class SparseStorage(Capability):
 
     def matmul(self, x: Tensor, dense: Tensor) -> Tensor:
         """Multiply a sparse matrix by a dense one of its dtype: gather rows, scale, and sum."""
-        adapter, entries = self.adapter, self.entries(x)
+        adapter = self.adapter
+        entries = self.entries(x)
         if entries is None:
             indices, values = self.traced_parts(x)
             rows, columns = indices[:, 0], indices[:, 1]
         else:
-            values = entries[1]
-            rows, columns = (self.index_tensor(column, values) for column in entries[0])
+            (host_rows, host_columns), values = entries
+            rows = self.index_tensor(host_rows, values)
+            columns = self.index_tensor(host_columns, values)
         functions = adapter.functions
         scales = functions.reshape(values, [adapter.tracing.length(values, 0), 1])
-        is_empty = adapter.static_shape(values) == (0,)  # Some gathers then have no gradient.
-        taken = functions.slice(dense, 0, 0, 0) if is_empty else functions.take(dense, columns, 0)
+        if adapter.static_shape(values) == (0,):  # Some gathers of nothing have no gradient.
+            taken = functions.slice(dense, 0, 0, 0)
+        else:
+            taken = functions.take(dense, columns, 0)
         terms = functions.multiply(scales, taken)
         return functions.segment_sum(terms, rows, adapter.tracing.length(x, 0))
 
     def index_tensor(self, indices: HostArray, beside: Tensor) -> Tensor:
         """Put host indices on the backend, on the device of another tensor."""
-        adapter, dtype = self.adapter, self.adapter.inventory.nearest(dtypes.int64)
-        tensor, device = (
-            adapter.from_numpy(private_copy(indices, dtype.dtype)),
-            adapter.inventory.device_beside(beside),
-        )
+        adapter = self.adapter
+        dtype = self.adapter.inventory.nearest(dtypes.int64)
+        tensor = adapter.from_numpy(private_copy(indices, dtype.dtype))
+        device = adapter.inventory.device_beside(beside)
         return tensor if device == adapter.inventory.home() else adapter.to(tensor, device, None)
 
     def known_values(self, x: Tensor) -> HostArray | None:
@@ -249,21 +261,23 @@ class SparseStorage(Capability):
 
     def linked_values(self, x: Tensor) -> Tensor:
         """Return the values of the entries: those remembered, unless `x` has been written since."""
-        stored, linked = self.values(x), getattr(x, _LINK, None)
+        stored = self.values(x)
+        linked = getattr(x, _LINK, None)
         if linked is None:
             return stored
-        now, then = self.adapter.to_numpy(stored), self.adapter.to_numpy(linked)
+        now = self.adapter.to_numpy(stored)
+        then = self.adapter.to_numpy(linked)
         return linked if now.tobytes() == then.tobytes() else stored
 
     def needs_gradient(self, x: Tensor) -> bool:
         """Tell whether a tensor is known to be differentiated. Any other counts as a constant."""
         if self.entries(x) is None:
             return False
-        values, tracing = self.linked_values(x), self.adapter.tracing
-        is_recorded = not tracing.is_traced(values) and self.adapter.transforms.is_recording(
-            [values]
-        )
-        return is_recorded and tracing.carries_gradient(values)
+        values = self.linked_values(x)
+        tracing = self.adapter.tracing
+        if tracing.is_traced(values):
+            return False
+        return self.adapter.transforms.is_recording([values]) and tracing.carries_gradient(values)
 
     def is_linked(self, x: Tensor) -> bool:
         return hasattr(x, _LINK)

@@ -88,11 +88,11 @@ class Tracing(Capability):
 
     def broadcast(self, lengths: Sequence[Dimension]) -> Dimension:
         """Return the length to which run-time lengths broadcast: the first that is not 1."""
-        functions, common = self.adapter.functions, lengths[0]
+        functions = self.adapter.functions
+        common = lengths[0]
         for length in lengths[1:]:
-            common = functions.where(
-                functions.equal(common, functions.filled((), 1, common)), length, common
-            )
+            is_one = functions.equal(common, functions.filled((), 1, common))
+            common = functions.where(is_one, length, common)
         return common
 
     def at_least_zero(self, length: Dimension) -> Dimension:
@@ -105,7 +105,9 @@ class Tracing(Capability):
     def length(self, x: Tensor, axis: int) -> Dimension:
         """Return the length of an axis: an int if it is known, and else a run-time scalar."""
         dims = self.adapter.static_shape(x)
-        return self.dimension(x, axis) if dims is None or dims[axis] is None else dims[axis]
+        if dims is None or dims[axis] is None:
+            return self.dimension(x, axis)
+        return dims[axis]
 
     def shape(self, x: Tensor) -> tuple[Dimension, ...]:
         """Return the length of every axis."""
@@ -125,7 +127,9 @@ class Tracing(Capability):
     def value(self, x: Tensor) -> HostArray | None:
         """Return the values of a dense tensor, or None if any is not known until run time."""
         value = self.partial_value(x)
-        return value if value is not None and (not self.is_traced(x) or is_known(value)) else None
+        if value is None or (self.is_traced(x) and not is_known(value)):
+            return None
+        return value
 
     def entries(self, x: Tensor) -> list[Any]:
         """List the elements of a 1-D integer tensor, with None for each that is not known."""

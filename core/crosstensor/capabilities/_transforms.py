@@ -2,14 +2,13 @@
 
 from __future__ import annotations  # torch.compile fails on those of inner functions.
 
-import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Sequence
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 from crosstensor._base.dtypes import INEXACT, DType, float32, promote
 from crosstensor._base.errors import UnsupportedError
+from crosstensor._base.threads import PerThread
 from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._kernels.capability import Capability
 
@@ -48,12 +47,8 @@ class CustomRule(NamedTuple):
     """Why the rule has no second derivative, if it has none."""
 
 
-class _Running(threading.local):
-    def __init__(self) -> None:
-        self.forwards: tuple[object, ...] = ()
-
-
-_running = _Running()
+_forward_rules: PerThread[tuple[object, ...]] = PerThread(())
+"""The identity of each custom rule whose forward pass is running."""
 
 
 class Transforms(Capability):
@@ -65,7 +60,7 @@ class Transforms(Capability):
     def vjp(
         self, function: FlatWithAux, primals: Tensors, once: bool
     ) -> tuple[Tensors, Tensors, Pullback]:
-        """Return the outputs, the extras and the pullback, which is called at most `once`.
+        """Return the outputs, the extras and the pullback. With `once`, that is called only once.
 
         Primals and outputs are dense and floating, and neither list is empty. Each place in a list
         counts by itself, even if it holds the same tensor as another. All results carry whatever
@@ -162,39 +157,44 @@ class Transforms(Capability):
     def custom_vjp(self, rule: CustomRule, inputs: Tensors) -> Tensors:
         """Apply a function to dense tensors, so that gradients follow its rule."""
         live = self.floating(inputs)
+        running = _forward_rules.value
         # A forward rule usually calls its own function, and then wants the value alone.
-        if rule.identity in _running.forwards or not live or not self.is_recording(live):
+        if rule.identity in running or not live or not self.is_recording(live):
             return rule.primal(inputs)
+
+        # The forward rule gets constants, so that no gradient follows its own operations. Where
+        # the framework cannot tell that they are constants, the rule's identity has to.
         constants = self._detached(live)
-        before = _running.forwards
         if self.is_recording(constants):
-            _running.forwards = (*before, rule.identity)
-        try:
-            outputs, saved, pull = rule.forward(self.with_floating(inputs, constants))
-        finally:
-            _running.forwards = before
+            running = (*running, rule.identity)
+        arguments = self.with_floating(inputs, constants)
+        outputs, saved, pull = _forward_rules.call_with(running, rule.forward, arguments)
         # No framework watches these for a write in place.
         saved = [x if self.adapter.is_sparse(x) else self.adapter.functions.copy(x) for x in saved]
 
-        def replay(both: Tensors) -> tuple[Tensors, Tensors]:
-            primals, cotangents = both[: len(live)], both[len(live) :]
+        def both_passes(sources: Tensors) -> tuple[Tensors, Tensors]:
+            primals = sources[: len(live)]
+            cotangents = sources[len(live) :]
             _, saved, pull = rule.forward(self.with_floating(inputs, primals))
             return pull(saved, primals, cotangents), []
 
         def backward(cotangents: Tensors) -> Tensors:
-            # What was saved is cut off from the inputs, so a second derivative runs the rule anew.
-            def second(seconds: Tensors) -> Sequence[Tensor | None]:
-                if rule.refusal is not None:
-                    raise UnsupportedError(rule.refusal)
-                return self.vjp(replay, sources, True)[2](seconds)
-
             sources = [*live, *cotangents]
             if not self.is_recording(sources):
                 return pull(saved, constants, cotangents)
-            gradients = pull(saved, constants, self._detached(cotangents))
-            return self._attached(sources, gradients, second)
 
-        return self.with_floating(outputs, self._attached(live, self.floating(outputs), backward))
+            # What was saved is cut off from the inputs, so a second derivative runs the rule anew.
+            def second_backward(seconds: Tensors) -> Sequence[Tensor | None]:
+                if rule.refusal is not None:
+                    raise UnsupportedError(rule.refusal)
+                _, _, pullback = self.vjp(both_passes, sources, True)
+                return pullback(seconds)
+
+            gradients = pull(saved, constants, self._detached(cotangents))
+            return self._attached(sources, gradients, second_backward)
+
+        attached = self._attached(live, self.floating(outputs), backward)
+        return self.with_floating(outputs, attached)
 
     def floating(self, tensors: Tensors) -> list[Tensor]:
         """Pick the tensors that can have a gradient."""
@@ -209,17 +209,20 @@ class Transforms(Capability):
         """Join tensors in one vector, for an op that must have one input. None stands for zeros."""
         functions = self.adapter.functions
         dtype = reduce(promote, map(self.adapter.dtype, likes), float32)
-        parts = [
-            functions.flatten(functions.cast(functions.zeros_like(like) if x is None else x, dtype))
-            for x, like in zip(tensors, likes, strict=True)
-        ]
+        parts = []
+        for x, like in zip(tensors, likes, strict=True):
+            part = functions.zeros_like(like) if x is None else x
+            parts.append(functions.flatten(functions.cast(part, dtype)))
         return functions.concat(parts, 0)
 
     def _detached(self, tensors: Tensors) -> list[Tensor]:
         return [self.adapter.functions.detach(x) for x in tensors]
 
     def _attached(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
-        """As `with_backward`. The values keep their own gradient, to tensors closed over."""
+        """As `with_backward`, for a `backward` that gives gradients to the inputs alone.
+
+        The cotangents also flow on into the values, and so to the tensors that a rule closes over.
+        """
 
         def refuse(seconds: Tensors) -> Sequence[Tensor | None]:
             found = [self.adapter.tracing.value(g) for g in self._detached(seconds)]
@@ -232,67 +235,11 @@ class Transforms(Capability):
 
         def both(given: Tensors) -> Sequence[Tensor | None]:
             # That gradient is cut off from the inputs, so its own derivative would lack a term.
-            onward = (
-                self.with_backward(inputs, given, refuse) if self.is_recording(inputs) else given
-            )
+            onward = given
+            if self.is_recording(inputs):
+                onward = self.with_backward(inputs, given, refuse)
             return [*backward(given), *onward]
 
-        return values and self.with_backward(inputs, values, both)
-
-
-class Run:
-    """What a differentiation shares with those inside it, on a framework that has a tape.
-
-    It carries an error out of a backward pass, where the framework would print it and lose it.
-    """
-
-    def __init__(self) -> None:
-        self.has_rules = False
-        self.spent: list[Tensor] = []
-        """Leaves of the tape through which no later gradient is wanted."""
-        self._errors: list[Exception] | None = None
-
-    def guard(self, backward: Pullback, count: int) -> Pullback:
-        """Return a pullback to `count` inputs that raises only when nobody is listening."""
-        self.has_rules = True
-
-        def guarded(cotangents: Tensors) -> Sequence[Tensor | None]:
-            try:
-                return backward(cotangents)
-            except Exception as error:
-                if self._errors is None:
-                    raise
-                self._errors.append(error)
-                return [None] * count
-
-        return guarded
-
-    @contextmanager
-    def listening(self) -> Iterator[None]:
-        """Raise, as the block ends, the first error that a guarded pullback met within it."""
-        errors: list[Exception] = []
-        before, self._errors = self._errors, errors
-        try:
-            yield
-        finally:
-            self._errors = before
-        if errors:
-            raise errors[0]
-
-
-class Runs(threading.local):
-    """The run of the outermost function that this thread is differentiating."""
-
-    def __init__(self) -> None:
-        self._open: Run | None = None
-
-    def current(self) -> Run:
-        return self._open or Run()
-
-    @contextmanager
-    def opened(self) -> Iterator[Run]:
-        before, self._open = self._open, self.current()
-        try:
-            yield self._open
-        finally:
-            self._open = before
+        if not values:
+            return values
+        return self.with_backward(inputs, values, both)

@@ -73,8 +73,8 @@ class Snapshot:
         self.generators = self._walk.generators
 
     def _would_walk_alike(self, roots: Sequence[object]) -> bool:
-        references = self._walk.references
-        return are_identical(roots, self.roots) and (references is None or references.are_intact())
+        links = self._walk.links
+        return are_identical(roots, self.roots) and (links is None or links.are_intact())
 
     @cached_property
     def fingerprints(self) -> list[Hashable]:
@@ -121,7 +121,7 @@ class _ObjectWalk:
         while waiting:  # No recursion, as a chain of objects may be of any length.
             waiting += self._visit(waiting.pop())
         self.outline = tuple(self._outline)
-        self.references = _References(self.objects) if self.objects else None
+        self.links = _Links(self.objects) if self.objects else None
 
     def _visit(self, x: Any) -> Sequence[Any]:
         """Add one thing to the outline, and return what it holds."""
@@ -179,7 +179,7 @@ class _ObjectWalk:
         return held
 
 
-class _References:
+class _Links:
     """What some objects refer to directly.
 
     While that stays the same, another walk would find the very same things. To check it is many

@@ -27,7 +27,7 @@ from crosstensor._base.typing import Tensor
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.stand_ins import StandIn, call_with_tensors
 from crosstensor._runtime.wrappers import Wrapper
-from crosstensor._transforms.compilation.worksheets import Line, Worksheet
+from crosstensor._transforms.compilation.worksheets import Reference, Worksheet
 from crosstensor._transforms.sites import widest_float
 
 _Operation = Callable[..., Any]
@@ -98,10 +98,10 @@ class NumberStandIn(_WithOperators):
 
     def _calculate(self, operation: _Operation, *operands: Any) -> Any:
         """Apply an operation to numbers, and return a stand-in, or a plain truth value."""
-        recorded = [Line(x.line) if type(x) is NumberStandIn else x for x in operands]
+        recorded = [Reference(x.line) if type(x) is NumberStandIn else x for x in operands]
         result = self._sheet.calculate(operation, recorded)
-        if type(result) is Line:
-            return NumberStandIn(self._adapter, self._sheet, result.number)
+        if type(result) is Reference:
+            return NumberStandIn(self._adapter, self._sheet, result.line)
         return result
 
     def __bool__(self) -> bool:  # type: ignore[override]

@@ -22,10 +22,10 @@ from crosstensor._base.typing import Tensor
 from crosstensor._calls.numbers import kind_of_class
 
 
-class Line(NamedTuple):
+class Reference(NamedTuple):
     """An operand that is itself on the worksheet."""
 
-    number: int
+    line: int
 
 
 class Calculation(NamedTuple):
@@ -68,8 +68,8 @@ class Worksheet:
         return self._sources[line]
 
     def calculate(self, operation: Callable[..., Any], operands: Sequence[Any]) -> Any:
-        """Apply and record an operation. Return the `Line` of its result, or a test's outcome."""
-        sources = set().union(*[self._sources[x.number] for x in operands if type(x) is Line])
+        """Apply and record an operation. Return a reference to its result, or a truth value."""
+        sources = set().union(*[self._sources[x.line] for x in operands if type(x) is Reference])
         self.used |= sources
         try:
             result = _evaluate(operation, operands, self.values)
@@ -82,7 +82,7 @@ class Worksheet:
             return result
         self.values.append(result)
         self._sources.append(sources)
-        return Line(len(self.values) - 1)
+        return Reference(len(self.values) - 1)
 
 
 def replay(calculations: Sequence[Calculation], arguments: Sequence[Any]) -> list[Any] | None:
@@ -106,7 +106,7 @@ def have_same_lines(these: Sequence[Calculation], those: Sequence[Calculation]) 
 
 
 def _evaluate(operation: Callable[..., Any], operands: Sequence[Any], values: Sequence[Any]) -> Any:
-    return operation(*[values[x.number] if type(x) is Line else x for x in operands])
+    return operation(*[values[x.line] if type(x) is Reference else x for x in operands])
 
 
 def _outcome(result: object) -> object:
