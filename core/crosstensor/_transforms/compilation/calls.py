@@ -211,7 +211,7 @@ def _plain_kind(x: object) -> str | None:
     return number_kind(x) if is_plain else None
 
 
-def _exactly(number: object) -> Hashable:
+def _exactly(number: object) -> tuple[type, str]:
     """Return a key for a number. As it is, 0.0 equals -0.0, and NaN not even itself."""
     return type(number), repr(number)
 
