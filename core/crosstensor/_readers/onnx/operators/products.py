@@ -3,24 +3,11 @@
 import crosstensor as xt
 from crosstensor import nn
 from crosstensor._base.typing import Tensor
-from crosstensor._graph.tensors import (
-    cast_like,
-    dims,
-)
-from crosstensor._readers.onnx.operators.table import (
-    Apply,
-    arithmetic,
-    operator,
-    plain,
-    unchecked,
-)
+from crosstensor._graph.tensors import cast_like, dims
+from crosstensor._readers.onnx.operators.table import Apply, arithmetic, operator, plain, unchecked
 
 arithmetic(MatMul=xt.matmul)
 plain(Det=xt.linalg.det)
-
-
-def linear(x: Tensor, weight: Tensor, bias: Tensor = None, *, by_rows: bool) -> Tensor:
-    return nn.linear(x, weight if by_rows else xt.matrix_transpose(weight), bias)
 
 
 @operator("Gemm")
@@ -41,7 +28,7 @@ def gemm(
     columns = dims(b)[0 if transB else 1]
     is_bias = c is None or (beta == 1 and dims(c) == (columns,))
     if is_float and alpha == 1 and is_bias:
-        return linear(a, b, c, by_rows=bool(transB))
+        return nn.linear(a, b if transB else xt.matrix_transpose(b), c)
 
     if transB:
         b = xt.matrix_transpose(b)
