@@ -54,10 +54,10 @@ def as_arrays(x):
     return None if x is None else np.asarray(x)
 
 
-def run_case(case, backend, wrap=lambda model: model, stand_ins=None):
+def run_case(case, backend, wrap=lambda model: model, substitutes=None):
     """Assert that a case gives the expected dtypes, shapes and values, within its own tolerance.
 
-    `stand_ins` has the dtype that a result must have in the place of each that the backend lacks.
+    `substitutes` has the dtype that a result must have in the place of each that the backend lacks.
     """
     model = xt.onnx.load(case.model)
     is_taken = any(port.name == "key" for port in model.inputs)
@@ -67,18 +67,18 @@ def run_case(case, backend, wrap=lambda model: model, stand_ins=None):
         with xt.use(backend), np.errstate(all="ignore"):
             found = wrap(model)(weights, *given, **options)
         for actual, expected in zip(found.values(), as_arrays(list(outputs)), strict=True):
-            _compare(actual, expected, backend, case, stand_ins or {})
+            _compare(actual, expected, backend, case, substitutes or {})
 
 
-def _compare(actual, expected, backend, case, stand_ins):
+def _compare(actual, expected, backend, case, substitutes):
     if isinstance(expected, list):
         for pair in zip(actual, expected, strict=True):
-            _compare(*pair, backend, case, stand_ins)
+            _compare(*pair, backend, case, substitutes)
         return
     assert owner(actual) == backend
     # PyTensor's Python mode, which `read` uses, raises where its compiled casts wrap around.
     actual = xt.to(actual, "numpy") if backend == "pytensor" else read(actual)
-    assert actual.dtype.name == stand_ins.get(expected.dtype.name, expected.dtype.name)
+    assert actual.dtype.name == substitutes.get(expected.dtype.name, expected.dtype.name)
     assert actual.shape == expected.shape
     if expected.dtype.kind in "biu":
         np.testing.assert_array_equal(actual, expected)

@@ -17,7 +17,7 @@ from sampling import THOROUGH, one_in
 pytestmark = [pytest.mark.needs("onnx"), pytest.mark.slow]
 
 FLOORS = {"numpy": 1900, "torch": 1900, "tensorflow": 1900, "jax": 1900, "paddle": 1850}
-STAND_INS = dict.fromkeys(("int16", "uint16", "uint32", "uint64"), "int64") | {
+SUBSTITUTES = dict.fromkeys(("int16", "uint16", "uint32", "uint64"), "int64") | {
     "bfloat16": "float32"
 }
 
@@ -50,9 +50,9 @@ def names_a_missing_dtype(error, case, backend, lacking):
 def outcome_of(name, case, backend):
     """Return "passed", the reason for a known gap, or else the error."""
     lacking = set() if backend == "jax" else LACKS.get(backend, set())  # JAX runs with x64.
-    stand_ins = {dtype: STAND_INS[dtype] for dtype in lacking & STAND_INS.keys()}
+    substitutes = {dtype: SUBSTITUTES[dtype] for dtype in lacking & SUBSTITUTES.keys()}
     try:
-        run_case(case, backend, stand_ins=stand_ins)
+        run_case(case, backend, substitutes=substitutes)
     except Exception as error:
         if names_a_missing_dtype(error, case, backend, lacking):
             return "refused for a dtype that the backend lacks"

@@ -48,6 +48,21 @@ def test_the_weights_of_a_built_graph_take_their_shapes_from_the_input():
     assert block.params["fc_weight"].shape == (2, 3)
 
 
+def test_an_error_keeps_its_class_and_names_its_node_in_a_note():
+    x = shim.sym.var("x")
+    block = shim.gluon.SymbolBlock(shim.sym.reshape(x, shape=(5,), name="flat"), x)
+    with pytest.raises(xt.ShapeError) as caught:
+        block(shim.nd.ones((2, 2)))
+    assert caught.value.__notes__ == ["in node 'flat' (reshape)"]
+
+
+def test_a_node_without_inputs_draws_anew_in_each_call():
+    x = shim.sym.var("x")
+    block = shim.gluon.SymbolBlock(x + shim.sym.random_uniform(shape=(4,)), x)
+    zeros = shim.nd.zeros(4)
+    assert block(zeros).tolist() != block(zeros).tolist()
+
+
 def test_a_symbol_is_no_condition():
     with pytest.raises(TypeError, match="no value to branch on"):
         bool(shim.sym.var("x") > 0)

@@ -1,4 +1,9 @@
-"""Exporting a module to ONNX, with all that its gradients depend on."""
+"""Exporting a module to ONNX, with all that its gradients depend on.
+
+`torch.export` traces the module, and each place where a gradient stops gets a mark that outlives
+the translation to ONNX. Then the marks become operators of crosstensor's own domain, and the
+weights are taken out of the model, under the names that the module has for them.
+"""
 
 import logging
 import re
@@ -21,7 +26,7 @@ _OPSET = 23
 """The first with Attention, whose rows that see nothing are zero, as torch's are."""
 
 _ATEN = torch.ops.aten
-_FLOOR = "2.9"
+_OLDEST_TORCH = "2.9"
 _DOMAIN = "crosstensor"
 _PREFIX = "module."
 _EMBEDDING = re.compile(r"aten\.embedding\.default\]\(args = \(%\w+, %\w+(?:, (-?\d+))?")
@@ -45,12 +50,14 @@ class _DataAsDetach(TorchFunctionMode):
         return func(*args, **kwargs or {})
 
 
-class _Flat(torch.nn.Module):
+class _OfTensors(torch.nn.Module):
     """A module as a function of tensors, which is all that the exporter takes."""
 
     def __init__(self, module: torch.nn.Module, call: Callable[..., Any]) -> None:
         super().__init__()
-        self.module, self.call, self.training = module, call, False
+        self.module = module
+        self.call = call
+        self.training = False
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
         # The module may write to its arguments, which a graph's inputs do not allow.
@@ -76,7 +83,7 @@ def export(
 
     try:
         with _quietly(), torch.inference_mode(False), torch.enable_grad():
-            model = _translated(_traced(_Flat(module, watched), tensors, free))
+            model = _translated(_traced(_OfTensors(module, watched), tensors, free))
     except xt.Error:
         raise
     except Exception as error:
@@ -95,8 +102,8 @@ def export(
 
 
 def _check(module: torch.nn.Module) -> None:
-    if torch.__version__ < _FLOOR:
-        raise xt.BackendError(f"from_torch needs torch {_FLOOR} or later; upgrade torch")
+    if torch.__version__ < _OLDEST_TORCH:
+        raise xt.BackendError(f"from_torch needs torch {_OLDEST_TORCH} or later; upgrade torch")
     if find_spec("onnxscript") is None:
         raise xt.BackendError('from_torch needs onnxscript; run pip install "crosstensor[onnx]"')
     training = [name or "it" for name, each in module.named_modules() if each.training]
@@ -121,7 +128,7 @@ def _quietly() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _traced(flat: _Flat, tensors: Sequence[Tensor], free: Sequence[Mapping[int, Any]]) -> Any:
+def _traced(flat: _OfTensors, tensors: Sequence[Tensor], free: Sequence[Mapping[int, Any]]) -> Any:
     lengths = [
         {axis: Dim.DYNAMIC if isinstance(n, str) else n for axis, n in each.items()} or None
         for each in free
@@ -151,9 +158,12 @@ def _fix_strides(part: torch.fx.GraphModule) -> None:
 def _mark_stops(part: torch.fx.GraphModule) -> None:
     """Put a mark after each `detach`, and on each result of a `no_grad` block."""
     for node in list(part.graph.nodes):
-        stopped = [node] if node.target in (_ATEN.detach.default, _ATEN.detach_.default) else []
-        if node.target is torch.ops.higher_order.wrap_with_set_grad_enabled and not node.args[0]:
+        if node.target in (_ATEN.detach.default, _ATEN.detach_.default):
+            stopped = [node]
+        elif node.target is torch.ops.higher_order.wrap_with_set_grad_enabled and not node.args[0]:
             stopped = list(node.users)
+        else:
+            continue
         for each in stopped:
             value = each.meta.get("val")
             if isinstance(value, Tensor) and value.is_floating_point():
@@ -208,19 +218,21 @@ def _translated(program: ExportedProgram) -> Any:
 
 
 def _taken_apart(module: torch.nn.Module, model: Any, free: Sequence[Mapping[int, Any]]) -> Export:
+    """Take the stored tensors out of an exported model, as weights and as constants."""
     from onnxscript import ir
 
     names = {id(x): name for name, x in module.named_parameters()}
     weights = {name: xt.to(x.detach(), "numpy", copy=True) for name, x in module.named_parameters()}
+    # For each of a parameter's names, the one that it has among the weights.
     tied = {name: names[id(x)] for name, x in module.named_parameters(remove_duplicate=False)}
     _restore_gradients(model.graph)
     stored = [model.graph.initializers.pop(name) for name in list(model.graph.initializers)]
     # A value of the graph may have any name, so none may keep one that a weight is to have.
-    for value in [
-        *model.graph.inputs,
-        *(v for node in model.graph.all_nodes() for v in node.outputs),
-    ]:
-        value.name = f"%{value.name}" if value.name in weights else value.name
+    computed = [value for node in model.graph.all_nodes() for value in node.outputs]
+    for value in [*model.graph.inputs, *computed]:
+        if value.name in weights:
+            value.name = f"%{value.name}"
+
     constants = {}
     for value in stored:
         name = value.name.removeprefix(_PREFIX)
@@ -228,17 +240,22 @@ def _taken_apart(module: torch.nn.Module, model: Any, free: Sequence[Mapping[int
             value.name = tied[name]
         else:
             constants[value.name] = value.const_value.numpy().copy()
+
     for value, lengths in zip(model.graph.inputs, free, strict=True):
         named = {axis % len(value.shape): n for axis, n in lengths.items() if isinstance(n, str)}
         value.shape = ir.Shape([named.get(i, n) for i, n in enumerate(value.shape)])
+
     state = module.state_dict()
-    others = {
-        key: constants.get(_PREFIX + key, x.detach().cpu().clone() if isinstance(x, Tensor) else x)
-        for key, x in state.items()
-        if key not in tied
-    }
+    others = {key: _kept(key, x, constants) for key, x in state.items() if key not in tied}
     restore = partial(_state_dict, list(state), tied, others)
     return Export(ir.to_proto(model), weights, constants, restore)
+
+
+def _kept(key: str, entry: Any, constants: Mapping[str, Any]) -> Any:
+    """Return an entry of a state dict that is no parameter, in memory that is not the module's."""
+    if _PREFIX + key in constants:
+        return constants[_PREFIX + key]
+    return entry.detach().cpu().clone() if isinstance(entry, Tensor) else entry
 
 
 def _restore_gradients(graph: Any) -> None:
@@ -248,9 +265,11 @@ def _restore_gradients(graph: Any) -> None:
     for node in graph.all_nodes():
         origin = node.metadata_props.get("pkg.torch.onnx.fx_node", "")
         if node.op_type == "Identity" and "crosstensor.stop_gradient" in origin:
-            node.domain, node.op_type = _DOMAIN, "StopGradient"
+            node.domain = _DOMAIN
+            node.op_type = "StopGradient"
         elif node.op_type == "Gather" and (found := _EMBEDDING.search(origin)):
-            node.domain, node.op_type = _DOMAIN, "Embedding"
+            node.domain = _DOMAIN
+            node.op_type = "Embedding"
             node.attributes.clear()
             if int(found[1] or -1) >= 0:
                 node.attributes["padding_idx"] = ir.AttrInt64("padding_idx", int(found[1]))

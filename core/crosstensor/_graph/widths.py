@@ -1,9 +1,9 @@
 """Keeping integers right on a backend that lacks their dtype, as JAX lacks int64 without x64.
 
-Another dtype then stands in, and a tensor does not say so. This pass follows the dtypes that the
-source declares through a graph. A node that may compute in a stand-in is made to check its result,
-or to clip it if its operator saturates. A node that only moves integers, or that is worked out on
-the host, checks nothing.
+Another dtype is then its substitute, and a tensor does not say so. This pass follows the dtypes
+that the source declares through a graph. A node that may compute in a substitute is made to check
+its result, or to clip it if its operator saturates. A node that only moves integers, or that is
+worked out on the host, checks nothing.
 
 Exporters write the ends of int64 for "no bound", and the ends of int32 stand for those. They serve
 in a comparison, but must not be computed with or returned. So the pass also follows which values
@@ -94,7 +94,7 @@ def _checked(operator: Operator, dtype: xt.DType | None, meets_end: bool) -> Ope
 
 
 def _within(dtype: xt.DType, function: Callable[..., Any], /, *inputs: Any, **options: Any) -> Any:
-    """Call a function, and refuse a result in a stand-in that `dtype` itself would not hold."""
+    """Call a function, and refuse a result in a substitute that `dtype` itself would not hold."""
     result = function(*inputs, **options)
     found = xt.dtype(result)
     if found is dtype:
@@ -113,7 +113,7 @@ def _within(dtype: xt.DType, function: Callable[..., Any], /, *inputs: Any, **op
 def _saturated(
     dtype: xt.DType, function: Callable[..., Any], /, *inputs: Any, **options: Any
 ) -> Any:
-    """Call a function, and clip a result in a stand-in to the range of `dtype` itself."""
+    """Call a function, and clip a result in a substitute to the range of `dtype` itself."""
     result = function(*inputs, **options)
     found = xt.dtype(result)
     if found is dtype:

@@ -118,7 +118,7 @@ def typed_definition(
             version, node.SerializeToString(), types
         )
     except onnx.shape_inference.InferenceError:
-        _refuse_stand_ins(schema, inputs)
+        _refuse_substitutes(schema, inputs)
         raise
     function = FunctionProto.FromString(serialized)
     if not function.node:
@@ -126,7 +126,7 @@ def typed_definition(
     return function
 
 
-def _refuse_stand_ins(schema: OpSchema, inputs: Sequence[Any]) -> None:
+def _refuse_substitutes(schema: OpSchema, inputs: Sequence[Any]) -> None:
     """Name the dtype that a backend lacks, if an operator does not take the one in its stead."""
     for formal, x in zip(schema.inputs, inputs, strict=False):
         if not xt.is_tensor(x):
