@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import crosstensor as xt
-from natives import DIFFERENTIABLE, check, make, on, read
-from onnx_text import assert_like_onnxruntime, loaded
+from natives import DIFFERENTIABLE, check, in_fresh_process, make, on, read
+from onnx_text import assert_like_onnxruntime, loaded, parsed
 
 pytestmark = pytest.mark.needs("onnx")
 
@@ -58,6 +58,19 @@ def test_torch_compiles_a_model_as_one_graph_for_each_shape(backend):
         inputs = xt.to((model.weights, np.ones((rows, 2), "float32"), np.arange(rows)), backend)
         check(compiled(*inputs)["z"], backend, 6 + np.arange(rows))
     assert len(graphs) <= 3
+
+
+@pytest.mark.slow
+@pytest.mark.needs("torch")
+def test_torch_compiles_the_first_call_of_a_process():
+    printed = in_fresh_process(f"""
+        import onnx, torch, crosstensor as xt
+        model = xt.onnx.load({parsed(DENSE).SerializeToString()!r})
+        weights = {{name: torch.from_numpy(x) for name, x in model.weights.items()}}
+        compiled = torch.compile(lambda *a: model(*a), fullgraph=True, backend="eager")
+        print(compiled(weights, torch.ones(2, 2), torch.arange(2))["z"].tolist())
+    """)
+    assert printed == "[6.0, 7.0]"
 
 
 @pytest.mark.parametrize(

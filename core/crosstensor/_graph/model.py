@@ -27,7 +27,7 @@ from crosstensor._graph.graph import KEY, MARK, Graph, Port
 from crosstensor._graph.places import Place, is_host
 from crosstensor._graph.program import Program
 from crosstensor._graph.widths import guard_integers, refuse_ends
-from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
+from crosstensor._runtime.owners import adapter_of, find_adapter, leaving_table_as_it_is, unwrapped
 from crosstensor._runtime.wrappers import wrapper_among
 
 _Description = tuple[str, tuple[int, ...]]
@@ -285,8 +285,8 @@ def _rehearser(program_for: Callable[[Sequence[str], str], Program]) -> Callable
         shapes: str,
         draws: bool,
     ) -> None:
-        program = program_for(replaced, weight_dtype)
-        with xt.use(backend):
+        with leaving_table_as_it_is(), xt.use(backend):
+            program = program_for(replaced, weight_dtype)
             place = Place(xt.zeros((), device=device), is_rehearsal=True)
             if program.is_prepared(place, shapes):
                 return

@@ -4,7 +4,8 @@ The adapters are asked only about the first object of each class. Their answer i
 so that each later tensor costs one look-up.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from crosstensor._base.compilers import forbids_caches
@@ -48,6 +49,20 @@ def find_adapter(x: object) -> Adapter | None:
                 _by_type_id[id(cls)] = adapter
             return adapter
     return None
+
+
+@contextmanager
+def leaving_table_as_it_is() -> Iterator[None]:
+    """Forget the classes that a block of eager code meets while `torch.compile` is at work.
+
+    The compiler has noted which classes the table lacks, and fails if it gains one meanwhile.
+    """
+    before = set(_by_type_id)
+    try:
+        yield
+    finally:
+        for added in set(_by_type_id) - before:
+            _by_type_id.pop(added, None)
 
 
 def not_a_tensor(x: object) -> Exception:
