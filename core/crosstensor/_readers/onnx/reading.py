@@ -138,9 +138,9 @@ class _GraphBuilder:
         attributes = {**_defaults(schema, environment), **given}
         if operator is not None and all(name in operator.parameters for name in given):
             return self._add_operator(operator, node, attributes, opset, graph)
-        if schema is not None and schema.has_context_dependent_function:  # type: ignore[attr-defined]
+        if schema is not None and schema.has_context_dependent_function:
             return self._add_typed(schema, node, attributes, environment, graph)
-        if schema is not None and schema.has_function:  # type: ignore[attr-defined]
+        if schema is not None and schema.has_function:
             function = schemas.definition(schema, opset)
             return self.inline(function, node, attributes, environment, graph)
 

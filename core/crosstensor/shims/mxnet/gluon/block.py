@@ -79,7 +79,7 @@ class SymbolBlock(HybridBlock):
         return attribute.removeprefix(os.path.commonprefix(list(self._reg_params)))  # noqa: RUF071
 
     def hybrid_forward(self, F: Any, /, *inputs: Any, **weights: Any) -> Any:  # type: ignore[override]  # noqa: N803
-        flat = []
+        flat: list[Any] = []
         for each in inputs:
             flat += each if isinstance(each, (list, tuple)) else [each]
         if len(flat) != len(self._inputs):
