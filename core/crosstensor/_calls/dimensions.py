@@ -107,7 +107,7 @@ def _read(entries: Sequence[Any]) -> Dimensions:
     check_rank(len(entries))
     given = []
     known: list[int | None] = []
-    lengths = []
+    lengths: list[Length | None] = []
     owner: Adapter | None = None
     evaluators: dict[str, Evaluator] = {}
     for entry in map(unwrapped, entries):

@@ -90,11 +90,6 @@ def guarded(
     """
     short, remedy, place = REMEDIES[name]
 
-    def guard(*args: Any) -> Tensor:
-        if size(args[place]) <= short:  # type: ignore[misc]
-            return kernel(*args)
-        return remedy(adapter.functions, kernel, derivation, *args)
-
     def guard_of_any_class(*args: Any) -> Tensor:
         if disguises_lengths() and _is_of_open_length(adapter, name, args):
             return _in_doubles(adapter.functions, kernel, args)
@@ -102,7 +97,15 @@ def guarded(
             return kernel(*args)
         return remedy(adapter.functions, kernel, derivation, *args)
 
-    return guard_of_any_class if size is None else guard
+    if size is None:
+        return guard_of_any_class
+
+    def guard(*args: Any) -> Tensor:
+        if size(args[place]) <= short:
+            return kernel(*args)
+        return remedy(adapter.functions, kernel, derivation, *args)
+
+    return guard
 
 
 def _is_of_open_length(adapter: Adapter, name: str, args: Sequence[Any]) -> bool:
