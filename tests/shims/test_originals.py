@@ -220,7 +220,7 @@ SWEEPS = {
         F.diag(t, {-1|0|1}, {0, 1|1, 0|-1, 0|1, 2})
         F.pick(t, F.sum(t, axis=2), 2, {False|True}, {"clip"|"wrap"})
         F.Pooling(image, {(2, 3)|(3, 3)}, {"max"|"avg"|"sum"}, False, False, {"valid"|"full"}, $)
-        F.Pooling(t, (1,), {"max"|"avg"|"sum"}, False, False, "full", {(2,)|(4,)}, {(0,)|(1,)})
+        F.Pooling(t, (2,), {"max"|"avg"|"sum"}, False, False, "full", {(2,)|(4,)})
         F.contrib.BilinearResize2D(image, height={1|3|11}, width={2|6}, align_corners={False|True})
         F.contrib.AdaptiveAvgPooling2D(image, ({1|3|5}, {4|5}))
     """.replace("$", "{(1, 1)|(2, 2)|(2, 1)}, {(0, 0)|(1, 1)}, None, {None|False}"),
