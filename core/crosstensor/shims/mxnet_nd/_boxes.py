@@ -97,7 +97,7 @@ def box_decode(
     """Turn offsets from anchors into corners. A positive `clip` limits the logarithm of a size."""
     check_read([std0, std1, std2, std3, clip], "box_decode", "give it numbers")
     stds = xt.asarray([std0, std1, std2, std3], dtype=xt.dtype(data), like=data)
-    shift, growth = xt.split(infix(data) * stds, 2, -1)
+    shift, growth = xt.split(infix(data) * infix(stds), 2, -1)
     centre, size = xt.split(_converted(infix(anchors), format, "center"), 2, -1)
     if clip > 0:
         growth = xt.minimum(growth, clip)

@@ -66,7 +66,8 @@ def GridGenerator(
         places = xt.reshape(xt.stack([x, y, xt.ones_like(x)]), (3, -1))
         return xt.reshape(xt.matmul(matrices, places), (-1, 2, height, width))
     halves = xt.asarray([(width - 1) / 2, (height - 1) / 2], dtype=xt.dtype(data), like=data)
-    return plain(infix(data) / leading(halves, 3) + xt.stack([x, y]))
+    shifts = xt.divide(data, leading(halves, 3))
+    return xt.add(xt.stack([x, y]), shifts)
 
 
 def _boxes_and_images(rois: Tensor, scale: float) -> tuple[Tensor, Tensor]:

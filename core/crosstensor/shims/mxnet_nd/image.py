@@ -37,7 +37,7 @@ def normalize(
     shift, scale = [
         xt.reshape(xt.asarray(x, dtype=xt.dtype(data), like=data), (-1, 1, 1)) for x in (mean, std)
     ]
-    return plain((infix(data) - shift) / scale)
+    return plain((infix(data) - infix(shift)) / infix(scale))
 
 
 @operator
