@@ -38,6 +38,14 @@ class Derivations(Capability):
             return self.term(vector)
         return self.term(self.functions.reshape(vector, shape))
 
+    def components(self, x: Tensor, axis: int, count: int) -> list[Term]:
+        """Unstack an axis of `count` elements, whose length a graph need not know."""
+        functions = self.functions
+        if type(functions.dims(x)[axis]) is int:
+            return [self.term(part) for part in functions.unstack(x, axis)]
+        parts = [functions.slice(x, axis, i, i + 1) for i in range(count)]
+        return [self.term(functions.squeeze(part, (axis,))) for part in parts]
+
     def biased(self, x: Tensor, bias: Tensor | None) -> Tensor:
         """Add to each channel, along axis 1, its entry of a vector."""
         if bias is None:

@@ -78,14 +78,14 @@ class Boxes(Derivations):
         return kept if most is None else self._first(kept, most)
 
     def _corners(self, boxes: Tensor) -> list[Term]:
-        return [self.term(each) for each in self.functions.unstack(boxes, self.rank(boxes) - 1)]
+        return self.components(boxes, self.rank(boxes) - 1, 4)
 
     def _overlaps(self, better: _Block, worse: _Block, threshold: float) -> Term:
         """Mark at [row, i, j] whether box i of one block is too near box j of another."""
         expand_dims = self.functions.expand_dims
         box_iou = self.functions.fused(self.box_iou)
-        iou = box_iou(expand_dims(better.boxes, 2), expand_dims(worse.boxes, 1))
-        overlaps = self.term(iou) > threshold
+        iou = self.term(box_iou(expand_dims(better.boxes, 2), expand_dims(worse.boxes, 1)))
+        overlaps = iou > t.number(threshold, iou)
         if better.classes is None:
             return overlaps
         own = self.term(expand_dims(better.classes, 2))

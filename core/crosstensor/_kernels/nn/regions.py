@@ -126,7 +126,7 @@ class Regions(Sampling):
 
         pooled = []
         for some_boxes, their_images in parts:
-            corners = [self.term(each) for each in functions.unstack(some_boxes, 1)]
+            corners = self.components(some_boxes, 1, 4)
             pooled.append(pool(corners, self.term(their_images)))
         bins = self.term(functions.moveaxis(functions.concat(pooled, 0), 3, 1))
         return t.where(self.along(exists.tensor, 0, 4), bins, 0).tensor

@@ -16,10 +16,10 @@ from crosstensor._kernels.nn.filters import Filter, clamped, neighbour_weights
 from crosstensor._kernels.nn.window import Window
 from crosstensor._kernels.terms import Term
 
-OUTSIDE = -4.0
+OUTSIDE = -4
 """A place from which no filter reaches the image."""
 
-_FAR = 2.0**30
+_FAR = 2**30
 """A place beyond any image, which stands for an infinite one."""
 
 Neighbours = list[tuple[Term, Term]]
@@ -37,11 +37,10 @@ class Sampling(Derivations):
         functions = self.functions
         _, _, *lengths = functions.dims(x)
         last_axis = self.rank(grid) - 1
-        coordinates = list(functions.unstack(grid, last_axis))[::-1]  # The grid has x first.
+        coordinates = self.components(grid, last_axis, len(lengths))[::-1]  # The grid has x first.
 
         axes = []
-        for coordinate, length in zip(coordinates, lengths, strict=True):
-            unit = self.term(coordinate)
+        for unit, length in zip(coordinates, lengths, strict=True):
             extent = functions.measure(length, unit)
             if align_corners:
                 places = (unit + 1) * ((extent - 1) / 2)
@@ -83,9 +82,9 @@ class Sampling(Derivations):
         x = functions.reshape(x, [images, channels // offset_groups, *lengths])
         offset = functions.reshape(offset, [images, taps, len(lengths), stops])
         axes = []
-        for axis, shift in enumerate(functions.unstack(offset, 2)):
+        for axis, shift in enumerate(self.components(offset, 2, len(lengths))):
             regular = self._regular_places(window, steps, axis, x)
-            places = self.term(shift) + regular.cast(self.adapter.dtype(x))
+            places = shift + regular.cast(self.adapter.dtype(x))
             if ends_sharply:
                 places = _within_pixels(places, functions.measure(lengths[axis], places))
             axes.append(neighbours_of(places, "linear"))
@@ -192,8 +191,10 @@ def _padded(places: Term, length: Term, padding: str, align_corners: bool) -> Te
         # The mirrors stand at the grid's -1 and 1.
         start = 0 if align_corners else -0.5
         span = t.maximum(length - 1, 1) if align_corners else length
-        folded = t.call("remainder", abs(clamped(places, -_FAR, _FAR) - start), 2 * span)
-        places = t.where(folded < span, folded, 2 * span - folded) + start
+        period = 2 * span
+        distance = clamped(places, -_FAR, _FAR) - start
+        folded = distance - t.floor(t.call("detach", distance) / period) * period
+        places = start + t.where(folded < span, folded, period - folded)
     return clamped(places, 0, length - 1)
 
 
