@@ -28,7 +28,10 @@ _LAPACK = WIDE_FLOATS | COMPLEX
 
 
 def _native(function: Callable[..., Any], dtypes: Collection[str] = ALL) -> Any:
-    # Moves and sparse tensors call kernels from outside any plan.
+    """As `native`, on the GPU of the operands.
+
+    `in_modes` sees to that within a plan, but moves and sparse tensors call kernels outside any.
+    """
     return native(on_operands_device(function), dtypes)
 
 

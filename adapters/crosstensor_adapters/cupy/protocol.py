@@ -55,7 +55,8 @@ class CuPyAdapter(Adapter):
         return of_numpy(x.dtype)
 
     def device(self, x: Tensor) -> str:
-        return f"gpu:{(x.data if self.is_sparse(x) else x).device.id}"
+        dense = x.data if self.is_sparse(x) else x
+        return f"gpu:{dense.device.id}"
 
     def is_sparse(self, x: Tensor) -> bool:
         return not isinstance(x, cp.ndarray)

@@ -30,10 +30,15 @@ class CuPySparse(SparseStorage):
             coo = _as_coo(x)
             return coo.row.get(), coo.col.get()
         starts = x.indptr.get()
-        return (Offsets(starts), x.indices[: starts[-1]].get())[:: 1 if x.format == "csr" else -1]
+        indices = x.indices[: starts[-1]].get()
+        if x.format == "csr":
+            return Offsets(starts), indices
+        return indices, Offsets(starts)
 
     def values(self, x: Tensor) -> cp.ndarray:
-        return x.data[: int(x.indptr[-1])] if x.format in ("csr", "csc") else _as_coo(x).data
+        if x.format in ("csr", "csc"):
+            return x.data[: int(x.indptr[-1])]
+        return _as_coo(x).data
 
     def coo(self, indices: HostArray, values: cp.ndarray, shape: tuple[int, ...]) -> Tensor:
         with values.device:

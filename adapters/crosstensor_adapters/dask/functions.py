@@ -17,9 +17,9 @@ from crosstensor.shapes import broadcast
 from crosstensor_adapters.dask.scientific import DaskScientific
 from crosstensor_adapters.dask.tasks import (
     ChunkFunction,
-    Result,
+    Output,
     Whole,
-    nothing,
+    empty_chunk,
     over_axes,
     run,
     with_unit_axes,
@@ -28,10 +28,10 @@ from crosstensor_adapters.dask.wholes import (
     along_axis,
     is_known,
     of_matrices,
-    others,
+    other_axes,
     resized,
-    side,
-    transform,
+    inner_side,
+    fourier,
 )
 
 _ACCURATE = ALL - HALVES
@@ -54,35 +54,50 @@ def _sum_of_chunk(chunk: Any, axis: Axes, keepdims: bool) -> Any:
     return run(partial(xt.sum, axis=axis, keepdims=keepdims), chunk)
 
 
-def _ends(dtype: np.dtype[Any]) -> tuple[Any, Any]:
+def _limits(dtype: np.dtype[Any]) -> tuple[Any, Any]:
+    """Return the least and the greatest value of a dtype."""
     if dtype.kind in "iu":
         return np.iinfo(dtype).min, np.iinfo(dtype).max
-    return (False, True) if dtype.kind == "b" else (-math.inf, math.inf)
+    if dtype.kind == "b":
+        return False, True
+    return -math.inf, math.inf
 
 
-def _extreme(function: Callable[..., Any], end: int) -> Callable[..., Array]:
-    def kernel(x: Array, axes: Axes, keepdims: bool) -> Array:
-        # Dask's own fails on an empty chunk, such as a mask leaves.
-        each = partial(function, initial=_ends(x.dtype)[end])
-        return da.reduction(x, each, each, axes, keepdims, x.dtype)
+def _max(x: Array, axes: Axes, keepdims: bool) -> Array:
+    # Dask's own `max` and `min` fail on an empty chunk, such as a mask leaves.
+    least, _ = _limits(x.dtype)
+    of_chunk = partial(np.max, initial=least)
+    return da.reduction(x, of_chunk, of_chunk, axes, keepdims, x.dtype)
 
-    return kernel
+
+def _min(x: Array, axes: Axes, keepdims: bool) -> Array:
+    _, greatest = _limits(x.dtype)
+    of_chunk = partial(np.min, initial=greatest)
+    return da.reduction(x, of_chunk, of_chunk, axes, keepdims, x.dtype)
 
 
 def _running(of_chunk: ChunkFunction, function: Callable[..., Array]) -> Callable[..., Array]:
     def kernel(x: Array, axis: int) -> Array:
         if not is_known(x.shape):
             return along_axis(of_chunk)(x, axis)
-        return function(x.rechunk({axis: tuple(filter(None, x.chunks[axis]))}), axis)
+        sizes = tuple(size for size in x.chunks[axis] if size)  # Leave out the empty chunks.
+        return function(x.rechunk({axis: sizes}), axis)
 
     return kernel
 
 
 def _checked(indices: Array, length: Dimension) -> Array:
     """Have the tasks check indices whose values the core could not see."""
-    axes, given = range(indices.ndim), None if type(length) is int else ()
+    axes = range(indices.ndim)
+    length_axes = None if type(length) is int else ()  # None marks an argument that is no array.
     return da.blockwise(
-        _in_range, axes, indices, axes, length, given, meta=nothing(indices.ndim, indices.dtype)
+        _in_range,
+        axes,
+        indices,
+        axes,
+        length,
+        length_axes,
+        meta=empty_chunk(indices.ndim, indices.dtype),
     )
 
 
@@ -104,6 +119,15 @@ def _qr(x: Any, complete: bool) -> Any:
     return xt.linalg.qr(x, mode="complete" if complete else "reduced")
 
 
+def _qr_shapes(m: Dimension, n: Dimension, complete: bool) -> list[tuple[Dimension, ...]]:
+    inner = inner_side(m, n, complete)
+    return [(m, inner), (inner, n)]
+
+
+def _svd_shapes(m: Dimension, n: Dimension, full: bool) -> list[tuple[Dimension, ...]]:
+    return [(m, inner_side(m, n, full)), (inner_side(m, n),), (inner_side(n, m, full), n)]
+
+
 def _svd(x: Any, full: bool) -> Any:
     return xt.linalg.svd(x, full_matrices=full)
 
@@ -115,8 +139,8 @@ class DaskFunctions(DaskScientific):
 
     sum = native(_sum, _ACCURATE)
     prod = native(_reduction(da.prod), _ACCURATE)
-    max = native(_extreme(np.max, 0))
-    min = native(_extreme(np.min, 1))
+    max = native(_max)
+    min = native(_min)
     any = native(_reduction(da.any))
     all = native(_reduction(da.all))
     cumulative_sum = native(_running(xt.cumulative_sum, da.cumsum), _ACCURATE)
@@ -131,81 +155,71 @@ class DaskFunctions(DaskScientific):
     slogdet = of_matrices(xt.linalg.slogdet, lambda m, n: [(), ()])
     eigh = of_matrices(xt.linalg.eigh, lambda m, n: [(n,), (m, n)])
     eig = of_matrices(xt.linalg.eig, lambda m, n: [(n,), (m, n)])
-    svdvals = of_matrices(xt.linalg.svdvals, lambda m, n: [(side(m, n),)])
-    qr = of_matrices(_qr, lambda m, n, full: [(m, side(m, n, full)), (side(m, n, full), n)])
-    svd = of_matrices(
-        _svd, lambda m, n, full: [(m, side(m, n, full)), (side(m, n),), (side(n, m, full), n)]
-    )
-    fftn = transform(xt.fft.fftn)
-    ifftn = transform(xt.fft.ifftn)
-    rfftn = transform(xt.fft.rfftn)
-    irfftn = transform(xt.fft.irfftn)
+    svdvals = of_matrices(xt.linalg.svdvals, lambda m, n: [(inner_side(m, n),)])
+    qr = of_matrices(_qr, _qr_shapes)
+    svd = of_matrices(_svd, _svd_shapes)
+    fftn = fourier(xt.fft.fftn)
+    ifftn = fourier(xt.fft.ifftn)
+    rfftn = fourier(xt.fft.rfftn)
+    irfftn = fourier(xt.fft.irfftn)
 
     def full(
         self, shape: Sequence[Dimension], value: Any, dtype: xt.DType, device: str | None
     ) -> Array:
         if not is_known(shape):
             fill = partial(xt.full, fill_value=value, dtype=dtype)
-            return over_axes(fill, (list(shape),), (), Result(shape, dtype.dtype))[0]
+            return over_axes(fill, (list(shape),), (), Output(shape, dtype.dtype))
         if not shape:
             return self.adapter.from_numpy(np.asarray(value, dtype.dtype))
+        chunks = "auto" if all(shape) else -1
         return da.full(
-            tuple(shape),
-            np.asarray(value, dtype.dtype),
-            dtype=dtype.dtype,
-            chunks="auto" if all(shape) else -1,
+            tuple(shape), np.asarray(value, dtype.dtype), dtype=dtype.dtype, chunks=chunks
         )
 
     def arange(self, length: Dimension, dtype: xt.DType, device: str | None) -> Array:
         if type(length) is int:
             return da.arange(length, dtype=dtype.dtype)
-        return over_axes(
-            partial(xt.arange, dtype=dtype), (length,), (), Result([None], dtype.dtype)
-        )[0]
+        count_up = partial(xt.arange, dtype=dtype)
+        return over_axes(count_up, (length,), (), Output([None], dtype.dtype))
 
     def reshape(self, x: Array, shape: Sequence[Dimension]) -> Array:
         if not is_known(x.shape, shape):
             if x.ndim == len(shape) == 1 and not (type(shape[0]) is int and shape[0] >= 0):
                 return x
             known = [None if type(n) is int and n < 0 else n for n in shape]
-            return over_axes(xt.reshape, (x, list(shape)), (), Result(known, x.dtype))[0]
+            return over_axes(xt.reshape, (x, list(shape)), (), Output(known, x.dtype))
         try:
             return x.reshape(tuple(shape))
         except NotImplementedError:  # Dask only merges axes, or only splits them.
             return x.reshape(-1).reshape(tuple(shape))
 
     def squeeze(self, x: Array, axes: tuple[int, ...]) -> Array:
-        return (
-            da.squeeze(x, axes)
-            if is_known([x.shape[i] for i in axes])
-            else super().squeeze(x, axes)
-        )
+        if is_known([x.shape[axis] for axis in axes]):
+            return da.squeeze(x, axes)
+        return super().squeeze(x, axes)
 
     def broadcast_to(self, x: Array, shape: Sequence[Dimension]) -> Array:
         if is_known(x.shape, shape):
             return da.broadcast_to(x, tuple(shape))
-        return over_axes(xt.broadcast_to, (x, list(shape)), (), Result(shape, x.dtype))[0]
+        return over_axes(xt.broadcast_to, (x, list(shape)), (), Output(shape, x.dtype))
 
     def strided(self, x: Array, slices: Sequence[slice]) -> Array:
         cut = [axis for axis, each in enumerate(slices) if not _is_whole(each)]
-        bounds = [
-            n for i in cut for n in (x.shape[i], slices[i].start, slices[i].stop) if n is not None
+        numbers = [
+            n for axis in cut for n in (x.shape[axis], slices[axis].start, slices[axis].stop)
         ]
-        if is_known(bounds):
+        if is_known([n for n in numbers if n is not None]):
             return x[tuple(slices)]
         shape = [None if axis in cut else n for axis, n in enumerate(x.shape)]
-        return over_axes(xt.getitem, (x, tuple(slices)), others(x, *cut), Result(shape, x.dtype))[0]
+        return over_axes(
+            xt.getitem, (x, tuple(slices)), other_axes(x, *cut), Output(shape, x.dtype)
+        )
 
     def concat(self, arrays: Sequence[Array], axis: int) -> Array:
-        first = arrays[0]
         if is_known(*[x.shape[:axis] + x.shape[axis + 1 :] for x in arrays]):
             return da.concatenate(arrays, axis)
-        return over_axes(
-            partial(xt.concat, axis=axis),
-            (list(arrays),),
-            (),
-            resized(first, axis, sum(x.shape[axis] for x in arrays)),
-        )[0]
+        joined = resized(arrays[0], axis, sum(x.shape[axis] for x in arrays))
+        return over_axes(partial(xt.concat, axis=axis), (list(arrays),), (), joined)
 
     def tile(self, x: Array, multiples: Sequence[Dimension]) -> Array:
         if is_known(x.shape, multiples):
@@ -213,43 +227,37 @@ class DaskFunctions(DaskScientific):
         shape = [
             n * k if is_known((n, k)) else None for n, k in zip(x.shape, multiples, strict=True)
         ]
-        return over_axes(xt.tile, (x, list(multiples)), (), Result(shape, x.dtype))[0]
+        return over_axes(xt.tile, (x, list(multiples)), (), Output(shape, x.dtype))
 
     def flip(self, x: Array, axes: tuple[int, ...]) -> Array:
         if is_known([x.shape[axis] for axis in axes]):
             return da.flip(x, axes)
-        return over_axes(
-            partial(xt.flip, axis=axes), (x,), others(x, *axes), Result(x.shape, x.dtype)
-        )[0]
+        flip = partial(xt.flip, axis=axes)
+        return over_axes(flip, (x,), other_axes(x, *axes), Output(x.shape, x.dtype))
 
     def take(self, x: Array, indices: Array, axis: int) -> Array:
         known = self.host_values(indices)
         indices = _checked(indices, self.adapter.tracing.length(x, axis))
         if is_known([x.shape[axis]]):
-            return x[(*[slice(None)] * axis, indices if known is None else known)]
-        return over_axes(
-            partial(xt.take, axis=axis),
-            (x, Whole(indices)),
-            others(x, axis),
-            resized(x, axis, indices.shape[0]),
-        )[0]
+            leading = [slice(None)] * axis
+            return x[(*leading, indices if known is None else known)]
+        take = partial(xt.take, axis=axis)
+        taken = resized(x, axis, indices.shape[0])
+        return over_axes(take, (x, Whole(indices)), other_axes(x, axis), taken)
 
     def take_along_axis(self, x: Array, indices: Array, axis: int) -> Array:
         indices = _checked(indices, self.adapter.tracing.length(x, axis))
-        kept = others(x, axis) if is_known(x.shape, indices.shape) else ()
-        return over_axes(
-            partial(xt.take_along_axis, axis=axis),
-            (x, indices),
-            kept,
-            Result(indices.shape, x.dtype),
-        )[0]
+        kept = other_axes(x, axis) if is_known(x.shape, indices.shape) else ()
+        take = partial(xt.take_along_axis, axis=axis)
+        return over_axes(take, (x, indices), kept, Output(indices.shape, x.dtype))
 
     @serves(_ACCURATE - BOOL)
     def segment_sum(self, x: Array, ids: Array, count: Dimension) -> Array:
         ids = _checked(ids, count)
         if not is_known(x.shape, ids.shape, [count]):
-            return over_axes(xt.segment_sum, (x, ids, count), (), resized(x, 0, count))[0]
-        # Each chunk of rows is summed by itself, along a new first axis.
+            return over_axes(xt.segment_sum, (x, ids, count), (), resized(x, 0, count))
+        # Each chunk of rows is summed by itself, along a new first axis. The label -1 is the
+        # axis of the segments.
         axes = list(range(x.ndim))
         sums = da.blockwise(
             _segment_sum,
@@ -262,14 +270,14 @@ class DaskFunctions(DaskScientific):
             None,
             new_axes={-1: count},
             adjust_chunks={0: 1},
-            meta=nothing(x.ndim + 1, x.dtype),
+            meta=empty_chunk(x.ndim + 1, x.dtype),
         )
         return sums.sum(0, x.dtype)
 
     def nonzero(self, mask: Array) -> Array:
         if is_known(mask.shape):
             return da.flatnonzero(mask)
-        return over_axes(xt.nonzero, (mask,), (), Result([None], _INDEX))[0]
+        return over_axes(xt.nonzero, (mask,), (), Output([None], _INDEX))
 
     def searchsorted(self, ordered: Array, values: Array, right: bool) -> Array:
         search = partial(run, partial(xt.searchsorted, side="right" if right else "left"))
@@ -281,7 +289,7 @@ class DaskFunctions(DaskScientific):
             values,
             "v",
             concatenate=True,
-            meta=nothing(1, _INDEX),
+            meta=empty_chunk(1, _INDEX),
         )
 
     def expand_dims(self, x: Array, axis: int) -> Array:
@@ -296,7 +304,7 @@ class DaskFunctions(DaskScientific):
             return da.matmul(x1, x2).astype(x1.dtype)
         if x2.ndim == 2:  # Each chunk of rows meets the whole of the other.
             product = resized(x1, x1.ndim - 1, x2.shape[1])
-            return over_axes(xt.matmul, (x1, Whole(x2)), range(x1.ndim - 1), product)[0]
+            return over_axes(xt.matmul, (x1, Whole(x2)), range(x1.ndim - 1), product)
         batch = broadcast(*[xt.Shape(self.adapter.static_shape(x))[:-2] for x in (x1, x2)])
-        product = Result([*batch, x1.shape[-2], x2.shape[-1]], x1.dtype)
-        return over_axes(xt.matmul, (x1, x2), (), product)[0]
+        product = Output([*batch, x1.shape[-2], x2.shape[-1]], x1.dtype)
+        return over_axes(xt.matmul, (x1, x2), (), product)

@@ -12,7 +12,7 @@ from crosstensor_adapters.dask.exchange import DaskExchange
 from crosstensor_adapters.dask.functions import DaskFunctions
 from crosstensor_adapters.dask.inventory import DaskInventory
 from crosstensor_adapters.dask.sparse import DaskSparse
-from crosstensor_adapters.dask.tasks import chunk_type, nothing, with_chunk_type
+from crosstensor_adapters.dask.tasks import chunk_type, empty_chunk, with_chunk_type
 from crosstensor_adapters.dask.tracing import DaskTracing
 
 
@@ -31,10 +31,11 @@ class DaskAdapter(xt.Adapter):
         return isinstance(x, da.Array)
 
     def to_dense(self, x: da.Array) -> da.Array:
-        return x.map_blocks(xt.to_dense, meta=nothing(x.ndim, x.dtype))
+        return x.map_blocks(xt.to_dense, meta=empty_chunk(x.ndim, x.dtype))
 
     def swapaxes(self, x: da.Array, axis1: int, axis2: int) -> da.Array:
-        axes, order = tuple(range(x.ndim)), list(range(x.ndim))
+        axes = tuple(range(x.ndim))
+        order = list(axes)
         order[axis1], order[axis2] = axis2, axis1
         like = chunk_type(x)
         swapped = da.blockwise(xt.swapaxes, order, x, axes, axis1, None, axis2, None, meta=like)

@@ -8,7 +8,7 @@ from dask.array import Array
 import crosstensor as xt
 from crosstensor.capabilities import HostArray, serves, threefry
 from crosstensor_adapters.dask.elementwise import DaskElementwise
-from crosstensor_adapters.dask.tasks import chunk_type, nothing, on_chunks
+from crosstensor_adapters.dask.tasks import chunk_type, empty_chunk, on_chunks
 from crosstensor_adapters.dask.wholes import of_matrices
 
 
@@ -31,23 +31,24 @@ class DaskScientific(DaskElementwise):
     expm = of_matrices(xt.linalg.expm, lambda rows, columns: [(rows, columns)])
 
     def unless(self, is_wrong: Array, error: Exception, x: Array) -> Array:
-        return x.map_blocks(_unless, is_wrong.any(), error, meta=chunk_type(x))
+        return x.map_blocks(_raise_if, is_wrong.any(), error, meta=chunk_type(x))
 
     @serves({"int32"})
     def threefry(self, key: Array, counters: Array) -> Sequence[Array]:
         axes = list(range(counters.ndim))
+        # The label -1 is the axis of the two results, and -2 that of the key's two words.
         both = da.blockwise(
             threefry,
             [-1, *axes],
             *(key.rechunk(2), [-2], counters, axes),
             new_axes={-1: 2},
             concatenate=True,
-            meta=nothing(counters.ndim + 1, "int32"),
+            meta=empty_chunk(counters.ndim + 1, "int32"),
         )
         return both[0], both[1]
 
 
-def _unless(chunk: HostArray, is_wrong: HostArray, error: Exception) -> HostArray:
+def _raise_if(chunk: HostArray, is_wrong: HostArray, error: Exception) -> HostArray:
     if is_wrong:
         raise error
     return chunk

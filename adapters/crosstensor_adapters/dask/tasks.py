@@ -1,4 +1,10 @@
-"""Turning functions of chunks, which are as a rule crosstensor's own, into tasks."""
+"""Turning functions of chunks, which are as a rule crosstensor's own, into tasks.
+
+There are two ways. `on_chunks` runs an elementwise function on each chunk. `over_axes` runs any
+function on blocks that are whole along the axes that it needs, and chunked along the others. That
+also serves where Dask's own functions would need a length that is not known yet, which Dask gives
+as NaN.
+"""
 
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -16,6 +22,8 @@ ChunkFunction: TypeAlias = Callable[..., Any]
 
 
 class _Slot(NamedTuple):
+    """Stands among the arguments for an array, until a task is given its block."""
+
     place: int
 
 
@@ -25,7 +33,7 @@ class Whole(NamedTuple):
     array: da.Array
 
 
-class Result(NamedTuple):
+class Output(NamedTuple):
     """What a kernel gives. A length that is no int is not known yet."""
 
     shape: Sequence[Dimension]
@@ -60,36 +68,54 @@ def on_chunks(function: ChunkFunction) -> Any:
 def _elementwise(function: ChunkFunction, *operands: da.Array | None) -> da.Array:
     arrays = [x for x in operands if x is not None]
     rank = max(x.ndim for x in arrays)
-    dtype = run(function, *[x if x is None else np.ones(1, x.dtype) for x in operands]).dtype
-    lines = {
-        back: [x.chunks[back] for x in arrays if x.ndim >= -back and x.chunks[back] != (1,)]
-        for back in range(-rank, 0)
+    examples = [None if x is None else np.ones(1, x.dtype) for x in operands]
+    dtype = run(function, *examples).dtype
+
+    # For each axis, counted from the end, the chunks of each operand that does not broadcast there.
+    chunkings = {
+        axis: [x.chunks[axis] for x in arrays if x.ndim >= -axis and x.chunks[axis] != (1,)]
+        for axis in range(-rank, 0)
     }
-    unknown = [back for back, line in lines.items() if math.isnan(sum(map(sum, line)))]
-    if not all(_may_line_up(lines[back]) for back in unknown):
-        lengths = [[sum(chunks) for chunks in line] or [1] for line in lines.values()]
-        shape = [next((n for n in each if type(n) is int), None) for each in lengths]
-        return over_axes(function, operands, (), Result(shape, dtype))[0]
-    unknown_sizes = [
-        [back for back in unknown if x is not None and x.ndim >= -back and x.shape[back] != 1]
-        for x in operands
-    ]
-    pairs = [part for x in operands for part in (x, x if x is None else range(rank - x.ndim, rank))]
-    task = partial(_run_on_chunks, function, unknown_sizes)
+    unknown = [axis for axis, each in chunkings.items() if math.isnan(sum(map(sum, each)))]
+    if not all(_may_match(chunkings[axis]) for axis in unknown):
+        shape = [_known_length(each) for each in chunkings.values()]
+        return over_axes(function, operands, (), Output(shape, dtype))
+
+    # Chunks of unknown size are paired as they come, and each task checks that its own match.
+    axes_to_check: list[list[int]] = []
+    labelled: list[Any] = []
+    for x in operands:
+        if x is None:
+            axes_to_check.append([])
+            labelled += [None, None]
+        else:
+            axes_to_check.append(
+                [axis for axis in unknown if x.ndim >= -axis and x.shape[axis] != 1]
+            )
+            labelled += [x, range(rank - x.ndim, rank)]
+    task = partial(_run_on_chunks, function, axes_to_check)
     return da.blockwise(
-        task, range(rank), *pairs, token=funcname(function), meta=nothing(rank, dtype)
+        task, range(rank), *labelled, token=funcname(function), meta=empty_chunk(rank, dtype)
     )
 
 
-def _may_line_up(line: Sequence[Sequence[float]]) -> bool:
-    return all(len(chunks) == len(line[0]) and math.isnan(sum(chunks)) for chunks in line)
+def _may_match(chunkings: Sequence[Sequence[float]]) -> bool:
+    """Tell whether all operands have the same number of chunks along an axis, of unknown sizes."""
+    count = len(chunkings[0])
+    return all(len(chunks) == count and math.isnan(sum(chunks)) for chunks in chunkings)
+
+
+def _known_length(chunkings: Sequence[Sequence[float]]) -> int | None:
+    """Return the length of an axis if any operand knows it. It is 1 if all of them broadcast."""
+    lengths = [sum(chunks) for chunks in chunkings] or [1]
+    return next((n for n in lengths if type(n) is int), None)
 
 
 def _run_on_chunks(
-    function: ChunkFunction, unknown_sizes: Sequence[Sequence[int]], *chunks: Any
+    function: ChunkFunction, axes_to_check: Sequence[Sequence[int]], *chunks: Any
 ) -> HostArray:
     sizes: dict[int, int] = {}
-    for chunk, axes in zip(chunks, unknown_sizes, strict=True):
+    for chunk, axes in zip(chunks, axes_to_check, strict=True):
         if any(sizes.setdefault(axis, chunk.shape[axis]) != chunk.shape[axis] for axis in axes):
             raise xt.ShapeError(
                 f"{funcname(function)} got arrays whose unknown chunk sizes turn out to differ; "
@@ -99,20 +125,27 @@ def _run_on_chunks(
 
 
 def over_axes(
-    function: ChunkFunction, args: Sequence[Any], kept: Collection[int], *results: Result
-) -> list[da.Array]:
+    function: ChunkFunction, args: Sequence[Any], kept: Collection[int], result: Output
+) -> da.Array:
     """Run a function in tasks that each see all of every axis but those `kept`, which stay chunked.
 
     A kept axis has one place and one length in every result, and in every array among the
     arguments themselves. Those within `Whole`, a list or a slice are seen whole.
     """
-    pairs: list[Any] = []
+    return several_over_axes(function, args, kept, [result])[0]
+
+
+def several_over_axes(
+    function: ChunkFunction, args: Sequence[Any], kept: Collection[int], results: Sequence[Output]
+) -> list[da.Array]:
+    """As `over_axes`, for a function that may give several arrays."""
+    pairs: list[Any] = []  # Each array, and after it the labels of its axes.
 
     def slot(x: Any, kept: Collection[int] = ()) -> Any:
         if isinstance(x, Whole):
             return slot(x.array)
         if not isinstance(x, da.Array):
-            return _within(x, slot)
+            return _map_parts(x, slot)
         place = len(pairs) // 2
         pairs.extend([x, _labels(x.ndim, kept, f"in{place}")])
         return _Slot(place)
@@ -125,24 +158,24 @@ def over_axes(
         *pairs,
         concatenate=True,
         token=funcname(function),
-        meta=nothing(len(kept), object),
+        meta=empty_chunk(len(kept), object),
     )
     return [_unpacked(joint, i, result, kept) for i, result in enumerate(results)]
 
 
-def _unpacked(joint: da.Array, i: int, result: Result, kept: Collection[int]) -> da.Array:
+def _unpacked(joint: da.Array, i: int, result: Output, kept: Collection[int]) -> da.Array:
     """Make an array of one of the results that the tasks of `over_axes` give together."""
     shape, dtype = result
     lengths = [n if type(n) is int else math.nan for n in shape]
     units = tuple([axis for axis, n in enumerate(lengths) if n == 1 and axis not in kept])
     axes = [axis for axis in range(len(shape)) if axis not in units]
     part = da.blockwise(
-        partial(_part, i, dtype, units),
+        partial(_pick_result, i, dtype, units),
         axes,
         joint,
         sorted(kept),
         new_axes={axis: lengths[axis] for axis in axes if axis not in kept},
-        meta=nothing(len(axes), dtype),
+        meta=empty_chunk(len(axes), dtype),
     )
     return with_unit_axes(part, units)
 
@@ -153,7 +186,8 @@ def with_unit_axes(x: da.Array, axes: Collection[int]) -> da.Array:
     return x[tuple([None if i in axes else slice(None) for i in range(x.ndim + len(axes))])]
 
 
-def _within(x: Any, convert: Callable[[Any], Any]) -> Any:
+def _map_parts(x: Any, convert: Callable[[Any], Any]) -> Any:
+    """Convert the bounds of a slice, or the items of a list or tuple. Leave anything else."""
     if isinstance(x, slice):
         return slice(convert(x.start), convert(x.stop), x.step)
     return type(x)(map(convert, x)) if type(x) in (list, tuple) else x
@@ -161,20 +195,21 @@ def _within(x: Any, convert: Callable[[Any], Any]) -> Any:
 
 def _run_with_slots(function: ChunkFunction, args: Sequence[Any], *arrays: HostArray) -> Any:
     def filled(x: Any) -> Any:
-        return arrays[x.place] if isinstance(x, _Slot) else _within(x, filled)
+        return arrays[x.place] if isinstance(x, _Slot) else _map_parts(x, filled)
 
     return run(function, *map(filled, args))
 
 
 def _labels(rank: int, kept: Collection[int], own: str) -> list[str]:
+    """Label an array's axes. A task sees all of an axis whose label the result lacks."""
     return [str(axis) if axis in kept else f"{own}.{axis}" for axis in range(rank)]
 
 
-def _part(i: int, dtype: np.dtype[Any], units: tuple[int, ...], result: Any) -> HostArray:
+def _pick_result(i: int, dtype: np.dtype[Any], units: tuple[int, ...], result: Any) -> HostArray:
     part = result[i] if isinstance(result, (tuple, list)) else result
     return np.asarray(part, dtype).squeeze(units)
 
 
-def nothing(rank: int, dtype: Any) -> HostArray:
+def empty_chunk(rank: int, dtype: Any) -> HostArray:
     """Return the empty array by which Dask is told what the chunks of a result are like."""
     return np.empty((0,) * rank, dtype)

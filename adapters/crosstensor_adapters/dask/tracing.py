@@ -4,7 +4,7 @@ import dask.array as da
 import numpy as np
 
 from crosstensor.capabilities import HostArray, Tracing
-from crosstensor_adapters.dask.tasks import nothing
+from crosstensor_adapters.dask.tasks import empty_chunk
 
 
 class DaskTracing(Tracing):
@@ -17,7 +17,7 @@ class DaskTracing(Tracing):
     def dimension(self, x: da.Array, axis: int) -> da.Array:
         line = x.blocks[tuple(slice(None) if i == axis else 0 for i in range(x.ndim))]
         ones = [(1,) * count for count in line.numblocks]
-        return line.map_blocks(_length, axis, chunks=ones, meta=nothing(x.ndim, "int64")).sum()
+        return line.map_blocks(_length, axis, chunks=ones, meta=empty_chunk(x.ndim, "int64")).sum()
 
 
 def _length(chunk: HostArray, axis: int) -> HostArray:

@@ -12,6 +12,7 @@ from crosstensor.capabilities.memory import is_packed, private_copy
 from crosstensor_adapters.jax.inventory import native_device, placement, put
 
 _SMALL_BYTES = 2**14
+"""Below this size, it takes longer to hand an array to JAX than to copy it."""
 
 # A compiled function takes an array in a third of the time that device_put does. Compiling it, once
 # for each shape and dtype, is repaid by about this many arrays.
@@ -34,8 +35,8 @@ class JaxExchange(Exchange):
         # JAX may read an array after the call returns, so it gets copies. For a small one, its own
         # second copy costs less than aligning ours.
         copies = [a.copy() if a.nbytes < _SMALL_BYTES else private_copy(a) for a in arrays]
-        kinds = {(array.shape, array.dtype) for array in arrays}
-        if len(arrays) >= _WORTH_COMPILING * len(kinds) and placement(device) is None:
+        signatures = {(array.shape, array.dtype) for array in arrays}
+        if len(arrays) >= _WORTH_COMPILING * len(signatures) and placement(device) is None:
             with jax.ensure_compile_time_eval():
                 return [_identity(a) if a.nbytes < _SMALL_BYTES else put(a, device) for a in copies]
         return list(put(copies, device))  # One call for all takes half the time of one for each.

@@ -43,15 +43,19 @@ _ACCURATE = ALL - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
 
 
-_BROADCASTING_ALONE = {"add", "subtract", "multiply", "divide", "maximum", "minimum", "where"}
+_ONE_BROADCAST = {"add", "subtract", "multiply", "divide", "maximum", "minimum", "where"}
+"""These broadcast only as their caller asks, so JAX's rule on promoting ranks applies to them."""
 _NEVER_BROADCASTING = {"negative", "abs"}
-_EIG_OPTIONS: dict[str, Any] = dict.fromkeys(
-    {"enable_eigvec_derivs"} & {*signature(lax.linalg.eig).parameters}, True
-)
+
+# Only newer releases differentiate eigenvectors, and only if they are asked to.
+_DERIVES_EIGENVECTORS = "enable_eigvec_derivs" in signature(lax.linalg.eig).parameters
+_EIG_OPTIONS: dict[str, Any] = {"enable_eigvec_derivs": True} if _DERIVES_EIGENVECTORS else {}
 
 
 def _eigvals(functions: Functions, x: Array) -> Array:
-    return functions.eig(x)[0] if _EIG_OPTIONS else jnp.linalg.eigvals(x)
+    if _DERIVES_EIGENVECTORS:
+        return functions.eig(x)[0]
+    return jnp.linalg.eigvals(x)
 
 
 def _ufunc(function: Callable[..., Array]) -> Callable[..., Array]:
@@ -69,28 +73,29 @@ def _reduction(function: Callable[..., Array]) -> Callable[..., Array]:
 
 
 def _keeping_nan(extreme: Kernel) -> Kernel:
+    """Correct a maximum or minimum, which for a large array may pass over NaN."""
+
     @partial(jax.jit, static_argnums=(1, 2))
     def reduce(x: Array, axes: Axes, keepdims: bool) -> Array:
         result = extreme(x, axes, keepdims=keepdims)
         is_small = type(x.size) is int and x.size < guards.LIBRARY_SIZE
         if is_small or not jnp.issubdtype(x.dtype, jnp.floating):
             return result
+        # Sizes cannot cancel, so their sum is NaN only if one of them is.
         total = jnp.sum(jnp.abs(lax.stop_gradient(x)), axes, keepdims=keepdims)
         return jnp.where(jnp.isnan(total), total, result)
 
     return reduce
 
 
-_max, _min = _keeping_nan(jnp.max), _keeping_nan(jnp.min)
-
-
 @jax.jit
 def _log2(x: Array) -> Array:
-    """JAX's own falls short at some powers of two, such as 8192."""
+    """Correct JAX's `log2`, which falls short at some powers of two, such as 8192."""
     rough = jnp.log2(x)
     bits = lax.bitcast_convert_type(lax.stop_gradient(x), f"uint{x.dtype.itemsize * 8}")
-    has_no_fraction = bits & np.asarray(2 ** jnp.finfo(x.dtype).nmant - 1, bits.dtype) == 0
-    shortfall = jnp.where(has_no_fraction & jnp.isfinite(rough), jnp.rint(rough) - rough, 0)
+    fraction_mask = np.asarray(2 ** jnp.finfo(x.dtype).nmant - 1, bits.dtype)
+    is_power_of_two = (bits & fraction_mask) == 0
+    shortfall = jnp.where(is_power_of_two & jnp.isfinite(rough), jnp.rint(rough) - rough, 0)
     return rough + lax.stop_gradient(shortfall)
 
 
@@ -100,7 +105,10 @@ def _mean(x: Array, axes: Axes, keepdims: bool) -> Array:
     total = jnp.sum(x, axes, wide, keepdims=keepdims)
     lengths = x.shape if axes is None else [x.shape[axis] for axis in axes]
     count = math.prod(lengths)
-    divisor = np.asarray(count, wide) if type(count) is int else jnp.asarray(count).astype(wide)
+    if type(count) is int:
+        divisor: Any = np.asarray(count, wide)
+    else:  # A length is symbolic.
+        divisor = jnp.asarray(count).astype(wide)
     return guards.divide(total, divisor).astype(x.dtype)
 
 
@@ -214,8 +222,8 @@ class JaxFunctions(JaxScientific):
     segment_sum = native(jax.ops.segment_sum, _ACCURATE - BOOL)
 
     prod = native(_reduction(jnp.prod))
-    max = native(_max)
-    min = native(_min)
+    max = native(_keeping_nan(jnp.max))
+    min = native(_keeping_nan(jnp.min))
     any = native(_reduction(jnp.any))
     all = native(_reduction(jnp.all))
     mean = native(_mean, FLOATS)
@@ -253,7 +261,7 @@ class JaxFunctions(JaxScientific):
         )
 
     def in_modes(self, name: str, plan: Kernel, uncast: Kernel | None) -> Kernel:
-        if name in _BROADCASTING_ALONE or name in _NEVER_BROADCASTING:
+        if name in _ONE_BROADCAST or name in _NEVER_BROADCASTING:
             return plan
 
         def run(*operands: Any) -> Any:
@@ -283,23 +291,26 @@ class JaxFunctions(JaxScientific):
         return jnp.arange(length, dtype=dtype.dtype, device=placement(device))
 
     def scalar(self, value: Any, dtype: DType, beside: Array | None) -> Any:
+        if not isinstance(value, (int, float)) and jax.export.is_symbolic_dim(value):
+            return jnp.asarray(value).astype(dtype.dtype)
         # A NumPy operand joins the other on its device, and is a literal under jit.
-        is_traced = not isinstance(value, (int, float)) and jax.export.is_symbolic_dim(value)
-        return (
-            jnp.asarray(value).astype(dtype.dtype) if is_traced else np.asarray(value, dtype.dtype)
-        )
+        return np.asarray(value, dtype.dtype)
 
     def is_readable(self, x: Any) -> bool:
         return isinstance(x, Array) and super().is_readable(x) and x.is_fully_addressable
 
     def host_values(self, x: Any) -> Any:
-        return x if isinstance(x, np.ndarray) else np.asarray(x) if self.is_readable(x) else None
+        if isinstance(x, np.ndarray):  # `scalar` gives such operands.
+            return x
+        return np.asarray(x) if self.is_readable(x) else None
 
     def complex(self, real: Array, imag: Array) -> Array:
         return lax.complex(*jnp.broadcast_arrays(real, imag))
 
     def pad(self, x: Array, widths: Sequence[Sequence[Dimension]], value: Any) -> Array:
-        return lax.pad(x, np.asarray(value, x.dtype), [(a, b, 0) for a, b in widths])
+        between = 0
+        padding = [(before, after, between) for before, after in widths]
+        return lax.pad(x, np.asarray(value, x.dtype), padding)
 
     def diagonal(self, x: Array, offset: int) -> Array:
         return jnp.diagonal(x, offset, -2, -1)

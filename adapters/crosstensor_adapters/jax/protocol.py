@@ -65,7 +65,9 @@ class JaxAdapter(Adapter):
         return put(array, self.inventory.home())
 
     def dtype(self, x: Tensor) -> DType:
-        return of_numpy(x.dtype) if isinstance(x.dtype, np.dtype) else DType(str(x.dtype))
+        if isinstance(x.dtype, np.dtype):
+            return of_numpy(x.dtype)
+        return DType(str(x.dtype))  # A dtype of JAX's own, such as that of a random key.
 
     def device(self, x: Tensor) -> str:
         return device_of(x.data if self.is_sparse(x) else x)

@@ -14,8 +14,10 @@ from crosstensor.capabilities import Dimension, Functions, native, serves
 from crosstensor.capabilities.dtypes import ALL, COMPLEX, FLOATS, INTS, WIDE_FLOATS
 
 
-def _at(starts: Sequence[Array | None]) -> list[Any]:
-    zero = np.zeros((), next(start for start in starts if start is not None).dtype)
+def _start_indices(starts: Sequence[Array | None]) -> list[Any]:
+    """Put a zero for each None. JAX wants all starts to have one dtype."""
+    given = next(start for start in starts if start is not None)
+    zero = np.zeros((), given.dtype)
     return [zero if start is None else start for start in starts]
 
 
@@ -45,11 +47,11 @@ class JaxScientific(Functions):
     def take_block(
         self, x: Array, starts: Sequence[Array | None], sizes: Sequence[Dimension]
     ) -> Array:
-        return lax.dynamic_slice(x, _at(starts), sizes)
+        return lax.dynamic_slice(x, _start_indices(starts), sizes)
 
     @serves(ALL)
     def put_block(self, x: Array, starts: Sequence[Array | None], block: Array) -> Array:
-        return lax.dynamic_update_slice(x, block, _at(starts))
+        return lax.dynamic_update_slice(x, block, _start_indices(starts))
 
     @serves(WIDE_FLOATS | COMPLEX)
     def solve_triangular(self, x1: Array, x2: Array, lower: bool) -> Array:

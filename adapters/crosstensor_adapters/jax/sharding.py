@@ -7,13 +7,18 @@ import jax.numpy as jnp
 from jax.sharding import NamedSharding, PartitionSpec
 
 
+_NOT_SPREAD: tuple[Any, ...] = (frozenset(), ())
+"""What `_spread_of` gives for an array that is the same on every device."""
+
+
 def spread_as(new: Any, like: Any) -> Any:
     """Shard an array as another of its shape, or else replicate it on the other's devices."""
     if not (isinstance(new, jax.Array) and isinstance(like, jax.Array)):
         return new
     if isinstance(like, jax.core.Tracer):
-        if new.shape != like.shape or _spread_of(like) in (_spread_of(new), _NONE):
+        if new.shape != like.shape or _spread_of(like) in (_spread_of(new), _NOT_SPREAD):
             return new
+        # Whatever is computed from `like` is spread as it is. This selects `new` everywhere.
         return jnp.where(jnp.ones_like(like, bool), new, jnp.zeros_like(like, new.dtype))
     if isinstance(new, jax.core.Tracer) or not like.committed or new.sharding == like.sharding:
         return new
@@ -23,13 +28,14 @@ def spread_as(new: Any, like: Any) -> Any:
     return jax.device_put(new, sharding)
 
 
-_NONE: tuple[Any, ...] = (frozenset(), ())
-
-
 def _spread_of(x: jax.Array) -> tuple[Any, ...]:
     """Return what a traced type holds: the axes of a `shard_map`, and an explicit sharding."""
-    kind = jax.typeof(x)
-    manual = getattr(kind, "manual_axis_type", None)
-    varying = getattr(kind, "vma", ()) if manual is None else manual.varying
-    spec = tuple(getattr(getattr(kind, "sharding", None), "spec", ()))
+    traced_type = jax.typeof(x)
+    manual = getattr(traced_type, "manual_axis_type", None)
+    if manual is None:  # Older releases keep these axes under another name.
+        varying = getattr(traced_type, "vma", ())
+    else:
+        varying = manual.varying
+    sharding = getattr(traced_type, "sharding", None)
+    spec = tuple(getattr(sharding, "spec", ()))
     return frozenset(varying), spec if any(spec) else ()

@@ -13,12 +13,12 @@ from crosstensor.capabilities import Dimension, HostArray, SparseStorage, Tensor
 from crosstensor.capabilities.positions import Offsets, Positions, check_range
 
 
-def _flat(x: Tensor) -> tuple[jax.Array, jax.Array]:
+def _stored(x: Tensor) -> tuple[jax.Array, jax.Array]:
     """Return an index row and a value for each stored element, padding included."""
     if isinstance(x, COO):
         return jnp.stack([x.row, x.col], 1), x.data
     if isinstance(x, CSC):
-        indices, values = _flat(x.T)
+        indices, values = _stored(x.T)
         return indices[:, ::-1], values
     if isinstance(x, CSR):
         x = BCSR((x.data, x.indices, x.indptr), shape=x.shape)
@@ -30,13 +30,13 @@ def _flat(x: Tensor) -> tuple[jax.Array, jax.Array]:
 
 
 def _host_indices(x: Tensor) -> HostArray | None:
-    """Return the indices of `_flat` if they are known, also where `x` is a constant under jit."""
+    """Return the indices of `_stored` if they are known, also where `x` is a constant under jit."""
     with jax.ensure_compile_time_eval():
-        indices = _flat(x)[0]
+        indices = _stored(x)[0]
     return None if isinstance(indices, jax.core.Tracer) else np.asarray(indices)
 
 
-def _unpadded(indices: HostArray, shape: tuple[int, ...]) -> HostArray | None:
+def _rows_of_entries(indices: HostArray, shape: tuple[int, ...]) -> HostArray | None:
     """Return the rows that are entries, or None if all are. Padding has a length as its index."""
     padding = np.zeros(len(indices), bool)
     for column, length in zip(indices.T, shape, strict=True):
@@ -64,13 +64,15 @@ class JaxSparse(SparseStorage):
             return None
         if isinstance(x, (BCSR, CSR, CSC)) and x.indptr.ndim == 1:
             _check_offsets(x)
-        kept = _unpadded(indices, x.shape)
-        return list((indices if kept is None else indices[kept]).T)
+        kept = _rows_of_entries(indices, x.shape)
+        if kept is not None:
+            indices = indices[kept]
+        return list(indices.T)
 
     def values(self, x: Tensor) -> jax.Array:
         indices = _host_indices(x)
-        kept = None if indices is None else _unpadded(indices, x.shape)
-        values = _flat(x)[1]
+        kept = None if indices is None else _rows_of_entries(indices, x.shape)
+        values = _stored(x)[1]
         return values if kept is None else values[kept]
 
     def known_values(self, x: Tensor) -> HostArray | None:
@@ -99,18 +101,20 @@ class JaxSparse(SparseStorage):
 
     def traced_parts(self, x: Tensor) -> tuple[jax.Array, jax.Array]:
         # Padding cannot be dropped from a static shape, so it becomes zeros at the origin.
-        indices, values = _flat(x)
+        indices, values = _stored(x)
         self.check_traced(indices, [length + 1 for length in x.shape])  # Padding is at a length.
         inside = (indices < jnp.asarray(x.shape)).all(1)
-        return jnp.where(inside[:, None], indices, 0), jnp.where(
-            inside, values, jnp.zeros_like(values)
-        )
+        indices = jnp.where(inside[:, None], indices, 0)
+        values = jnp.where(inside, values, jnp.zeros_like(values))
+        return indices, values
 
     def traced(
         self, indices: jax.Array, values: jax.Array, shape: Sequence[Dimension], format: str
     ) -> Tensor:
         x = BCOO((values, indices), shape=tuple(shape))
-        return BCSR.from_bcoo(x.sort_indices()) if format == "csr" and len(shape) == 2 else x
+        if format == "csr" and len(shape) == 2:
+            return BCSR.from_bcoo(x.sort_indices())
+        return x
 
     def densify(self, x: Tensor) -> Any:
         if not isinstance(x, (BCOO, BCSR)) or x.dtype in ("bool", "float16", "bfloat16"):

@@ -20,7 +20,7 @@ from crosstensor.capabilities import (
 from crosstensor.capabilities import terms as t
 from crosstensor.capabilities.dtypes import ALL, BOOL, INTS, WIDE_FLOATS, WIDE_INTS
 from crosstensor.capabilities.terms import Term
-from crosstensor_adapters.mxnet.numbers import Number, binary, spelled
+from crosstensor_adapters.mxnet.numbers import OptionArray, binary, spelled
 from crosstensor_adapters.mxnet.operators import (
     alias,
     host_view,
@@ -42,8 +42,11 @@ def _unary(name: str, dtypes: Collection[str] = WIDE_FLOATS) -> Any:
     return native(operator(f"_npi_{name}"), dtypes)
 
 
-def _stepping(name: str) -> Kernel:
-    """These operators send zeros back, on which the gradients of some others crash."""
+def _step_function(name: str) -> Kernel:
+    """Make a kernel of an operator such as `floor`, and cut it off from the backward pass.
+
+    It would send zeros back, on which the gradients of some other operators crash.
+    """
     step = operator(f"_npi_{name}")
     return lambda x: step(_detached(x) if mx.autograd.is_recording() else x)
 
@@ -87,13 +90,13 @@ class MXNetElementwise(Functions):
     logical_not = _unary("logical_not", ALL)
     bitwise_invert = _unary("bitwise_not", INTS | BOOL)
     negative = _unary("negative", NUMBERS)
-    sign = where_finite(_stepping("sign"), Functions.sign, WIDE_FLOATS | INTS)
-    abs = _unary("absolute", WIDE_FLOATS | INTS - {"int64"})
+    sign = where_finite(_step_function("sign"), Functions.sign, WIDE_FLOATS | INTS)
+    abs = _unary("absolute", WIDE_FLOATS | (INTS - {"int64"}))
     square = _unary("square")
     reciprocal = _unary("reciprocal")
-    floor = native(_stepping("floor"), WIDE_FLOATS)
-    ceil = native(_stepping("ceil"), WIDE_FLOATS)
-    trunc = native(_stepping("trunc"), WIDE_FLOATS)
+    floor = native(_step_function("floor"), WIDE_FLOATS)
+    ceil = native(_step_function("ceil"), WIDE_FLOATS)
+    trunc = native(_step_function("trunc"), WIDE_FLOATS)
     isnan = _unary("isnan")
     isinf = _unary("isinf")
     isfinite = _unary("isfinite")
@@ -126,33 +129,38 @@ class MXNetElementwise(Functions):
         return is_on_cpu(beside) and not mx.autograd.is_recording()
 
     def new_scalar(self, value: Any, dtype: DType, beside: NDArray) -> NDArray:
-        scalar, text = super().new_scalar(value, dtype, beside), spelled(value, dtype)
+        scalar = super().new_scalar(value, dtype, beside)
+        text = spelled(value, dtype)
         if text is None or dtype.name not in WIDE_FLOATS | WIDE_INTS:
             return scalar
-        number = alias(scalar, Number)
-        number.text, number.is_int = text, dtype.kind == "int"
+        number = alias(scalar, OptionArray)
+        number.text = text
+        number.is_int = dtype.kind == "int"
         return number
 
     def cast(self, x: NDArray, dtype: DType) -> NDArray:
         present = self.adapter.dtype(x)
         if present is dtype:
             return x
-        # A gradient would pass through integers.
-        is_cut = not dtype.kind == present.kind == "float" and mx.autograd.is_recording()
-        return operator("Cast", dtype=dtype.name)(self.detach(x) if is_cut else x)
+        stays_float = dtype.kind == present.kind == "float"
+        if not stays_float and mx.autograd.is_recording():
+            x = self.detach(x)  # A gradient would pass through integers.
+        return operator("Cast", dtype=dtype.name)(x)
 
     def where(self, condition: NDArray, x1: NDArray, x2: NDArray) -> NDArray:
-        shape, *others = shape_of(condition), shape_of(x1), shape_of(x2)
-        is_spanned = all([other in (shape, ()) for other in others])
-        common = shape if is_spanned else np.broadcast_shapes(shape, *others)
+        shape = shape_of(condition)
+        others = shape_of(x1), shape_of(x2)
+        condition_is_whole = all([other in (shape, ()) for other in others])
+        common = shape if condition_is_whole else np.broadcast_shapes(shape, *others)
         if 0 in common:  # The kernel would kill the process.
             return self.conform(self.filled(common, 0, x1), condition)
         if len(common) > _MOST_WHERE_AXES:
             flat = [self._flattened(x, common) for x in (condition, x1, x2)]
             return self.reshape(self.where(*flat), common)
         dtype = self.adapter.dtype(x1)
-        condition = _detached(condition) if mx.autograd.is_recording() else condition
-        if not is_spanned or math.prod(shape) < _LEGACY_WHERE_FROM or dtype.kind == "bool":
+        if mx.autograd.is_recording():
+            condition = _detached(condition)
+        if not condition_is_whole or math.prod(shape) < _LEGACY_WHERE_FROM or dtype.kind == "bool":
             return operator("_npi_where")(condition, x1, x2)
         # The legacy operator takes a quarter of the time. It does not broadcast, or take bools.
         mask = self.cast(condition, uint8)
@@ -163,13 +171,14 @@ class MXNetElementwise(Functions):
         return self.flatten(self.broadcast_to(x, shape)) if shape_of(x) else x
 
     def _spread(self, x: NDArray, shape: tuple[int, ...]) -> NDArray:
-        if type(x) is Number:
-            return self.filled(shape, (int if x.is_int else float)(x.text), x)
+        if type(x) is OptionArray:
+            number = int(x.text) if x.is_int else float(x.text)
+            return self.filled(shape, number, x)
         return x if shape_of(x) else self.broadcast_to(x, shape)
 
     @serves({"float32"})
     def clip_between(self, x: NDArray, low: float, high: float) -> NDArray:
-        # The operator reads its bounds as floats, and so less exactly still.
+        # The operator reads its bounds from text as float32, which is exact for few numbers.
         if all([abs(n) < 2**15 and n * 256 % 1 == 0 for n in (low, high)]):
             return operator("clip", a_min=repr(low), a_max=repr(high))(x)
         return super().clip_between(x, low, high)
@@ -196,9 +205,11 @@ class MXNetElementwise(Functions):
             return y.tensor
         # The gradient's kernel divides by a root of pi that has single precision.
         root = math.sqrt(math.pi)
-        return (y - (t.call("detach", y) - y) * (float(np.float32(root)) / root - 1)).tensor
+        correction = float(np.float32(root)) / root - 1
+        zero_with_gradient = t.call("detach", y) - y
+        return (y - zero_with_gradient * correction).tensor
 
-    @serves(WIDE_FLOATS | INTS - {"int64"})
+    @serves(WIDE_FLOATS | (INTS - {"int64"}))
     def remainder(self, x1: NDArray, x2: NDArray) -> NDArray:
         # The kernel computes in doubles. Its zeros have no sign, and it gives one for a NaN.
         if self.adapter.dtype(x1).kind != "float":
@@ -212,8 +223,11 @@ class MXNetElementwise(Functions):
     @serves(WIDE_INTS)
     def quotient(self, x1: NDArray, x2: NDArray) -> NDArray:
         # Only the legacy operator divides integers as such. It rounds towards zero.
-        a, b, rough = Term(self, x1), Term(self, x2), Term(self, operator("broadcast_div")(x1, x2))
-        return (rough - ((rough * b != a) & ((a ^ b) < 0)).cast(rough.dtype)).tensor
+        a, b = Term(self, x1), Term(self, x2)
+        truncated = Term(self, operator("broadcast_div")(x1, x2))
+        is_inexact = truncated * b != a
+        signs_differ = (a ^ b) < 0
+        return (truncated - (is_inexact & signs_differ).cast(truncated.dtype)).tensor
 
     @serves(WIDE_FLOATS)
     def fmod(self, x1: NDArray, x2: NDArray) -> NDArray:

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import numpy as np
 
-_VALUES = {
+_SUCCESSORS = {
     "NAN": math.nan,
     "NaN": math.nan,
     "NINF": -math.inf,
@@ -36,10 +36,12 @@ def _removed(name: str) -> Callable[..., NoReturn]:
 
 def import_mxnet() -> None:
     """Import MXNet, lending NumPy the missing names for as long as that takes."""
-    wanted = _VALUES | {name: _removed(name) for name in _WITHOUT_SUCCESSOR}
+    wanted = _SUCCESSORS | {name: _removed(name) for name in _WITHOUT_SUCCESSOR}
     # Up to 1.23 NumPy serves these itself, some of them through its module's __getattr__.
     is_old = np.lib.NumpyVersion(np.__version__) < "1.24.0"
-    lent = {} if is_old else {name: value for name, value in wanted.items() if name not in vars(np)}
+    lent = {}
+    if not is_old:
+        lent = {name: value for name, value in wanted.items() if name not in vars(np)}
     vars(np).update(lent)
     try:
         importlib.import_module("mxnet")

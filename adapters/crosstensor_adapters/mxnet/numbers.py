@@ -11,7 +11,7 @@ from crosstensor.capabilities import Kernel
 from crosstensor_adapters.mxnet.operators import operator
 
 
-class Number(NDArray):  # type: ignore[misc]
+class OptionArray(NDArray):  # type: ignore[misc]
     """A 0-d array that can also be given as an option."""
 
     __slots__ = ("is_int", "text")
@@ -28,7 +28,8 @@ def spelled(value: Any, dtype: DType) -> str | None:
         return None
     if dtype.bits == 32:
         return repr(float(np.float32(value)))
-    return repr(float(value)) if abs(value) < 2**31 and value * 256 % 1 == 0 else None
+    has_few_digits = abs(value) < 2**31 and value * 256 % 1 == 0
+    return repr(float(value)) if has_few_digits else None
 
 
 def binary(name: str, reflected: str | None = None) -> Kernel:
@@ -36,17 +37,15 @@ def binary(name: str, reflected: str | None = None) -> Kernel:
 
     `reflected` names the one that takes the number first.
     """
-    of_arrays, name, reflected = (
-        operator(f"_npi_{name}"),
-        f"_npi_{name}_scalar",
-        reflected and f"_npi_{reflected}_scalar",
-    )
+    of_arrays = operator(f"_npi_{name}")
+    number_second = f"_npi_{name}_scalar"
+    number_first = None if reflected is None else f"_npi_{reflected}_scalar"
 
     def run(x1: NDArray, x2: NDArray) -> NDArray:
-        if type(x2) is Number:
-            return operator(name, scalar=x2.text, is_int=x2.is_int)(x1)
-        if type(x1) is Number and reflected:
-            return operator(reflected, scalar=x1.text, is_int=x1.is_int)(x2)
+        if type(x2) is OptionArray:
+            return operator(number_second, scalar=x2.text, is_int=x2.is_int)(x1)
+        if type(x1) is OptionArray and number_first:
+            return operator(number_first, scalar=x1.text, is_int=x1.is_int)(x2)
         return of_arrays(x1, x2)
 
     return run

@@ -17,7 +17,8 @@ from mxnet.ndarray import NDArray
 
 from crosstensor.capabilities import HostArray
 
-_Ints, _Handles = POINTER(c_int), POINTER(c_void_p)
+_Ints = POINTER(c_int)
+_Handles = POINTER(c_void_p)
 _NumPyArray = mx.np.ndarray
 
 # The dtypes, at the numbers by which MXNet knows them.
@@ -41,7 +42,8 @@ def operator(name: str, /, **options: object) -> Callable[..., Any]:
     Its result, or each in a list of several, is an `mx.np` array if any operand is one. An option
     that may be a zero has to be given as a string, since -0.0 equals 0.0.
     """
-    handle, count = c_void_p(), len(options)
+    count = len(options)
+    handle = c_void_p()
     check_call(_LIB.NNGetOpHandle(name.encode(), byref(handle)))
     keys = (c_char_p * count)(*[key.encode() for key in options])
     values = (c_char_p * count)(*[str(value).encode() for value in options.values()])
@@ -54,15 +56,18 @@ def operator(name: str, /, **options: object) -> Callable[..., Any]:
             if isinstance(x, _NumPyArray):
                 cls = _NumPyArray
         given = (c_void_p * len(arrays))(*[x.handle for x in arrays])
-        made, handles, mode = c_int(), _Handles(), c_int()
-        _LIB.MXSetIsNumpyShape(1, byref(mode))  # For this thread alone.
+        # The C functions write to these three.
+        made = c_int()
+        handles = _Handles()
+        was_numpy_shape = c_int()
+        _LIB.MXSetIsNumpyShape(1, byref(was_numpy_shape))  # For this thread alone.
         try:
             check_call(
                 invoke(handle, len(arrays), given, byref(made), byref(handles), count, keys, values)
             )
         finally:
-            if not mode.value:
-                _LIB.MXSetIsNumpyShape(0, byref(mode))
+            if not was_numpy_shape.value:
+                _LIB.MXSetIsNumpyShape(0, byref(was_numpy_shape))
         results = [cls(c_void_p(each)) for each in handles[: made.value]]
         return results[0] if len(results) == 1 else results
 
@@ -80,7 +85,8 @@ def viewed(x: NDArray, shape: tuple[int, ...]) -> NDArray:
     """Give a new result another shape, if possible with no operator."""
     if mx.autograd.is_recording():
         return operator("_np_reshape", newshape=shape)(x)
-    handle, lengths = c_void_p(), (c_int64 * len(shape))(*shape)
+    lengths = (c_int64 * len(shape))(*shape)
+    handle = c_void_p()
     check_call(_LIB.MXNDArrayReshape64(x.handle, len(shape), lengths, False, byref(handle)))
     return type(x)(handle)
 
@@ -90,10 +96,12 @@ def host_view(x: NDArray) -> HostArray:
 
     Unlike DLPack, this takes bools, and what a convolution has left in a layout of MKL-DNN's.
     """
-    shape, dtype, address = shape_of(x), NUMPY_DTYPES[dtype_number(x)], c_void_p()
+    shape = shape_of(x)
+    dtype = NUMPY_DTYPES[dtype_number(x)]
     if 0 in shape:
         return np.empty(shape, dtype)
     check_call(_LIB.MXNDArrayWaitToRead(x.handle))
+    address = c_void_p()
     check_call(_LIB.MXNDArrayGetData(x.handle, byref(address)))
     return np.asarray(_Memory(x, shape, dtype, address.value))
 
@@ -119,7 +127,8 @@ def dtype_number(x: NDArray) -> int:
 
 
 def shape_of(x: NDArray) -> tuple[int, ...]:
-    rank, lengths = c_int(), _Ints()
+    rank = c_int()
+    lengths = _Ints()
     check_call(_LIB.MXNDArrayGetShapeEx(x.handle, byref(rank), byref(lengths)))
     return tuple(lengths[: rank.value])
 

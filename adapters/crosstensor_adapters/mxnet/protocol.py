@@ -52,9 +52,12 @@ class MXNetAdapter(Adapter):
         if len(order) <= 6:  # The quicker operator takes no more axes.
             order[axis1], order[axis2] = axis2, axis1
             return self.functions.permute_dims(x, order)
-        cast, dtype = self.functions.cast, self.dtype(x)
+        dtype = self.dtype(x)
         swap = operator("SwapAxis", dim1=axis1, dim2=axis2)
-        return cast(swap(cast(x, uint8)), dtype) if dtype.kind == "bool" else swap(x)
+        if dtype.kind != "bool":
+            return swap(x)
+        as_bytes = self.functions.cast(x, uint8)
+        return self.functions.cast(swap(as_bytes), dtype)
 
     def constant_shape(self, x: NDArray) -> list[int | None]:
         return self.tracing.entries(x)
@@ -64,8 +67,8 @@ class MXNetAdapter(Adapter):
             return self.sparse.to(x, device, dtype)
         with mx.util.np_shape(True):
             if device is not None:
-                is_np = isinstance(x, mx.np.ndarray)
-                x = (x.as_in_ctx if is_np else x.as_in_context)(native_device(device))
+                move = x.as_in_ctx if isinstance(x, mx.np.ndarray) else x.as_in_context
+                x = move(native_device(device))
             return x if dtype is None else self.functions.cast(x, dtype)
 
     def to_numpy(self, x: NDArray) -> HostArray:

@@ -34,9 +34,8 @@ class MXNetSparse(SparseStorage):
             if x.stype != "csr":
                 return [indices]
             # An array that has never been written has no offsets either.
-            return Offsets(
-                x.indptr.asnumpy() if indices.size else np.zeros(x.shape[0] + 1, int)
-            ), indices
+            starts = x.indptr.asnumpy() if indices.size else np.zeros(x.shape[0] + 1, int)
+            return Offsets(starts), indices
 
     def values(self, x: NDArray) -> NDArray:
         with mx.util.np_shape(True):
@@ -77,9 +76,9 @@ class MXNetSparse(SparseStorage):
             return super().to(x, device, dtype)
         # A row-sparse array keeps its class, by which optimisers tell a sparse update.
         with mx.util.np_shape(True):
-            (rows,), values = self.ordered(
-                expand(self.checked(x) or (), x.shape[:1]), x.data, x.shape[:1]
-            )
+            indexed_shape = x.shape[:1]
+            columns = expand(self.checked(x) or (), indexed_shape)
+            (rows,), values = self.ordered(columns, x.data, indexed_shape)
             values = self.adapter.to(values, device, dtype)
             parts = values, self.index_tensor(rows, values)
             return mx.nd.sparse.row_sparse_array(parts, x.shape, values.ctx, values.dtype)
@@ -90,7 +89,8 @@ class _Values(mx.autograd.Function):  # type: ignore[misc]
 
     def __init__(self, columns: list[HostArray], shape: tuple[int, ...]) -> None:
         super().__init__()
-        self._indices, self._shape = np.stack(columns), shape
+        self._indices = np.stack(columns)
+        self._shape = shape
 
     def forward(self, x: NDArray) -> NDArray:
         return x.data

@@ -16,14 +16,16 @@ from crosstensor.capabilities.dtypes import (
 from crosstensor_adapters.numpy.special import erf
 
 # The kernels of ml_dtypes are fewer than NumPy's, and less exact.
-_OWN = ALL - {"bfloat16"}
-_REAL = _OWN - COMPLEX
+_BUILT_IN = ALL - {"bfloat16"}
+_REAL = _BUILT_IN - COMPLEX
 
 
 def _power(x1: Any, x2: Any) -> Any:
     # For one exponent of 0.5 NumPy takes a root, which differs from the power at -0 and at -inf.
-    if getattr(x2, "size", 1) == 1 and x2 == 0.5 and not np.min(x1, initial=1) > 0:
-        x1 = np.where(x1 == -np.inf, -x1, x1 + 0).astype(np.result_type(x1, x2))
+    takes_root = getattr(x2, "size", 1) == 1 and x2 == 0.5
+    if takes_root and not np.min(x1, initial=1) > 0:
+        unsigned = np.where(x1 == -np.inf, -x1, x1 + 0)  # To add 0 turns -0 into 0.
+        x1 = unsigned.astype(np.result_type(x1, x2))
     return np.power(x1, x2)
 
 
@@ -33,7 +35,7 @@ class NumPyElementwise(Functions):
     quotient = native(np.floor_divide, INTS)
     subtract = native(np.subtract)
     multiply = native(np.multiply)
-    positive = native(np.positive, _OWN)
+    positive = native(np.positive, _BUILT_IN)
     negative = native(np.negative)
     equal = native(np.equal)
     not_equal = native(np.not_equal)
@@ -54,35 +56,35 @@ class NumPyElementwise(Functions):
     conj = native(np.conj)
     real = native(np.real)
     imag = native(np.imag)
-    divide = native(np.divide, _OWN)
-    square = native(np.square, _OWN)
-    abs = native(np.abs, _OWN)
-    copysign = native(np.copysign, _OWN)
+    divide = native(np.divide, _BUILT_IN)
+    square = native(np.square, _BUILT_IN)
+    abs = native(np.abs, _BUILT_IN)
+    copysign = native(np.copysign, _BUILT_IN)
     nextafter = native(np.nextafter, WIDE_FLOATS)  # In float16 it stays at a zero of either sign.
-    maximum = native(np.maximum, _OWN)
-    minimum = native(np.minimum, _OWN)
-    fmod = native(np.fmod, _OWN)
-    hypot = native(np.hypot, _OWN)
-    logaddexp = native(np.logaddexp, _OWN)
-    atan2 = native(np.arctan2, _OWN)
-    isnan = native(np.isnan, _OWN)
-    isinf = native(np.isinf, _OWN)
-    isfinite = native(np.isfinite, _OWN)
-    signbit = native(np.signbit, _OWN)
-    sqrt = native(np.sqrt, _OWN)
-    exp = native(np.exp, _OWN)
-    log = native(np.log, _OWN)
-    log2 = native(np.log2, _OWN)
-    log10 = native(np.log10, _OWN)
-    sin = native(np.sin, _OWN)
-    cos = native(np.cos, _OWN)
-    sinh = native(np.sinh, _OWN)
-    cosh = native(np.cosh, _OWN)
-    asin = native(np.arcsin, _OWN)
-    acos = native(np.arccos, _OWN)
-    atan = native(np.arctan, _OWN)
-    asinh = native(np.arcsinh, _OWN)
-    atanh = native(np.arctanh, _OWN)
+    maximum = native(np.maximum, _BUILT_IN)
+    minimum = native(np.minimum, _BUILT_IN)
+    fmod = native(np.fmod, _BUILT_IN)
+    hypot = native(np.hypot, _BUILT_IN)
+    logaddexp = native(np.logaddexp, _BUILT_IN)
+    atan2 = native(np.arctan2, _BUILT_IN)
+    isnan = native(np.isnan, _BUILT_IN)
+    isinf = native(np.isinf, _BUILT_IN)
+    isfinite = native(np.isfinite, _BUILT_IN)
+    signbit = native(np.signbit, _BUILT_IN)
+    sqrt = native(np.sqrt, _BUILT_IN)
+    exp = native(np.exp, _BUILT_IN)
+    log = native(np.log, _BUILT_IN)
+    log2 = native(np.log2, _BUILT_IN)
+    log10 = native(np.log10, _BUILT_IN)
+    sin = native(np.sin, _BUILT_IN)
+    cos = native(np.cos, _BUILT_IN)
+    sinh = native(np.sinh, _BUILT_IN)
+    cosh = native(np.cosh, _BUILT_IN)
+    asin = native(np.arcsin, _BUILT_IN)
+    acos = native(np.arccos, _BUILT_IN)
+    atan = native(np.arctan, _BUILT_IN)
+    asinh = native(np.arcsinh, _BUILT_IN)
+    atanh = native(np.arctanh, _BUILT_IN)
     acosh = native(np.arccosh, _REAL)  # At an imaginary NaN, builds of NumPy differ.
     pow = native(_power, _REAL)
     remainder = native(np.remainder, _REAL)
@@ -107,22 +109,21 @@ class NumPyElementwise(Functions):
         if x1.dtype.kind != "f" or (self.is_known_finite(x1) and self.is_known_finite(x2)):
             return np.floor_divide(x1, x2)
         if x1.dtype == np.float16:
-            return (
-                super().floor_divide(x1.astype("float32"), x2.astype("float32")).astype("float16")
-            )
+            wide = super().floor_divide(x1.astype("float32"), x2.astype("float32"))
+            return wide.astype("float16")
         return super().floor_divide(x1, x2)
 
     def scalar(self, value: Any, dtype: DType, beside: HostArray) -> HostArray:
         return np.asarray(value, dtype.dtype)
 
     def complex(self, real: HostArray, imag: HostArray) -> HostArray:
-        joined = np.empty(
-            np.broadcast(real, imag).shape, np.promote_types(real.dtype, np.complex64)
-        )
-        joined.real, joined.imag = real, imag
+        shape = np.broadcast(real, imag).shape
+        joined = np.empty(shape, np.promote_types(real.dtype, np.complex64))
+        joined.real = real
+        joined.imag = imag
         return joined
 
-    @serves(_OWN)
+    @serves(_BUILT_IN)
     def clip(self, x: HostArray, low: HostArray | None, high: HostArray | None) -> HostArray:
         # Before 1.25, NumPy takes a bound that is a lone NaN for no bound.
         if any(bound is not None and not bound.ndim and np.isnan(bound) for bound in (low, high)):

@@ -21,20 +21,21 @@ from crosstensor.capabilities.dtypes import (
 from crosstensor_adapters.numpy.scientific import NumPyScientific
 
 # The kernels of ml_dtypes are fewer than NumPy's, and less exact.
-_OWN = ALL - {"bfloat16"}
-_REAL = _OWN - COMPLEX
+_BUILT_IN = ALL - {"bfloat16"}
+_REAL = _BUILT_IN - COMPLEX
 # NumPy accumulates the halves in their own precision, where 2048 + 1 is 2048.
 _ACCURATE = ALL - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
 
 _WHOLE = slice(None)
 _HAS_WEAK_NUMBERS = np.lib.NumpyVersion(np.__version__) >= "2.0.0"
+"""Whether a Python number takes the dtype of the array beside it, whatever its value."""
 _EINSUM_BY_LOOPS = 2**14
 """The most products that NumPy's own loops take sooner than BLAS can be set to work."""
 _SHORT_SUM = 2**12
 """The most terms that are left to a function which may add them in sequence."""
 
-_total: Callable[..., HostArray] = np.add.reduce
+_add_reduce: Callable[..., HostArray] = np.add.reduce
 
 
 def _reduction(ufunc: Any) -> Callable[..., HostArray]:
@@ -45,22 +46,26 @@ def _reduction(ufunc: Any) -> Callable[..., HostArray]:
 
 
 def _mean(x: HostArray, axes: Axes, keepdims: bool) -> HostArray:
-    total = np.asarray(_total(x, axes, None, None, keepdims))
-    total /= x.size // total.size or math.nan
+    total = np.asarray(_add_reduce(x, axes, None, None, keepdims))
+    count = x.size // total.size
+    total /= count or math.nan  # The mean of no terms is NaN.
     return total
 
 
 def _stack(arrays: Sequence[HostArray], axis: int) -> HostArray:
+    """Along the first axis, skip the Python that `np.stack` runs for each array."""
     if axis:
         return np.stack(arrays, axis)
     return np.array(arrays, arrays[0].dtype, order="C")
 
 
-def _transform(of_one_axis: Kernel, of_many: Kernel) -> Kernel:
+def _fourier(of_one_axis: Kernel, of_many: Kernel) -> Kernel:
+    """Take the transform of one axis where it serves, since it starts sooner."""
+
     def transform(x: HostArray, sizes: Sequence[int], axes: Sequence[int], norm: str) -> HostArray:
-        return (
-            of_many(x, sizes, axes, norm) if axes[1:] else of_one_axis(x, sizes[0], axes[0], norm)
-        )
+        if len(axes) > 1:
+            return of_many(x, sizes, axes, norm)
+        return of_one_axis(x, sizes[0], axes[0], norm)
 
     return transform
 
@@ -88,16 +93,16 @@ class NumPyFunctions(NumPyScientific):
 
     sum = native(_reduction(np.add), _ACCURATE)
     prod = native(_reduction(np.multiply), _ACCURATE)
-    max = native(_reduction(np.maximum), _OWN)
-    min = native(_reduction(np.minimum), _OWN)
+    max = native(_reduction(np.maximum), _BUILT_IN)
+    min = native(_reduction(np.minimum), _BUILT_IN)
     any = native(_reduction(np.logical_or))
     all = native(_reduction(np.logical_and))
     mean = native(_mean, WIDE_FLOATS)
     cumulative_sum = native(np.cumsum, _ACCURATE)
     cumulative_prod = native(np.cumprod, _ACCURATE)
-    argmax = native(np.argmax, _OWN)
-    argmin = native(np.argmin, _OWN)
-    sort = native(np.sort, _OWN)
+    argmax = native(np.argmax, _BUILT_IN)
+    argmin = native(np.argmin, _BUILT_IN)
+    sort = native(np.sort, _BUILT_IN)
 
     matmul = native(np.matmul, _ACCURATE)
     reads_lower_triangle = True
@@ -112,10 +117,10 @@ class NumPyFunctions(NumPyScientific):
     eigvalsh = native(np.linalg.eigvalsh, _LAPACK)
     eig = native(np.linalg.eig, _LAPACK)
     eigvals = native(np.linalg.eigvals, _LAPACK)
-    fftn = native(_transform(np.fft.fft, np.fft.fftn))
-    ifftn = native(_transform(np.fft.ifft, np.fft.ifftn))
-    rfftn = native(_transform(np.fft.rfft, np.fft.rfftn))
-    irfftn = native(_transform(np.fft.irfft, np.fft.irfftn))
+    fftn = native(_fourier(np.fft.fft, np.fft.fftn))
+    ifftn = native(_fourier(np.fft.ifft, np.fft.ifftn))
+    rfftn = native(_fourier(np.fft.rfft, np.fft.rfftn))
+    irfftn = native(_fourier(np.fft.irfft, np.fft.irfftn))
 
     def fast_path(self, cls: type) -> FastPath | None:
         if cls is not np.ndarray:  # A subclass may carry a mask or a unit.
@@ -128,8 +133,8 @@ class NumPyFunctions(NumPyScientific):
                 "swapaxes": np.ndarray.swapaxes,
                 "stack": _stack,
                 "dot": native(np.matmul, _ACCURATE),
-                "flat_argmax": native(np.ndarray.argmax, _OWN),
-                "flat_argmin": native(np.ndarray.argmin, _OWN),
+                "flat_argmax": native(np.ndarray.argmax, _BUILT_IN),
+                "flat_argmin": native(np.ndarray.argmin, _BUILT_IN),
             },
             basic_indexing=True,
             with_number=self._with_number if _HAS_WEAK_NUMBERS else None,
@@ -167,14 +172,18 @@ class NumPyFunctions(NumPyScientific):
         return count
 
     def _with_number(self, name: str, dtype: DType, place: int) -> Kernel | None:
-        if dtype.name not in _OWN or not self.is_native(name, dtype):
+        if dtype.name not in _BUILT_IN or not self.is_native(name, dtype):
             return None
         kernel = self.kernel_for(name, dtype)
         return kernel if isinstance(kernel, np.ufunc) or name in ("where", "pow") else None
 
     @serves(INTS)
-    def unique(self, x: HostArray, *asked: Any) -> Sequence[HostArray]:
-        return np.unique(x, *asked) if any(asked) else [np.unique(x)]
+    def unique(
+        self, x: HostArray, with_indices: bool, with_inverse: bool, with_counts: bool
+    ) -> Sequence[HostArray]:
+        if with_indices or with_inverse or with_counts:
+            return np.unique(x, with_indices, with_inverse, with_counts)  # type: ignore[call-overload]
+        return [np.unique(x)]
 
     def full(
         self, shape: Sequence[int], value: complex, dtype: DType, device: str | None
@@ -216,7 +225,8 @@ class NumPyFunctions(NumPyScientific):
     def frequencies(
         self, n: int, d: float, is_half: bool, dtype: DType, device: str | None
     ) -> HostArray:
-        return self.cast((np.fft.rfftfreq if is_half else np.fft.fftfreq)(n, d), dtype)
+        make = np.fft.rfftfreq if is_half else np.fft.fftfreq
+        return self.cast(make(n, d), dtype)
 
     def arange(self, length: int, dtype: DType, device: str | None) -> HostArray:
         return np.arange(length, dtype=dtype.dtype)
@@ -235,15 +245,18 @@ class NumPyFunctions(NumPyScientific):
         return x.take(indices, axis)
 
     def expand_dims(self, x: HostArray, axis: int) -> HostArray:
-        return x[(*[_WHOLE] * axis, None, ...)]
+        leading = [_WHOLE] * axis
+        return x[(*leading, None, ...)]
 
     def unstack(self, x: HostArray, axis: int) -> Sequence[HostArray]:
         lines = self.moveaxis(x, axis, 0)
+        # The ellipsis keeps an element of a vector an array, and no scalar.
         return [lines[i, ...] for i in range(len(lines))]
 
     def split(self, x: HostArray, sizes: Sequence[int], axis: int) -> Sequence[HostArray]:
         leading = [_WHOLE] * axis
-        return [x[(*leading, slice(a, b))] for a, b in pairwise(accumulate(sizes, initial=0))]
+        bounds = pairwise(accumulate(sizes, initial=0))
+        return [x[(*leading, slice(start, stop))] for start, stop in bounds]
 
     @serves(ALL)
     def take_points(self, x: HostArray, indices: Sequence[HostArray]) -> HostArray:
@@ -253,7 +266,7 @@ class NumPyFunctions(NumPyScientific):
     def repeat_each(self, x: HostArray, counts: HostArray, total: int, axis: int) -> HostArray:
         return x.repeat(counts, axis)
 
-    @serves(_OWN)
+    @serves(_BUILT_IN)
     def count_nonzero(self, x: HostArray, axes: Axes, keepdims: bool) -> HostArray:
         return np.asarray(np.count_nonzero(x, axes, keepdims=keepdims))
 
@@ -265,7 +278,9 @@ class NumPyFunctions(NumPyScientific):
 
     @serves(_LAPACK)
     def vecdot(self, x1: HostArray, x2: HostArray) -> HostArray:
-        return np.vecdot(x1, x2) if hasattr(np, "vecdot") else super().vecdot(x1, x2)
+        if hasattr(np, "vecdot"):  # NumPy 1 lacks it.
+            return np.vecdot(x1, x2)
+        return super().vecdot(x1, x2)
 
     @serves(_LAPACK)
     def einsum(self, equation: str, operands: Sequence[HostArray]) -> HostArray:
@@ -277,16 +292,19 @@ class NumPyFunctions(NumPyScientific):
         return x.diagonal(offset, -2, -1)
 
     def pad(self, x: HostArray, widths: Sequence[Sequence[int]], value: Any) -> HostArray:
-        pairs = list(zip(x.shape, widths, strict=True))
-        padded = np.full([a + n + b for n, (a, b) in pairs], value, x.dtype)
-        padded[tuple([slice(a, a + n) for n, (a, _) in pairs])] = x
+        axes = list(zip(x.shape, widths, strict=True))
+        shape = [before + length + after for length, (before, after) in axes]
+        inside = [slice(before, before + length) for length, (before, _) in axes]
+        padded = np.full(shape, value, x.dtype)
+        padded[tuple(inside)] = x
         return padded
 
     def sum_as(self, x: HostArray, axes: Axes, keepdims: bool, dtype: DType) -> Any:
         is_long = x.size > _SHORT_SUM and dtype.name in ("float32", "complex64")
-        if is_long or dtype.name in HALVES or x.dtype.kind == "V":
+        is_from_ml_dtypes = x.dtype.kind == "V"
+        if is_long or dtype.name in HALVES or is_from_ml_dtypes:
             return super().sum_as(x, axes, keepdims, dtype)
-        return np.asarray(_total(x, axes, dtype.dtype, None, keepdims))
+        return np.asarray(_add_reduce(x, axes, dtype.dtype, None, keepdims))
 
     @serves(_ACCURATE)
     def segment_sum(self, x: HostArray, ids: HostArray, count: int) -> HostArray:
@@ -312,11 +330,11 @@ class NumPyFunctions(NumPyScientific):
         x[tuple(slices)] = block
         return x
 
-    @serves(_OWN)
+    @serves(_BUILT_IN)
     def argsort(self, x: HostArray, axis: int) -> HostArray:
         return x.argsort(axis, "stable")
 
-    @serves(_OWN)
+    @serves(_BUILT_IN)
     def searchsorted(self, ordered: HostArray, values: HostArray, right: bool) -> HostArray:
         return ordered.searchsorted(values, "right" if right else "left")
 

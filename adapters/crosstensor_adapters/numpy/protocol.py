@@ -85,7 +85,9 @@ def _beside_values(x: Any) -> str:
     """Name what an instance of an array subclass carries beside its values, such as a unit."""
     masked = sys.modules.get("numpy.ma")
     if masked is not None and isinstance(x, masked.MaskedArray):
-        return "masked elements" if masked.is_masked(x) else _beside_values(x.data)
+        if masked.is_masked(x):
+            return "masked elements"
+        return _beside_values(x.data)
     if isinstance(x, (np.memmap, np.matrix)):
         return ""
     return ", ".join(f"an attribute {name}" for name in getattr(x, "__dict__", ()))

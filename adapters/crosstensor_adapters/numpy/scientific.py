@@ -17,9 +17,8 @@ class NumPyScientific(NumPyElementwise):
     @serves(INTS | WIDE_FLOATS)
     def largest_places(self, x: HostArray, k: int) -> HostArray:
         places = np.argpartition(x, -k)[..., -k:]
-        return np.take_along_axis(
-            places, np.take_along_axis(x, places, -1).argsort()[..., ::-1], -1
-        )
+        descending = np.take_along_axis(x, places, -1).argsort()[..., ::-1]
+        return np.take_along_axis(places, descending, -1)
 
     @serves(INTS | WIDE_FLOATS)
     def segment_max(self, x: HostArray, ids: HostArray, count: int) -> HostArray:

@@ -56,14 +56,18 @@ class NumPySparse(SparseStorage):
             rows.check(x.shape[0] // x.blocksize[0], len(x.indices))
             return expand_blocks([rows.expand(), x.indices], x.blocksize)
         coo = x.tocoo(copy=False)
-        return list(coo.coords) if hasattr(coo, "coords") else (coo.row, coo.col)
+        if hasattr(coo, "coords"):  # Older releases of SciPy have only matrices.
+            return list(coo.coords)
+        return coo.row, coo.col
 
     def values(self, x: Tensor) -> Any:
         if is_pydata(x):
             return x.asformat("coo").data
         if x.format in ("csr", "csc"):
             return x.data[: x.indptr[-1]]
-        return x.data.reshape(-1) if x.format == "bsr" else x.tocoo(copy=False).data
+        if x.format == "bsr":
+            return x.data.reshape(-1)
+        return x.tocoo(copy=False).data
 
     def coo(self, indices: HostArray, values: HostArray, shape: tuple[int, ...]) -> Tensor:
         return _scipy().coo_array((values, tuple(np.ascontiguousarray(indices.T))), shape=shape)
@@ -86,14 +90,14 @@ class NumPySparse(SparseStorage):
 
     def swapaxes(self, x: Tensor, axis1: int, axis2: int) -> Tensor:
         if not _has_fill(x):
-            return _like(super().swapaxes(x, axis1, axis2), x)
+            return _in_family_of(super().swapaxes(x, axis1, axis2), x)
         axes = list(range(x.ndim))
         axes[axis1], axes[axis2] = axis2, axis1
         return x.asformat("coo").transpose(axes).asformat(x.format)
 
     def to(self, x: Tensor, device: str | None, dtype: DType | None) -> Tensor:
         if not _has_fill(x):
-            return _like(super().to(x, device, dtype), x)
+            return _in_family_of(super().to(x, device, dtype), x)
         return x.copy() if dtype is None else x.astype(dtype.dtype)
 
     def matmul(self, x: Tensor, dense: HostArray) -> Any:
@@ -108,13 +112,10 @@ def _has_fill(x: Tensor) -> bool:
     return is_pydata(x) and bool(x.fill_value != 0)
 
 
-def _like(new: Tensor, old: Tensor) -> Tensor:
+def _in_family_of(new: Tensor, old: Tensor) -> Tensor:
     """Give a new SciPy array the family of an old tensor: to a matrix, `*` means another thing."""
     if is_pydata(old):
-        return (
-            sys.modules["sparse"]
-            .COO(np.stack(new.coords), new.data, new.shape)
-            .asformat(old.format)
-        )
+        coo = sys.modules["sparse"].COO(np.stack(new.coords), new.data, new.shape)
+        return coo.asformat(old.format)
     is_matrix = type(old).__name__.endswith("_matrix")
     return getattr(_scipy(), f"{new.format}_matrix")(new) if is_matrix else new

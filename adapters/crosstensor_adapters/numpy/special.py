@@ -19,7 +19,8 @@ def _taylor_terms(dtype: str) -> list[HostArray]:
         np.array([math.erf(knot) for knot in knots]),
         2 / math.sqrt(math.pi) * np.exp(-(knots**2)),
     ]
-    for n in range(2, 4 if dtype == "float32" else 7):  # The series solves f'' = -2 x f'.
+    count = 4 if dtype == "float32" else 7
+    for n in range(2, count):  # The series solves f'' = -2 x f'.
         terms.append(-2 * (knots * (n - 1) * terms[-1] + (n - 2) * terms[-2]) / (n * (n - 1)))
     return [term.astype(dtype) for term in terms]
 
@@ -28,8 +29,9 @@ def erf(x: HostArray) -> HostArray:
     """Sum the Taylor series about the nearest knot."""
     size = np.minimum(np.abs(x), x.dtype.type(_SATURATED))
     scale = x.dtype.type(_KNOTS_PER_UNIT)
-    nearest = np.rint(np.fmax(size, x.dtype.type(0)) * scale)
-    offset, knots = size - nearest / scale, nearest.astype(np.intp)
+    nearest = np.rint(np.fmax(size, x.dtype.type(0)) * scale)  # For NaN, this is the first knot.
+    offset = size - nearest / scale
+    knots = nearest.astype(np.intp)
     *rest, total = (term.take(knots) for term in _taylor_terms(x.dtype.name))
     for term in reversed(rest):
         total = total * offset + term

@@ -22,14 +22,15 @@ from crosstensor.capabilities.terms import Term, where
 from crosstensor_adapters.paddle.inventory import NATIVE, neutral_dtype
 
 # On the CPU, few kernels have the halves or the narrow integers.
-_REAL = WIDE_FLOATS | WIDE_INTS
-_WIDE = _REAL | COMPLEX
+_WIDE_REAL = WIDE_FLOATS | WIDE_INTS
+_WIDE = _WIDE_REAL | COMPLEX
 
 
 _COPIED_BELOW = 4096
 """The number of elements below which a copy to NumPy takes less time than to share memory."""
 _CACHED_DOUBLES = 2**15
-"""So many stay in the processor's cache. New memory for more takes longer than their roots do."""
+"""So many doubles stay in the processor's cache. `sqrt` widens a longer tensor piece by piece,
+since to get new memory for all of it takes longer than the roots do."""
 
 # Each is exact: a factor of 1 and a bias of -0.0 change no float, not even a zero's sign.
 _BY_SCALE: dict[tuple[str, int], Kernel] = {
@@ -51,16 +52,16 @@ class PaddleElementwise(Functions):
     add = native(paddle.add, _WIDE)
     subtract = native(paddle.subtract, _WIDE)
     multiply = native(paddle.multiply, _WIDE)
-    abs = native(paddle.abs, _REAL)
+    abs = native(paddle.abs, _WIDE_REAL)
     # Paddle calls floats equal that differ by less than 1e-8.
     equal = native(paddle.equal, WIDE_INTS)
     not_equal = native(paddle.not_equal, WIDE_INTS)
-    less = native(paddle.less_than, _REAL)
-    less_equal = native(paddle.less_equal, _REAL)
-    greater = native(paddle.greater_than, _REAL)
-    greater_equal = native(paddle.greater_equal, _REAL)
-    maximum = native(paddle.maximum, _REAL)
-    minimum = native(paddle.minimum, _REAL)
+    less = native(paddle.less_than, _WIDE_REAL)
+    less_equal = native(paddle.less_equal, _WIDE_REAL)
+    greater = native(paddle.greater_than, _WIDE_REAL)
+    greater_equal = native(paddle.greater_equal, _WIDE_REAL)
+    maximum = native(paddle.maximum, _WIDE_REAL)
+    minimum = native(paddle.minimum, _WIDE_REAL)
     square = native(paddle.square, WIDE_FLOATS)
     reciprocal = without_gradient(paddle.reciprocal, Functions.reciprocal, WIDE_FLOATS)
     sign = native(paddle.sign, WIDE_FLOATS)
@@ -156,10 +157,8 @@ class PaddleElementwise(Functions):
     @serves(WIDE_FLOATS)
     def exp(self, x: Tensor) -> Tensor:
         # The kernel gives a subnormal in place of 0, which also slows all that follows.
-        values, least = (
-            self.readable_values(x),
-            -88.0 if neutral_dtype(x.dtype).bits == 32 else -709.0,
-        )
+        least = -88.0 if neutral_dtype(x.dtype).bits == 32 else -709.0
+        values = self.readable_values(x)
         if values is not None and not np.count_nonzero(values < least):
             return paddle.exp(x)
         return where(Term(self, x) < least, 0, Term(self, paddle.exp(x))).tensor
@@ -193,23 +192,20 @@ class PaddleElementwise(Functions):
         return paddle.clip(x, low, high)
 
     def detach(self, x: Tensor) -> Tensor:
-        return x if x.stop_gradient and not paddle.in_dynamic_mode() else x.detach()
+        if x.stop_gradient and not paddle.in_dynamic_mode():
+            return x
+        return x.detach()
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def where(self, condition: Tensor, x1: Tensor, x2: Tensor) -> Tensor:
-        if all([self.is_readable(x) for x in (condition, x1, x2)]) and bool(x1.ndim) != bool(
-            x2.ndim
-        ):
+        has_one_number = (x1.ndim == 0) != (x2.ndim == 0)
+        if has_one_number and all([self.is_readable(x) for x in (condition, x1, x2)]):
             # The kernel broadcasts by adding tensors of zeros, which takes four more passes.
             x, number = (x1, x2) if x1.ndim else (x2, x1)
-            if (
-                number.stop_gradient
-                and 0 not in x.shape
-                and x.shape[x.ndim - condition.ndim :] == condition.shape
-            ):
-                return paddle.masked_fill(
-                    x, paddle.logical_not(condition) if x1.ndim else condition, number
-                )
+            last_dims = x.shape[x.ndim - condition.ndim :]
+            if number.stop_gradient and 0 not in x.shape and last_dims == condition.shape:
+                takes_number = paddle.logical_not(condition) if x1.ndim else condition
+                return paddle.masked_fill(x, takes_number, number)
         return paddle.where(*self._of_one_shape(condition, x1, x2))
 
     @serves(WIDE_FLOATS)
@@ -225,6 +221,7 @@ class PaddleElementwise(Functions):
         known = shapes.broadcast(*map(self.adapter.static_shape, operands))
         if known.is_known:
             return [self.broadcast_to(x, list(known)) for x in operands]
+        # The shape at run time is that of a sum of all operands.
         shape = paddle.shape(reduce(paddle.add, [x.astype("int32") for x in operands]))
         return [
             self.adapter.tracing.annotate(paddle.broadcast_to(x, shape), known) for x in operands

@@ -22,12 +22,8 @@ class PaddleExchange(Exchange):
     has_dlpack = True
 
     def view(self, x: Tensor) -> HostArray | None:
-        if not (
-            isinstance(x, Tensor)
-            and paddle.in_dynamic_mode()
-            and x.place.is_cpu_place()
-            and all(x.shape)
-        ):
+        is_eager = isinstance(x, Tensor) and paddle.in_dynamic_mode()
+        if not is_eager or not x.place.is_cpu_place() or 0 in x.shape:
             return None
         if neutral_dtype(x.dtype) is xt.bfloat16:
             return _shared(x.detach().view("int16")).view(xt.bfloat16.dtype)
@@ -41,6 +37,7 @@ class PaddleExchange(Exchange):
         bits = array.view(np.uint16) if array.dtype.kind == "V" else array
         if bits.flags.c_contiguous:
             return Tensor(value=bits, place=paddle.CPUPlace(), zero_copy=True)
+        # Share the whole stretch of memory that the array spans, and view that with its strides.
         steps = [stride // bits.itemsize for stride in bits.strides]
         span = 1 + sum(step * (n - 1) for step, n in zip(steps, bits.shape, strict=True))
         flat = np.lib.stride_tricks.as_strided(bits, (span,), (bits.itemsize,))
@@ -48,7 +45,9 @@ class PaddleExchange(Exchange):
         return paddle.as_strided(whole, list(bits.shape), steps)
 
     def copy(self, x: Tensor) -> Tensor:
-        return x.clone() if not isinstance(x, Tensor) or x.is_contiguous() else x.contiguous()
+        if isinstance(x, Tensor) and not x.is_contiguous():
+            return x.contiguous()
+        return x.clone()
 
     def is_packed(self, x: Tensor) -> bool:
         return bool(x.is_contiguous() and x.data_ptr() % ALIGNMENT == 0)

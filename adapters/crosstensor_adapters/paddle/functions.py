@@ -27,8 +27,8 @@ from crosstensor_adapters.paddle.scientific import PaddleScientific
 from crosstensor_adapters.paddle.transforms import alike
 
 # On the CPU, few kernels have the halves or the narrow integers.
-_REAL = WIDE_FLOATS | WIDE_INTS
-_WIDE = _REAL | COMPLEX
+_WIDE_REAL = WIDE_FLOATS | WIDE_INTS
+_WIDE = _WIDE_REAL | COMPLEX
 _LAPACK = WIDE_FLOATS | COMPLEX
 _SHORT_SUM = 2**12
 """The most terms that are left to a function which adds them in sequence."""
@@ -44,7 +44,8 @@ def _extreme(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
             return function(x, axes, keepdim=keepdims)
         # Over several of five or six axes, the kernel's gradient can be whatever the memory held.
         kept = [axis for axis in range(x.ndim) if axis not in axes]
-        result = function(paddle.flatten(paddle.transpose(x, [*kept, *axes]), len(kept)), -1)
+        rows = paddle.flatten(paddle.transpose(x, [*kept, *axes]), len(kept))
+        result = function(rows, -1)
         return paddle.unsqueeze(result, sorted(axes)) if keepdims else result
 
     return extreme
@@ -54,11 +55,12 @@ def _stable(sort: Callable[..., Tensor], *, descending: bool = False) -> Callabl
     return lambda x, axis: sort(x, axis, descending=descending, stable=True)
 
 
-def _search(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+def _index_of_extreme(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def search(x: Tensor, axis: int) -> Tensor:
         if x.ndim <= 6:  # The kernels take no more axes.
             return function(x, axis)
         rows = paddle.flatten(paddle.moveaxis(x, axis, -1), 0, -2)
+        # In a graph, a length that is not known is -1.
         lengths = [paddle.shape(x)[i] if n < 0 else n for i, n in enumerate(x.shape) if i != axis]
         return paddle.reshape(function(rows, 1), lengths)
 
@@ -75,16 +77,23 @@ def _svdvals(x: Tensor) -> Tensor:
 
 
 def _running_product(functions: Functions, x: Tensor, axis: int) -> Tensor:
-    is_short = x.shape[axis] < 64  # So is an unknown length.
-    return paddle.cumprod(x, axis) if is_short else Functions.cumulative_prod(functions, x, axis)
+    if x.shape[axis] < 64:  # An unknown length, which is -1, counts as short.
+        return paddle.cumprod(x, axis)
+    return Functions.cumulative_prod(functions, x, axis)
+
+
+def _may_be_differentiated(x1: Tensor, x2: Tensor) -> bool:
+    return not (x1.stop_gradient and x2.stop_gradient)
 
 
 def _placement(device: str | None) -> str | None:
     """Name a device only if it is not the default, since that takes Paddle long to read."""
-    return None if not paddle.in_dynamic_mode() or device == paddle.get_device() else device
+    if not paddle.in_dynamic_mode() or device == paddle.get_device():
+        return None
+    return device
 
 
-def _transform(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+def _fourier(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return lambda x, sizes, axes, norm: function(x, None, axes, norm)
 
 
@@ -92,11 +101,9 @@ class PaddleFunctions(PaddleScientific):
     failures = (ValueError, RuntimeError)
     adds_in_sequence = {*Functions.adds_in_sequence, "sum", "mean", "cumulative_sum"}
     sums_by_product = True
-    sums_gradients_in_sequence = staticmethod(
-        lambda a, b: not (a.stop_gradient and b.stop_gradient)
-    )
+    sums_gradients_in_sequence = staticmethod(_may_be_differentiated)
 
-    zeros_like = native(paddle.zeros_like, _REAL)
+    zeros_like = native(paddle.zeros_like, _WIDE_REAL)
     stack = native(lambda arrays, axis: paddle.stack(alike(arrays), axis))
     expand_dims = native(paddle.unsqueeze, ALL - HALVES)
     squeeze = native(paddle.squeeze, ALL - HALVES)
@@ -108,21 +115,21 @@ class PaddleFunctions(PaddleScientific):
     take = native(paddle.gather, ALL - HALVES)
 
     sum = native(_reduction(paddle.sum), ALL - HALVES)
-    prod = native(_reduction(paddle.prod), _REAL)
-    max = native(_extreme(paddle.amax), _REAL)
-    min = native(_extreme(paddle.amin), _REAL)
+    prod = native(_reduction(paddle.prod), _WIDE_REAL)
+    max = native(_extreme(paddle.amax), _WIDE_REAL)
+    min = native(_extreme(paddle.amin), _WIDE_REAL)
     any = native(_reduction(paddle.any))
     all = native(_reduction(paddle.all))
-    cumulative_sum = native(paddle.cumsum, _REAL)
+    cumulative_sum = native(paddle.cumsum, _WIDE_REAL)
     # The time of its gradient grows with the square of the length.
     cumulative_prod = without_gradient(paddle.cumprod, _running_product, _WIDE)
     # These pass over NaN, and take an infinity for the finite number next to it.
-    argmax = where_finite(_search(paddle.argmax), Functions.argmax, _REAL)
-    argmin = where_finite(_search(paddle.argmin), Functions.argmin, _REAL)
+    argmax = where_finite(_index_of_extreme(paddle.argmax), Functions.argmax, _WIDE_REAL)
+    argmin = where_finite(_index_of_extreme(paddle.argmin), Functions.argmin, _WIDE_REAL)
 
-    sort = where_finite(_stable(paddle.sort), Functions.sort, _REAL)
+    sort = where_finite(_stable(paddle.sort), Functions.sort, _WIDE_REAL)
     argsort_descending = where_finite(
-        _stable(paddle.argsort, descending=True), Functions.argsort_descending, _REAL
+        _stable(paddle.argsort, descending=True), Functions.argsort_descending, _WIDE_REAL
     )
 
     smooth_orders = {}
@@ -135,9 +142,9 @@ class PaddleFunctions(PaddleScientific):
     inv = native(paddle.linalg.inv, _LAPACK)
     det = native(paddle.linalg.det, _LAPACK)
     svd = native(paddle.linalg.svd, _LAPACK)
-    fftn = native(_transform(paddle.fft.fftn))
-    ifftn = native(_transform(paddle.fft.ifftn))
-    rfftn = native(_transform(paddle.fft.rfftn))
+    fftn = native(_fourier(paddle.fft.fftn))
+    ifftn = native(_fourier(paddle.fft.ifftn))
+    rfftn = native(_fourier(paddle.fft.rfftn))
 
     def fast_path(self, cls: type) -> FastPath | None:
         return self._path if issubclass(cls, Tensor) else None
@@ -154,7 +161,9 @@ class PaddleFunctions(PaddleScientific):
         )
 
     def terms_in_tree(self, x: Tensor, axes: tuple[int, ...]) -> int:
-        return math.prod([abs(n) for n in x.shape]) if len(axes) == x.ndim else 1
+        if len(axes) != x.ndim:
+            return 1
+        return math.prod([abs(n) for n in x.shape])  # An unknown length is -1.
 
     @serves(WIDE_FLOATS)
     def mean(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
@@ -164,23 +173,21 @@ class PaddleFunctions(PaddleScientific):
 
     def reshape(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor:
         # Paddle reads 0 as "keep this axis". It infers one length of zero, but not several.
-        zeros = [type(dim) is int and dim == 0 for dim in shape]
-        if sum(zeros) > 1:
+        are_zero = [type(dim) is int and dim == 0 for dim in shape]
+        if are_zero.count(True) > 1:
             empty = self.zeros(shape, NEUTRAL[x.dtype], self.adapter.device(x))
             if x.stop_gradient:
                 return empty
             return self.add(empty, self.sum(x, None, False))  # This keeps x in the graph.
-        return paddle.reshape(
-            x, [-1 if zero else dim for zero, dim in zip(zeros, shape, strict=True)]
-        )
+        lengths = [-1 if is_zero else dim for is_zero, dim in zip(are_zero, shape, strict=True)]
+        return paddle.reshape(x, lengths)
 
     def reshape_in_place(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor | None:
         result = self.reshape(x, shape)
-        return (
-            result
-            if not isinstance(x, Tensor) or not x.size or result.data_ptr() == x.data_ptr()
-            else None
-        )
+        has_memory = isinstance(x, Tensor) and x.size
+        if has_memory and result.data_ptr() != x.data_ptr():
+            return None
+        return result
 
     def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:
         return paddle.arange(length, dtype=dtype.name, device=_placement(device))
@@ -205,7 +212,7 @@ class PaddleFunctions(PaddleScientific):
         return paddle.linalg.matrix_norm(x, "fro", axes, keepdims)
 
     def strided(self, x: Tensor, slices: Sequence[slice]) -> Tensor:
-        if x.ndim > 6:
+        if x.ndim > 6:  # The kernel takes no more axes.
             return self.strided_by_axis(x, slices)
         axes = [axis for axis, each in enumerate(slices) if each != slice(None)]
         starts = [0 if slices[axis].start is None else slices[axis].start for axis in axes]
@@ -215,19 +222,19 @@ class PaddleFunctions(PaddleScientific):
             return paddle.slice(x, axes, starts, stops)
         return paddle.strided_slice(x, axes, starts, stops, steps)
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def repeat(self, x: Tensor, count: Dimension, axis: int) -> Tensor:
         if type(count) is not int or not isinstance(x, Tensor):
             return super().repeat(x, count, axis)
         return paddle.repeat_interleave(x, count, axis)
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def unstack(self, x: Tensor, axis: int) -> Sequence[Tensor]:
         # The backward kernel crashes unless every part has a gradient.
         is_plain = x.stop_gradient and 0 not in x.shape
         return paddle.unstack(x, axis) if is_plain else super().unstack(x, axis)
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def diagonal(self, x: Tensor, offset: int) -> Tensor:
         if not isinstance(x, Tensor):
             return super().diagonal(x, offset)
@@ -243,37 +250,35 @@ class PaddleFunctions(PaddleScientific):
             return super().pad(x, widths, value)
         return paddle.nn.functional.pad(x, listed, value=value)
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def take_along_axis(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
         if not isinstance(x, Tensor) or not isinstance(indices, Tensor):
             return super().take_along_axis(x, indices, axis)
         return paddle.take_along_axis(x, indices, axis, broadcast=False)
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def take_points(self, x: Tensor, indices: Sequence[Tensor]) -> Tensor:
         if not (self.is_readable(x) and indices[0].ndim):
             return super().take_points(x, indices)
         return paddle.gather_nd(x, paddle.stack([self.cast(each, int64) for each in indices], -1))
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def take_masked(self, x: Tensor, mask: Tensor) -> Tensor:
         if not (self.is_readable(x) and x.ndim == mask.ndim):
             return super().take_masked(x, mask)
         return paddle.masked_select(x, mask)
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def put_rows(self, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
-        return (
-            paddle.scatter(x, ids, rows) if self.is_readable(x) else super().put_rows(x, ids, rows)
-        )
+        if not self.is_readable(x):
+            return super().put_rows(x, ids, rows)
+        return paddle.scatter(x, ids, rows)
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def add_rows(self, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
-        return (
-            paddle.index_add(x, ids, 0, rows)
-            if self.is_readable(x)
-            else super().add_rows(x, ids, rows)
-        )
+        if not self.is_readable(x):
+            return super().add_rows(x, ids, rows)
+        return paddle.index_add(x, ids, 0, rows)
 
     @serves(BOOL)
     def nonzero_indices(self, mask: Tensor) -> Sequence[Tensor]:
@@ -282,12 +287,16 @@ class PaddleFunctions(PaddleScientific):
         return self.unstack(paddle.nonzero(mask), 1)
 
     @serves(WIDE_INTS)
-    def unique(self, x: Tensor, *asked: bool) -> Sequence[Tensor]:
+    def unique(
+        self, x: Tensor, with_indices: bool, with_inverse: bool, with_counts: bool
+    ) -> Sequence[Tensor]:
         if not self.is_readable(x):
-            return super().unique(x, *asked)
-        return paddle.unique(x, *asked) if any(asked) else [paddle.unique(x)]
+            return super().unique(x, with_indices, with_inverse, with_counts)
+        if with_indices or with_inverse or with_counts:
+            return paddle.unique(x, with_indices, with_inverse, with_counts)
+        return [paddle.unique(x)]
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def eye(self, shape: Sequence[Dimension], k: int, dtype: DType, device: str | None) -> Tensor:
         if k or not paddle.in_dynamic_mode():
             return super().eye(shape, k, dtype, device)
@@ -295,8 +304,9 @@ class PaddleFunctions(PaddleScientific):
 
     @serves(WIDE_FLOATS)
     def cross(self, x1: Tensor, x2: Tensor) -> Tensor:
-        is_alike = isinstance(x1, Tensor) and x1.shape == x2.shape and 0 not in x1.shape
-        return paddle.cross(x1, x2, x1.ndim - 1) if is_alike else super().cross(x1, x2)
+        if isinstance(x1, Tensor) and x1.shape == x2.shape and 0 not in x1.shape:
+            return paddle.cross(x1, x2, x1.ndim - 1)
+        return super().cross(x1, x2)
 
     def split(self, x: Tensor, sizes: Sequence[Dimension], axis: int) -> list[Tensor]:
         return list(paddle.split(x, list(sizes), axis))
@@ -311,7 +321,7 @@ class PaddleFunctions(PaddleScientific):
             return paddle.broadcast_to(self.spread_for_gradient(x, shape), list(shape))
         return self.multiply(x, self.filled(shape, 1, x))
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def segment_sum(self, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
         sums = self.zeros([count, *self.dims(x)[1:]], self.adapter.dtype(x), self.adapter.device(x))
         if 0 in x.shape:  # The kernel's result would be empty too.
@@ -321,15 +331,17 @@ class PaddleFunctions(PaddleScientific):
     def nonzero(self, mask: Tensor) -> Tensor:
         return self.flatten(paddle.nonzero(mask))
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def order(self, x: Tensor, axis: int) -> Tensor:
         return paddle.argsort(x, axis, stable=True)
 
     @serves(WIDE_FLOATS)
     def solve(self, x1: Tensor, x2: Tensor) -> Tensor:
-        if x1.stop_gradient != x2.stop_gradient:  # The backward kernel crashes on a constant.
-            nothing = paddle.sum((x2 if x1.stop_gradient else x1)[..., :0])
-            x1, x2 = (x1 + nothing, x2) if x1.stop_gradient else (x1, x2 + nothing)
+        # The backward kernel crashes on a constant. A sum of no terms ties that to the other operand.
+        if x1.stop_gradient and not x2.stop_gradient:
+            x1 = x1 + paddle.sum(x2[..., :0])
+        elif x2.stop_gradient and not x1.stop_gradient:
+            x2 = x2 + paddle.sum(x1[..., :0])
         return paddle.linalg.solve(x1, x2)
 
     @serves(_LAPACK)
@@ -338,17 +350,18 @@ class PaddleFunctions(PaddleScientific):
         if q.stop_gradient:
             return q, r
         # The backward kernel crashes unless both factors have a gradient.
-        nothing = paddle.sum(q * 0) + paddle.sum(r * 0)
-        return q + nothing, r + nothing
+        zero = paddle.sum(q * 0) + paddle.sum(r * 0)
+        return q + zero, r + zero
 
-    @serves(_REAL)
+    @serves(_WIDE_REAL)
     def search(self, ordered: Tensor, values: Tensor, right: bool) -> Tensor:
         found = paddle.searchsorted(ordered, values, right=right)
         # The kernel puts either infinity at the end.
         if self.adapter.dtype(values).kind == "float" and not self.is_known_finite(values):
-            for end in (self.filled((), sign * math.inf, values) for sign in (-1, 1)):
-                before = paddle.sum(ordered <= end if right else ordered < end)
-                found = paddle.where(self.equal(values, end), before, found)
+            for infinity in (-math.inf, math.inf):
+                end = self.filled((), infinity, values)
+                are_before = ordered <= end if right else ordered < end
+                found = paddle.where(self.equal(values, end), paddle.sum(are_before), found)
         return found
 
     @serves(_LAPACK)
@@ -365,7 +378,7 @@ class PaddleFunctions(PaddleScientific):
         """Run a kernel whose gradient is right only for the first matrix of a stack."""
         if x.ndim == 2 or x.stop_gradient:
             return kernel(x)
-        self.known_length(x, 0)
+        self.known_length(x, 0)  # This raises if the stack cannot be taken apart.
         results = [self._one_by_one(kernel, each) for each in paddle.unbind(x)]
         return [paddle.stack(factors) for factors in zip(*results, strict=True)]
 
@@ -373,21 +386,28 @@ class PaddleFunctions(PaddleScientific):
         dtype = self.adapter.dtype(arrays[0])
         if dtype.name == "bfloat16" and self.adapter.transforms.is_recording(arrays):
             return self.cast(self.concat([x.astype("float32") for x in arrays], axis), dtype)
-        if paddle.in_dynamic_mode() or dtype.name != "uint8":
-            return paddle.concat(alike(arrays), axis)
-        return paddle.concat([x.astype("int16") for x in arrays], axis).astype("uint8")
+        if dtype.name == "uint8" and not paddle.in_dynamic_mode():
+            return paddle.concat([x.astype("int16") for x in arrays], axis).astype("uint8")
+        return paddle.concat(alike(arrays), axis)
 
     def full(
         self, shape: Sequence[Dimension], value: Any, dtype: DType, device: str | None
     ) -> Tensor:
         if paddle.in_dynamic_mode():
             return paddle.full(list(shape), value, NATIVE[dtype.name], device=_placement(device))
-        # A graph keeps its value as one double, or beside run-time dimensions as a float.
+        return self._full_in_graph(shape, value, dtype, device)
+
+    def _full_in_graph(
+        self, shape: Sequence[Dimension], value: Any, dtype: DType, device: str | None
+    ) -> Tensor:
+        """A graph keeps a value as one double, or beside run-time dimensions as a float."""
         if any(type(dim) is not int for dim in shape):
             return self.broadcast_to(self.full((), value, dtype, device), shape)
         if dtype.kind == "complex":
-            parts = value.real, value.imag
-            return paddle.complex(*[self.full(shape, x, finfo(dtype).dtype, device) for x in parts])
+            part_dtype = finfo(dtype).dtype
+            real = self.full(shape, value.real, part_dtype, device)
+            imag = self.full(shape, value.imag, part_dtype, device)
+            return paddle.complex(real, imag)
         if type(value) is int and dtype.kind == "int" and abs(value) > 2**53:
             high, low = (self.full(shape, part, dtype, device) for part in divmod(value, 2**32))
             return high * self.full((), 2**32, dtype, device) + low
@@ -400,7 +420,8 @@ class PaddleFunctions(PaddleScientific):
 
     @serves(_LAPACK)  # The kernel takes integers through floats.
     def matmul(self, x1: Tensor, x2: Tensor) -> Tensor:
-        if x1.ndim > 2 < x2.ndim and x1.shape[:-2] != x2.shape[:-2]:
+        are_stacks = x1.ndim > 2 and x2.ndim > 2
+        if are_stacks and x1.shape[:-2] != x2.shape[:-2]:  # The kernel's gradient cannot broadcast.
             x1, x2 = self.stacked_alike(x1, x2)
         return paddle.matmul(x1, x2)
 

@@ -51,10 +51,11 @@ class PaddleAdapter(Adapter):
         if self.is_sparse(x):
             return self.sparse.to(x, device, dtype)
         if dtype is not None:
-            # From complex, a cast looks at the real part alone.
-            x = x if dtype.kind in ("float", "complex") else self.functions.detach(x)
-            is_truth = dtype.kind == "bool" and self.dtype(x).kind == "complex"
-            x = paddle.abs(x).astype("bool") if is_truth else x.astype(dtype.name)
+            if dtype.kind not in ("float", "complex"):
+                x = self.functions.detach(x)  # A gradient would pass through integers.
+            if dtype.kind == "bool" and self.dtype(x).kind == "complex":
+                x = paddle.abs(x)  # A cast would look at the real part alone.
+            x = x.astype(dtype.name)
         return x if device is None else x.to(device)
 
     def to_numpy(self, x: Tensor) -> HostArray:
@@ -73,7 +74,8 @@ class PaddleAdapter(Adapter):
             if dtype.bits >= 32 or dtype.kind == "bool":  # A graph has no narrower constants.
                 return paddle.assign(array)
             return paddle.assign(array.astype("float32")).astype(dtype.name)
-        bits = array.view("uint16") if array.dtype.kind == "V" else array
+        is_bfloat16 = array.dtype.kind == "V"
+        bits = array.view("uint16") if is_bfloat16 else array
         return paddle.to_tensor(bits, place=paddle.CPUPlace())
 
     def dtype(self, x: Tensor) -> DType:

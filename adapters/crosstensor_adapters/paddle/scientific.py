@@ -13,6 +13,7 @@ from crosstensor.capabilities.terms import Term
 from crosstensor_adapters.paddle.elementwise import PaddleElementwise
 
 _marks = count(1)
+"""Gives each call of `threefry` a number of its own."""
 
 
 def _erfinv(x: Tensor) -> Tensor:

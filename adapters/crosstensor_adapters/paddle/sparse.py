@@ -66,11 +66,9 @@ class PaddleSparse(SparseStorage):
         values: Tensor,
         shape: tuple[int, ...],
     ) -> Tensor:
-        parts = (
-            self.index_tensor(starts, values),
-            self.index_tensor(indices, values),
-            values.detach(),
-        )
+        offsets = self.index_tensor(starts, values)
+        columns = self.index_tensor(indices, values)
+        parts = offsets, columns, values.detach()
         x = paddle.sparse.sparse_csr_tensor(*parts, list(shape), place=values.place)
         return x if values.stop_gradient else self.link(x, values)
 

@@ -52,14 +52,15 @@ def _max(x: TensorVariable, axes: Axes, keepdims: bool) -> TensorVariable:
 
 def _power(x1: TensorVariable, x2: TensorVariable) -> TensorVariable:
     """For one exponent of 0.5, NumPy takes a root, which differs from the power at -0 and -inf."""
-    is_other = isinstance(x2, pt.TensorConstant) and not np.any(x2.data == 0.5)
-    if is_other:
+    is_never_half = isinstance(x2, pt.TensorConstant) and not np.any(x2.data == 0.5)
+    if is_never_half:
         return pt.pow(x1, x2)
     unsigned = pt.switch(pt.eq(x1, -np.inf), -x1, x1 + np.zeros((), x1.dtype))
     return pt.pow(pt.switch(pt.eq(x2, 0.5), unsigned, x1), x2)
 
 
-def _turned(x: TensorVariable) -> TensorVariable:
+def _in_reverse_order(x: TensorVariable) -> TensorVariable:
+    """Map the values to others that sort the opposite way. To do so twice gives them back."""
     return -x if x.dtype in WIDE_FLOATS else ~x
 
 
@@ -74,7 +75,8 @@ class _Eigh(Eigh):  # type: ignore[misc]
             inner += pt.diag(by_values)
         if not isinstance(by_vectors.type, DisconnectedType):
             eye = pt.eye(values.shape[0], dtype=values.dtype)
-            inner += (vectors.T @ by_vectors) * (1 - eye) / (values - values[:, None] + eye)
+            gaps = values - values[:, None] + eye  # Its diagonal has ones, which the mask drops.
+            inner += (vectors.T @ by_vectors) * (1 - eye) / gaps
         whole = vectors @ inner @ vectors.T
         return [pt.tril(whole) + pt.triu(whole, 1).T]  # The kernel reads the lower triangle.
 
@@ -217,9 +219,8 @@ class PyTensorFunctions(PyTensorScientific):
     def segment_sum(
         self, x: TensorVariable, ids: TensorVariable, count: Dimension
     ) -> TensorVariable:
-        return pt.inc_subtensor(
-            pt.zeros((count, *self.dims(x)[1:]), x.dtype)[_in_range(ids, count)], x
-        )
+        sums = pt.zeros((count, *self.dims(x)[1:]), x.dtype)
+        return pt.inc_subtensor(sums[_in_range(ids, count)], x)
 
     def set_strided(
         self, x: TensorVariable, slices: Sequence[slice], block: TensorVariable
@@ -256,20 +257,23 @@ class PyTensorFunctions(PyTensorScientific):
         parts = fft.rfft(pt.reshape(x, (math.prod(batch), length)))
         return pt.reshape(pt.complex(parts[..., 0], parts[..., 1]), (*batch, length // 2 + 1))
 
-    # PyTensor's own two negate the tensor, which overflows on the least integer.
-
     @serves(_REAL)
     def min(self, x: TensorVariable, axes: Axes, keepdims: bool) -> TensorVariable:
-        return _turned(_max(_turned(x), axes, keepdims))
+        # PyTensor's own `min` and `argmin` negate the tensor, which overflows on the least integer.
+        return _in_reverse_order(_max(_in_reverse_order(x), axes, keepdims))
 
     @serves(_REAL)
     def argmin(self, x: TensorVariable, axis: int) -> TensorVariable:
-        return pt.argmax(_turned(x), axis)
+        return pt.argmax(_in_reverse_order(x), axis)
 
     @serves(_LAPACK)
     def svd(self, x: TensorVariable, full: bool) -> Sequence[TensorVariable]:
+        # The factors come with no static shape.
         *batch, rows, columns = x.type.shape
-        side = None if None in (rows, columns) else min(rows, columns)
-        ends = [(rows, rows if full else side), (side,), (columns if full else side, columns)]
-        factors = zip(pt.linalg.svd(x, full), ends, strict=True)  # They come with no static shape.
-        return [pt.specify_shape(factor, (*batch, *end)) for factor, end in factors]
+        count = None if None in (rows, columns) else min(rows, columns)
+        u, values, vh = pt.linalg.svd(x, full)
+        return [
+            pt.specify_shape(u, (*batch, rows, rows if full else count)),
+            pt.specify_shape(values, (*batch, count)),
+            pt.specify_shape(vh, (*batch, columns if full else count, columns)),
+        ]

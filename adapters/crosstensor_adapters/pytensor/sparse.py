@@ -52,9 +52,8 @@ class PyTensorSparse(SparseStorage):
         values: TensorVariable,
         shape: tuple[int, ...],
     ) -> Variable:
-        return CSM(format)(
-            values, *[np.asarray(part, "int32") for part in (indices, starts, shape)]
-        )
+        parts = [np.asarray(part, "int32") for part in (indices, starts, shape)]
+        return CSM(format)(values, *parts)
 
     def traced_parts(self, x: Variable) -> tuple[TensorVariable, TensorVariable]:
         values, inner, starts = _properties(x)
@@ -70,7 +69,8 @@ class PyTensorSparse(SparseStorage):
         format: str,
     ) -> Variable:
         axis = 0 if format == "csr" else 1
-        outer, inner = indices[:, axis].astype("int64"), indices[:, 1 - axis]
+        outer = indices[:, axis].astype("int64")
+        inner = indices[:, 1 - axis]
         order = pt.argsort(outer * shape[1 - axis] + inner)
         starts = pt.searchsorted(outer[order], pt.arange(shape[axis] + 1))
         parts = inner[order], starts, pt.stack([pt.cast(dim, "int64") for dim in shape])
@@ -85,14 +85,19 @@ class PyTensorSparse(SparseStorage):
         return x if value is None else ps.as_sparse_variable(value)
 
     def static_shape(self, x: Variable) -> Dims:
-        step = 1
+        # A sparse variable seldom knows its shape, so go back to the op that made it.
+        is_transposed = False
         while x.owner is not None and isinstance(x.owner.op, (Transpose, Cast)):
-            x, step = x.owner.inputs[0], -step if isinstance(x.owner.op, Transpose) else step
+            if isinstance(x.owner.op, Transpose):
+                is_transposed = not is_transposed
+            x = x.owner.inputs[0]
         op = None if x.owner is None else x.owner.op
         if isinstance(x, Constant):
             dims = x.data.shape
         elif isinstance(op, CSM):
             dims = xt.constant_shape(x.owner.inputs[3]).with_rank(2)
+        elif isinstance(op, SparseFromDense):
+            dims = x.owner.inputs[0].type.shape
         else:
-            dims = (x.owner.inputs[0] if isinstance(op, SparseFromDense) else x).type.shape
-        return tuple(dims)[::step]
+            dims = x.type.shape
+        return tuple(dims)[::-1] if is_transposed else tuple(dims)

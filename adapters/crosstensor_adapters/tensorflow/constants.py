@@ -21,11 +21,14 @@ def shape_operand(dims: Sequence[Dimension]) -> Any:
 
 def ints(values: int | tuple[Any, ...]) -> Tensor:
     """Return a constant. To convert Python ints takes TensorFlow longer than a small op does."""
-    return (_eager_ints if tf.executing_eagerly() else _ints)(values)
+    if tf.executing_eagerly():
+        return _cached_ints(values)
+    return _new_ints(values)  # A constant belongs to the graph that made it.
 
 
-def _ints(values: int | tuple[Any, ...]) -> Tensor:
-    return tf.constant(values, tf.int32 if np.max(np.abs(values), initial=0) < 2**31 else tf.int64)
+def _new_ints(values: int | tuple[Any, ...]) -> Tensor:
+    fits_int32 = np.max(np.abs(values), initial=0) < 2**31
+    return tf.constant(values, tf.int32 if fits_int32 else tf.int64)
 
 
-_eager_ints = lru_cache(1024)(_ints)
+_cached_ints = lru_cache(1024)(_new_ints)

@@ -33,15 +33,14 @@ from crosstensor_adapters.tensorflow.private import EagerTensor
 _NUMBERS = ALL - BOOL
 _SIGNED = _NUMBERS - WIDE_UINTS - {"uint8"}
 
-_maximum, _minimum = keeping_nan(tf.math.maximum), keeping_nan(tf.math.minimum)
-
 
 def _raw(op: Kernel) -> Kernel:
-    """The function of `tf.math` around such an op takes longer than the op."""
+    """Call a raw op, since the function of `tf.math` around it takes longer than the op does."""
     return lambda x1, x2: op(x=x1, y=x2)
 
 
 def _bits(x: Tensor) -> Tensor:
+    """View floats as integers, which are negative where the sign bit is set."""
     return tf.bitcast(x, tf.int32 if x.dtype is tf.float32 else tf.int64)
 
 
@@ -57,8 +56,8 @@ class TensorFlowElementwise(Functions):
     less_equal = native(tf.math.less_equal, _NUMBERS)
     greater = native(tf.math.greater, _NUMBERS)
     greater_equal = native(tf.math.greater_equal, _NUMBERS)
-    maximum = native(_maximum, _NUMBERS)
-    minimum = native(_minimum, _NUMBERS)
+    maximum = native(keeping_nan(tf.math.maximum), _NUMBERS)
+    minimum = native(keeping_nan(tf.math.minimum), _NUMBERS)
     equal = native(tf.math.equal)
     not_equal = native(tf.math.not_equal)
     conj = native(tf.math.conj)
@@ -126,13 +125,16 @@ class TensorFlowElementwise(Functions):
         return np.asarray(memoryview(x))
 
     def host_values(self, x: Tensor) -> HostArray | None:
-        values = self.readable_values(x) if type(x) is EagerTensor and x.dtype in NEUTRAL else None
-        return super().host_values(x) if values is None else values
+        if type(x) is EagerTensor and x.dtype in NEUTRAL:
+            values = self.readable_values(x)
+            if values is not None:
+                return values
+        return super().host_values(x)
 
     @serves(WIDE_FLOATS)
     def copysign(self, x1: Tensor, x2: Tensor) -> Tensor:
-        bits = [Term(self, _bits(x)) for x in (x1, x2)]
-        return tf.where(((bits[0] ^ bits[1]) < 0).tensor, tf.math.negative(x1), x1)
+        signs_differ = (Term(self, _bits(x1)) ^ Term(self, _bits(x2))) < 0
+        return tf.where(signs_differ.tensor, tf.math.negative(x1), x1)
 
     @serves(WIDE_FLOATS)
     def remainder(self, x1: Tensor, x2: Tensor) -> Tensor:
@@ -140,7 +142,9 @@ class TensorFlowElementwise(Functions):
             return super().remainder(x1, x2)
         rest = tf.math.floormod(x1, x2)
         values = self.readable_values(rest)
-        return rest if values is not None and values.all() else self.copysign(rest, x2)
+        if values is not None and values.all():
+            return rest
+        return self.copysign(rest, x2)  # A zero has the divisor's sign too.
 
     @serves(WIDE_FLOATS)
     def signbit(self, x: Tensor) -> Tensor:
@@ -152,8 +156,9 @@ class TensorFlowElementwise(Functions):
 
     @serves(FLOATS)
     def erf(self, x: Tensor) -> Tensor:
-        # In float64 the kernel gives NaN for huge values.
-        return tf.math.erf(tf.clip_by_value(x, -10, 10) if x.dtype == tf.float64 else x)
+        if x.dtype == tf.float64:  # There the kernel gives NaN for huge values.
+            x = tf.clip_by_value(x, -10, 10)
+        return tf.math.erf(x)
 
     @serves({"float32"})
     def reciprocal(self, x: Tensor) -> Tensor:

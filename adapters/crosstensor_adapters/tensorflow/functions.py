@@ -38,17 +38,24 @@ from crosstensor_adapters.tensorflow.scientific import TensorFlowScientific
 _NUMBERS = ALL - BOOL
 _ACCURATE = _NUMBERS - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
-_COMMON = WIDE_FLOATS | WIDE_INTS
+_WIDE_REAL = WIDE_FLOATS | WIDE_INTS
+
 _SHARED_ROWS = 2**12
 """From this many rows on, a copy of them takes longer than two more ops."""
-_MOST_AXES = 5
-"""The most axes that the kernels of points take."""
+_MOST_POINT_AXES = 5
+"""The most axes that `gather_nd`, and `where` as a search, take."""
+_MOST_SLICE_AXES = 8
 
-_max, _min = reducing_to_nan(tf.reduce_max), reducing_to_nan(tf.reduce_min)
+_max = reducing_to_nan(tf.reduce_max)
+_min = reducing_to_nan(tf.reduce_min)
 
 
 def _are_ints(values: Iterable[Any]) -> bool:
     return all([type(value) is int for value in values])
+
+
+def _constant_if_int(n: Any) -> Any:
+    return ints(n) if type(n) is int else n
 
 
 def _along(kernel: Kernel) -> Kernel:
@@ -76,7 +83,10 @@ def _raw_concat(arrays: Sequence[Tensor], axis: int) -> Tensor:
 
 
 def _first_extreme(kernel: Callable[..., Tensor], reduce: Callable[..., Tensor]) -> Any:
-    """The kernel passes over NaN, and takes an infinity for the finite number next to it."""
+    """Correct `argmax` or `argmin`.
+
+    The kernel passes over NaN, and takes an infinity for the finite number next to it.
+    """
 
     def search(_: Functions, x: Tensor, axis: int) -> Tensor:
         hits = tf.equal(x, reduce(x, axis, True)) | tf.math.is_nan(x)
@@ -85,19 +95,27 @@ def _first_extreme(kernel: Callable[..., Tensor], reduce: Callable[..., Tensor])
     return where_finite(lambda x, axis: kernel(x, ints(axis)), search, INTS | WIDE_FLOATS)
 
 
-def _of_last_axes(derived: Kernel, *kernels: Kernel, is_real: bool = False) -> Any:
-    """Join the transforms of one, two and three axes, which scale as NumPy's do by default."""
+def _fourier(derived: Kernel, *kernels: Kernel, is_real: bool = False) -> Any:
+    """Make one kernel of TensorFlow's transforms of the last one, two and three axes.
+
+    They scale as NumPy's do by default. Any other case is left to `derived`.
+    """
 
     @serves(_LAPACK)
     def transform(
         self: Functions, x: Tensor, sizes: Sequence[Dimension], axes: Sequence[int], norm: str
     ) -> Tensor:
         rank = x.shape.rank
-        fits = len(axes) <= len(kernels) and list(axes) == list(range(rank - len(axes), rank))
-        # The gradients of the real kernels are right for fewer lengths.
-        if not fits or norm != "backward" or (is_real and self.adapter.tracing.carries_gradient(x)):
+        are_last = list(axes) == list(range(rank - len(axes), rank))
+        if not are_last or len(axes) > len(kernels) or norm != "backward":
             return derived(self, x, sizes, axes, norm)
-        return kernels[len(axes) - 1](x, *[list(sizes)] * is_real)
+        kernel = kernels[len(axes) - 1]
+        if not is_real:
+            return kernel(x)
+        # The gradients of the real kernels are right for fewer lengths.
+        if self.adapter.tracing.carries_gradient(x):
+            return derived(self, x, sizes, axes, norm)
+        return kernel(x, list(sizes))
 
     return transform
 
@@ -114,6 +132,10 @@ def _change_of_log_det(x: Tensor) -> Tensor:
 
 def _may_be_differentiated(x1: Tensor, x2: Tensor) -> bool:
     return type(x1) is not EagerTensor or type(x2) is not EagerTensor or may_record()
+
+
+def _roll(x: Tensor, shift: Any, axis: Any) -> Tensor:
+    return tf.roll(x, _constant_if_int(shift), _constant_if_int(axis))
 
 
 def _swapaxes(x: Tensor, axis1: int, axis2: int) -> Tensor:
@@ -136,7 +158,7 @@ class TensorFlowFunctions(TensorFlowScientific):
     squeeze = native(tf.squeeze)
     permute_dims = native(_along(tf.transpose))
     flip = native(_along(tf.reverse))
-    roll = native(lambda x, *by: tf.roll(x, *[ints(n) if type(n) is int else n for n in by]))
+    roll = native(_roll)
     segment_sum = native(tf.math.unsorted_segment_sum, _ACCURATE)
 
     sum = native(_reduction(tf.reduce_sum), _ACCURATE)
@@ -165,10 +187,10 @@ class TensorFlowFunctions(TensorFlowScientific):
     eigvalsh = native(tf.linalg.eigvalsh, _LAPACK)
     eigvals = without_gradient(tf.linalg.eigvals, Functions.eigvals, _LAPACK)
     eig = native(tf.linalg.eig, _LAPACK)
-    fftn = _of_last_axes(Functions.fftn, tf.signal.fft, tf.signal.fft2d, tf.signal.fft3d)
-    ifftn = _of_last_axes(Functions.ifftn, tf.signal.ifft, tf.signal.ifft2d, tf.signal.ifft3d)
-    rfftn = _of_last_axes(Functions.rfftn, tf.signal.rfft, tf.signal.rfft2d, is_real=True)
-    irfftn = _of_last_axes(Functions.irfftn, tf.signal.irfft, tf.signal.irfft2d, is_real=True)
+    fftn = _fourier(Functions.fftn, tf.signal.fft, tf.signal.fft2d, tf.signal.fft3d)
+    ifftn = _fourier(Functions.ifftn, tf.signal.ifft, tf.signal.ifft2d, tf.signal.ifft3d)
+    rfftn = _fourier(Functions.rfftn, tf.signal.rfft, tf.signal.rfft2d, is_real=True)
+    irfftn = _fourier(Functions.irfftn, tf.signal.irfft, tf.signal.irfft2d, is_real=True)
     dft = staticmethod(tf.signal.fft)
     real_dft = staticmethod(tf.signal.rfft)
 
@@ -212,9 +234,8 @@ class TensorFlowFunctions(TensorFlowScientific):
 
     def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:
         with on(device):
-            return tf.range(
-                length if type(length) is int else tf.cast(length, dtype.name), dtype=dtype.name
-            )
+            stop = length if type(length) is int else tf.cast(length, dtype.name)
+            return tf.range(stop, dtype=dtype.name)
 
     def reshape(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor:
         return tf.reshape(x, shape_operand(shape))
@@ -231,12 +252,10 @@ class TensorFlowFunctions(TensorFlowScientific):
 
     def pad(self, x: Tensor, widths: Sequence[Sequence[Dimension]], value: Any) -> Tensor:
         listed = [width for pair in widths for width in pair]
-        is_known = _are_ints(listed)
-        pairs = (
-            ints(tuple(map(tuple, widths)))
-            if is_known
-            else tf.reshape(shape_operand(listed), (-1, 2))
-        )
+        if _are_ints(listed):
+            pairs = ints(tuple(map(tuple, widths)))
+        else:
+            pairs = tf.reshape(shape_operand(listed), (-1, 2))
         return tf.pad(x, pairs, constant_values=self.scalar(value, self.adapter.dtype(x), x))
 
     def take(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
@@ -246,32 +265,40 @@ class TensorFlowFunctions(TensorFlowScientific):
 
     def strided(self, x: Tensor, slices: Sequence[slice]) -> Tensor:
         shape = x.shape
-        if (shape.rank or 0) > 8:
+        if (shape.rank or 0) > _MOST_SLICE_AXES:
             return self.strided_by_axis(x, slices)
-        dims: Any = shape[: len(slices)] if type(x) is EagerTensor else [None]
         given = [n for each in slices for n in (each.start, each.stop) if n is not None]
-        if not _are_ints([*dims, *given]):
+        if type(x) is not EagerTensor or not _are_ints(given):
             return x[tuple(slices)]
-        bounds = zip(*[each.indices(n) for each, n in zip(slices, dims, strict=True)], strict=True)
-        begin, end, strides = bounds
-        if begin == (0,) and strides == (1,) and len(shape) > 1 and end[0] >= _SHARED_ROWS:
+
+        # The raw op skips the Python that indexing runs.
+        dims = shape[: len(slices)]
+        bounds = [each.indices(n) for each, n in zip(slices, dims, strict=True)]
+        begin, end, strides = zip(*bounds, strict=True)
+        takes_first_rows = begin == (0,) and strides == (1,) and len(shape) > 1
+        if takes_first_rows and end[0] >= _SHARED_ROWS:
             # The start of a vector shares its memory, where narrow rows would be copied.
             kept = [end[0], *shape[1:]]
-            return self.reshape(self.strided(self.flatten(x), [slice(math.prod(kept))]), kept)
-        begin, end, strides = ints(begin), ints(end), ints(strides)
-        return tf.raw_ops.StridedSlice(input=x, begin=begin, end=end, strides=strides)
+            start_of_vector = self.strided(self.flatten(x), [slice(math.prod(kept))])
+            return self.reshape(start_of_vector, kept)
+        return tf.raw_ops.StridedSlice(
+            input=x, begin=ints(begin), end=ints(end), strides=ints(strides)
+        )
 
     @serves(_LAPACK | WIDE_INTS)
     def tril(self, x: Tensor, k: int) -> Tensor:
+        # The kernel keeps a band that holds the main diagonal, and is no wider than the matrix.
         if k < 0 or (k and x.shape[-1] is None):
             return super().tril(x, k)
-        return tf.linalg.band_part(x, ints(-1), ints(min(k, x.shape[-1] or 0)))
+        above = min(k, x.shape[-1] or 0)
+        return tf.linalg.band_part(x, ints(-1), ints(above))
 
     @serves(_LAPACK | WIDE_INTS)
     def triu(self, x: Tensor, k: int) -> Tensor:
         if k > 0 or (k and x.shape[-2] is None):
             return super().triu(x, k)
-        return tf.linalg.band_part(x, ints(min(-k, x.shape[-2] or 0)), ints(-1))
+        below = min(-k, x.shape[-2] or 0)
+        return tf.linalg.band_part(x, ints(below), ints(-1))
 
     @serves(_LAPACK | WIDE_INTS)
     def diagonal(self, x: Tensor, offset: int) -> Tensor:
@@ -282,32 +309,33 @@ class TensorFlowFunctions(TensorFlowScientific):
 
     @serves(WIDE_FLOATS)
     def cross(self, x1: Tensor, x2: Tensor) -> Tensor:
-        is_alike = x1.shape.is_fully_defined() and x1.shape == x2.shape
-        return tf.linalg.cross(x1, x2) if is_alike else super().cross(x1, x2)
+        if x1.shape.is_fully_defined() and x1.shape == x2.shape:  # The kernel does not broadcast.
+            return tf.linalg.cross(x1, x2)
+        return super().cross(x1, x2)
 
-    @serves(_COMMON)
+    @serves(_WIDE_REAL)
     def take_points(self, x: Tensor, indices: Sequence[Tensor]) -> Tensor:
-        if len(indices) > _MOST_AXES:
+        if len(indices) > _MOST_POINT_AXES:
             return super().take_points(x, indices)
         return tf.gather_nd(x, stack([self.cast(each, int64) for each in indices], -1))
 
-    @serves(_COMMON)
+    @serves(_WIDE_REAL)
     def take_masked(self, x: Tensor, mask: Tensor) -> Tensor:
-        if not self.is_readable(mask) or mask.shape.rank > _MOST_AXES:
+        if not self.is_readable(mask) or mask.shape.rank > _MOST_POINT_AXES:
             return super().take_masked(x, mask)
         return tf.gather_nd(x, tf.where(mask))
 
-    @serves(_COMMON)
+    @serves(_WIDE_REAL)
     def put_rows(self, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
         return tf.tensor_scatter_nd_update(x, self.expand_dims(ids, 1), rows)
 
-    @serves(_COMMON)
+    @serves(_WIDE_REAL)
     def add_rows(self, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
         return tf.tensor_scatter_nd_add(x, self.expand_dims(ids, 1), rows)
 
     @serves(BOOL)
     def nonzero_indices(self, mask: Tensor) -> Sequence[Tensor]:
-        if mask.shape.rank > _MOST_AXES:
+        if mask.shape.rank > _MOST_POINT_AXES:
             return super().nonzero_indices(mask)
         return self.unstack(tf.where(mask), 1)
 
@@ -316,7 +344,8 @@ class TensorFlowFunctions(TensorFlowScientific):
         self, x: Tensor, with_indices: bool, with_inverse: bool, with_counts: bool
     ) -> Sequence[Tensor]:
         # The kernel hashes, so that only the distinct values have to be sorted.
-        found, places, *counts = (tf.unique_with_counts if with_counts else tf.unique)(x)
+        kernel = tf.unique_with_counts if with_counts else tf.unique
+        found, places, *counts = kernel(x)
         order = self.order(found, 0)
         results = [self.take(found, order, 0)]
         if with_indices:
@@ -327,8 +356,10 @@ class TensorFlowFunctions(TensorFlowScientific):
         return [*results, *[self.take(each, order, 0) for each in counts]]
 
     def take_along_axis(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
-        x, indices = self.moveaxis(x, axis, -1), self.moveaxis(indices, axis, -1)
-        return self.moveaxis(tf.gather(x, indices, axis=-1, batch_dims=x.shape.rank - 1), -1, axis)
+        x = self.moveaxis(x, axis, -1)
+        indices = self.moveaxis(indices, axis, -1)
+        taken = tf.gather(x, indices, axis=-1, batch_dims=x.shape.rank - 1)
+        return self.moveaxis(taken, -1, axis)
 
     def nonzero(self, mask: Tensor) -> Tensor:
         return tf.where(mask)[:, 0]
@@ -336,11 +367,12 @@ class TensorFlowFunctions(TensorFlowScientific):
     @serves(WIDE_FLOATS | WIDE_INTS)
     def order(self, x: Tensor, axis: int) -> Tensor:
         # top_k keeps equal elements in order. tf.argsort calls it too, and overflows on integers.
-        turned = (0 - Term(self, x)).tensor if x.dtype.is_floating else tf.bitwise.invert(x)
+        if x.dtype.is_floating:
+            opposite = (0 - Term(self, x)).tensor  # Unlike `-x`, this makes the two zeros one.
+        else:
+            opposite = tf.bitwise.invert(x)
         length = self.adapter.tracing.length(x, axis)
-        top = tf.math.top_k(
-            self.moveaxis(turned, axis, -1), ints(length) if type(length) is int else length
-        )
+        top = tf.math.top_k(self.moveaxis(opposite, axis, -1), _constant_if_int(length))
         return self.moveaxis(top.indices, -1, axis)
 
     @serves(WIDE_FLOATS | WIDE_INTS)
@@ -359,21 +391,22 @@ class TensorFlowFunctions(TensorFlowScientific):
     @serves(_LAPACK)
     def det(self, x: Tensor) -> Tensor:
         det = tf.linalg.det(x)
-        if not (self._is_followed(x) and self.is_known_finite(1 / det + det)):
+        # The sum is finite only if the determinant is finite and not zero.
+        if not (self._is_differentiated_eagerly(x) and self.is_known_finite(1 / det + det)):
             return det
         return tf.stop_gradient(det) * tf.exp(_change_of_log_det(x))
 
     @serves(_LAPACK)
     def slogdet(self, x: Tensor) -> Sequence[Tensor]:
         sign, log_size = tf.linalg.slogdet(x)
-        if not (self._is_followed(x) and self.is_known_finite(log_size)):
+        if not (self._is_differentiated_eagerly(x) and self.is_known_finite(log_size)):
             return sign, log_size
         return sign, tf.stop_gradient(log_size) + _change_of_log_det(x)
 
-    def _is_followed(self, x: Tensor) -> bool:
-        return (
-            x.dtype.is_floating and self.is_readable(x) and self.adapter.tracing.carries_gradient(x)
-        )
+    def _is_differentiated_eagerly(self, x: Tensor) -> bool:
+        if not x.dtype.is_floating or not self.is_readable(x):
+            return False
+        return self.adapter.tracing.carries_gradient(x)
 
     @serves(_LAPACK)
     def svdvals(self, x: Tensor) -> Tensor:

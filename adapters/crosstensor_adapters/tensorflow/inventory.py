@@ -25,6 +25,7 @@ def _devices() -> tuple[str, ...]:
 
 
 def _usual_device() -> str:
+    """Name the device on which an op runs if no scope is open."""
     return "gpu:0" if "gpu:0" in _devices() else "cpu"
 
 
@@ -55,7 +56,7 @@ def _scope(name: str) -> AbstractContextManager[object]:
 
 
 def _is_scoped() -> bool:
-    """Outside a scope, an eager constant stays on the host."""
+    """Tell whether an accelerator's scope is open. Else an eager constant stays on the host."""
     return neutral_device(tf.constant(0.0).device) not in (None, "cpu")
 
 

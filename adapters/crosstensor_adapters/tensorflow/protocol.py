@@ -64,10 +64,11 @@ class TensorFlowAdapter(Adapter):
         if self.is_sparse(x):
             return self.sparse.to(x, device, dtype)
         if dtype is not None:
-            # From complex, tf.cast looks at the real part alone.
-            is_truth = dtype.kind == "bool" and x.dtype.is_complex
             with staying_with(x):
-                x = tf.not_equal(x, 0) if is_truth else tf.cast(x, dtype.name)
+                if dtype.kind == "bool" and x.dtype.is_complex:
+                    x = tf.not_equal(x, 0)  # tf.cast would look at the real part alone.
+                else:
+                    x = tf.cast(x, dtype.name)
         if device is None:
             return x
         with self.inventory.device_scope(device):
@@ -89,8 +90,8 @@ class TensorFlowAdapter(Adapter):
         return NEUTRAL.get(x.dtype) or named(x.dtype.base_dtype.name)
 
     def device(self, x: Tensor) -> str:
-        name = (x.values if self.is_sparse(x) else x).device
-        return neutral_device(name) or self.inventory.default_device()
+        dense = x.values if self.is_sparse(x) else x
+        return neutral_device(dense.device) or self.inventory.default_device()
 
     def static_shape(self, x: Tensor) -> Dims | None:
         if self.is_sparse(x):

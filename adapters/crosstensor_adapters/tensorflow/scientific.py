@@ -10,6 +10,11 @@ from crosstensor.capabilities.dtypes import COMPLEX, WIDE_FLOATS, WIDE_INTS
 from crosstensor_adapters.tensorflow.elementwise import TensorFlowElementwise
 
 
+# The grades of `segment_max`. That of minus infinity is 0.
+_ABOVE_MINUS_INFINITY = 1
+_NAN = 2
+
+
 def _top_places(x: Tensor, k: int) -> Tensor:
     return tf.math.top_k(x, k).indices
 
@@ -28,8 +33,9 @@ class TensorFlowScientific(TensorFlowElementwise):
 
     @serves({"int64"})
     def tally(self, ids: Tensor, count: Dimension) -> Tensor:
-        size, weights = tf.cast(count, tf.int64), tf.zeros([0], tf.int64)
-        return tf.raw_ops.DenseBincount(input=ids, size=size, weights=weights)
+        size = tf.cast(count, tf.int64)
+        no_weights = tf.zeros([0], tf.int64)
+        return tf.raw_ops.DenseBincount(input=ids, size=size, weights=no_weights)
 
     @serves(WIDE_FLOATS | WIDE_INTS)
     def segment_max(self, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
@@ -39,13 +45,11 @@ class TensorFlowScientific(TensorFlowElementwise):
         if self.is_known_finite(x) and not tf.reduce_any(found == x.dtype.min):
             return found
         # The kernel passes over NaN, and starts from the least finite number.
-        ranks = tf.where(tf.math.is_nan(x), 2, tf.cast(x > -math.inf, tf.int32))
-        rank = tf.math.unsorted_segment_max(ranks, ids, count)
-        return tf.where(
-            rank == 2,
-            tf.constant(math.nan, x.dtype),
-            tf.where(rank == 1, found, tf.constant(-math.inf, x.dtype)),
-        )
+        # So grade each element, and see which is the highest grade in each segment.
+        grades = tf.where(tf.math.is_nan(x), _NAN, tf.cast(x > -math.inf, tf.int32))
+        grade = tf.math.unsorted_segment_max(grades, ids, count)
+        found = tf.where(grade == _ABOVE_MINUS_INFINITY, found, tf.constant(-math.inf, x.dtype))
+        return tf.where(grade == _NAN, tf.constant(math.nan, x.dtype), found)
 
     @serves(WIDE_FLOATS | COMPLEX)
     def solve_triangular(self, x1: Tensor, x2: Tensor, lower: bool) -> Tensor:

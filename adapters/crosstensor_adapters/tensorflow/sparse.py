@@ -34,6 +34,7 @@ class TensorFlowSparse(SparseStorage):
     def traced_parts(self, x: Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         if isinstance(x, tf.SparseTensor):
             return x.indices, x.values
+        # IndexedSlices hold whole rows. List each element, and look up the index of its row.
         within = tf.where(tf.ones_like(x.values, tf.bool))
         rows = tf.gather(tf.cast(x.indices, tf.int64), within[:, :1])
         return tf.concat([rows, within[:, 1:]], 1), tf.reshape(x.values, [-1])
@@ -59,12 +60,10 @@ class TensorFlowSparse(SparseStorage):
         return [self.traced(at, held, shape, "coo") for at, held in zip(*groups, strict=True)]
 
     def densify(self, x: Tensor) -> tf.Tensor:
+        if x.dtype == tf.string:
+            return tf.sparse.to_dense(tf.sparse.reorder(x))
         if x.dtype not in _WITH_KERNELS and not x.dtype.is_integer:
-            return (
-                super().densify(x)
-                if x.dtype != tf.string
-                else tf.sparse.to_dense(tf.sparse.reorder(x))
-            )
+            return super().densify(x)
         self.checked(x)
         # tf.sparse.to_dense rejects unordered and repeated indices; scatter_nd sums them.
         indices = x.indices if isinstance(x, tf.SparseTensor) else tf.expand_dims(x.indices, 1)
@@ -75,13 +74,13 @@ class TensorFlowSparse(SparseStorage):
         return self.adapter.tracing.annotate(dense, shape)
 
     def to(self, x: Tensor, device: str | None, dtype: xt.DType | None) -> Tensor:
-        with staying_with(x.values) if device is None else on(device):
+        scope = staying_with(x.values) if device is None else on(device)
+        with scope:
             return self._rebuilt(x, device, dtype)
 
     def _rebuilt(self, x: Tensor, device: str | None, dtype: xt.DType | None) -> Tensor:
-        if isinstance(x, tf.IndexedSlices) and (
-            dtype is None or (x.dtype.is_floating and dtype.kind == "float")
-        ):
+        stays_gradient = dtype is None or (x.dtype.is_floating and dtype.kind == "float")
+        if isinstance(x, tf.IndexedSlices) and stays_gradient:
             # Optimisers tell a sparse update by this class.
             values = self.adapter.exchange.copy(self.adapter.to(x.values, device, dtype))
             return tf.IndexedSlices(values, self.adapter.to(x.indices, device, None), x.dense_shape)

@@ -16,20 +16,20 @@ def _on_cpu(key: Tensor, counters: Tensor) -> Tensor:
     return torch.from_numpy(threefry(key.numpy(), counters.numpy()))
 
 
-def _shaped(key: Tensor, counters: Tensor) -> Tensor:
+def _fake(key: Tensor, counters: Tensor) -> Tensor:
     return counters.new_empty((2, *counters.shape))
 
 
 _library.impl("threefry", _on_cpu, "CPU")  # type: ignore[no-untyped-call]
-torch.library.register_fake("crosstensor::threefry", _shaped, lib=_library)
+torch.library.register_fake("crosstensor::threefry", _fake, lib=_library)
 
 encrypt = torch.ops.crosstensor.threefry.default
 
 
-def _mapped(info: Any, axes: Sequence[int | None], *operands: Tensor) -> tuple[Tensor, int]:
+def _under_vmap(info: Any, axes: Sequence[int | None], *operands: Tensor) -> tuple[Tensor, int]:
     pairs = zip(operands, axes, strict=True)
     examples = [[x] * info.batch_size if axis is None else x.unbind(axis) for x, axis in pairs]
     return torch.stack([encrypt(*each) for each in zip(*examples, strict=True)]), 0
 
 
-torch.library.register_vmap("crosstensor::threefry", _mapped, lib=_library)
+torch.library.register_vmap("crosstensor::threefry", _under_vmap, lib=_library)

@@ -13,8 +13,10 @@ def is_readable(x: Tensor) -> bool:
     """Tell whether a tensor holds its values on the CPU, and nothing is recording a graph."""
     if torch.compiler.is_compiling() or type(x) not in PLAIN_CLASSES or not x.is_cpu:
         return False
-    recorder = sys.modules.get("torch.fx.experimental.proxy_tensor")
-    if torch.jit.is_tracing() or (recorder is not None and recorder.get_proxy_mode() is not None):  # type: ignore[attr-defined,no-untyped-call]
+    if torch.jit.is_tracing():  # type: ignore[attr-defined,no-untyped-call]
+        return False
+    make_fx = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    if make_fx is not None and make_fx.get_proxy_mode() is not None:
         return False
     try:
         return x.data_ptr() != 0
@@ -26,10 +28,12 @@ def is_known_finite(x: Tensor) -> bool:
     """Tell whether a tensor is readable, and its sum is finite."""
     if not is_readable(x):
         return False
-    x = x.detach() if x.requires_grad else x
+    if x.requires_grad:
+        x = x.detach()
     if x.element_size() < 4:  # A sum of halves would overflow.
         return cmath.isfinite(x.sum(dtype=torch.float32).item())
-    return cmath.isfinite((torch.sum(x) if x.ndim else x).item())
+    total = torch.sum(x) if x.ndim else x
+    return cmath.isfinite(total.item())
 
 
 def exact_remainder(x1: Tensor, x2: Tensor | float) -> Tensor | None:

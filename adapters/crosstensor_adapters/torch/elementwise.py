@@ -31,17 +31,19 @@ from crosstensor_adapters.torch.versions import IS_RECENT
 _MOST = ALL - WIDE_UINTS
 _REAL = _MOST - COMPLEX
 
-_ALSO_COMPLEX = _MOST if IS_RECENT else _REAL
+_COMPLEX_IF_RECENT = _MOST if IS_RECENT else _REAL
 
 
-def _power(x1: Tensor, x2: Tensor) -> Tensor:
+def _old_power(x1: Tensor, x2: Tensor) -> Tensor:
+    """Correct an older release, in which a huge float64 to the power of 1 is infinite."""
     power = torch.pow(x1, x2)
-    return (
-        torch.where(power.isinf() & (x2 == 1), x1, power) if power.dtype is torch.float64 else power
-    )
+    if power.dtype is not torch.float64:
+        return power
+    return torch.where(power.isinf() & (x2 == 1), x1, power)
 
 
-def _log1p(x: Tensor) -> Tensor:
+def _old_log1p(x: Tensor) -> Tensor:
+    """Correct an older release, which goes wrong at huge values. There `1 + x` rounds to `x`."""
     is_huge = x > 1e30
     return torch.where(is_huge, torch.log(torch.where(is_huge, x, 1)), torch.log1p(x))
 
@@ -50,7 +52,7 @@ class TorchElementwise(Functions):
     detach = staticmethod(Tensor.detach)
     where = native(torch.where, _MOST)
     multiply = native(torch.mul, _MOST)
-    divide = native(torch.div, _ALSO_COMPLEX)
+    divide = native(torch.div, _COMPLEX_IF_RECENT)
     positive = native(torch.clone)
     negative = native(torch.neg, _MOST)
     square = native(torch.square, _MOST)
@@ -72,9 +74,10 @@ class TorchElementwise(Functions):
     bitwise_right_shift = native(torch.bitwise_right_shift, _MOST)
     maximum = native(torch.maximum, _MOST)
     minimum = native(torch.minimum, _MOST)
+    # These two multiply their second operand by 1, which makes NaN of a complex infinity.
     add = native(torch.add, _REAL)
     subtract = native(torch.sub, _REAL)
-    pow = native(torch.pow if IS_RECENT else _power, _REAL)
+    pow = native(torch.pow if IS_RECENT else _old_power, _REAL)
     logical_and = native(torch.logical_and)
     logical_or = native(torch.logical_or)
     logical_xor = native(torch.logical_xor)
@@ -86,13 +89,13 @@ class TorchElementwise(Functions):
     atan2 = native(torch.atan2)
     erf = native(extremes.erf, FLOATS - {"bfloat16"})
     signbit = native(torch.signbit)
-    reciprocal = native(torch.reciprocal, _ALSO_COMPLEX)
+    reciprocal = native(torch.reciprocal, _COMPLEX_IF_RECENT)
     conj = native(torch.conj_physical)
     sqrt = native(torch.sqrt)
-    exp = native(torch.exp, _ALSO_COMPLEX)
+    exp = native(torch.exp, _COMPLEX_IF_RECENT)
     expm1 = native(extremes.expm1, FLOATS)
     log = native(torch.log)
-    log1p = native(torch.log1p if IS_RECENT else _log1p, FLOATS)
+    log1p = native(torch.log1p if IS_RECENT else _old_log1p, FLOATS)
     log2 = native(torch.log2)
     log10 = native(torch.log10)
     sin = native(torch.sin)
@@ -101,11 +104,11 @@ class TorchElementwise(Functions):
     sinh = native(extremes.sinh)
     cosh = native(extremes.cosh)
     tanh = native(torch.tanh)
-    asin = native(torch.asin, _ALSO_COMPLEX)
-    acos = native(torch.acos, _ALSO_COMPLEX)
-    atan = native(torch.atan, _ALSO_COMPLEX)
+    asin = native(torch.asin, _COMPLEX_IF_RECENT)
+    acos = native(torch.acos, _COMPLEX_IF_RECENT)
+    atan = native(torch.atan, _COMPLEX_IF_RECENT)
     asinh = native(torch.asinh)
-    acosh = native(extremes.acosh, _ALSO_COMPLEX)
+    acosh = native(extremes.acosh, _COMPLEX_IF_RECENT)
     atanh = native(extremes.atanh)
     floor = native(torch.floor, FLOATS)
     ceil = native(torch.ceil, FLOATS)
@@ -123,17 +126,23 @@ class TorchElementwise(Functions):
     def readable_values(self, x: Tensor) -> HostArray | None:
         if not is_readable(x):
             return None
-        return self.adapter.to_numpy(x) if x.dtype is torch.bfloat16 else x.numpy(force=True)
+        if x.dtype is torch.bfloat16:  # `Tensor.numpy` refuses it.
+            return self.adapter.to_numpy(x)
+        return x.numpy(force=True)
 
     def host_values(self, x: Tensor) -> HostArray | None:
         values = self.readable_values(x)
-        return super().host_values(x) if values is None and not is_distributed(x) else values
+        if values is None and not is_distributed(x):
+            return super().host_values(x)
+        return values
 
     def cast(self, x: Tensor, dtype: DType) -> Tensor:
         wanted = native_dtype(dtype)
         if x.dtype is wanted:
             return x
-        return x.to(dtype=wanted) if x.layout is torch.strided else self.adapter.to(x, None, dtype)
+        if x.layout is torch.strided:
+            return x.to(dtype=wanted)
+        return self.adapter.to(x, None, dtype)
 
     @serves(FLOATS | INTS & _MOST)
     def sign(self, x: Tensor) -> Tensor:
@@ -144,13 +153,19 @@ class TorchElementwise(Functions):
 
     @serves(WIDE_FLOATS)
     def remainder(self, x1: Tensor, x2: Tensor) -> Tensor:
-        rest = exact_remainder(x1, x2) if is_readable(x1) else None
-        return super().remainder(x1, x2) if rest is None else rest
+        if is_readable(x1):
+            rest = exact_remainder(x1, x2)
+            if rest is not None:
+                return rest
+        return super().remainder(x1, x2)
 
     @serves(WIDE_FLOATS)
     def floor_divide(self, x1: Tensor, x2: Tensor) -> Tensor:
-        quotient = exact_quotient(x1, x2) if is_readable(x1) and is_known_finite(x2) else None
-        return super().floor_divide(x1, x2) if quotient is None else quotient
+        if is_readable(x1) and is_known_finite(x2):
+            quotient = exact_quotient(x1, x2)
+            if quotient is not None:
+                return quotient
+        return super().floor_divide(x1, x2)
 
     def scalar(self, value: Any, dtype: DType, beside: Tensor) -> Tensor:
         new = torch.full((), value, dtype=native_dtype(dtype), device=beside.device)
@@ -159,4 +174,6 @@ class TorchElementwise(Functions):
     @serves(WIDE_FLOATS)
     def fmod(self, x1: Tensor, x2: Tensor) -> Tensor:
         # The vectorised kernel gives NaN where the quotient overflows, so go there in two steps.
-        return x1.fmod(x2 * 2.0 ** (126 if x2.dtype == torch.float32 else 1022)).fmod(x2)
+        exponent = 126 if x2.dtype == torch.float32 else 1022
+        huge_multiple = x2 * 2.0**exponent
+        return x1.fmod(huge_multiple).fmod(x2)

@@ -17,14 +17,18 @@ def as_array(x: torch.Tensor) -> HostArray:
     # Unlike DLPack, Tensor.numpy locks the storage's size, so resize_ cannot free it under us.
     if x.dtype is torch.bfloat16:
         return x.detach().view(torch.int16).numpy().view(xt.bfloat16.dtype)
-    return (x.detach() if x.requires_grad else x).numpy()
+    if x.requires_grad:
+        x = x.detach()
+    return x.numpy()
 
 
 def as_tensor(array: HostArray) -> torch.Tensor:
-    if array.dtype.kind == "V":
+    if array.dtype.kind == "V":  # bfloat16 crosses as its bits.
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     # torch knows only one of the two C types that NumPy has for some integers.
-    return torch.from_numpy(array.view(array.dtype.str) if array.dtype.char in "qQ" else array)
+    if array.dtype.char in "qQ":
+        array = array.view(array.dtype.str)
+    return torch.from_numpy(array)
 
 
 class TorchExchange(Exchange):
@@ -53,18 +57,19 @@ class TorchExchange(Exchange):
         return upload_aside(array, torch.device(str(native_device(device))))
 
     def copy(self, x: torch.Tensor) -> torch.Tensor:
-        return x.clone(memory_format=torch.contiguous_format) if not x.is_mkldnn else x.clone()
+        if x.is_mkldnn:  # It has no memory format to choose.
+            return x.clone()
+        return x.clone(memory_format=torch.contiguous_format)
 
     def is_packed(self, x: torch.Tensor) -> bool:
-        return (
-            x.is_contiguous() and x.data_ptr() % ALIGNMENT == 0 and not (x.is_conj() or x.is_neg())
-        )
+        is_lazy = x.is_conj() or x.is_neg()  # Its memory then holds other values.
+        return not is_lazy and x.is_contiguous() and x.data_ptr() % ALIGNMENT == 0
 
     def to_dlpack(self, x: torch.Tensor) -> Any:
+        if not x.is_cuda:
+            return x.detach()
         # An export makes the importer's stream wait for torch's, and needs the GPU to be current.
-        return (
-            ExportedIn(x.detach(), lambda: torch.cuda.device(x.device)) if x.is_cuda else x.detach()
-        )
+        return ExportedIn(x.detach(), lambda: torch.cuda.device(x.device))
 
     def from_dlpack(self, exported: Any, wait: Callable[[], None]) -> torch.Tensor:
         return torch.from_dlpack(exported)  # type: ignore[attr-defined]

@@ -65,13 +65,14 @@ def _may_have_overflowed(result: Tensor) -> bool:
 
 
 def _half_exponential(x: Tensor) -> tuple[Tensor, Tensor]:
-    """Return where x is large, and there `exp(abs(x)) / 2` with no step that is larger."""
+    """Return a mask of the large values, and their `exp(abs(x)) / 2`, with no early overflow."""
     is_large = x.abs() > _ONE_EXPONENTIAL
-    lower = torch.exp(torch.where(is_large, x.abs(), 0) - 1)
-    return is_large, lower * (math.e / 2)
+    exp_over_e = torch.exp(torch.where(is_large, x.abs(), 0) - 1)
+    return is_large, exp_over_e * (math.e / 2)
 
 
 def _exact_near_zero(kernel: Kernel, formula: Kernel, x: Tensor) -> Tensor:
+    """Under the compiler, take a formula that keeps the digits of small results."""
     if not is_compiled_for_cpu(x):
         return kernel(x)
     is_small = x.abs() < _NEAR_ZERO

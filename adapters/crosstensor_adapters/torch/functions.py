@@ -38,12 +38,13 @@ _REAL = _MOST - COMPLEX
 _ACCURATE = _MOST - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
 
-_LONG = 2**15
+_LONG_SUM = 2**15
+"""The most terms that are left to a kernel which adds them in sequence."""
 _TAKING_EMPTY = (
     *("matmul", "mean", "max", "min", "argmax", "argmin", "all", "any", "flip", "sort", "argsort"),
     *("relu", "leaky_relu", "elu", "gelu", "silu", "sigmoid", "softplus", "softmax", "log_softmax"),
 )
-_CHECKING = (
+_CHECKING_INDICES = (
     "take",
     "take_along_axis",
     "take_points",
@@ -71,16 +72,19 @@ def _eager_extreme(of_all: Kernel, along_axes: Kernel) -> Kernel:
     return extreme
 
 
-def _place_of(kernel: Kernel, x: Tensor, axis: int) -> Tensor:
-    return kernel(x.int() if x.element_size() == 1 and torch.compiler.is_compiling() else x, axis)
+def _index_of_extreme(kernel: Kernel, x: Tensor, axis: int) -> Tensor:
+    if x.element_size() == 1 and torch.compiler.is_compiling():  # As in `_extreme`.
+        x = x.int()
+    return kernel(x, axis)
 
 
-def _apart(x: Tensor) -> Tensor:
+def _unaliased(x: Tensor) -> Tensor:
     """Keep an operand of a scatter out of the target's memory, which the compiler writes over."""
     if not torch.compiler.is_compiling():
         return x
     # The compiler drops a clone, and keeps a gather.
-    return x[None].index_select(0, torch.zeros(1, dtype=torch.int64, device=x.device))[0]
+    first = torch.zeros(1, dtype=torch.int64, device=x.device)
+    return x[None].index_select(0, first)[0]
 
 
 class TorchFunctions(TorchScientific):
@@ -112,8 +116,8 @@ class TorchFunctions(TorchScientific):
     mean = native(torch.mean, FLOATS)
     cumulative_sum = native(torch.cumsum, _ACCURATE)
     cumulative_prod = native(torch.cumprod, _ACCURATE)
-    argmax = native(partial(_place_of, torch.argmax), _MOST - BOOL)
-    argmin = native(partial(_place_of, torch.argmin), _MOST - BOOL)
+    argmax = native(partial(_index_of_extreme, torch.argmax), _MOST - BOOL)
+    argmin = native(partial(_index_of_extreme, torch.argmin), _MOST - BOOL)
 
     einsum = native(torch.einsum, FLOATS | COMPLEX)
     vecdot = native(torch.linalg.vecdot, _LAPACK)
@@ -159,7 +163,7 @@ class TorchFunctions(TorchScientific):
             },
             with_number=partial(with_number, self),
             basic_indexing=True,
-            checks_indices=_CHECKING,
+            checks_indices=_CHECKING_INDICES,
             takes_empty=_TAKING_EMPTY,
         )
 
@@ -197,11 +201,9 @@ class TorchFunctions(TorchScientific):
 
     @serves(_MOST)
     def repeat(self, x: Tensor, count: Dimension, axis: int) -> Tensor:
-        return (
-            x.repeat_interleave(count, axis)
-            if is_readable(x) and type(count) is int
-            else super().repeat(x, count, axis)
-        )
+        if is_readable(x) and type(count) is int:
+            return x.repeat_interleave(count, axis)
+        return super().repeat(x, count, axis)
 
     @serves(_MOST)
     def repeat_each(self, x: Tensor, counts: Tensor, total: Dimension, axis: int) -> Tensor:
@@ -215,11 +217,11 @@ class TorchFunctions(TorchScientific):
 
     @serves(_MOST)
     def put_rows(self, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
-        return x.index_put((_apart(ids),), _apart(rows))
+        return x.index_put((_unaliased(ids),), _unaliased(rows))
 
     @serves(_ACCURATE - COMPLEX)
     def add_rows(self, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
-        return x.index_add(0, _apart(ids), _apart(rows))
+        return x.index_add(0, _unaliased(ids), _unaliased(rows))
 
     @serves(BOOL)
     def nonzero_indices(self, mask: Tensor) -> Sequence[Tensor]:
@@ -227,12 +229,15 @@ class TorchFunctions(TorchScientific):
 
     @serves(_MOST)
     def count_nonzero(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
-        return super().count_nonzero(x, axes, True) if keepdims else torch.count_nonzero(x, axes)
+        if keepdims:  # The kernel has no such option.
+            return super().count_nonzero(x, axes, keepdims)
+        return torch.count_nonzero(x, axes)
 
     @serves(WIDE_FLOATS | WIDE_INTS)
     def isin(self, x: Tensor, among: Tensor) -> Tensor:
-        is_plain = is_readable(x) and is_readable(among)
-        return torch.isin(x, among) if is_plain else super().isin(x, among)
+        if is_readable(x) and is_readable(among):
+            return torch.isin(x, among)
+        return super().isin(x, among)
 
     @serves(_MOST - BOOL)
     def searchsorted(self, ordered: Tensor, values: Tensor, right: bool) -> Tensor:
@@ -249,7 +254,9 @@ class TorchFunctions(TorchScientific):
 
     @serves(_LAPACK)
     def cross(self, x1: Tensor, x2: Tensor) -> Tensor:
-        return torch.linalg.cross(x1, x2) if x1.ndim == x2.ndim else super().cross(x1, x2)
+        if x1.ndim != x2.ndim:  # The kernel takes only operands of one rank.
+            return super().cross(x1, x2)
+        return torch.linalg.cross(x1, x2)
 
     def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:
         return torch.arange(length, dtype=native_dtype(dtype), device=native_device(device))
@@ -263,7 +270,8 @@ class TorchFunctions(TorchScientific):
     def pad(self, x: Tensor, widths: Sequence[Sequence[Dimension]], value: Any) -> Tensor:
         if value != 0 and not x.is_floating_point():  # The kernel reads its value as a double.
             return super().pad(x, widths, value)
-        return torch.constant_pad_nd(x, [width for pair in widths[::-1] for width in pair], value)
+        from_last_axis = [width for pair in widths[::-1] for width in pair]
+        return torch.constant_pad_nd(x, from_last_axis, value)
 
     def diagonal(self, x: Tensor, offset: int) -> Tensor:
         return torch.diagonal(x, offset, -2, -1)
@@ -317,6 +325,7 @@ class TorchFunctions(TorchScientific):
     def prod(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
         if axes is None and not keepdims:
             return x.prod()
+        # The kernel takes one axis at a time.
         for axis in sorted(range(x.ndim) if axes is None else axes, reverse=True):
             x = x.prod(axis, keepdims)
         return x
@@ -341,7 +350,8 @@ class TorchFunctions(TorchScientific):
         are_neighbours = max(axes) - min(axes) < len(axes)
         if len(axes) == 1 or not is_readable(x) or (are_neighbours and x.is_contiguous()):
             return math.prod([dims[axis] or 1 for axis in axes])
-        return x.shape[min(axes, key=x.stride)]
+        innermost = min(axes, key=x.stride)
+        return x.shape[innermost]
 
     def var(self, x: Tensor, axes: Axes, keepdims: bool, correction: float) -> Tensor:
         return torch.var(x, axes, correction=correction, keepdim=keepdims)
@@ -350,8 +360,7 @@ class TorchFunctions(TorchScientific):
         return torch.std(x, axes, correction=correction, keepdim=keepdims)
 
     def vector_norm(self, x: Tensor, axes: Axes, keepdims: bool, order: float) -> Tensor:
-        if is_readable(x) and x.numel() > _LONG and self.count(x, axes) > _LONG:
-            # The kernel adds in sequence.
+        if is_readable(x) and x.numel() > _LONG_SUM and self.count(x, axes) > _LONG_SUM:
             return super().vector_norm(x, axes, keepdims, order)
         return torch.linalg.vector_norm(x, order, axes, keepdims)
 
@@ -364,8 +373,8 @@ class TorchFunctions(TorchScientific):
     ) -> Tensor:
         if isinstance(value, complex) and not math.isfinite(value.imag):
             # A compiled graph would print this number in a form that it cannot read.
-            parts = [
-                self.full(shape, x, finfo(dtype).dtype, device) for x in (value.real, value.imag)
-            ]
-            return torch.complex(*parts)
+            part_dtype = finfo(dtype).dtype
+            real = self.full(shape, value.real, part_dtype, device)
+            imag = self.full(shape, value.imag, part_dtype, device)
+            return torch.complex(real, imag)
         return torch.full(shape, value, dtype=native_dtype(dtype), device=native_device(device))

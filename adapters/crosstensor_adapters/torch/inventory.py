@@ -10,7 +10,7 @@ _NATIVE: dict[str, torch.dtype] = {name: getattr(torch, name) for name in DTYPES
 NEUTRAL = {native: DTYPES[name] for name, native in _NATIVE.items()}
 
 
-_KINDS = ("cuda", "xpu", "mps", "npu")
+_ACCELERATORS = ("cuda", "xpu", "mps", "npu")
 _WITHOUT_DOUBLES = ("mps",) if torch.backends.mps.is_available() else ()
 
 
@@ -24,11 +24,15 @@ def native_device(name: str | None) -> str | None:
 
 def neutral_device(device: torch.device) -> str:
     kind = "gpu" if device.type == "cuda" else device.type
-    return kind if device.index is None or kind == "cpu" else f"{kind}:{device.index}"
+    if device.index is None or kind == "cpu":
+        return kind
+    return f"{kind}:{device.index}"
 
 
 def _accelerators() -> list[str]:
-    return [kind for kind in _KINDS if hasattr(torch, kind) and getattr(torch, kind).device_count()]
+    """Name the kinds of accelerator of which this machine has at least one."""
+    built_in = [kind for kind in _ACCELERATORS if hasattr(torch, kind)]
+    return [kind for kind in built_in if getattr(torch, kind).device_count()]
 
 
 def is_faking() -> bool:
@@ -49,9 +53,11 @@ class TorchInventory(Inventory):
         return NEUTRAL[torch.get_default_dtype()]
 
     def devices(self) -> list[str]:
-        counts = {kind: getattr(torch, kind).device_count() for kind in _accelerators()}
-        found = [torch.device(kind, i) for kind, count in counts.items() for i in range(count)]
-        return ["cpu", *map(neutral_device, found)]
+        names = ["cpu"]
+        for kind in _accelerators():
+            count = getattr(torch, kind).device_count()
+            names += [neutral_device(torch.device(kind, index)) for index in range(count)]
+        return names
 
     def current_device(self, kind: str) -> str:
         native = native_device(kind)

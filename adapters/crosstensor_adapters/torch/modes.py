@@ -16,16 +16,16 @@ _AUTOCAST = (
     *("conv_transpose", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"),
     *("layer_norm", "batch_norm", "group_norm"),
 )
-# Their namesakes keep the dtype, and the products in their derivations must too.
+# torch's functions of these names keep the dtype, so the products in their derivations must too.
 _FULL_PRECISION = (
     *("pinv", "det", "eigh", "eigvalsh", "svd", "svdvals", "matrix_norm"),
     *("cov", "lstsq", "expm", "sqrtm"),
 )
 
 
-_CAN_ASK = hasattr(torch._C, "_are_functorch_transforms_active") and hasattr(
-    forward_ad, "_current_level"
-)
+_SHOWS_TRANSFORMS = hasattr(torch._C, "_are_functorch_transforms_active")
+_SHOWS_FORWARD_MODE = hasattr(forward_ad, "_current_level")
+_CAN_ASK = _SHOWS_TRANSFORMS and _SHOWS_FORWARD_MODE
 
 
 def is_transformed() -> bool:
@@ -42,12 +42,24 @@ def _autocast_on(operands: tuple[Any, ...]) -> str | None:
 
 
 def under_autocast(name: str, plan: Kernel, uncast: Kernel | None) -> Kernel:
-    """Serve as `in_modes`."""
+    """Serve as `in_modes`: have a call follow autocast as torch's function of its name does."""
     if name in _AUTOCAST and uncast is not None:
-        return lambda *operands: (uncast if _autocast_on(operands) else plan)(*operands)
-    if name not in _FULL_PRECISION:
-        return plan
+        return _left_to_autocast(plan, uncast)
+    if name in _FULL_PRECISION:
+        return _without_autocast(plan)
+    return plan
 
+
+def _left_to_autocast(plan: Kernel, uncast: Kernel) -> Kernel:
+    def run(*operands: Any) -> Any:
+        if _autocast_on(operands):
+            return uncast(*operands)
+        return plan(*operands)
+
+    return run
+
+
+def _without_autocast(plan: Kernel) -> Kernel:
     def run(*operands: Any) -> Any:
         kind = _autocast_on(operands)
         if kind is None:
@@ -70,7 +82,10 @@ def replicated(new: Tensor, beside: Any) -> Tensor:
 
 
 def spread_as(new: Tensor, like: Any) -> Tensor:
-    """As `replicated`, but with the shards of a tensor of its shape. That takes no message."""
+    """Shard a constant as a distributed tensor of its shape, or else replicate it beside that.
+
+    Each process keeps its part of its own copy, so none has to send anything.
+    """
     spread: Any = replicated(new, like)
     if spread is new or new.shape != like.shape or any([p.is_partial() for p in like.placements]):
         return spread

@@ -17,7 +17,7 @@ from crosstensor_adapters.torch.corrections import (
 )
 
 # Beside a half, torch would keep more of the number's digits than the dtype holds.
-_SERVED = WIDE_FLOATS | INTS - WIDE_UINTS
+_SERVED = WIDE_FLOATS | (INTS - WIDE_UINTS)
 
 _IN_ANY_PLACE = ("add", "subtract", "multiply", "where", "bitwise_and", "bitwise_or", "bitwise_xor")
 _IN_SECOND_PLACE = (
@@ -32,35 +32,59 @@ def with_number(functions: Functions, name: str, dtype: DType, place: int) -> Ke
         return None
     if name in _IN_ANY_PLACE or (name in _IN_SECOND_PLACE and place == 1):
         return functions.kernel_for(name, dtype)
-    quick = _WHERE_RIGHT.get(name) if place == 1 and dtype.kind == "float" else None
-    if quick is None:
+    if place != 1 or dtype.kind != "float" or name not in _SHORTCUTS:
         return None
+    shortcut = _SHORTCUTS[name]
     general = getattr(functions, name)
 
     def kernel(x: Tensor, number: float) -> Tensor:
-        result = quick(x, number)
-        return general(x, functions.scalar(number, dtype, x)) if result is None else result
+        result = shortcut(x, number)
+        if result is None:
+            return general(x, functions.scalar(number, dtype, x))
+        return result
 
     return kernel
 
 
+# Each of these takes a float tensor and a number. It gives None where its result could differ from
+# that of the kernel of two tensors, which then has to run.
+
+
+def _divide(x: Tensor, number: float) -> Tensor | None:
+    return torch.div(x, number) if x.is_cpu else None  # A GPU would multiply by the reciprocal.
+
+
+def _maximum(x: Tensor, number: float) -> Tensor | None:
+    # At a tie, a clamp passes on the whole gradient, and a maximum half of it.
+    return None if x.requires_grad else torch.clamp_min(x, number)
+
+
+def _minimum(x: Tensor, number: float) -> Tensor | None:
+    return None if x.requires_grad else torch.clamp_max(x, number)
+
+
+def _remainder(x: Tensor, number: float) -> Tensor | None:
+    return exact_remainder(x, number) if is_readable(x) else None
+
+
+def _floor_divide(x: Tensor, number: float) -> Tensor | None:
+    return exact_quotient(x, number) if is_readable(x) and math.isfinite(number) else None
+
+
 def _power(x: Tensor, exponent: float) -> Tensor | None:
-    if abs(exponent) != 0.5:
-        return torch.pow(x, exponent) if exponent.is_integer() and abs(exponent) <= 3 else None
-    # The kernel takes a root, which differs from the power at -0 and at -inf.
-    return torch.pow(x + 0.0, exponent) if is_known_finite(x) else None
+    if abs(exponent) == 0.5:
+        # The kernel takes a root, which differs from the power at -0 and at -inf.
+        return torch.pow(x + 0.0, exponent) if is_known_finite(x) else None
+    if exponent.is_integer() and abs(exponent) <= 3:
+        return torch.pow(x, exponent)
+    return None
 
 
-# Each gives None where the kernel of two tensors has to run.
-_WHERE_RIGHT: dict[str, Any] = {
-    # A GPU would multiply by the reciprocal.
-    "divide": lambda x, n: torch.div(x, n) if x.is_cpu else None,
-    # At a tie, the gradient of a clamp is another.
-    "maximum": lambda x, n: None if x.requires_grad else torch.clamp_min(x, n),
-    "minimum": lambda x, n: None if x.requires_grad else torch.clamp_max(x, n),
-    "remainder": lambda x, n: exact_remainder(x, n) if is_readable(x) else None,
-    "floor_divide": lambda x, n: (
-        exact_quotient(x, n) if is_readable(x) and math.isfinite(n) else None
-    ),
+_SHORTCUTS = {
+    "divide": _divide,
+    "maximum": _maximum,
+    "minimum": _minimum,
+    "remainder": _remainder,
+    "floor_divide": _floor_divide,
     "pow": _power,
 }

@@ -56,9 +56,8 @@ class TorchAdapter(Adapter):
             raise self.tracing.no_value()
         if device is None and dtype is not None:
             return x.to(dtype=native_dtype(dtype))
-        return x.to(
-            device=native_device(device), dtype=None if dtype is None else native_dtype(dtype)
-        )
+        wanted = None if dtype is None else native_dtype(dtype)
+        return x.to(device=native_device(device), dtype=wanted)
 
     def to_numpy(self, x: torch.Tensor) -> HostArray:
         if x.is_nested or type(x).__name__ in ("MaskedTensor", "DTensor"):
@@ -72,12 +71,10 @@ class TorchAdapter(Adapter):
         return as_array(x.cpu().resolve_conj().resolve_neg())
 
     def from_numpy(self, array: HostArray) -> torch.Tensor:
-        # Compiled code passes the caller's own array, as it cannot make the usual private copy.
-        return (
-            torch.asarray(array, copy=True)
-            if torch.compiler.is_dynamo_compiling()
-            else as_tensor(array)
-        )
+        if torch.compiler.is_dynamo_compiling():
+            # Compiled code passes the caller's own array, as it cannot make the usual private copy.
+            return torch.asarray(array, copy=True)
+        return as_tensor(array)
 
     def dtype(self, x: torch.Tensor) -> DType:
         return NEUTRAL.get(x.dtype) or named(str(x.dtype).removeprefix("torch."))

@@ -38,32 +38,38 @@ class TorchSparse(SparseStorage):
             # Tensor.indices wants the entries merged first, by a kernel that trusts them.
             rows = x._indices()
             return None if self.adapter.tracing.is_traced(rows) else list(rows.numpy(force=True))
+        return self._compressed_positions(x)
+
+    def _compressed_positions(self, x: Tensor) -> Positions | None:
         by_rows = x.layout in (torch.sparse_csr, torch.sparse_bsr)
-        pair = (
-            (x.crow_indices(), x.col_indices()) if by_rows else (x.ccol_indices(), x.row_indices())
-        )
-        if self.adapter.tracing.is_traced(pair[0]):
+        if by_rows:
+            parts = x.crow_indices(), x.col_indices()
+        else:
+            parts = x.ccol_indices(), x.row_indices()
+        if self.adapter.tracing.is_traced(parts[0]):
             return None
-        starts, indices = (part.numpy(force=True) for part in pair)
-        batch = indices.ndim - 1
+        starts, indices = (part.numpy(force=True) for part in parts)
+        batch_rank = indices.ndim - 1
         is_blocked = x.layout in (torch.sparse_bsr, torch.sparse_bsc)
-        if not (batch or is_blocked):
+        if not (batch_rank or is_blocked):
             return (Offsets(starts), indices) if by_rows else (indices, Offsets(starts))
-        block = x.values().shape[batch + 1 : batch + 3] if is_blocked else (1, 1)
-        length = x.shape[batch] // block[0] if by_rows else x.shape[batch + 1] // block[1]
-        *leading, outer, inner = expand_batched(starts, indices, length)
-        columns = [*leading, outer, inner] if by_rows else [*leading, inner, outer]
-        return expand_blocks(columns, [*[1] * batch, *block])
+
+        # The values have the axes of the batch, then one for the blocks, then the two of a block.
+        block = x.values().shape[batch_rank + 1 : batch_rank + 3] if is_blocked else (1, 1)
+        compressed_axis = 0 if by_rows else 1
+        length = x.shape[batch_rank + compressed_axis] // block[compressed_axis]
+        *batch, outer, inner = expand_batched(starts, indices, length)
+        rows, columns = (outer, inner) if by_rows else (inner, outer)
+        return expand_blocks([*batch, rows, columns], [*[1] * batch_rank, *block])
 
     def values(self, x: Tensor) -> Tensor:
         if x.layout is torch.sparse_coo:
             return x.values() if x.is_coalesced() else x._values()
-        source = getattr(x.grad_fn, "name", str)()
-        if source == "SparseCompressedTensorBackward0":
+        if x.grad_fn is not None and x.grad_fn.name() == "SparseCompressedTensorBackward0":
             # The constructor's backward pass takes the entries to be sorted and distinct, and
             # swaps their gradients if they are not. So go back to the values that it was given.
             with suppress(RuntimeError):  # They are gone, and no backward pass can follow.
-                return x.grad_fn._saved_values.to(x.device, x.dtype)  # type: ignore[union-attr]
+                return x.grad_fn._saved_values.to(x.device, x.dtype)  # type: ignore[attr-defined]
         return x.values()
 
     def entries(self, x: Tensor) -> tuple[list[HostArray], Tensor] | None:
@@ -113,11 +119,7 @@ class TorchSparse(SparseStorage):
 
     def _has_kernels(self, x: Tensor) -> bool:
         """Tell whether torch's own kernels serve. Their backward passes make dense temporaries."""
-        is_plain = LAYOUTS[x.layout] in self.formats and (
-            x.layout is torch.sparse_coo or x.ndim == 2
-        )
-        return (
-            is_plain
-            and x.dtype in _WITH_KERNELS
-            and not (x.requires_grad and torch.is_grad_enabled())
-        )
+        is_plain_matrix = LAYOUTS[x.layout] in self.formats and x.ndim == 2
+        is_plain = x.layout is torch.sparse_coo or is_plain_matrix
+        is_recorded = x.requires_grad and torch.is_grad_enabled()
+        return is_plain and x.dtype in _WITH_KERNELS and not is_recorded

@@ -1,5 +1,6 @@
 """From the host to a GPU, through pinned memory, with small arrays packed into one transfer."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -20,11 +21,12 @@ def upload(arrays: Sequence[HostArray], device: torch.device) -> list[torch.Tens
     pack: list[HostArray] = []
     size = 0
     for array in arrays:
-        if pack and size + _padded(array) > _PACK_BYTES:
+        if pack and size + _aligned_size(array) > _PACK_BYTES:
             tensors += _upload_pack(pack, device)
-            pack, size = [], 0
+            pack = []
+            size = 0
         pack.append(array)
-        size += _padded(array)
+        size += _aligned_size(array)
     return tensors + _upload_pack(pack, device)
 
 
@@ -52,12 +54,13 @@ def _side_stream(device: torch.device) -> Any:
 
 
 def _upload_pack(arrays: Sequence[HostArray], device: torch.device) -> list[torch.Tensor]:
-    sizes = [_padded(array) for array in arrays]
+    sizes = [_aligned_size(array) for array in arrays]
     staged = torch.empty(
         sum(sizes), dtype=torch.uint8, device="cpu", pin_memory=device.type == "cuda"
     )
     for array, place in zip(arrays, staged.split_with_sizes(sizes), strict=True):
-        place.numpy()[: array.nbytes].view(array.dtype).reshape(array.shape)[...] = array
+        memory = place.numpy()[: array.nbytes]
+        memory.view(array.dtype).reshape(array.shape)[...] = array
     # torch keeps pinned memory from reuse until the transfer that reads it is done.
     block = staged.to(device, non_blocking=True)
     # Views of one block would keep all of it alive, and be saved with all of it.
@@ -69,5 +72,6 @@ def _upload_pack(arrays: Sequence[HostArray], device: torch.device) -> list[torc
     ]
 
 
-def _padded(array: HostArray) -> int:
-    return -(-max(array.nbytes, 1) // ALIGNMENT) * ALIGNMENT
+def _aligned_size(array: HostArray) -> int:
+    blocks = math.ceil(max(array.nbytes, 1) / ALIGNMENT)
+    return blocks * ALIGNMENT
