@@ -10,8 +10,9 @@ from jax import Array, lax
 from jax.extend.random import threefry2x32_p
 from jax.scipy import special
 
-from crosstensor.capabilities import Dimension, Functions, native, serves
+from crosstensor.capabilities import Dimension, native, serves
 from crosstensor.capabilities.dtypes import ALL, COMPLEX, FLOATS, INTS, WIDE_FLOATS
+from crosstensor_adapters.jax.elementwise import JaxElementwise
 
 
 def _start_indices(starts: Sequence[Array | None]) -> list[Any]:
@@ -21,7 +22,7 @@ def _start_indices(starts: Sequence[Array | None]) -> list[Any]:
     return [zero if start is None else start for start in starts]
 
 
-class JaxScientific(Functions):
+class JaxScientific(JaxElementwise):
     draws_on_host = False
 
     diag = native(jnp.diag)

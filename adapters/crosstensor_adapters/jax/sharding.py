@@ -6,7 +6,6 @@ import jax
 import jax.numpy as jnp
 from jax.sharding import NamedSharding, PartitionSpec
 
-
 _NOT_SPREAD: tuple[Any, ...] = (frozenset(), ())
 """What `_spread_of` gives for an array that is the same on every device."""
 
@@ -32,10 +31,8 @@ def _spread_of(x: jax.Array) -> tuple[Any, ...]:
     """Return what a traced type holds: the axes of a `shard_map`, and an explicit sharding."""
     traced_type = jax.typeof(x)
     manual = getattr(traced_type, "manual_axis_type", None)
-    if manual is None:  # Older releases keep these axes under another name.
-        varying = getattr(traced_type, "vma", ())
-    else:
-        varying = manual.varying
+    # Older releases keep these axes under another name.
+    varying = getattr(traced_type, "vma", ()) if manual is None else manual.varying
     sharding = getattr(traced_type, "sharding", None)
     spec = tuple(getattr(sharding, "spec", ()))
     return frozenset(varying), spec if any(spec) else ()

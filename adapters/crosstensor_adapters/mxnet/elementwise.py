@@ -9,25 +9,12 @@ import numpy as np
 from mxnet.ndarray import NDArray
 
 from crosstensor import DType, uint8
-from crosstensor.capabilities import (
-    Functions,
-    HostArray,
-    Kernel,
-    native,
-    serves,
-    where_finite,
-)
+from crosstensor.capabilities import Functions, HostArray, Kernel, native, serves, where_finite
 from crosstensor.capabilities import terms as t
 from crosstensor.capabilities.dtypes import ALL, BOOL, INTS, WIDE_FLOATS, WIDE_INTS
 from crosstensor.capabilities.terms import Term
 from crosstensor_adapters.mxnet.numbers import OptionArray, binary, spelled
-from crosstensor_adapters.mxnet.operators import (
-    alias,
-    host_view,
-    is_on_cpu,
-    operator,
-    shape_of,
-)
+from crosstensor_adapters.mxnet.operators import alias, host_view, is_on_cpu, operator, shape_of
 
 NUMBERS = ALL - BOOL
 _MOST_WHERE_AXES = 5

@@ -1,4 +1,7 @@
-"""MXNet's kernels. They take both classes of array, and give an `mx.np` one if any operand is."""
+"""MXNet's kernels that make, move, reduce and sort tensors.
+
+They take both classes of array, and give an `mx.np` one if any operand is.
+"""
 
 import math
 from collections.abc import Collection, Sequence
@@ -21,23 +24,13 @@ from crosstensor.capabilities import (
     where_finite,
     without_gradient,
 )
-from crosstensor.capabilities.dtypes import (
-    ALL,
-    HALVES,
-    INTS,
-    WIDE_FLOATS,
-    WIDE_INTS,
-)
+from crosstensor.capabilities.dtypes import ALL, HALVES, INTS, WIDE_FLOATS, WIDE_INTS
 from crosstensor.capabilities.terms import Term
-from crosstensor_adapters.mxnet.elementwise import NUMBERS, MXNetElementwise
+from crosstensor_adapters.mxnet.elementwise import NUMBERS
 from crosstensor_adapters.mxnet.inventory import native_device
+from crosstensor_adapters.mxnet.linalg import MXNetLinalg
 from crosstensor_adapters.mxnet.numbers import spelled
-from crosstensor_adapters.mxnet.operators import (
-    dtype_number,
-    operator,
-    shape_of,
-    viewed,
-)
+from crosstensor_adapters.mxnet.operators import dtype_number, operator, shape_of, viewed
 
 _WIDE_REAL = WIDE_FLOATS | WIDE_INTS
 _COUNTABLE = 2**24
@@ -114,7 +107,7 @@ def _new(name: str, dtype: DType, device: str | None, **options: object) -> NDAr
 _transpose = _with_options("transpose", "axes")
 
 
-class MXNetFunctions(MXNetElementwise):
+class MXNetFunctions(MXNetLinalg):
     failures = (mx.MXNetError,)
     broadcast_axes = 5
 
@@ -142,13 +135,7 @@ class MXNetFunctions(MXNetElementwise):
     cumulative_sum = native(_with_options("_np_cumsum", "axis"), _WIDE_REAL)
 
     smooth_orders = {}
-    adds_in_sequence = {*MXNetElementwise.adds_in_sequence, "cumulative_sum"}
-    reads_lower_triangle = True
-    cholesky = native(operator("_linalg_potrf"), WIDE_FLOATS)
-    solve = native(operator("_npi_solve"), WIDE_FLOATS)
-    inv = native(operator("_linalg_inverse"), WIDE_FLOATS)
-    det = without_gradient(operator("_linalg_det"), Functions.det, WIDE_FLOATS)
-    slogdet = without_gradient(operator("_linalg_slogdet"), Functions.slogdet, WIDE_FLOATS)
+    adds_in_sequence = {*MXNetLinalg.adds_in_sequence, "cumulative_sum"}
 
     @serves(NUMBERS)
     def permute_dims(self, x: NDArray, axes: Sequence[int]) -> NDArray:
@@ -347,43 +334,3 @@ class MXNetFunctions(MXNetElementwise):
             return_counts=with_counts,
         )(x)
         return results if isinstance(results, list) else [results]
-
-    @serves(WIDE_FLOATS)
-    def matmul(self, x1: NDArray, x2: NDArray) -> NDArray:
-        batch1, batch2 = shape_of(x1)[:-2], shape_of(x2)[:-2]
-        if batch1 and batch2 and batch1 != batch2:  # The kernel's gradient cannot broadcast.
-            x1, x2 = self.stacked_alike(x1, x2)
-        return operator("_npi_matmul")(x1, x2)
-
-    @serves(WIDE_FLOATS)
-    def qr(self, x: NDArray, complete: bool) -> Sequence[NDArray]:
-        rows, columns = shape_of(x)[-2:]
-        # The kernel factors wide matrices the other way round, and its gradient needs full rank.
-        if rows < columns or (complete and rows > columns) or mx.autograd.is_recording():
-            return super().qr(x, complete)
-        return [self.adjoint(factor) for factor in operator("_linalg_gelqf")(self.adjoint(x))]
-
-    @serves(WIDE_FLOATS)
-    def eigh(self, x: NDArray) -> Sequence[NDArray]:
-        rows, values = operator("_linalg_syevd")(x)
-        return values, self.adjoint(rows)
-
-    @serves(WIDE_FLOATS)
-    def eigvalsh(self, x: NDArray) -> NDArray:
-        if mx.autograd.is_recording():
-            return super().eigvalsh(x)
-        return operator("_npi_eigvalsh", UPLO="L")(x)
-
-    @serves(WIDE_FLOATS)
-    def svd(self, x: NDArray, full: bool) -> Sequence[NDArray]:
-        *batch, rows, columns = shape_of(x)
-        if rows > columns:  # The kernel takes only wide matrices, and gives a reduced Vh.
-            v, values, uh = self.svd(self.adjoint(x), full)
-            return self.adjoint(uh), values, self.adjoint(v)
-        u, values, vh = operator("_npi_svd")(x)
-        if full and rows < columns:
-            # Complete the rows of Vh to an orthonormal basis.
-            basis = self.adjoint(self.qr(self.adjoint(vh), True)[0])
-            row_axis = len(batch)
-            vh = self.concat([vh, self.slice(basis, row_axis, rows, None)], row_axis)
-        return u, values, vh

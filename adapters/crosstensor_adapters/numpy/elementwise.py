@@ -6,18 +6,12 @@ import numpy as np
 
 from crosstensor import DType
 from crosstensor.capabilities import Functions, HostArray, native, serves
-from crosstensor.capabilities.dtypes import (
-    ALL,
-    COMPLEX,
-    FLOATS,
-    INTS,
-    WIDE_FLOATS,
-)
+from crosstensor.capabilities.dtypes import ALL, COMPLEX, FLOATS, INTS, WIDE_FLOATS
 from crosstensor_adapters.numpy.special import erf
 
 # The kernels of ml_dtypes are fewer than NumPy's, and less exact.
-_BUILT_IN = ALL - {"bfloat16"}
-_REAL = _BUILT_IN - COMPLEX
+BUILT_IN = ALL - {"bfloat16"}
+_REAL = BUILT_IN - COMPLEX
 
 
 def _power(x1: Any, x2: Any) -> Any:
@@ -35,7 +29,7 @@ class NumPyElementwise(Functions):
     quotient = native(np.floor_divide, INTS)
     subtract = native(np.subtract)
     multiply = native(np.multiply)
-    positive = native(np.positive, _BUILT_IN)
+    positive = native(np.positive, BUILT_IN)
     negative = native(np.negative)
     equal = native(np.equal)
     not_equal = native(np.not_equal)
@@ -56,35 +50,35 @@ class NumPyElementwise(Functions):
     conj = native(np.conj)
     real = native(np.real)
     imag = native(np.imag)
-    divide = native(np.divide, _BUILT_IN)
-    square = native(np.square, _BUILT_IN)
-    abs = native(np.abs, _BUILT_IN)
-    copysign = native(np.copysign, _BUILT_IN)
+    divide = native(np.divide, BUILT_IN)
+    square = native(np.square, BUILT_IN)
+    abs = native(np.abs, BUILT_IN)
+    copysign = native(np.copysign, BUILT_IN)
     nextafter = native(np.nextafter, WIDE_FLOATS)  # In float16 it stays at a zero of either sign.
-    maximum = native(np.maximum, _BUILT_IN)
-    minimum = native(np.minimum, _BUILT_IN)
-    fmod = native(np.fmod, _BUILT_IN)
-    hypot = native(np.hypot, _BUILT_IN)
-    logaddexp = native(np.logaddexp, _BUILT_IN)
-    atan2 = native(np.arctan2, _BUILT_IN)
-    isnan = native(np.isnan, _BUILT_IN)
-    isinf = native(np.isinf, _BUILT_IN)
-    isfinite = native(np.isfinite, _BUILT_IN)
-    signbit = native(np.signbit, _BUILT_IN)
-    sqrt = native(np.sqrt, _BUILT_IN)
-    exp = native(np.exp, _BUILT_IN)
-    log = native(np.log, _BUILT_IN)
-    log2 = native(np.log2, _BUILT_IN)
-    log10 = native(np.log10, _BUILT_IN)
-    sin = native(np.sin, _BUILT_IN)
-    cos = native(np.cos, _BUILT_IN)
-    sinh = native(np.sinh, _BUILT_IN)
-    cosh = native(np.cosh, _BUILT_IN)
-    asin = native(np.arcsin, _BUILT_IN)
-    acos = native(np.arccos, _BUILT_IN)
-    atan = native(np.arctan, _BUILT_IN)
-    asinh = native(np.arcsinh, _BUILT_IN)
-    atanh = native(np.arctanh, _BUILT_IN)
+    maximum = native(np.maximum, BUILT_IN)
+    minimum = native(np.minimum, BUILT_IN)
+    fmod = native(np.fmod, BUILT_IN)
+    hypot = native(np.hypot, BUILT_IN)
+    logaddexp = native(np.logaddexp, BUILT_IN)
+    atan2 = native(np.arctan2, BUILT_IN)
+    isnan = native(np.isnan, BUILT_IN)
+    isinf = native(np.isinf, BUILT_IN)
+    isfinite = native(np.isfinite, BUILT_IN)
+    signbit = native(np.signbit, BUILT_IN)
+    sqrt = native(np.sqrt, BUILT_IN)
+    exp = native(np.exp, BUILT_IN)
+    log = native(np.log, BUILT_IN)
+    log2 = native(np.log2, BUILT_IN)
+    log10 = native(np.log10, BUILT_IN)
+    sin = native(np.sin, BUILT_IN)
+    cos = native(np.cos, BUILT_IN)
+    sinh = native(np.sinh, BUILT_IN)
+    cosh = native(np.cosh, BUILT_IN)
+    asin = native(np.arcsin, BUILT_IN)
+    acos = native(np.arccos, BUILT_IN)
+    atan = native(np.arctan, BUILT_IN)
+    asinh = native(np.arcsinh, BUILT_IN)
+    atanh = native(np.arctanh, BUILT_IN)
     acosh = native(np.arccosh, _REAL)  # At an imaginary NaN, builds of NumPy differ.
     pow = native(_power, _REAL)
     remainder = native(np.remainder, _REAL)
@@ -123,7 +117,7 @@ class NumPyElementwise(Functions):
         joined.imag = imag
         return joined
 
-    @serves(_BUILT_IN)
+    @serves(BUILT_IN)
     def clip(self, x: HostArray, low: HostArray | None, high: HostArray | None) -> HostArray:
         # Before 1.25, NumPy takes a bound that is a lone NaN for no bound.
         if any(bound is not None and not bound.ndim and np.isnan(bound) for bound in (low, high)):

@@ -1,4 +1,7 @@
-"""NumPy's kernels. Methods and ufuncs reach them faster than the module's functions do."""
+"""NumPy's kernels that make, move, reduce and sort tensors.
+
+Methods and ufuncs reach them faster than the module's functions do.
+"""
 
 import math
 import operator
@@ -10,28 +13,15 @@ import numpy as np
 
 from crosstensor import DType
 from crosstensor.capabilities import Axes, FastPath, HostArray, Kernel, native, serves
-from crosstensor.capabilities.dtypes import (
-    ALL,
-    BOOL,
-    COMPLEX,
-    HALVES,
-    INTS,
-    WIDE_FLOATS,
-)
-from crosstensor_adapters.numpy.scientific import NumPyScientific
+from crosstensor.capabilities.dtypes import ALL, COMPLEX, HALVES, INTS, WIDE_FLOATS
+from crosstensor_adapters.numpy.elementwise import BUILT_IN
+from crosstensor_adapters.numpy.linalg import ACCURATE, NumPyLinalg
 
-# The kernels of ml_dtypes are fewer than NumPy's, and less exact.
-_BUILT_IN = ALL - {"bfloat16"}
-_REAL = _BUILT_IN - COMPLEX
-# NumPy accumulates the halves in their own precision, where 2048 + 1 is 2048.
-_ACCURATE = ALL - HALVES
-_LAPACK = WIDE_FLOATS | COMPLEX
+_REAL = BUILT_IN - COMPLEX
 
 _WHOLE = slice(None)
 _HAS_WEAK_NUMBERS = np.lib.NumpyVersion(np.__version__) >= "2.0.0"
 """Whether a Python number takes the dtype of the array beside it, whatever its value."""
-_EINSUM_BY_LOOPS = 2**14
-"""The most products that NumPy's own loops take sooner than BLAS can be set to work."""
 _SHORT_SUM = 2**12
 """The most terms that are left to a function which may add them in sequence."""
 
@@ -59,19 +49,8 @@ def _stack(arrays: Sequence[HostArray], axis: int) -> HostArray:
     return np.array(arrays, arrays[0].dtype, order="C")
 
 
-def _fourier(of_one_axis: Kernel, of_many: Kernel) -> Kernel:
-    """Take the transform of one axis where it serves, since it starts sooner."""
-
-    def transform(x: HostArray, sizes: Sequence[int], axes: Sequence[int], norm: str) -> HostArray:
-        if len(axes) > 1:
-            return of_many(x, sizes, axes, norm)
-        return of_one_axis(x, sizes[0], axes[0], norm)
-
-    return transform
-
-
-class NumPyFunctions(NumPyScientific):
-    adds_in_sequence = {*NumPyScientific.adds_in_sequence, "sum", "mean", "cumulative_sum"}
+class NumPyFunctions(NumPyLinalg):
+    adds_in_sequence = {*NumPyLinalg.adds_in_sequence, "sum", "mean", "cumulative_sum"}
     sums_by_product = True
 
     concat = native(np.concatenate)
@@ -91,36 +70,18 @@ class NumPyFunctions(NumPyScientific):
     take_masked = native(operator.getitem)
     pad_from_edges = native(np.pad)
 
-    sum = native(_reduction(np.add), _ACCURATE)
-    prod = native(_reduction(np.multiply), _ACCURATE)
-    max = native(_reduction(np.maximum), _BUILT_IN)
-    min = native(_reduction(np.minimum), _BUILT_IN)
+    sum = native(_reduction(np.add), ACCURATE)
+    prod = native(_reduction(np.multiply), ACCURATE)
+    max = native(_reduction(np.maximum), BUILT_IN)
+    min = native(_reduction(np.minimum), BUILT_IN)
     any = native(_reduction(np.logical_or))
     all = native(_reduction(np.logical_and))
     mean = native(_mean, WIDE_FLOATS)
-    cumulative_sum = native(np.cumsum, _ACCURATE)
-    cumulative_prod = native(np.cumprod, _ACCURATE)
-    argmax = native(np.argmax, _BUILT_IN)
-    argmin = native(np.argmin, _BUILT_IN)
-    sort = native(np.sort, _BUILT_IN)
-
-    matmul = native(np.matmul, _ACCURATE)
-    reads_lower_triangle = True
-    cross = native(np.cross, _ACCURATE - BOOL)
-    cholesky = native(np.linalg.cholesky, _LAPACK)
-    solve = native(np.linalg.solve, _LAPACK)
-    inv = native(np.linalg.inv, _LAPACK)
-    det = native(np.linalg.det, _LAPACK)
-    slogdet = native(np.linalg.slogdet, _LAPACK)
-    svd = native(np.linalg.svd, _LAPACK)
-    eigh = native(np.linalg.eigh, _LAPACK)
-    eigvalsh = native(np.linalg.eigvalsh, _LAPACK)
-    eig = native(np.linalg.eig, _LAPACK)
-    eigvals = native(np.linalg.eigvals, _LAPACK)
-    fftn = native(_fourier(np.fft.fft, np.fft.fftn))
-    ifftn = native(_fourier(np.fft.ifft, np.fft.ifftn))
-    rfftn = native(_fourier(np.fft.rfft, np.fft.rfftn))
-    irfftn = native(_fourier(np.fft.irfft, np.fft.irfftn))
+    cumulative_sum = native(np.cumsum, ACCURATE)
+    cumulative_prod = native(np.cumprod, ACCURATE)
+    argmax = native(np.argmax, BUILT_IN)
+    argmin = native(np.argmin, BUILT_IN)
+    sort = native(np.sort, BUILT_IN)
 
     def fast_path(self, cls: type) -> FastPath | None:
         if cls is not np.ndarray:  # A subclass may carry a mask or a unit.
@@ -132,9 +93,9 @@ class NumPyFunctions(NumPyScientific):
                 "reshape": np.ndarray.reshape,
                 "swapaxes": np.ndarray.swapaxes,
                 "stack": _stack,
-                "dot": native(np.matmul, _ACCURATE),
-                "flat_argmax": native(np.ndarray.argmax, _BUILT_IN),
-                "flat_argmin": native(np.ndarray.argmin, _BUILT_IN),
+                "dot": native(np.matmul, ACCURATE),
+                "flat_argmax": native(np.ndarray.argmax, BUILT_IN),
+                "flat_argmin": native(np.ndarray.argmin, BUILT_IN),
             },
             basic_indexing=True,
             with_number=self._with_number if _HAS_WEAK_NUMBERS else None,
@@ -172,7 +133,7 @@ class NumPyFunctions(NumPyScientific):
         return count
 
     def _with_number(self, name: str, dtype: DType, place: int) -> Kernel | None:
-        if dtype.name not in _BUILT_IN or not self.is_native(name, dtype):
+        if dtype.name not in BUILT_IN or not self.is_native(name, dtype):
             return None
         kernel = self.kernel_for(name, dtype)
         return kernel if isinstance(kernel, np.ufunc) or name in ("where", "pow") else None
@@ -221,13 +182,6 @@ class NumPyFunctions(NumPyScientific):
         points[-1] = stop
         return points
 
-    @serves(WIDE_FLOATS)
-    def frequencies(
-        self, n: int, d: float, is_half: bool, dtype: DType, device: str | None
-    ) -> HostArray:
-        make = np.fft.rfftfreq if is_half else np.fft.fftfreq
-        return self.cast(make(n, d), dtype)
-
     def arange(self, length: int, dtype: DType, device: str | None) -> HostArray:
         return np.arange(length, dtype=dtype.dtype)
 
@@ -266,7 +220,7 @@ class NumPyFunctions(NumPyScientific):
     def repeat_each(self, x: HostArray, counts: HostArray, total: int, axis: int) -> HostArray:
         return x.repeat(counts, axis)
 
-    @serves(_BUILT_IN)
+    @serves(BUILT_IN)
     def count_nonzero(self, x: HostArray, axes: Axes, keepdims: bool) -> HostArray:
         return np.asarray(np.count_nonzero(x, axes, keepdims=keepdims))
 
@@ -275,18 +229,6 @@ class NumPyFunctions(NumPyScientific):
         if x.size > _SHORT_SUM:
             return super().var(x, axes, keepdims, correction)
         return x.var(axes, ddof=correction, keepdims=keepdims)
-
-    @serves(_LAPACK)
-    def vecdot(self, x1: HostArray, x2: HostArray) -> HostArray:
-        if hasattr(np, "vecdot"):  # NumPy 1 lacks it.
-            return np.vecdot(x1, x2)
-        return super().vecdot(x1, x2)
-
-    @serves(_LAPACK)
-    def einsum(self, equation: str, operands: Sequence[HostArray]) -> HostArray:
-        if len(operands) <= 2 and math.prod([x.size for x in operands]) <= _EINSUM_BY_LOOPS:
-            return np.einsum(equation, *operands)
-        return super().einsum(equation, operands)
 
     def diagonal(self, x: HostArray, offset: int) -> HostArray:
         return x.diagonal(offset, -2, -1)
@@ -306,7 +248,7 @@ class NumPyFunctions(NumPyScientific):
             return super().sum_as(x, axes, keepdims, dtype)
         return np.asarray(_add_reduce(x, axes, dtype.dtype, None, keepdims))
 
-    @serves(_ACCURATE)
+    @serves(ACCURATE)
     def segment_sum(self, x: HostArray, ids: HostArray, count: int) -> HostArray:
         sums = np.zeros((count, *x.shape[1:]), x.dtype)
         np.add.at(sums, ids, x)
@@ -319,7 +261,7 @@ class NumPyFunctions(NumPyScientific):
 
     put_rows = serves(ALL)(set_rows)
 
-    @serves(_ACCURATE)
+    @serves(ACCURATE)
     def add_rows(self, x: HostArray, ids: HostArray, rows: HostArray) -> HostArray:
         x = x.copy()
         np.add.at(x, ids, rows)
@@ -330,18 +272,10 @@ class NumPyFunctions(NumPyScientific):
         x[tuple(slices)] = block
         return x
 
-    @serves(_BUILT_IN)
+    @serves(BUILT_IN)
     def argsort(self, x: HostArray, axis: int) -> HostArray:
         return x.argsort(axis, "stable")
 
-    @serves(_BUILT_IN)
+    @serves(BUILT_IN)
     def searchsorted(self, ordered: HostArray, values: HostArray, right: bool) -> HostArray:
         return ordered.searchsorted(values, "right" if right else "left")
-
-    @serves(_LAPACK)
-    def qr(self, x: HostArray, complete: bool) -> Sequence[HostArray]:
-        return np.linalg.qr(x, "complete" if complete else "reduced")
-
-    @serves(_LAPACK)
-    def svdvals(self, x: HostArray) -> HostArray:
-        return np.linalg.svd(x, compute_uv=False)

@@ -9,21 +9,14 @@ import paddle
 from paddle import Tensor
 
 from crosstensor import DType, shapes
-from crosstensor.capabilities import (
-    Functions,
-    HostArray,
-    Kernel,
-    native,
-    serves,
-    without_gradient,
-)
+from crosstensor.capabilities import Functions, HostArray, Kernel, native, serves, without_gradient
 from crosstensor.capabilities.dtypes import COMPLEX, WIDE_FLOATS, WIDE_INTS
 from crosstensor.capabilities.terms import Term, where
 from crosstensor_adapters.paddle.inventory import NATIVE, neutral_dtype
 
 # On the CPU, few kernels have the halves or the narrow integers.
-_WIDE_REAL = WIDE_FLOATS | WIDE_INTS
-_WIDE = _WIDE_REAL | COMPLEX
+WIDE_REAL = WIDE_FLOATS | WIDE_INTS
+WIDE = WIDE_REAL | COMPLEX
 
 
 _COPIED_BELOW = 4096
@@ -49,19 +42,19 @@ def with_number(name: str, dtype: DType, place: int) -> Kernel | None:
 
 
 class PaddleElementwise(Functions):
-    add = native(paddle.add, _WIDE)
-    subtract = native(paddle.subtract, _WIDE)
-    multiply = native(paddle.multiply, _WIDE)
-    abs = native(paddle.abs, _WIDE_REAL)
+    add = native(paddle.add, WIDE)
+    subtract = native(paddle.subtract, WIDE)
+    multiply = native(paddle.multiply, WIDE)
+    abs = native(paddle.abs, WIDE_REAL)
     # Paddle calls floats equal that differ by less than 1e-8.
     equal = native(paddle.equal, WIDE_INTS)
     not_equal = native(paddle.not_equal, WIDE_INTS)
-    less = native(paddle.less_than, _WIDE_REAL)
-    less_equal = native(paddle.less_equal, _WIDE_REAL)
-    greater = native(paddle.greater_than, _WIDE_REAL)
-    greater_equal = native(paddle.greater_equal, _WIDE_REAL)
-    maximum = native(paddle.maximum, _WIDE_REAL)
-    minimum = native(paddle.minimum, _WIDE_REAL)
+    less = native(paddle.less_than, WIDE_REAL)
+    less_equal = native(paddle.less_equal, WIDE_REAL)
+    greater = native(paddle.greater_than, WIDE_REAL)
+    greater_equal = native(paddle.greater_equal, WIDE_REAL)
+    maximum = native(paddle.maximum, WIDE_REAL)
+    minimum = native(paddle.minimum, WIDE_REAL)
     square = native(paddle.square, WIDE_FLOATS)
     reciprocal = without_gradient(paddle.reciprocal, Functions.reciprocal, WIDE_FLOATS)
     sign = native(paddle.sign, WIDE_FLOATS)
@@ -196,7 +189,7 @@ class PaddleElementwise(Functions):
             return x
         return x.detach()
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def where(self, condition: Tensor, x1: Tensor, x2: Tensor) -> Tensor:
         has_one_number = (x1.ndim == 0) != (x2.ndim == 0)
         if has_one_number and all([self.is_readable(x) for x in (condition, x1, x2)]):

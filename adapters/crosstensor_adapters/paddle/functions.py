@@ -1,4 +1,4 @@
-"""Paddle's kernels."""
+"""Paddle's kernels that make, move, reduce and sort tensors."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -21,17 +21,10 @@ from crosstensor.capabilities import (
     without_gradient,
 )
 from crosstensor.capabilities.dtypes import ALL, BOOL, COMPLEX, HALVES, WIDE_FLOATS, WIDE_INTS
-from crosstensor_adapters.paddle.elementwise import with_number
+from crosstensor_adapters.paddle.elementwise import WIDE, WIDE_REAL, with_number
 from crosstensor_adapters.paddle.inventory import NATIVE, NEUTRAL
-from crosstensor_adapters.paddle.scientific import PaddleScientific
+from crosstensor_adapters.paddle.linalg import SHORT_SUM, PaddleLinalg
 from crosstensor_adapters.paddle.transforms import alike
-
-# On the CPU, few kernels have the halves or the narrow integers.
-_WIDE_REAL = WIDE_FLOATS | WIDE_INTS
-_WIDE = _WIDE_REAL | COMPLEX
-_LAPACK = WIDE_FLOATS | COMPLEX
-_SHORT_SUM = 2**12
-"""The most terms that are left to a function which adds them in sequence."""
 
 
 def _reduction(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -67,15 +60,6 @@ def _index_of_extreme(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return search
 
 
-def _slogdet(x: Tensor) -> Sequence[Tensor]:
-    return paddle.unbind(paddle.linalg.slogdet(x))
-
-
-def _svdvals(x: Tensor) -> Tensor:
-    values = paddle.linalg.svdvals(x)  # It merges the leading axes.
-    return values if x.ndim < 4 else paddle.reshape(values, [*x.shape[:-2], -1])
-
-
 def _running_product(functions: Functions, x: Tensor, axis: int) -> Tensor:
     if x.shape[axis] < 64:  # An unknown length, which is -1, counts as short.
         return paddle.cumprod(x, axis)
@@ -93,58 +77,42 @@ def _placement(device: str | None) -> str | None:
     return device
 
 
-def _fourier(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    return lambda x, sizes, axes, norm: function(x, None, axes, norm)
-
-
-class PaddleFunctions(PaddleScientific):
+class PaddleFunctions(PaddleLinalg):
     failures = (ValueError, RuntimeError)
     adds_in_sequence = {*Functions.adds_in_sequence, "sum", "mean", "cumulative_sum"}
     sums_by_product = True
     sums_gradients_in_sequence = staticmethod(_may_be_differentiated)
 
-    zeros_like = native(paddle.zeros_like, _WIDE_REAL)
+    zeros_like = native(paddle.zeros_like, WIDE_REAL)
     stack = native(lambda arrays, axis: paddle.stack(alike(arrays), axis))
     expand_dims = native(paddle.unsqueeze, ALL - HALVES)
     squeeze = native(paddle.squeeze, ALL - HALVES)
     permute_dims = native(paddle.transpose)
-    flip = native(paddle.flip, _WIDE)
-    roll = native(paddle.roll, _WIDE)
-    tril = native(paddle.tril, _WIDE)
-    triu = native(paddle.triu, _WIDE)
+    flip = native(paddle.flip, WIDE)
+    roll = native(paddle.roll, WIDE)
+    tril = native(paddle.tril, WIDE)
+    triu = native(paddle.triu, WIDE)
     take = native(paddle.gather, ALL - HALVES)
 
     sum = native(_reduction(paddle.sum), ALL - HALVES)
-    prod = native(_reduction(paddle.prod), _WIDE_REAL)
-    max = native(_extreme(paddle.amax), _WIDE_REAL)
-    min = native(_extreme(paddle.amin), _WIDE_REAL)
+    prod = native(_reduction(paddle.prod), WIDE_REAL)
+    max = native(_extreme(paddle.amax), WIDE_REAL)
+    min = native(_extreme(paddle.amin), WIDE_REAL)
     any = native(_reduction(paddle.any))
     all = native(_reduction(paddle.all))
-    cumulative_sum = native(paddle.cumsum, _WIDE_REAL)
+    cumulative_sum = native(paddle.cumsum, WIDE_REAL)
     # The time of its gradient grows with the square of the length.
-    cumulative_prod = without_gradient(paddle.cumprod, _running_product, _WIDE)
+    cumulative_prod = without_gradient(paddle.cumprod, _running_product, WIDE)
     # These pass over NaN, and take an infinity for the finite number next to it.
-    argmax = where_finite(_index_of_extreme(paddle.argmax), Functions.argmax, _WIDE_REAL)
-    argmin = where_finite(_index_of_extreme(paddle.argmin), Functions.argmin, _WIDE_REAL)
+    argmax = where_finite(_index_of_extreme(paddle.argmax), Functions.argmax, WIDE_REAL)
+    argmin = where_finite(_index_of_extreme(paddle.argmin), Functions.argmin, WIDE_REAL)
 
-    sort = where_finite(_stable(paddle.sort), Functions.sort, _WIDE_REAL)
+    sort = where_finite(_stable(paddle.sort), Functions.sort, WIDE_REAL)
     argsort_descending = where_finite(
-        _stable(paddle.argsort, descending=True), Functions.argsort_descending, _WIDE_REAL
+        _stable(paddle.argsort, descending=True), Functions.argsort_descending, WIDE_REAL
     )
 
     smooth_orders = {}
-    reads_lower_triangle = True
-    slogdet = without_gradient(_slogdet, Functions.slogdet, WIDE_FLOATS)
-    svdvals = without_gradient(_svdvals, Functions.svdvals, WIDE_FLOATS)
-    eigvalsh = without_gradient(paddle.linalg.eigvalsh, Functions.eigvalsh, _LAPACK)
-    eigvals = without_gradient(paddle.linalg.eigvals, Functions.eigvals, _LAPACK)
-    cholesky = native(paddle.linalg.cholesky, WIDE_FLOATS)
-    inv = native(paddle.linalg.inv, _LAPACK)
-    det = native(paddle.linalg.det, _LAPACK)
-    svd = native(paddle.linalg.svd, _LAPACK)
-    fftn = native(_fourier(paddle.fft.fftn))
-    ifftn = native(_fourier(paddle.fft.ifftn))
-    rfftn = native(_fourier(paddle.fft.rfftn))
 
     def fast_path(self, cls: type) -> FastPath | None:
         return self._path if issubclass(cls, Tensor) else None
@@ -155,7 +123,10 @@ class PaddleFunctions(PaddleScientific):
             # Sparse tensors have the class of dense ones, and their `layout` too.
             traits=lambda x: (x.dtype.value, x.is_dense()),
             shape=lambda x: tuple(x.shape),
-            kernels={"reshape": paddle.reshape, "dot": native(paddle.matmul, _LAPACK)},
+            kernels={
+                "reshape": paddle.reshape,
+                "dot": native(paddle.matmul, WIDE_FLOATS | COMPLEX),
+            },
             with_number=with_number,
             basic_indexing=True,
         )
@@ -167,7 +138,7 @@ class PaddleFunctions(PaddleScientific):
 
     @serves(WIDE_FLOATS)
     def mean(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
-        if math.prod(x.shape) > _SHORT_SUM:  # Unlike the sum, it adds a whole tensor in sequence.
+        if math.prod(x.shape) > SHORT_SUM:  # Unlike the sum, it adds a whole tensor in sequence.
             return super().mean(x, axes, keepdims)
         return paddle.mean(x, axes, keepdim=keepdims)
 
@@ -203,14 +174,6 @@ class PaddleFunctions(PaddleScientific):
         wide = paddle.float32 if is_exact else paddle.float64
         return self.cast(paddle.linspace(start, stop, num, wide, device=_placement(device)), dtype)
 
-    @serves(WIDE_FLOATS)
-    def vector_norm(self, x: Tensor, axes: Axes, keepdims: bool, order: float) -> Tensor:
-        is_of_matrices = order == 2 and len(axes or ()) == 2
-        is_short = math.prod(x.shape) <= _SHORT_SUM
-        if not (is_of_matrices and is_short) or self.adapter.tracing.carries_gradient(x):
-            return super().vector_norm(x, axes, keepdims, order)
-        return paddle.linalg.matrix_norm(x, "fro", axes, keepdims)
-
     def strided(self, x: Tensor, slices: Sequence[slice]) -> Tensor:
         if x.ndim > 6:  # The kernel takes no more axes.
             return self.strided_by_axis(x, slices)
@@ -222,19 +185,19 @@ class PaddleFunctions(PaddleScientific):
             return paddle.slice(x, axes, starts, stops)
         return paddle.strided_slice(x, axes, starts, stops, steps)
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def repeat(self, x: Tensor, count: Dimension, axis: int) -> Tensor:
         if type(count) is not int or not isinstance(x, Tensor):
             return super().repeat(x, count, axis)
         return paddle.repeat_interleave(x, count, axis)
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def unstack(self, x: Tensor, axis: int) -> Sequence[Tensor]:
         # The backward kernel crashes unless every part has a gradient.
         is_plain = x.stop_gradient and 0 not in x.shape
         return paddle.unstack(x, axis) if is_plain else super().unstack(x, axis)
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def diagonal(self, x: Tensor, offset: int) -> Tensor:
         if not isinstance(x, Tensor):
             return super().diagonal(x, offset)
@@ -250,31 +213,31 @@ class PaddleFunctions(PaddleScientific):
             return super().pad(x, widths, value)
         return paddle.nn.functional.pad(x, listed, value=value)
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def take_along_axis(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
         if not isinstance(x, Tensor) or not isinstance(indices, Tensor):
             return super().take_along_axis(x, indices, axis)
         return paddle.take_along_axis(x, indices, axis, broadcast=False)
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def take_points(self, x: Tensor, indices: Sequence[Tensor]) -> Tensor:
         if not (self.is_readable(x) and indices[0].ndim):
             return super().take_points(x, indices)
         return paddle.gather_nd(x, paddle.stack([self.cast(each, int64) for each in indices], -1))
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def take_masked(self, x: Tensor, mask: Tensor) -> Tensor:
         if not (self.is_readable(x) and x.ndim == mask.ndim):
             return super().take_masked(x, mask)
         return paddle.masked_select(x, mask)
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def put_rows(self, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
         if not self.is_readable(x):
             return super().put_rows(x, ids, rows)
         return paddle.scatter(x, ids, rows)
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def add_rows(self, x: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
         if not self.is_readable(x):
             return super().add_rows(x, ids, rows)
@@ -296,17 +259,11 @@ class PaddleFunctions(PaddleScientific):
             return paddle.unique(x, with_indices, with_inverse, with_counts)
         return [paddle.unique(x)]
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def eye(self, shape: Sequence[Dimension], k: int, dtype: DType, device: str | None) -> Tensor:
         if k or not paddle.in_dynamic_mode():
             return super().eye(shape, k, dtype, device)
         return paddle.eye(*shape, dtype=NATIVE[dtype.name], device=_placement(device))
-
-    @serves(WIDE_FLOATS)
-    def cross(self, x1: Tensor, x2: Tensor) -> Tensor:
-        if isinstance(x1, Tensor) and x1.shape == x2.shape and 0 not in x1.shape:
-            return paddle.cross(x1, x2, x1.ndim - 1)
-        return super().cross(x1, x2)
 
     def split(self, x: Tensor, sizes: Sequence[Dimension], axis: int) -> list[Tensor]:
         return list(paddle.split(x, list(sizes), axis))
@@ -315,13 +272,13 @@ class PaddleFunctions(PaddleScientific):
     def tile(self, x: Tensor, multiples: Sequence[Dimension]) -> Tensor:
         return paddle.tile(x, list(multiples))
 
-    @serves(_WIDE | BOOL)
+    @serves(WIDE | BOOL)
     def broadcast_to(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor:
         if len(shape) <= 8:  # The kernel takes no more axes, and arithmetic takes nine.
             return paddle.broadcast_to(self.spread_for_gradient(x, shape), list(shape))
         return self.multiply(x, self.filled(shape, 1, x))
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def segment_sum(self, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
         sums = self.zeros([count, *self.dims(x)[1:]], self.adapter.dtype(x), self.adapter.device(x))
         if 0 in x.shape:  # The kernel's result would be empty too.
@@ -331,29 +288,11 @@ class PaddleFunctions(PaddleScientific):
     def nonzero(self, mask: Tensor) -> Tensor:
         return self.flatten(paddle.nonzero(mask))
 
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def order(self, x: Tensor, axis: int) -> Tensor:
         return paddle.argsort(x, axis, stable=True)
 
-    @serves(WIDE_FLOATS)
-    def solve(self, x1: Tensor, x2: Tensor) -> Tensor:
-        # The backward kernel crashes on a constant. A sum of no terms ties that to the other operand.
-        if x1.stop_gradient and not x2.stop_gradient:
-            x1 = x1 + paddle.sum(x2[..., :0])
-        elif x2.stop_gradient and not x1.stop_gradient:
-            x2 = x2 + paddle.sum(x1[..., :0])
-        return paddle.linalg.solve(x1, x2)
-
-    @serves(_LAPACK)
-    def qr(self, x: Tensor, complete: bool) -> Sequence[Tensor]:
-        q, r = paddle.linalg.qr(x, "complete" if complete else "reduced")
-        if q.stop_gradient:
-            return q, r
-        # The backward kernel crashes unless both factors have a gradient.
-        zero = paddle.sum(q * 0) + paddle.sum(r * 0)
-        return q + zero, r + zero
-
-    @serves(_WIDE_REAL)
+    @serves(WIDE_REAL)
     def search(self, ordered: Tensor, values: Tensor, right: bool) -> Tensor:
         found = paddle.searchsorted(ordered, values, right=right)
         # The kernel puts either infinity at the end.
@@ -363,24 +302,6 @@ class PaddleFunctions(PaddleScientific):
                 are_before = ordered <= end if right else ordered < end
                 found = paddle.where(self.equal(values, end), paddle.sum(are_before), found)
         return found
-
-    @serves(_LAPACK)
-    def eigh(self, x: Tensor) -> Sequence[Tensor]:
-        return self._one_by_one(paddle.linalg.eigh, x)
-
-    @serves(_LAPACK)
-    def eig(self, x: Tensor) -> Sequence[Tensor]:
-        return self._one_by_one(paddle.linalg.eig, x)
-
-    def _one_by_one(
-        self, kernel: Callable[[Tensor], Sequence[Tensor]], x: Tensor
-    ) -> Sequence[Tensor]:
-        """Run a kernel whose gradient is right only for the first matrix of a stack."""
-        if x.ndim == 2 or x.stop_gradient:
-            return kernel(x)
-        self.known_length(x, 0)  # This raises if the stack cannot be taken apart.
-        results = [self._one_by_one(kernel, each) for each in paddle.unbind(x)]
-        return [paddle.stack(factors) for factors in zip(*results, strict=True)]
 
     def concat(self, arrays: Sequence[Tensor], axis: int) -> Tensor:
         dtype = self.adapter.dtype(arrays[0])
@@ -417,17 +338,3 @@ class PaddleFunctions(PaddleScientific):
             is_negative = math.copysign(1, value) < 0
             return paddle.cast(self.negative(zeros) if is_negative else zeros, dtype.name)
         return paddle.full(list(shape), value, dtype.name)
-
-    @serves(_LAPACK)  # The kernel takes integers through floats.
-    def matmul(self, x1: Tensor, x2: Tensor) -> Tensor:
-        are_stacks = x1.ndim > 2 and x2.ndim > 2
-        if are_stacks and x1.shape[:-2] != x2.shape[:-2]:  # The kernel's gradient cannot broadcast.
-            x1, x2 = self.stacked_alike(x1, x2)
-        return paddle.matmul(x1, x2)
-
-    def irfftn(
-        self, x: Tensor, sizes: Sequence[Dimension], axes: Sequence[int], norm: str
-    ) -> Tensor:
-        if any(type(size) is not int for size in sizes):
-            return super().irfftn(x, sizes, axes, norm)
-        return paddle.fft.irfftn(x, sizes, axes, norm)

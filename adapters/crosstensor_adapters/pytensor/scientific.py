@@ -3,11 +3,12 @@
 import pytensor.tensor as pt
 from pytensor.tensor import TensorVariable
 
-from crosstensor.capabilities import Functions, native, serves
+from crosstensor.capabilities import native, serves
 from crosstensor.capabilities.dtypes import WIDE_FLOATS
+from crosstensor_adapters.pytensor.elementwise import PyTensorElementwise
 
 
-class PyTensorScientific(Functions):
+class PyTensorScientific(PyTensorElementwise):
     erfc = native(pt.erfc, WIDE_FLOATS)
     erfinv = native(pt.erfinv, WIDE_FLOATS)
 

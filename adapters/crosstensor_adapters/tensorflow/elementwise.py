@@ -8,13 +8,7 @@ import tensorflow as tf
 from tensorflow import Tensor
 
 from crosstensor import DType
-from crosstensor.capabilities import (
-    Functions,
-    HostArray,
-    Kernel,
-    native,
-    serves,
-)
+from crosstensor.capabilities import Functions, HostArray, Kernel, native, serves
 from crosstensor.capabilities.dtypes import (
     ALL,
     BOOL,

@@ -1,4 +1,4 @@
-"""TensorFlow's kernels."""
+"""TensorFlow's kernels that make, move, reduce and sort tensors."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -17,27 +17,17 @@ from crosstensor.capabilities import (
     native,
     serves,
     where_finite,
-    without_gradient,
 )
-from crosstensor.capabilities.dtypes import (
-    ALL,
-    BOOL,
-    COMPLEX,
-    HALVES,
-    INTS,
-    WIDE_FLOATS,
-    WIDE_INTS,
-)
+from crosstensor.capabilities.dtypes import ALL, BOOL, COMPLEX, HALVES, INTS, WIDE_FLOATS, WIDE_INTS
 from crosstensor.capabilities.terms import Term
 from crosstensor_adapters.tensorflow.constants import ints, shape_operand
 from crosstensor_adapters.tensorflow.graphs import reducing_to_nan, stack, unstack
 from crosstensor_adapters.tensorflow.inventory import on, staying_with
+from crosstensor_adapters.tensorflow.linalg import TensorFlowLinalg
 from crosstensor_adapters.tensorflow.private import EagerTensor, may_record
-from crosstensor_adapters.tensorflow.scientific import TensorFlowScientific
 
 _NUMBERS = ALL - BOOL
 _ACCURATE = _NUMBERS - HALVES
-_LAPACK = WIDE_FLOATS | COMPLEX
 _WIDE_REAL = WIDE_FLOATS | WIDE_INTS
 
 _SHARED_ROWS = 2**12
@@ -95,41 +85,6 @@ def _first_extreme(kernel: Callable[..., Tensor], reduce: Callable[..., Tensor])
     return where_finite(lambda x, axis: kernel(x, ints(axis)), search, INTS | WIDE_FLOATS)
 
 
-def _fourier(derived: Kernel, *kernels: Kernel, is_real: bool = False) -> Any:
-    """Make one kernel of TensorFlow's transforms of the last one, two and three axes.
-
-    They scale as NumPy's do by default. Any other case is left to `derived`.
-    """
-
-    @serves(_LAPACK)
-    def transform(
-        self: Functions, x: Tensor, sizes: Sequence[Dimension], axes: Sequence[int], norm: str
-    ) -> Tensor:
-        rank = x.shape.rank
-        are_last = list(axes) == list(range(rank - len(axes), rank))
-        if not are_last or len(axes) > len(kernels) or norm != "backward":
-            return derived(self, x, sizes, axes, norm)
-        kernel = kernels[len(axes) - 1]
-        if not is_real:
-            return kernel(x)
-        # The gradients of the real kernels are right for fewer lengths.
-        if self.adapter.tracing.carries_gradient(x):
-            return derived(self, x, sizes, axes, norm)
-        return kernel(x, list(sizes))
-
-    return transform
-
-
-def _change_of_log_det(x: Tensor) -> Tensor:
-    """Return zeros with the derivatives of the logarithm of a determinant, to the third order.
-
-    The kernel's gradient goes through an SVD, whose own is wrong at equal singular values.
-    """
-    fixed = tf.stop_gradient(x)
-    shift = tf.linalg.solve(fixed, x - fixed)
-    return tf.linalg.trace(shift - shift @ (shift / 2 - shift @ shift / 3))
-
-
 def _may_be_differentiated(x1: Tensor, x2: Tensor) -> bool:
     return type(x1) is not EagerTensor or type(x2) is not EagerTensor or may_record()
 
@@ -144,10 +99,9 @@ def _swapaxes(x: Tensor, axis1: int, axis2: int) -> Tensor:
     return tf.transpose(x, ints(tuple(order)))
 
 
-class TensorFlowFunctions(TensorFlowScientific):
+class TensorFlowFunctions(TensorFlowLinalg):
     broadcast_axes = 5
     adds_in_sequence = {*Functions.adds_in_sequence, "sum", "mean", "cumulative_sum"}
-    blocks_matrices = True
     sums_gradients_in_sequence = staticmethod(_may_be_differentiated)
     failures = (tf.errors.InvalidArgumentError,)
 
@@ -173,26 +127,10 @@ class TensorFlowFunctions(TensorFlowScientific):
     argmax = _first_extreme(tf.argmax, _max)
     argmin = _first_extreme(tf.argmin, _min)
 
-    matmul = native(tf.matmul, _LAPACK | WIDE_INTS)
     smooth_orders = {
         **dict.fromkeys(("prod", "eigh", "eigvalsh", "svd", "svdvals", "sigmoid", "tanh"), 1),
         "expm1": 2,
     }
-    reads_lower_triangle = True
-    cholesky = native(tf.linalg.cholesky, _LAPACK)
-    solve = native(tf.linalg.solve, _LAPACK)
-    inv = native(tf.linalg.inv, _LAPACK)
-    qr = native(tf.linalg.qr, _LAPACK)
-    eigh = native(tf.linalg.eigh, _LAPACK)
-    eigvalsh = native(tf.linalg.eigvalsh, _LAPACK)
-    eigvals = without_gradient(tf.linalg.eigvals, Functions.eigvals, _LAPACK)
-    eig = native(tf.linalg.eig, _LAPACK)
-    fftn = _fourier(Functions.fftn, tf.signal.fft, tf.signal.fft2d, tf.signal.fft3d)
-    ifftn = _fourier(Functions.ifftn, tf.signal.ifft, tf.signal.ifft2d, tf.signal.ifft3d)
-    rfftn = _fourier(Functions.rfftn, tf.signal.rfft, tf.signal.rfft2d, is_real=True)
-    irfftn = _fourier(Functions.irfftn, tf.signal.irfft, tf.signal.irfft2d, is_real=True)
-    dft = staticmethod(tf.signal.fft)
-    real_dft = staticmethod(tf.signal.rfft)
 
     def fast_path(self, cls: type) -> FastPath | None:
         if not issubclass(cls, EagerTensor):
@@ -285,7 +223,7 @@ class TensorFlowFunctions(TensorFlowScientific):
             input=x, begin=ints(begin), end=ints(end), strides=ints(strides)
         )
 
-    @serves(_LAPACK | WIDE_INTS)
+    @serves(_WIDE_REAL | COMPLEX)
     def tril(self, x: Tensor, k: int) -> Tensor:
         # The kernel keeps a band that holds the main diagonal, and is no wider than the matrix.
         if k < 0 or (k and x.shape[-1] is None):
@@ -293,25 +231,19 @@ class TensorFlowFunctions(TensorFlowScientific):
         above = min(k, x.shape[-1] or 0)
         return tf.linalg.band_part(x, ints(-1), ints(above))
 
-    @serves(_LAPACK | WIDE_INTS)
+    @serves(_WIDE_REAL | COMPLEX)
     def triu(self, x: Tensor, k: int) -> Tensor:
         if k > 0 or (k and x.shape[-2] is None):
             return super().triu(x, k)
         below = min(-k, x.shape[-2] or 0)
         return tf.linalg.band_part(x, ints(below), ints(-1))
 
-    @serves(_LAPACK | WIDE_INTS)
+    @serves(_WIDE_REAL | COMPLEX)
     def diagonal(self, x: Tensor, offset: int) -> Tensor:
         if type(x) is not EagerTensor:
             return super().diagonal(x, offset)
         zero = self.scalar(0, self.adapter.dtype(x), x)
         return tf.raw_ops.MatrixDiagPartV3(input=x, k=ints(offset), padding_value=zero)
-
-    @serves(WIDE_FLOATS)
-    def cross(self, x1: Tensor, x2: Tensor) -> Tensor:
-        if x1.shape.is_fully_defined() and x1.shape == x2.shape:  # The kernel does not broadcast.
-            return tf.linalg.cross(x1, x2)
-        return super().cross(x1, x2)
 
     @serves(_WIDE_REAL)
     def take_points(self, x: Tensor, indices: Sequence[Tensor]) -> Tensor:
@@ -367,10 +299,8 @@ class TensorFlowFunctions(TensorFlowScientific):
     @serves(WIDE_FLOATS | WIDE_INTS)
     def order(self, x: Tensor, axis: int) -> Tensor:
         # top_k keeps equal elements in order. tf.argsort calls it too, and overflows on integers.
-        if x.dtype.is_floating:
-            opposite = (0 - Term(self, x)).tensor  # Unlike `-x`, this makes the two zeros one.
-        else:
-            opposite = tf.bitwise.invert(x)
+        # Unlike `-x`, `0 - x` gives both zeros one sign.
+        opposite = (0 - Term(self, x)).tensor if x.dtype.is_floating else tf.bitwise.invert(x)
         length = self.adapter.tracing.length(x, axis)
         top = tf.math.top_k(self.moveaxis(opposite, axis, -1), _constant_if_int(length))
         return self.moveaxis(top.indices, -1, axis)
@@ -378,36 +308,3 @@ class TensorFlowFunctions(TensorFlowScientific):
     @serves(WIDE_FLOATS | WIDE_INTS)
     def search(self, ordered: Tensor, values: Tensor, right: bool) -> Tensor:
         return tf.searchsorted(ordered, values, "right" if right else "left", tf.int64)
-
-    @serves(_LAPACK)
-    def einsum(self, equation: str, operands: Sequence[Tensor]) -> Tensor:
-        return tf.einsum(equation, *operands)
-
-    @serves(_LAPACK)
-    def svd(self, x: Tensor, full: bool) -> Sequence[Tensor]:
-        values, u, v = tf.linalg.svd(x, full)
-        return u, values, tf.linalg.adjoint(v)
-
-    @serves(_LAPACK)
-    def det(self, x: Tensor) -> Tensor:
-        det = tf.linalg.det(x)
-        # The sum is finite only if the determinant is finite and not zero.
-        if not (self._is_differentiated_eagerly(x) and self.is_known_finite(1 / det + det)):
-            return det
-        return tf.stop_gradient(det) * tf.exp(_change_of_log_det(x))
-
-    @serves(_LAPACK)
-    def slogdet(self, x: Tensor) -> Sequence[Tensor]:
-        sign, log_size = tf.linalg.slogdet(x)
-        if not (self._is_differentiated_eagerly(x) and self.is_known_finite(log_size)):
-            return sign, log_size
-        return sign, tf.stop_gradient(log_size) + _change_of_log_det(x)
-
-    def _is_differentiated_eagerly(self, x: Tensor) -> bool:
-        if not x.dtype.is_floating or not self.is_readable(x):
-            return False
-        return self.adapter.tracing.carries_gradient(x)
-
-    @serves(_LAPACK)
-    def svdvals(self, x: Tensor) -> Tensor:
-        return tf.linalg.svd(x, compute_uv=False)

@@ -9,7 +9,6 @@ from crosstensor.capabilities import Dimension, Functions, native, serves, where
 from crosstensor.capabilities.dtypes import COMPLEX, WIDE_FLOATS, WIDE_INTS
 from crosstensor_adapters.tensorflow.elementwise import TensorFlowElementwise
 
-
 # The grades of `segment_max`. That of minus infinity is 0.
 _ABOVE_MINUS_INFINITY = 1
 _NAN = 2

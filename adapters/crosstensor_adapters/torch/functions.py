@@ -1,4 +1,7 @@
-"""PyTorch's kernels. Most of its functions parse their arguments faster than its methods do."""
+"""PyTorch's kernels that make, move, reduce and sort tensors.
+
+Most of its functions parse their arguments faster than its methods do.
+"""
 
 import math
 import operator
@@ -22,24 +25,17 @@ from crosstensor.capabilities.dtypes import (
     WIDE_INTS,
     WIDE_UINTS,
 )
-from crosstensor_adapters.torch.corrections import (
-    PLAIN_CLASSES,
-    is_known_finite,
-    is_readable,
-)
+from crosstensor_adapters.torch.corrections import PLAIN_CLASSES, is_known_finite, is_readable
 from crosstensor_adapters.torch.inventory import native_device, native_dtype
+from crosstensor_adapters.torch.linalg import TorchLinalg
 from crosstensor_adapters.torch.modes import replicated, spread_as, under_autocast
 from crosstensor_adapters.torch.numbers import with_number
-from crosstensor_adapters.torch.scientific import TorchScientific
 
 # torch stores the wide unsigned integers, and has hardly a kernel for them.
 _MOST = ALL - WIDE_UINTS
 _REAL = _MOST - COMPLEX
 _ACCURATE = _MOST - HALVES
-_LAPACK = WIDE_FLOATS | COMPLEX
 
-_LONG_SUM = 2**15
-"""The most terms that are left to a kernel which adds them in sequence."""
 _TAKING_EMPTY = (
     *("matmul", "mean", "max", "min", "argmax", "argmin", "all", "any", "flip", "sort", "argsort"),
     *("relu", "leaky_relu", "elu", "gelu", "silu", "sigmoid", "softplus", "softmax", "log_softmax"),
@@ -87,7 +83,7 @@ def _unaliased(x: Tensor) -> Tensor:
     return x[None].index_select(0, first)[0]
 
 
-class TorchFunctions(TorchScientific):
+class TorchFunctions(TorchLinalg):
     failures = (torch.linalg.LinAlgError,)  # type: ignore[attr-defined]
 
     zeros_like = native(torch.zeros_like)
@@ -111,7 +107,7 @@ class TorchFunctions(TorchScientific):
     tril = native(torch.tril, _MOST)
     triu = native(torch.triu, _MOST)
 
-    adds_in_sequence = {*TorchScientific.adds_in_sequence, "sum", "mean"}
+    adds_in_sequence = {*TorchLinalg.adds_in_sequence, "sum", "mean"}
     sum = native(torch.sum, _MOST)
     mean = native(torch.mean, FLOATS)
     cumulative_sum = native(torch.cumsum, _ACCURATE)
@@ -119,29 +115,11 @@ class TorchFunctions(TorchScientific):
     argmax = native(partial(_index_of_extreme, torch.argmax), _MOST - BOOL)
     argmin = native(partial(_index_of_extreme, torch.argmin), _MOST - BOOL)
 
-    einsum = native(torch.einsum, FLOATS | COMPLEX)
-    vecdot = native(torch.linalg.vecdot, _LAPACK)
     smooth_orders = {
         **dict.fromkeys(("prod", "cumulative_prod", "tile", "broadcast_to", "where", "clip"), 2),
         **dict.fromkeys(("add", "subtract", "multiply", "divide", "maximum", "minimum"), 2),
         **dict.fromkeys(("pow", "eigh", "eigvalsh", "svd", "svdvals"), 1),
     }
-    reads_lower_triangle = True
-    cholesky = native(torch.linalg.cholesky, _LAPACK)
-    solve = native(torch.linalg.solve, _LAPACK)
-    inv = native(torch.linalg.inv, _LAPACK)
-    det = native(torch.linalg.det, _LAPACK)
-    slogdet = native(torch.linalg.slogdet, _LAPACK)
-    svd = native(torch.linalg.svd, _LAPACK)
-    svdvals = native(torch.linalg.svdvals, _LAPACK)
-    eigh = native(torch.linalg.eigh, _LAPACK)
-    eigvalsh = native(torch.linalg.eigvalsh, _LAPACK)
-    eig = native(torch.linalg.eig, _LAPACK)
-    eigvals = native(torch.linalg.eigvals, _LAPACK)
-    fftn = native(torch.fft.fftn)
-    ifftn = native(torch.fft.ifftn)
-    rfftn = native(torch.fft.rfftn)
-    irfftn = native(torch.fft.irfftn)
 
     def fast_path(self, cls: type) -> FastPath | None:
         # A subclass, such as a fake tensor, may have lengths that are no ints.
@@ -190,15 +168,6 @@ class TorchFunctions(TorchScientific):
         points = torch.linspace(start, stop, num, dtype=torch.float64, device=native_device(device))
         return points.to(dtype=native_dtype(dtype))
 
-    @serves(WIDE_FLOATS)
-    def frequencies(
-        self, n: int, d: float, is_half: bool, dtype: DType, device: str | None
-    ) -> Tensor:
-        if n > 2**24 or torch.compiler.is_compiling():  # The kernel counts in the dtype.
-            return super().frequencies(n, d, is_half, dtype, device)
-        make = torch.fft.rfftfreq if is_half else torch.fft.fftfreq
-        return make(n, d, dtype=native_dtype(dtype), device=native_device(device))
-
     @serves(_MOST)
     def repeat(self, x: Tensor, count: Dimension, axis: int) -> Tensor:
         if is_readable(x) and type(count) is int:
@@ -245,18 +214,6 @@ class TorchFunctions(TorchScientific):
         if not ordered.is_floating_point() or is_known_finite(ordered[-1]):
             return self.search(ordered, values, right)
         return super().searchsorted(ordered, values, right)
-
-    @serves(FLOATS | COMPLEX | WIDE_INTS)
-    def matmul(self, x1: Tensor, x2: Tensor) -> Tensor:
-        if x1.is_cpu or x1.is_floating_point() or x1.is_complex():
-            return torch.matmul(x1, x2)
-        return super().matmul(x1, x2)  # No accelerator has a kernel for integers.
-
-    @serves(_LAPACK)
-    def cross(self, x1: Tensor, x2: Tensor) -> Tensor:
-        if x1.ndim != x2.ndim:  # The kernel takes only operands of one rank.
-            return super().cross(x1, x2)
-        return torch.linalg.cross(x1, x2)
 
     def arange(self, length: Dimension, dtype: DType, device: str | None) -> Tensor:
         return torch.arange(length, dtype=native_dtype(dtype), device=native_device(device))
@@ -358,15 +315,6 @@ class TorchFunctions(TorchScientific):
 
     def std(self, x: Tensor, axes: Axes, keepdims: bool, correction: float) -> Tensor:
         return torch.std(x, axes, correction=correction, keepdim=keepdims)
-
-    def vector_norm(self, x: Tensor, axes: Axes, keepdims: bool, order: float) -> Tensor:
-        if is_readable(x) and x.numel() > _LONG_SUM and self.count(x, axes) > _LONG_SUM:
-            return super().vector_norm(x, axes, keepdims, order)
-        return torch.linalg.vector_norm(x, order, axes, keepdims)
-
-    @serves(_LAPACK)
-    def qr(self, x: Tensor, complete: bool) -> Sequence[Tensor]:
-        return torch.linalg.qr(x, "complete" if complete else "reduced")
 
     def full(
         self, shape: Sequence[Dimension], value: Any, dtype: DType, device: str | None

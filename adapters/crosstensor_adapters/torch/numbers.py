@@ -1,7 +1,6 @@
 """The kernels that take a Python number as it is, and so launch nothing to make it a tensor."""
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor
