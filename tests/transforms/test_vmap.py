@@ -57,6 +57,16 @@ def test_an_empty_batch_gives_an_empty_result(backend):
     check(found, backend, np.zeros((0, 4)), "float32")
 
 
+def test_an_empty_batch_passes_through_a_product_of_matrices(backend):
+    found = xt.vmap(lambda x: xt.matmul(x, xt.matrix_transpose(x)))(make(backend, BLOCK[:0]))
+    check(found, backend, np.zeros((0, 3, 3)), "float32")
+
+
+def test_the_result_keeps_its_static_shape(backend):
+    found = xt.vmap(lambda x: xt.cumulative_sum(x, include_initial=True))(make(backend, ROWS))
+    assert xt.shape(found) == (3, 5)
+
+
 @on(*DIFFERENTIABLE)
 def test_it_composes_with_gradients(backend):
     weights, rows = make(backend, [1, 2, 3, 4], "float32"), make(backend, ROWS)

@@ -75,6 +75,9 @@ class PyTensorTransforms(Transforms):
         return not self.adapter.is_sparse(x)
 
     def vectorize(self, function: FlatWithAux, batches: Tensors) -> tuple[Tensors, Tensors]:
+        static_length = batches[0].type.shape[0]
+        if static_length == 0:
+            raise UntraceableError  # An op that is batched by `np.vectorize` needs an example.
         example = [pt.tensor(dtype=x.dtype, shape=x.type.shape[1:]) for x in batches]
         outputs, extras = function(example)
         if set(example) & set(ancestors(extras)):
@@ -87,9 +90,10 @@ class PyTensorTransforms(Transforms):
         results = vectorize_graph(outputs, dict(zip(example, batches, strict=True)))
         batched = []
         for old, new in zip(outputs, results, strict=True):
-            # An output that does not depend on the example has got no batch axis.
-            has_batch = new.ndim > old.ndim
-            batched.append(new if has_batch else pt.broadcast_to(new, (length, *new.shape)))
+            if new.ndim == old.ndim:  # It does not depend on the example.
+                new = pt.broadcast_to(new, (length, *new.shape))
+            # Some batched ops, such as a join, forget lengths that were known for one example.
+            batched.append(pt.specify_shape(new, (static_length, *old.type.shape)))
         return batched, extras
 
 
