@@ -57,9 +57,9 @@ def test_an_empty_batch_gives_an_empty_result(backend):
     check(found, backend, np.zeros((0, 4)), "float32")
 
 
-def test_an_empty_batch_passes_through_a_product_of_matrices(backend):
-    found = xt.vmap(lambda x: xt.matmul(x, xt.matrix_transpose(x)))(make(backend, BLOCK[:0]))
-    check(found, backend, np.zeros((0, 3, 3)), "float32")
+def test_an_empty_batch_passes_through_a_layer(backend):
+    found = xt.vmap(xt.nn.normalize)(make(backend, BLOCK[:0]))
+    check(found, backend, np.zeros((0, 3, 4)), "float32")
 
 
 def test_the_result_keeps_its_static_shape(backend):

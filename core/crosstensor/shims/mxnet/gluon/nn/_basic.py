@@ -19,7 +19,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-class Chain(Block):
+class OrderedBlocks(Block):
     """Holds blocks in the order in which they were added."""
 
     def add(self, *blocks: Block) -> None:
@@ -46,14 +46,14 @@ class Chain(Block):
         return x
 
 
-class Sequential(Chain):
+class Sequential(OrderedBlocks):
     """Runs its blocks one after another."""
 
     def forward(self, x: Any) -> Any:
         return self._chained(x)
 
 
-class HybridSequential(Chain, HybridBlock):
+class HybridSequential(OrderedBlocks, HybridBlock):
     """Runs its blocks one after another."""
 
     def hybrid_forward(self, F: Any, x: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from crosstensor.shims._axes import Ints
 from crosstensor.shims.mxnet import ndarray as nd
-from crosstensor.shims.mxnet.gluon.nn._basic import Chain
+from crosstensor.shims.mxnet.gluon.nn._basic import OrderedBlocks
 from crosstensor.shims.mxnet.gluon.rnn._cells import (
     HybridRecurrentCell,
     RecurrentCell,
@@ -48,7 +48,7 @@ def _unroll(cell: Any, steps: list[Any], states: States, lengths: Any) -> tuple[
     return cell.unroll(len(steps), steps, states, "TNC", False, lengths)
 
 
-class SequentialRNNCell(Chain, _Composite):
+class SequentialRNNCell(OrderedBlocks, _Composite):
     """A stack of cells, each of which takes the output of the one before."""
 
     def forward(self, inputs: Any, states: States) -> tuple[Any, States]:

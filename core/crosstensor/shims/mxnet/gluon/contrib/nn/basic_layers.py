@@ -15,7 +15,7 @@ from crosstensor.shims.mxnet.gluon.nn import (
     HybridSequential,
     Sequential,
 )
-from crosstensor.shims.mxnet.gluon.nn._basic import Chain
+from crosstensor.shims.mxnet.gluon.nn._basic import OrderedBlocks
 from crosstensor.shims.mxnet.ndarray._lifting import lifted
 
 __all__ = [
@@ -30,7 +30,7 @@ __all__ = [
 ]
 
 
-class _Branches(Chain):
+class _Branches(OrderedBlocks):
     def __init__(self, axis: int = -1, prefix: str | None = None, params: Any = None) -> None:
         super().__init__(prefix, params)
         self.axis = axis
