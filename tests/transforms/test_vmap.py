@@ -62,6 +62,11 @@ def test_an_empty_batch_passes_through_a_layer(backend):
     check(found, backend, np.zeros((0, 3, 4)), "float32")
 
 
+def test_examples_without_elements_can_be_reshaped(backend):
+    found = xt.vmap(lambda x: xt.reshape(x, (0, 1)))(make(backend, ROWS[:, :0]))
+    check(found, backend, np.zeros((3, 0, 1)), "float32")
+
+
 def test_the_result_keeps_its_static_shape(backend):
     found = xt.vmap(lambda x: xt.cumulative_sum(x, include_initial=True))(make(backend, ROWS))
     assert xt.shape(found) == (3, 5)

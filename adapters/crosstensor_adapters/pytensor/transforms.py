@@ -10,6 +10,7 @@ from pytensor.gradient import DisconnectedType, NullTypeGradError
 from pytensor.graph.basic import Apply, Variable
 from pytensor.graph.replace import vectorize_graph
 from pytensor.graph.traversal import ancestors, toposort
+from pytensor.tensor.shape import Reshape
 
 from crosstensor import UnsupportedError
 from crosstensor.capabilities import (
@@ -82,9 +83,8 @@ class PyTensorTransforms(Transforms):
         outputs, extras = function(example)
         if set(example) & set(ancestors(extras)):
             raise ValueError("an extra depends on the example")
-        # A custom rule holds on to the variables of one example, and a loop has no batched form.
-        ops = [x.owner.op for x in ancestors(outputs, batches) if x.owner]
-        if any(isinstance(op, (_CustomOp, *control.OPS)) for op in ops):
+        computed = [x for x in ancestors(outputs, batches) if x.owner]
+        if not all(_can_be_batched(x, static_length) for x in computed):
             raise UntraceableError
         length = self.adapter.tracing.length(batches[0], 0)
         results = vectorize_graph(outputs, dict(zip(example, batches, strict=True)))
@@ -95,6 +95,15 @@ class PyTensorTransforms(Transforms):
             # Some batched ops, such as a join, forget lengths that were known for one example.
             batched.append(pt.specify_shape(new, (static_length, *old.type.shape)))
         return batched, extras
+
+
+def _can_be_batched(x: Variable, static_length: int | None) -> bool:
+    """Tell whether the op that computes a variable has a right form for a batch."""
+    op = x.owner.op
+    if isinstance(op, Reshape) and static_length is not None:
+        return 0 not in x.type.shape  # It would work out the batch's length by dividing by zero.
+    # A custom rule holds on to the variables of one example, and a loop has no batched form.
+    return not isinstance(op, (_CustomOp, *control.OPS))
 
 
 def _has_complex(heads: Tensors, inputs: Tensors, primals: Tensors) -> bool:

@@ -43,6 +43,8 @@ class Slopes:
         self._order = order
         self._exact = exact
         self._along, *self._directions = random.uniform(-1, 1, (1 + _DIRECTIONS, *point.shape))
+        # Along a direction of both signs, the jumps of two elements can cancel.
+        self._directions.append(np.abs(self._directions[0]))
         step = _STEPS[order]
         with quietly_on("numpy"):
             try:

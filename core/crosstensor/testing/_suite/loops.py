@@ -13,9 +13,10 @@ from crosstensor.testing._suite.cases import Case, Draw, cases, rounded, wide
 
 
 def _root_or_product(x: Tensor, w: Tensor) -> Tensor:
-    return cond(
-        xt.greater(x, 0), lambda x: xt.sqrt(xt.multiply(x, w)), lambda x: xt.multiply(x, w), x
-    )
+    def of_roots(x: Tensor) -> Tensor:
+        return xt.multiply(xt.sqrt(x), xt.sqrt(w))
+
+    return cond(xt.greater(x, 0), of_roots, lambda x: xt.multiply(x, w), x)
 
 
 @cases("cond")
