@@ -5,7 +5,17 @@ import pytest
 
 import crosstensor as xt
 from literals import floats
-from natives import DIFFERENTIABLE, MUTABLE, check, held, in_fresh_process, on, overwrite, read
+from natives import (
+    DIFFERENTIABLE,
+    MUTABLE,
+    check,
+    held,
+    in_fresh_process,
+    make,
+    on,
+    overwrite,
+    read,
+)
 
 IDENTITY, SINGULAR = np.eye(2), [[1, 2], [2, 4]]
 SMOOTH = {
@@ -182,3 +192,19 @@ def test_a_reshape_to_several_zeros_stays_in_the_graph(backend):
     x.stop_gradient = False
     xt.sum(xt.reshape(x, (0, 3, 0))).backward()
     assert x.grad.shape == [0, 2]
+
+
+@on("torch", "jax", "tensorflow", "paddle", "pytensor")
+def test_hypot_curves_where_one_side_is_zero(backend):
+    slope = xt.grad(lambda x: xt.hypot(x, 4))
+    check(xt.grad(slope)(make(backend, 0, "float32")), backend, 0.25, rtol=1e-6)
+
+
+@on("torch", "jax", "tensorflow", "paddle", "pytensor")
+def test_a_scan_that_gives_out_its_carry_has_a_second_derivative(backend):
+    def total(w):  # It is 3 * (1 + w + w**2).
+        step = lambda carry, x: (xt.add(xt.multiply(w, carry), x), carry)
+        _, carries = xt.scan(step, xt.asarray([1.0, 2.0]), xt.zeros((3, 2)))
+        return xt.sum(carries)
+
+    check(xt.grad(xt.grad(total))(xt.asarray(0.5)), backend, 6)

@@ -108,7 +108,7 @@ def _may_match(chunkings: Sequence[Sequence[float]]) -> bool:
 def _known_length(chunkings: Sequence[Sequence[float]]) -> int | None:
     """Return the length of an axis if any operand knows it. It is 1 if all of them broadcast."""
     lengths = [sum(chunks) for chunks in chunkings] or [1]
-    return next((n for n in lengths if type(n) is int), None)
+    return next((int(n) for n in lengths if not math.isnan(n)), None)
 
 
 def _run_on_chunks(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pytensor
 from pytensor.compile import Mode, SharedVariable
+from pytensor.compile.ops import deep_copy_op
 from pytensor.graph.basic import Apply, Constant, Variable
 from pytensor.graph.traversal import graph_inputs, toposort
 from pytensor.ifelse import IfElse
@@ -67,7 +68,10 @@ def _perform(node: Apply, operands: list[Any]) -> list[Any]:
 
 def _scanned(node: Apply, operands: list[Any]) -> list[Any]:
     """Run a loop without compiling its step."""
-    op = node.op.clone()
+    step = node.op.fgraph.clone(clone_inner_graphs=True)
+    # Each step begins by clearing its outputs, which would clear an input that is one of them.
+    outputs = [deep_copy_op(y) if y in step.inputs else y for y in step.outputs]
+    mode = Mode(VMLinker(use_cloop=False, c_thunks=False), optimizer=None)
+    op = Scan(step.inputs, outputs, node.op.info, mode=mode)
     symbols = [x.type() for x in node.inputs]
-    op.mode = Mode(VMLinker(use_cloop=False, c_thunks=False), optimizer=None)
-    return pytensor.function(symbols, op(*symbols, return_list=True), mode=op.mode)(*operands)
+    return pytensor.function(symbols, op(*symbols, return_list=True), mode=mode)(*operands)

@@ -63,9 +63,9 @@ def hypot(x: Term, y: Term) -> Term:
         least = math.sqrt(least_normal / eps)
         if values is not None and values.min(initial=1) > least and are_finite(values):
             return length
-    x, y = abs(x), abs(y)
-    long = where(x > y, x, y)
-    short = where(x > y, y, x)
+    is_x_longer = abs(x) > abs(y)
+    long = abs(where(is_x_longer, x, y))
+    short = where(is_x_longer, y, x)  # Through `abs`, its second derivative at 0 would be lost.
     ratio = short / where(long == 0, 1, long)
     return where(t.isinf(x) | t.isinf(y), math.inf, long * t.sqrt(1 + ratio * ratio))
 
