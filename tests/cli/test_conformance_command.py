@@ -52,6 +52,11 @@ def test_a_sound_backend_passes_what_it_has(conformance, tmp_path):
     assert "does not support exp" in exp["unsupported"][0]
 
 
+def test_a_check_that_has_no_case_says_so(conformance):
+    result = conformance("numpy", "--functions", "exp,log", "--checks", "gradients")
+    assert "numpy: no case ran for 2 of the functions: exp, log" in result.stdout
+
+
 @pytest.mark.parametrize(
     ("adapter", "call", "fault"),
     [

@@ -13,6 +13,12 @@ from crosstensor.capabilities import Functions, Layers, native, serves
 MISTAKES = [
     ("functions", Functions, {"exponential": native(np.exp)}, "exponential.*mean 'exp'"),
     ("functions", Functions, {"log": native(np.log, {"flaot32"})}, "flaot32.*mean 'float32'"),
+    (
+        "functions",
+        Functions,
+        {"adds_in_sequence": {"prod"}, "prod": native(np.prod)},
+        "'prod'.*sum",
+    ),
     ("layers", Layers, {"softmx": serves({"float32"})(lambda *_: None)}, "softmx.*mean 'softmax'"),
 ]
 

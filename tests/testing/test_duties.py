@@ -32,6 +32,16 @@ class Taped(BoxAdapter):
         return Box(framework("torch").tensor(array))
 
 
+class CastingConstants(Taped):
+    def to(self, x, device, dtype):
+        return Box(xt.astype(x.data.detach(), dtype))
+
+
+class TransposingConstants(Taped):
+    def swapaxes(self, x, axis1, axis2):
+        return Box(x.data.detach().swapaxes(axis1, axis2))
+
+
 class Autograd(Transforms):
     def vjp(self, function, primals, once):
         leaf = primals[0].data.detach().requires_grad_()
@@ -76,8 +86,8 @@ def failures(backend):
     return [line for each in outcomes if each.function == "kernels" for line in each.failures]
 
 
-def failures_of_taped(functions, exchange):
-    with box_backend(Taped, functions=functions, exchange=exchange, transforms=Autograd):
+def failures_of_taped(functions, exchange, adapter=Taped):
+    with box_backend(adapter, functions=functions, exchange=exchange, transforms=Autograd):
         return failures("box")
 
 
@@ -107,3 +117,12 @@ def test_a_copy_that_cuts_the_gradient_fails():
     found = failures_of_taped(Detaching, ThroughTheHost)
     assert found[0].startswith("the gradient through asarray(x, copy=True): ")
     assert found[0].endswith("it has 0.0 where 3.0 is expected")
+
+
+@pytest.mark.needs("torch")
+@pytest.mark.parametrize(
+    ("adapter", "call"), [(CastingConstants, "to(x, "), (TransposingConstants, "swapaxes(")]
+)
+def test_a_protocol_that_cuts_the_gradient_fails(adapter, call):
+    found = failures_of_taped(Detaching, Cloning, adapter)
+    assert found[0].startswith(f"the gradient through {call}")

@@ -259,7 +259,7 @@ class Array(ArrayBase):
         elif state["order"] is None:
             self._set_order(None)
         if state["is_wide"]:
-            self._widen()
+            self._mark_as_wide()
 
     def astype(self, dtype: DTypeLike, order: str | None = None, *, copy: bool = True) -> Self:
         cast = self._cast(dtype, copy)

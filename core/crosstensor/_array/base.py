@@ -4,10 +4,10 @@ An Array holds a tensor, and never changes one. Each read goes through `_value`,
 through `_store`, which puts a new tensor in the place of the old.
 
 So a view cannot share memory with its root, the Array that it was taken from. It holds a tensor of
-its own, and a `View` that records the calls from the root to it. Take `row = a[0]; row += 1`:
+its own, and a `ViewCall` that records the calls from the root to it. Take `row = a[0]; row += 1`:
 
-1. `row` gets the tensor `getitem(a's tensor, 0)`, and a `View` of that call.
-2. `+=` computes the new row and stores it. The `View` undoes its call, with `set_at`, and the
+1. `row` gets the tensor `getitem(a's tensor, 0)`, and a `ViewCall` of that call.
+2. `+=` computes the new row and stores it. The `ViewCall` undoes its call, with `set_at`, and the
    result becomes the tensor of `a`.
 3. Any other view of `a` finds, at its next read, that `a` no longer holds the tensor from which it
    was made. It repeats its calls on the new one.
@@ -28,7 +28,7 @@ import numpy as np
 from crosstensor._array import layouts, view_layouts
 from crosstensor._array.layouts import PACKED, Layout, Strides, all_known
 from crosstensor._array.overlaps import overlapping
-from crosstensor._array.views import KEEPING_ORDER, View
+from crosstensor._array.views import KEEPING_ORDER, ViewCall
 from crosstensor._base import dtypes
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INTEGRAL, DType
@@ -49,7 +49,7 @@ class ArrayBase(Wrapper):
     _tensor: Tensor
 
     # Of a view.
-    _view: View | None = None
+    _view: ViewCall | None = None
     _made_from: Tensor
     """The tensor that the root held when `_tensor` was made."""
 
@@ -104,7 +104,7 @@ class ArrayBase(Wrapper):
         elif not given._is_scalar():  # Wrapping an Array gives a view of all of it, as `a[...]`.
             given._add_view(self, "getitem", lambda x, whole: x, (...,))
         elif given._is_wide:
-            self._widen()
+            self._mark_as_wide()
 
     # Reading and writing.
 
@@ -156,14 +156,14 @@ class ArrayBase(Wrapper):
         """Make a new Array a view of this one. It holds `function(this tensor, *arguments)`."""
         parent = self._view
         root = self if parent is None else parent.root
-        result._view = View(root, parent, name, function, arguments, part, result._dims())
+        result._view = ViewCall(root, parent, name, function, arguments, part, result._dims())
         result._made_from = root._tensor
         result._is_ordinary = False
         if not (self._is_in_c_order and name in KEEPING_ORDER):
             result._is_in_c_order = False
             result._gives_ordinary = False
         if self._is_wide:
-            result._widen()
+            result._mark_as_wide()
 
     def _may_share_with(self, new: ArrayBase) -> None:
         """Note that NumPy may have made a new Array a view of this one, or else a copy."""
@@ -197,7 +197,7 @@ class ArrayBase(Wrapper):
         if not self._dims():
             self._may_be_scalar = False
 
-    def _widen(self) -> None:
+    def _mark_as_wide(self) -> None:
         """Stand for integers of 64 bits, if these have 32 and the backend has no wider."""
         adapter = adapter_of(self._tensor)
         if adapter.exchange.is_host:
@@ -257,7 +257,7 @@ class ArrayBase(Wrapper):
     def _object_to_writes(self, reason: str) -> None:
         """Have the running portable functions raise, if this is an argument that they write to.
 
-        The reason goes on from "f wrote to an argument, x, ".
+        `reason` completes the error's sentence, which begins "f wrote to an argument, x, ".
         """
         root = self._root
         root._objection = reason
@@ -289,15 +289,15 @@ class ArrayBase(Wrapper):
         if not self._is_in_c_order:
             layout = self._layout()
             new._set_order(None if layout is None else layouts.kept_order(layout))
-        if dtype is None and (self._is_wide or has_wide_dtype(self._tensor)):
-            new._widen()
+        if dtype is None and (self._is_wide or has_64_bit_ints(self._tensor)):
+            new._mark_as_wide()
         return new
 
     def _made_beside(self, tensor: Tensor, source: object = None) -> Self:
         new = self._around(tensor)
         new._mark_as_array()
-        if source is not None and has_wide_dtype(source):
-            new._widen()
+        if source is not None and has_64_bit_ints(source):
+            new._mark_as_wide()
         return new
 
     def _maker(self) -> Maker:
@@ -324,7 +324,7 @@ class _ArrayMaker(NamedTuple):
         if self.is_array_without_axes:
             new._mark_as_array()
         if self.is_wide:
-            new._widen()
+            new._mark_as_wide()
         return new
 
 
@@ -349,7 +349,7 @@ class MaybeShared:
             )
 
 
-def has_wide_dtype(x: Any) -> bool:
+def has_64_bit_ints(x: Any) -> bool:
     """Tell whether `x` is a tensor of 64-bit integers."""
     owner = find_adapter(x)
     if owner is None or disguises_arrays():

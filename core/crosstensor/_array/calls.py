@@ -69,7 +69,7 @@ def call(lead: ArrayBase, name: str, function: Callable[..., Any], arguments: Se
 
     wrapped = lead._rewrapped(result)
     if is_wide:
-        wide.widen_results(wrapped, arguments[0])
+        wide.mark_as_wide(wrapped, arguments[0])
     parts = wrapped if isinstance(wrapped, (tuple, list)) else [wrapped]
     for part in parts:
         if isinstance(part, ArrayBase):
@@ -84,7 +84,7 @@ def index(x: ArrayBase, entries: tuple[Any, ...]) -> Any:
     if not _link_if_view(x, result, "getitem", _getitem, natives, entries):
         _finish_copy(result, "getitem", (x, *entries), are_ordinary=False)
         if x._is_wide:
-            result._widen()
+            result._mark_as_wide()
     return result
 
 
@@ -131,7 +131,7 @@ def _call_viewing(
         is_wide = x._is_wide
     if is_wide:
         result = x._rewrapped(wide.checked(name, function, natives))
-        wide.widen_results(result, x)
+        wide.mark_as_wide(result, x)
     else:
         result = x._rewrapped(function(*natives))
 

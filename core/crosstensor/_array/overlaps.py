@@ -11,14 +11,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crosstensor._array.views import COMPONENTS, View
+from crosstensor._array.views import COMPONENTS, ViewCall
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.typing import HostArray
 from crosstensor._runtime.owners import find_adapter
 from crosstensor._trees.trees import flatten
 
 
-def overlapping(dims: tuple[int, ...] | None, views: Sequence[View | None]) -> list[bool]:
+def overlapping(dims: tuple[int, ...] | None, views: Sequence[ViewCall | None]) -> list[bool]:
     """Tell for each view whether it may share an element with another. None is the root itself."""
     if dims is None or disguises_arrays():
         return [True] * len(views)
@@ -32,7 +32,7 @@ def overlapping(dims: tuple[int, ...] | None, views: Sequence[View | None]) -> l
     return overlaps
 
 
-def _part_of(whole: HostArray, view: View) -> HostArray:
+def _part_of(whole: HostArray, view: ViewCall) -> HostArray:
     """Return a part that contains a view, by following its calls for as long as NumPy can."""
     part = whole
     for call in view.calls():

@@ -45,7 +45,7 @@ def as_new(result: _ArrayT, order: str | None = "C", like: Sequence[Any] = ()) -
     new = result._around(result._value())
     new._mark_as_array()
     if result._is_wide:
-        new._widen()
+        new._mark_as_wide()
     if order == "C":
         return new
     follows_operands = order not in ("F", None)
@@ -110,5 +110,5 @@ def cast_in_order(x: _ArrayT, cast: _ArrayT, letter: str | None) -> _ArrayT:
 
 def as_wide(result: _ArrayT) -> _ArrayT:
     """Let a new Array of 32-bit integers stand for 64-bit ones, if its backend has none."""
-    result._widen()
+    result._mark_as_wide()
     return result

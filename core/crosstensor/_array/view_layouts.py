@@ -6,17 +6,17 @@ from collections.abc import Sequence
 
 from crosstensor._array import layouts
 from crosstensor._array.layouts import Layout, Strides, all_known
-from crosstensor._array.views import COMPONENTS, PERMUTING, RESHAPING, View
+from crosstensor._array.views import COMPONENTS, PERMUTING, RESHAPING, ViewCall
 from crosstensor._base.shape import normalize_axes, normalize_axis
 
 _KEEPING_ALL = (*RESHAPING, "read_only")
 """The calls that keep every element, in its order."""
 
 
-def layout_of(view: View, of_root: Layout) -> Layout | None:
+def layout_of(view: ViewCall, of_root: Layout) -> Layout | None:
     """Return a view's layout, or None if that cannot be told. Each call keeps its layout."""
     pending = []
-    call: View | None = view
+    call: ViewCall | None = view
     while call is not None and call.layout is None:
         pending.append(call)
         call = call.parent
@@ -32,7 +32,7 @@ def layout_of(view: View, of_root: Layout) -> Layout | None:
     return layout
 
 
-def _strides_after(call: View, source: Layout, dims: tuple[int, ...]) -> Strides | None:
+def _strides_after(call: ViewCall, source: Layout, dims: tuple[int, ...]) -> Strides | None:
     name = call.name
     arguments = call.arguments
     strides = source.strides
@@ -60,7 +60,7 @@ def _strides_after(call: View, source: Layout, dims: tuple[int, ...]) -> Strides
     return None
 
 
-def _permutation(call: View, rank: int) -> Sequence[int]:
+def _permutation(call: ViewCall, rank: int) -> Sequence[int]:
     """Return, for each axis of a permuted view, the axis of the source that it is."""
     first = normalize_axes(call.arguments[0], rank)
     if call.name == "permute_dims":
@@ -77,12 +77,12 @@ def _permutation(call: View, rank: int) -> Sequence[int]:
     return axes
 
 
-def stays_packed(view: View) -> bool:
+def stays_packed(view: ViewCall) -> bool:
     """Tell whether the view of a packed root is sure to be packed, whatever the lengths."""
     return all([call.name in _KEEPING_ALL or _takes_rows(call) for call in view.calls()])
 
 
-def _takes_rows(call: View) -> bool:
+def _takes_rows(call: ViewCall) -> bool:
     """Tell whether a call is an index like `[i, j]` or `[i, j:k]`, which leaves no gaps."""
     entries = call.arguments
     if call.name != "getitem" or any([entry is ... for entry in entries]):

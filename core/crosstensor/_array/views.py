@@ -39,7 +39,7 @@ KEEPING_ORDER = frozenset((*RESHAPING, *COMPONENTS, *_SLICING, "read_only"))
 _IMMUTABLE = {int, bool, str, type(None), type(...)}
 
 
-class View:
+class ViewCall:
     """The call that made a view: `function(source, *arguments)`.
 
     Args:
@@ -58,7 +58,7 @@ class View:
     def __init__(
         self,
         root: Any,
-        parent: View | None,
+        parent: ViewCall | None,
         name: str,
         function: Callable[..., Any],
         arguments: Sequence[Any],
@@ -90,7 +90,7 @@ class View:
             new = call.undo(source, new)
         return new
 
-    def calls(self) -> list[View]:
+    def calls(self) -> list[ViewCall]:
         """List the calls from the root to this view, in order."""
         calls = [self]
         call = self.parent

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from crosstensor import _functions as xt
-from crosstensor._array.base import ArrayBase, has_wide_dtype
+from crosstensor._array.base import ArrayBase, has_64_bit_ints
 from crosstensor._array.orders import ELEMENTWISE
 from crosstensor._base.dtypes import INTEGRAL, int32, int64
 from crosstensor._base.typing import DTypeLike
@@ -73,8 +73,8 @@ def _options_of_diff(*natives: Any) -> dict[str, Any]:
 def has_64_bits(x: Any) -> bool:
     """Tell whether an argument has 64-bit integers, or stands for them."""
     if isinstance(x, ArrayBase):
-        return x._is_wide or has_wide_dtype(x._tensor)
-    return has_wide_dtype(x)
+        return x._is_wide or has_64_bit_ints(x._tensor)
+    return has_64_bit_ints(x)
 
 
 def marked(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -130,12 +130,12 @@ def check_numbers(natives: Sequence[Any]) -> None:
             raise too_narrow(narrow[0], f"the integer {x}", int32)
 
 
-def widen_results(results: Any, first: Any) -> None:
+def mark_as_wide(results: Any, first: Any) -> None:
     """Mark a function's results as wide. The `values` of `top_k` or `unique_*` follow `first`."""
     if isinstance(results, ArrayBase):
-        results._widen()
+        results._mark_as_wide()
     elif isinstance(results, (tuple, list)):
         values = getattr(results, "values", None)
         for each in results:
             if each is not values or has_64_bits(first):
-                widen_results(each, first)
+                mark_as_wide(each, first)

@@ -123,7 +123,7 @@ class _Arguments:
             return cls(tensor)._converted(adopted)
         array = cls(tensor)
         if self._lacks_int64 and came_as_numpy(tensor):  # `jit` may have narrowed its integers.
-            array._widen()
+            array._mark_as_wide()
         return array
 
     def check_writes(self, fun: Callable[..., Any], result: Any) -> None:

@@ -5,7 +5,7 @@ and change the operand's `dtype`, and the rule plans as if the cast had been mad
 planner calls `completed`, which puts the noted casts in front of the plan.
 """
 
-from __future__ import annotations  # torch.compile fails on those of inner functions.
+from __future__ import annotations  # torch.compile cannot evaluate nested annotations.
 
 from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise, zip_longest

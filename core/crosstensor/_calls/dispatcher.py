@@ -26,7 +26,7 @@ from crosstensor._calls import memo
 from crosstensor._calls.call import Plan
 from crosstensor._calls.operands import Role
 from crosstensor._calls.planner import Planner
-from crosstensor._calls.signatures import DTYPES, is_constant
+from crosstensor._calls.signatures import NO_SHAPE, is_constant
 
 _ResultT = TypeVar("_ResultT")
 
@@ -35,7 +35,7 @@ _MISSES = KeyError, TypeError
 
 
 def planned(
-    *roles: Role, reads: int = DTYPES, variadic: bool = False
+    *roles: Role, reads: int = NO_SHAPE, variadic: bool = False
 ) -> Callable[[Callable[..., Plan]], Callable[..., Any]]:
     """Turn a rule into the function that runs its plans.
 
@@ -45,8 +45,8 @@ def planned(
 
     Args:
         roles: What each operand may be.
-        reads: How much of the operands' shapes the rule needs, from `DTYPES` to `SHAPES`. It takes
-            the other lengths for unknown, and sees them only if its plan fails.
+        reads: How much of the operands' shapes the rule needs, from `NO_SHAPE` to `SHAPES`. It
+            takes the other lengths for unknown, and sees them only if its plan fails.
         variadic: Whether the last role is that of any number of operands, which the rule gets as
             a list.
     """

@@ -11,7 +11,7 @@ then dispatches again:
 - A NumPy array beside another backend's tensor is adopted by that backend.
 """
 
-from __future__ import annotations  # torch.compile fails on those of inner functions.
+from __future__ import annotations  # torch.compile cannot evaluate nested annotations.
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -26,8 +26,8 @@ from crosstensor._calls.adoption import adopted, check_dense, lead_operand
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.operands import INDEX, MASK, TENSOR, GivenTensors, Operand, Role
 from crosstensor._calls.signatures import (
-    DTYPES,
     EMPTINESS,
+    NO_SHAPE,
     RANKS,
     SHAPES,
     KeyReader,
@@ -79,7 +79,8 @@ class Planner:
 
         if wrapper_among(values, 0) is not None:
             plan = self._rewrapping(name, options)
-            # This plan reads only classes, but a tensor's class has another reader in the tree.
+            # This plan is keyed by classes alone. The tree keys a native tensor by its dtype too,
+            # so it has no place for a call that mixes those with Arrays.
             if not any(map(find_adapter, values)):
                 self._store(name, values, {}, options, plan)
             return plan
@@ -172,7 +173,8 @@ class Planner:
         # NumPy's kernels give a scalar for a tensor of rank 0, which a plan must foresee.
         level = max(self.reads, RANKS) if owner.exchange.is_host else self.reads
         if path is None or path.traits is None:
-            return DTYPES if level == DTYPES else SHAPES  # Such a class has no readers in between.
+            # Without traits, a key holds the whole shape or none of it.
+            return NO_SHAPE if level == NO_SHAPE else SHAPES
         if level == EMPTINESS and name in path.takes_empty:
             return RANKS
         return level
@@ -208,7 +210,7 @@ class Planner:
         for place, owner in owners.items():
             x = operands[place]
             level = levels.get(place, SHAPES)
-            dims = None if level == DTYPES else owner.static_shape(values[place])
+            dims = None if level == NO_SHAPE else owner.static_shape(values[place])
             if has_traits and None in (dims or ()):
                 is_reusable = False  # The class's reader would see the tracer's own lengths.
             x.given = given

@@ -22,7 +22,7 @@ from crosstensor.capabilities import FastPath
 KeyReader: TypeAlias = Callable[[Any], Hashable]
 
 # The levels: how much of each operand's shape a rule reads.
-DTYPES = 0
+NO_SHAPE = 0
 """Nothing."""
 RANKS = 1
 """The number of axes."""
@@ -105,7 +105,7 @@ def visible_dims(dims: Dims | None, level: int) -> Dims | None:
     """Return the part of a shape that a signature holds, with None for the rest."""
     if dims is None or level == SHAPES or (level == EMPTINESS and 0 in dims):
         return dims
-    if level == DTYPES:
+    if level == NO_SHAPE:
         return None
     return (None,) * len(dims)
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from textwrap import shorten
 from typing import TypeAlias
 
 from crosstensor import __version__
@@ -30,6 +31,7 @@ def as_text(results: Results, kernels: Kernels) -> str:
         for outcome in outcomes:
             if outcome.function in OF_PROGRAMS and outcome.unsupported:
                 lines += _refusals(backend, outcome)
+        lines += _without_cases(backend, outcomes)
     width = max(len(name) for name in ["backend", *results])
     lines += ["", f"{'backend':{width}}  {'  '.join(MARKS)}  cases passed"]
     for backend, outcomes in results.items():
@@ -47,6 +49,15 @@ def _refusals(backend: str, outcome: Outcome) -> list[str]:
         f"{backend}: the check {outcome.function} has {len(outcome.unsupported)} refusals",
         *[f"    {count} of them: {reason}" for reason, count in reasons],
     ]
+
+
+def _without_cases(backend: str, outcomes: list[Outcome]) -> list[str]:
+    """Name the functions that pass only because the chosen checks have nothing for them."""
+    names = [each.function for each in outcomes if each.status == "passed" and not each.passed]
+    if not names:
+        return []
+    listed = shorten(", ".join(names), 60, placeholder=" ...")
+    return [f"{backend}: no case ran for {len(names)} of the functions: {listed}"]
 
 
 def as_json(results: Results, kernels: Kernels, seed: int) -> str:

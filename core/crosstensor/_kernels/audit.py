@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from crosstensor._base.dtypes import DTYPES
 from crosstensor._base.errors import suggestion
 from crosstensor._kernels.declarations import member_of
+from crosstensor._kernels.summation import REMEDIES
 
 if TYPE_CHECKING:
     from crosstensor._kernels.table import KernelTable
@@ -25,6 +26,11 @@ def mistakes(table: KernelTable) -> list[str]:
 def mistakes_in(cls: type[KernelTable]) -> Iterator[str]:
     """Describe each misspelt kernel and dtype in the body of one class."""
     known = [name for name in dir(cls._declaring) if not name.startswith("_")]
+    for name in sorted(set(vars(cls).get("adds_in_sequence", ())) - set(REMEDIES)):
+        yield (
+            f"{cls.__name__}.adds_in_sequence names {name!r}, which the core cannot cut into "
+            f"blocks; name only some of: {', '.join(REMEDIES)}"
+        )
     for name, member in vars(cls).items():
         is_marked = callable(member) and "dtypes" in getattr(member, "__dict__", ())
         if not is_marked:

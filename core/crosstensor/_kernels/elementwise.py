@@ -3,6 +3,7 @@
 import builtins
 import math
 from collections.abc import Callable, Collection, Sequence
+from inspect import Parameter, Signature
 from typing import Any
 
 from crosstensor._base import dtypes
@@ -50,6 +51,11 @@ def _unary(
         if formula is None:
             raise self.unsupported(f"{derivation.__name__} of {dtype}")
         return formula(*[Term(self, x) for x in tensors]).tensor
+
+    # `help(Functions)` shows these names, in place of `*tensors`.
+    names = ["self", "x"] if len(operands) == 1 else ["self", "x1", "x2"]
+    parameters = [Parameter(name, Parameter.POSITIONAL_ONLY) for name in names]
+    vars(derivation)["__signature__"] = Signature(parameters)
 
     underived = [kind for kind in kinds if formula_for(kind) is None]
     if underived:

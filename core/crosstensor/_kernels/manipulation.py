@@ -193,7 +193,7 @@ class Manipulation(Capability):
         Where an axis has a known length and int bounds, 0 <= start <= stop <= length.
         """
         if not hasattr(x, "__getitem__"):
-            raise self.unsupported("slicing")
+            raise self.unsupported("slicing, as it lacks the kernel strided")
         return x[tuple(slices)]
 
     def strided_by_axis(self: Functions, x: Tensor, slices: Sequence[builtins.slice]) -> Tensor:

@@ -32,7 +32,7 @@ from crosstensor._kernels.declarations import (
     served_by,
 )
 from crosstensor._kernels.derivatives import mended, needs_mending
-from crosstensor._kernels.summation import USUALLY_IN_SEQUENCE, guarded
+from crosstensor._kernels.summation import REMEDIES, USUALLY_IN_SEQUENCE, guarded
 
 if TYPE_CHECKING:
     from crosstensor.capabilities import FastPath, Functions
@@ -100,7 +100,7 @@ class KernelTable(Capability):
         functions = self._functions
         if dtype.kind not in INEXACT:  # Integers lose no digits, and have no derivatives.
             return covering(functions, sources, dtype)
-        if sources.served and name in self.adds_in_sequence:
+        if sources.served and name in self.adds_in_sequence and name in REMEDIES:
             size = None if path is None else path.size
             guard = guarded(self.adapter, name, sources.native, sources.derivation, size)
             sources = sources._replace(native=guard)

@@ -5,7 +5,7 @@ rule moves the arguments to the far framework, runs `vjp` there, and moves the o
 backward rule does the same with a cotangent and the far pullback.
 """
 
-from __future__ import annotations  # torch.compile fails on those of inner functions.
+from __future__ import annotations  # torch.compile cannot evaluate nested annotations.
 
 from collections.abc import Callable, Sequence
 from itertools import compress

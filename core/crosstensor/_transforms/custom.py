@@ -4,7 +4,7 @@ A user's rules take and return nests. `apply_rules` turns them into a `CustomRul
 which the backend attaches to its own autograd. `bridge` is built on it too.
 """
 
-from __future__ import annotations  # torch.compile fails on those of inner functions.
+from __future__ import annotations  # torch.compile cannot evaluate nested annotations.
 
 import functools
 import inspect

@@ -4,7 +4,7 @@ All of it rests on `Transforms.vjp`, which `_linearize` calls with the floating 
 arguments. `grad` is the pullback of a scalar, applied to 1.
 """
 
-from __future__ import annotations  # torch.compile fails on those of inner functions.
+from __future__ import annotations  # torch.compile cannot evaluate nested annotations.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

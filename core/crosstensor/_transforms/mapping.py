@@ -4,7 +4,7 @@ The mapped arguments get their batch axes in front. The framework then vectorise
 one example, and where it cannot, a loop calls that function for each.
 """
 
-from __future__ import annotations  # torch.compile fails on those of inner functions.
+from __future__ import annotations  # torch.compile cannot evaluate nested annotations.
 
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar

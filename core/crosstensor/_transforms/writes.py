@@ -5,7 +5,7 @@ containers. A write to a copy reaches the caller only if the function returns wh
 leaves of the arguments are noted before the call, and compared after it.
 """
 
-from __future__ import annotations  # torch.compile fails on those of inner functions.
+from __future__ import annotations  # torch.compile cannot evaluate nested annotations.
 
 import inspect
 from collections import Counter

@@ -1,6 +1,6 @@
 """Gradients, compilation, vectorisation and loops, over flat lists of one backend's tensors."""
 
-from __future__ import annotations  # torch.compile fails on those of inner functions.
+from __future__ import annotations  # torch.compile cannot evaluate nested annotations.
 
 from collections.abc import Callable, Collection, Sequence
 from functools import reduce

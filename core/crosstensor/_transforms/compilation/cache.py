@@ -26,7 +26,10 @@ _MOST_KEPT = 128
 """How many entries a table has at most, and how many traces a shelf."""
 
 _MOST_RETRACES = 3
-"""After so many traces for the same objects, they must keep still for two calls to get another."""
+"""How often objects that change get a new trace at once.
+
+After that they get one only when two calls in a row see the same contents.
+"""
 
 
 def table_of(make: Callable[[], _EntryT]) -> Callable[..., _EntryT]:
@@ -42,14 +45,14 @@ class Family:
             are, and is traced for each value. The other numbers are inputs.
         changes: How many calls in a row have changed an object.
         snapshot: That of the last call's objects, which spares the next call a walk through them.
-        interpreted: The function as a compiler that interprets Python has compiled it.
+        compiled: What torch's compiler, or another that does not trace, has made of the function.
     """
 
     def __init__(self) -> None:
         self.fixed: frozenset[int] = frozenset()
         self.changes = 0
         self.snapshot: Snapshot | None = None
-        self.interpreted: Callable[..., Any] | None = None
+        self.compiled: Callable[..., Any] | None = None
 
 
 class Shelf:

@@ -5,7 +5,7 @@ a stand-in for each Python number. Where that fails, it is traced again with mor
 they are. Where it fails without stand-ins too, the plain function runs, for later such calls too.
 """
 
-from __future__ import annotations  # torch.compile fails on those of inner functions.
+from __future__ import annotations  # torch.compile cannot evaluate nested annotations.
 
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
@@ -79,7 +79,7 @@ class _CompiledFunction:
     def __init__(self, fun: Callable[..., Any], checks: bool) -> None:
         self._fun = fun
         self._checks = checks
-        self._guarded = refusing_lost_writes("jit", fun)
+        self._write_checked = refusing_lost_writes("jit", fun)
         self._owner = getattr(fun, "__self__", fun)
         """A method's `self`, or a callable object. It is watched like an argument."""
         self._families = table_of(Family)
@@ -95,7 +95,7 @@ class _CompiledFunction:
             return self._run_plain(call)
         family = self._families(call.key())
         if not call.site.adapter.transforms.traces:
-            return self._run_interpreted(call, family)
+            return self._run_by_python_compiler(call, family)
         if family.changes >= _MOST_CHANGES:
             return self._run_plain(call)
         snapshot = call.snapshot(self._owner, family.snapshot)
@@ -107,26 +107,28 @@ class _CompiledFunction:
             except _FixNumbersError as retry:
                 fixed = fixed.union(retry.places)
 
-    def _guarded_for(self, call: CompiledCall) -> Callable[..., Any]:
+    def _write_checked_for(self, call: CompiledCall) -> Callable[..., Any]:
         """Return the function in a form that raises for a write which the caller would not see."""
         if call.shared:
             return refusing_lost_writes("jit", self._fun, call.shared)
-        return self._guarded
+        return self._write_checked
 
     def _run_plain(self, call: CompiledCall) -> Any:
-        fun = self._guarded_for(call)
+        fun = self._write_checked_for(call)
         if self._checks:
             return call.run(fun)
-        return with_ledger(None, call.run, fun)  # Nor does a graph around this call check it.
+        # Without a ledger, an enclosing `jit` does not get the function's checks either.
+        return with_ledger(None, call.run, fun)
 
-    def _run_interpreted(self, call: CompiledCall, family: Family) -> Any:
+    def _run_by_python_compiler(self, call: CompiledCall, family: Family) -> Any:
+        """Hand the function to a compiler that reads Python and watches its arguments itself."""
         adapter = call.site.adapter
-        if family.interpreted is None:
-            family.interpreted = adapter.transforms.compile(self._guarded_for(call))
+        if family.compiled is None:
+            family.compiled = adapter.transforms.compile(self._write_checked_for(call))
         # A failed check interrupts the graph, and the plain function runs in its place. That raises
         # the error itself, or on a device enters it in the ledger.
         ledger = Ledger(adapter)
-        result = with_ledger(ledger if self._checks else None, call.run, family.interpreted)
+        result = with_ledger(ledger if self._checks else None, call.run, family.compiled)
         raise_for(adapter, ledger.verdict(), ledger.errors)
         return result
 
@@ -179,7 +181,7 @@ class _CompiledFunction:
         if not history.is_worth_a_trace(snapshot):
             return None
         numbers = [place for place in call.numbers if place not in fixed]
-        return Trace(self._guarded_for(call), call, numbers, snapshot, self._checks)
+        return Trace(self._write_checked_for(call), call, numbers, snapshot, self._checks)
 
     def _give_up(
         self,

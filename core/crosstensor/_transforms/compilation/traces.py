@@ -98,7 +98,7 @@ class Trace:
         """Tell whether a call's objects hold the same tensors, and its numbers compare alike."""
         if snapshot.fingerprints != self._snapshot.fingerprints:
             return False
-        return self._lines(call) is not None
+        return self._line_values(call) is not None
 
     def is_stale(self) -> bool:
         """Tell whether the library's own state has changed since the function was traced."""
@@ -122,10 +122,10 @@ class Trace:
         if self._errors is not None:
             verdict = outputs.pop()
             raise_for(self._adapter, verdict, self._errors)
-        lines = self._lines(call) if self._result.lines else ()
+        lines = self._line_values(call) if self._result.lines else ()
         return self._result.fill(outputs, lines, snapshot)
 
-    def _lines(self, call: CompiledCall) -> Any:
+    def _line_values(self, call: CompiledCall) -> Any:
         """Return the number on each line of the worksheet, or None if a test fails for the call."""
         return replay(self._calculations, call.values(self.numbers))
 
@@ -134,7 +134,7 @@ class Trace:
         return self._adapter.transforms.compile(lambda inputs: self._on_tensors(inputs))
 
     def _run_graph(self, call: CompiledCall) -> list[Any]:
-        lines = self._lines(call)
+        lines = self._line_values(call)
         numbers = [as_input(self._adapter, lines[line]) for line in self._input_lines]
         try:
             return list(self._graph([*call.inputs(), *numbers]))

@@ -1,4 +1,4 @@
-"""Two duties of an adapter that no value shows: to stop a gradient, and to copy."""
+"""The duties of an adapter that no value shows: to copy, and to carry or stop a gradient."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from crosstensor import _functions as xt
+from crosstensor._base.dtypes import DType, float16, float32, float64
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.adapter import Adapter
@@ -17,8 +18,8 @@ from crosstensor.testing._trials import Trial, raised
 
 _Function = Callable[[Tensor], Tensor]
 
-_POINT = np.array([1.0, -2.0, 4.0], "float32")
-_COTANGENT = np.array([3.0, 5.0, 7.0], "float32")
+_POINT = np.array([[1.0, -2.0, 4.0]], "float32")
+_COTANGENT = np.array([[3.0, 5.0, 7.0]], "float32")
 _COPIES: dict[str, _Function] = {
     "asarray(x, copy=True)": partial(xt.asarray, copy=True),
     "to(x, copy=True)": partial(to, copy=True),
@@ -31,10 +32,22 @@ def trials(adapter: Adapter) -> Iterator[Trial]:
         yield Trial(f"the copy that {call} makes", partial(_fault_of_copy, adapter, copy))
     if type(adapter.transforms).vjp is Transforms.vjp:
         return
-    for call, copy in _COPIES.items():
-        yield Trial(f"the gradient through {call}", partial(_fault_of_gradient, copy, slope=1))
+    identities = {**_COPIES, "swapaxes(x, 0, 1)": _transposed_twice}
+    for dtype in (float16, float64):
+        if adapter.inventory.holds(dtype):
+            identities[f"to(x, {dtype.name!r})"] = partial(_cast_there_and_back, dtype)
+    for call, identity in identities.items():
+        yield Trial(f"the gradient through {call}", partial(_fault_of_gradient, identity, slope=1))
     run = partial(_fault_of_gradient, stop_gradient, slope=0)
     yield Trial("the gradient through stop_gradient(x)", run)
+
+
+def _transposed_twice(x: Tensor) -> Tensor:
+    return xt.swapaxes(xt.swapaxes(x, 0, 1), 0, 1)
+
+
+def _cast_there_and_back(dtype: DType, x: Tensor) -> Tensor:
+    return to(to(x, dtype), float32)
 
 
 def _fault_of_copy(adapter: Adapter, copy: _Function) -> str | None:

@@ -242,7 +242,7 @@ def _on_backend(stored: _Stored) -> NDArray:
     if array.dtype != stored.values.dtype:  # The backend lacks the file's dtype.
         array._in_file = _assembled(stored.shape, *parts)
         if not stored.places and stored.values.itemsize == 8:
-            array._widen()
+            array._mark_as_wide()
     return array
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import crosstensor as xt
-from crosstensor._array.wide import widen_results
+from crosstensor._array.wide import mark_as_wide
 from crosstensor._runtime.wrappers import opened
 from crosstensor.shims.mxnet_nd import _binary, _products, _reductions, _unary
 
@@ -31,7 +31,7 @@ def checked_call(
 
 def widened(result: Any) -> Any:
     """Mark the arrays in a result, if they have integers of 32 bits."""
-    widen_results(result, None)
+    mark_as_wide(result, None)
     return result
 
 
