@@ -207,4 +207,6 @@ def test_a_scan_that_gives_out_its_carry_has_a_second_derivative(backend):
         _, carries = xt.scan(step, xt.asarray([1.0, 2.0]), xt.zeros((3, 2)))
         return xt.sum(carries)
 
-    check(xt.grad(xt.grad(total))(xt.asarray(0.5)), backend, 6)
+    curvature = xt.grad(xt.grad(total))(xt.asarray(0.5))
+    # PyTensor's Python linker, with which `check` reads, cannot run the gradient's own scan.
+    check(xt.to(curvature, "numpy"), "numpy", 6)
