@@ -46,13 +46,15 @@ def examples_of(name):
     return PUBLIC[name].__doc__.partition(">>>")[2]
 
 
-@pytest.mark.needs("scipy")
+def needs_of(name):
+    examples = examples_of(name)
+    return re.findall(r"torch|jax|onnx", examples) + ["scipy"] * ("sparse" in examples)
+
+
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(
-            name, marks=pytest.mark.needs(*re.findall(r"torch|jax|onnx", examples_of(name)))
-        )
+        pytest.param(name, marks=pytest.mark.needs(*needs_of(name)))
         for name in PUBLIC
         if name != "crosstensor.register"
     ],

@@ -68,7 +68,14 @@ if TYPE_CHECKING:
     from crosstensor._transfer.densify import to_dense
     from crosstensor._transfer.parameters import load_parameters, parameters
     from crosstensor._transfer.to import to
-    from crosstensor._transforms import *
+    from crosstensor._transforms.branches import cond
+    from crosstensor._transforms.bridging import bridge
+    from crosstensor._transforms.compilation import jit
+    from crosstensor._transforms.custom import custom_vjp
+    from crosstensor._transforms.gradients import grad, stop_gradient, value_and_grad, vjp
+    from crosstensor._transforms.jacobians import hessian, jacobian, jvp
+    from crosstensor._transforms.loops import fori_loop, scan, while_loop
+    from crosstensor._transforms.mapping import vmap
 else:
     __getattr__, __dir__ = on_first_use(
         __name__,
@@ -83,10 +90,17 @@ else:
             "_functions",
             "_functions.constants",
             "_transfer.parameters",
-            "_transforms",
             "_array.array",
             "_array.wrapping",
             "_array.namespace",
+            "_transforms.branches",
+            "_transforms.bridging",
+            "_transforms.compilation",
+            "_transforms.custom",
+            "_transforms.gradients",
+            "_transforms.jacobians",
+            "_transforms.loops",
+            "_transforms.mapping",
             "_batching",
         ],
         submodules=[

@@ -35,6 +35,20 @@ def test_functions_of_two_arguments_are_scipys(name):
     np.testing.assert_allclose(getattr(xt.special, name)(x, y), expected, 1e-14)
 
 
+@pytest.mark.parametrize("name", xt.special.__all__)
+def test_a_result_lies_in_memory_as_scipys_does(name):
+    def written_through_a_reshape(module, x):
+        result = getattr(module, name)(*[x.T] * (2 if name in ("xlogy", "kl_div") else 1))
+        result.reshape(-1)[0] = 9  # Columns are read as rows, so this is a copy.
+        result.T.reshape(-1)[1] = 7
+        return np.asarray(result)
+
+    x = np.linspace(0.1, 0.9, 6).reshape(2, 3)
+    expected = written_through_a_reshape(import_module("scipy.special"), x)
+    actual = written_through_a_reshape(xt.special, xt.Array(x))
+    np.testing.assert_allclose(actual, expected, 1e-11, 1e-15)
+
+
 def test_the_poles_of_gamma():
     x = np.array([0.0, -0.0, -1, -2])
     np.testing.assert_array_equal(xt.special.gamma(x), [np.inf, -np.inf, np.nan, np.nan])

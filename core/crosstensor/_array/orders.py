@@ -28,6 +28,11 @@ ELEMENTWISE = frozenset(
     multiply negative nextafter not_equal positive pow reciprocal remainder round sign signbit sin
     sinh sqrt square subtract tan tanh trunc where""".split()  # noqa: SIM905
 )
+_SPECIAL = frozenset(
+    """digamma erf erfc erfinv gamma gammaln kl_div log_ndtr logit ndtr ndtri sigmoid
+    xlogy""".split()  # noqa: SIM905
+)
+"""The functions of `xt.special`, whose `expit` is `sigmoid`. In SciPy they are ufuncs too."""
 _REDUCING = ("all", "any", "max", "mean", "min", "prod", "std", "sum", "var")
 _ACCUMULATING = ("cumulative_prod", "cumulative_sum")
 _LIKE_THE_FIRST = ("astype", "full_like", "nan_to_num", "sort", "zeros_like")
@@ -128,7 +133,7 @@ def arrange(result: ArrayBase, name: str, arguments: Sequence[Any]) -> None:
 
 
 def _of_function(name: str, arguments: Sequence[Any], dims: Sequence[int | None]) -> Order:
-    if name in ELEMENTWISE:
+    if name in ELEMENTWISE or name in _SPECIAL:
         return of_ufunc(arguments, dims)
     if name == "dot":  # With a scalar, it multiplies.
         is_product = all([_has_axes(x) for x in arguments])

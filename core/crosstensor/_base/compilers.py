@@ -13,8 +13,8 @@ from crosstensor._base.errors import UnsupportedError
 
 _FunctionT = TypeVar("_FunctionT", bound=Callable[..., Any])
 
-INTERPRETER = "torch._dynamo"
-"""The compiler's module. Until it is in `sys.modules`, the answer to each question is no.
+DYNAMO = "torch._dynamo"
+"""The module of torch.compile. Until it is in `sys.modules`, the answer to each question is no.
 
 Look it up with `get`. The compiler answers `in`, for a name that is no literal, by a slow search.
 """

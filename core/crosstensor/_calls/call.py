@@ -260,16 +260,16 @@ class Call:
         """Tell whether a kernel whose result has this rank may give a NumPy scalar for it."""
         return not rank and self.adapter.exchange.is_host
 
-    def finished(self, plan: Plan, rank: int | None = None) -> Plan:
+    def never_scalar(self, plan: Plan, rank: int | None = None) -> Plan:
         """Make sure that a plan whose result may have rank 0 gives a tensor, and no scalar."""
         if not self.may_give_scalar(rank):
             return plan
 
-        def finished(*operands: Any) -> Any:
+        def as_tensor(*operands: Any) -> Any:
             result = plan(*operands)
             return np.asarray(result) if isinstance(result, np.generic) else result
 
-        return finished
+        return as_tensor
 
     def quiet(self, plan: Plan) -> Plan:
         """Keep NumPy from warning of the infinities and NaN that a plan makes on its way."""

@@ -21,7 +21,7 @@ from collections.abc import Callable, Sequence
 from sys import modules
 from typing import Any, TypeVar
 
-from crosstensor._base.compilers import INTERPRETER, forbids_caches
+from crosstensor._base.compilers import DYNAMO, forbids_caches
 from crosstensor._calls import memo
 from crosstensor._calls.call import Plan
 from crosstensor._calls.operands import Role
@@ -69,7 +69,7 @@ def remembered(rule: Callable[..., _ResultT]) -> Callable[..., _ResultT]:
     tree: memo.Tree = {}
 
     def answer(*options: Any) -> _ResultT:
-        if modules.get(INTERPRETER) is not None and forbids_caches():
+        if modules.get(DYNAMO) is not None and forbids_caches():
             return rule(*options)
         try:
             node: Any = tree[len(options)]
@@ -91,7 +91,7 @@ def _of_one(planner: Planner) -> Callable[..., Any]:
 
     def dispatch(name: str, x: Any, *options: Any) -> Any:
         # torch.compile may not see the memo. The first test spares other programs a call.
-        if modules.get(INTERPRETER) is not None and forbids_caches():
+        if modules.get(DYNAMO) is not None and forbids_caches():
             return planner.fresh(name, (x,), options)(x)
         try:
             # Each class has its own function that reads the dtype, and perhaps the shape.
@@ -116,7 +116,7 @@ def _of_two(planner: Planner) -> Callable[..., Any]:
     tree = planner.tree
 
     def dispatch(name: str, x1: Any, x2: Any, *options: Any) -> Any:
-        if modules.get(INTERPRETER) is not None and forbids_caches():
+        if modules.get(DYNAMO) is not None and forbids_caches():
             return planner.fresh(name, (x1, x2), options)(x1, x2)
         try:
             read, node = tree[name][type(x1)]
@@ -141,7 +141,7 @@ def _of_many(planner: Planner) -> Callable[..., Any]:
     tree = planner.tree
 
     def dispatch(name: str, operands: Sequence[Any], *options: Any) -> Any:
-        if modules.get(INTERPRETER) is not None and forbids_caches():
+        if modules.get(DYNAMO) is not None and forbids_caches():
             return planner.fresh(name, operands, options)(*operands)
         try:
             node = tree[name][len(operands)]

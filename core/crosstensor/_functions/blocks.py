@@ -74,7 +74,7 @@ def _slice(call: Call, x: Operand, starts: list[Operand], slice_sizes: Sequence[
             return take_block(x, start_tensors, sizes)
         return functions.copy(functions.strided(x, slices))
 
-    return call.annotated(call.finished(plan, len(sizes)), static_part(sizes))
+    return call.annotated(call.never_scalar(plan, len(sizes)), static_part(sizes))
 
 
 @planned(TENSOR, TENSOR, INDEX, reads=SHAPES, variadic=True)

@@ -64,7 +64,7 @@ def _isclose(call: Call, a: Operand, b: Operand, rtol: float, atol: float, equal
             is_close = is_close | (t.isnan(x) & t.isnan(y))
         return is_close.tensor
 
-    return call.finished(call.quiet(call.fused(plan)), rank)
+    return call.never_scalar(call.quiet(call.fused(plan)), rank)
 
 
 def allclose(

@@ -74,7 +74,7 @@ def _einsum(call: Call, operands: list[Operand], subscripts: str) -> Plan:
             tensors = tuple([squeeze(x, axes) for x, axes in zip(tensors, squeezed, strict=True)])
         return functions.cast(kernel(equation, tensors), dtype)
 
-    contracted = call.finished(call.fused(plan), len(result))
+    contracted = call.never_scalar(call.fused(plan), len(result))
     return call.unless_wrapped(contracted, lambda *_: count)
 
 

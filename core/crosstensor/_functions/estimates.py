@@ -136,7 +136,7 @@ def _cov_of_floats(
         result = products * t.where(freedom > 0, 1 / freedom, math.nan).cast(working)
         return functions.reshape(result.cast(dtype).tensor, shape)
 
-    return call.finished(call.quiet(call.fused(plan)), len(shape))
+    return call.never_scalar(call.quiet(call.fused(plan)), len(shape))
 
 
 def _observations(tables: list[Operand], weights: list[Operand], rowvar: bool) -> int | None:
@@ -231,7 +231,7 @@ def _interp(
             found = t.where(at > _last(points), Term(functions, right), found)
         return functions.reshape(found.cast(dtype).tensor, functions.dims(x))
 
-    return call.finished(call.quiet(call.fused(plan)), x.rank)
+    return call.never_scalar(call.quiet(call.fused(plan)), x.rank)
 
 
 def _first(x: Term) -> Term:

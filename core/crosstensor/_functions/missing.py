@@ -84,7 +84,7 @@ def _nan_to_num(
     def by_parts(x: Tensor) -> Tensor:
         return functions.complex(of_reals(functions.real(x)), of_reals(functions.imag(x)))
 
-    return call.finished(call.fused(of_reals if dtype is real else by_parts), x.rank)
+    return call.never_scalar(call.fused(of_reals if dtype is real else by_parts), x.rank)
 
 
 def nansum(
@@ -135,7 +135,7 @@ def _nanmean(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Plan:
         parts = functions.real(total), functions.imag(total)
         return functions.complex(*[functions.divide(part, count) for part in parts])
 
-    return call.finished(call.quiet(call.fused(plan)))
+    return call.never_scalar(call.quiet(call.fused(plan)))
 
 
 def nanmax(x: TensorT, /, axis: AxisLike = None, *, keepdims: bool = False) -> TensorT:
@@ -175,7 +175,7 @@ def _nan_extreme(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Plan
         is_all_nan = statistical.all(as_tensor(functions.isnan(x)), axis=axis, keepdims=keepdims)
         return t.where(Term(functions, is_all_nan), math.nan, Term(functions, found)).tensor
 
-    return call.finished(call.fused(plan))
+    return call.never_scalar(call.fused(plan))
 
 
 def _filled(x: Term, value: float) -> Tensor:

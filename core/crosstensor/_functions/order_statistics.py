@@ -191,7 +191,7 @@ def _quantiles(call: Call, x: Operand, axis: AxisLike, keepdims: bool, method: s
         found = _picked(Term(functions, ordered), q, count, method).tensor
         return functions.reshape(functions.moveaxis(found, 1, 0), [*dims, *shape])
 
-    return call.finished(call.quiet(plan))
+    return call.never_scalar(call.quiet(plan))
 
 
 def _picked(ordered: Term, q: Tensor, count: Dimension, method: str) -> Term:

@@ -64,11 +64,11 @@ def _multiplying(call: Call, a: Operand, b: Operand) -> Plan:
 
     rank = last + 1 - len(added)
     if is_blank:
-        return call.finished(plan, rank)
+        return call.never_scalar(plan, rank)
     has_stack = last > 1
     if not has_stack and call.functions.is_native("dot", dtype, call.path):
-        return call.finished(call.kernel("dot", dtype), rank)
-    return call.finished(call.fused(plan), rank)
+        return call.never_scalar(call.kernel("dot", dtype), rank)
+    return call.never_scalar(call.fused(plan), rank)
 
 
 def _check_product(left: Dims, right: Dims) -> None:
@@ -166,7 +166,7 @@ def _vecdot(call: Call, a: Operand, b: Operand, axis: int) -> Plan:
     kernel = call.kernel("vecdot", call.promote(STANDARD, a, b))
     of_a, of_b, rank = _vectors(call, a, b, axis)
     if not (a.is_empty or b.is_empty):
-        plan = call.finished(call.fused(lambda a, b: kernel(of_a(a), of_b(b))), rank)
+        plan = call.never_scalar(call.fused(lambda a, b: kernel(of_a(a), of_b(b))), rank)
         return call.unless_wrapped(plan, lambda left, right: left[axis])
     others = [[n for i, n in enumerate(x.lengths) if i != axis % len(x.dims)] for x in (a, b)]
     shape = common_dims(adapter, others)

@@ -46,12 +46,12 @@ def _where(call: Call, mask: Operand, x1: Operand, x2: Operand) -> Plan:
     direct = call.number_kernel("where", dtype, numbers[0]) if len(numbers) == 1 else None
     if direct is None:
         call.promote(STANDARD, x1, x2)
-        return call.finished(call.kernel("where", dtype), rank)
+        return call.never_scalar(call.kernel("where", dtype), rank)
     call.cast(dtype, x1, x2)
     fit = call.fitter(dtype, numbers[0])
     if x1.kind is None:
-        return call.finished(lambda mask, x, n: direct(mask, x, fit(n)), rank)
-    return call.finished(lambda mask, n, x: direct(mask, fit(n), x), rank)
+        return call.never_scalar(lambda mask, x, n: direct(mask, x, fit(n)), rank)
+    return call.never_scalar(lambda mask, n, x: direct(mask, fit(n), x), rank)
 
 
 def argmax(x: TensorT, /, *, axis: int | None = None, keepdims: bool = False) -> TensorT:
@@ -86,12 +86,12 @@ def _find_extreme(call: Call, x: Operand, axis: int | None, keepdims: bool) -> P
         shape = reduced_shape(x.lengths, [along], keepdims)
         return call.blank(x, shape, index)
     if along is None:
-        find = call.finished(call.fused(call.kernel(f"flat_{name}", dtype)))
+        find = call.never_scalar(call.fused(call.kernel(f"flat_{name}", dtype)))
         if not keepdims:
             return find
         ones = [1] * len(x.dims)
         return lambda x: functions.reshape(find(x), ones)
-    find = call.finished(lambda x: functions.cast(kernel(x, along), index), len(x.dims) - 1)
+    find = call.never_scalar(lambda x: functions.cast(kernel(x, along), index), len(x.dims) - 1)
     if not keepdims:
         return call.fused(find)
     return call.fused(lambda x: functions.expand_dims(find(x), along))

@@ -55,7 +55,7 @@ def _det(call: Call, x: Operand) -> Plan:
     kernel = call.kernel("det", matrices(call, x, square=True))
     if x.is_empty:
         return call.blank(x, x.lengths[:-2], value=1)
-    return call.finished(kernel, len(x.dims) - 2)
+    return call.never_scalar(kernel, len(x.dims) - 2)
 
 
 def slogdet(x: TensorT, /) -> LogDeterminant[TensorT]:

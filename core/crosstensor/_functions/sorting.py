@@ -187,7 +187,7 @@ def _isin(call: Call, x: Operand, among: Operand, invert: bool) -> Plan:
             found = functions.logical_not(found)
         return found if is_flat else functions.reshape(found, functions.dims(x))
 
-    return call.finished(call.fused(plan), x.rank)
+    return call.never_scalar(call.fused(plan), x.rank)
 
 
 def _isin_of_rounded(call: Call, x: Operand, among: Operand, invert: bool) -> Plan:

@@ -121,7 +121,7 @@ def kl_div(x: TensorT | float, y: Tensor | float, /) -> TensorT:
 @planned(TENSOR)
 def _unary(call: Call, x: Operand) -> Plan:
     kernel = call.kernel(call.name, call.promote({"float"}, x))
-    return call.finished(call.quiet(kernel), x.rank)
+    return call.never_scalar(call.quiet(kernel), x.rank)
 
 
 @planned(NUMBER, NUMBER)
@@ -131,4 +131,4 @@ def _binary(call: Call, x1: Operand, x2: Operand) -> Plan:
     kernel = call.kernel(call.name, dtype)
     rank = check_broadcast(x1, x2)
     check_reach(call, x1.static, x2.static)
-    return call.finished(call.quiet(kernel), rank)
+    return call.never_scalar(call.quiet(kernel), rank)

@@ -63,7 +63,7 @@ def _sum(call: Call, x: Operand, axis: AxisLike, asked: DTypeLike, keepdims: boo
         # The kernel may widen integers further than `total`.
         return functions.cast(functions.sum_as(x, axes, keepdims, total), total)
 
-    plan = call.finished(call.fused(in_total_dtype), rank)
+    plan = call.never_scalar(call.fused(in_total_dtype), rank)
     if not _is_narrow(total, asked):
         return plan
     return _checking_sums(call, plan, lambda x: functions.summed(x, axes, keepdims), axes, dtype)
@@ -259,14 +259,14 @@ def _deviation_of_floats(
             total = functions.add(of_real, of_imag)
             return functions.sqrt(total) if is_root else total
 
-        return call.finished(by_parts)
+        return call.never_scalar(by_parts)
     _check_reach_back(call, x, axis)
     count = Shape(lengths).size
     if count is None or not count <= correction:
         return reducing(call, call.name, x, axis, keepdims, math.nan, float(correction))
     # No degree of freedom is left. The means give the NaNs their shape, and a gradient.
     means = reducing(call, "mean", x, axis, keepdims, math.nan)
-    return call.finished(lambda x: (Term(functions, means(x)) + math.nan).tensor)
+    return call.never_scalar(lambda x: (Term(functions, means(x)) + math.nan).tensor)
 
 
 def logsumexp(x: TensorT, /, axis: AxisLike = None, *, keepdims: bool = False) -> TensorT:
@@ -421,16 +421,16 @@ def reducing(
     if axes == () or x.rank == 0:  # Each element is reduced alone, along a new axis of length 1.
         expand_dims = call.functions.expand_dims
         last = len(x.dims)
-        return call.finished(lambda x: kernel(expand_dims(x, last), (last,), False, *options))
+        return call.never_scalar(lambda x: kernel(expand_dims(x, last), (last,), False, *options))
     rank = _rank_left(x, axes, keepdims)
     if options:
-        return call.finished(call.fused(lambda x: kernel(x, axes, keepdims, *options)), rank)
+        return call.never_scalar(call.fused(lambda x: kernel(x, axes, keepdims, *options)), rank)
     return _reduction(call, kernel, axes, keepdims, rank)
 
 
 def _reduction(call: Call, kernel: Kernel, axes: Axes, keepdims: bool, rank: int | None) -> Plan:
     """Return the plan that runs a kernel over some axes. `rank` is that of the result."""
-    if call.may_give_scalar(rank):  # This does what `call.finished` would, in one call less.
+    if call.may_give_scalar(rank):  # This does what `call.never_scalar` would, in one call less.
         return lambda x: np.asarray(kernel(x, axes, keepdims))
     return call.fused(lambda x: kernel(x, axes, keepdims))
 

@@ -50,7 +50,7 @@ def _getitem(call: Call, x: Operand, entries: list[Operand]) -> Plan:
         return _selected
     if _is_basic(call, entries) and len(x.dims) <= 6:  # Some frameworks slice no more axes.
         rank = len(x.dims) - [entry.cls for entry in entries].count(int)
-        return call.finished(_indexing_natively(call, entries, axes), rank)
+        return call.never_scalar(_indexing_natively(call, entries, axes), rank)
     if call.may_fuse and x.rank and not x.is_empty and all([e.cls in _BASIC for e in entries]):
         return _getting_block(call, x)
     tensors = [i for i, entry in enumerate(entries) if entry.cls not in (slice, EllipsisType)]
@@ -95,7 +95,7 @@ def _taking_points(call: Call, x: Operand, entries: list[Operand]) -> Plan:
                 return points(x, indices)
         return points(x, [checks[axis](x, each) for axis, each in enumerate(indices)])
 
-    return call.finished(plan)
+    return call.never_scalar(plan)
 
 
 def _selected(x: Tensor, *entries: Any) -> Tensor:

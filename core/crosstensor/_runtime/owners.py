@@ -39,7 +39,7 @@ def find_adapter(x: object) -> Adapter | None:
     """Return the adapter that owns `x`, or None if it is no tensor."""
     cls = type(x)
     adapter = _by_type_id.get(id(cls))
-    if adapter is not None or cls in _NEVER_TENSORS:
+    if adapter is not None or cls in _NEVER_TENSORS or isinstance(x, Wrapper):
         return adapter
     for adapter in registry.adapters_in_use():
         if adapter.owns(x):

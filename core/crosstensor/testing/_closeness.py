@@ -13,7 +13,7 @@ from crosstensor._functions import asarray
 from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
 from crosstensor._runtime.selection import use
 from crosstensor._transfer.densify import to_dense
-from crosstensor._transforms import stop_gradient
+from crosstensor._transforms.gradients import stop_gradient
 from crosstensor._trees.containers import children
 from crosstensor._trees.trees import flatten
 

@@ -85,7 +85,7 @@ def _pow(call: Call, x1: Operand, x2: Operand) -> Plan:
     kind = call.common_dtype(NUMERIC, x1, x2).kind
     power = combining(call, "pow", x1, x2)
     if is_of_floats and x2.cls is int:
-        square = call.finished(call.kernel("square", x1.dtype), x1.rank)
+        square = call.never_scalar(call.kernel("square", x1.dtype), x1.rank)
         return lambda x, n: square(x) if n == 2 else power(x, n)
     if kind != "int":
         return power
@@ -231,7 +231,7 @@ def _clip(call: Call, x: Operand, low: Operand, high: Operand) -> Plan:
         return kernel(x, lower(low, x), upper(high, x))
 
     if not (own.kind == "float" and low.cls in (int, float) and high.cls in (int, float)):
-        return call.finished(general, rank)
+        return call.never_scalar(general, rank)
 
     between = call.kernel("clip_between", dtype)
     fit_low = call.fitter(dtype, low)
@@ -242,7 +242,7 @@ def _clip(call: Call, x: Operand, low: Operand, high: Operand) -> Plan:
             return between(x, fit_low(low), fit_high(high))
         return general(x, low, high)  # The bounds cross, or one is NaN.
 
-    return call.finished(of_numbers, rank)
+    return call.never_scalar(of_numbers, rank)
 
 
 def _bound(call: Call, own: DType, dtype: DType, bound: Operand) -> Callable[[Any, Tensor], Tensor]:
@@ -325,7 +325,7 @@ def conj(x: TensorT, /) -> TensorT:
 def _of_complex(call: Call, x: Operand) -> Plan:
     dtype = call.promote(STANDARD, x)
     if dtype.kind == "complex":
-        return call.finished(call.kernel(call.name, dtype), x.rank)
+        return call.never_scalar(call.kernel(call.name, dtype), x.rank)
     if call.name == "real":
         return unchanged
     return call.kernel("zeros_like", dtype) if call.name == "imag" else call.functions.copy

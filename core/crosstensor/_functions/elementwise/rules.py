@@ -49,7 +49,7 @@ def unary(call: Call, x: Operand) -> Plan:
     if call.name in ON_PAIRS and call.lacks_digits(x):
         return on_pairs(call, ON_PAIRS[call.name], x)
     dtype = call.promote(call.functions.kinds(call.name), x)
-    return call.finished(call.kernel(call.name, dtype), x.rank)
+    return call.never_scalar(call.kernel(call.name, dtype), x.rank)
 
 
 @planned(NUMBER, NUMBER)
@@ -59,7 +59,7 @@ def binary(call: Call, x1: Operand, x2: Operand) -> Plan:
 
 @planned(MASK)
 def unary_logic(call: Call, x: Operand) -> Plan:
-    return call.finished(call.kernel(call.name, call.promote({"bool"}, x)), x.rank)
+    return call.never_scalar(call.kernel(call.name, call.promote({"bool"}, x)), x.rank)
 
 
 @planned(TRUTH, TRUTH)
@@ -82,7 +82,7 @@ def comparison(call: Call, x1: Operand, x2: Operand) -> Plan:
             return _comparing_with_float(name, is_number_first=other is x1)
         is_across_signs = x.dtype.kind == "int" and other.dtype.kind == "uint"
         if is_across_signs and other.dtype.bits >= call.functions.index_dtype().bits:
-            return call.finished(_across_signs(call, x, other), check_broadcast(x1, x2))
+            return call.never_scalar(_across_signs(call, x, other), check_broadcast(x1, x2))
     return combining(call, name, x1, x2)
 
 
@@ -105,7 +105,7 @@ def combining(call: Call, name: str, x1: Operand, x2: Operand) -> Plan:
     rank = check_broadcast(x1, x2)
     check_reach(call, x1.static, x2.static)
     if needs_more_digits(name, dtype, x1, x2):
-        return call.finished(with_more_digits(call, name, dtype, x1, x2), rank)
+        return call.never_scalar(with_more_digits(call, name, dtype, x1, x2), rank)
     call.cast(dtype, x1, x2)
     if call.is_narrowed and name in OVERFLOWING:
         return _unless_wrapped(name, call.kernel(name, dtype))
@@ -113,7 +113,7 @@ def combining(call: Call, name: str, x1: Operand, x2: Operand) -> Plan:
         kernel = call.kernel(name, dtype)
         if name in _ARITHMETIC and dtype is float32:
             kernel = _with_exact_gradients(call, kernel)
-        return call.finished(kernel, rank)
+        return call.never_scalar(kernel, rank)
     number = x2 if x1.kind is None else x1
     direct = call.number_kernel(name, dtype, number)
     fit = call.fitter(dtype, number)
@@ -128,7 +128,7 @@ def combining(call: Call, name: str, x1: Operand, x2: Operand) -> Plan:
         plan = lambda x, n: kernel(x, scalar(fit(n), dtype, x))
     else:
         plan = lambda n, x: kernel(scalar(fit(n), dtype, x), x)
-    return call.finished(plan, rank)
+    return call.never_scalar(plan, rank)
 
 
 def _with_exact_gradients(call: Call, kernel: Plan) -> Plan:

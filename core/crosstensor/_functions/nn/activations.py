@@ -148,4 +148,4 @@ def _plan_activation(
     def with_options(x: Tensor) -> Tensor:
         return kernel(x, *options)
 
-    return call.finished(call.fused(with_options if options else kernel), x.rank)
+    return call.never_scalar(call.fused(with_options if options else kernel), x.rank)

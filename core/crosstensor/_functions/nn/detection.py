@@ -133,7 +133,7 @@ def _box_iou(call: Call, boxes: Operand, others: Operand) -> Plan:
     for each in (boxes, others):
         check_shape("boxes", each, (*each.dims[:-1], 4))
     rank = check_broadcast(boxes, others)
-    return call.finished(call.fused(call.layer("box_iou", dtype)), (rank or 1) - 1)
+    return call.never_scalar(call.fused(call.layer("box_iou", dtype)), (rank or 1) - 1)
 
 
 @planned(TENSOR, MASK, OPTIONAL, VALUE, reads=SHAPES)

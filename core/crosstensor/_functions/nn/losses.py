@@ -108,7 +108,7 @@ def _cross_entropy(
             target = functions.expand_dims(target, 0)
         return kernel(x, target, weight, *options)
 
-    plan = call.finished(call.fused(score))
+    plan = call.never_scalar(call.fused(score))
     if not has_labels:
         return plan
     check = range_check(call, dims[axis], "a row of classes", ignored, axis=axis)
@@ -146,7 +146,7 @@ def _binary_cross_entropy(
     check_spreads("pos_weight", pos_weight, x.dims)
     if x.is_empty:
         return _loss_of_nothing(call, x, x.lengths, reduction)
-    return call.finished(call.fused(lambda *operands: kernel(*operands, reduction)))
+    return call.never_scalar(call.fused(lambda *operands: kernel(*operands, reduction)))
 
 
 def mse_loss(input: TensorT, target: Tensor, *, reduction: str = "mean") -> TensorT:
@@ -165,7 +165,7 @@ def _mse_loss(call: Call, x: Operand, target: Operand, reduction: str) -> Plan:
     check_shape("target", target, x.dims)
     if x.is_empty:
         return _loss_of_nothing(call, x, x.lengths, reduction)
-    return call.finished(call.fused(lambda x, target: kernel(x, target, reduction)))
+    return call.never_scalar(call.fused(lambda x, target: kernel(x, target, reduction)))
 
 
 def _read_smoothing(given: float) -> float:

@@ -117,7 +117,7 @@ def _bounded(call: Call, unit: Operand, low: Operand, high: Operand) -> Plan:
         return formula(*[Term(functions, x) for x in operands]).tensor
 
     # Fused even under vmap, so that JAX rounds as it does for its own draws.
-    return call.finished(call.quiet(functions.fused(plan)), unit.rank)
+    return call.never_scalar(call.quiet(functions.fused(plan)), unit.rank)
 
 
 def _stretched(unit: Term, low: Term, high: Term) -> Term:

@@ -105,7 +105,7 @@ def _between(call: Call, high_word: Operand, *others: Operand) -> Plan:
         span = t.where(is_range, last - first + 1, 1)
         return (first + stream.below(high_word, low_word, span)).tensor
 
-    return call.finished(call.quiet(call.fused(plan)), high_word.rank)
+    return call.never_scalar(call.quiet(call.fused(plan)), high_word.rank)
 
 
 @rewrapping

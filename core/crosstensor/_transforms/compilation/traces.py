@@ -164,7 +164,8 @@ class Trace:
             outputs, self._result = _split_result(self._adapter, result, self._snapshot)
             for line in self._result.lines:
                 sheet.used |= sheet.sources(line)
-            # An int that seems unused may have been asked for its `type`, which no stand-in sees.
+            # `type(n) is int` calls no method of a stand-in, so `n` seems unused though it chose a
+            # branch. An int that seems unused is therefore traced again as the int that it is.
             sheet.needed |= self._arguments.lone_integers - sheet.used
         finally:
             self.needed = [self.numbers[line] for line in sheet.needed]

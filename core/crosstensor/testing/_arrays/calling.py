@@ -11,7 +11,7 @@ import numpy as np
 
 from crosstensor._array.wrapping import portable, wrap
 from crosstensor._base.errors import UnsupportedError
-from crosstensor._transforms import jit
+from crosstensor._transforms.compilation import jit
 from crosstensor.testing._arrays.agreement import exact_difference
 from crosstensor.testing._arrays.twins import MismatchError, Twins, is_view_of, values_of
 from crosstensor.testing._checks.reference import as_tensors, first_difference, tolerance_of

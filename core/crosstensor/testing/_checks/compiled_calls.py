@@ -11,7 +11,7 @@ from crosstensor._array.wrapping import unwrap, wrap
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.registry import adapter_named
-from crosstensor._transforms import jit
+from crosstensor._transforms.compilation import jit
 from crosstensor.testing._checks.reference import (
     as_tensors,
     first_difference,

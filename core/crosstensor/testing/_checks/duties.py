@@ -11,7 +11,7 @@ from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._transfer.to import to
-from crosstensor._transforms import stop_gradient, vjp
+from crosstensor._transforms.gradients import stop_gradient, vjp
 from crosstensor.capabilities import Transforms
 from crosstensor.testing._checks.reference import as_tensors, first_difference, on_host
 from crosstensor.testing._trials import Trial, raised

@@ -11,8 +11,9 @@ from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.selection import selected_adapter
-from crosstensor._transforms import jit, vmap
 from crosstensor._transforms.arguments import is_floating
+from crosstensor._transforms.compilation import jit
+from crosstensor._transforms.mapping import vmap
 from crosstensor._trees.trees import flatten
 from crosstensor.capabilities import Transforms
 from crosstensor.testing._checks.memory import overlap

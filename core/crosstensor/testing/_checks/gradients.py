@@ -13,7 +13,7 @@ from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._functions.constants import shape as shape_of
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.registry import adapter_named
-from crosstensor._transforms import stop_gradient
+from crosstensor._transforms.gradients import stop_gradient
 from crosstensor._trees.trees import flatten
 from crosstensor.testing._checks.reference import as_tensors, exactly, is_float
 from crosstensor.testing._checks.slopes import Slopes, weighed

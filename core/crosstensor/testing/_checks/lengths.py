@@ -12,7 +12,7 @@ from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INTEGRAL
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.owners import adapter_of
-from crosstensor._transforms import vjp
+from crosstensor._transforms.gradients import vjp
 from crosstensor.testing._checks import long_sums
 from crosstensor.testing._checks.reference import (
     as_tensors,

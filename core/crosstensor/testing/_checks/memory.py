@@ -11,7 +11,7 @@ from crosstensor import _functions as xt
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.registry import adapter_named
-from crosstensor._transforms import grad
+from crosstensor._transforms.gradients import grad
 from crosstensor._trees.trees import flatten
 from crosstensor.testing._checks.reference import as_tensors
 from crosstensor.testing._suite.cases import Case

@@ -8,7 +8,7 @@ import numpy as np
 from crosstensor import _functions as xt
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._functions.constants import shape as shape_of
-from crosstensor._transforms import grad
+from crosstensor._transforms.gradients import grad
 from crosstensor.testing._checks.reference import on_host
 from crosstensor.testing._trials import quietly_on
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from crosstensor._base.typing import Tensor
 from crosstensor._functions import unstack
-from crosstensor._transforms import jit, vmap
+from crosstensor._transforms.compilation import jit
+from crosstensor._transforms.mapping import vmap
 from crosstensor._trees.trees import flatten
 from crosstensor.testing._checks import compiled_calls, lengths
 from crosstensor.testing._checks.reference import as_tensors, on_host

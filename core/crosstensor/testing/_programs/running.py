@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crosstensor._base.typing import HostArray, Tensor
-from crosstensor._transforms import jit
+from crosstensor._transforms.compilation import jit
 from crosstensor.testing._checks.reference import first_difference, on_host
 from crosstensor.testing._checks.slopes import Slopes, weighed
 from crosstensor.testing._checks.transformed import together

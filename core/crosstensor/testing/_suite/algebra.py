@@ -115,7 +115,7 @@ def _einsum(name: str, draw: Draw) -> Iterator[Case]:
 def _matrices(draw: Draw, *, square: bool) -> Iterator[tuple[HostArray, HostArray, DType]]:
     """Yield well-conditioned matrices, their exact values, and the dtype of their factors."""
     shapes = [(2, 3, 3), (4, 4)] if square else [(2, 4, 3), (2, 4), (3, 3)]
-    pairs = [(dtype, draw.pick(shapes)) for dtype in (*draw.dtypes(INEXACT), dtypes.int8)]
+    pairs = [(dtype, draw.pick(shapes)) for dtype in (*draw.dtypes(INEXACT), draw.small_int)]
     shapes += [(1, 1), (0, 0), (0, 2, 2)] if square else [(1, 1), (2, 0), (0, 3, 2)]
     shapes.append((2, 1, 2, 2))
     for dtype, shape in pairs + [(dtypes.float32, shape) for shape in shapes]:
@@ -328,7 +328,7 @@ def _trace(name: str, draw: Draw) -> Iterator[Case]:
 def _transforms(name: str, draw: Draw) -> Iterator[Case]:
     name = name.removeprefix("fft.")
     kinds = {"float"} if name in ("rfft", "ihfft", "rfftn") else INEXACT
-    pairs = [(dtype, (3, 4, 5)) for dtype in (*draw.dtypes(kinds), dtypes.int8)]
+    pairs = [(dtype, (3, 4, 5)) for dtype in (*draw.dtypes(kinds), draw.small_int)]
     for given, shape in pairs + [
         (dtypes.float32, shape) for shape in [(2,), (5, 6), (2, 3, 2, 4), (0, 4)]
     ]:

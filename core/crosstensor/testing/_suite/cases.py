@@ -75,6 +75,7 @@ class Draw:
         self.inventory = adapter.inventory
         self.not_sparse = adapter.sparse.missing_dtypes
         self.index = self.inventory.nearest(_dtypes.int64)
+        self.small_int = self.inventory.nearest(_dtypes.int8)
 
     def dtypes(self, kinds: Collection[str] = STANDARD) -> list[DType]:
         return [d for d in DTYPES.values() if d.kind in kinds and self.inventory.holds(d)]

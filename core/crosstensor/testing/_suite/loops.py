@@ -8,7 +8,8 @@ import numpy as np
 from crosstensor import _functions as xt
 from crosstensor._base.dtypes import float32
 from crosstensor._base.typing import Tensor
-from crosstensor._transforms import cond, fori_loop, scan, while_loop
+from crosstensor._transforms.branches import cond
+from crosstensor._transforms.loops import fori_loop, scan, while_loop
 from crosstensor.testing._suite.cases import Case, Draw, cases, rounded, wide
 
 

@@ -54,8 +54,9 @@ def _totals(name: str, draw: Draw) -> Iterator[Case]:
         expected = getattr(np, name)(wide(x.astype(dtype.dtype)), **options)
         case = Case((x,), np.asarray(expected).astype(dtype.dtype), options)
         yield unless_wrapped(case, getattr(np, name)(x.real.astype("float64"), **options))
-    x = np.array([200, 101], "uint8")
-    yield Case((x,), np.asarray(getattr(np, name)(x, dtype="uint8")), {"dtype": "uint8"})
+    if draw.inventory.holds(dtypes.uint8):
+        x = np.array([200, 101], "uint8")
+        yield Case((x,), np.asarray(getattr(np, name)(x, dtype="uint8")), {"dtype": "uint8"})
     yield Case((_SQUARE,), ValueError, {"axis": (0, -2)})
     yield from _bad_axes(_SQUARE)
 
