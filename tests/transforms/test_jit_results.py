@@ -7,7 +7,7 @@ import pytest
 
 import crosstensor as xt
 from literals import floats, ints
-from natives import BACKENDS, check, in_fresh_process, on, read
+from natives import BACKENDS, check, framework, in_fresh_process, make, on, read
 
 pytestmark = pytest.mark.slow
 
@@ -189,3 +189,18 @@ def test_a_compiled_write_may_read_from_its_own_target(backend):
     results = xt.jit(writes)(*map(xt.asarray, arrays))
     for result, expected in zip(results, writes(*arrays), strict=True):
         np.testing.assert_array_equal(read(result), expected)
+
+
+@on("paddle")
+def test_two_equal_chains_compile_though_they_have_countless_paths(backend):
+    def chain(x):
+        for _ in range(60):
+            x = xt.add(xt.sin(x), xt.cos(x))
+        return x
+
+    paddle, flag = framework("paddle"), "FLAGS_enable_cse_in_dy2st"
+    before = paddle.get_flags(flag)
+    x = np.float32([0.5, 2])
+    for result in xt.jit(lambda x: (chain(x), chain(x)))(make(backend, x)):
+        check(result, backend, chain(x), rtol=1e-6)
+    assert paddle.get_flags(flag) == before

@@ -44,6 +44,21 @@ _once_only: dict[str, str] = {}
 """The ops found to have no second derivative, by node name. Paddle logs each attempt at one."""
 
 
+@contextmanager
+def _keeping_equal_subgraphs() -> Iterator[None]:
+    """Build programs without the pass that merges equal subgraphs.
+
+    It compares two of them along every path, so its time can double with each further step.
+    """
+    flag = "FLAGS_enable_cse_in_dy2st"
+    before = paddle.get_flags(flag)
+    paddle.set_flags({flag: False})
+    try:
+        yield
+    finally:
+        paddle.set_flags(before)
+
+
 class PaddleTransforms(Transforms):
     conjugates = True
     traces = True
@@ -150,22 +165,28 @@ class PaddleTransforms(Transforms):
 
         exempt_from_rewriting([entry])
         static = paddle.jit.to_static(entry, full_graph=True, backend=None)
-        is_checked = False
+        is_built = False
 
-        def compiled(inputs: Tensors) -> Tensors:
-            nonlocal is_checked
-            if not is_checked:
-                # A program takes a weight of one element that is closed over for a plain number.
-                with paddle.enable_grad():
-                    if self.is_recording(function([x.detach() for x in inputs])):
-                        raise UntraceableError
-                is_checked = True
+        def run(inputs: Tensors) -> Tensors:
             try:
                 return static(inputs)["outputs"]
             except Exception as error:
                 # Much works only eagerly, down to `x * w` for a tensor `w` that is closed over.
                 # If the error is the function's own, an eager run raises it again.
                 raise UntraceableError from error
+
+        def compiled(inputs: Tensors) -> Tensors:
+            nonlocal is_built
+            if is_built:
+                return run(inputs)
+            # A program takes a weight of one element that is closed over for a plain number.
+            with paddle.enable_grad():
+                if self.is_recording(function([x.detach() for x in inputs])):
+                    raise UntraceableError
+            with _keeping_equal_subgraphs():
+                outputs = run(inputs)
+            is_built = True
+            return outputs
 
         return compiled
 
