@@ -186,3 +186,11 @@ def test_a_bad_value_raises_when_the_result_is_computed(da, function, bad, error
     result = function(da.from_array(np.asarray(bad), chunks=1) + 0)
     with pytest.raises(error):
         computed(result)
+
+
+@pytest.mark.parametrize("second_column", [0, 1])
+def test_numpys_lstsq_has_residuals_only_for_a_full_rank(da, second_column):
+    a, b = np.array([[1.0, 0], [2, second_column], [3, 0]]), np.array([1.0, 0, 2])
+    residuals = np.linalg.lstsq(xt.Array(da.from_array(a)), b, rcond=None)[1]
+    expected = np.linalg.lstsq(a, b, rcond=None)[1]
+    check(computed(xt.unwrap(residuals)), "numpy", expected, rtol=1e-12)

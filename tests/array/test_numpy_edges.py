@@ -114,7 +114,7 @@ def test_small_integers_overflow_only_where_they_do_in_numpy(backend):
 def test_large_integers_are_not_rounded_on_the_way_to_a_result(backend):
     calls = """
     round(i + 123456789, -1) - 123456000; gradient(t); gradient(v, t); histogram(t, 5)[0]
-    digitize(t, [1700000005.5, 1700000050.0])
+    digitize(t, [1700000005.5, 1700000050.0]); setdiff1d(t, [1700000010.0]) - t[0]
     """
     assert_as_numpy(backend, calls, all_of_them=True)
     calls = """

@@ -66,6 +66,38 @@ def test_integers_are_not_rounded_when_compiled(backend, name):
     check_call(backend, name, xt.jit(lambda t, f: CALLS[name](xt, t, f)))
 
 
+ENDS = [-(2**31), -3, 0, 2, T, T + 10, 2**31 - 1]
+DOUBLES = [-np.inf, -1e300, -(2.0**31), -3, -1e-60, 2 + 1e-9, T + 9.5, T + 10, T + 10 + 3e-7]
+DOUBLES += [2.0**31 - 1, 2.0**31 - 0.5, 2.0**31, np.inf, np.nan]
+COMPARING = {
+    **{
+        name: lambda xp, a, b, name=name: getattr(xp, name)(xp.reshape(a, (-1, 1)), b)
+        for name in ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
+    },
+    "isin": lambda xp, a, b: xp.isin(a, b),
+    "not isin": lambda xp, a, b: xp.isin(a, b, invert=True),
+    "searchsorted left": lambda xp, a, b: xp.searchsorted(a, b),
+    "searchsorted right": lambda xp, a, b: xp.searchsorted(a, b, side="right"),
+}
+
+
+@pytest.mark.parametrize("name", COMPARING)
+def test_numpys_doubles_are_not_rounded_to_be_compared_with_integers(backend, name):
+    call, doubles = COMPARING[name], np.array(DOUBLES)
+    ends = make(backend, ENDS, "int32")
+    check(call(xt, ends, doubles), backend, call(np, np.array(ENDS), doubles))
+    check(call(xt, doubles, ends), backend, call(np, doubles, np.array(ENDS)))
+
+
+@on("jax")
+@pytest.mark.parametrize("name", ["equal", "isin", "searchsorted left"])
+@pytest.mark.parametrize("doubles", [T + 10.0, [], [[2.0, 2.5]]], ids=str)
+def test_doubles_of_any_shape_are_compared_under_jit(backend, name, doubles):
+    compare, doubles = COMPARING[name], np.array(doubles)
+    result = xt.jit(lambda ends: compare(xt, ends, doubles))(make(backend, ENDS, "int32"))
+    check(result, backend, compare(np, np.array(ENDS), doubles))
+
+
 def test_the_result_keeps_its_dtype(backend):
     t = make(backend, TIMES, "int32")
     for result in (xt.std(t), xt.subtract(t, 0.5), xt.sin(t), xt.median(t), xt.cov(t)):

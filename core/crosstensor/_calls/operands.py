@@ -27,6 +27,8 @@ class Role(NamedTuple):
     """Whether a tensor may be sparse, or of a subclass, and stays on its own backend."""
     opaque: bool = False
     """Whether only its class is in the signature, even if it is a tensor."""
+    compared: bool = False
+    """Whether it is only compared with the other operand. `doubles` says what follows from that."""
 
 
 TENSOR = Role()
@@ -35,6 +37,8 @@ OPTIONAL = Role(none=True)
 BOUND = Role(number=True, none=True)
 MASK = Role(truth=True)
 TRUTH = Role(number=True, truth=True)
+COMPARED = Role(number=True, compared=True)
+SEARCHED = Role(compared=True)
 INDEX = Role(anything=True)
 DATA = Role(number=True, anything=True)
 ANY_TENSOR = Role(as_it_is=True)

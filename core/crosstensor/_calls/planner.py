@@ -21,7 +21,7 @@ import numpy as np
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import bool_, int64
 from crosstensor._base.errors import Error, ShapeError
-from crosstensor._calls import memo
+from crosstensor._calls import doubles, memo
 from crosstensor._calls.adoption import adopted, check_dense, lead_operand
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.operands import INDEX, MASK, TENSOR, GivenTensors, Operand, Role
@@ -199,7 +199,7 @@ class Planner:
             adapter = options[0]
 
         arrays = _to_adopt(called.name, adapter, operands, values)
-        if arrays:
+        if arrays and not doubles.stay_on_host(adapter, operands, values):
             return _Outcome(self._adopting(called.name, adapter, lead, arrays, options), True, None)
 
         call = Call(called.name, adapter, lead, called.guests, path)

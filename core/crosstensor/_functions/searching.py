@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from crosstensor._base import dtypes
 from crosstensor._base.compilers import is_interpreted
 from crosstensor._base.dtypes import INTEGRAL, ORDERED, STANDARD, DType
 from crosstensor._base.errors import ShapeError
 from crosstensor._base.shape import Shape, normalize_axis, reduced_shape
-from crosstensor._base.typing import Tensor, TensorT
+from crosstensor._base.typing import HostArray, Tensor, TensorT
+from crosstensor._calls import doubles
 from crosstensor._calls.call import Call, Plan, check_broadcast, check_reach
 from crosstensor._calls.dispatcher import planned
-from crosstensor._calls.operands import MASK, NUMBER, TENSOR, VALUE, Operand
+from crosstensor._calls.operands import COMPARED, MASK, NUMBER, SEARCHED, TENSOR, VALUE, Operand
 from crosstensor._calls.options import choice
 from crosstensor._calls.results import blank
 from crosstensor._calls.signatures import EMPTINESS, SHAPES
@@ -163,13 +166,17 @@ def searchsorted(
     return _searchsorted("searchsorted", x1, x2, side)
 
 
-@planned(TENSOR, NUMBER, reads=EMPTINESS)
+@planned(SEARCHED, COMPARED, reads=EMPTINESS)
 def _searchsorted(call: Call, ordered: Operand, values: Operand, side: str) -> Plan:
     functions = call.functions
     is_right = choice("side", side, ("left", "right")) == "right"
     _check_vector(call, ordered)
     if ordered.dtype.kind in INTEGRAL and values.kind == "float" and not is_interpreted():
         return _searching_for_float(ordered.dtype, is_right)
+    if ordered.owner is not call.adapter:
+        return _searching_among_doubles(values.dtype, is_right)
+    if values.is_tensor and values.owner is not call.adapter:
+        return _searching_for_doubles(ordered.dtype, is_right)
     dtype = call.common_dtype(ORDERED, ordered, values)
     if dtype.kind == "float" and call.lacks_digits(ordered, values):
         return _searching_among_floats(call, ordered, side)
@@ -203,6 +210,31 @@ def _searching_for_float(dtype: DType, is_right: bool) -> Plan:
         if is_right:
             return searchsorted(ordered, math.floor(value), side="right")
         return searchsorted(ordered, math.ceil(value))
+
+    return plan
+
+
+def _searching_for_doubles(dtype: DType, is_right: bool) -> Plan:
+    """Among integers, look for those that go to the same places as some doubles on the host."""
+    least, _ = dtypes.integer_range(dtype)
+
+    def plan(ordered: Tensor, floats: HostArray) -> Tensor:
+        # A double goes after the integers up to this one.
+        last_before = np.floor(floats) if is_right else np.ceil(floats) - 1
+        places = searchsorted(ordered, doubles.clipped(last_before, dtype), side="right")
+        return where(np.asarray(last_before < least), 0, places)
+
+    return plan
+
+
+def _searching_among_doubles(dtype: DType, is_right: bool) -> Plan:
+    """Put in the place of each double on the host the least integer that goes after it."""
+    _, greatest = dtypes.integer_range(dtype)
+
+    def plan(floats: HostArray, values: Tensor) -> Tensor:
+        first_after = np.ceil(floats) if is_right else np.floor(floats) + 1
+        reachable = first_after[first_after <= greatest]
+        return searchsorted(doubles.clipped(reachable, dtype), values, side="right")
 
     return plan
 

@@ -8,14 +8,15 @@ from crosstensor._base import dtypes
 from crosstensor._base.dtypes import ORDERED, STANDARD, float32
 from crosstensor._base.pickling import in_types
 from crosstensor._base.shape import normalize_axis
-from crosstensor._base.typing import Tensor, TensorT
+from crosstensor._base.typing import HostArray, Tensor, TensorT
+from crosstensor._calls import doubles
 from crosstensor._calls.call import Call, Plan, unchanged
 from crosstensor._calls.dispatcher import planned
-from crosstensor._calls.operands import NUMBER, TENSOR, Operand
+from crosstensor._calls.operands import COMPARED, TENSOR, Operand
 from crosstensor._calls.results import blank
 from crosstensor._calls.signatures import EMPTINESS
 from crosstensor._functions import statistical
-from crosstensor._functions.elementwise.logic import equal, not_equal
+from crosstensor._functions.elementwise.logic import equal, logical_and, logical_not, not_equal
 from crosstensor._functions.elementwise.mixed import on_pairs
 from crosstensor._kernels.formulas import pairs
 
@@ -166,8 +167,10 @@ def isin(x1: TensorT | int, x2: TensorT | int, /, *, invert: bool = False) -> Te
     return _isin("isin", x1, x2, invert)
 
 
-@planned(NUMBER, NUMBER, reads=EMPTINESS)
+@planned(COMPARED, COMPARED, reads=EMPTINESS)
 def _isin(call: Call, x: Operand, among: Operand, invert: bool) -> Plan:
+    if x.is_tensor and among.is_tensor and x.owner is not among.owner:
+        return _isin_with_doubles(call, x, among, invert)
     if call.common_dtype(STANDARD, x, among).kind == "float" and call.lacks_digits(x, among):
         return _isin_of_rounded(call, x, among, invert)
     adapter = call.adapter
@@ -188,6 +191,23 @@ def _isin(call: Call, x: Operand, among: Operand, invert: bool) -> Plan:
         return found if is_flat else functions.reshape(found, functions.dims(x))
 
     return call.never_scalar(call.fused(plan), x.rank)
+
+
+def _isin_with_doubles(call: Call, x: Operand, among: Operand, invert: bool) -> Plan:
+    """Plan for integers and for doubles on the host, of which only the whole ones can match."""
+    are_integers_first = x.owner is call.adapter
+    dtype = x.dtype if are_integers_first else among.dtype
+
+    def integers_among_doubles(x: Tensor, floats: HostArray) -> Tensor:
+        whole = floats[doubles.is_among_integers(floats, dtype)]
+        return isin(x, doubles.clipped(whole, dtype), invert=invert)
+
+    def doubles_among_integers(floats: HostArray, among: Tensor) -> Tensor:
+        found = isin(doubles.clipped(floats, dtype), among)
+        found = logical_and(found, doubles.is_among_integers(floats, dtype))
+        return logical_not(found) if invert else found
+
+    return integers_among_doubles if are_integers_first else doubles_among_integers
 
 
 def _isin_of_rounded(call: Call, x: Operand, among: Operand, invert: bool) -> Plan:

@@ -23,7 +23,6 @@ from crosstensor._array.numpy.precision import (
     as_narrow_as,
     doubled,
     float_type,
-    has_doubles,
     is_integral,
     refuse_rounding,
     unrounded,
@@ -58,14 +57,7 @@ def _places(edges: Array, x: Array, side: str) -> Array:
     """Return `edges.searchsorted(x, side)`, as if edges on the host were never rounded."""
     if kind(x) == "float":
         return as_narrow_as(x, edges, side).searchsorted(x, side)
-    is_rounded = is_integral(x) and not has_doubles(x)
-    if not (is_rounded and kind(edges) == "float" and xt.backend_of(edges) == "numpy"):
-        return edges.searchsorted(x, side)
-    # Each edge becomes the least integer that has passed it.
-    limits = xt.iinfo(x.dtype)
-    least = xt.ceil(doubled(edges)) if side == "right" else xt.floor(doubled(edges)) + 1
-    reachable = least[least <= limits.max].clip(limits.min)
-    return reachable.astype(x.dtype).searchsorted(x, "right")
+    return edges.searchsorted(x, side)
 
 
 @offered()

@@ -19,6 +19,7 @@ from crosstensor._array.numpy.table import OWN, as_fresh, offered
 from crosstensor._array.operands import Axes
 from crosstensor._base.shape import normalize_axes
 from crosstensor._calls.options import choice
+from crosstensor._runtime.owners import adapter_of
 
 
 def _on_matrices(function: Callable[..., Any], *given: ArrayLike) -> Any:
@@ -133,6 +134,8 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> Any:
     known_rank = xt.constant_value(rank)
     if known_rank is not None and known_rank < solution.shape[0]:
         residuals = residuals[:0]
+    elif known_rank is None and adapter_of(rank._value()).functions.is_lazy:
+        residuals = residuals[xt.broadcast_to(rank == solution.shape[0], residuals.shape)]
     return solution, residuals, rank, values
 
 

@@ -145,14 +145,14 @@ def union1d(ar1: ArrayLike, ar2: ArrayLike) -> Array:
 def intersect1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Array:
     x, y = together(ar1, ar2)
     values = unique(x)
-    return values[xt.isin(values, y)].astype(xt.result_type(x, y), copy=False)
+    return values[isin(values, ar2)].astype(xt.result_type(x, y), copy=False)
 
 
 @offered()
 def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Array:
-    x, y = together(ar1, ar2)
+    x, _ = together(ar1, ar2)
     values = x.ravel() if assume_unique else unique(x)
-    return values[xt.isin(values, y, invert=True)]
+    return values[isin(values, ar2, invert=True)]
 
 
 @offered()

@@ -10,10 +10,11 @@ from typing import Any
 from crosstensor._base import dtypes
 from crosstensor._base.compilers import is_interpreted
 from crosstensor._base.dtypes import INTEGRAL, float32
-from crosstensor._base.typing import Tensor
+from crosstensor._base.typing import HostArray, Tensor
+from crosstensor._calls import doubles
 from crosstensor._calls.call import Call, Plan, check_broadcast, check_reach
 from crosstensor._calls.dispatcher import planned
-from crosstensor._calls.operands import MASK, NUMBER, TENSOR, TRUTH, Operand
+from crosstensor._calls.operands import COMPARED, MASK, NUMBER, TENSOR, TRUTH, Operand
 from crosstensor._calls.overflow import OVERFLOWING, check_elementwise
 from crosstensor._functions.elementwise.mixed import (
     ON_PAIRS,
@@ -70,7 +71,7 @@ def binary_logic(call: Call, x1: Operand, x2: Operand) -> Plan:
     return combining(call, call.name, x1, x2)
 
 
-@planned(NUMBER, NUMBER)
+@planned(COMPARED, COMPARED)
 def comparison(call: Call, x1: Operand, x2: Operand) -> Plan:
     """Plan a comparison, which is exact even where no dtype holds both operands."""
     name = call.name
@@ -80,6 +81,9 @@ def comparison(call: Call, x1: Operand, x2: Operand) -> Plan:
             return _comparing_with_int(call, x, other, combining(call, name, x1, x2))
         if holds_integers and other.kind == "float" and not (x.is_weak or is_interpreted()):
             return _comparing_with_float(name, is_number_first=other is x1)
+        if holds_integers and other.is_tensor and other.owner is not call.adapter:
+            check_broadcast(x1, x2)
+            return _comparing_with_doubles(name, are_doubles_first=other is x1)
         is_across_signs = x.dtype.kind == "int" and other.dtype.kind == "uint"
         if is_across_signs and other.dtype.bits >= call.functions.index_dtype().bits:
             return call.never_scalar(_across_signs(call, x, other), check_broadcast(x1, x2))
@@ -206,6 +210,21 @@ def _comparing_with_float(name: str, *, is_number_first: bool) -> Plan:
         if math.isnan(number) or (is_equality and not number.is_integer()):
             return binary(name, x, math.nan)  # No integer equals it, as none equals NaN.
         return comparison(name, x, rounded(number))
+
+    return plan
+
+
+def _comparing_with_doubles(name: str, *, are_doubles_first: bool) -> Plan:
+    """Compare integers with doubles on the host: `x < high + low` is `x - high < low`."""
+    if are_doubles_first:
+        mirrored = _comparing_with_doubles(_MIRRORED[name], are_doubles_first=False)
+        return lambda floats, x: mirrored(x, floats)
+
+    def plan(x: Tensor, floats: HostArray) -> Tensor:
+        high, low = doubles.in_two(floats)
+        if not low.any():
+            return comparison(name, x, high)
+        return comparison(name, binary("subtract", x, high), low)
 
     return plan
 

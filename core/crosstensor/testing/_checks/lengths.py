@@ -126,7 +126,9 @@ def _variant(
     old = int(random.choice([n for x in given for n in x.shape]))
     is_sorted = function == "searchsorted"
     stretch = partial(_stretched, given, old, dtype=float_dtype, random=random, is_sorted=is_sorted)
-    if not _stays_small(function, apply, stretch, length):
+    # Each element of a long filter is then spread over each of a long input.
+    is_quadratic = "conv_transpose" in function and all(old in x.shape[2:] for x in given[:2])
+    if not _stays_small(function, apply, stretch, length, is_quadratic=is_quadratic):
         return None
     arrays = stretch(length)
     if arrays is None:
@@ -141,7 +143,12 @@ def _variant(
 
 
 def _stays_small(
-    function: str, apply: Callable[..., Any], stretch: Callable[[int], Any], length: int
+    function: str,
+    apply: Callable[..., Any],
+    stretch: Callable[[int], Any],
+    length: int,
+    *,
+    is_quadratic: bool,
 ) -> bool:
     """Tell from two short lengths whether a call's work grows no faster than a long one."""
     tries = [exactly(apply, stretch(n) or []) for n in (8, 16)]
@@ -149,8 +156,8 @@ def _stays_small(
         return False
     short, long = [sum(x.size for x in results or ()) + 1 for results in tries]
     degree = max(math.log2(long / short), 0)
-    if function.endswith(("attention", "einsum", "conv1d")):  # These work more than they return.
-        degree = max(degree, 2)
+    if is_quadratic or function.endswith(("attention", "einsum", "conv1d")):
+        degree = max(degree, 2)  # These work more than they return.
     return bool((length / 16) ** degree * long <= 10 * _MOST_ELEMENTS)
 
 
