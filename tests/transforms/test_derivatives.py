@@ -1,5 +1,7 @@
 """Gradients where a framework's own formula breaks down, or its backward pass does."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -94,6 +96,17 @@ def test_the_gradient_of_halves_is_summed_in_float32(backend, gather):
     for dtype in held(backend, ["float16", "bfloat16"]):
         total = lambda rows: xt.sum(xt.astype(gather(ids, rows), "float32"))
         check(xt.grad(total)(xt.ones((2, 1), dtype=dtype)), backend, [[4096], [0]], dtype)
+
+
+@on(*DIFFERENTIABLE)
+@pytest.mark.parametrize(
+    ("name", "slope"), [("pow", -math.log(2) / 2), ("atan2", -0.4), ("hypot", 1.25**-0.5)]
+)
+def test_the_gradient_of_a_broadcast_half_is_summed_in_float32(backend, name, slope):
+    for dtype in held(backend, ["float16", "bfloat16"]):
+        x = xt.full((8192, 2), 0.5, dtype=dtype)
+        total = lambda y: xt.sum(xt.astype(getattr(xt, name)(x, y), "float32"))  # noqa: B023
+        check(xt.grad(total)(xt.ones(2, dtype=dtype)), backend, [8192 * slope] * 2, dtype, 1e-2)
 
 
 @on(*MUTABLE[1:])

@@ -151,9 +151,7 @@ class TensorFlowLayers(TensorFlowSampling):
 
     @serves(WIDE_FLOATS)
     def zero_padded_avg_pool(self, x: Tensor, window: Window) -> Tensor:
-        rank = window.rank()
-        if rank == 3 and x.dtype != tf.float32:
+        if window.rank() == 3:  # The kernel for volumes takes NaN for padding, and skips it.
             return super().zero_padded_avg_pool(x, window)
-        pool = tf.nn.avg_pool2d if rank == 2 else tf.nn.avg_pool3d
-        padded = channels_last(self.padded(x, window.padding, 0), rank)
-        return channels_first(pool(padded, window.size, window.stride, "VALID"), rank)
+        padded = channels_last(self.padded(x, window.padding, 0))
+        return channels_first(tf.nn.avg_pool2d(padded, window.size, window.stride, "VALID"))

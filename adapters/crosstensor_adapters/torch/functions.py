@@ -118,6 +118,7 @@ class TorchFunctions(TorchLinalg):
     smooth_orders = {
         **dict.fromkeys(("prod", "cumulative_prod", "tile", "broadcast_to", "where", "clip"), 2),
         **dict.fromkeys(("add", "subtract", "multiply", "divide", "maximum", "minimum"), 2),
+        **dict.fromkeys(("atan2", "hypot", "logaddexp"), 2),
         **dict.fromkeys(("pow", "eigh", "eigvalsh", "svd", "svdvals"), 1),
     }
 

@@ -33,7 +33,10 @@ if TYPE_CHECKING:
 
 _GATHERS = ("take", "take_along_axis", "take_points", "repeat", "repeat_each", "pad_from_edges")
 _SPREADS = ("tile", "broadcast_to")
-_BROADCASTS = ("add", "subtract", "multiply", "divide", "maximum", "minimum", "where", "clip")
+_BROADCASTS = (
+    *("add", "subtract", "multiply", "divide", "maximum", "minimum", "where", "clip"),
+    *("atan2", "hypot", "logaddexp"),
+)
 _SUMMING = (*_GATHERS, *_SPREADS, *_BROADCASTS)
 """The kernels that may use an element many times, so that its gradient is a long sum."""
 
@@ -78,14 +81,17 @@ def _summed_widely(
     """Go through float32, so that the gradient does too. In 16 bits, 2048 + 1 is 2048."""
     adapter = functions.adapter
     given = [i for i in places if args[i] is not None]
-    if name in _BROADCASTS:
-        shapes = [adapter.static_shape(x) for x in args if x is not None]
-        if all([shape == shapes[0] for shape in shapes]) and None not in (shapes[0] or ()):
-            return kernel(*args)
+    if name in _BROADCASTS and not _may_broadcast(functions, args):
+        return kernel(*args)
     wide = [functions.cast(x, dtypes.float32) if i in given else x for i, x in enumerate(args)]
     if name in _GATHERS:  # TensorFlow would cast a gradient's rows back before it adds them up.
         wide[0] = functions.reshape(wide[0], functions.dims(wide[0]))
     return functions.cast(getattr(functions, name)(*wide), adapter.dtype(args[given[0]]))
+
+
+def _may_broadcast(functions: Functions, operands: Sequence[Tensor | None]) -> bool:
+    first, *others = [functions.adapter.static_shape(x) for x in operands if x is not None]
+    return None in (first or ()) or any([shape != first for shape in others])
 
 
 def _has_no_zero(functions: Functions, x: Tensor) -> bool:
@@ -95,6 +101,8 @@ def _has_no_zero(functions: Functions, x: Tensor) -> bool:
 
 def _power(functions: Functions, kernel: Kernel, x1: Tensor, x2: Tensor) -> Tensor:
     """At a base of 0, the formulas multiply 0 by an infinite power or logarithm."""
+    if functions.adapter.dtype(x1).name in HALVES and _may_broadcast(functions, (x1, x2)):
+        return _summed_widely("pow", (0, 1), functions, kernel, x1, x2)
     fixed = functions.host_values(x2) if functions.adapter.rank(x2) == 0 else None
     # An exponent that is known though it is not readable is a constant of a graph.
     is_harmless = fixed is not None and fixed != 0 and fixed != 1 and not functions.is_readable(x2)

@@ -363,6 +363,14 @@ def test_one_nan_among_many_passes_through_a_max_pool(backend):
     check(nn.max_pool2d(make(backend, image), 2), backend, expected, "float32")
 
 
+@pytest.mark.parametrize("value", [NAN, float(np.finfo("float32").min)])
+def test_an_average_pool_of_many_channels_skips_no_value(backend, value):
+    volume = np.zeros((1, 32, 2, 2, 2), "float32")
+    volume[0, 12, 1, 0, 1] = value
+    expected = volume.mean((2, 3, 4), keepdims=True)
+    check(nn.avg_pool3d(make(backend, volume), 2), backend, expected, "float32", rtol=1e-6)
+
+
 @on("jax", "tensorflow")
 def test_a_compiler_drops_no_nan_where_it_fuses_layers(backend):
     def fused(x, ones):
