@@ -76,6 +76,12 @@ def test_the_four_operations_are_lazy(da):
     check(computed(x), "numpy", np.ones((6, 4)), "int8")
 
 
+@pytest.mark.parametrize("shape", [(0, 4), (4, 0, 3), (0,)])
+def test_an_empty_array_of_many_chunks_takes_any_empty_shape(da, shape):
+    x = xt.reshape(da.ones((0, 2, 2, 2), chunks=1), shape)
+    check(computed(x), "numpy", np.ones(shape), "float64")
+
+
 def test_unknown_chunk_sizes_are_none(da):
     x = da.arange(12, chunks=4).reshape(6, 2)
     rows = x[x[:, 0] > 2]

@@ -148,6 +148,8 @@ class DaskFunctions(DaskLinalg):
                 return x
             known = [None if type(n) is int and n < 0 else n for n in shape]
             return over_axes(xt.reshape, (x, list(shape)), (), Output(known, x.dtype))
+        if not x.size:  # Dask matches axes by the products of their lengths, which 0 defeats.
+            return da.from_array(np.empty(x.shape, x.dtype).reshape(shape), chunks=-1)
         try:
             return x.reshape(tuple(shape))
         except NotImplementedError:  # Dask only merges axes, or only splits them.
