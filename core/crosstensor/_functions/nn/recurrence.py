@@ -107,10 +107,11 @@ def rnn(
 
     >>> weights = {"weight_ih_l0": xt.ones((1, 1)), "weight_hh_l0": xt.ones((1, 1))}
     >>> ones = xt.ones((2, 3, 1))
-    >>> xt.nn.rnn(ones, None, weights, lengths=[3, 2], batch_first=True, nonlinearity="relu")[0].mT
-    array([[[1., 2., 3.]],
-    <BLANKLINE>
-           [[1., 2., 0.]]])
+    >>> options = {"lengths": [3, 2], "batch_first": True, "nonlinearity": "relu"}
+    >>> output, last = xt.nn.rnn(ones, None, weights, **options)
+    >>> output[..., 0]
+    array([[1., 2., 3.],
+           [1., 2., 0.]])
     """
     cell = Cell("rnn", choice("nonlinearity", nonlinearity, ("tanh", "relu")))
     output, h = recur(cell, input, (hx,), weights, lengths, batch_first=batch_first)
