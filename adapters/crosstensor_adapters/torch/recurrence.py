@@ -59,6 +59,8 @@ def _can_fuse(x: Tensor, lengths: Tensor | None, network: Network) -> bool:
         return False
     if type(x) not in PLAIN_CLASSES or not x.is_cpu:
         return False
+    if torch.is_autocast_enabled("cpu"):  # oneDNN has no LSTM of halves for many processors.
+        return False
     if network.cell._replace(order=None) not in _KERNELS:
         return False
     if network.cell.order is not None and len(x) <= _FEW_STEPS:

@@ -122,7 +122,8 @@ def fori_loop(
 ) -> _CarryT:
     """Replace a nest with `body_fun(i, nest)` for each `i` from `lower` up to `upper`.
 
-    `i` is an integer tensor. With bounds that are ints this is a `scan`, and else a `while_loop`.
+    `i` is an integer tensor. From an int to a bound whose value is known, this is a `scan`.
+    Otherwise it is a `while_loop`.
 
     >>> xt.fori_loop(1, 5, lambda i, product: product * i, 1)
     array(24)
@@ -132,6 +133,8 @@ def fori_loop(
     lower, upper = [x.tensor([]) if isinstance(x, StandIn) else x for x in (lower, upper)]
     _check_bound(lower)
     _check_bound(upper)
+    if _is_constant(unwrapped(lower)):
+        upper = _as_int_if_known(unwrapped(upper))
     if _is_constant(unwrapped(lower)) and _is_constant(unwrapped(upper)):
         return _count_by_scan(unwrapped(lower), unwrapped(upper), body_fun, init_val)
     return _count_by_while(lower, unwrapped(upper), body_fun, init_val)
@@ -146,6 +149,13 @@ def _check_bound(bound: Any) -> None:
         is_integer = owner.dtype(bound).kind in INTEGRAL and owner.static_shape(bound) == ()
     if not is_integer:
         raise TypeError(f"a bound of fori_loop cannot be {described(bound)}; give an integer")
+
+
+def _as_int_if_known(bound: Any) -> Any:
+    """A graph has the gradient of a scan, and perhaps none of a `while_loop`."""
+    owner = find_adapter(bound)
+    value = None if owner is None else owner.functions.host_values(bound)
+    return bound if value is None else int(value)
 
 
 def _count_by_scan(lower: Any, upper: Any, body: Callable[[Any, Any], Any], init: Any) -> Any:
