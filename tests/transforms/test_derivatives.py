@@ -109,6 +109,16 @@ def test_the_gradient_of_a_broadcast_half_is_summed_in_float32(backend, name, sl
         check(xt.grad(total)(xt.ones(2, dtype=dtype)), backend, [8192 * slope] * 2, dtype, 1e-2)
 
 
+@on(*DIFFERENTIABLE)
+@pytest.mark.parametrize("name", ["std", "var"])
+def test_the_gradient_of_a_spread_of_halves_has_an_unrounded_mean(backend, name):
+    for dtype in held(backend, ["float16", "bfloat16"]):
+        step = 2**-7 if dtype == "bfloat16" else 2**-10  # No half lies between 1 and 1 + step.
+        x = xt.asarray([1, 1 + step], dtype=dtype)
+        wanted = 0.5 if name == "std" else step / 2
+        check(xt.grad(getattr(xt, name))(x), backend, [-wanted, wanted], dtype, 1e-2)
+
+
 @on(*MUTABLE[1:])
 def test_gradients_share_no_memory(backend):
     by_u, by_v = xt.grad(lambda u, v: xt.sum(xt.add(u, v)), (0, 1))(floats(1, 2), floats(3, 4))

@@ -39,6 +39,8 @@ _BROADCASTS = (
 )
 _SUMMING = (*_GATHERS, *_SPREADS, *_BROADCASTS)
 """The kernels that may use an element many times, so that its gradient is a long sum."""
+_CENTRING = ("std", "var")
+"""The kernels whose gradient subtracts a mean, which has too few digits in 16 bits."""
 
 
 def needs_mending(functions: Functions, name: str, dtype: DType) -> bool:
@@ -48,7 +50,7 @@ def needs_mending(functions: Functions, name: str, dtype: DType) -> bool:
         return False
     if name in _MENDS:
         return orders.get(name, 0) < 2
-    return name in _SUMMING and dtype.name in HALVES and not orders.get(name)
+    return name in (*_SUMMING, *_CENTRING) and dtype.name in HALVES and not orders.get(name)
 
 
 def mended(functions: Functions, name: str, declared: Declaration, kernel: Kernel) -> Kernel:

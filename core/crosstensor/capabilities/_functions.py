@@ -49,8 +49,8 @@ class Functions(
     The core mends those below 2, taking 0 for a kernel that is not named: `pow`, `prod` and
     `cumulative_prod` at zeros, `det` at singular matrices, `eigh`, `eigvalsh`, `svd` and `svdvals`
     at equal values, and `expm1`, `tanh` and the layer `sigmoid` where they level off. For a kernel
-    that gathers or broadcasts, 0 means that it sums the gradients of halves in 16 bits. With None,
-    nothing is mended.
+    that gathers or broadcasts, and for `std` and `var`, 0 means that it computes the gradients of
+    halves in 16 bits. With None, nothing is mended.
     """
 
     def __init__(self, adapter: "Adapter") -> None:
