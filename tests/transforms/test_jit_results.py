@@ -204,3 +204,17 @@ def test_two_equal_chains_compile_though_they_have_countless_paths(backend):
     for result in xt.jit(lambda x: (chain(x), chain(x)))(make(backend, x)):
         check(result, backend, chain(x), rtol=1e-6)
     assert paddle.get_flags(flag) == before
+
+
+@on(*[name for name in COMPILING if name != "jax"])
+def test_a_constant_keeps_all_its_digits(backend):
+    constants = [2**63 - 1, [-(2**63) + 1, 2**53 + 1, -1], [0.1, 1e300]]
+    dtypes = ["int64", "int64", "float64"]
+
+    def plus_constants(zero):
+        pairs = zip(constants, dtypes, strict=True)
+        return [xt.add(zero, xt.asarray(values, dtype=dtype)) for values, dtype in pairs]
+
+    results = xt.jit(plus_constants)(xt.zeros((), dtype="int8"))
+    for result, values, dtype in zip(results, constants, dtypes, strict=True):
+        check(result, backend, values, dtype)

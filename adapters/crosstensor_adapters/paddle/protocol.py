@@ -1,5 +1,6 @@
 """The protocol on Paddle."""
 
+import numpy as np
 import paddle
 from paddle import Tensor
 
@@ -70,10 +71,7 @@ class PaddleAdapter(Adapter):
         if shared is not None:
             return shared
         if not paddle.in_dynamic_mode() and array.size:
-            dtype = of_numpy(array.dtype)
-            if dtype.bits >= 32 or dtype.kind == "bool":  # A graph has no narrower constants.
-                return paddle.assign(array)
-            return paddle.assign(array.astype("float32")).astype(dtype.name)
+            return _graph_constant(array)
         is_bfloat16 = array.dtype.kind == "V"
         bits = array.view("uint16") if is_bfloat16 else array
         return paddle.to_tensor(bits, place=paddle.CPUPlace())
@@ -94,3 +92,14 @@ class PaddleAdapter(Adapter):
         if isinstance(x, Tensor):
             return bool(x.is_sparse())
         return bool(x.is_sparse_coo_tensor_type() or x.is_sparse_csr_tensor_type())
+
+
+def _graph_constant(array: HostArray) -> Tensor:
+    """A graph keeps the values of a constant as doubles, and has none of under 32 bits."""
+    dtype = of_numpy(array.dtype)
+    if dtype.name == "int64" and (array.min() < -(2**53) or array.max() > 2**53):
+        high, low = [paddle.assign(np.asarray(part)) for part in divmod(array, 2**32)]
+        return high * paddle.full([], 2**32, "int64") + low
+    if dtype.bits >= 32 or dtype.kind == "bool":
+        return paddle.assign(array)
+    return paddle.assign(array.astype("float32")).astype(dtype.name)
