@@ -146,7 +146,7 @@ class TorchLayers(TorchRecurrence, TorchPixels, TorchSampling):
     def unpadded_conv_transpose(
         self, x: Tensor, weight: Tensor, window: Window, groups: int
     ) -> Tensor:
-        if self._sums_in_halves(x) and not _are_constant(weight):
+        if _has_halves_on_cpu(x):  # Without oneDNN, even the forward kernel adds in 16 bits.
             return _in_float32(self.unpadded_conv_transpose, x, weight, window, groups)
         transpose = _CONV_TRANSPOSE[window.rank()]
         return transpose(x, weight, None, window.stride, 0, 0, groups, window.dilation)

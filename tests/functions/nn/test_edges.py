@@ -16,6 +16,7 @@ from natives import (
     check,
     framework,
     gradients,
+    held,
     in_fresh_process,
     make,
     on,
@@ -369,6 +370,12 @@ def test_an_average_pool_of_many_channels_skips_no_value(backend, value):
     volume[0, 12, 1, 0, 1] = value
     expected = volume.mean((2, 3, 4), keepdims=True)
     check(nn.avg_pool3d(make(backend, volume), 2), backend, expected, "float32", rtol=1e-6)
+
+
+def test_a_transposed_convolution_of_halves_adds_in_float32(backend):
+    for dtype in held(backend, ["bfloat16"]):  # In it, 256 + 1 is 256.
+        ones = make(backend, np.ones((1, 1, 512)), dtype)
+        assert read(nn.conv_transpose1d(ones, ones))[0, 0, 511] == 512
 
 
 @on("jax", "tensorflow")

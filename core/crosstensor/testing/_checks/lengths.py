@@ -126,8 +126,7 @@ def _variant(
     old = int(random.choice([n for x in given for n in x.shape]))
     is_sorted = function == "searchsorted"
     stretch = partial(_stretched, given, old, dtype=float_dtype, random=random, is_sorted=is_sorted)
-    # Each element of a long filter is then spread over each of a long input.
-    is_quadratic = "conv_transpose" in function and all(old in x.shape[2:] for x in given[:2])
+    is_quadratic = "conv_transpose" in function and _stretches_filter_and_input(given, old)
     if not _stays_small(function, apply, stretch, length, is_quadratic=is_quadratic):
         return None
     arrays = stretch(length)
@@ -140,6 +139,13 @@ def _variant(
     shapes = ", ".join(f"{x.dtype}{list(x.shape)}" for x in arrays)
     text = f"{describe(function, case)}, on {shapes}{note}"
     return Variant(text, apply, arrays, expected, case.is_pointwise)
+
+
+def _stretches_filter_and_input(arrays: Sequence[HostArray], old: int) -> bool:
+    """Tell whether a length occurs among the spatial axes of both operands of a convolution."""
+    x, weight, *_ = arrays
+    rank = weight.ndim - 2
+    return old in x.shape[-rank:] and old in weight.shape[-rank:]
 
 
 def _stays_small(
