@@ -40,7 +40,8 @@ def swept(sweep, count, step):
     ],
 )
 def test_results_are_right_and_lie_where_the_frameworks_own_would(sweep):
-    assert swept(sweep, *SWEEPS[sweep][1:]) == {}
+    faults = swept(sweep, *SWEEPS[sweep][1:])
+    assert not faults, "\n".join(faults.values())
 
 
 @pytest.mark.needs("torch")

@@ -58,8 +58,9 @@ class JaxElementwise(Functions):
     logaddexp = native(_ufunc(jnp.logaddexp))
     atan2 = native(jnp.atan2)
     isnan = native(jnp.isnan)
-    isinf = native(jnp.isinf)
-    isfinite = native(jnp.isfinite)
+    # For other dtypes these give a constant, which lies on the default device.
+    isinf = native(jnp.isinf, FLOATS | COMPLEX)
+    isfinite = native(jnp.isfinite, FLOATS | COMPLEX)
     signbit = native(jnp.signbit)
     reciprocal = native(jnp.reciprocal)
     sign = native(jnp.sign, INTS)

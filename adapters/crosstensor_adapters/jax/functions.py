@@ -75,7 +75,8 @@ def _linspace(start: float, step: float, stop: float, num: int, dtype: Any) -> A
 class JaxFunctions(JaxLinalg):
     smooth_orders = dict.fromkeys(("prod", "cumulative_prod"), 2)
 
-    fused = staticmethod(jax.jit)
+    # An operand that the plan does not read still says on which devices the result lies.
+    fused = staticmethod(partial(jax.jit, keep_unused=True))
 
     conform = staticmethod(spread_as)
     zeros_like = native(jnp.zeros_like)
