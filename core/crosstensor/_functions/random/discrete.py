@@ -154,6 +154,8 @@ def categorical(
     # With Gumbel noise added to the logits, each class is the greatest with its own chance.
     if replace:
         dims.insert(added_axes + axis, classes)
+        if added_axes:  # JAX has a mode in which `add` refuses operands of two ranks.
+            logits = reshape(logits, [*[1] * added_axes, *shape_of(logits)])
         scores = add(logits, draw.standard("gumbel", dims, dtype))
         return draw.result(astype(argmax(scores, axis=axis_from_the_end), int32))
     scores = add(logits, draw.standard("gumbel", shape_of(logits), dtype))
