@@ -61,6 +61,32 @@ def test_a_sharding_is_kept_as_jax_numpy_keeps_it():
     """)
 
 
+@pytest.mark.slow
+def test_results_are_right_where_xla_combines_shards_wrongly():
+    on_four_devices("""
+        mesh = Mesh(np.array(jax.devices()).reshape(2, 2), ("rows", "columns"))
+        sharded = lambda x, *spec: jax.device_put(x, NamedSharding(mesh, P(*spec)))
+        host = np.ones((4, 4), "float32")
+        host[1, 2] = np.nan
+        signal = np.arange(8, dtype="float32").reshape(1, 1, 8)
+        weight = np.float32([[[1, 2]]])
+        along_time = lambda x: sharded(x, None, None, "rows")
+        ids = np.int32([0, 0, 0, 1])
+
+        for compiled in (lambda f: f, xt.jit, jax.jit):
+            for extreme in (xt.max, xt.min):
+                assert np.isnan(compiled(extreme)(sharded(host, "rows", "columns")))
+            for extreme in (xt.segment_max, xt.segment_min):
+                found = compiled(lambda x, ids: extreme(x, ids, 2))(
+                    sharded(host, "rows", "columns"), sharded(ids, "rows")
+                )
+                np.testing.assert_array_equal(found, [[1, 1, np.nan, 1], [1, 1, 1, 1]])
+            for layer in (xt.nn.conv1d, xt.nn.conv_transpose1d):
+                found = compiled(layer)(along_time(signal), along_time(weight))
+                np.testing.assert_array_equal(found, layer(signal, weight))
+    """)
+
+
 def test_a_layer_broadcasts_its_bias_where_rank_promotion_raises():
     with xt.use("jax"), framework("jax").numpy_rank_promotion("raise"):
         check(xt.nn.linear(xt.ones((2, 3)), xt.ones((1, 3)), xt.ones(1)), "jax", [[4], [4]])

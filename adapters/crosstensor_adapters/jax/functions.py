@@ -33,13 +33,13 @@ def _reduction(function: Callable[..., Array]) -> Callable[..., Array]:
 
 
 def _keeping_nan(extreme: Kernel) -> Kernel:
-    """Correct a maximum or minimum, which for a large array may pass over NaN."""
+    """Correct a maximum or minimum, which may pass over NaN in a large array or between shards."""
 
     @partial(jax.jit, static_argnums=(1, 2))
     def reduce(x: Array, axes: Axes, keepdims: bool) -> Array:
         result = extreme(x, axes, keepdims=keepdims)
         is_small = type(x.size) is int and x.size < guards.LIBRARY_SIZE
-        if is_small or not jnp.issubdtype(x.dtype, jnp.floating):
+        if (is_small and jax.device_count() == 1) or not jnp.issubdtype(x.dtype, jnp.floating):
             return result
         # Sizes cannot cancel, so their sum is NaN only if one of them is.
         total = jnp.sum(jnp.abs(lax.stop_gradient(x)), axes, keepdims=keepdims)

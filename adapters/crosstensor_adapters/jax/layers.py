@@ -10,6 +10,7 @@ from jax import Array, lax
 from crosstensor.capabilities import Layers, Window, native, serves
 from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
 from crosstensor_adapters.jax.guards import LIBRARY_SIZE
+from crosstensor_adapters.jax.sharding import with_whole_windows
 
 
 def _over_all_axes(
@@ -45,7 +46,7 @@ class JaxLayers(Layers):
     ) -> Array:
         y = lax.conv_general_dilated(
             x,
-            weight,
+            with_whole_windows(weight),
             window.stride,
             window.padding,
             rhs_dilation=window.dilation,

@@ -1,6 +1,7 @@
 """JAX's kernels beyond the array standard."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import jax
@@ -22,6 +23,16 @@ def _start_indices(starts: Sequence[Array | None]) -> list[Any]:
     return [zero if start is None else start for start in starts]
 
 
+@partial(jax.jit, static_argnums=2)
+def _segment_max(x: Array, ids: Array, count: Dimension) -> Array:
+    greatest = jax.ops.segment_max(x, ids, count)
+    if jax.device_count() == 1 or not jnp.issubdtype(x.dtype, jnp.floating):
+        return greatest
+    # The maximum between shards passes over NaN.
+    has_nan = jax.ops.segment_sum(jnp.isnan(x).astype("int32"), ids, count) > 0
+    return jnp.where(has_nan, jnp.nan, greatest)
+
+
 class JaxScientific(JaxElementwise):
     draws_on_host = False
 
@@ -29,7 +40,7 @@ class JaxScientific(JaxElementwise):
     key_words = native(jax.random.key_data)
     erfc = native(lax.erfc, WIDE_FLOATS)
     ndtri = native(jax.jit(special.ndtri), WIDE_FLOATS)
-    segment_max = native(jax.jit(jax.ops.segment_max, static_argnums=2), FLOATS | INTS)
+    segment_max = native(_segment_max, FLOATS | INTS)
 
     @serves({"int32"})
     def threefry(self, key: Array, counters: Array) -> Sequence[Array]:

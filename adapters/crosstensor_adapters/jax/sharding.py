@@ -27,6 +27,23 @@ def spread_as(new: Any, like: Any) -> Any:
     return jax.device_put(new, sharding)
 
 
+def with_whole_windows(weight: jax.Array) -> jax.Array:
+    """Keep XLA from sharding a convolution's weight along its window.
+
+    If the input is sharded along the same axis, XLA adds up each replica of the partial sums.
+    """
+    mesh = jax.typeof(weight).sharding.mesh
+    if len(mesh.auto_axes) < 2 or mesh.manual_axes or mesh.explicit_axes:
+        return weight
+    free = PartitionSpec.UNCONSTRAINED
+    by_channels = PartitionSpec(free, free)  # type: ignore[no-untyped-call]
+    return _constrained(weight, NamedSharding(mesh, by_channels))
+
+
+# Only a compiled function may leave an axis unconstrained.
+_constrained = jax.jit(jax.lax.with_sharding_constraint, static_argnums=1)
+
+
 def _spread_of(x: jax.Array) -> tuple[Any, ...]:
     """Return what a traced type holds: the axes of a `shard_map`, and an explicit sharding."""
     traced_type = jax.typeof(x)
