@@ -316,6 +316,16 @@ def test_with_dynamic_true_every_dimension_but_1_is_unknown():
 
 
 @pytest.mark.needs("torch")
+@pytest.mark.parametrize("reduce", [xt.argmax, xt.max])
+def test_an_axis_that_changes_between_compiled_calls_is_reduced(reduce):
+    torch = framework("torch")
+    torch.compiler.reset()
+    function = torch.compile(lambda x, axis: reduce(x, axis=axis), fullgraph=True, backend="eager")
+    shapes = [function(torch.ones(2, 0, 3), axis).shape for axis in (2, 0, -1)]
+    assert shapes == [(2, 0), (0, 3), (2, 0)]
+
+
+@pytest.mark.needs("torch")
 @pytest.mark.parametrize("strict", [False, True])
 def test_one_torch_export_serves_every_batch_size(strict):
     torch = framework("torch")

@@ -179,10 +179,10 @@ def known_product(dims: Iterable[int | None]) -> int:
 
 def normalize_axis(axis: int, rank: int | None) -> int:
     """Return `axis` counted from the front. It stays as it is where the rank is not known."""
-    if type(axis) is not int:
-        if isinstance(axis, bool) or not hasattr(axis, "__index__"):
-            raise TypeError(f"an axis cannot be {a_type(axis)}; give an integer")
-        axis = operator.index(axis)
+    if type(axis) is not int and (isinstance(axis, bool) or not hasattr(axis, "__index__")):
+        raise TypeError(f"an axis cannot be {a_type(axis)}; give an integer")
+    # Under torch.compile a symbol passes for an int, and `in` misses it. This fixes its value.
+    axis = operator.index(axis)
     if rank is None:
         return axis
     if not -rank <= axis < rank:
