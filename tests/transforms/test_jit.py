@@ -90,6 +90,21 @@ def test_torch_compiles_each_function_once_however_many_there_are(backend):
         assert len(graphs) == 11
 
 
+@on("torch")
+def test_torch_takes_no_length_for_dynamic_because_another_function_had_another(backend):
+    torch, inputs = pytest.importorskip("torch", "2.11", "older releases are not compiled"), []
+
+    def compiler(graph, examples):
+        inputs.extend(examples)
+        return graph
+
+    cube(floats(backend, 1))
+    with torch.compiler.set_stance(force_backend=compiler):
+        for length in (2, 3, 4):
+            xt.jit(lambda x: x * 2)(torch.ones(length))
+    assert [type(x) for x in inputs] == [torch.Tensor] * 3
+
+
 def test_a_mask_that_is_a_list_compiles(backend):
     write = xt.jit(lambda x, v: xt.set_at(x, [True, False, True], v))
     check(write(floats(backend, 0, 0, 0), floats(backend, 1, 2)), backend, [1, 0, 2])

@@ -4,6 +4,7 @@ A gradient is taken by plain autograd, unless a compiler or another of torch's t
 work. Those follow only torch.func.
 """
 
+import itertools
 import sys
 from collections.abc import Callable, Sequence
 from types import FunctionType
@@ -27,6 +28,7 @@ from crosstensor_adapters.torch.modes import is_transformed
 from crosstensor_adapters.torch.tracing import graph_nodes
 from crosstensor_adapters.torch.versions import IS_RECENT
 
+_ENTRY_NUMBERS = itertools.count()
 _SPENT = "_crosstensor_spent"
 """Marks a leaf whose function has returned, so that no later gradient is wanted for it."""
 
@@ -77,8 +79,10 @@ class TorchTransforms(Transforms):
         def entry(*args: Any, **kwargs: Any) -> Any:
             return function(*args, **kwargs)
 
-        # Dynamo gives up on a code object after eight graphs, so no two functions may share one.
-        own = FunctionType(entry.__code__.replace(), globals(), closure=entry.__closure__)
+        # Dynamo gives up on a code object after eight graphs, and compiles slower code for any
+        # length that has varied under one name. So no two functions may share either.
+        code = entry.__code__.replace(co_name=f"entry_{next(_ENTRY_NUMBERS)}")
+        own = FunctionType(code, globals(), closure=entry.__closure__)
         whole = torch.compile(own, fullgraph=True, options=_OPTIONS)
         is_hopeless = False
 
