@@ -60,6 +60,13 @@ def test_a_cast_to_a_half_and_back_rounds(backend):
     check(there_and_back(floats(1.0001, 70000)), backend, [1, np.inf])
 
 
+@on("torch", "jax", "tensorflow")
+@pytest.mark.parametrize(("dtype", "below"), [("float16", 1 - 2**-11), ("bfloat16", 1 - 2**-8)])
+def test_the_next_half_is_one_step_of_its_own_away(backend, dtype, below):
+    below_one = xt.jit(lambda x: xt.nextafter(x, 0))(xt.ones(40, dtype=dtype))
+    check(xt.astype(below_one, "float32"), backend, [below] * 40)
+
+
 @on("torch", "paddle", "pytensor")
 def test_a_sum_is_not_regrouped(backend):
     check(xt.jit(lambda x: x / ((x - 1) + 1e-8))(floats(1)), backend, [1e8], rtol=1e-6)

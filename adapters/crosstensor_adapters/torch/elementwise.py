@@ -83,7 +83,6 @@ class TorchElementwise(Functions):
     logical_xor = native(torch.logical_xor)
     logical_not = native(torch.logical_not)
     copysign = native(torch.copysign)
-    nextafter = native(torch.nextafter)
     hypot = native(torch.hypot)
     logaddexp = native(torch.logaddexp)
     atan2 = native(torch.atan2)
@@ -150,6 +149,12 @@ class TorchElementwise(Functions):
         if not x.is_floating_point() or is_known_finite(x):
             return signs
         return torch.where(torch.isnan(x), x, signs)  # The kernel gives 0 for NaN.
+
+    @serves(FLOATS)
+    def nextafter(self, x1: Tensor, x2: Tensor) -> Tensor:
+        if x1.element_size() == 2 and torch.compiler.is_compiling():
+            return super().nextafter(x1, x2)  # The compiler steps in float32, and rounds back.
+        return torch.nextafter(x1, x2)
 
     @serves(WIDE_FLOATS)
     def remainder(self, x1: Tensor, x2: Tensor) -> Tensor:
