@@ -316,6 +316,26 @@ def test_with_dynamic_true_every_dimension_but_1_is_unknown():
 
 
 @pytest.mark.needs("torch")
+def test_with_dynamic_true_a_number_may_be_an_option():
+    def layers(x, count, bound):
+        return [
+            xt.nn.avg_pool1d(x, count, stride=count),
+            xt.nn.softplus(x, threshold=bound),
+            xt.nn.normalize(x, eps=bound),
+            xt.linalg.matrix_power(x, count),
+            xt.pow(xt.astype(x, "complex64"), 3),
+            xt.zeros(count, like=x),
+            xt.random.fold_in(xt.zeros(2, dtype="int32", like=x), count),
+        ]
+
+    torch = framework("torch")
+    torch.compiler.reset()
+    compiled = torch.compile(layers, fullgraph=True, dynamic=True, backend="eager")
+    x = torch.arange(16.0).reshape(4, 4)
+    torch.testing.assert_close(compiled(x, 2, 1.5), layers(x, 2, 1.5))
+
+
+@pytest.mark.needs("torch")
 @pytest.mark.parametrize("reduce", [xt.argmax, xt.max])
 def test_an_axis_that_changes_between_compiled_calls_is_reduced(reduce):
     torch = framework("torch")

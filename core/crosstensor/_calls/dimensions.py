@@ -84,6 +84,8 @@ def _listed(shape: Any) -> Sequence[Any]:
         return shape
     if isinstance(shape, Shape):
         return list(shape)
+    if isinstance(shape, int):
+        return [shape]
     adapter = find_adapter(shape)
     if adapter is None:
         if hasattr(shape, "as_list"):  # A TensorShape.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple
 
@@ -182,7 +183,7 @@ def _matrix_power(call: Call, x: Operand, n: int) -> Plan:
     if n == 0:
         return lambda x: functions.copy(broadcast_to(functions.identity_like(x), functions.dims(x)))
     product = call.kernel("matmul", dtype)
-    later_bits = f"{n:b}"[1:]
+    later_bits = f"{operator.index(n):b}"[1:]  # torch.compile may hold `n` as a symbol.
 
     def plan(x: Tensor) -> Tensor:
         result = x

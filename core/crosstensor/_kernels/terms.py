@@ -2,6 +2,9 @@
 
 `(Term(kernels, x) * 2 + 1).tensor` runs the kernels `multiply` and `add`. Nothing is promoted or
 checked, so the terms of one operation must have one dtype.
+
+torch.compile may hold a float that is no literal as a symbol, which it cannot compare with a term.
+Make such a bound a term, with `number`.
 """
 
 from collections.abc import Callable

@@ -284,7 +284,7 @@ def _normalize(call: Call, x: Operand, p: float, dim: int | Sequence[int], eps: 
     def plan(x: Tensor) -> Tensor:
         wide = Term(functions, x).cast(working_dtype(dtype))
         size = norm(t.call("detach", wide))
-        is_short = size < eps
+        is_short = size < t.number(eps, size)
         if call.adapter.tracing.carries_gradient(x):  # At zero, a norm has no second derivative.
             size = norm(t.where(is_short, 1, wide))
         return (wide / t.where(is_short, eps, size)).cast(dtype).tensor

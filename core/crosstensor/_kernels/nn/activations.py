@@ -78,7 +78,7 @@ class Activations(Derivations):
             smooth = smooth / beta
         if self._is_at_most(scaled, threshold):
             return smooth.tensor
-        return t.where(scaled > threshold, z, smooth).tensor
+        return t.where(scaled > t.number(threshold, z), z, smooth).tensor
 
     def _is_at_most(self, z: Term, limit: float) -> bool:
         """Tell whether a term is readable, and has no element above a limit."""
