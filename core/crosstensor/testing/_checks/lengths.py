@@ -38,6 +38,8 @@ _LEFT_OUT = (
     *("constant_shape", "nextafter", "interp", "nan_to_num"),
     *("lstm", "gru", "rnn"),
 )
+# A kernel may skip a term whose weight is zero, and with it a NaN.
+_SKIPPING_ZERO_WEIGHTS = ("nn.interpolate", "fft.irfft", "fft.irfftn", "fft.hfft")
 _MANY_AXES = (2, 1) * 4 + (2,)
 
 
@@ -228,7 +230,7 @@ def _planted(arrays: Sequence[HostArray], random: np.random.Generator, function:
     # What becomes of an infinity in these depends on the order of their steps.
     is_open = function.startswith(("nn.", "fft.")) or function.endswith("prod")
     options = [n for n in _SPECIAL if not (is_open and math.isinf(n))]
-    if function == "nn.interpolate":  # A kernel may skip a sample whose weight is zero.
+    if function in _SKIPPING_ZERO_WEIGHTS:
         options = [n for n in options if not math.isnan(n)]
     value = random.choice(options)
     at = int(random.integers(x.size))
