@@ -135,6 +135,12 @@ class TorchElementwise(Functions):
             return super().host_values(x)
         return values
 
+    def stored(self, x: Tensor) -> Tensor:
+        if not extremes.is_compiled_for_cpu(x):
+            return x
+        # The compiler drops a clone, and stores what it joins to another tensor.
+        return torch.stack([x, torch.zeros_like(x)])[0]
+
     def cast(self, x: Tensor, dtype: DType) -> Tensor:
         wanted = native_dtype(dtype)
         if x.dtype is wanted:

@@ -62,6 +62,10 @@ class Functions(
         """Turn a function of tensors alone into one pass over the data, if the framework can."""
         return formula
 
+    def stored(self, x: Tensor) -> Tensor:
+        """Return `x`, whose formula a compiler should not write out again for each of its uses."""
+        return x
+
     def differentiated_as(self, kernel: Kernel, formula: Kernel) -> Kernel:
         """Return a function of one tensor that has the derivatives of `formula`, and its values.
 

@@ -326,3 +326,13 @@ def test_the_layers_of_a_detector_compile(backend):
         found = run_compiled(backend, layers, tensors)
     for ours, expected in zip(found, layers(*arrays), strict=True):
         close(read(ours), expected)
+
+
+@on("torch")
+@pytest.mark.slow
+def test_a_reflected_sample_compiles_to_machine_code_with_its_gradient(backend):
+    def total(grid, x):
+        return xt.sum(nn.grid_sample(x, grid, padding_mode="reflection", align_corners=False))
+
+    grid, x = make(backend, 3 * drawn(1, 2, 3, 2)), make(backend, drawn(1, 2, 4, 5))
+    close(read(xt.jit(xt.grad(total))(grid, x)), read(xt.grad(total)(grid, x)))

@@ -63,7 +63,9 @@ def weight_at(filter: Filter, distance: Term, stretch: t.Operand = 1) -> Term:
 
 def clamped(x: Term, low: t.Operand, high: t.Operand) -> Term:
     """Clip to a range. NaN becomes `low`, and the gradient is 0 at both ends, as in torch."""
-    return t.where(x > low, t.where(x < high, x, high), low)
+    inside = t.where(x > low, t.where(x < high, x, high), low)
+    # This reads `x` three times, so clamps of clamps would take a compiler minutes to write out.
+    return t.call("stored", inside)
 
 
 def _inner_cubic(distance: Term, a: float) -> Term:
