@@ -130,3 +130,7 @@ def test_mistakes_get_the_same_error_everywhere(backend):
     for mistake, error, message in mistakes:
         with pytest.raises(error, match=message):
             mistake()
+
+
+def test_the_product_of_no_integers_is_one_for_each_example(backend):
+    check(xt.vmap(xt.prod)(xt.zeros((2, 0), dtype="int32")), backend, [1, 1])
