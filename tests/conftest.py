@@ -6,7 +6,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from natives import BACKENDS
+from natives import BACKENDS, framework
 from sampling import SAMPLE, THOROUGH
 
 settings.register_profile(
@@ -62,6 +62,14 @@ def young_heap():
     """Hide what exists from the collector, for which all the frameworks together take seconds."""
     gc.collect()
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def room_for_programs(request):
+    """Free JAX's programs, of which a sweep would compile more than a process can map."""
+    yield
+    if THOROUGH and "jax" in _needs(request.node):
+        framework("jax").clear_caches()
 
 
 @pytest.fixture(params=BACKENDS)

@@ -9,8 +9,9 @@ import textwrap
 import pytest
 
 import crosstensor as xt
+from crosstensor.testing import _trials
 from crosstensor.testing._suite import FUNCTIONS
-from natives import HELPERS, run_python
+from natives import HELPERS, framework, run_python
 from sampling import THOROUGH, sampled
 
 # How many functions each check takes, where a backend compiles all that it runs and where not.
@@ -43,6 +44,17 @@ def test_random_programs_give_numpys_results(backend):
     (outcome,) = xt.testing.conformance(backend, checks="programs", programs=count)
     assert outcome.failures == []
     assert outcome.passed >= count
+
+
+@pytest.mark.needs("jax")
+def test_a_long_run_frees_jaxs_programs(monkeypatch):
+    traces = []
+    function = framework("jax").jit(lambda x: traces.append(x))
+    function(1.0)
+    monkeypatch.setattr(_trials, "_TRIALS_TO_FORGET", 5)
+    xt.testing.conformance("jax", "eye")
+    function(1.0)
+    assert len(traces) == 2
 
 
 @pytest.mark.slow

@@ -64,6 +64,9 @@ class JaxTransforms(Transforms):
     def can_compile(self, inputs: Tensors) -> bool:
         return True
 
+    def forget_programs(self) -> None:
+        jax.clear_caches()  # type: ignore[no-untyped-call]
+
     def accept_numbers(self, cls: type, as_tensor: Callable[[Any, Any], jax.Array]) -> None:
         # Most of JAX's functions are compiled, and so take apart what is a tree, and rebuild it.
         with suppress(ValueError):  # Another adapter of JAX has registered it.

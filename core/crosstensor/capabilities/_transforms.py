@@ -93,6 +93,9 @@ class Transforms(Capability):
         """Tell whether a compiled function can run on these tensors, dense or sparse, just now."""
         return False
 
+    def forget_programs(self) -> None:
+        """Free what the framework has compiled. A long run of `conformance` asks now and then."""
+
     def is_input(self, x: Tensor) -> bool:
         """Tell whether a traced function can take a tensor. If not, it is built into the graph."""
         return True

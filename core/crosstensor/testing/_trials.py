@@ -1,6 +1,7 @@
 """One thing to try on a backend, and what came of it."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crosstensor._base.errors import BackendError, UnsupportedError
+from crosstensor._runtime.registry import adapter_named
 from crosstensor._runtime.selection import use
 from crosstensor.testing._outcome import Outcome
 
@@ -15,6 +17,10 @@ from crosstensor.testing._outcome import Outcome
 REFUSALS = UnsupportedError, BackendError
 MISTAKES = TypeError, ValueError, IndexError, OverflowError, np.linalg.LinAlgError
 """What NumPy and the library raise for a wrong call. In NumPy 1, the last is no ValueError."""
+
+_TRIALS_TO_FORGET = 500
+"""Linux gives a process 65,530 maps of memory, which JAX's programs for 4,000 trials use up."""
+_attempts: Counter[str] = Counter()
 
 
 class Trial(NamedTuple):
@@ -42,6 +48,9 @@ def raised(error: BaseException) -> str:
 
 def attempt(trial: Trial, backend: str) -> Verdict:
     """Run a trial. Any error but a refusal fails it."""
+    _attempts[backend] += 1
+    if _attempts[backend] % _TRIALS_TO_FORGET == 0:
+        adapter_named(backend).transforms.forget_programs()
     try:
         with quietly_on(backend):
             fault = trial.run()
