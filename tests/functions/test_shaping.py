@@ -29,3 +29,10 @@ def test_zero_does_not_stand_for_a_length_to_keep(backend):
 def test_squeezing_a_longer_axis_is_refused(backend):
     with pytest.raises(ValueError, match="; "):
         xt.squeeze(xt.zeros((2, 3)), 0)
+
+
+@pytest.mark.needs("jax")
+def test_jax_unstacks_an_axis_too_long_for_one_program():
+    with xt.use("jax"):
+        parts = xt.unstack(xt.arange(20_050))
+    assert [int(part) for part in parts] == list(range(20_050))

@@ -21,6 +21,8 @@ from crosstensor_adapters.jax.linalg import JaxLinalg
 from crosstensor_adapters.jax.sharding import spread_as
 
 _ACCURATE = ALL - HALVES
+_PARTS_AT_ONCE = 100
+"""XLA compiles a kernel for each part of a split, so equal blocks of parts share one program."""
 
 
 _ONE_BROADCAST = {"add", "subtract", "multiply", "divide", "maximum", "minimum", "where"}
@@ -61,6 +63,18 @@ def _mean(x: Array, axes: Axes, keepdims: bool) -> Array:
     return guards.divide(total, divisor).astype(x.dtype)
 
 
+def _split(x: Array, sizes: Sequence[Dimension], axis: int) -> Sequence[Array]:
+    if len(sizes) <= _PARTS_AT_ONCE:
+        return lax.split(x, sizes, axis)
+    parts: list[Array] = []
+    start = 0
+    for first in range(0, len(sizes), _PARTS_AT_ONCE):
+        some = sizes[first : first + _PARTS_AT_ONCE]
+        parts += lax.split(lax.dynamic_slice_in_dim(x, start, sum(some), axis), some, axis)
+        start += sum(some)
+    return parts
+
+
 @jax.jit
 def _put_rows(x: Array, ids: Array, rows: Array) -> Array:
     return x.at[ids].set(rows)
@@ -84,7 +98,7 @@ class JaxFunctions(JaxLinalg):
     reshape = staticmethod(jnp.reshape)
     concat = native(jnp.concatenate)
     stack = native(jnp.stack)
-    split = native(lax.split)
+    split = native(_split)
     tile = native(jnp.tile)
     expand_dims = native(jnp.expand_dims)
     squeeze = native(jnp.squeeze)

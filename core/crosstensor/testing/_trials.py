@@ -19,7 +19,7 @@ MISTAKES = TypeError, ValueError, IndexError, OverflowError, np.linalg.LinAlgErr
 """What NumPy and the library raise for a wrong call. In NumPy 1, the last is no ValueError."""
 
 _TRIALS_TO_FORGET = 500
-"""Linux gives a process 65,530 maps of memory, which JAX's programs for 4,000 trials use up."""
+"""Linux gives a process 65,530 maps of memory, and JAX's programs take ten for a trial."""
 _attempts: Counter[str] = Counter()
 
 
