@@ -69,40 +69,40 @@ def test_it_is_traced_once_for_each_shape_and_static_value(backend):
     assert function.calls == 3 * RUNS_TO_COMPILE[backend]
 
 
-@on("torch")
-def test_torch_compiles_each_function_once_however_many_there_are(backend):
-    torch, graphs = pytest.importorskip("torch", "2.11", "older releases are not compiled"), []
+@pytest.fixture
+def graphs(backend):
+    """Collect the inputs of each graph that torch compiles, and run the graph as it is."""
+    torch = pytest.importorskip("torch", "2.11", "older releases are not compiled")
+    found = []
 
     def compiler(graph, inputs):
-        graphs.append(graph)
+        found.append(inputs)
         return graph
 
     cube(floats(backend, 1))
     with torch.compiler.set_stance(force_backend=compiler):
-        for power in range(10):
-            compiled = xt.jit(lambda x, power=power: x**power)
-            for value in (2, 3):
-                check(compiled(floats(backend, value)), backend, [value**power])
-        assert len(graphs) == 10
-        gradient = xt.jit(xt.grad(lambda nest: cube(nest["x"])))
-        for value in (2, 3):
-            check(gradient({"x": floats(backend, value)})["x"], backend, [3 * value**2])
-        assert len(graphs) == 11
+        yield found
 
 
 @on("torch")
-def test_torch_takes_no_length_for_dynamic_because_another_function_had_another(backend):
-    torch, inputs = pytest.importorskip("torch", "2.11", "older releases are not compiled"), []
+def test_torch_compiles_each_function_once_however_many_there_are(backend, graphs):
+    for power in range(10):
+        compiled = xt.jit(lambda x, power=power: x**power)
+        for value in (2, 3):
+            check(compiled(floats(backend, value)), backend, [value**power])
+    assert len(graphs) == 10
+    gradient = xt.jit(xt.grad(lambda nest: cube(nest["x"])))
+    for value in (2, 3):
+        check(gradient({"x": floats(backend, value)})["x"], backend, [3 * value**2])
+    assert len(graphs) == 11
 
-    def compiler(graph, examples):
-        inputs.extend(examples)
-        return graph
 
-    cube(floats(backend, 1))
-    with torch.compiler.set_stance(force_backend=compiler):
-        for length in (2, 3, 4):
-            xt.jit(lambda x: x * 2)(torch.ones(length))
-    assert [type(x) for x in inputs] == [torch.Tensor] * 3
+@on("torch")
+def test_torch_takes_no_length_for_dynamic_because_another_function_had_another(backend, graphs):
+    torch = framework(backend)
+    for length in (2, 3, 4):
+        xt.jit(lambda x: x * 2)(torch.ones(length))
+    assert [type(x) for inputs in graphs for x in inputs] == [torch.Tensor] * 3
 
 
 def test_a_mask_that_is_a_list_compiles(backend):

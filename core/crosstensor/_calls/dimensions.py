@@ -84,7 +84,7 @@ def _listed(shape: Any) -> Sequence[Any]:
         return shape
     if isinstance(shape, Shape):
         return list(shape)
-    if isinstance(shape, int):
+    if isinstance(shape, int):  # Under torch.compile it may be a symbol, which `hasattr` fails on.
         return [shape]
     adapter = find_adapter(shape)
     if adapter is None:

@@ -85,7 +85,7 @@ def check_by_estimate(
     error = too_narrow(adapter, f"the result of {name}", adapter.dtype(result))
     if functions.is_readable(result):  # NumPy starts soonest, and compiles nothing.
         if any([adapter.owns(x) and adapter.tracing.is_traced(x) for x in operands]):
-            return  # The result is a constant, as that operand is empty.
+            return  # A traced operand gives a known result only if it is empty.
         result = adapter.to_numpy(result)
         operands = [_on_host(x) for x in operands]
     with np.errstate(all="ignore"):

@@ -86,7 +86,7 @@ def integer(argument: str, given: object, least: int) -> int:
 
 def per_axis(argument: str, given: Any, count: int) -> list[Any]:
     """Read one value for all of `count` axes, or a sequence with a value for each."""
-    # An int is asked nothing, as torch.compile may hold it as a symbol.
+    # Under torch.compile an int may be a symbol, which `hasattr` fails on.
     has_length = not isinstance(given, int) and hasattr(given, "__len__")
     is_sequence = has_length and getattr(given, "ndim", None) != 0
     listed = list(given) if is_sequence else [given]

@@ -91,7 +91,7 @@ def _word(what: str, x: Any) -> Any:
         if owner.dtype(x).kind in INTEGRAL and owner.static_shape(x) == ():
             return astype(x, int32, copy=False)
         found = f"a tensor of {owner.dtype(x)} and shape {owner.static_shape(x)}"
-    elif isinstance(x, int) or hasattr(x, "__index__"):
+    elif isinstance(x, int) or hasattr(x, "__index__"):  # torch.compile cannot ask a symbolic int.
         return wrapped_around(operator.index(x), int32)
     else:
         found = a_type(x)

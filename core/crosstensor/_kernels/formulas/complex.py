@@ -14,6 +14,7 @@ from crosstensor._kernels.terms import Term, call, where
 Parts: TypeAlias = tuple[Term, Term]
 
 _LN2 = math.log(2)
+# These bounds are ints, as torch.compile may hold a float as a symbol.
 _HUGE = 10**9  # From here on, 1 is nothing beside z * z.
 _SATURATED = 20  # From here on, exp(-x) is nothing beside exp(x).
 
