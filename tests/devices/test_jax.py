@@ -62,15 +62,12 @@ def test_a_sharding_is_kept_as_jax_numpy_keeps_it():
 
 
 @pytest.mark.slow
-def test_results_are_right_where_xla_combines_shards_wrongly():
+def test_an_extreme_keeps_a_nan_of_any_shard():
     on_four_devices("""
         mesh = Mesh(np.array(jax.devices()).reshape(2, 2), ("rows", "columns"))
         sharded = lambda x, *spec: jax.device_put(x, NamedSharding(mesh, P(*spec)))
         host = np.ones((4, 4), "float32")
         host[1, 2] = np.nan
-        signal = np.arange(8, dtype="float32").reshape(1, 1, 8)
-        weight = np.float32([[[1, 2]]])
-        along_time = lambda x: sharded(x, None, None, "rows")
         ids = np.int32([0, 0, 0, 1])
 
         for compiled in (lambda f: f, xt.jit, jax.jit):
@@ -81,9 +78,30 @@ def test_results_are_right_where_xla_combines_shards_wrongly():
                     sharded(host, "rows", "columns"), sharded(ids, "rows")
                 )
                 np.testing.assert_array_equal(found, [[1, 1, np.nan, 1], [1, 1, 1, 1]])
-            for layer in (xt.nn.conv1d, xt.nn.conv_transpose1d):
-                found = compiled(layer)(along_time(signal), along_time(weight))
-                np.testing.assert_array_equal(found, layer(signal, weight))
+    """)
+
+
+@pytest.mark.slow
+def test_a_convolution_and_its_gradients_count_each_replica_once():
+    on_four_devices("""
+        signal = np.arange(32, dtype="float32").reshape(2, 2, 8)
+        weight = np.arange(8, dtype="float32").reshape(2, 2, 2)
+        grid = np.array(jax.devices()).reshape(2, 2)
+
+        for layer in (xt.nn.conv1d, xt.nn.conv_transpose1d):
+            loss = lambda x, weight: xt.sum(xt.square(layer(x, weight)))
+            with_gradients = jax.jit(jax.value_and_grad(loss, (0, 1)))
+            expected = jax.tree.leaves(with_gradients(signal, weight))
+            for kind in (AxisType.Auto, AxisType.Explicit):
+                mesh = Mesh(grid, ("time", "replicas"), axis_types=(AxisType.Auto, kind))
+                along_time = NamedSharding(mesh, P(None, None, "time"))
+                x = jax.device_put(signal, along_time)
+                for sharding in (along_time, NamedSharding(mesh, P())):
+                    placed = jax.device_put(weight, sharding)
+                    np.testing.assert_array_equal(layer(x, placed), layer(signal, weight))
+                    found = jax.tree.leaves(with_gradients(x, placed))
+                    for ours, unsharded in zip(found, expected, strict=True):
+                        np.testing.assert_allclose(ours, unsharded, rtol=1e-6)
     """)
 
 

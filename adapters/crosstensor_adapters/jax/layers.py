@@ -45,7 +45,7 @@ class JaxLayers(Layers):
         self, x: Array, weight: Array, bias: Array | None, window: Window, groups: int
     ) -> Array:
         y = lax.conv_general_dilated(
-            x,
+            with_whole_windows(x),
             with_whole_windows(weight),
             window.stride,
             window.padding,
@@ -64,7 +64,7 @@ class JaxLayers(Layers):
             lambda source: self.conv(source, weight, None, window, groups),
             jax.ShapeDtypeStruct(shape, x.dtype),  # type: ignore[no-untyped-call]
         )
-        return transposed(x)[0]
+        return transposed(with_whole_windows(x))[0]
 
     @serves(FLOATS)
     def max_pool(self, x: Array, window: Window) -> Array:

@@ -1,4 +1,4 @@
-"""Spreading a new array over the devices of another."""
+"""Where the shards of an array lie: those of a new one, and those that a convolution reads."""
 
 from typing import Any
 
@@ -27,17 +27,20 @@ def spread_as(new: Any, like: Any) -> Any:
     return jax.device_put(new, sharding)
 
 
-def with_whole_windows(weight: jax.Array) -> jax.Array:
-    """Keep XLA from sharding a convolution's weight along its window.
+def with_whole_windows(operand: jax.Array) -> jax.Array:
+    """Keep an older XLA from sharding an operand of a convolution along a spatial axis.
 
-    If the input is sharded along the same axis, XLA adds up each replica of the partial sums.
+    Where both operands are sharded along one, it adds up each replica of the partial sums. The
+    weight's gradient is such a convolution too, of the input with the result's gradient.
     """
-    mesh = jax.typeof(weight).sharding.mesh
-    if len(mesh.auto_axes) < 2 or mesh.manual_axes or mesh.explicit_axes:
-        return weight
+    if jax.__version_info__ >= (0, 12, 2):
+        return operand
+    mesh = jax.typeof(operand).sharding.mesh
+    if not mesh.auto_axes or len(mesh.axis_names) < 2:  # XLA has no say, or there is no replica.
+        return operand
     free = PartitionSpec.UNCONSTRAINED
     by_channels = PartitionSpec(free, free)  # type: ignore[no-untyped-call]
-    return _constrained(weight, NamedSharding(mesh, by_channels))
+    return _constrained(operand, NamedSharding(mesh, by_channels))
 
 
 # Only a compiled function may leave an axis unconstrained.
