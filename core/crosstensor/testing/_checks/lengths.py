@@ -38,8 +38,7 @@ _LEFT_OUT = (
     *("constant_shape", "nextafter", "interp", "nan_to_num"),
     *("lstm", "gru", "rnn"),
 )
-# A kernel may skip a term whose weight is zero, and with it a NaN.
-_SKIPPING_ZERO_WEIGHTS = ("nn.interpolate", "fft.irfft", "fft.irfftn", "fft.hfft")
+_GIVING_REAL_SIGNALS = ("fft.irfft", "fft.irfftn", "fft.hfft")
 _MANY_AXES = (2, 1) * 4 + (2,)
 
 
@@ -230,10 +229,13 @@ def _planted(arrays: Sequence[HostArray], random: np.random.Generator, function:
     # What becomes of an infinity in these depends on the order of their steps.
     is_open = function.startswith(("nn.", "fft.")) or function.endswith("prod")
     options = [n for n in _SPECIAL if not (is_open and math.isinf(n))]
-    if function in _SKIPPING_ZERO_WEIGHTS:
+    # A kernel may skip a term whose weight is zero, and with it a NaN.
+    if function == "nn.interpolate":
         options = [n for n in options if not math.isnan(n)]
     value = random.choice(options)
     at = int(random.integers(x.size))
+    if function in _GIVING_REAL_SIGNALS and math.isnan(value):
+        at = 0  # The constant term has a weight in every result.
     x.flat[at] = value
     return f", with {value} at {at}"
 
