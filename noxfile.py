@@ -15,6 +15,11 @@ ROOT = Path(__file__).parent.resolve()
 PROJECT = nox.project.load_toml("pyproject.toml")
 IN_PARALLEL = ["-q", "--numprocesses=auto", "--maxprocesses=4"]
 
+# Most of the frameworks' modules are never imported, so Python compiles only those that are. It has
+# to keep their bytecode, since the tests start hundreds of processes.
+UNCOMPILED = "--no-compile"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 TESTED = runpy.run_path("core/crosstensor/_base/versions.py")["TESTED"]
 DISTRIBUTIONS = {"tensorflow": "tensorflow-cpu", "paddle": "paddlepaddle", "dask": "dask[array]"}
 PORTABLE = [
@@ -58,7 +63,7 @@ def group(*names: str) -> list[str]:
 
 
 def install_frameworks(session: nox.Session, *groups: str) -> None:
-    session.install(*group("frameworks", "onnx", *groups), "-e", ".")
+    session.install(UNCOMPILED, *group("frameworks", "onnx", *groups), "-e", ".")
     session.install("--no-deps", "mxnet==1.9.1", "tf-keras==2.22.0")
 
 
@@ -154,7 +159,7 @@ def onnx(session: nox.Session) -> None:
 def lint(session: nox.Session) -> None:
     """Run ruff on everything, and mypy and import-linter on the source."""
     typed = [pin for pin in group("frameworks") if pin.startswith(("numpy", "torch", "jax"))]
-    session.install(*group("lint"), *typed, "-e", ".")
+    session.install(UNCOMPILED, *group("lint"), *typed, "-e", ".")
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("mypy")

@@ -21,6 +21,9 @@ settings.load_profile("seeded")
 
 os.environ.pop("CROSSTENSOR_BACKEND", None)
 
+# The compilers make millions of objects that live on, which the collector would visit often.
+gc.set_threshold(50_000, 20, 100)
+
 
 def pytest_addoption(parser):
     parser.addoption(
