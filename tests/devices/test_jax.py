@@ -84,24 +84,29 @@ def test_an_extreme_keeps_a_nan_of_any_shard():
 @pytest.mark.slow
 def test_a_convolution_and_its_gradients_count_each_replica_once():
     on_four_devices("""
+        from functools import partial
+
         signal = np.arange(32, dtype="float32").reshape(2, 2, 8)
-        weight = np.arange(8, dtype="float32").reshape(2, 2, 2)
         grid = np.array(jax.devices()).reshape(2, 2)
+        along_time = P(None, None, "shards")
+
+        def check(layer, groups, kind, of_signal, of_weight):
+            layer = partial(layer, groups=groups)
+            weight = np.arange(8 // groups, dtype="float32").reshape(2, -1, 2)
+            mesh = Mesh(grid, ("shards", "replicas"), axis_types=(AxisType.Auto, kind))
+            placed = jax.device_put(
+                (signal, weight), (NamedSharding(mesh, of_signal), NamedSharding(mesh, of_weight))
+            )
+            np.testing.assert_array_equal(layer(*placed), layer(signal, weight))
+            gradients = jax.jit(jax.grad(lambda x, w: xt.sum(xt.square(layer(x, w))), (0, 1)))
+            for sharded, whole in zip(gradients(*placed), gradients(signal, weight), strict=True):
+                np.testing.assert_array_equal(sharded, whole)
 
         for layer in (xt.nn.conv1d, xt.nn.conv_transpose1d):
-            loss = lambda x, weight: xt.sum(xt.square(layer(x, weight)))
-            with_gradients = jax.jit(jax.value_and_grad(loss, (0, 1)))
-            expected = jax.tree.leaves(with_gradients(signal, weight))
             for kind in (AxisType.Auto, AxisType.Explicit):
-                mesh = Mesh(grid, ("time", "replicas"), axis_types=(AxisType.Auto, kind))
-                along_time = NamedSharding(mesh, P(None, None, "time"))
-                x = jax.device_put(signal, along_time)
-                for sharding in (along_time, NamedSharding(mesh, P())):
-                    placed = jax.device_put(weight, sharding)
-                    np.testing.assert_array_equal(layer(x, placed), layer(signal, weight))
-                    found = jax.tree.leaves(with_gradients(x, placed))
-                    for ours, unsharded in zip(found, expected, strict=True):
-                        np.testing.assert_allclose(ours, unsharded, rtol=1e-6)
+                check(layer, 1, kind, along_time, along_time)
+                check(layer, 1, kind, along_time, P())
+                check(layer, 2, kind, P("shards"), P())
     """)
 
 

@@ -10,7 +10,7 @@ from jax import Array, lax
 from crosstensor.capabilities import Layers, Window, native, serves
 from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
 from crosstensor_adapters.jax.guards import LIBRARY_SIZE
-from crosstensor_adapters.jax.sharding import with_whole_windows
+from crosstensor_adapters.jax.sharding import may_count_replicas, with_whole_windows
 
 
 def _over_all_axes(
@@ -44,6 +44,8 @@ class JaxLayers(Layers):
     def conv(
         self, x: Array, weight: Array, bias: Array | None, window: Window, groups: int
     ) -> Array:
+        if groups > 1 and may_count_replicas(x, weight):
+            return super().conv(x, weight, bias, window, groups)
         y = lax.conv_general_dilated(
             with_whole_windows(x),
             with_whole_windows(weight),
@@ -57,6 +59,8 @@ class JaxLayers(Layers):
     def unpadded_conv_transpose(
         self, x: Array, weight: Array, window: Window, groups: int
     ) -> Array:
+        if groups > 1 and may_count_replicas(x, weight):
+            return super().unpadded_conv_transpose(x, weight, window, groups)
         # lax.conv_transpose has no groups.
         batch, _, *steps = x.shape
         shape = (batch, weight.shape[1] * groups, *window.span(steps))

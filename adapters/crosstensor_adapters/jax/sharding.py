@@ -27,17 +27,23 @@ def spread_as(new: Any, like: Any) -> Any:
     return jax.device_put(new, sharding)
 
 
-def with_whole_windows(operand: jax.Array) -> jax.Array:
-    """Keep an older XLA from sharding an operand of a convolution along a spatial axis.
+def may_count_replicas(*operands: jax.Array) -> bool:
+    """Tell whether XLA may add up each replica of the partial sums of a sharded convolution.
 
-    Where both operands are sharded along one, it adds up each replica of the partial sums. The
-    weight's gradient is such a convolution too, of the input with the result's gradient.
+    Older releases do so where both operands are sharded along an axis that is summed: a spatial
+    one, or the batch in the gradient of a grouped weight. A mesh of one axis has no replicas.
     """
     if jax.__version_info__ >= (0, 12, 2):
+        return False
+    meshes = [jax.typeof(x).sharding.mesh for x in operands]
+    return any(mesh.auto_axes and len(mesh.axis_names) > 1 for mesh in meshes)
+
+
+def with_whole_windows(operand: jax.Array) -> jax.Array:
+    """Gather the spatial axes of a convolution's operand, where XLA may count replicas."""
+    if not may_count_replicas(operand):
         return operand
     mesh = jax.typeof(operand).sharding.mesh
-    if not mesh.auto_axes or len(mesh.axis_names) < 2:  # XLA has no say, or there is no replica.
-        return operand
     free = PartitionSpec.UNCONSTRAINED
     by_channels = PartitionSpec(free, free)  # type: ignore[no-untyped-call]
     return _constrained(operand, NamedSharding(mesh, by_channels))
