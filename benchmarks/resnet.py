@@ -179,6 +179,7 @@ def model_of(ops):
 
 def measure(backend):
     """Print a row for eager calls, and one for each compiler."""
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # TensorFlow leaves it off on some processors.
     weights = random_weights()
     images = np.random.default_rng(1).normal(size=(8, 3, 224, 224)).astype("float32")
     given = xt.to((weights, images), backend)
