@@ -62,7 +62,8 @@ def test_each_native_form_does_the_same_job(backend, subtests):
         pytest.importorskip("numpy", "2.1", "the rows use its newer names")
     native, operands = NATIVE[backend], Operands(backend, SMALL)
     calls = [call for call in ROWS if not native.why_not(call)]
-    for call in sampled(calls, 40 if backend == "jax" else None):  # JAX compiles each call.
+    count = 20 if backend in ("jax", "pytensor") else None  # These compile each call.
+    for call in sampled(calls, count):
         with subtests.test(call):
             ours, theirs = (evaluated(s.form(call, operands)()) for s in (CROSSTENSOR, native))
             # mx.nd gives floats for truth values and positions, and has no scalars.

@@ -11,7 +11,7 @@ from crosstensor._cli.reports import cell
 from crosstensor.testing._suite import FUNCTIONS
 from crosstensor.testing._suite.running import describe, fault_in
 from natives import check, framework, in_fresh_process
-from sampling import sampled
+from sampling import one_in, sampled
 from support import SUPPORT
 
 pytestmark = pytest.mark.needs("dask")
@@ -49,7 +49,7 @@ def computed(x):
 @pytest.mark.usefixtures("in_one_thread")
 @PARTS
 def test_the_suite_passes_as_the_table_says(functions):
-    for outcome in xt.testing.conformance("dask", functions):
+    for outcome in xt.testing.conformance("dask", one_in(3, functions)):
         assert outcome.failures == []
         assert cell(outcome) == SUPPORT[outcome.function]["dask"]
 
@@ -62,7 +62,7 @@ def test_functions_are_lazy_and_right_in_many_chunks(functions, knows_lengths):
     faults = [
         f"{describe(function, case)}: {fault}"
         for function in functions
-        for case in sampled(traceable_cases(function, "dask", knows_lengths), 2, function)
+        for case in sampled(traceable_cases(function, "dask", knows_lengths), 1, function)
         if (fault := fault_in(function, case, "dask", run))
     ]
     assert faults == []

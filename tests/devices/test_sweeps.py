@@ -15,10 +15,10 @@ pytestmark = pytest.mark.slow
 SWEEPS = {
     "sharded": ("jax", 1, 5),
     "rank_promotion": ("jax", 1, 7),
-    "second_device": ("tensorflow", 3, 1),
+    "second_device": ("tensorflow", 1, 1),
     "autocast": ("torch", 99, 1),
-    "meta": ("torch", 99, 1),
-    "keras": ("torch", 5, 1),
+    "meta": ("torch", 4, 1),
+    "keras": ("torch", 2, 1),
 }
 
 

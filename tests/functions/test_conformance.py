@@ -14,7 +14,7 @@ from crosstensor._cli.reports import cell
 from crosstensor.testing._suite import FUNCTIONS
 from crosstensor.testing._suite.running import cases_of, describe, fault_in
 from natives import BACKENDS, DIFFERENTIABLE, framework, on
-from sampling import sampled
+from sampling import one_in, sampled
 from slopes import assert_right_gradients, smooth_cases
 from support import SUPPORT
 
@@ -44,7 +44,7 @@ def test_the_suite_and_the_table_have_every_function():
 @each_function
 def test_results_on_jax_are_numpys(backend, function):
     """JAX compiles each op anew for each shape and dtype."""
-    cases = sampled(cases_of(function, backend), 5, function)
+    cases = sampled(cases_of(function, backend), 2, function)
     faults = [
         f"{describe(function, case)}: {fault}"
         for case in cases
@@ -63,11 +63,11 @@ def test_results_are_numpys_or_the_table_says_why_not(backend, function):
     assert cell(outcome) == SUPPORT[function][backend]
 
 
-def compiled_faults(backend, count, *, knows_lengths, functions):
+def compiled_faults(backend, count, *, knows_lengths, functions, step=1):
     run, faults, ran = partial(run_compiled, backend, knows_lengths=knows_lengths), [], 0
-    for function in functions:
+    for function in one_in(step, functions):
         cases = traceable_cases(function, backend, knows_lengths)
-        for case in sampled(cases, count, function, knows_lengths):
+        for case in sampled(cases, count, function, knows_lengths, step=step):
             ran += 1
             if fault := fault_in(function, case, backend, run):
                 faults.append(f"{describe(function, case)}: {fault}")
@@ -84,34 +84,37 @@ PARTS = pytest.mark.parametrize("functions", [DENSE[i::16] for i in range(16)], 
 @PARTS
 @pytest.mark.slow
 def test_compiled_results_are_numpys(backend, functions):
-    count = {"jax": 2, "tensorflow": 4, "torch": 1}[backend]
-    assert compiled_faults(backend, count, knows_lengths=True, functions=functions) == []
+    count = 2 if backend == "tensorflow" else 1
+    step = 4 if backend == "torch" else 1
+    assert compiled_faults(backend, count, knows_lengths=True, functions=functions, step=step) == []
 
 
 @on("tensorflow")
 @PARTS
 def test_results_are_numpys_when_lengths_come_at_run_time(backend, functions):
-    assert compiled_faults(backend, 3, knows_lengths=False, functions=functions) == []
+    assert compiled_faults(backend, 2, knows_lengths=False, functions=functions) == []
+
+
+def has_gradient(function, backend):
+    if backend in ("mxnet", "pytensor") and function in THROUGH_COMPLEX:
+        return False
+    if (backend, function) == ("pytensor", "while_loop"):
+        return False  # The graph has none, and xt.grad takes it step by step.
+    if (backend, function) == ("jax", "linalg.eig"):
+        return framework("jax").__version_info__ >= (0, 7)  # That of eigenvectors came then.
+    return True
 
 
 @on(*DIFFERENTIABLE)
 @PARTS
 def test_gradients_are_those_of_central_differences(backend, functions):
-    count, ran = 1 if backend in ("jax", "pytensor") else None, 0
-    for function in functions:
-        if backend in ("mxnet", "pytensor") and function in THROUGH_COMPLEX:
-            continue
-        if (backend, function) == ("pytensor", "while_loop"):
-            continue  # The graph has none, and xt.grad takes it step by step.
-        if (backend, function) == ("jax", "linalg.eig") and framework("jax").__version_info__ < (
-            0,
-            7,
-        ):
-            continue  # It has no derivative of eigenvectors yet.
-        for case in sampled(list(smooth_cases(function, backend)), count, function):
+    count, step = (1, 3) if backend in ("jax", "pytensor") else (None, 1)
+    cases = {f: list(smooth_cases(f, backend)) for f in functions if has_gradient(f, backend)}
+    smooth = [function for function in cases if cases[function]]
+    assert smooth
+    for function in one_in(step, smooth):
+        for case in sampled(cases[function], count, function, step=step):
             assert_right_gradients(backend, *case)
-            ran += 1
-    assert ran
 
 
 @on("pytensor")

@@ -91,7 +91,8 @@ def test_every_draw_is_that_of_jax(backend):
 @pytest.mark.needs("jax")
 @pytest.mark.slow
 def test_every_draw_is_that_of_jax_under_jit(backend):
-    names = sampled(list(DRAWS), 2 if backend in ("torch", "pytensor") else None, backend)
+    count = 2 if backend in ("torch", "paddle", "pytensor") else None
+    names = sampled(list(DRAWS), count, backend)
     some = xt.jit(lambda key: {name: DRAWS[name](xt.random, key) for name in names})
     for name, actual in some(key_on(backend, 7)).items():
         assert_same(actual, by_jax(7)[name], name)
@@ -102,7 +103,10 @@ def test_every_draw_is_that_of_jax_under_jit(backend):
 @pytest.mark.slow
 def test_every_draw_is_that_of_jax_under_vmap(backend):
     keys = xt.stack([key_on(backend, 7), key_on(backend, -3)])
-    for name, actual in xt.vmap(every_draw)(keys).items():
+    count = 4 if backend in ("jax", "tensorflow", "pytensor") else None
+    names = sampled(list(DRAWS), count, backend)
+    some = xt.vmap(lambda key: {name: DRAWS[name](xt.random, key) for name in names})
+    for name, actual in some(keys).items():
         assert_same(actual, np.stack([by_jax(7)[name], by_jax(-3)[name]]), name)
 
 

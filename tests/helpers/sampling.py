@@ -21,12 +21,15 @@ def one_in(step, cases):
     return cases[SAMPLE % min(step, len(cases)) :: step]
 
 
-def sampled(cases, count, *seed):
-    """Return `count` cases, or all for None, in an order that the seed shuffles."""
+def sampled(cases, count, *seed, step=1):
+    """Return `count` cases, or all for None, in an order that the seed shuffles.
+
+    Give the `step` of `one_in` if that chose the cases' function, which then misses no share.
+    """
     if THOROUGH or count is None or count >= len(cases):
         return cases
     order = np.random.default_rng(zlib.crc32(repr(seed).encode())).permutation(len(cases))
-    return [cases[i] for i in np.roll(order, -SAMPLE * count)[:count]]
+    return [cases[i] for i in np.roll(order, -(SAMPLE // step) * count)[:count]]
 
 
 def is_among_one_in(step, text):

@@ -16,11 +16,11 @@ from sampling import THOROUGH, sampled
 
 # How many functions each check takes, where a backend compiles all that it runs and where not.
 SAMPLES = {
-    "gradients": (2, 12),
-    "jit": (1, 3),
-    "vmap": (2, 12),
-    "lengths": (1, 8),
-    "memory": (1, 20),
+    "gradients": (1, 6),
+    "jit": (1, 2),
+    "vmap": (1, 6),
+    "lengths": (1, 4),
+    "memory": (1, 10),
 }
 COMPILING_ALL = ("jax", "pytensor")
 

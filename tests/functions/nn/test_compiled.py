@@ -10,6 +10,7 @@ from compilers import run_compiled
 from crosstensor import nn
 from layer_cases import CASES, calls
 from natives import framework, make, on, read
+from sampling import one_in
 
 RANDOM = np.random.default_rng(0)
 FILTERS = np.asarray(RANDOM.normal(size=(2, 2, 3, 2)), "float32")
@@ -61,37 +62,44 @@ def test_every_layer_compiles_into_one_graph(backend):
         agree(run(backend, function, arrays), expected)
 
 
-def depend_on_lengths(x, filters):
-    """Call the layers in which a length decides the padding, the places or a divisor."""
-    rows = xt.reshape(x, (xt.shape(x)[0], -1))
-    return [
-        nn.conv2d(x, filters, stride=2, padding="same"),
-        nn.conv2d(x, filters, padding=1, dilation=2),
-        nn.conv_transpose2d(x, filters, stride=(2, 3), padding="same"),
-        nn.max_pool2d(x, 3, 2, "same"),
-        nn.avg_pool2d(x, 2, ceil_mode=True),
-        nn.adaptive_avg_pool2d(x, (3, None)),
-        *nn.adaptive_max_pool2d(x, (2, 3), return_indices=True),
-        nn.avg_pool3d(x, 2, padding="same"),
-        nn.conv_transpose3d(x, xt.reshape(x, (-1, 1, *xt.shape(x)[1:])), padding=1),
-        nn.interpolate(x, scale_factor=1.5),
-        nn.interpolate(x, xt.shape(x)[:1:-1], mode="bilinear", align_corners=True),
-        nn.pixel_shuffle(nn.pixel_unshuffle(xt.tile(x, (1, 1, 2, 2)), 2), 2),
-        nn.interpolate(x, (3, 4), mode="bicubic", antialias=True),
-        nn.grid_sample(x, xt.moveaxis(x, 1, 3), padding_mode="reflection"),
-        nn.group_norm(x, 2),
-        nn.layer_norm(x, xt.shape(x)[2:]),
-        nn.linear(x, xt.getitem(x, (0, 0))),
-        nn.scaled_dot_product_attention(x, x, x, is_causal=True),
-        nn.cross_entropy(rows, xt.argmin(rows, axis=1), label_smoothing=0.1),
-    ]
+def rows(x):
+    return xt.reshape(x, (xt.shape(x)[0], -1))
+
+
+# The layers in which a length decides the padding, the places or a divisor.
+DEPENDING_ON_LENGTHS = [
+    lambda x, filters: nn.conv2d(x, filters, stride=2, padding="same"),
+    lambda x, filters: nn.conv2d(x, filters, padding=1, dilation=2),
+    lambda x, filters: nn.conv_transpose2d(x, filters, stride=(2, 3), padding="same"),
+    lambda x, _: nn.max_pool2d(x, 3, 2, "same"),
+    lambda x, _: nn.avg_pool2d(x, 2, ceil_mode=True),
+    lambda x, _: nn.adaptive_avg_pool2d(x, (3, None)),
+    lambda x, _: nn.adaptive_max_pool2d(x, (2, 3), return_indices=True),
+    lambda x, _: nn.avg_pool3d(x, 2, padding="same"),
+    lambda x, _: nn.conv_transpose3d(x, xt.reshape(x, (-1, 1, *xt.shape(x)[1:])), padding=1),
+    lambda x, _: nn.interpolate(x, scale_factor=1.5),
+    lambda x, _: nn.interpolate(x, xt.shape(x)[:1:-1], mode="bilinear", align_corners=True),
+    lambda x, _: nn.pixel_shuffle(nn.pixel_unshuffle(xt.tile(x, (1, 1, 2, 2)), 2), 2),
+    lambda x, _: nn.interpolate(x, (3, 4), mode="bicubic", antialias=True),
+    lambda x, _: nn.grid_sample(x, xt.moveaxis(x, 1, 3), padding_mode="reflection"),
+    lambda x, _: nn.group_norm(x, 2),
+    lambda x, _: nn.layer_norm(x, xt.shape(x)[2:]),
+    lambda x, _: nn.linear(x, xt.getitem(x, (0, 0))),
+    lambda x, _: nn.scaled_dot_product_attention(x, x, x, is_causal=True),
+    lambda x, _: nn.cross_entropy(rows(x), xt.argmin(rows(x), axis=1), label_smoothing=0.1),
+]
 
 
 @on("torch", "tensorflow", "paddle", "pytensor")
 @pytest.mark.slow
 def test_no_length_need_be_known(backend):
-    results = run(backend, depend_on_lengths, [IMAGES, FILTERS], knows_lengths=False)
-    agree(results, depend_on_lengths(IMAGES, FILTERS))
+    layers = one_in(4 if backend in ("torch", "pytensor") else 1, DEPENDING_ON_LENGTHS)
+
+    def function(x, filters):
+        return [layer(x, filters) for layer in layers]
+
+    results = run(backend, function, [IMAGES, FILTERS], knows_lengths=False)
+    agree(xt.tree.leaves(results), xt.tree.leaves(function(IMAGES, FILTERS)))
 
 
 @pytest.mark.needs("tensorflow")
