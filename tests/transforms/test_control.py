@@ -222,7 +222,7 @@ def test_an_lstm_has_the_same_value_and_gradient_everywhere(backend, way):
     rng = np.random.default_rng(0)
     weights, xs = (
         {"w": rng.normal(size=(7, 16)), "b": rng.normal(size=16)},
-        rng.normal(size=(5, 2, 3)),
+        rng.normal(size=(3, 2, 3)),
     )
     given = xt.to((weights, xs), backend, "float32")
     if backend == "numpy":

@@ -96,10 +96,10 @@ def test_no_length_need_be_known(backend):
     layers = one_in(4 if backend in ("torch", "pytensor") else 1, DEPENDING_ON_LENGTHS)
 
     def function(x, filters):
-        return [layer(x, filters) for layer in layers]
+        return xt.tree.leaves([layer(x, filters) for layer in layers])
 
     results = run(backend, function, [IMAGES, FILTERS], knows_lengths=False)
-    agree(xt.tree.leaves(results), xt.tree.leaves(function(IMAGES, FILTERS)))
+    agree(results, function(IMAGES, FILTERS))
 
 
 @pytest.mark.needs("tensorflow")
