@@ -10,7 +10,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import crosstensor as xt
@@ -76,9 +76,7 @@ def outcome(function, arguments):
 @pytest.mark.parametrize("name", CALLS)
 def test_no_outcome_depends_on_earlier_calls(backend, name):
     function, *strategies = CALLS[name]
-    share = 4 if backend == "jax" else 1  # JAX compiles each call.
 
-    @settings(max_examples=max(1, settings().max_examples // share))
     @given(st.tuples(*strategies), st.data())
     def compare(first, data):
         # Neighbours, which differ in one argument, are the calls that might share a plan.

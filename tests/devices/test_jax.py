@@ -97,7 +97,8 @@ def test_a_convolution_and_its_gradients_count_each_replica_once():
             placed = jax.device_put(
                 (signal, weight), (NamedSharding(mesh, of_signal), NamedSharding(mesh, of_weight))
             )
-            np.testing.assert_array_equal(layer(*placed), layer(signal, weight))
+            for called in (layer, xt.jit(layer), jax.jit(layer)):
+                np.testing.assert_array_equal(called(*placed), layer(signal, weight))
             gradients = jax.jit(jax.grad(lambda x, w: xt.sum(xt.square(layer(x, w))), (0, 1)))
             for sharded, whole in zip(gradients(*placed), gradients(signal, weight), strict=True):
                 np.testing.assert_array_equal(sharded, whole)

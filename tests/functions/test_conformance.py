@@ -101,7 +101,8 @@ def has_gradient(function, backend):
     if (backend, function) == ("pytensor", "while_loop"):
         return False  # The graph has none, and xt.grad takes it step by step.
     if (backend, function) == ("jax", "linalg.eig"):
-        return framework("jax").__version_info__ >= (0, 7)  # That of eigenvectors came then.
+        # Older releases have no derivative of eigenvectors.
+        return framework("jax").__version_info__ >= (0, 7)
     return True
 
 

@@ -24,7 +24,8 @@ def one_in(step, cases):
 def sampled(cases, count, *seed, step=1):
     """Return `count` cases, or all for None, in an order that the seed shuffles.
 
-    Give the `step` of `one_in` if that chose the cases' function, which then misses no share.
+    A function that `one_in(step, ...)` chose runs only on every `step`th day. Given that `step`,
+    each of those days takes the next share of its cases.
     """
     if THOROUGH or count is None or count >= len(cases):
         return cases
