@@ -97,7 +97,9 @@ def sweep(session: nox.Session) -> None:
     sampling = [
         "tests/functions/test_conformance.py",
         "tests/functions/test_random.py",
+        "tests/functions/nn/test_any_rank.py",
         "tests/functions/nn/test_compiled.py",
+        "tests/functions/nn/test_recurrence.py",
         "tests/array",
         "tests/examples/test_train_transformer.py",
         "tests/adapters/test_dask.py",
