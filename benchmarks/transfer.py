@@ -1,6 +1,6 @@
 """Moving and densifying, beside a plain copy, the frameworks' own calls and autoray.
 
-python benchmarks/transfer.py [large] [leaves] [densify] [growth] [leaks] [gpu]
+python benchmarks/transfer.py [large] [leaves] [densify] [growth] [leaks]
 """
 
 import gc
@@ -157,55 +157,7 @@ def leaks(trips: int = 10_000) -> None:
     )
 
 
-def gpu() -> None:
-    import jax
-    import torch
-
-    if not torch.cuda.is_available():
-        print("\nThere is no GPU, so the GPU timings are left out.")
-        return
-
-    def synced(result):
-        torch.cuda.synchronize()
-        return finished(result)
-
-    on_gpu, on_host = torch.ones(64 * MIB, device="cuda"), np.ones(64 * MIB, "float32")
-    pinned, small = (
-        torch.from_numpy(on_host).pin_memory(),
-        [np.ones(1024, "float32") for _ in range(500)],
-    )
-    indices = np.random.default_rng(0).integers(0, 16384, (200_000, 2))
-    sparse = xt.sparse.coo(indices, torch.ones(200_000), (16384, 16384))
-    pairs = {
-        "torch to JAX / raw DLPack": (
-            lambda: xt.to(on_gpu, "jax"),
-            lambda: jax.numpy.from_dlpack(on_gpu),
-        ),
-        "the same with copy=False": (
-            lambda: xt.to(on_gpu, "jax", copy=False),
-            lambda: jax.numpy.from_dlpack(on_gpu),
-        ),
-        "to_dense on the GPU / densifying first": (
-            lambda: xt.to_dense(sparse, device="gpu"),
-            lambda: sparse.to_dense().cuda(),
-        ),
-        "256 MiB from the host / from pinned memory": (
-            lambda: xt.to(on_host, "torch", "gpu"),
-            pinned.cuda,
-        ),
-        "500 arrays of 4 KiB / one by one": (
-            lambda: xt.to(small, "torch", "gpu"),
-            lambda: [torch.from_numpy(a).cuda() for a in small],
-        ),
-    }
-    rows = []
-    for name, calls in pairs.items():
-        times = interleaved({str(i): (lambda f=f: synced(f())) for i, f in enumerate(calls)})
-        rows.append([name, f"{times['0'] * 1e3:.2f}", f"{times['0'] / times['1']:.3f}"])
-    print_table([torch.cuda.get_device_name(), "ms", "ratio"], rows)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (large, leaves, densify, growth, leaks, gpu)}
+    parts = {part.__name__: part for part in (large, leaves, densify, growth, leaks)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -4,15 +4,10 @@ import numpy as np
 import pytest
 
 import crosstensor as xt
-from crosstensor._runtime.registry import adapter_named
+from gpus import require_gpu
 from natives import BACKENDS, check, framework, read
 
 pytestmark = pytest.mark.gpu
-
-
-def require_gpu(backend):
-    if "gpu:0" not in adapter_named(backend).inventory.devices():
-        pytest.skip("no GPU")
 
 
 def plane(n):

@@ -1,5 +1,6 @@
 """JAX's default device, shardings and modes, on four host devices."""
 
+import re
 import textwrap
 
 import pytest
@@ -114,3 +115,28 @@ def test_a_convolution_and_its_gradients_count_each_replica_once():
 def test_a_layer_broadcasts_its_bias_where_rank_promotion_raises():
     with xt.use("jax"), framework("jax").numpy_rank_promotion("raise"):
         check(xt.nn.linear(xt.ones((2, 3)), xt.ones((1, 3)), xt.ones(1)), "jax", [[4], [4]])
+
+
+def program_for_cuda(function, *shapes):
+    jax = framework("jax")
+    operands = [jax.ShapeDtypeStruct(shape, "float32") for shape in shapes]
+    return jax.jit(function).trace(*operands).lower(lowering_platforms=("cuda",)).as_text()
+
+
+@pytest.mark.parametrize(
+    ("function", "shape"),
+    [
+        (xt.matmul, (2, 2)),
+        (xt.nn.linear, (2, 2)),
+        (lambda a, b: xt.einsum("ij,kj", a, b), (2, 2)),
+        (xt.nn.conv2d, (2, 2, 3, 3)),
+    ],
+)
+def test_a_product_on_a_gpu_has_all_its_digits_unless_the_user_chooses(function, shape):
+    assert "HIGHEST" in program_for_cuda(function, shape, shape)
+    with framework("jax").default_matmul_precision("tensorfloat32"):
+        assert "HIGHEST" not in program_for_cuda(function, shape, shape)
+
+
+def test_a_quotient_on_a_gpu_is_rounded_from_doubles():
+    assert re.search(r"divide.*f64", program_for_cuda(xt.divide, (3,), ()))

@@ -129,3 +129,25 @@ def test_integers_are_multiplied_without_the_kernel_that_accelerators_lack(torch
     product, kernels = recorded(lambda: xt.matmul(x, x))
     assert product.shape == (2, 2)
     assert not any(".mm" in name for name, _ in kernels)
+
+
+@pytest.mark.parametrize("is_transposed", [False, True])
+def test_the_convolution_for_gpus_has_torchs_values_and_two_derivatives(torch, is_transposed):
+    from crosstensor_adapters.torch import convolution
+
+    window = xt.capabilities.Window(
+        size=(2, 3), stride=(2, 1), dilation=(1, 2), padding=[(0, 0)] * 2
+    )
+    random = np.random.default_rng(0)
+    x = torch.tensor(random.normal(size=(1, 4, 3, 5)), requires_grad=True)
+    weight = torch.tensor(random.normal(size=(4, 2, 2, 3)), requires_grad=True)
+    if is_transposed:
+        convolve = lambda x, weight: convolution.convolve_transposed(x, weight, window, 2)
+        expected = torch.conv_transpose2d(x, weight, None, (2, 1), 0, 0, 2, (1, 2))
+    else:
+        convolve = lambda x, weight: convolution.convolve(x, weight, window, [1, 0], 2)
+        expected = torch.conv2d(x, weight, None, (2, 1), (1, 0), (1, 2), 2)
+    torch.testing.assert_close(convolve(x, weight), expected)
+    assert torch.autograd.gradcheck(convolve, (x, weight), fast_mode=True)
+    assert torch.autograd.gradgradcheck(convolve, (x, weight), fast_mode=True)
+    assert torch.backends.cudnn.allow_tf32

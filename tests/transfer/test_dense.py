@@ -191,7 +191,8 @@ def test_packed_uploads_keep_values_apart():
     tensors = upload(arrays, framework("torch").device("cpu"))
     for array, tensor in zip(arrays, tensors, strict=True):
         check(tensor, "torch", array, array.dtype.name)
-    assert len({tensor.untyped_storage().data_ptr() for tensor in tensors}) == len(tensors)
+    addresses = [tensor.untyped_storage().data_ptr() for tensor in tensors if tensor.numel()]
+    assert len(set(addresses)) == len(addresses)
 
 
 @pytest.mark.needs("torch", "jax", "tensorflow", "paddle")

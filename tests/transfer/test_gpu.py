@@ -1,30 +1,15 @@
-"""Moves and functions on a GPU. Each test is skipped where a framework that it needs sees none."""
-
-from contextlib import nullcontext
-from functools import partial
+"""Moves on a GPU. Each test is skipped where a framework that it needs sees none."""
 
 import numpy as np
 import pytest
 
 import crosstensor as xt
-from compilers import run_compiled, traceable_cases
-from crosstensor._runtime.registry import adapter_named
-from crosstensor.testing._suite import FUNCTIONS
-from crosstensor.testing._suite.running import describe, fault_in
+from gpus import require_gpu
 from natives import BACKENDS, check, framework, held, make, overwrite, read
 
 pytestmark = pytest.mark.gpu
 
 WITH_GPUS = (*BACKENDS[1:6], "cupy")
-
-
-def require_gpu(*backends):
-    for name in backends:
-        if (
-            name not in xt.available_backends()
-            or "gpu:0" not in adapter_named(name).inventory.devices()
-        ):
-            pytest.skip("no GPU")
 
 
 @pytest.mark.parametrize("source", WITH_GPUS)
@@ -83,43 +68,6 @@ def test_nests_and_sparse_tensors_reach_the_gpu(target):
     dense = xt.to_dense(sparse if target == "cupy" else xt.to(sparse, "cpu"), device="gpu")
     assert xt.device(dense) == "gpu:0"
     check(dense, target, [[0, 7]])
-
-
-@pytest.fixture
-def on_the_gpu(target):
-    """Create tensors on the GPU, and multiply them there in full precision."""
-    require_gpu(target)
-    module = framework(target)
-    settings = {
-        "torch": lambda: module.device("cuda"),
-        "jax": lambda: module.default_matmul_precision("highest"),
-        "cupy": nullcontext,
-    }
-    with settings[target](), xt.use(target):
-        assert xt.device(xt.asarray([1])) == "gpu:0"
-        yield
-
-
-@pytest.mark.usefixtures("on_the_gpu")
-@pytest.mark.parametrize("target", ["torch", "jax", "cupy"])
-@pytest.mark.parametrize("part", range(32))
-def test_results_on_the_gpu_are_numpys(target, part):
-    outcomes = xt.testing.conformance(target, FUNCTIONS[part::32])
-    faults = [line for each in outcomes for line in each.failures + each.unsupported]
-    assert not faults, "\n".join(faults)
-
-
-@pytest.mark.usefixtures("on_the_gpu")
-@pytest.mark.parametrize("target", ["torch", "jax"])
-@pytest.mark.parametrize("part", range(32))
-def test_compiled_results_on_the_gpu_are_numpys(target, part):
-    faults = [
-        f"{describe(function, case)}: {fault}"
-        for function in FUNCTIONS[part::32]
-        for case in traceable_cases(function, target)
-        if (fault := fault_in(function, case, target, partial(run_compiled, target)))
-    ]
-    assert not faults, "\n".join(faults)
 
 
 @pytest.mark.needs("cupy", "scipy")

@@ -10,13 +10,20 @@ from crosstensor.capabilities.memory import ALIGNMENT, ExportedIn
 from crosstensor_adapters.cupy.inventory import native_device
 
 
+def upload(array: HostArray) -> cp.ndarray:
+    """Copy an array to the current GPU."""
+    if array.ndim:
+        return cp.array(array, order="C")
+    return cp.array(array.reshape(1)).reshape(())  # CuPy would fill it with 0.0 for -0.0.
+
+
 class CuPyExchange(Exchange):
     sharing = "mutable"
     has_dlpack = True
 
     def load_all(self, arrays: Sequence[HostArray], device: str) -> list[cp.ndarray]:
         with native_device(device):
-            return [cp.array(array, order="C") for array in arrays]
+            return list(map(upload, arrays))
 
     def copy(self, x: cp.ndarray) -> cp.ndarray:
         with x.device:

@@ -1,6 +1,8 @@
 """CuPy's kernels."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import cupy as cp
@@ -9,7 +11,7 @@ from cupy import ndarray
 from cupyx.scipy import special
 
 from crosstensor import DType
-from crosstensor.capabilities import FastPath, Functions, native, serves
+from crosstensor.capabilities import Dimension, FastPath, Functions, Kernel, native, serves
 from crosstensor.capabilities.dtypes import (
     ALL,
     COMPLEX,
@@ -72,7 +74,7 @@ class CuPyFunctions(Functions):
     maximum = _native(cp.maximum, _MOST)
     minimum = _native(cp.minimum, _MOST)
     fmod = _native(cp.fmod, _MOST)
-    hypot = _native(cp.hypot, _MOST)
+    hypot = _native(cp.hypot, _MOST - {"float64"})  # It rounds the greatest double up to infinity.
     logaddexp = _native(cp.logaddexp, _MOST)
     atan2 = _native(cp.arctan2, _MOST)
     isnan = _native(cp.isnan, _MOST)
@@ -110,6 +112,7 @@ class CuPyFunctions(Functions):
     trunc = _native(cp.trunc, FLOATS & _MOST)
     round = _native(cp.rint, FLOATS & _MOST)
 
+    zeros_like = _native(partial(cp.zeros_like, order="C"), _MOST)
     concat = _native(cp.concatenate, _MOST)
     stack = _native(cp.stack, _MOST)
     tile = _native(cp.tile, _MOST)
@@ -126,9 +129,9 @@ class CuPyFunctions(Functions):
 
     cumulative_sum = _native(cp.cumsum, _ACCURATE)
     cumulative_prod = _native(cp.cumprod, _ACCURATE)
-    # Among infinities, these may give an index that is out of range.
-    argmax = _native(cp.argmax, INTS)
-    argmin = _native(cp.argmin, INTS)
+    argmax = _native(cp.argmax, _REAL)
+    argmin = _native(cp.argmin, _REAL)
+    mean = _native(_reduction(cp.mean), WIDE_FLOATS)
     sum = _native(_reduction(cp.sum), _ACCURATE)
     prod = _native(_reduction(cp.prod), _ACCURATE)
     max = _native(_reduction(cp.max), _MOST)
@@ -159,7 +162,27 @@ class CuPyFunctions(Functions):
     def fast_path(self, cls: type) -> FastPath | None:
         if cls is not ndarray:
             return None
-        return FastPath(kernels={"swapaxes": cp.swapaxes}, basic_indexing=True)
+        return FastPath(
+            traits=("dtype",),
+            size=attrgetter("size"),
+            kernels={"swapaxes": cp.ndarray.swapaxes},
+            with_number=self._with_number,
+            basic_indexing=True,
+        )
+
+    def _with_number(self, name: str, dtype: DType, place: int) -> Kernel | None:
+        """CuPy passes a NumPy scalar to a kernel as an argument, and launches nothing for it."""
+        if name == "where" or dtype.name not in _MOST or not self.is_native(name, dtype):
+            return None
+        kernel = self.kernel_for(name, dtype)
+        scalar = dtype.dtype.type
+        if place == 0:
+            return lambda number, x: kernel(scalar(number), x)
+        return lambda x, number: kernel(x, scalar(number))
+
+    @serves(WIDE_FLOATS)
+    def clip_between(self, x: ndarray, low: float, high: float) -> ndarray:
+        return x.clip(x.dtype.type(low), x.dtype.type(high))
 
     def full(self, shape: Sequence[int], value: Any, dtype: DType, device: str | None) -> ndarray:
         with native_device(device):
@@ -183,9 +206,9 @@ class CuPyFunctions(Functions):
         return result if not x.size or result.data.ptr == x.data.ptr else None
 
     @serves(WIDE_FLOATS | WIDE_INTS)
-    def segment_sum(self, x: ndarray, ids: ndarray, count: int) -> ndarray:
+    def segment_sum(self, x: ndarray, ids: ndarray, count: Dimension) -> ndarray:
         with x.device:
-            sums = cp.zeros((count, *x.shape[1:]), x.dtype)
+            sums = cp.zeros((int(count), *x.shape[1:]), x.dtype)
             cp.add.at(sums, ids, x)
         return sums
 

@@ -1,6 +1,7 @@
 """CuPy's dtypes and devices. It has no CPU."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import cupy as cp
@@ -9,12 +10,22 @@ import numpy as np
 from crosstensor.capabilities import Inventory
 
 
+@cache
+def _gpu_count() -> int:
+    try:
+        return cp.cuda.runtime.getDeviceCount()
+    except cp.cuda.runtime.CUDARuntimeError:  # There is no GPU, or no driver.
+        return 0
+
+
 def native_device(name: str | None) -> cp.cuda.Device:
     return cp.cuda.Device(None if name is None else int(name.partition(":")[2]))
 
 
 def on_operands_device(function: Callable[..., Any]) -> Callable[..., Any]:
     """Run a function on the GPU of its first array. CuPy itself would take the current one."""
+    if _gpu_count() == 1:
+        return function
 
     def call(*args: Any) -> Any:
         for arg in args:
@@ -34,7 +45,7 @@ class CuPyInventory(Inventory):
         return () if np.lib.NumpyVersion(np.__version__) >= "2.1.2" else ("bfloat16",)
 
     def devices(self) -> list[str]:
-        return [f"gpu:{i}" for i in range(cp.cuda.runtime.getDeviceCount())]
+        return [f"gpu:{i}" for i in range(_gpu_count())]
 
     def default_device(self) -> str:
         return f"gpu:{cp.cuda.runtime.getDevice()}"

@@ -6,7 +6,7 @@ from cupyx.scipy.sparse import issparse
 from crosstensor import Adapter, DType
 from crosstensor.capabilities import HostArray, Tensor
 from crosstensor.capabilities.dtypes import of_numpy
-from crosstensor_adapters.cupy.exchange import CuPyExchange
+from crosstensor_adapters.cupy.exchange import CuPyExchange, upload
 from crosstensor_adapters.cupy.functions import CuPyFunctions
 from crosstensor_adapters.cupy.inventory import CuPyInventory, native_device
 from crosstensor_adapters.cupy.sparse import CuPySparse
@@ -49,7 +49,7 @@ class CuPyAdapter(Adapter):
         return x.get()
 
     def from_numpy(self, array: HostArray) -> cp.ndarray:
-        return cp.asarray(array)
+        return upload(array)
 
     def dtype(self, x: Tensor) -> DType:
         return of_numpy(x.dtype)

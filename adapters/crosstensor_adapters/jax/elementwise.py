@@ -38,6 +38,13 @@ def _log2(x: Array) -> Array:
     return rough + lax.stop_gradient(shortfall)
 
 
+@jax.jit
+def _reciprocal(x: Array) -> Array:
+    if jnp.iscomplexobj(x):
+        return jnp.reciprocal(x)
+    return guards.divide(np.ones((), x.dtype), x)
+
+
 class JaxElementwise(Functions):
     casts_saturate = True
     detach = staticmethod(lax.stop_gradient)
@@ -62,7 +69,7 @@ class JaxElementwise(Functions):
     isinf = native(jnp.isinf, FLOATS | COMPLEX)
     isfinite = native(jnp.isfinite, FLOATS | COMPLEX)
     signbit = native(jnp.signbit)
-    reciprocal = native(jnp.reciprocal)
+    reciprocal = native(_reciprocal)
     sign = native(jnp.sign, INTS)
     conj = native(jnp.conj)
     real = native(jnp.real)

@@ -16,6 +16,8 @@ from jax import Array, lax
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
+from crosstensor_adapters.jax.inventory import with_x64
+
 LIBRARY_SIZE = 4096
 """From so many elements on, XLA may hand a reduction to a library whose maximum passes over NaN."""
 
@@ -80,6 +82,23 @@ ad.defjvp2(  # type: ignore[no-untyped-call]
 )
 ad.primitive_transposes[quotient_p] = ad.primitive_transposes[lax.div_p]
 batching.defbroadcasting(quotient_p)  # type: ignore[no-untyped-call]
+
+
+def _divided_in_doubles(x1: Array, x2: Array) -> Array:
+    if not jnp.issubdtype(x1.dtype, jnp.floating) or x1.dtype == np.float64:
+        return _divided(_selected, x1, x2)
+    # Without a factor that it cannot see, the code generator would take the casts out again.
+    dividend = lax.mul(x1.astype(np.float64), _barrier(np.float64(1)))
+    return lax.div(dividend, x2.astype(np.float64)).astype(x1.dtype)
+
+
+def _lower_quotient_for_cuda(*arguments: Any) -> Any:
+    """XLA's division of float32 on a GPU may be two units out, so that `x / x` need not be 1."""
+    with with_x64():
+        return mlir.lower_fun(_divided_in_doubles, multiple_results=False)(*arguments)
+
+
+mlir.register_lowering(quotient_p, _lower_quotient_for_cuda, "cuda")
 
 
 @jax.jit

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import jax
+import jax.experimental
 
 import crosstensor as xt
 from crosstensor.capabilities import Inventory
@@ -12,6 +13,18 @@ from crosstensor.capabilities import Inventory
 
 def has_x64() -> bool:
     return bool(jax.config.jax_enable_x64)  # type: ignore[attr-defined]
+
+
+def with_x64() -> AbstractContextManager[Any]:
+    """Return a `with` block in which this thread has the dtypes of 64 bits."""
+    module: Any = jax if hasattr(jax, "enable_x64") else jax.experimental
+    return module.enable_x64(True)
+
+
+def product_precision() -> jax.lax.Precision | None:
+    """Ask for all the digits of a dtype, unless the user has chosen. A GPU's default has three."""
+    is_chosen = jax.config.jax_default_matmul_precision is not None  # type: ignore[attr-defined]
+    return None if is_chosen else jax.lax.Precision.HIGHEST
 
 
 @cache

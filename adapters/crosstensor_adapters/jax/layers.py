@@ -10,6 +10,7 @@ from jax import Array, lax
 from crosstensor.capabilities import Layers, Window, native, serves
 from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
 from crosstensor_adapters.jax.guards import LIBRARY_SIZE
+from crosstensor_adapters.jax.inventory import product_precision
 from crosstensor_adapters.jax.sharding import may_count_replicas, with_whole_windows
 
 
@@ -39,7 +40,7 @@ class JaxLayers(Layers):
         return powers * (1 / jnp.sum(powers, axis, keepdims=True))
 
     def project(self, rows: Array, weight: Array) -> Array:
-        return lax.dot_general(rows, weight, (((1,), (1,)), ((), ())))
+        return lax.dot_general(rows, weight, (((1,), (1,)), ((), ())), product_precision())
 
     def conv(
         self, x: Array, weight: Array, bias: Array | None, window: Window, groups: int
@@ -53,6 +54,7 @@ class JaxLayers(Layers):
             window.padding,
             rhs_dilation=window.dilation,
             feature_group_count=groups,
+            precision=product_precision(),
         )
         return self.biased(y, bias)
 

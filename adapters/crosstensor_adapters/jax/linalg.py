@@ -1,14 +1,17 @@
 """JAX's kernels of linear algebra, and its Fourier transforms."""
 
 from collections.abc import Sequence
+from functools import partial
 from inspect import signature
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from crosstensor.capabilities import Functions, native, serves, without_gradient
 from crosstensor.capabilities.dtypes import COMPLEX, FLOATS, WIDE_FLOATS
+from crosstensor_adapters.jax.inventory import product_precision
 from crosstensor_adapters.jax.scientific import JaxScientific
 
 _LAPACK = WIDE_FLOATS | COMPLEX
@@ -24,9 +27,14 @@ def _eigvals(functions: Functions, x: Array) -> Array:
     return jnp.linalg.eigvals(x)
 
 
+@partial(jax.jit, inline=True)  # The user's choice of precision is part of what JAX compiles for.
+def _matmul(x1: Array, x2: Array) -> Array:
+    return jnp.matmul(x1, x2, precision=product_precision())
+
+
 class JaxLinalg(JaxScientific):
     blocks_matrices = True
-    matmul = native(jnp.matmul)
+    matmul = native(_matmul)
     cholesky = native(jnp.linalg.cholesky, _LAPACK)
     solve = native(jnp.linalg.solve, _LAPACK)
     inv = native(jnp.linalg.inv, _LAPACK)
@@ -45,7 +53,7 @@ class JaxLinalg(JaxScientific):
 
     @serves(FLOATS | COMPLEX)
     def einsum(self, equation: str, operands: Sequence[Array]) -> Array:
-        return jnp.einsum(equation, *operands)
+        return jnp.einsum(equation, *operands, precision=product_precision())
 
     @serves(_LAPACK)
     def qr(self, x: Array, complete: bool) -> Sequence[Array]:

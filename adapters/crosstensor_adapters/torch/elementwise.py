@@ -1,12 +1,13 @@
 """PyTorch's elementwise kernels, and its quick ways to look at values."""
 
+from collections.abc import Collection
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from crosstensor import DType
-from crosstensor.capabilities import Functions, HostArray, native, serves
+from crosstensor.capabilities import Functions, HostArray, Kernel, native, serves
 from crosstensor.capabilities.dtypes import (
     ALL,
     BOOL,
@@ -25,7 +26,7 @@ from crosstensor_adapters.torch.corrections import (
 )
 from crosstensor_adapters.torch.inventory import native_dtype
 from crosstensor_adapters.torch.modes import is_distributed, replicated
-from crosstensor_adapters.torch.versions import IS_RECENT
+from crosstensor_adapters.torch.versions import HAS_LATEST_DERIVATIVES, IS_RECENT
 
 # torch stores the wide unsigned integers, and has hardly a kernel for them.
 _MOST = ALL - WIDE_UINTS
@@ -46,6 +47,19 @@ def _old_log1p(x: Tensor) -> Tensor:
     """Correct an older release, which goes wrong at huge values. There `1 + x` rounds to `x`."""
     is_huge = x > 1e30
     return torch.where(is_huge, torch.log(torch.where(is_huge, x, 1)), torch.log1p(x))
+
+
+def _complex_on_cpu(name: str, own: Kernel, served: Collection[str] = ALL) -> Any:
+    """As `native`, for a function that on a GPU gives NaN for huge or infinite complex numbers."""
+    derivation = getattr(Functions, name)
+
+    @serves(served)
+    def corrected(self: Functions, x: Tensor) -> Tensor:
+        if x.is_cpu or not x.is_complex():
+            return own(x)
+        return derivation(self, x)
+
+    return corrected
 
 
 class TorchElementwise(Functions):
@@ -83,7 +97,6 @@ class TorchElementwise(Functions):
     logical_xor = native(torch.logical_xor)
     logical_not = native(torch.logical_not)
     copysign = native(torch.copysign)
-    hypot = native(torch.hypot)
     logaddexp = native(torch.logaddexp)
     atan2 = native(torch.atan2)
     erf = native(extremes.erf, FLOATS - {"bfloat16"})
@@ -97,17 +110,17 @@ class TorchElementwise(Functions):
     log1p = native(torch.log1p if IS_RECENT else _old_log1p, FLOATS)
     log2 = native(torch.log2)
     log10 = native(torch.log10)
-    sin = native(torch.sin)
-    cos = native(torch.cos)
-    tan = native(torch.tan)
-    sinh = native(extremes.sinh)
-    cosh = native(extremes.cosh)
-    tanh = native(torch.tanh)
+    sin = _complex_on_cpu("sin", torch.sin)
+    cos = _complex_on_cpu("cos", torch.cos)
+    tan = _complex_on_cpu("tan", torch.tan)
+    sinh = _complex_on_cpu("sinh", extremes.sinh)
+    cosh = _complex_on_cpu("cosh", extremes.cosh)
+    tanh = _complex_on_cpu("tanh", torch.tanh)
     asin = native(torch.asin, _COMPLEX_IF_RECENT)
     acos = native(torch.acos, _COMPLEX_IF_RECENT)
     atan = native(torch.atan, _COMPLEX_IF_RECENT)
     asinh = native(torch.asinh)
-    acosh = native(extremes.acosh, _COMPLEX_IF_RECENT)
+    acosh = _complex_on_cpu("acosh", extremes.acosh, _COMPLEX_IF_RECENT)
     atanh = native(extremes.atanh)
     floor = native(torch.floor, FLOATS)
     ceil = native(torch.ceil, FLOATS)
@@ -156,8 +169,15 @@ class TorchElementwise(Functions):
             return signs
         return torch.where(torch.isnan(x), x, signs)  # The kernel gives 0 for NaN.
 
+    def hypot(self, x1: Tensor, x2: Tensor) -> Tensor:
+        if x1.is_cpu or x1.dtype is not torch.float64:
+            return torch.hypot(x1, x2)
+        return super().hypot(x1, x2)  # CUDA's rounds the greatest double up to infinity.
+
     @serves(FLOATS)
     def nextafter(self, x1: Tensor, x2: Tensor) -> Tensor:
+        if not HAS_LATEST_DERIVATIVES and (x1.requires_grad or x2.requires_grad):
+            return super().nextafter(x1, x2)
         if x1.element_size() == 2 and torch.compiler.is_compiling():
             return super().nextafter(x1, x2)  # The compiler steps in float32, and rounds back.
         return torch.nextafter(x1, x2)

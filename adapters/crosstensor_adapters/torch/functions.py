@@ -133,6 +133,11 @@ class TorchFunctions(TorchLinalg):
             size=Tensor.numel,
             kernels={
                 "swapaxes": torch.transpose,
+                "sin": native(torch.sin, FLOATS),
+                "cos": native(torch.cos, FLOATS),
+                "tan": native(torch.tan, FLOATS),
+                "tanh": native(torch.tanh, FLOATS),
+                "hypot": native(torch.hypot, FLOATS - {"float64"}),
                 "matmul": native(torch.matmul, FLOATS | COMPLEX),
                 "dot": native(torch.matmul, FLOATS | COMPLEX),
                 "max": native(_eager_extreme(torch.max, torch.amax), _REAL),

@@ -11,9 +11,11 @@ from torch.nn import functional
 
 from crosstensor.capabilities import Dimension, Kernel, Window, native, serves
 from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
+from crosstensor_adapters.torch import convolution
 from crosstensor_adapters.torch.attention import twice_differentiable
 from crosstensor_adapters.torch.corrections import is_known_finite, is_readable
 from crosstensor_adapters.torch.extremes import is_compiled_for_cpu
+from crosstensor_adapters.torch.modes import is_transformed
 from crosstensor_adapters.torch.pixels import TorchPixels
 from crosstensor_adapters.torch.recurrence import TorchRecurrence
 from crosstensor_adapters.torch.sampling import TorchSampling
@@ -139,7 +141,12 @@ class TorchLayers(TorchRecurrence, TorchPixels, TorchSampling):
     ) -> Tensor:
         if self._sums_in_halves(x) and not _are_constant(weight):
             return _in_float32(self.conv, x, weight, bias, window, groups)
+        needs_all_digits = convolution.needs_all_digits(x)
+        if needs_all_digits and is_transformed():  # torch.func has no rules for a new operator.
+            return super().conv(x, weight, bias, window, groups)
         x, padding = self.evenly_padded(x, window, 0)
+        if needs_all_digits:
+            return self.biased(convolution.convolve(x, weight, window, padding, groups), bias)
         convolve = _CONV[window.rank()]
         return convolve(x, weight, bias, window.stride, padding, window.dilation, groups)
 
@@ -148,6 +155,10 @@ class TorchLayers(TorchRecurrence, TorchPixels, TorchSampling):
     ) -> Tensor:
         if _has_halves_on_cpu(x):  # Without oneDNN, even the forward kernel adds in 16 bits.
             return _in_float32(self.unpadded_conv_transpose, x, weight, window, groups)
+        if convolution.needs_all_digits(x):
+            if is_transformed():
+                return super().unpadded_conv_transpose(x, weight, window, groups)
+            return convolution.convolve_transposed(x, weight, window, groups)
         transpose = _CONV_TRANSPOSE[window.rank()]
         return transpose(x, weight, None, window.stride, 0, 0, groups, window.dilation)
 

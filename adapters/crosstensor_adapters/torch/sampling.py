@@ -11,7 +11,7 @@ from crosstensor.capabilities.dtypes import FLOATS, WIDE_FLOATS
 from crosstensor_adapters.torch.corrections import is_known_finite, is_readable
 from crosstensor_adapters.torch.extremes import is_compiled_for_cpu
 from crosstensor_adapters.torch.modes import is_transformed
-from crosstensor_adapters.torch.versions import SAMPLES_TWICE_DIFFERENTIABLY
+from crosstensor_adapters.torch.versions import HAS_LATEST_DERIVATIVES
 
 _LINEAR_MODES = {1: "linear", 2: "bilinear", 3: "trilinear"}
 _MODES = {"nearest": "nearest", "linear": "bilinear", "cubic": "bicubic"}
@@ -84,7 +84,7 @@ class TorchSampling(Layers):
         is_differentiated = x.requires_grad or grid.requires_grad
         if (
             not (has_kernel and _is_plainly_eager())
-            or (is_differentiated and not SAMPLES_TWICE_DIFFERENTIABLY)
+            or (is_differentiated and not HAS_LATEST_DERIVATIVES)
             # The kernels disagree on a point that is not finite.
             or (is_readable(grid) and not is_known_finite(grid))
         ):

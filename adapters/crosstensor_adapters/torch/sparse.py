@@ -1,7 +1,8 @@
 """PyTorch's sparse layouts."""
 
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import torch
 from torch import Tensor
@@ -23,6 +24,15 @@ LAYOUTS = {
     torch.sparse_bsc: "bsc",
 }
 _WITH_KERNELS = (torch.float32, torch.float64, torch.complex64, torch.complex128)
+
+
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    """Silence what torch says once of its constructors. The indices have been checked here."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse CS. tensor support is in beta")
+        warnings.filterwarnings("ignore", "Sparse invariant checks are implicitly disabled")
+        yield
 
 
 class TorchSparse(SparseStorage):
@@ -79,9 +89,10 @@ class TorchSparse(SparseStorage):
 
     def coo(self, indices: HostArray, values: Tensor, shape: tuple[int, ...]) -> Tensor:
         rows = self.index_tensor(indices.T, values)
-        return torch.sparse_coo_tensor(
-            rows, values, shape, device=values.device, check_invariants=False, is_coalesced=True
-        )
+        with _without_notices():
+            return torch.sparse_coo_tensor(
+                rows, values, shape, device=values.device, check_invariants=False, is_coalesced=True
+            )
 
     def compressed(
         self,
@@ -93,8 +104,7 @@ class TorchSparse(SparseStorage):
     ) -> Tensor:
         layout = torch.sparse_csr if format == "csr" else torch.sparse_csc
         parts = self.index_tensor(starts, values), self.index_tensor(indices, values), values
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sparse CS. tensor support is in beta")
+        with _without_notices():
             return torch.sparse_compressed_tensor(
                 *parts,
                 shape,

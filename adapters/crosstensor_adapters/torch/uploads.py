@@ -1,15 +1,15 @@
 """From the host to a GPU, through pinned memory, with small arrays packed into one transfer."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
 import torch
 
 from crosstensor.capabilities import HostArray
 from crosstensor.capabilities.dtypes import of_numpy
-from crosstensor.capabilities.memory import ALIGNMENT
 from crosstensor_adapters.torch.inventory import native_dtype
 
 _PACK_BYTES = 2**24
@@ -17,17 +17,11 @@ _PACK_BYTES = 2**24
 
 def upload(arrays: Sequence[HostArray], device: torch.device) -> list[torch.Tensor]:
     """Copy arrays of any layout to a device, each into memory of its own."""
-    tensors: list[torch.Tensor] = []
-    pack: list[HostArray] = []
-    size = 0
-    for array in arrays:
-        if pack and size + _aligned_size(array) > _PACK_BYTES:
-            tensors += _upload_pack(pack, device)
-            pack = []
-            size = 0
-        pack.append(array)
-        size += _aligned_size(array)
-    return tensors + _upload_pack(pack, device)
+    tensors: dict[int, torch.Tensor] = {}
+    for pack in _packs(arrays):
+        uploaded = _upload_pack([arrays[place] for place in pack], device)
+        tensors.update(zip(pack, uploaded, strict=True))
+    return [tensors[place] for place in range(len(arrays))]
 
 
 def upload_aside(array: HostArray, device: torch.device) -> Callable[[], torch.Tensor]:
@@ -53,25 +47,39 @@ def _side_stream(device: torch.device) -> Any:
     return torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
 
 
+def _packs(arrays: Sequence[HostArray]) -> Iterator[list[int]]:
+    """Yield the places of arrays that have one dtype, and are small enough to go together."""
+    by_dtype: dict[Any, list[int]] = defaultdict(list)
+    for place, array in enumerate(arrays):
+        by_dtype[array.dtype].append(place)
+    for places in by_dtype.values():
+        pack: list[int] = []
+        size = 0
+        for place in places:
+            size += arrays[place].nbytes
+            if pack and size > _PACK_BYTES:
+                yield pack
+                pack = []
+                size = arrays[place].nbytes
+            pack.append(place)
+        yield pack
+
+
 def _upload_pack(arrays: Sequence[HostArray], device: torch.device) -> list[torch.Tensor]:
-    sizes = [_aligned_size(array) for array in arrays]
-    staged = torch.empty(
-        sum(sizes), dtype=torch.uint8, device="cpu", pin_memory=device.type == "cuda"
-    )
-    for array, place in zip(arrays, staged.split_with_sizes(sizes), strict=True):
-        memory = place.numpy()[: array.nbytes]
-        memory.view(array.dtype).reshape(array.shape)[...] = array
+    dtype = of_numpy(arrays[0].dtype)
+    sizes = [array.size for array in arrays]
+    is_pinned = device.type == "cuda"
+    staged = torch.empty(sum(sizes), dtype=native_dtype(dtype), device="cpu", pin_memory=is_pinned)
+    memory = staged.view(torch.uint8).numpy().view(dtype.dtype)
     # torch keeps pinned memory from reuse until the transfer that reads it is done.
-    block = staged.to(device, non_blocking=True)
+    if len(arrays) == 1:
+        memory.reshape(arrays[0].shape)[...] = arrays[0]
+        return [staged.view(arrays[0].shape).to(device, non_blocking=True)]
+    np.concatenate(arrays, axis=None, out=memory)
     # Views of one block would keep all of it alive, and be saved with all of it.
     split_copy: Any = torch.split_with_sizes_copy  # Its stub says that it returns nothing.
-    places = [block] if len(arrays) == 1 else split_copy(block, sizes)
+    parts = split_copy(staged.to(device, non_blocking=True), sizes)
     return [
-        place[: array.nbytes].view(native_dtype(of_numpy(array.dtype))).view(array.shape)
-        for array, place in zip(arrays, places, strict=True)
+        part if array.ndim == 1 else part.view(array.shape)
+        for array, part in zip(arrays, parts, strict=True)
     ]
-
-
-def _aligned_size(array: HostArray) -> int:
-    blocks = math.ceil(max(array.nbytes, 1) / ALIGNMENT)
-    return blocks * ALIGNMENT

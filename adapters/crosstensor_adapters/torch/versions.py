@@ -8,8 +8,8 @@ IS_RECENT = torch.__version__ >= "2.11"
 """Before, some vectorised kernels go wrong at zeros, infinities and huge values, and the compiler
 misreads Python that the library relies on."""
 
-SAMPLES_TWICE_DIFFERENTIABLY = torch.__version__ >= "2.13"
-"""Whether `grid_sample` is known to have a second derivative."""
+HAS_LATEST_DERIVATIVES = torch.__version__ >= "2.13"
+"""Whether `nextafter` is known to have a derivative, and `grid_sample` a second one."""
 
 
 def keep_old_compiler_out() -> None:

@@ -57,24 +57,31 @@ def mended(functions: Functions, name: str, declared: Declaration, kernel: Kerne
     """Put a mend in front of a kernel."""
     mend = _MENDS.get(name) or partial(_summed_widely, name, declared.operands)
     # A graph cannot tell if it will be differentiated twice. So where the first derivative is
-    # right, only readable tensors pay for the mend.
+    # right, only eager tensors pay for the mend.
     is_first_wrong = not (functions.smooth_orders or {}).get(name)
 
     def run(*args: Any) -> Any:
         carries = functions.adapter.tracing.carries_gradient
         is_needed = any([args[i] is not None and carries(args[i]) for i in declared.operands])
-        if is_needed and (is_first_wrong or functions.is_readable(args[0])):
+        if is_needed and (is_first_wrong or _is_eager(functions, args[0])):
             return mend(functions, kernel, *args)
         return kernel(*args)
 
     def run_unary(x: Tensor) -> Tensor:
         """As `run`, in less time."""
         is_needed = functions.adapter.tracing.carries_gradient(x)
-        if is_needed and (is_first_wrong or functions.is_readable(x)):
+        if is_needed and (is_first_wrong or _is_eager(functions, x)):
             return mend(functions, kernel, x)
         return kernel(x)
 
     return run_unary if name in SATURATING else run
+
+
+def _is_eager(functions: Functions, x: Tensor) -> bool:
+    adapter = functions.adapter
+    if functions.is_readable(x):
+        return True
+    return adapter.device(x) != "cpu" and not adapter.tracing.is_traced(x)
 
 
 def _summed_widely(

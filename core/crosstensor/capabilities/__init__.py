@@ -4,7 +4,7 @@ Each class here works as it is: it derives what it can and raises `UnsupportedEr
 An adapter subclasses those where its framework has more to give.
 """
 
-from crosstensor._base.compilers import exempt_from_rewriting
+from crosstensor._base.compilers import exempt_from_rewriting, run_while_compiling
 from crosstensor._base.devices import neutral_name as device_name
 from crosstensor._base.threefry import threefry
 from crosstensor._base.typing import Dimension, Dims, HostArray, Tensor
@@ -72,6 +72,7 @@ __all__ = [
     "memory",
     "native",
     "positions",
+    "run_while_compiling",
     "serves",
     "steps",
     "terms",
