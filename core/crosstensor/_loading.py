@@ -8,6 +8,7 @@ the public module, so that Python does not ask again.
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import cache
 from importlib import import_module
 from types import FunctionType
 from typing import Any
@@ -37,7 +38,7 @@ def on_first_use(
             raise AttributeError(f"module {public!r} has no attribute {name!r}{advice(name)}")
         member = _find(name, sources)
         if isinstance(member, FunctionType):
-            _make_public(member, public)
+            member = _published(member, public)
         setattr(module, name, member)
         return member
 
@@ -63,10 +64,21 @@ def _find(name: str, sources: Sequence[str]) -> Any:
     raise ImportError(f"{name!r} is listed as public, but is in none of {', '.join(sources)}")
 
 
-def _make_public(function: FunctionType, public: str) -> None:
-    exempt_from_rewriting([function])
-    if function.__module__.startswith("crosstensor._"):
-        function.__module__ = public  # A pickle names this module, so the private one may move.
+@cache
+def _in_one_step(function: FunctionType) -> FunctionType:
+    """If a function names nothing but a dispatcher, have that make a quicker one like it."""
+    names = function.__code__.co_names
+    dispatcher = function.__globals__.get(names[0]) if len(names) == 1 else None
+    shorten = getattr(dispatcher, "in_one_step", None)
+    return function if shorten is None else shorten(function)
+
+
+def _published(function: FunctionType, public: str) -> FunctionType:
+    quick = _in_one_step(function)
+    exempt_from_rewriting([function, quick])
+    if quick.__module__.startswith("crosstensor._"):
+        quick.__module__ = public  # A pickle names this module, so the private one may move.
+    return quick
 
 
 def _name_elsewhere(name: str) -> str:

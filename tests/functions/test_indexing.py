@@ -5,7 +5,7 @@ import pytest
 
 import crosstensor as xt
 from literals import check_value_kind_and_shape, each_call, floats, ints
-from natives import read
+from natives import check, make, read
 
 CALLS = {
     "taking from the end": (lambda: xt.take(ints(10, 20, 30), [-1]), [30]),
@@ -41,3 +41,9 @@ def test_writing_leaves_the_input_alone(backend):
         write(x, 0, 7)
         write(x, [1], 7)
     assert read(x).tolist() == [1, 2]
+
+
+def test_a_new_axis_keeps_its_place_before_an_int(backend):
+    values = np.arange(24, dtype="float32").reshape(2, 3, 4)
+    index = None, slice(2), None, 0
+    check(xt.getitem(make(backend, values), index), backend, values[index])

@@ -22,6 +22,7 @@ from crosstensor.capabilities.dtypes import (
     WIDE_INTS,
 )
 from crosstensor_adapters.cupy.inventory import native_device, on_operands_device
+from crosstensor_adapters.cupy.writing import CuPyWriting
 
 _MOST = ALL - {"bfloat16"}  # Few kernels take it.
 _REAL = _MOST - COMPLEX
@@ -168,6 +169,7 @@ class CuPyFunctions(Functions):
             kernels={"swapaxes": cp.ndarray.swapaxes},
             with_number=self._with_number,
             basic_indexing=True,
+            writing=CuPyWriting(),
         )
 
     def _with_number(self, name: str, dtype: DType, place: int) -> Kernel | None:

@@ -16,6 +16,7 @@ from crosstensor.capabilities import Axes, FastPath, HostArray, Kernel, native, 
 from crosstensor.capabilities.dtypes import ALL, COMPLEX, HALVES, INTS, WIDE_FLOATS
 from crosstensor_adapters.numpy.elementwise import BUILT_IN
 from crosstensor_adapters.numpy.linalg import ACCURATE, NumPyLinalg
+from crosstensor_adapters.numpy.writing import NumPyWriting
 
 _REAL = BUILT_IN - COMPLEX
 
@@ -98,6 +99,8 @@ class NumPyFunctions(NumPyLinalg):
                 "flat_argmin": native(np.ndarray.argmin, BUILT_IN),
             },
             basic_indexing=True,
+            own_index=operator.getitem,
+            writing=NumPyWriting(),
             with_number=self._with_number if _HAS_WEAK_NUMBERS else None,
             takes_empty=(
                 "matmul",

@@ -25,6 +25,7 @@ from crosstensor_adapters.paddle.elementwise import WIDE, WIDE_REAL, with_number
 from crosstensor_adapters.paddle.inventory import NATIVE, NEUTRAL
 from crosstensor_adapters.paddle.linalg import SHORT_SUM, PaddleLinalg
 from crosstensor_adapters.paddle.transforms import alike
+from crosstensor_adapters.paddle.writing import PaddleWriting
 
 
 def _reduction(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -129,6 +130,7 @@ class PaddleFunctions(PaddleLinalg):
             },
             with_number=with_number,
             basic_indexing=True,
+            writing=PaddleWriting(),
         )
 
     def terms_in_tree(self, x: Tensor, axes: tuple[int, ...]) -> int:

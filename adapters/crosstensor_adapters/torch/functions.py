@@ -30,6 +30,7 @@ from crosstensor_adapters.torch.inventory import native_device, native_dtype
 from crosstensor_adapters.torch.linalg import TorchLinalg
 from crosstensor_adapters.torch.modes import replicated, spread_as, under_autocast
 from crosstensor_adapters.torch.numbers import with_number
+from crosstensor_adapters.torch.writing import TorchWriting, own_index
 
 # torch stores the wide unsigned integers, and has hardly a kernel for them.
 _MOST = ALL - WIDE_UINTS
@@ -147,6 +148,8 @@ class TorchFunctions(TorchLinalg):
             },
             with_number=partial(with_number, self),
             basic_indexing=True,
+            own_index=own_index,
+            writing=TorchWriting(),
             checks_indices=_CHECKING_INDICES,
             takes_empty=_TAKING_EMPTY,
         )

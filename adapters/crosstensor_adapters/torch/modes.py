@@ -35,6 +35,16 @@ def is_transformed() -> bool:
     return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
 
 
+def is_recording() -> bool:
+    """Tell whether a compiler, a tracer or a mode may be making a graph of what is called.
+
+    The public questions take four times as long, and none of them covers every mode.
+    """
+    if torch.compiler.is_dynamo_compiling():
+        return True
+    return torch._C._is_tracing() or torch._C._len_torch_dispatch_stack() > 0
+
+
 def _autocast_on(operands: tuple[Any, ...]) -> str | None:
     """Name the kind of the first operand's device, if autocast is on there."""
     kind = operands[0].device.type

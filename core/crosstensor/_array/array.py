@@ -1,7 +1,7 @@
 """The array class: NumPy's operators, indexing and methods, each a call of an `xt` function.
 
 Such a function takes Arrays as they are, and `calls` makes its result a view where NumPy's is one.
-A method that writes ends with `_store`, which `base` explains.
+`base` explains how a write reaches the views.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from crosstensor import _functions as xt
 from crosstensor._array import (
     calls,
     dlpack,
+    indexing,
     layouts,
     orders,
     results,
@@ -29,7 +30,7 @@ from crosstensor._array.base import ArrayBase
 from crosstensor._array.ddof import with_ddof
 from crosstensor._array.operands import Axes, assigned, cycled, from_lists, nearest
 from crosstensor._array.operators import all_three, binary, unary
-from crosstensor._base.compilers import exempt_from_rewriting, is_interpreted
+from crosstensor._base.compilers import exempt_from_rewriting
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, DType, int64
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import DeviceLike, DTypeLike, HostArray, Tensor
@@ -46,8 +47,8 @@ from crosstensor._transfer.to import to
 class Array(ArrayBase):
     """A tensor of any backend, with the operators, the indexing and the methods of NumPy's array.
 
-    `xt`'s functions and NumPy's own take it, and run on its backend. A write replaces the tensor
-    that it holds, and changes no native tensor. `xt.unwrap` gives the tensor back.
+    `xt`'s functions and NumPy's own take it, and run on its backend. A write changes no tensor
+    that it was given or has handed out. `xt.unwrap` gives the tensor back.
 
     >>> a = xt.Array(np.arange(4))
     >>> a[::-1] * 0.5 + (a > 1)
@@ -104,7 +105,7 @@ class Array(ArrayBase):
         return int(self.shape[0])
 
     def __repr__(self) -> str:
-        return values.shown(type(self).__name__, self._value())
+        return values.shown(type(self).__name__, self._borrowed())
 
     # Operators.
 
@@ -142,31 +143,8 @@ class Array(ArrayBase):
 
     # Indexing.
 
-    def __getitem__(self, index: Any, /) -> Self:
-        return calls.index(self, index if type(index) is tuple else (index,))
-
-    def __setitem__(self, index: Any, value: Any, /) -> None:
-        if isinstance(value, ArrayBase):
-            value._note_operand(self)
-            if type(index) is int and not is_interpreted():
-                source = shuffles.row_of(self, value)
-                if source is not None:
-                    self._copy_row(source, index, value)
-                    return
-        self._write(index, value)
-
-    def _write(self, index: Any, value: Any) -> None:
-        x = self._value()
-        self._store(xt.set_at(x, opened(index), assigned(value, x, is_wide=self._is_wide)))
-
-    def _copy_row(self, source: int, target: int, row: ArrayBase) -> None:
-        """Write one of its own rows over another, unless that completes a shuffle's swap."""
-        shuffles.refuse_second_half(self, self._last_row_copy, source, target, row)
-        before = self._root._tensor
-        self._write(target, row)
-        if 0 <= source < target:
-            after = self._root._tensor
-            self._last_row_copy = shuffles.RowCopy(source, target, id(before), id(after))
+    __getitem__ = indexing.read
+    __setitem__ = indexing.write
 
     def __iter__(self) -> Iterator[Self]:
         return (self[i] for i in range(len(self)))
@@ -177,16 +155,16 @@ class Array(ArrayBase):
     # Reading the values.
 
     def __bool__(self) -> bool:
-        return values.number(self._value(), bool)
+        return values.number(self._borrowed(), bool)
 
     def __int__(self) -> int:
-        return values.number(self._value(), int)
+        return values.number(self._borrowed(), int)
 
     def __float__(self) -> float:
-        return values.number(self._value(), float)
+        return values.number(self._borrowed(), float)
 
     def __complex__(self) -> complex:
-        return values.number(self._value(), complex)
+        return values.number(self._borrowed(), complex)
 
     def __index__(self) -> int:
         if self.shape or self._own_dtype.kind not in INTEGRAL:
@@ -204,28 +182,28 @@ class Array(ArrayBase):
     def __format__(self, specification: str) -> str:
         if not specification:
             return str(self)
-        return format(values.peek(self._value()).item(), specification)
+        return format(values.peek(self._borrowed()).item(), specification)
 
     def __str__(self) -> str:
-        known = None if self.shape else values.known(self._value())
+        known = None if self.shape else values.known(self._borrowed())
         return repr(self) if known is None else str(known)
 
     def item(self, *index: Any) -> Any:
         """Return the only element, or the one at an index, as a Python number."""
-        return values.read(self._value()).item(*index)
+        return values.read(self._borrowed()).item(*index)
 
     def tolist(self) -> Any:
         """Return the values as nested lists of Python numbers."""
-        return values.read(self._value()).tolist()
+        return values.read(self._borrowed()).tolist()
 
     def tobytes(self) -> bytes:
-        return values.read(self._value()).tobytes()
+        return values.read(self._borrowed()).tobytes()
 
     # Copies.
 
     def copy(self, order: str | None = None) -> Self:
         """Return an Array that shares nothing with this one. No `order` changes a value."""
-        x = self._value()
+        x = self._borrowed()
         new = self._converted(xt.asarray(x, copy=True, like=x))
         order = orders.read_order(order, "C")
         keeps_order = order == "K" or (order == "C" and self._is_in_c_order)
@@ -566,7 +544,7 @@ class Flat(Array):
     @classmethod
     def of(cls, x: Array) -> Flat:
         line = object.__new__(cls)
-        line._tensor = xt.reshape(x._value(), (-1,))
+        line._tensor = xt.reshape(x._borrowed(), (-1,))
         x._add_view(line, "flat", xt.reshape, ((-1,),))
         line._gives_ordinary = False  # So an operator asks `_around` for the class of its result.
         return line
@@ -581,12 +559,12 @@ class Flat(Array):
 
     def __setitem__(self, index: Any, value: Any, /) -> None:
         """Write values in their flat order, and start again with the first if there are too few."""
-        x = self._value()
+        x = self._borrowed()
         value = assigned(value, x, is_wide=self._is_wide)
         index = opened(index)
         if find_adapter(value) is not None and adapter_of(value).rank(value):
             value = cycled(value, shape_of(xt.getitem(x, index)))
-        self._store(xt.set_at(x, index, value))
+        indexing.update(self, "set_at", index, value)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         return self.copy().__reduce__()

@@ -1,16 +1,17 @@
 """What an Array holds, and how it is read and written.
 
-An Array holds a tensor, and never changes one. Each read goes through `_value`, and each write
-through `_store`, which puts a new tensor in the place of the old.
+An Array holds a tensor, and never changes one that anybody else has seen. A write puts a new tensor
+in the place of the old, unless the Array has a buffer of its own, which `buffers` explains.
 
-So a view cannot share memory with its root, the Array that it was taken from. It holds a tensor of
-its own, and a `ViewCall` that records the calls from the root to it. Take `row = a[0]; row += 1`:
+So a view need not share memory with its root, the Array that it was taken from. It holds a tensor
+of its own, and a `ViewCall` that records the calls from the root to it. Take `row = a[0]; row += 1`
+on a backend whose tensors cannot be written to:
 
 1. `row` gets the tensor `getitem(a's tensor, 0)`, and a `ViewCall` of that call.
 2. `+=` computes the new row and stores it. The `ViewCall` undoes its call, with `set_at`, and the
-   result becomes the tensor of `a`.
-3. Any other view of `a` finds, at its next read, that `a` no longer holds the tensor from which it
-   was made. It repeats its calls on the new one.
+   result becomes the tensor of `a`, which is then in a new state.
+3. Any other view of `a` finds, at its next read, that it was made in another state. It repeats its
+   calls on the new tensor.
 
 An Array also keeps what NumPy would know of the array that it stands for: its layout in memory,
 which decides whether a reshape is a view; whether it is a scalar; and whether its integers stand
@@ -21,19 +22,22 @@ defaults of the class.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from sys import modules
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from crosstensor._array import layouts, view_layouts
+from crosstensor._array.buffers import Buffer, LiveViews, writable_path
 from crosstensor._array.layouts import PACKED, Layout, Strides, all_known
 from crosstensor._array.overlaps import overlapping
-from crosstensor._array.views import KEEPING_ORDER, ViewCall
+from crosstensor._array.views import KEEPING_ORDER, LONGEST, ViewCall, frozen
 from crosstensor._base import dtypes
-from crosstensor._base.compilers import disguises_arrays
+from crosstensor._base.compilers import disguises_arrays, is_interpreted
 from crosstensor._base.dtypes import INTEGRAL, DType
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import Dims, Tensor
+from crosstensor._functions.overwriting import overwrite
 from crosstensor._runtime.owners import adapter_of, find_adapter, not_a_tensor, unwrapped
 from crosstensor._runtime.stamps import RUNNING, check_write
 from crosstensor._runtime.wrappers import Maker, Wrapper
@@ -44,16 +48,21 @@ class ArrayBase(Wrapper):
 
     # After a branch or a loop in its graph, torch.compile drops an assignment that replaces an
     # entry of an object's `__dict__`. It keeps one to a slot, so all that a write changes is here.
-    __slots__ = ("_made_from", "_maybe_shared", "_tensor")
+    __slots__ = ("_buffer", "_maybe_shared", "_state", "_tensor")
 
     _tensor: Tensor
+    _state: object
+    """A root with views gets a new one at each write. A view has that in which it was last read."""
 
     # Of a view.
     _view: ViewCall | None = None
-    _made_from: Tensor
-    """The tensor that the root held when `_tensor` was made."""
 
     # Of a root.
+    _has_views = False
+    _live_views: LiveViews | None = None
+    """Its views, from its first write on. Those made before keep only its first tensor alive."""
+    _buffer: Buffer | None
+    """Whether it has its tensor to itself. An ordinary root leaves this slot unset."""
     _strides: Strides | None = PACKED
     """The strides that NumPy would give it, or None if they are not known."""
     _maybe_shared: MaybeShared | None
@@ -81,6 +90,8 @@ class ArrayBase(Wrapper):
     # What a subclass may set.
     _guards_outer_writes = True
     """Whether a write from inside a transform is checked, if the Array was made outside it."""
+    _holds_tensor = True
+    """Whether `_tensor` is the Array's own attribute, for which a write may put in a buffer."""
     _precedence = 0
     """Of two operands, the result has the class of the higher, or else of the first."""
 
@@ -115,33 +126,168 @@ class ArrayBase(Wrapper):
     def _value(self) -> Tensor:
         if self._is_ordinary:
             return self._tensor
+        x = self._borrowed()
+        root = self._root
+        buffer = None if root._is_ordinary else root._buffer
+        if buffer is None:
+            return x
+        if root is not self and not is_interpreted():
+            if buffer.writing.is_plain(x) and not buffer.writing.shares(x, root._tensor):
+                return x
+            if 2 * buffer.size_of(x) <= buffer.size:  # The next write need not copy the whole.
+                self._tensor = adapter_of(x).exchange.copy(x)
+                return self._tensor
+        root._buffer = None
+        return x
+
+    def _borrowed(self) -> Tensor:
+        """Return the tensor, for a use that keeps none of its memory. See `_lent_for`."""
+        if self._is_ordinary:
+            return self._tensor
         view = self._view
         root = self if view is None else view.root
         if not root._is_ordinary and root._maybe_shared is not None:
             root._maybe_shared.refuse_if_written()
-        if view is not None and root._tensor is not self._made_from:
-            self._tensor = view.read(root._tensor)
-            self._made_from = root._tensor
+        if view is not None and self._state is not root._state:
+            self._catch_up(root)
         return self._tensor
 
-    def _store(self, new: Tensor) -> None:
-        """Replace the tensor by one of its shape and dtype. A view passes that on to its root."""
+    def _lent_for(self, result: Any) -> None:
+        """Give up the buffer, if the call that has borrowed the tensor may have kept it."""
+        root = self if self._view is None else self._view.root
+        buffer = None if root._is_ordinary else root._buffer
+        if buffer is not None and not buffer.writing.is_plain(result):
+            root._buffer = None
+
+    def _lies_in_buffer(self, x: Tensor) -> bool:
+        root = self._root
+        buffer = None if root._is_ordinary else root._buffer
+        if buffer is None or not buffer.writing.is_plain(x):
+            return False
+        return buffer.writing.shares(x, root._tensor)
+
+    def _catch_up(self, root: ArrayBase) -> None:
+        """Make a view's tensor anew, unless it lies in the buffer and so has seen every write."""
+        if not self._lies_in_buffer(self._tensor):
+            self._tensor = self._short_view().read(root._tensor)
+            if root._live_views is not None and not is_interpreted():
+                root._live_views.add(self)
+        self._state = root._state
+
+    def _short_view(self) -> ViewCall:
+        """Return a view's calls. In a loop such as `v = v[1:]`, they must not grow without end."""
         view = self._view
-        root = self if view is None else view.root
+        assert view is not None
+        root = view.root
+        has_buffer = not root._is_ordinary and root._buffer is not None
+        if view.count <= LONGEST or has_buffer or is_interpreted():
+            return view
+        dims = all_known(root._dims())
+        if dims is not None:
+            self._layout()  # These two are kept in the call, and could not be told afterwards.
+            self._is_packed()
+            view = self._view = view.in_one_call(dims)
+        return view
+
+    def _store(self, new: Tensor) -> None:
+        """Take the values of a tensor of the same shape and dtype. A view passes them on."""
+        root = self._root
         group = None if root._is_ordinary else root._maybe_shared
         if group is not None:
             group.refuse_if_written()
         if RUNNING and root._guards_outer_writes:
             check_write(root, root._stamp)
 
-        if view is not None:
-            root._tensor = view.write(root._tensor, new)
-            self._made_from = root._tensor
-        self._tensor = new
+        if self._view is None:
+            self._replace(new)
+        else:
+            self._store_through_view(new)
 
         if group is not None:  # This root's values are known, and those of the others are not.
             group.is_written = True
             root._maybe_shared = None
+
+    def _store_through_view(self, new: Tensor) -> None:
+        root = self._root
+        is_plain = not is_interpreted() and writable_path(new) is not None
+        buffer = self._writable() if is_plain else None
+        if buffer is not None and self._overwrite(buffer, "set_at", ..., new):
+            return
+        first, part = self._short_view().written_back(root._tensor, new)
+        buffer = root._writable() if is_plain and first.name == "getitem" else None
+        if buffer is None or not root._overwrite(buffer, "set_at", first.arguments, part):
+            root._replace(first.undo(root._tensor, part))
+        self._tensor = new
+        self._state = root._state
+
+    def _replace(self, new: Tensor) -> None:
+        """Give a root another tensor."""
+        if not self._is_ordinary:
+            self._buffer = None
+        if is_interpreted():  # That compiler tells tensors apart, and no other objects.
+            self._state = new
+        elif self._live_views is None:
+            self._live_views = LiveViews()
+            self._state = object()
+        else:
+            self._live_views.part_from(self._tensor)
+            self._state = object()
+        self._tensor = new
+
+    # Writing in place.
+
+    def _writable(self) -> Buffer | None:
+        """Prepare for a write into `_tensor`, and return the buffer in which that then lies.
+
+        Return None if the write has to go through `_store`.
+        """
+        view = self._view
+        root = self if view is None else view.root
+        if "torch._dynamo" in modules and is_interpreted():
+            return None
+        if (RUNNING and root._stamp < len(RUNNING)) or not (view is None or view.is_writable):
+            return None
+        if root._is_ordinary:
+            buffer = root._copy_into_buffer()
+        elif root._maybe_shared is not None:
+            return None
+        else:
+            buffer = root._buffer or root._copy_into_buffer()
+        if buffer is None or not buffer.writing.is_plain(root._tensor):
+            return None
+        if view is None or self._lies_in_buffer(self._tensor):
+            return buffer
+        self._catch_up(root)
+        return buffer if self._lies_in_buffer(self._tensor) else None
+
+    def _copy_into_buffer(self) -> Buffer | None:
+        x = self._tensor
+        if not self._holds_tensor or writable_path(x) is None:
+            return None
+        self._replace(adapter_of(x).exchange.copy(x))
+        return self._take_as_buffer()
+
+    def _take_as_buffer(self) -> Buffer | None:
+        """Let a root write into its tensor, which is new and has been shown to nobody."""
+        path = writable_path(self._tensor)
+        if path is None:
+            return None
+        self._cease_to_be_ordinary()
+        self._buffer = Buffer(self._tensor, path)
+        return self._buffer
+
+    def _overwrite(self, buffer: Buffer, name: str, index: Any, value: Any) -> bool:
+        """After `_writable`, do `set_at` or `add_at` in place. Return False if that cannot be."""
+        is_done = overwrite(name, buffer.writing, self._tensor, index, value)
+        if is_done:
+            self._note_write()
+        return is_done
+
+    def _note_write(self) -> None:
+        """Start a new state, after a write into `_tensor`."""
+        self._state = object()
+        if self._view is not None:
+            self._view.root._state = self._state
 
     # Sharing memory.
 
@@ -154,16 +300,29 @@ class ArrayBase(Wrapper):
         part: int | None = None,
     ) -> None:
         """Make a new Array a view of this one. It holds `function(this tensor, *arguments)`."""
-        parent = self._view
-        root = self if parent is None else parent.root
-        result._view = ViewCall(root, parent, name, function, arguments, part, result._dims())
-        result._made_from = root._tensor
+        self._link(result, ViewCall(self, name, function, frozen(arguments), part, result._dims()))
+
+    def _link(self, result: ArrayBase, view: ViewCall) -> None:
+        root = view.root
+        if not root._has_views:
+            root._has_views = True
+            root._state = None
+        result._view = view
+        result._state = root._state
         result._is_ordinary = False
-        if not (self._is_in_c_order and name in KEEPING_ORDER):
+        if root._live_views is not None and not is_interpreted():
+            root._live_views.add(result)
+        if not (self._is_in_c_order and view.name in KEEPING_ORDER):
             result._is_in_c_order = False
             result._gives_ordinary = False
         if self._is_wide:
             result._mark_as_wide()
+
+    def _element(self, picked: Tensor) -> Self:
+        """Wrap one element, which must neither follow a write nor keep an old tensor alive."""
+        if self._root._live_views is not None:
+            picked = adapter_of(picked).exchange.copy(picked)
+        return self._around(picked)
 
     def _may_share_with(self, new: ArrayBase) -> None:
         """Note that NumPy may have made a new Array a view of this one, or else a copy."""
@@ -181,6 +340,7 @@ class ArrayBase(Wrapper):
         if self._is_ordinary:
             self._is_ordinary = False
             self._maybe_shared = None
+            self._buffer = None
 
     # Scalars and wide integers.
 

@@ -18,9 +18,9 @@ import numpy as np
 from crosstensor import _functions as xt
 from crosstensor._array import orders, view_or_copy, wide
 from crosstensor._array.base import ArrayBase
-from crosstensor._array.views import VIEWING
+from crosstensor._array.views import VIEWING, getitem
 from crosstensor._base import dtypes
-from crosstensor._base.compilers import disguises_arrays
+from crosstensor._base.compilers import disguises_arrays, is_interpreted
 from crosstensor._base.typing import Tensor
 from crosstensor._functions.constants import shape
 from crosstensor._runtime.owners import adapter_of, find_adapter
@@ -40,21 +40,54 @@ _CONSTANTS = (int, float, bool, str, type(None))
 def call(lead: ArrayBase, name: str, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     """Serve as `Array._call`. The results take the class of `lead`."""
     natives = []
+    lenders = []
     are_ordinary = True
     for x in arguments:
         if type(x) in _CONSTANTS:
             natives.append(x)
-        elif isinstance(x, ArrayBase):
-            natives.append(x._tensor if x._is_ordinary else x._value())
-            are_ordinary = are_ordinary and x._gives_ordinary
-        else:
+        elif not isinstance(x, ArrayBase):
             natives.append(opened(x))
             if isinstance(x, (np.ndarray, np.integer)):
                 are_ordinary = are_ordinary and is_ordinary_tensor(x)
+        elif x._is_ordinary:
+            natives.append(x._tensor)
+        else:
+            natives.append(x._borrowed())
+            lenders.append(x)
+            are_ordinary = are_ordinary and x._gives_ordinary
 
     may_widen = name in wide.WIDENING and _lacks_int64(natives)
     if are_ordinary and not may_widen and name not in _SPECIAL:
-        return lead._rewrapped(function(*natives))
+        result = lead._rewrapped(function(*natives))
+    else:
+        result = _call_with_care(lead, name, function, natives, arguments, are_ordinary)
+    for x in lenders:
+        _take_back(x, result)
+    return result
+
+
+def _take_back(x: ArrayBase, result: Any) -> None:
+    """End a loan of an Array's tensor. Only its own views may lie in its buffer afterwards."""
+    root = x._root
+    if root._is_ordinary or root._buffer is None:
+        return
+    for part in result if isinstance(result, (tuple, list)) else [result]:
+        if not isinstance(part, ArrayBase):
+            continue
+        x._lent_for(part._tensor)
+        if part._root is not root and x._lies_in_buffer(part._tensor):
+            part._tensor = adapter_of(part._tensor).exchange.copy(part._tensor)
+
+
+def _call_with_care(
+    lead: ArrayBase,
+    name: str,
+    function: Callable[..., Any],
+    natives: list[Any],
+    arguments: Sequence[Any],
+    are_ordinary: bool,
+) -> Any:
+    """Make a call whose result may be a view, have an order of its own, or be wide."""
     if name in VIEWING and arguments[0] is lead:
         return _call_viewing(lead, name, function, natives, arguments)
 
@@ -78,18 +111,17 @@ def call(lead: ArrayBase, name: str, function: Callable[..., Any], arguments: Se
 
 
 def index(x: ArrayBase, entries: tuple[Any, ...]) -> Any:
-    """Serve as `Array.__getitem__`."""
+    """Return `x[entries]`, for any index and on any backend."""
     natives = [entry if type(entry) is int else opened(entry) for entry in entries]
-    result = x._around(xt.getitem(x._value(), tuple(natives)))
-    if not _link_if_view(x, result, "getitem", _getitem, natives, entries):
+    result = x._around(xt.getitem(x._borrowed(), tuple(natives)))
+    if not _link_if_view(x, result, "getitem", getitem, natives, entries):
+        if result._dims() == () and not is_interpreted():
+            result = x._element(result._tensor)
         _finish_copy(result, "getitem", (x, *entries), are_ordinary=False)
         if x._is_wide:
             result._mark_as_wide()
+    _take_back(x, result)
     return result
-
-
-def _getitem(x: Tensor, *entries: Any) -> Tensor:
-    return xt.getitem(x, entries)
 
 
 def is_ordinary_tensor(x: Any) -> bool:
@@ -179,7 +211,7 @@ def _broadcast(lead: ArrayBase, x: Any, new: Tensor) -> ArrayBase:
         return made
     if x._is_scalar():
         x = _as_array(x)
-    if new is x._value():
+    if new is x._tensor:
         return x
     result = x._around(new)
     x._add_view(result, "broadcast_to", xt.broadcast_to, (shape(new),))

@@ -98,7 +98,7 @@ class _Fourier(_OnBackend):
         return getattr, (self._namespace(), "fft")
 
 
-@_with_functions(_functions, _array_names())
+@_with_functions(crosstensor, _array_names())
 class Namespace(_OnBackend):
     """crosstensor's array functions, creating tensors on one backend, and that backend's dtypes."""
 

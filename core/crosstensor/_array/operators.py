@@ -14,9 +14,11 @@ import numpy as np
 from crosstensor._array.base import ArrayBase
 from crosstensor._array.calls import call, is_ordinary_tensor
 from crosstensor._array.operands import in_place, operand
+from crosstensor._base.compilers import is_interpreted
 from crosstensor._base.errors import ShapeError, a_type
 from crosstensor._base.typing import Tensor
-from crosstensor._functions import matmul
+from crosstensor._functions import asarray, matmul
+from crosstensor._functions.subscripts import REFUSALS
 from crosstensor._runtime.stamps import RUNNING
 
 if TYPE_CHECKING:
@@ -38,14 +40,14 @@ def unary(function: Callable[[Tensor], Tensor]) -> Unary:
     name = function.__name__
 
     def apply(self: Array) -> Array:
+        result = _new(type(self))
         if self._is_ordinary:
-            x = self._tensor
+            result._tensor = function(self._tensor)
         elif self._gives_ordinary:
-            x = self._value()
+            result._tensor = function(self._borrowed())
+            self._lent_for(result._tensor)
         else:
             return call(self, name, function, (self,))
-        result = _new(type(self))
-        result._tensor = function(x)
         if RUNNING:
             result._stamp = len(RUNNING)
         return result
@@ -58,25 +60,31 @@ def binary(function: Callable[[Any, Any], Tensor], *, is_reflected: bool = False
 
     def apply(self: Array, other: Any) -> Array:
         cls = type(self)
+        has_borrowed = False
         if type(other) is cls:
             if other._is_ordinary:
                 y = other._tensor
             elif other._gives_ordinary:
-                y = other._value()
+                y = other._borrowed()
+                has_borrowed = True
             else:
                 return apply_in_general(self, other)
         elif type(other) in _NUMBERS or is_ordinary_tensor(other):
             y = other
         else:
             return apply_in_general(self, other)
+        result = _new(cls)
         if self._is_ordinary:
             x = self._tensor
+            result._tensor = function(y, x) if is_reflected else function(x, y)
         elif self._gives_ordinary:
-            x = self._value()
+            x = self._borrowed()
+            result._tensor = function(y, x) if is_reflected else function(x, y)
+            self._lent_for(result._tensor)
         else:
             return apply_in_general(self, other)
-        result = _new(cls)
-        result._tensor = function(y, x) if is_reflected else function(x, y)
+        if has_borrowed:
+            other._lent_for(result._tensor)
         if RUNNING:
             result._stamp = len(RUNNING)
         return result
@@ -114,15 +122,17 @@ def _by_its_protocol(name: str, x: Array, other: Any, is_reflected: bool) -> Any
 
 def augmented(function: Callable[[Any, Any], Tensor]) -> Binary:
     """Make an operator such as `+=`, which writes. On a scalar it gives a new one, as in NumPy."""
+    name = function.__name__
     compute = binary(function)
 
     def apply(self: Array, other: Any) -> Array:
+        if not self._is_ordinary and _update_in_place(self, name, other):
+            return self
         result = compute(self, other)
         if self._is_scalar():
             return result
-        if not isinstance(
-            result, ArrayBase
-        ):  # To defer would bind the name anew, and write nothing.
+        # To defer would bind the name anew, and write nothing.
+        if not isinstance(result, ArrayBase):
             raise TypeError(
                 f"an Array cannot be updated in place with {a_type(other)}; make that an Array, "
                 "or assign the result to the name, as in x = x + y"
@@ -132,10 +142,35 @@ def augmented(function: Callable[[Any, Any], Tensor]) -> Binary:
                 f"a product of shape {result._dims()} cannot replace an Array of shape "
                 f"{self._dims()}; assign it to the name instead, as in x = x @ y"
             )
-        self._store(in_place(result._tensor, self._value()))
+        self._store(in_place(result._tensor, self._tensor))
+        if self._view is None and self._holds_tensor and not is_interpreted():
+            self._take_as_buffer()
         return self
 
     return apply
+
+
+def _update_in_place(x: Array, name: str, other: Any) -> bool:
+    """Run an operator such as `+=` in the buffer of `x`. Return False if that cannot be done."""
+    is_array = type(other) is type(x)
+    if not (is_array or type(other) in (float, int)):
+        return False
+    if x._view is None and x._buffer is None:  # The result will serve as its buffer.
+        return False
+    buffer = x._writable()
+    if buffer is None or name not in buffer.updates or x._is_scalar():
+        return False
+    y = other._borrowed() if is_array else buffer.fitters[type(other)](other)  # type: ignore[misc]
+    if is_array and (not buffer.writing.is_plain(y) or y.dtype != x._tensor.dtype):
+        return False
+    if is_array and x._lies_in_buffer(y):
+        y = asarray(y, copy=True, like=y)
+    try:
+        buffer.updates[name](x._tensor, y)
+    except REFUSALS:
+        return False
+    x._note_write()
+    return True
 
 
 def all_three(function: Callable[[Any, Any], Tensor]) -> tuple[Binary, Binary, Binary]:

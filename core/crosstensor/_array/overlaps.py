@@ -14,8 +14,6 @@ import numpy as np
 from crosstensor._array.views import COMPONENTS, ViewCall
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.typing import HostArray
-from crosstensor._runtime.owners import find_adapter
-from crosstensor._trees.trees import flatten
 
 
 def overlapping(dims: tuple[int, ...] | None, views: Sequence[ViewCall | None]) -> list[bool]:
@@ -36,9 +34,7 @@ def _part_of(whole: HostArray, view: ViewCall) -> HostArray:
     """Return a part that contains a view, by following its calls for as long as NumPy can."""
     part = whole
     for call in view.calls():
-        leaves, _ = flatten(call.arguments)
-        has_tensor = any([find_adapter(x) is not None for x in leaves])
-        if has_tensor or call.name in (*COMPONENTS, "einsum"):
+        if call.takes_tensors() or call.name in (*COMPONENTS, "einsum"):
             break
         smaller = call.apply(part)
         is_copy = smaller.size > 0 and smaller.base is not whole

@@ -7,10 +7,13 @@ not, and an Array cannot tell which of the two it serves. So the second write ra
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+from crosstensor import _functions as xt
 from crosstensor._array.base import ArrayBase
 from crosstensor._base.errors import UnsupportedError
+from crosstensor._base.typing import Tensor
 
 
 class RowCopy(NamedTuple):
@@ -18,9 +21,11 @@ class RowCopy(NamedTuple):
 
     source: int
     target: int
-    before: int
-    """The `id` of the root's tensor before the write. A view of the lost row keeps it in use."""
-    after: int
+    before: object
+    """The root's state before the write."""
+    after: object
+    lost: Tensor
+    """The row that was overwritten."""
 
 
 def row_of(x: ArrayBase, value: ArrayBase) -> int | None:
@@ -32,14 +37,29 @@ def row_of(x: ArrayBase, value: ArrayBase) -> int | None:
     return view.arguments[0] if is_row else None
 
 
-def refuse_second_half(
-    x: ArrayBase, last_copy: RowCopy | None, source: int, target: int, row: ArrayBase
+def copy_row(x: Any, source: int, target: int, row: ArrayBase, write: Callable[..., None]) -> None:
+    """Write one of an Array's rows over another, unless that completes a shuffle's swap."""
+    _refuse_second_half(x, source, target, row, write)
+    if not 0 <= source < target:
+        write(x, target, row)
+        return
+    before = x._root._state
+    lost = xt.asarray(xt.getitem(x._borrowed(), target), copy=True, like=x._tensor)
+    write(x, target, row)
+    x._last_row_copy = RowCopy(source, target, before, x._root._state, lost)
+
+
+def _refuse_second_half(
+    x: Any, source: int, target: int, row: ArrayBase, write: Callable[..., None]
 ) -> None:
     """If writing `row` would complete a swap, put back what the first half overwrote, and raise."""
-    first_half = RowCopy(target, source, id(row._made_from), id(x._root._tensor))
-    if last_copy != first_half:
+    last: RowCopy | None = x._last_row_copy
+    if last is None or (last.source, last.target) != (target, source):
         return
-    row._store(row._tensor)  # The view has not been read since, so it still holds the lost row.
+    # The view was made before the first half, and has not been read since.
+    if row._state is not last.before or x._root._state is not last.after:
+        return
+    write(x, source, last.lost)
     raise UnsupportedError(
         f"a[{source}], a[{target}] = a[{target}], a[{source}] would leave one row in both places, "
         f"as rows are views; swap with a[[{source}, {target}]] = a[[{target}, {source}]], and "

@@ -79,7 +79,17 @@ def _permutation(call: ViewCall, rank: int) -> Sequence[int]:
 
 def stays_packed(view: ViewCall) -> bool:
     """Tell whether the view of a packed root is sure to be packed, whatever the lengths."""
-    return all([call.name in _KEEPING_ALL or _takes_rows(call) for call in view.calls()])
+    pending = []
+    call: ViewCall | None = view
+    while call is not None and call.stays_packed is None:
+        pending.append(call)
+        call = call.parent
+
+    is_packed = call is None or bool(call.stays_packed)
+    for call in pending[::-1]:
+        is_packed = is_packed and (call.name in _KEEPING_ALL or _takes_rows(call))
+        call.stays_packed = is_packed
+    return is_packed
 
 
 def _takes_rows(call: ViewCall) -> bool:

@@ -1,9 +1,8 @@
 """The one way from a public function to its kernel.
 
 A public function hands its name, its operands and its options to a dispatcher, which `planned` has
-made from the function's rule. The dispatcher walks down a tree of dicts with the call's signature:
-the class and the dtype of each operand, and the class and the value of each option. At the end of
-that path lies a plan, a function of the operands alone, and the dispatcher runs it.
+made from the function's rule. The dispatcher walks down a tree of dicts with the call's signature.
+At the end of that path lies a plan, a function of the operands alone, and the dispatcher runs it.
 
 The first such call finds no path. The planner then runs the rule, which checks the arguments and
 returns the plan, and the memo stores it. So the checks are paid for once.
@@ -11,27 +10,32 @@ returns the plan, and the memo stores it. So the checks are paid for once.
 A plan may leave it to the kernel to refuse shapes that do not fit. When a plan raises, the planner
 therefore runs the rule again with every length, to raise the same error on every backend.
 
-There are three dispatchers, which differ only in how many operands they spell out. To loop over one
-or two operands would cost a fifth of a small call.
+A function that only hands its arguments on is published as a dispatcher with its signature, which
+`in_one_step` makes. A user's call then runs no other Python before its plan.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import functools
+import inspect
+from collections.abc import Callable
 from sys import modules
-from typing import Any, TypeVar
+from types import FunctionType
+from typing import Any, NamedTuple, TypeVar
 
 from crosstensor._base.compilers import DYNAMO, forbids_caches
 from crosstensor._calls import memo
 from crosstensor._calls.call import Plan
+from crosstensor._calls.lookup import MISSES, Form, dispatcher
 from crosstensor._calls.operands import Role
 from crosstensor._calls.planner import Planner
 from crosstensor._calls.signatures import NO_SHAPE, is_constant
 
 _ResultT = TypeVar("_ResultT")
 
-# The walk down the tree fails if the signature is new, or holds a tracer's unhashable length.
-_MISSES = KeyError, TypeError
+_OF_ONE = Form("name, x, *options", ("x",), ("*options",), "name")
+_OF_TWO = Form("name, x1, x2, *options", ("x1", "x2"), ("*options",), "name")
+_OF_MANY = Form("name, operands, *options", ("*operands",), ("*options",), "name")
 
 
 def planned(
@@ -54,14 +58,73 @@ def planned(
     def decorate(rule: Callable[..., Plan]) -> Callable[..., Any]:
         planner = Planner(rule, roles, reads, variadic)
         if planner.takes_sequence:
-            planner.dispatch = _of_many(planner)
+            form = _OF_MANY
         elif len(roles) == 2:
-            planner.dispatch = _of_two(planner)
+            form = _OF_TWO
         else:
-            planner.dispatch = _of_one(planner)
+            form = _OF_ONE
+        planner.dispatch = dispatcher(planner, form, rule.__code__)
+        vars(planner.dispatch)["in_one_step"] = functools.partial(in_one_step, planner)
         return planner.dispatch
 
     return decorate
+
+
+class _Handed(NamedTuple):
+    """What a function has handed to its dispatcher."""
+
+    name: str
+    arguments: tuple[Any, ...]
+
+
+class _Parameter:
+    """Stands for an argument, and is written as the name of its parameter."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return self._name
+
+
+def in_one_step(planner: Planner, function: FunctionType) -> FunctionType:
+    """Return a dispatcher in the likeness of a function that names only the planner's dispatcher.
+
+    The function is run once, on stand-ins for its arguments, to see in which order it hands them
+    on. So it must not branch on them. One that takes `*args`, or goes on with the result, stays.
+    """
+    code = function.__code__
+    if code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
+        return function
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    stand_ins = list(map(_Parameter, names))
+    scope = {code.co_names[0]: lambda name, *arguments: _Handed(name, arguments)}
+    named = dict(zip(names[code.co_argcount :], stand_ins[code.co_argcount :], strict=True))
+    handed = FunctionType(code, scope)(*stand_ins[: code.co_argcount], **named)
+    if not isinstance(handed, _Handed):
+        return function
+
+    if planner.takes_sequence:
+        operands, *options = handed.arguments
+    else:
+        operands = handed.arguments[: len(planner.roles)]
+        options = list(handed.arguments[len(planner.roles) :])
+    form = Form(_parameter_list(code), tuple(map(repr, operands)), tuple(map(repr, options)))
+    quick = dispatcher(planner, form, code, handed.name)
+    quick.__defaults__ = function.__defaults__
+    quick.__kwdefaults__ = function.__kwdefaults__
+    functools.update_wrapper(quick, function)
+    return quick
+
+
+def _parameter_list(code: Any) -> str:
+    """Write the parameters of a function, without their defaults and annotations."""
+    names = list(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    if code.co_kwonlyargcount:
+        names.insert(code.co_argcount, "*")
+    if code.co_posonlyargcount:
+        names.insert(code.co_posonlyargcount, "/")
+    return ", ".join(names)
 
 
 def remembered(rule: Callable[..., _ResultT]) -> Callable[..., _ResultT]:
@@ -75,7 +138,7 @@ def remembered(rule: Callable[..., _ResultT]) -> Callable[..., _ResultT]:
             node: Any = tree[len(options)]
             for option in options:
                 node = node[type(option)][option]
-        except _MISSES:
+        except MISSES:
             node = None
         if node is None:
             node = rule(*options)
@@ -84,80 +147,3 @@ def remembered(rule: Callable[..., _ResultT]) -> Callable[..., _ResultT]:
         return node
 
     return answer
-
-
-def _of_one(planner: Planner) -> Callable[..., Any]:
-    tree = planner.tree
-
-    def dispatch(name: str, x: Any, *options: Any) -> Any:
-        # torch.compile may not see the memo. The first test spares other programs a call.
-        if modules.get(DYNAMO) is not None and forbids_caches():
-            return planner.fresh(name, (x,), options)(x)
-        try:
-            # Each class has its own function that reads the dtype, and perhaps the shape.
-            read, node = tree[name][type(x)]
-            node = node[read(x)]
-            if options:
-                for option in options:
-                    node = node[type(option)][option]
-        except _MISSES:
-            node = None
-        plan = node or planner.learn(name, (x,), options)
-        try:
-            return plan(x)
-        except Exception:
-            planner.explain(name, (x,), options)
-            raise
-
-    return dispatch
-
-
-def _of_two(planner: Planner) -> Callable[..., Any]:
-    tree = planner.tree
-
-    def dispatch(name: str, x1: Any, x2: Any, *options: Any) -> Any:
-        if modules.get(DYNAMO) is not None and forbids_caches():
-            return planner.fresh(name, (x1, x2), options)(x1, x2)
-        try:
-            read, node = tree[name][type(x1)]
-            read, node = node[read(x1)][type(x2)]
-            node = node[read(x2)]
-            if options:
-                for option in options:
-                    node = node[type(option)][option]
-        except _MISSES:
-            node = None
-        plan = node or planner.learn(name, (x1, x2), options)
-        try:
-            return plan(x1, x2)
-        except Exception:
-            planner.explain(name, (x1, x2), options)
-            raise
-
-    return dispatch
-
-
-def _of_many(planner: Planner) -> Callable[..., Any]:
-    tree = planner.tree
-
-    def dispatch(name: str, operands: Sequence[Any], *options: Any) -> Any:
-        if modules.get(DYNAMO) is not None and forbids_caches():
-            return planner.fresh(name, operands, options)(*operands)
-        try:
-            node = tree[name][len(operands)]
-            for x in operands:
-                read, node = node[type(x)]
-                node = node[read(x)]
-            if options:
-                for option in options:
-                    node = node[type(option)][option]
-        except _MISSES:
-            node = None
-        plan = node or planner.learn(name, operands, options)
-        try:
-            return plan(*operands)
-        except Exception:
-            planner.explain(name, operands, options)
-            raise
-
-    return dispatch

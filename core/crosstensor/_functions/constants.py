@@ -13,7 +13,7 @@ from crosstensor._base.typing import Dimension, HostArray, Tensor
 from crosstensor._calls.dimensions import check_integral, known_entries, owner_of_dimension
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.builtin import frontends_in_use
-from crosstensor._runtime.owners import adapter_of, find_adapter, not_a_tensor, unwrapped
+from crosstensor._runtime.owners import adapter_of, described, find_adapter, not_a_tensor, unwrapped
 from crosstensor._runtime.reads import check_read
 from crosstensor._transfer.densify import to_dense
 
@@ -24,7 +24,7 @@ def static_shape(x: Tensor, /) -> Shape:
     >>> xt.static_shape(xt.zeros((2, 3)))
     Shape([2, 3])
     """
-    x = unwrapped(x)
+    x = described(x)
     adapter = find_adapter(x)
     if adapter is not None:
         return Shape(adapter.static_shape(x))
@@ -43,7 +43,7 @@ def shape(x: Tensor, /) -> tuple[Dimension, ...]:
     >>> xt.shape(xt.zeros((2, 3)))
     (2, 3)
     """
-    x = unwrapped(x)
+    x = described(x)
     return adapter_of(x).tracing.shape(x)
 
 

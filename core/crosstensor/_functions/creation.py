@@ -23,7 +23,13 @@ from crosstensor._functions import literals
 from crosstensor._functions.joining import stack
 from crosstensor._functions.shaping import broadcast_to
 from crosstensor._runtime.adapter import Adapter
-from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped, unwrapped_leaves
+from crosstensor._runtime.owners import (
+    adapter_of,
+    described,
+    find_adapter,
+    unwrapped,
+    unwrapped_leaves,
+)
 from crosstensor._runtime.selection import selected_adapter
 from crosstensor._runtime.wrappers import Wrapper, rewrapping
 from crosstensor._transfer.targets import Target, read_device, read_dtype
@@ -51,7 +57,7 @@ def asarray(
     dtype = read_dtype(dtype)
     device = read_device(device)
     native = unwrapped(obj)
-    native_like = None if like is None else unwrapped(like)
+    native_like = None if like is None else described(like)
     result = _as_tensor(native, dtype, device, copy, native_like)
     if isinstance(obj, Wrapper):
         is_unchanged = result is native and not copy
@@ -380,7 +386,7 @@ def _conformed(adapter: Adapter, new: Tensor, known: Shape, like: Tensor) -> Ten
 
 def creator(like: Tensor) -> Adapter:
     """Return the backend that makes a tensor when no argument but `like` can say."""
-    return selected_adapter() if like is None else adapter_of(unwrapped(like))
+    return selected_adapter() if like is None else adapter_of(described(like))
 
 
 def _device_of_new(adapter: Adapter, device: DeviceLike, like: Tensor) -> str | None:

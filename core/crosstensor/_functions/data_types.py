@@ -18,7 +18,7 @@ from crosstensor._calls.operands import ANY_TENSOR, Operand
 from crosstensor._calls.options import choice
 from crosstensor._calls.promotion import combined
 from crosstensor._calls.results import as_tensor
-from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
+from crosstensor._runtime.owners import adapter_of, described, find_adapter
 from crosstensor._runtime.selection import selected_adapter
 from crosstensor._transfer.dense import checked_cast
 from crosstensor._transfer.targets import Target, read_device, read_dtype
@@ -174,7 +174,7 @@ def result_type(*arrays_and_dtypes: Tensor | DTypeLike | complex) -> DType:
     """
     if len({type(x) for x in arrays_and_dtypes}) == 1 and find_adapter(arrays_and_dtypes[0]):
         return _result_type("result_type", arrays_and_dtypes)
-    return _combined_dtype(*[unwrapped(x) for x in arrays_and_dtypes])
+    return _combined_dtype(*[described(x) for x in arrays_and_dtypes])
 
 
 @planned(ANY_TENSOR, variadic=True)
@@ -207,7 +207,7 @@ def _dtype_of(x: Tensor | DTypeLike) -> DType:
     name = dtypes.name_of(x)
     if name in dtypes.DTYPES:
         return dtypes.DTYPES[name]
-    x = unwrapped(x)
+    x = described(x)
     owner = None if name is not None else find_adapter(x)
     return _required(x if owner is None else owner.dtype(x))
 

@@ -240,19 +240,20 @@ class Selection:
         place = self._place()
         return [*rest[:place], *self.picked, *rest[place:]]
 
-    def _picks_first(self) -> list[int]:
+    def picks_first(self) -> list[int]:
+        """List the axes of a block, with the picked ones in front."""
         return [*self.picks, *[axis for axis in range(len(self.slices)) if axis not in self.picks]]
 
     def as_rows(self, block: Tensor) -> Tensor:
         """Merge the picked axes of a block into its first."""
         dims = self.functions.dims(block)
         count = math.prod([dims[axis] for axis in self.picks])
-        return reshape(permute_dims(block, self._picks_first()), [count, *self._rest(block)])
+        return reshape(permute_dims(block, self.picks_first()), [count, *self._rest(block)])
 
     def as_block(self, rows: Tensor, block: Tensor) -> Tensor:
         """Undo `as_rows`, for new rows in place of those of a block."""
         dims = self.functions.dims(block)
-        order = self._picks_first()
+        order = self.picks_first()
         apart = reshape(rows, [dims[axis] for axis in order])
         return permute_dims(apart, [order.index(axis) for axis in range(len(order))])
 
@@ -275,7 +276,7 @@ class Selection:
             taken = functions.take(block, functions.flatten(indices), axis)
             return reshape(taken, self.shape(block))
         points = [broadcast_to(indices, self.picked) for indices in self.picks.values()]
-        result = as_tensor(functions.take_points(permute_dims(block, self._picks_first()), points))
+        result = as_tensor(functions.take_points(permute_dims(block, self.picks_first()), points))
         if self._place() == 0:
             return result
         leading = list(range(len(self.picked)))

@@ -25,6 +25,9 @@ from crosstensor._kernels.summation import is_short_by_index
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import find_adapter
 
+REFUSALS = IndexError, ValueError, TypeError, RuntimeError
+"""What a framework raises for a basic index that it does not take."""
+
 _BASIC = (int, slice, NoneType, EllipsisType)
 _FAR = 2**31 - 1
 _KIND_ORDER = {"bool": 0, "int": 1, "uint": 1, "float": 2, "complex": 3}
@@ -304,7 +307,11 @@ def _is_basic(call: Call, entries: list[Operand]) -> bool:
     """Tell whether the tensor's class reads an index of these entries as NumPy does."""
     if call.path is None or not (call.path.basic_indexing and entries):
         return False
-    return all([entry.cls in _BASIC for entry in entries])
+    classes = [entry.cls for entry in entries]
+    has_int_after_none = NoneType in classes and int in classes[classes.index(NoneType) :]
+    if has_int_after_none and call.path.own_index is None:  # Paddle misplaces such a new axis.
+        return False
+    return all([cls in _BASIC for cls in classes])
 
 
 def _indexing_natively(call: Call, entries: list[Operand], axes: list[int]) -> Plan:
@@ -312,6 +319,15 @@ def _indexing_natively(call: Call, entries: list[Operand], axes: list[int]) -> P
     ints = [(i, axes[i]) for i, entry in enumerate(entries) if entry.cls is int]
     slices = [i for i, entry in enumerate(entries) if entry.cls is slice]
     shape_of = call.shape_reader
+    own_index = None if call.path is None else call.path.own_index
+
+    def unchecked(x: Tensor, *entries: Any) -> Tensor:
+        assert own_index is not None
+        try:
+            return own_index(x, entries)
+        except REFUSALS:
+            pass
+        return _selected(x, *entries)
 
     def plan(x: Tensor, *entries: Any) -> Tensor:
         for i in slices:
@@ -323,7 +339,7 @@ def _indexing_natively(call: Call, entries: list[Operand], axes: list[int]) -> P
                 return _selected(x, *entries)
         return x[entries]
 
-    return plan
+    return plan if own_index is None else unchecked
 
 
 def _mask_check(call: Call, mask: Operand) -> Callable[..., bool]:
@@ -356,17 +372,12 @@ def _written(name: str, x: Tensor, index: Any, value: Any) -> Tensor:
     adapter = selection.adapter
     functions = selection.functions
     x = selection.x
-    value = _as_value(name, adapter, x, value)
+    value = as_value(name, adapter, x, value)
     if selection.mask is not None:  # With no shape that depends on the data, this compiles.
         new = value if name == "set_at" else functions.add(x, value)
         return as_tensor(functions.where(selection.mask, new, x))
     block = selection.block()
-    shape = selection.shape(block)
-    dims = known_dims(adapter, value)
-    while len(dims) > len(shape) and dims[0] == 1:
-        value = functions.squeeze(value, (0,))
-        dims = dims[1:]
-    value = broadcast_to(value, shape)
+    value = spread_over(selection, value, block)
     if selection.is_empty(block):
         return functions.copy(x)
     if selection.picks:
@@ -381,12 +392,23 @@ def _written(name: str, x: Tensor, index: Any, value: Any) -> Tensor:
     return as_tensor(selection.replaced(new))
 
 
+def spread_over(selection: Selection, value: Tensor, block: Tensor) -> Tensor:
+    """Give a value the shape of `x[index]`. As in NumPy, it may have more axes, of length 1."""
+    shape = selection.shape(block)
+    dims = known_dims(selection.adapter, value)
+    while len(dims) > len(shape) and dims[0] == 1:
+        value = selection.functions.squeeze(value, (0,))
+        dims = dims[1:]
+    return broadcast_to(value, shape)
+
+
 def _is_lone(value: Any) -> bool:
     owner = find_adapter(value)
     return number_kind(value) is not None or (owner is not None and owner.rank(value) == 0)
 
 
-def _as_value(name: str, adapter: Adapter, x: Tensor, value: Any) -> Tensor:
+def as_value(name: str, adapter: Adapter, x: Tensor, value: Any) -> Tensor:
+    """Make a value that is to be written into `x` a tensor of its dtype."""
     dtype = adapter.dtype(x)
     kind = number_kind(value)
     if kind is None:

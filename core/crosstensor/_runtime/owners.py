@@ -101,6 +101,11 @@ def unwrapped(x: Any) -> Any:
     return x
 
 
+def described(x: Any) -> Any:
+    """As `unwrapped`, for a caller that reads only a tensor's dtype, shape, device or backend."""
+    return x._borrowed() if isinstance(x, Wrapper) else unwrapped(x)
+
+
 def unwrapped_leaves(leaves: Sequence[Any]) -> list[Any]:
     """Return many leaves with a tensor in place of each variable."""
     tensors = list(leaves)
@@ -116,7 +121,7 @@ def backend_of(x: Tensor, /) -> str:
     >>> xt.backend_of(np.ones(3))
     'numpy'
     """
-    return adapter_of(unwrapped(x)).name
+    return adapter_of(described(x)).name
 
 
 def register(adapter: Adapter, /) -> None:

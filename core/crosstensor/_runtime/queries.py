@@ -2,7 +2,7 @@
 
 from crosstensor._base.dtypes import DType
 from crosstensor._base.typing import Tensor
-from crosstensor._runtime.owners import adapter_of, find_adapter, is_variable, unwrapped
+from crosstensor._runtime.owners import adapter_of, described, find_adapter, is_variable
 from crosstensor._runtime.wrappers import Wrapper
 
 
@@ -12,7 +12,7 @@ def dtype(x: Tensor, /) -> DType:
     >>> xt.dtype(np.ones(3, "float32"))
     crosstensor.float32
     """
-    x = unwrapped(x)
+    x = described(x)
     return adapter_of(x).dtype(x)
 
 
@@ -22,7 +22,7 @@ def device(x: Tensor, /) -> str:
     >>> xt.device(np.ones(3))
     'cpu'
     """
-    x = unwrapped(x)
+    x = described(x)
     return adapter_of(x).device(x)
 
 
@@ -32,7 +32,7 @@ def is_sparse(x: Tensor, /) -> bool:
     >>> xt.is_sparse(np.ones(3))
     False
     """
-    x = unwrapped(x)
+    x = described(x)
     return adapter_of(x).is_sparse(x)
 
 

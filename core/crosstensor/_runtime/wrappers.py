@@ -38,7 +38,11 @@ class Wrapper:
         raise NotImplementedError
 
     def _value(self) -> Tensor:
-        """Return the tensor."""
+        """Return the tensor, which no later write will change."""
+        raise NotImplementedError
+
+    def _borrowed(self) -> Tensor:
+        """Return the tensor, for a use that keeps none of its memory."""
         raise NotImplementedError
 
     @classmethod

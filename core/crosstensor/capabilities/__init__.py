@@ -35,6 +35,7 @@ from crosstensor.capabilities._transforms import (
     Transforms,
     UntraceableError,
 )
+from crosstensor.capabilities._writing import Writing
 
 __all__ = [
     "REQUIRED_KERNELS",
@@ -66,6 +67,7 @@ __all__ = [
     "Transforms",
     "UntraceableError",
     "Window",
+    "Writing",
     "device_name",
     "dtypes",
     "exempt_from_rewriting",

@@ -8,6 +8,7 @@ from typing import Any
 from crosstensor._base.dtypes import DType
 from crosstensor._base.typing import Tensor
 from crosstensor._kernels.declarations import Kernel
+from crosstensor.capabilities._writing import Writing
 
 
 def _size(x: Tensor) -> int:
@@ -51,7 +52,20 @@ class FastPath:
     """
 
     basic_indexing: bool = False
-    """Whether `x[...]` is NumPy's for ints in range, slices that go forwards, None and `...`."""
+    """Whether `x[...]` is NumPy's for ints in range, slices that go forwards, None and `...`.
+
+    No int will follow a None.
+    """
+
+    own_index: Callable[[Tensor, Any], Any] | None = None
+    """Gives `x[index]` for a class that needs no check of a basic index beforehand.
+
+    For ints, slices, None and `...`, it is NumPy's, or raises IndexError, ValueError, TypeError or
+    RuntimeError. With `writing`, the same must hold of `x[index] = value`.
+    """
+
+    writing: Writing | None = None
+    """How to write into a tensor. Without it, each write to an Array copies the whole."""
 
     checks_shapes: bool = True
     """Whether the kernels raise at once on shapes that do not fit, so that a plan need not look."""

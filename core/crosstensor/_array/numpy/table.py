@@ -172,7 +172,7 @@ def stored(result: Any, out: Any, *, broadcasts: bool = False) -> Any:
     if isinstance(out, np.ndarray):
         np.copyto(out, np.asarray(result))
         return out
-    target = out._value()
+    target = out._borrowed()
     source = adapter_of(tensor)
     if source.exchange.is_host:
         tensor = xt.asarray(tensor, like=target)

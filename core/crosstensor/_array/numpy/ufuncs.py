@@ -9,6 +9,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor import Array
+from crosstensor._array.indexing import update
 from crosstensor._array.numpy.arguments import ArrayLike, array, floating, kind, operand
 from crosstensor._array.numpy.checks import mask
 from crosstensor._array.numpy.formulas import BINARY, UNARY
@@ -189,7 +190,10 @@ class Ufunc:
         if self.__name__ == "subtract":
             # It is negated in the dtype of the sum, as -3 is 253 in uint8.
             step = -xt.add(xt.zeros((), dtype=a.dtype, like=a), step)
-        a[...] = xt.add_at(a, opened(indices), step)
+        if a._is_wide:  # Only the function checks that the sums fit.
+            a[...] = xt.add_at(a, opened(indices), step)
+        else:
+            update(a, "add_at", opened(indices), opened(step))
 
 
 def _known_to_numpy(dtype: Any) -> Any:

@@ -25,6 +25,8 @@ class DeferredInitializationError(xt.Error, RuntimeError):
 class Deferred(NDArray):
     """Stands for a parameter until `settle` gives it a shape."""
 
+    _holds_tensor = False
+
     def __init__(self, parameter: Any) -> None:
         self._parameter = parameter
 
@@ -36,6 +38,9 @@ class Deferred(NDArray):
 
     def _store(self, new: Any) -> None:
         self._parameter.data()._store(new)
+
+    def _add_view(self, *view: Any) -> None:  # type: ignore[override]
+        self._parameter.data()._add_view(*view)
 
     def settle(self, shape: Sequence[int]) -> None:
         self._parameter.shape = tuple(shape)

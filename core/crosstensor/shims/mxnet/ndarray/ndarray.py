@@ -131,7 +131,7 @@ class NDArray(xt.Array):
         return widened(result) if self._is_wide else result
 
     def __setitem__(self, index: Any, value: Any, /) -> None:
-        x = self._value()
+        x = self._borrowed()
         if not is_number(value):
             value = xt.asarray(unwrapped(value), like=None if xt.is_tensor(value) else x)
             value = in_dtype(self._result(value)._value(), xt.dtype(x))

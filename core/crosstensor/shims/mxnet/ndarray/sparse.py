@@ -19,6 +19,8 @@ MOST_DENSE_ELEMENTS = 2**30
 class BaseSparseNDArray(NDArray):
     """An array of which only `data` is stored, at some `indices`."""
 
+    _holds_tensor = False
+
     def __init__(self, shape: tuple[int, ...], data: Tensor, *places: Tensor) -> None:
         self._shape = shape
         self._places = places
