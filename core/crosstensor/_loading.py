@@ -65,7 +65,7 @@ def _find(name: str, sources: Sequence[str]) -> Any:
 
 
 @cache
-def _in_one_step(function: FunctionType) -> FunctionType:
+def in_one_step(function: Any) -> Any:
     """If a function names nothing but a dispatcher, have that make a quicker one like it."""
     names = function.__code__.co_names
     dispatcher = function.__globals__.get(names[0]) if len(names) == 1 else None
@@ -74,7 +74,7 @@ def _in_one_step(function: FunctionType) -> FunctionType:
 
 
 def _published(function: FunctionType, public: str) -> FunctionType:
-    quick = _in_one_step(function)
+    quick = in_one_step(function)
     exempt_from_rewriting([function, quick])
     if quick.__module__.startswith("crosstensor._"):
         quick.__module__ = public  # A pickle names this module, so the private one may move.

@@ -6,22 +6,27 @@ import sys
 import torch
 from torch import Tensor
 
+from crosstensor_adapters.torch.modes import is_recording
+
 PLAIN_CLASSES = (Tensor, torch.nn.Parameter)
 
 
 def is_readable(x: Tensor) -> bool:
     """Tell whether a tensor holds its values on the CPU, and nothing is recording a graph."""
-    if torch.compiler.is_compiling() or type(x) not in PLAIN_CLASSES or not x.is_cpu:
-        return False
-    if torch.jit.is_tracing():  # type: ignore[attr-defined,no-untyped-call]
-        return False
-    make_fx = sys.modules.get("torch.fx.experimental.proxy_tensor")
-    if make_fx is not None and make_fx.get_proxy_mode() is not None:
+    if (is_recording() and _is_making_graph()) or type(x) not in PLAIN_CLASSES or not x.is_cpu:
         return False
     try:
         return x.data_ptr() != 0
     except RuntimeError:  # The tensors of torch.func have no memory of their own.
         return False
+
+
+def _is_making_graph() -> bool:
+    """Tell a compiler or a tracer from a mode that only watches."""
+    if torch.compiler.is_compiling() or torch.jit.is_tracing():  # type: ignore[attr-defined,no-untyped-call]
+        return True
+    make_fx = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    return make_fx is not None and make_fx.get_proxy_mode() is not None
 
 
 def is_known_finite(x: Tensor) -> bool:

@@ -140,7 +140,8 @@ class TorchElementwise(Functions):
             return None
         if x.dtype is torch.bfloat16:  # `Tensor.numpy` refuses it.
             return self.adapter.to_numpy(x)
-        return x.numpy(force=True)
+        is_plain = not (x.requires_grad or x.is_conj() or x.is_neg())
+        return x.numpy() if is_plain else x.numpy(force=True)  # To force takes four steps more.
 
     def host_values(self, x: Tensor) -> HostArray | None:
         values = self.readable_values(x)

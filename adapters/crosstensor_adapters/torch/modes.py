@@ -27,6 +27,12 @@ _SHOWS_TRANSFORMS = hasattr(torch._C, "_are_functorch_transforms_active")
 _SHOWS_FORWARD_MODE = hasattr(forward_ad, "_current_level")
 _CAN_ASK = _SHOWS_TRANSFORMS and _SHOWS_FORWARD_MODE
 
+_is_dynamo_compiling = torch.compiler.is_dynamo_compiling
+_is_tracing = torch._C._is_tracing
+_count_modes = torch._C._len_torch_dispatch_stack
+_is_included = torch._C._dispatch_tls_is_dispatch_key_included
+_BEFORE_DISPATCH = torch._C.DispatchKey.PreDispatch
+
 
 def is_transformed() -> bool:
     """Tell whether torch.func or forward mode is at work. There is no public way to ask."""
@@ -40,9 +46,9 @@ def is_recording() -> bool:
 
     The public questions take four times as long, and none of them covers every mode.
     """
-    if torch.compiler.is_dynamo_compiling():
+    if _is_dynamo_compiling():
         return True
-    return torch._C._is_tracing() or torch._C._len_torch_dispatch_stack() > 0
+    return _is_tracing() or _count_modes() > 0 or _is_included(_BEFORE_DISPATCH)
 
 
 def _autocast_on(operands: tuple[Any, ...]) -> str | None:

@@ -16,6 +16,7 @@ from crosstensor_adapters.torch.inventory import (
 )
 from crosstensor_adapters.torch.layers import TorchLayers
 from crosstensor_adapters.torch.models import TorchModels
+from crosstensor_adapters.torch.modes import is_recording
 from crosstensor_adapters.torch.sparse import LAYOUTS, TorchSparse
 from crosstensor_adapters.torch.tracing import TorchTracing, static_dims
 from crosstensor_adapters.torch.transforms import TorchTransforms
@@ -83,6 +84,8 @@ class TorchAdapter(Adapter):
         return "cpu" if x.is_cpu else neutral_device(x.device)
 
     def static_shape(self, x: torch.Tensor) -> Dims:
+        if type(x) is torch.Tensor and not is_recording():
+            return tuple(x.shape)
         return static_dims(x)
 
     def rank(self, x: torch.Tensor) -> int:

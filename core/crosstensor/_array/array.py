@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Collection, Iterator
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from crosstensor._array import (
     indexing,
     layouts,
     orders,
+    plans,
     results,
     rounding,
     shuffles,
@@ -30,7 +31,7 @@ from crosstensor._array.base import ArrayBase
 from crosstensor._array.ddof import with_ddof
 from crosstensor._array.operands import Axes, assigned, cycled, from_lists, nearest
 from crosstensor._array.operators import all_three, binary, unary
-from crosstensor._base.compilers import exempt_from_rewriting
+from crosstensor._base.compilers import exempt_from_rewriting, forbids_caches
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, DType, int64
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import DeviceLike, DTypeLike, HostArray, Tensor
@@ -40,6 +41,7 @@ from crosstensor._functions.narrowed import exactly
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.stamps import RUNNING
 from crosstensor._runtime.wrappers import opened
+from crosstensor._transfer.dense import move_within
 from crosstensor._transfer.targets import read_dtype
 from crosstensor._transfer.to import to
 
@@ -58,7 +60,10 @@ class Array(ArrayBase):
     __module__ = "crosstensor"
 
     _call = calls.call
+    _shortened = classmethod(plans.shortened)  # type: ignore[assignment]
     _last_row_copy: shuffles.RowCopy | None = None
+    _protocols: ClassVar[Any] = None
+    """The package that serves NumPy's protocols, once imported, as `import` takes a microsecond."""
 
     # What it is.
 
@@ -80,12 +85,17 @@ class Array(ArrayBase):
     @property
     def shape(self) -> tuple[Any, ...]:
         """The length of each axis. One that is not known until run time is a scalar."""
-        dims = adapter_of(self._tensor).tracing.shape(self._tensor)
+        adapter = adapter_of(self._tensor)
+        dims = adapter.static_shape(self._tensor)
+        if dims is not None and None not in dims:
+            return dims
+        dims = adapter.tracing.shape(self._tensor)
         return tuple([n if type(n) is int else self._rewrapped(n) for n in dims])
 
     @property
     def ndim(self) -> int:
-        return len(self.shape)
+        rank = adapter_of(self._tensor).rank(self._tensor)
+        return len(self.shape) if rank is None else rank
 
     @property
     def size(self) -> int:
@@ -100,9 +110,10 @@ class Array(ArrayBase):
         return self.size * self.itemsize
 
     def __len__(self) -> int:
-        if not self.shape:
+        shape = self.shape
+        if not shape:
             raise TypeError("an Array without axes has no length")
-        return int(self.shape[0])
+        return int(shape[0])
 
     def __repr__(self) -> str:
         return values.shown(type(self).__name__, self._borrowed())
@@ -203,13 +214,18 @@ class Array(ArrayBase):
 
     def copy(self, order: str | None = None) -> Self:
         """Return an Array that shares nothing with this one. No `order` changes a value."""
-        x = self._borrowed()
-        new = self._converted(xt.asarray(x, copy=True, like=x))
+        new = self._converted(self._copied())
+        if order is None and self._is_in_c_order:
+            return new
         order = orders.read_order(order, "C")
         keeps_order = order == "K" or (order == "C" and self._is_in_c_order)
         if keeps_order or self._is_scalar():
             return new
         return results.as_new(new, order, [self])
+
+    def _copied(self) -> Tensor:
+        x = self._borrowed()
+        return move_within(adapter_of(x), x, None, None, copy=True)
 
     def __copy__(self) -> Self:
         return self.copy("K")
@@ -271,7 +287,7 @@ class Array(ArrayBase):
 
     @property
     def T(self) -> Self:  # noqa: N802
-        return self.transpose()
+        return xt.swapaxes(self, 0, 1) if self.ndim == 2 else self.transpose()
 
     @property
     def mT(self) -> Self:  # noqa: N802
@@ -299,11 +315,14 @@ class Array(ArrayBase):
 
     def ravel(self, order: str | None = None) -> Self:
         source = self if order is None else self._read_in(order)
+        if source._is_packed() and source._dims():
+            return xt.reshape(source, -1)
         return source._call("ravel", xt.reshape, (source, (-1,)))
 
     def flatten(self, order: str | None = None) -> Self:
         source = self if order is None else self._read_in(order)
-        return xt.reshape(source, -1, copy=True)
+        line = source._around(xt.reshape(source._copied(), (-1,)))
+        return results.as_wide(line) if self._is_wide else line
 
     def _read_in(self, order: str) -> Self:
         """Return the view that has in C order the elements that this Array has in `order`."""
@@ -337,14 +356,20 @@ class Array(ArrayBase):
         return xt.take(source, indices, axis=axis)
 
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Self:
-        return xt.diagonal(xt.moveaxis(self, (axis1, axis2), (-2, -1)), offset=offset)
+        is_matrix = type(axis1) is type(axis2) is int and (axis1, axis2, self.ndim) == (0, 1, 2)
+        source = self if is_matrix else xt.moveaxis(self, (axis1, axis2), (-2, -1))
+        return xt.diagonal(source, offset=offset)
 
     # Reductions.
 
     def sum(self, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Self:
+        if dtype is None:
+            return xt.sum(self, axis=axis, keepdims=keepdims)
         return self._total(xt.sum, dtype, axis=axis, keepdims=keepdims)
 
     def prod(self, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Self:
+        if dtype is None:
+            return xt.prod(self, axis=axis, keepdims=keepdims)
         return self._total(xt.prod, dtype, axis=axis, keepdims=keepdims)
 
     def mean(self, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Self:
@@ -498,9 +523,8 @@ class Array(ArrayBase):
         return namespace_for_arrays(Array, adapter_of(self._tensor), api_version)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        from crosstensor._array.numpy import run_ufunc
-
-        return run_ufunc(ufunc, method, inputs, options)
+        protocols = Array._protocols or _imported_protocols()
+        return protocols.run_ufunc(ufunc, method, inputs, options)
 
     def __array_function__(
         self,
@@ -509,9 +533,8 @@ class Array(ArrayBase):
         args: tuple[Any, ...],
         options: dict[str, Any],
     ) -> Any:
-        from crosstensor._array.numpy import run_function
-
-        return run_function(self, function, types, args, options)
+        protocols = Array._protocols or _imported_protocols()
+        return protocols.run_function(self, function, types, args, options)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> HostArray:
         return values.as_array(self._value(), dtype, copy, is_in_c_order=self._is_in_c_order)
@@ -571,6 +594,14 @@ class Flat(Array):
 
 
 exempt_from_rewriting([*vars(Array).values(), *vars(Flat).values()])
+
+
+def _imported_protocols() -> Any:
+    from crosstensor._array import numpy as protocols
+
+    if not forbids_caches():
+        Array._protocols = protocols
+    return protocols
 
 
 def _check_kind(kind: str | None) -> None:

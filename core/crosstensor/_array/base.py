@@ -38,7 +38,7 @@ from crosstensor._base.dtypes import INTEGRAL, DType
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import Dims, Tensor
 from crosstensor._functions.overwriting import overwrite
-from crosstensor._runtime.owners import adapter_of, find_adapter, not_a_tensor, unwrapped
+from crosstensor._runtime.owners import adapter_of, find_adapter, known_owner, unwrapped
 from crosstensor._runtime.stamps import RUNNING, check_write
 from crosstensor._runtime.wrappers import Maker, Wrapper
 
@@ -97,10 +97,10 @@ class ArrayBase(Wrapper):
 
     def __init__(self, tensor: Tensor, /) -> None:
         given = tensor
-        tensor = unwrapped(given)
-        adapter = find_adapter(tensor)
+        adapter = known_owner(id(type(tensor)))
         if adapter is None:
-            raise not_a_tensor(tensor)
+            tensor = unwrapped(given)
+            adapter = adapter_of(tensor)
         self._tensor = np.asarray(tensor) if isinstance(tensor, np.generic) else tensor
         if RUNNING:
             self._stamp = len(RUNNING)
@@ -444,8 +444,8 @@ class ArrayBase(Wrapper):
 
     def _converted(self, tensor: Tensor, dtype: DType | None = None) -> Self:
         new = self._around(tensor)
-        if not self._is_scalar():
-            new._mark_as_array()
+        if not new._dims() and not self._is_scalar():
+            new._may_be_scalar = False
         if not self._is_in_c_order:
             layout = self._layout()
             new._set_order(None if layout is None else layouts.kept_order(layout))

@@ -69,6 +69,8 @@ class LiveViews:
 
     def part_from(self, old: Tensor) -> None:
         """Give memory of its own to each view that is far smaller than the root's old tensor."""
+        if not self._views:
+            return
         views = [each() for each in self._views]
         self._views.clear()
         for view in views:

@@ -31,7 +31,7 @@ _MAKING_ARRAYS = frozenset(
 )
 """The functions whose result is an array in NumPy, and no scalar, even without axes."""
 
-_SPECIAL = VIEWING | _MAKING_ARRAYS | orders.REORDERING | {"arange", "astype", "broadcast_arrays"}
+SPECIAL = VIEWING | _MAKING_ARRAYS | orders.REORDERING | {"arange", "astype", "broadcast_arrays"}
 """The functions whose result may not be ordinary, though all operands are."""
 
 _CONSTANTS = (int, float, bool, str, type(None))
@@ -57,7 +57,7 @@ def call(lead: ArrayBase, name: str, function: Callable[..., Any], arguments: Se
             are_ordinary = are_ordinary and x._gives_ordinary
 
     may_widen = name in wide.WIDENING and _lacks_int64(natives)
-    if are_ordinary and not may_widen and name not in _SPECIAL:
+    if are_ordinary and not may_widen and name not in SPECIAL:
         result = lead._rewrapped(function(*natives))
     else:
         result = _call_with_care(lead, name, function, natives, arguments, are_ordinary)
@@ -112,6 +112,9 @@ def _call_with_care(
 
 def index(x: ArrayBase, entries: tuple[Any, ...]) -> Any:
     """Return `x[entries]`, for any index and on any backend."""
+    picks = _ordinary_picks(x, entries)
+    if picks:
+        return x._around(xt.getitem(x._tensor, picks))
     natives = [entry if type(entry) is int else opened(entry) for entry in entries]
     result = x._around(xt.getitem(x._borrowed(), tuple(natives)))
     if not _link_if_view(x, result, "getitem", getitem, natives, entries):
@@ -122,6 +125,16 @@ def index(x: ArrayBase, entries: tuple[Any, ...]) -> Any:
             result._mark_as_wide()
     _take_back(x, result)
     return result
+
+
+def _ordinary_picks(x: ArrayBase, entries: tuple[Any, ...]) -> tuple[Tensor, ...]:
+    """Return the tensors of an index that has only Arrays with axes, if all are ordinary."""
+    picks = []
+    for entry in entries:
+        if not (type(entry) is type(x) and x._is_ordinary and entry._is_ordinary and entry._dims()):
+            return ()
+        picks.append(entry._tensor)
+    return tuple(picks)
 
 
 def is_ordinary_tensor(x: Any) -> bool:

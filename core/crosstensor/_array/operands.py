@@ -71,6 +71,8 @@ def nearest(adapter: Adapter, dtype: DTypeLike) -> DType | None:
 def assigned(value: Any, x: Tensor, *, is_wide: bool = False) -> Any:
     """Return a value that is written into `x`. A float is cut to an integer, as NumPy cuts it."""
     dtype = adapter_of(x).dtype(x)
+    if dtype.kind == "float" and type(value) in (float, int):
+        return value
     if dtype.kind == "int" and isinstance(value, np.integer):
         value = int(value)
     elif dtype.kind == "int" and isinstance(value, ArrayBase) and value._is_scalar():

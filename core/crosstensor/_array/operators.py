@@ -17,8 +17,9 @@ from crosstensor._array.operands import in_place, operand
 from crosstensor._base.compilers import is_interpreted
 from crosstensor._base.errors import ShapeError, a_type
 from crosstensor._base.typing import Tensor
-from crosstensor._functions import asarray, matmul
+from crosstensor._functions import asarray
 from crosstensor._functions.subscripts import REFUSALS
+from crosstensor._loading import in_one_step
 from crosstensor._runtime.stamps import RUNNING
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ _new = object.__new__
 
 def unary(function: Callable[[Tensor], Tensor]) -> Unary:
     name = function.__name__
+    function = in_one_step(function)
 
     def apply(self: Array) -> Array:
         result = _new(type(self))
@@ -57,6 +59,7 @@ def unary(function: Callable[[Tensor], Tensor]) -> Unary:
 
 def binary(function: Callable[[Any, Any], Tensor], *, is_reflected: bool = False) -> Binary:
     name = function.__name__
+    function = in_one_step(function)
 
     def apply(self: Array, other: Any) -> Array:
         cls = type(self)
@@ -137,7 +140,7 @@ def augmented(function: Callable[[Any, Any], Tensor]) -> Binary:
                 f"an Array cannot be updated in place with {a_type(other)}; make that an Array, "
                 "or assign the result to the name, as in x = x + y"
             )
-        if function is matmul and result._dims() != self._dims():
+        if name == "matmul" and result._dims() != self._dims():
             raise ShapeError(
                 f"a product of shape {result._dims()} cannot replace an Array of shape "
                 f"{self._dims()}; assign it to the name instead, as in x = x @ y"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,14 +13,18 @@ from crosstensor._base.compilers import forbids_caches, is_interpreted
 from crosstensor._base.dtypes import int64
 from crosstensor._base.errors import UnsupportedError, a_type
 from crosstensor._base.typing import Tensor
-from crosstensor._runtime.owners import find_adapter, unwrapped
-from crosstensor._runtime.reads import inside_portable
+from crosstensor._runtime.adapter import Adapter
+from crosstensor._runtime.owners import find_adapter, known_owner, unwrapped
+from crosstensor._runtime.reads import call_as_portable
 from crosstensor._runtime.scope import came_as_numpy
 from crosstensor._runtime.selection import use
+from crosstensor._runtime.stamps import RUNNING
 from crosstensor._transforms.arguments import named_after
 from crosstensor._transforms.sites import Site
 from crosstensor._transforms.writes import ArgumentCopy, Key, by_key, name_of, refuse_lost_writes
 from crosstensor._trees.trees import flatten
+
+_CONSTANTS = (int, float, bool, str, type(None))
 
 ClassOf: TypeAlias = "Callable[[Any], type[Array]]"
 """From a tensor or an Array among the arguments to the class that the function gets for it."""
@@ -41,7 +45,7 @@ def unwrap(nest: Any, /) -> Any:
     >>> xt.unwrap([xt.wrap(np.ones(2)) * 2, "kept"])
     [array([2., 2.]), 'kept']
     """
-    return _mapped(nest, lambda x: isinstance(x, Array), unwrapped)
+    return nest._value() if isinstance(nest, Array) else _mapped(nest, _is_array, unwrapped)
 
 
 def portable(fun: Callable[..., Any], /) -> Callable[..., Any]:
@@ -71,17 +75,72 @@ def portable_as(class_of: ClassOf, fun: Callable[..., Any]) -> Callable[..., Any
         raise TypeError(f"portable takes a function, not {a_type(fun)}; put it above a def")
 
     def call(*args: Any, **kwargs: Any) -> Any:
+        adapter = None if kwargs else _sole_owner(args)
+        if adapter is not None:
+            return _call_on_tensors(class_of, fun, adapter, args)
         arguments = _Arguments(class_of, by_key(args, kwargs))
         positional = [arguments.nests[i] for i in range(len(args))]
         named = {name: arguments.nests[name] for name in kwargs}
-        with use(arguments.site.adapter.name), inside_portable():
-            result = fun(*positional, **named)
+        with use(arguments.site.adapter.name):
+            result = call_as_portable(fun, positional, named)
         arguments.check_writes(fun, result)
         return wrap(result) if arguments.callers_own else unwrap(result)
 
     if not is_interpreted() and inspect.isfunction(fun):
         vars(call)["__signature__"] = inspect.signature(fun)  # Paddle's `to_static` reads this.
     return named_after(fun, call)
+
+
+def _sole_owner(args: Sequence[Any]) -> Adapter | None:
+    """Return the backend of an eager call that has only constants and distinct tensors of one."""
+    if RUNNING or is_interpreted():
+        return None
+    found = None
+    seen = []
+    for x in args:
+        if type(x) in _CONSTANTS:
+            continue
+        owner = known_owner(id(type(x)))
+        is_stranger = owner is None or (found is not None and owner is not found)
+        if is_stranger or id(x) in seen or not _is_native(x):
+            return None
+        found = owner
+        seen.append(id(x))
+    return found
+
+
+def _call_on_tensors(
+    class_of: ClassOf, fun: Callable[..., Any], adapter: Adapter, args: Sequence[Any]
+) -> Any:
+    """Make a call that has no nest to take apart. Only after a write is there more to check."""
+    arrays = [x if type(x) in _CONSTANTS else class_of(x)(x) for x in args]
+    with use(adapter.name):
+        result = call_as_portable(fun, arrays, {})
+    for x, given in zip(arrays, args):  # noqa: B905 (the keyword would double the time)
+        if x is not given and x._tensor is not given:
+            copies = [
+                ArgumentCopy.of_leaf(i, *pair)
+                for i, pair in enumerate(zip(arrays, args, strict=True))
+            ]
+            objected = [x for x in arrays if isinstance(x, Array) and x._objection_count]
+            _refuse_objected_writes(fun, objected, copies)
+            refuse_lost_writes("portable", fun, copies, result)
+            break
+    return unwrap(result)
+
+
+def _refuse_objected_writes(
+    fun: Callable[..., Any], arrays: Sequence[Array], arguments: Sequence[ArgumentCopy]
+) -> None:
+    """Raise if one of some Arrays, to writes to which a shim has objected, has been written to."""
+    for x in arrays:
+        for argument in arguments:
+            for place in argument.written():
+                if argument.leaves[place] is x:
+                    name = argument.name(fun, place)
+                    raise UnsupportedError(
+                        f"{name_of(fun)} wrote to an argument, {name}, {x._root._objection}"
+                    )
 
 
 class _Arguments:
@@ -128,19 +187,9 @@ class _Arguments:
 
     def check_writes(self, fun: Callable[..., Any], result: Any) -> None:
         """Raise for a write that is lost, or to which a shim has objected during the call."""
-        for x, count in self._objection_counts:
-            if x._root._objection_count != count:
-                self._refuse_write_to(x, fun)
+        objected = [x for x, count in self._objection_counts if x._root._objection_count != count]
+        _refuse_objected_writes(fun, objected, [*self._rebuilt, *self._passed_on])
         refuse_lost_writes("portable", fun, self._rebuilt, result, self.callers_own)
-
-    def _refuse_write_to(self, x: Array, fun: Callable[..., Any]) -> None:
-        for argument in [*self._rebuilt, *self._passed_on]:
-            for place in argument.written():
-                if argument.leaves[place] is x:
-                    name = argument.name(fun, place)
-                    raise UnsupportedError(
-                        f"{name_of(fun)} wrote to an argument, {name}, {x._root._objection}"
-                    )
 
 
 def _flatten(nest: Any) -> tuple[list[Any], Any]:

@@ -37,7 +37,10 @@ def is_writable_in_place(array: HostArray) -> bool:
         return False
     # A complex kernel may load whole elements, which NumPy aligns only by their parts.
     whole = array.dtype.kind != "c" or address(array) % array.itemsize == 0
-    return whole and all(step > 0 and step % array.itemsize == 0 for step in array.strides)
+    for step in array.strides:
+        if step <= 0 or step % array.itemsize:
+            return False
+    return whole
 
 
 def aligned_empty(

@@ -138,6 +138,11 @@ def read_entries(entries: ShapeLike, what: str, *, least: int) -> Dims | None:
             raise TypeError(f"{what} cannot be {a_type(entries)}; give a sequence of integers")
         entries = list(islice(entries, MAX_RANK + 1))
     check_rank(len(entries))
+    for entry in entries:
+        if type(entry) is not int or entry < least:
+            break
+    else:
+        return tuple(entries)
     dims = tuple([entry if entry is None else as_int(entry, what) for entry in entries])
     for dim in dims:
         if dim is not None and dim < least:

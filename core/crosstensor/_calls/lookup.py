@@ -5,8 +5,7 @@ operand, and the class and the value of each option. A loop over the arguments w
 of a small call, and so would a second Python function on the way. So the walk is spelled out for
 each list of arguments, as `dataclasses` spells out an `__init__`. For `xt.sum` it reads:
 
-    node = tree["sum"]
-    read, node = node[type(x)]
+    read, node = tree["sum"][type(x)]
     node = node[read(x)]
     node = node[type(axis)][axis]
     ...
@@ -15,10 +14,11 @@ each list of arguments, as `dataclasses` spells out an `__init__`. For `xt.sum` 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+import builtins
+from collections.abc import Sequence
 from functools import cache
 from sys import modules
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from crosstensor._base.compilers import DYNAMO, forbids_caches
@@ -29,29 +29,32 @@ MISSES = KeyError, TypeError
 
 # The names begin with an underscore, so that no parameter of a public function hides one.
 _TEMPLATE = """
-def make(_planner, _tree, _name):
-    def dispatch({parameters}):
-        # torch.compile may not see the memo. The first test spares other programs a call.
-        if {dynamo!r} in _modules and _forbids_caches():
-            return _planner.fresh({call})({operands})
-        try:
-            _node = _tree[{name}]
-            {walk}
-        except _MISSES:
-            _node = None
-        if _node is None:
-            _node = _planner.learn({call})
-        try:
-            return _node({operands})
-        except Exception:
-            _planner.explain({call})
-            raise
-
-    return dispatch
+def dispatch({parameters}):
+    # torch.compile may not see the memo. The first test spares other programs a call.
+    if {dynamo!r} in _modules and _forbids_caches():
+        return _planner.fresh({call})({operands})
+    try:
+        _node = {branch}
+        {walk}
+    except _MISSES:
+        _node = None
+    if _node is None:
+        _node = _planner.learn({call})
+    try:
+        return _node({operands})
+    except Exception:
+        _planner.explain({call})
+        raise
 """
+_FIXED = "_name"
 _OPERAND_STEP = "_read, _node = _node[type({0})]; _node = _node[_read({0})]"
 _OPTION_STEP = "_node = _node[type({0})][{0}]"
-_GLOBALS = {"_modules": modules, "_forbids_caches": forbids_caches, "_MISSES": MISSES}
+_GLOBALS = {
+    "__builtins__": builtins,
+    "_modules": modules,
+    "_forbids_caches": forbids_caches,
+    "_MISSES": MISSES,
+}
 
 
 class Form(NamedTuple):
@@ -60,42 +63,46 @@ class Form(NamedTuple):
     parameters: str
     operands: tuple[str, ...]
     options: tuple[str, ...]
-    name: str = "_name"
+    name: str = _FIXED
     """What gives the name of the public function. By default it is fixed."""
 
 
 def dispatcher(planner: Planner, form: Form, at: CodeType, name: str = "") -> Any:
     """Make a function that runs a planner's plans. A traceback shows the last line of `at`."""
-    dispatch = _maker(form, planner.takes_sequence)(planner, planner.tree, name)
     last_line = max([line for _, _, line in at.co_lines() if line is not None])
-    dispatch.__code__ = dispatch.__code__.replace(
+    code = _compiled(form, planner.takes_sequence).replace(
         co_filename=at.co_filename, co_firstlineno=last_line, co_name=at.co_name
     )
-    return dispatch
+    # These are globals, as torch.compile cannot always tell where a closure's objects come from.
+    scope = {**_GLOBALS, "_planner": planner, "_tree": planner.tree}
+    if form.name == _FIXED:
+        scope |= {_FIXED: name, "_branch": planner.tree.setdefault(name, {})}
+    return FunctionType(code, scope)
 
 
 @cache
-def _maker(form: Form, is_counted: bool) -> Callable[..., Any]:
+def _compiled(form: Form, is_counted: bool) -> CodeType:
     operands = _as_sequence(form.operands)
-    steps = [f"_node = _node[len({operands})]"] if is_counted else []
+    count = f"len({operands})" if operands.isidentifier() else len(form.operands)
+    steps = [f"_node = _node[{count}]"] if is_counted else []
     steps += [_step(_OPERAND_STEP, x) for x in form.operands]
     steps += [_step(_OPTION_STEP, option) for option in form.options]
     source = _TEMPLATE.format(
         dynamo=DYNAMO,
         parameters=form.parameters,
-        name=form.name,
+        branch="_branch" if form.name == _FIXED else f"_tree[{form.name}]",
         operands=", ".join(form.operands),
         call=f"{form.name}, {operands}, {_as_sequence(form.options)}",
-        walk="\n            ".join(steps),
+        walk="\n        ".join(steps),
     )
 
     # All of it is put on one line, which `dispatcher` then moves to the function it stands for.
     tree = ast.parse(source)
     for node in ast.walk(tree):
         vars(node).update(lineno=1, end_lineno=1, col_offset=-1, end_col_offset=-1)
-    scope: dict[str, Any] = dict(_GLOBALS)
+    scope: dict[str, Any] = {}
     exec(compile(tree, __file__, "exec"), scope)
-    return scope["make"]
+    return scope["dispatch"].__code__
 
 
 def _step(step: str, argument: str) -> str:

@@ -79,7 +79,11 @@ def _evict(tree_id: int, name: Hashable) -> None:
     """Drop the plans of one function, so that one whose shapes keep changing spares the others."""
     global _total
     _total -= _sizes.pop((tree_id, name))
-    del _trees[tree_id][name]
+    branch = _trees[tree_id][name]
+    if isinstance(branch, dict):  # A dispatcher may hold it.
+        branch.clear()
+    else:
+        del _trees[tree_id][name]
 
 
 def forget() -> None:

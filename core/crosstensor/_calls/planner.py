@@ -40,7 +40,7 @@ from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import find_adapter, not_a_tensor
 from crosstensor._runtime.reads import check_read
 from crosstensor._runtime.stand_ins import unwrapper_among
-from crosstensor._runtime.wrappers import Wrapper, wrapper_among
+from crosstensor._runtime.wrappers import Redispatch, Wrapper, wrapper_among
 from crosstensor.capabilities import FastPath
 
 _LONG_INTS = ("int64", "uint64")
@@ -77,11 +77,18 @@ class Planner:
             return self.fresh(name, values, options)
         options = [copied(option) for option in options]
 
-        if wrapper_among(values, 0) is not None:
+        wrapper = wrapper_among(values, 0)
+        if wrapper is not None:
             plan = self._rewrapping(name, options)
             # This plan is keyed by classes alone. The tree keys a native tensor by its dtype too,
             # so it has no place for a call that mixes those with Arrays.
             if not any(map(find_adapter, values)):
+                again = self._again(name, len(options))
+                classes = tuple(map(type, values))
+                call = Redispatch(
+                    name, self.dispatch, tuple(options), again, self.takes_sequence, classes
+                )
+                plan = wrapper._shortened(call, plan)
                 self._store(name, values, {}, options, plan)
             return plan
 
@@ -288,17 +295,22 @@ class Planner:
 
         return plan
 
-    def _rewrapping(self, name: Any, options: Sequence[Any]) -> Plan:
-        """Return the plan that hands the call to the first wrapper among its arguments."""
+    def _again(self, name: Any, option_count: int) -> Callable[..., Any]:
+        """Return the dispatcher as a function of the operands and the options, one by one."""
         dispatch = self.dispatch
         takes_sequence = self.takes_sequence
-        option_count = len(options)
 
         def again(*arguments: Any) -> Any:
             if not takes_sequence:
                 return dispatch(name, *arguments)
             end = len(arguments) - option_count
             return dispatch(name, arguments[:end], *arguments[end:])
+
+        return again
+
+    def _rewrapping(self, name: Any, options: Sequence[Any]) -> Plan:
+        """Return the plan that hands the call to the first wrapper among its arguments."""
+        again = self._again(name, len(options))
 
         def plan(*values: Any) -> Any:
             arguments = (*values, *options)

@@ -9,7 +9,7 @@ from crosstensor._base import positions as _indices
 from crosstensor._base.errors import ShapeError
 from crosstensor._base.memory import check_fits
 from crosstensor._base.shape import Shape, check_rank, read_entries
-from crosstensor._base.typing import Dimension, HostArray, Tensor
+from crosstensor._base.typing import Dimension, Dims, HostArray, Tensor
 from crosstensor._calls.dimensions import check_integral, known_entries, owner_of_dimension
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.builtin import frontends_in_use
@@ -60,8 +60,8 @@ def constant_shape(s: Tensor | Sequence[Dimension], /) -> Shape:
         dims = read_entries(_entries(unwrapped(s)), "a shape", least=-1)
     except ShapeError as error:
         raise ShapeError(f"{error}. For the shape of a tensor, use xt.static_shape") from None
-    if dims is None:
-        return Shape(None)
+    if dims is None or -1 not in dims:
+        return Shape(dims)
     return Shape([None if dim == -1 else dim for dim in dims])
 
 
@@ -97,8 +97,9 @@ def _sparse_value(adapter: Adapter, x: Tensor) -> HostArray | None:
 def _entries(s: Any) -> Any:
     """List what is known of each dimension, or return None if even their number is not known."""
     adapter = find_adapter(s)
-    if adapter is not None and adapter.static_shape(s) != ():
-        return _tensor_entries(adapter, s)
+    dims = () if adapter is None else adapter.static_shape(s)
+    if adapter is not None and dims != ():
+        return _tensor_entries(adapter, s, dims)
     if isinstance(s, (list, tuple, range)):
         return known_entries(s)
     if adapter is None and not isinstance(s, (int, float)) and owner_of_dimension(s) is None:
@@ -109,8 +110,7 @@ def _entries(s: Any) -> Any:
     return None
 
 
-def _tensor_entries(adapter: Adapter, s: Tensor) -> Sequence[int | None] | None:
-    dims = adapter.static_shape(s)
+def _tensor_entries(adapter: Adapter, s: Tensor, dims: Dims | None) -> Sequence[int | None] | None:
     if dims is not None and len(dims) > 1:
         raise ShapeError(f"a tensor of shape {dims} does not list dimensions; give a 1-D one")
     if dims == (0,):  # An empty list becomes a floating tensor in most frameworks.
@@ -118,7 +118,7 @@ def _tensor_entries(adapter: Adapter, s: Tensor) -> Sequence[int | None] | None:
     check_integral(adapter, s)
     if dims is not None and dims[0] is not None:
         check_rank(dims[0])
-        return adapter.constant_shape(to_dense(s))
+        return adapter.constant_shape(to_dense(s) if adapter.is_sparse(s) else s)
     value = adapter.tracing.partial_value(s)  # A graph may prove a length that it does not show.
     if value is None or value.ndim != 1:
         return None

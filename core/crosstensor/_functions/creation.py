@@ -404,7 +404,7 @@ def _from_python(data: Any, dtype: DType | None, like: Tensor) -> Tensor:
     if disguises_lengths():  # There the class of a dynamic length is int.
         leaves = [_dimension_as_tensor(leaf) for leaf in leaves]
     classes = set(map(type, leaves))
-    if classes and all(issubclass(cls, np.generic) for cls in classes):
+    if classes and all([issubclass(cls, np.generic) for cls in classes]):
         return _from_array_like(leaves).reshape(shape)
     kinds = [kind_of_class(cls) for cls in classes]
     if None not in kinds:

@@ -15,14 +15,17 @@ from crosstensor._base.shape import MAX_RANK
 from crosstensor._base.typing import HostArray
 from crosstensor._calls.numbers import check_range
 from crosstensor._runtime.adapter import Adapter
-from crosstensor._transfer.dense import cast_on_host, checked_cast
+from crosstensor._transfer.dense import checked_cast
 
 _SEQUENCES = (list, tuple, range)
+_NUMBERS = frozenset((bool, int, float))
 _WIDEST = {"complex": "complex128", "float": "float64", "int": "int64", "bool": "bool"}
 
 
 def flatten(data: Any) -> tuple[list[int], list[Any]]:
     """Return the shape of nested sequences and their leaves, refusing ragged or endless ones."""
+    if type(data) is list and not disguises_arrays() and _NUMBERS.issuperset(map(type, data)):
+        return [len(data)], data
     shape: list[int] = []
     first = data
     while isinstance(first, _SEQUENCES):
@@ -49,7 +52,8 @@ def to_array(
     numbers: list[Any], kinds: Collection[str | None], dtype: DType | None, target: Adapter
 ) -> HostArray:
     """Put Python numbers in an array of `dtype`, or of the target's default for their kind."""
-    kind = next((kind for kind in _WIDEST if kind in kinds), "float")
+    present = [kind for kind in _WIDEST if kind in kinds]
+    kind = present[0] if present else "float"
     dtype = dtype_for(numbers, kind, dtype, target)
     if dtype.kind in INTEGRAL and numbers:
         if kind == "float":
@@ -61,7 +65,8 @@ def to_array(
     exact = np.array(numbers, "complex128" if kind == "complex" else "float64")
     if disguises_arrays():  # There NumPy has no bfloat16, and `asarray` casts the tensor.
         return exact if dtype is dtypes.bfloat16 else exact.astype(dtype.name)
-    return cast_on_host(exact, dtype)
+    with np.errstate(all="ignore"):  # Overflow is silent, as in the frameworks.
+        return exact.astype(dtype.dtype, copy=False)
 
 
 def dtype_for(numbers: list[Any], kind: str, asked: DType | None, target: Adapter) -> DType:

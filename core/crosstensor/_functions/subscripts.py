@@ -53,7 +53,7 @@ def _getitem(call: Call, x: Operand, entries: list[Operand]) -> Plan:
         return _selected
     if _is_basic(call, entries) and len(x.dims) <= 6:  # Some frameworks slice no more axes.
         rank = len(x.dims) - [entry.cls for entry in entries].count(int)
-        return call.never_scalar(_indexing_natively(call, entries, axes), rank)
+        return call.never_scalar(_indexing_natively(call, x, entries, axes), rank)
     if call.may_fuse and x.rank and not x.is_empty and all([e.cls in _BASIC for e in entries]):
         return _getting_block(call, x)
     tensors = [i for i, entry in enumerate(entries) if entry.cls not in (slice, EllipsisType)]
@@ -314,12 +314,22 @@ def _is_basic(call: Call, entries: list[Operand]) -> bool:
     return all([cls in _BASIC for cls in classes])
 
 
-def _indexing_natively(call: Call, entries: list[Operand], axes: list[int]) -> Plan:
+def _indexing_natively(call: Call, x: Operand, entries: list[Operand], axes: list[int]) -> Plan:
     """Plan `x[entries]`, where each int is in range and each slice is one that the class reads."""
     ints = [(i, axes[i]) for i, entry in enumerate(entries) if entry.cls is int]
     slices = [i for i, entry in enumerate(entries) if entry.cls is slice]
     shape_of = call.shape_reader
     own_index = None if call.path is None else call.path.own_index
+    flip = call.functions.flip
+    has_only_slices = len(slices) == len(entries) and not x.is_empty
+
+    def backwards(x: Tensor, *entries: Any) -> Tensor:
+        """Take an index such as `[:, ::-1]`, which only reverses axes, in one step."""
+        reversed_axes = [i for i in slices if _is_reversal(entries[i])]
+        others = [entries[i] for i in slices if i not in reversed_axes]
+        if has_only_slices and reversed_axes and _are_whole(others):
+            return flip(x, tuple(reversed_axes))
+        return _selected(x, *entries)
 
     def unchecked(x: Tensor, *entries: Any) -> Tensor:
         assert own_index is not None
@@ -327,12 +337,12 @@ def _indexing_natively(call: Call, entries: list[Operand], axes: list[int]) -> P
             return own_index(x, entries)
         except REFUSALS:
             pass
-        return _selected(x, *entries)
+        return backwards(x, *entries)
 
     def plan(x: Tensor, *entries: Any) -> Tensor:
         for i in slices:
             if not _is_forwards(entries[i]):
-                return _selected(x, *entries)
+                return backwards(x, *entries)
         for i, axis in ints:
             length = shape_of(x)[axis]
             if not -length <= entries[i] < length:
@@ -358,6 +368,10 @@ def _is_forwards(entry: slice) -> bool:
         and (stop is None or (type(stop) is int and -_FAR < stop < _FAR))
         and (step is None or (type(step) is int and 0 < step < _FAR))
     )
+
+
+def _is_reversal(entry: slice) -> bool:
+    return entry.start is entry.stop is None and type(entry.step) is int and entry.step == -1
 
 
 def _are_whole(entries: Sequence[Any]) -> bool:

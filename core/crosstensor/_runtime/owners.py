@@ -26,6 +26,9 @@ ON_REGISTER: list[Callable[[], None]] = [_by_type_id.clear]
 
 _NEVER_TENSORS = (bool, int, float, complex, str, bytes, list, tuple, dict, type(None))
 
+known_owner = _by_type_id.get
+"""From `id(type(x))` to the adapter, if that class has been met. A loop over leaves asks this."""
+
 
 def adapter_of(x: object) -> Adapter:
     """Return the adapter that owns a tensor, or raise TypeError if `x` is none."""
@@ -91,7 +94,7 @@ def is_variable(x: object) -> bool:
 
 def unwrapped(x: Any) -> Any:
     """Return the tensor that an Array or a variable holds now, with its gradient, or else `x`."""
-    if _by_type_id.get(id(type(x))) is not None:
+    if _by_type_id.get(id(type(x))) is not None or type(x) in _NEVER_TENSORS:
         return x
     if isinstance(x, Wrapper):
         return x._value()
@@ -103,6 +106,8 @@ def unwrapped(x: Any) -> Any:
 
 def described(x: Any) -> Any:
     """As `unwrapped`, for a caller that reads only a tensor's dtype, shape, device or backend."""
+    if _by_type_id.get(id(type(x))) is not None:
+        return x
     return x._borrowed() if isinstance(x, Wrapper) else unwrapped(x)
 
 

@@ -10,7 +10,7 @@ first. The library's own looks at values, which only choose a path or an error, 
 The state is in ContextVars, so that an adapter can carry it into the thread of a backward pass.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -48,15 +48,15 @@ def differentiating(adapter: Adapter, tensors: Sequence[Tensor]) -> Iterator[Non
         _PRIMALS.reset(token)
 
 
-@contextmanager
-def inside_portable() -> Iterator[None]:
-    """Run a `with` block as the function of `xt.portable`."""
+def call_as_portable(
+    function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
+) -> Any:
+    """Call the function of `xt.portable`."""
     if forbids_caches():
-        yield
-        return
+        return function(*args, **kwargs)
     token = _IN_PORTABLE.set(True)
     try:
-        yield
+        return function(*args, **kwargs)
     finally:
         _IN_PORTABLE.reset(token)
 

@@ -55,8 +55,11 @@ class use:  # noqa: N801 (it reads as a function, as contextlib.suppress does)
         if _compiled_blocks.value:
             _compiled_blocks.value = _compiled_blocks.value[:-1]
             return
-        # A generator may leave its block while a later one is open, so it need not be the last.
         names = _blocks.get(())
+        if names and names[-1] == self._name:
+            _blocks.set(names[:-1])
+            return
+        # A generator may leave its block while a later one is open, so it need not be the last.
         own = [i for i, name in enumerate(names) if name == self._name]
         if own:
             _blocks.set(names[: own[-1]] + names[own[-1] + 1 :])

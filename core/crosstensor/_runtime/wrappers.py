@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ParamSpec, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, ParamSpec, Protocol, Self, TypeVar
 
 from crosstensor._base.dtypes import DType
 from crosstensor._base.typing import Tensor
@@ -20,6 +20,20 @@ class Maker(Protocol):
     """A class of wrappers, or a hashable value that makes wrappers with some traits."""
 
     def _around(self, tensor: Tensor) -> Any: ...
+
+
+class Redispatch(NamedTuple):
+    """A call that has wrappers among its operands, and the ways to make it again without them."""
+
+    name: str
+    dispatch: Callable[..., Any]
+    options: tuple[Any, ...]
+    again: Callable[..., Any]
+    """Takes the operands and then the options."""
+    takes_sequence: bool
+    """Whether `dispatch` takes the operands as one sequence."""
+    classes: tuple[type, ...]
+    """Those of the operands."""
 
 
 class Wrapper:
@@ -70,6 +84,11 @@ class Wrapper:
     def _call(self, name: str, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
         """Run the array function of some name on arguments among which this is the first."""
         raise NotImplementedError
+
+    @classmethod
+    def _shortened(cls, call: Redispatch, plan: Callable[..., Any]) -> Callable[..., Any]:
+        """Return a quicker plan than one that goes through `_call`, if there is one."""
+        return plan
 
 
 def wrapper_among(arguments: Iterable[Any], depth: int = _DEEPEST) -> Wrapper | None:

@@ -120,8 +120,8 @@ def destination(target: Adapter, origin: str, wanted: str | None) -> str:
     if wanted is None:
         can_stay = origin != "cpu" and origin in inventory.devices()
         return origin if can_stay else inventory.home()
-    is_there = devices.matches(inventory.resolved(wanted), origin) and origin in inventory.devices()
-    return origin if is_there else inventory.find_device(wanted)
+    is_own = origin != "cpu" and devices.matches(inventory.resolved(wanted), origin)
+    return origin if is_own and origin in inventory.devices() else inventory.find_device(wanted)
 
 
 def _can_hand_over(source: Adapter, target: Adapter, origin: str, dtype: DType) -> bool:

@@ -1,9 +1,11 @@
 """Reading what a caller asks for: a backend, a device, a dtype, or another tensor's."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from crosstensor._base import devices, dtypes
+from crosstensor._base.compilers import forbids_caches
 from crosstensor._base.dtypes import DType
 from crosstensor._base.errors import (
     BackendError,
@@ -15,7 +17,7 @@ from crosstensor._base.errors import (
 from crosstensor._base.typing import DeviceLike, DTypeLike, Tensor
 from crosstensor._runtime import registry
 from crosstensor._runtime.adapter import Adapter
-from crosstensor._runtime.owners import adapter_of, find_adapter, unwrapped
+from crosstensor._runtime.owners import ON_REGISTER, adapter_of, find_adapter, unwrapped
 
 _ERRORS = {"backend": BackendError, "device": DeviceError, "dtype": ConversionError}
 
@@ -43,6 +45,23 @@ def read_targets(
 
     A part is asked for by name, or implied by a tensor. Only a keyword overrides an implied one.
     """
+    is_one_word = len(targets) == 1 and type(targets[0]) is str
+    if is_one_word and backend is device is dtype is None and not forbids_caches():
+        return _word_as_target(targets[0])
+    return _combined(targets, backend, device, dtype)
+
+
+@lru_cache(256)
+def _word_as_target(word: str) -> Target:
+    return _combined([word], None, None, None)
+
+
+ON_REGISTER.append(_word_as_target.cache_clear)
+
+
+def _combined(
+    targets: Sequence[object], backend: str | None, device: DeviceLike, dtype: DTypeLike
+) -> Target:
     asked: dict[str, Any] = {}
     implied: dict[str, Any] = {}
     for target in targets:
@@ -75,6 +94,8 @@ def read_dtype(dtype: DTypeLike) -> DType | None:
     """Return the neutral form of a dtype argument."""
     if dtype is None:
         return None
+    if type(dtype) is DType and dtype.kind != "other":
+        return dtype
     name = dtype if type(dtype) is str and dtype in dtypes.DTYPES else dtypes.name_of(dtype)
     if name is None:
         raise TypeError(f"{type_name(dtype)} is no dtype; give a name such as 'float32'")

@@ -67,7 +67,7 @@ def to(
 
 
 def _move_nest(nest: Any, target: Target, copy: bool | None) -> Any:
-    leaves, tree = flatten(nest, keep_ties=True, is_leaf=find_adapter)
+    leaves, tree = flatten(nest, keep_ties=True)
     leaves = unwrapped_leaves(leaves)
     owners = list(map(find_adapter, leaves))
     if not any(owners):

@@ -127,6 +127,13 @@ class ArgumentCopy:
         self.leaves, self.tree = flatten(nest, keep_wrappers=True)
         self.tensors = [_held(x) for x in self.leaves]
 
+    @classmethod
+    def of_leaf(cls, key: Key, leaf: Any, before: Any) -> ArgumentCopy:
+        """After the call, make the copy of an argument that is no nest, from what it held."""
+        copy = cls(key, leaf)
+        copy.tensors = [before]
+        return copy
+
     def written(self) -> list[int]:
         """Return the places of the Arrays that have been written to."""
         return [

@@ -34,7 +34,7 @@ def open_container(x: Any) -> Container | None:
         return Container(keys, list(x.values()), lambda new: dict(zip(keys, new, strict=True)))
     if isinstance(x, tuple) and hasattr(cls, "_make"):
         return Container(cls._fields, x, cls._make)
-    return _open_other(x) if find_adapter(x) is None else None
+    return None if isinstance(x, Wrapper) or find_adapter(x) is not None else _open_other(x)
 
 
 def children(x: Any) -> Mapping[Hashable, Any] | None:
@@ -83,7 +83,7 @@ def _is_value(x: object) -> bool:
 
 def _open_other(x: Any) -> Container | None:
     """Open a mapping, a class that optree or a framework knows, a dataclass or a subclass."""
-    if x is None or isinstance(x, (str, bytes, int, float, complex, type, Wrapper)):
+    if x is None or isinstance(x, (str, bytes, int, float, complex, type)):
         return None
     if isinstance(x, Mapping):
         keys = list(x)

@@ -58,7 +58,8 @@ def flatten(tree: Any, /, is_leaf: IsLeaf = None) -> tuple[list[Any], Structure]
     found, containers = trees.flatten(tree, is_leaf=is_leaf, keep_wrappers=True)
     keeps_none = is_leaf is not None and any([x is None for x in found]) and is_leaf(None)
     places = [i for i, x in enumerate(found) if keeps_none or x is not None]
-    return [found[i] for i in places], Structure(Template(containers, found, places))
+    structure = Structure(Template(containers, found, places))
+    return (found if len(places) == len(found) else [found[i] for i in places]), structure
 
 
 def unflatten(structure: Structure, leaves: Iterable[Any], /) -> Any:
@@ -84,7 +85,9 @@ def leaves(tree: Any, /, is_leaf: IsLeaf = None) -> list[Any]:
     >>> xt.tree.leaves({"w": 1, "layers": [2, None]})
     [1, 2]
     """
-    return flatten(tree, is_leaf)[0]
+    if is_leaf is not None:
+        return flatten(tree, is_leaf)[0]
+    return [x for x in trees.flatten(tree, keep_wrappers=True)[0] if x is not None]
 
 
 def map(f: Callable[..., Any], tree: Any, /, *rest: Any, is_leaf: IsLeaf = None) -> Any:
@@ -105,4 +108,6 @@ def map(f: Callable[..., Any], tree: Any, /, *rest: Any, is_leaf: IsLeaf = None)
                 "give nests of one structure"
             ) from None
         columns.append([theirs[i] for i in template.places])
+    if not rest:
+        return template.fill([f(x) for x in found])
     return template.fill([f(*row) for row in zip(*columns, strict=True)])

@@ -9,15 +9,19 @@ from crosstensor._trees.trees import Tree, flatten
 class Template:
     """A nest with the leaves at some places taken out, which it does not keep alive."""
 
-    __slots__ = ("leaves", "places", "tree")
+    __slots__ = ("_is_whole", "leaves", "places", "tree")
 
     def __init__(self, tree: Tree, leaves: Sequence[Any], places: Sequence[int]) -> None:
         self.tree = tree
-        self.leaves = replaced(leaves, places, [None] * len(places))
         self.places = places
+        self._is_whole = len(places) == len(leaves) and list(places) == list(range(len(places)))
+        gaps = [None] * len(places)
+        self.leaves = gaps if self._is_whole else replaced(leaves, places, gaps)
 
     def fill(self, values: Sequence[Any]) -> Any:
         """Return the nest with these values at the places."""
+        if self._is_whole and len(values) == len(self.places):
+            return self.tree.rebuild(values)
         return self.tree.rebuild(replaced(self.leaves, self.places, values))
 
     def for_gradients(self) -> "Template":

@@ -5,11 +5,11 @@ each leaf in its place: `{"w": 0, "layers": [1, 2]}`. The tree can rebuild the n
 leaves, and its signature tells whether two nests have the same structure.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from crosstensor._base.errors import ConversionError, a_type
-from crosstensor._runtime.owners import find_adapter
+from crosstensor._runtime.owners import find_adapter, known_owner
 from crosstensor._runtime.wrappers import Maker, Wrapper
 from crosstensor._trees.containers import children, kind_of, open_container
 
@@ -19,6 +19,8 @@ MAX_DEPTH = 100
 # number of places. A nest may have so many places, and so many more for each entry that it has.
 _FREE_PLACES = 100_000
 _MOST_GROWTH = 1000
+
+_SCALARS = (int, float, bool, str, type(None))
 
 Path: TypeAlias = tuple[Hashable, ...]
 """The keys that lead from the root of a nest to one place in it."""
@@ -41,6 +43,8 @@ def flatten(
         keep_wrappers: Whether an `xt.Array` is a leaf. Otherwise its tensor is, and a tensor that
             is put in its place is wrapped again.
     """
+    if is_leaf is None and known_owner(id(type(x))) is not None:
+        return [x], _LeafTree(0)
     walk = _Flattening(keep_ties, is_leaf, keep_wrappers)
     root = walk.visit(x, ())
     return walk.leaves, _as_tree(root)
@@ -187,7 +191,7 @@ class _ContainerTree(Tree):
 
     Attributes:
         slots: The child at each of its `keys`.
-        make: Builds such a container from a list of children.
+        make: Builds such a container from a list of children. A tuple, list or dict needs none.
         kind: Its class, with what it holds beside its children.
         is_flat: Whether all its children are plain leaves.
         is_tied: Whether it occurs several times in the nest, and must be rebuilt only once.
@@ -200,14 +204,15 @@ class _ContainerTree(Tree):
         x: object,
         keys: Sequence[Hashable],
         slots: list["_Slot"],
-        make: Callable[[list[Any]], Any],
+        make: Callable[[list[Any]], Any] | None,
+        is_flat: bool,
     ) -> None:
         self.cls = type(x)
-        self.kind = kind_of(x, make)
+        self.kind = self.cls if make is None else kind_of(x, make)
         self.keys = keys
         self.slots = slots
         self.make = make
-        self.is_flat = all([type(slot) is int for slot in slots])
+        self.is_flat = is_flat
         self.is_tied = False
 
     def has_wrappers(self) -> bool:
@@ -221,8 +226,16 @@ class _ContainerTree(Tree):
     def _fill(self, leaves: Sequence[Any], tied: dict[Tree, Any]) -> Any:
         if self.is_tied and self in tied:
             return tied[self]
-        values = [leaves[s] if isinstance(s, int) else s._fill(leaves, tied) for s in self.slots]
-        built = self.make(values)
+        values = []
+        for slot in self.slots:  # A comprehension would be a call of its own.
+            values.append(leaves[slot] if isinstance(slot, int) else slot._fill(leaves, tied))
+        built: Any = values
+        if self.make is not None:
+            built = self.make(values)
+        elif self.cls is dict:
+            built = dict(zip(self.keys, values))  # noqa: B905 (the keyword would double the time)
+        elif self.cls is tuple:
+            built = tuple(values)
         if self.is_tied:
             tied[self] = built
         return built
@@ -281,7 +294,7 @@ def _as_tree(slot: _Slot) -> Tree:
 class _Flattening:
     """One pass over a nest."""
 
-    __slots__ = ("is_leaf", "leaves", "next_check", "opened", "places", "seen", "sizes", "unwraps")
+    __slots__ = ("is_leaf", "leaves", "next_check", "opened", "places", "seen", "unwraps")
 
     def __init__(
         self, keep_ties: bool, is_leaf: Callable[[Any], object] | None, keep_wrappers: bool
@@ -291,16 +304,15 @@ class _Flattening:
         self.unwraps = not keep_wrappers
         self.seen: dict[int, _Slot] | None = {} if keep_ties else None
         """By id, each object that has been met, if ties are kept."""
-        # The containers are kept alive. One may make its children anew when it is opened, and the
-        # id of a freed child would be used again.
-        self.opened: list[object] = []
-        self.sizes: list[int] = []
+        # The containers are kept alive, with their sizes. One may make its children anew when it
+        # is opened, and the id of a freed child would be used again.
+        self.opened: list[tuple[object, int]] = []
         self.places = 0
         self.next_check = _FREE_PLACES
 
     def _check_growth(self) -> None:
         """Refuse a nest whose shared containers, spelled out, far outgrow the nest itself."""
-        distinct = dict(zip(map(id, self.opened), self.sizes, strict=True))
+        distinct = {id(x): size for x, size in self.opened}
         if self.places > _FREE_PLACES + _MOST_GROWTH * sum(distinct.values()):
             raise ConversionError(
                 f"this nest holds the same containers so often that it has over {self.places:,} "
@@ -308,36 +320,67 @@ class _Flattening:
             )
         self.next_check = 2 * self.places
 
-    def visit(self, x: object, ancestors: tuple[object, ...]) -> _Slot:
+    def visit(self, x: Any, ancestors: tuple[object, ...]) -> _Slot:
         """Collect the leaves of `x`, which lies inside some containers, and return its tree."""
         seen = self.seen
         if seen is not None and id(x) in seen:
-            slot = seen[id(x)]
-            if isinstance(slot, _ContainerTree):
-                slot.is_tied = True
-            return slot
-        is_picked = self.is_leaf is not None and self.is_leaf(x)
-        container = None if is_picked else open_container(x)
-        if container is None and self.unwraps and isinstance(x, Wrapper):
-            slot = _WrapperTree(len(self.leaves), x._maker())
-            self.leaves.append(x._value())
-        elif container is None:
-            slot = len(self.leaves)
-            self.leaves.append(x)
+            earlier = seen[id(x)]
+            if isinstance(earlier, _ContainerTree):
+                earlier.is_tied = True
+            return earlier
+        cls = type(x)
+        slot: _Slot
+        if self.is_leaf is not None and self.is_leaf(x):
+            slot = self._leaf(x)
+        elif cls is tuple or cls is list:
+            slot = self._container(x, range(len(x)), x, None, ancestors)
+        elif cls is dict:
+            slot = self._container(x, list(x), x.values(), None, ancestors)
         else:
-            self.opened.append(x)
-            self.sizes.append(len(container.keys))
-            self.places += len(container.keys)
-            if self.places > self.next_check:
-                self._check_growth()
-            ancestors = *ancestors, x
-            if len(ancestors) > MAX_DEPTH:
-                raise _too_deep(ancestors)
-            slots = [self.visit(child, ancestors) for child in container.children]
-            slot = _ContainerTree(x, container.keys, slots, container.rebuild)
+            container = None if cls in _SCALARS else open_container(x)
+            slot = self._leaf(x) if container is None else self._container(x, *container, ancestors)
         if seen is not None:
             seen[id(x)] = slot
         return slot
+
+    def _leaf(self, x: object) -> _Slot:
+        index = len(self.leaves)
+        if self.unwraps and isinstance(x, Wrapper):
+            slot = _WrapperTree(index, x._maker())
+            self.leaves.append(x._value())
+            return slot
+        self.leaves.append(x)
+        return index
+
+    def _container(
+        self,
+        x: object,
+        keys: Sequence[Hashable],
+        children: Iterable[object],
+        make: Callable[[list[Any]], Any] | None,
+        ancestors: tuple[object, ...],
+    ) -> _ContainerTree:
+        self.opened.append((x, len(keys)))
+        self.places += len(keys)
+        if self.places > self.next_check:
+            self._check_growth()
+        ancestors = *ancestors, x
+        if len(ancestors) > MAX_DEPTH:
+            raise _too_deep(ancestors)
+
+        leaves = self.leaves
+        takes_tensors_as_they_come = self.seen is None and self.is_leaf is None
+        slots: list[_Slot] = []
+        is_flat = True
+        for child in children:
+            if takes_tensors_as_they_come and known_owner(id(type(child))) is not None:
+                slots.append(len(leaves))
+                leaves.append(child)
+            else:
+                slot = self.visit(child, ancestors)
+                slots.append(slot)
+                is_flat = is_flat and type(slot) is int
+        return _ContainerTree(x, keys, slots, make, is_flat)
 
 
 def _too_deep(containers: Sequence[object]) -> ConversionError:

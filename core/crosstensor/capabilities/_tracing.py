@@ -136,6 +136,8 @@ class Tracing(Capability):
         value = self.partial_value(x)
         if value is None:
             return [None] * self.length(x, 0)
+        if value.dtype != object:
+            return list(value.tolist())
         return [None if isinstance(entry, Length) else entry for entry in value.tolist()]
 
     def no_value(self) -> ConversionError:

@@ -32,12 +32,19 @@ from crosstensor._array.numpy import (  # noqa: F401 (each adds to the table)
     statistics,
     writing,
 )
-from crosstensor._array.numpy.table import FUNCTIONS, missing
+from crosstensor._array.numpy.table import FUNCTIONS, in_numpy, missing
 from crosstensor._array.numpy.ufuncs import SPECIAL, UFUNCS
 from crosstensor._runtime.owners import backend_of, find_adapter
 from crosstensor._runtime.selection import use
 
 _OWN_CLASSES = frozenset({Array, np.ndarray, float, int, bool, complex})
+_PLAIN_CLASSES = (Array, float, int)
+
+# NumPy's functions and ufuncs live as long as it does, so each keeps its id.
+_NAMES = {id(own): name for name in FUNCTIONS if (own := in_numpy([name])) is not None}
+_OPERATORS = {
+    id(getattr(np, name)): ufunc.operator for name, ufunc in UFUNCS.items() if hasattr(np, name)
+}
 
 
 def run_function(
@@ -50,10 +57,12 @@ def run_function(
     """Serve as `Array.__array_function__`."""
     if len(types) > 1 and _has_other_handler("__array_function__", [*args, *options.values()]):
         return NotImplemented
-    full_name = f"{function.__module__}.{function.__name__}"
-    name = full_name.removeprefix("numpy.")
-    if name not in FUNCTIONS:
-        raise missing(full_name)
+    name = _NAMES.get(id(function))
+    if name is None:
+        full_name = f"{function.__module__}.{function.__name__}"
+        name = full_name.removeprefix("numpy.")
+        if name not in FUNCTIONS:
+            raise missing(full_name)
     if name not in creation.TAKING_LIKE:
         return FUNCTIONS[name](*args, **options)
     with use(backend_of(lead)):  # NumPy has taken `like=` out of the options.
@@ -64,6 +73,11 @@ def run_ufunc(
     ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     """Serve as `Array.__array_ufunc__`."""
+    is_plain_call = method == "__call__" and not options
+    if is_plain_call and type(inputs[0]) is Array and type(inputs[-1]) in _PLAIN_CLASSES:
+        operator = _OPERATORS.get(id(ufunc))
+        if operator is not None:
+            return operator(*inputs)
     operands = (*inputs, *options.values()) if options else inputs
     if _has_other_handler("__array_ufunc__", operands):
         return NotImplemented

@@ -33,6 +33,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
 _TOTALS = ("sum", "prod", "mean", "var", "std", "cumsum", "cumprod", "nansum", "nanmean")
 
+_CONSTANTS = (int, float, bool, str, type(None))
+
 OWN = "own"
 """The function itself gives the view, or the order in memory, that NumPy would."""
 
@@ -56,12 +58,13 @@ def offered(
 
     def enter(function: _FunctionT) -> _FunctionT:
         listed = names or (function.__name__,)
-        original = None if makes else _in_numpy(listed)
+        original = None if makes else in_numpy(listed)
         is_total = listed[0] in _TOTALS
 
         @functools.wraps(function)
         def call(*args: Any, out: Any = None, **options: Any) -> Any:
-            if original is not None and not has_tensors(args, options):
+            is_given_array = bool(args) and type(args[0]) is Array
+            if not (is_given_array or original is None or has_tensors(args, options)):
                 return left_to_numpy(original, args, options, out)
             if out is not None and is_total and args:
                 args = (cast_for_out(out, array(args[0])), *args[1:])
@@ -70,6 +73,8 @@ def offered(
                 return stored(result, out)
             if order == OWN:
                 return result
+            if has_scalars and order != "F" and _is_plain(result, args, options, order):
+                return Array._around(result._tensor)
             return as_fresh(result, [*args, *options.values()], order, has_scalars=has_scalars)
 
         exempt_from_rewriting([call])
@@ -77,6 +82,18 @@ def offered(
         return call  # type: ignore[return-value]
 
     return enter
+
+
+def _is_plain(
+    result: Any, args: tuple[Any, ...], options: dict[str, Any], order: str | None
+) -> bool:
+    """Tell quickly whether a result is ordinary, and in C order whatever its rank."""
+    if type(result) is not Array or not result._is_ordinary or order is None:
+        return False
+    for x in (*args, *options.values()) if options else args:
+        if not (x._is_in_c_order if type(x) is Array else type(x) in _CONSTANTS):
+            return False
+    return True
 
 
 def as_fresh(
@@ -110,7 +127,7 @@ def _are_in_c_order(given: Any) -> bool:
     return not isinstance(given, Array) or is_in_c_order(given)
 
 
-def _in_numpy(names: Sequence[str]) -> Any:
+def in_numpy(names: Sequence[str]) -> Any:
     """Return NumPy's own function by the first name that this release has, or None."""
     for name in names:
         found: Any = np

@@ -22,6 +22,8 @@ from crosstensor._array.numpy.table import (
     stored,
 )
 from crosstensor._array.operands import holds_tensor, in_place
+from crosstensor._array.operators import binary, unary
+from crosstensor._array.orders import ELEMENTWISE
 from crosstensor._base.compilers import disguises_arrays, exempt_from_rewriting
 from crosstensor._base.shape import normalize_axis
 from crosstensor._runtime.wrappers import opened
@@ -53,6 +55,14 @@ _TESTS = (
 """Those whose result is bool, so that `dtype=` says nothing of their operands."""
 
 
+def _as_operator(function: Callable[..., Any], arity: int) -> Callable[..., Any]:
+    """Have an elementwise function of `xt` run as an operator does, and any other as it is."""
+    name = function.__name__
+    if name not in ELEMENTWISE or function is not getattr(xt, name):
+        return function
+    return unary(function) if arity == 1 else binary(function)
+
+
 class Ufunc:
     """One of NumPy's ufuncs, as a function of `xt`."""
 
@@ -61,6 +71,8 @@ class Ufunc:
         self.nin = arity
         self._function = function
         self._original: Any = getattr(np, name, None)
+        self.operator = _as_operator(function, arity)
+        """The quickest form of a call without options, whose first operand is an Array."""
 
     def __repr__(self) -> str:
         return f"<ufunc {self.__name__!r} for Arrays>"
@@ -68,6 +80,9 @@ class Ufunc:
     def __call__(
         self, *inputs: Any, out: Any = None, where: Any = True, dtype: Any = None, **options: Any
     ) -> Any:
+        is_plain = out is None and where is True and dtype is None and not options
+        if is_plain and len(inputs) == self.nin and type(inputs[0]) is type(inputs[-1]) is Array:
+            return self.operator(*inputs)
         if len(inputs) > self.nin:
             inputs, out = inputs[: self.nin], inputs[self.nin :]
         if not has_tensors(inputs, options) and not holds_tensor([out, where]):
