@@ -20,6 +20,7 @@ FOLDER = Path(__file__).parent
 BENCHMARKS = (
     "imports",
     "calls",
+    "interfaces",
     "operators",
     "transfer",
     "batching",

@@ -1,6 +1,7 @@
 """Writing into CuPy's arrays."""
 
 import operator
+from typing import Any
 
 import cupy as cp
 
@@ -15,7 +16,7 @@ class CuPyWriting(Writing):
         "divide": operator.itruediv,
     }
 
-    def is_plain(self, x: object) -> bool:
+    def is_plain(self, x: Any) -> bool:
         # A kernel runs on the current GPU, wherever its operands lie.
         return type(x) is cp.ndarray and x.data.device_id == cp.cuda.runtime.getDevice()
 

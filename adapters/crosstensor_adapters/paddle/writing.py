@@ -13,7 +13,7 @@ _WRITABLE = (paddle.bool, paddle.int32, paddle.int64, paddle.float32, paddle.flo
 
 
 class PaddleWriting(Writing):
-    def is_plain(self, x: object) -> bool:
+    def is_plain(self, x: Any) -> bool:
         if type(x) is not Tensor or not paddle.in_dynamic_mode():
             return False
         return x.stop_gradient and x.is_dense() and x.dtype in _WRITABLE

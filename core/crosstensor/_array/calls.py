@@ -71,12 +71,15 @@ def _take_back(x: ArrayBase, result: Any) -> None:
     root = x._root
     if root._is_ordinary or root._buffer is None:
         return
+    writing = root._buffer.writing
     for part in result if isinstance(result, (tuple, list)) else [result]:
         if not isinstance(part, ArrayBase):
             continue
-        x._lent_for(part._tensor)
-        if part._root is not root and x._lies_in_buffer(part._tensor):
-            part._tensor = adapter_of(part._tensor).exchange.copy(part._tensor)
+        tensor = part._tensor
+        if not writing.is_plain(tensor):
+            root._buffer = None
+        elif writing.shares(tensor, root._tensor) and part._root is not root:
+            part._tensor = adapter_of(tensor).exchange.copy(tensor)
 
 
 def _call_with_care(

@@ -28,6 +28,8 @@ _KIND_RANKS = {"bool": 0, "uint": 1, "int": 2, "float": 3, "complex": 4}
 
 def holds_tensor(x: object, depth: int = 8) -> bool:
     """Tell whether `x` is, or its lists hold, an Array or a tensor that is not NumPy's."""
+    if isinstance(x, ArrayBase):
+        return True
     if isinstance(x, (list, tuple)):
         return depth > 0 and any([holds_tensor(each, depth - 1) for each in x])
     tensor = unwrapped(x)

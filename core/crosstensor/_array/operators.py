@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 Unary: TypeAlias = "Callable[[Array], Array]"
 Binary: TypeAlias = "Callable[[Array, Any], Array]"
 
-_NUMBERS = (float, int, bool, complex)
+NUMBERS = frozenset((float, int, bool, complex, np.float64, np.float32))
 _UFUNCS = {"bitwise_left_shift": "left_shift", "bitwise_right_shift": "right_shift", "pow": "power"}
 """NumPy's names for the functions, where they differ."""
 _new = object.__new__
@@ -72,7 +72,7 @@ def binary(function: Callable[[Any, Any], Tensor], *, is_reflected: bool = False
                 has_borrowed = True
             else:
                 return apply_in_general(self, other)
-        elif type(other) in _NUMBERS or is_ordinary_tensor(other):
+        elif type(other) in NUMBERS or is_ordinary_tensor(other):
             y = other
         else:
             return apply_in_general(self, other)

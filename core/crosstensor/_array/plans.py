@@ -10,6 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from crosstensor._array import wide
 from crosstensor._array.base import ArrayBase
 from crosstensor._array.calls import SPECIAL
@@ -21,7 +23,7 @@ from crosstensor._runtime.wrappers import Redispatch
 
 Plan = Callable[..., Any]
 
-_CONSTANTS = (int, float, bool, type(None))
+_CONSTANTS = (int, float, bool, type(None), np.float64, np.float32)
 _ALWAYS_VIEWS = (*PERMUTING, "squeeze", "expand_dims", "flip", "diagonal")
 
 

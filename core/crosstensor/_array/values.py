@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.errors import ConversionError
 from crosstensor._base.typing import HostArray, Tensor
@@ -78,7 +79,9 @@ def _is_followed(adapter: Adapter, x: Tensor) -> bool:
 
 def number(x: Tensor, cls: type) -> Any:
     """Serve as `__float__` and its like, which NumPy also calls for `ndarray[i] = a`."""
-    if cls in (bool, int):
+    if type(x) is np.ndarray and not disguises_arrays():
+        values = x
+    elif cls in (bool, int):
         values = peek(x)
     else:
         check_read(x, f"{cls.__name__}(), math or a NumPy array", _USE_THE_SHIM)

@@ -66,7 +66,7 @@ def portable(fun: Callable[..., Any], /) -> Callable[..., Any]:
 
 
 def _own_class(x: Any) -> type[Array]:
-    return type(x) if _is_array(x) else Array
+    return type(x) if isinstance(x, Array) else Array
 
 
 def portable_as(class_of: ClassOf, fun: Callable[..., Any]) -> Callable[..., Any]:
@@ -101,8 +101,9 @@ def _sole_owner(args: Sequence[Any]) -> Adapter | None:
         if type(x) in _CONSTANTS:
             continue
         owner = known_owner(id(type(x)))
-        is_stranger = owner is None or (found is not None and owner is not found)
-        if is_stranger or id(x) in seen or not _is_native(x):
+        if owner is None or (found is not None and owner is not found):
+            return None
+        if id(x) in seen or isinstance(x, np.generic) or owner.dtype(x).kind == "other":
             return None
         found = owner
         seen.append(id(x))

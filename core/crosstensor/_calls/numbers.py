@@ -10,6 +10,7 @@ from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INTEGRAL, DType
 from crosstensor._calls.dimensions import owner_of_dimension
 from crosstensor._runtime.owners import find_adapter, unwrapped
+from crosstensor._runtime.wrappers import Wrapper
 
 # The least magnitude that rounds to infinity, in each dtype that is narrower than a Python float.
 _OVERFLOW = {
@@ -27,14 +28,17 @@ def kind_of_class(cls: type) -> str | None:
     if issubclass(cls, np.generic):
         is_floating = issubclass(cls, np.floating) or cls.__name__ == "bfloat16"
         return "float" if is_floating else None
-    for number in (bool, int, float, complex):
-        if issubclass(cls, number):
-            return number.__name__
+    if issubclass(cls, int):
+        return "bool" if cls is bool else "int"
+    if issubclass(cls, (float, complex)):
+        return "float" if issubclass(cls, float) else "complex"
     return None
 
 
 def number_kind(value: object) -> str | None:
     """Return the kind of dtype that a Python number calls for, or None if `value` is none."""
+    if isinstance(value, Wrapper):
+        return None
     kind = kind_of_class(type(value))
     if kind is None and owner_of_dimension(value) is not None:
         return "int"  # A length from xt.shape under torch.export or jax.export.
@@ -69,7 +73,7 @@ def fitted(value: Any, dtype: DType) -> Any:
 
 def quick_fitter(cls: type, dtype: DType) -> Callable[[Any], Any] | None:
     """Return `fitted` for one class of numbers and one dtype, where that takes a comparison."""
-    if dtype.kind == "float" and cls in (int, float):
+    if dtype.kind == "float" and cls in (int, float, np.float64):
         limit = _OVERFLOW.get(dtype.name, math.inf)
         return lambda value: float(value) if -limit < value < limit else fitted(value, dtype)
     if dtype.kind in INTEGRAL and cls is int:

@@ -77,26 +77,20 @@ class Planner:
             return self.fresh(name, values, options)
         options = [copied(option) for option in options]
 
-        wrapper = wrapper_among(values, 0)
-        if wrapper is not None:
-            plan = self._rewrapping(name, options)
-            # This plan is keyed by classes alone. The tree keys a native tensor by its dtype too,
-            # so it has no place for a call that mixes those with Arrays.
-            if not any(map(find_adapter, values)):
-                again = self._again(name, len(options))
-                classes = tuple(map(type, values))
-                call = Redispatch(
-                    name, self.dispatch, tuple(options), again, self.takes_sequence, classes
-                )
-                plan = wrapper._shortened(call, plan)
-                self._store(name, values, {}, options, plan)
-            return plan
-
         # A proxy passes for its target, and its class says nothing of the next one.
         is_proxied = any([x.__class__ is not type(x) for x in values])
         if is_proxied or unwrapper_among(values):
             return self.fresh(name, values, options)
-        return self._learn_from_rule(name, values, options)
+        wrapper = wrapper_among(values, 0)
+        if wrapper is None:
+            return self._learn_from_rule(name, values, options)
+
+        again = self._again(name, len(options))
+        classes = tuple(map(type, values))
+        call = Redispatch(name, self.dispatch, tuple(options), again, self.takes_sequence, classes)
+        plan = wrapper._shortened(call, self._rewrapping(name, options))
+        self._store(name, values, options, plan)
+        return plan
 
     def fresh(self, name: Any, values: Sequence[Any], options: Sequence[Any]) -> Plan:
         """Make a plan for this one call, from all that is known of it."""
@@ -123,13 +117,11 @@ class Planner:
         operands = self._operands(values)
         paths = []
         levels = {}
-        readers = {}
         for x in operands:
             if x.owner is not None and not issubclass(x.cls, np.generic):
                 known = tensor_class(x.owner, x.cls)
                 paths.append(known.path)
                 levels[x.place] = self._level(name, x.owner, known.path)
-                readers[x.place] = known.readers[levels[x.place]]
 
         try:
             made = self._plan(name, operands, values, options, _shared(paths), levels)
@@ -140,20 +132,20 @@ class Planner:
         if made.call is not None and made.call.assumed_float is not None:
             plan = self._following_default_float(plan, made.call, name, options)
         if made.is_reusable:
-            self._store(name, values, readers, options, plan)
+            self._store(name, values, options, plan)
         return plan
 
-    def _store(
-        self,
-        name: Any,
-        values: Sequence[Any],
-        readers: dict[int, KeyReader],
-        options: Sequence[Any],
-        plan: Plan,
-    ) -> None:
-        """Keep a plan. The key of an operand that has no reader is its class."""
-        operands = [(x, readers.get(place, type)) for place, x in enumerate(values)]
+    def _store(self, name: Any, values: Sequence[Any], options: Sequence[Any], plan: Plan) -> None:
+        operands = [(x, self._reader(name, place, x)) for place, x in enumerate(values)]
         memo.store(self.tree, name, operands, options, plan, is_counted=self.takes_sequence)
+
+    def _reader(self, name: Any, place: int, x: Any) -> KeyReader:
+        """Return what reads an operand's key. That of anything but a tensor is its class."""
+        owner = None if self._role(place).opaque else find_adapter(x)
+        if owner is None or isinstance(x, np.generic):
+            return type
+        known = tensor_class(owner, type(x))
+        return known.readers[self._level(name, owner, known.path)]
 
     def _role(self, place: int) -> Role:
         return self.roles[min(place, len(self.roles) - 1)]

@@ -6,9 +6,11 @@ so that each later tensor costs one look-up.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from types import EllipsisType, NoneType
 from typing import Any
 
 from crosstensor._base.compilers import forbids_caches
+from crosstensor._base.dtypes import DType
 from crosstensor._base.errors import UnsupportedError, type_name
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime import registry
@@ -24,7 +26,9 @@ _kept_alive: list[type] = []
 ON_REGISTER: list[Callable[[], None]] = [_by_type_id.clear]
 """Functions that each empty a cache. They run when an adapter is added, which may own any class."""
 
-_NEVER_TENSORS = (bool, int, float, complex, str, bytes, list, tuple, dict, type(None))
+_NEVER_TENSORS = frozenset(
+    (bool, int, float, complex, str, bytes, list, tuple, dict, slice, NoneType, EllipsisType, DType)
+)
 
 known_owner = _by_type_id.get
 """From `id(type(x))` to the adapter, if that class has been met. A loop over leaves asks this."""
@@ -42,7 +46,7 @@ def find_adapter(x: object) -> Adapter | None:
     """Return the adapter that owns `x`, or None if it is no tensor."""
     cls = type(x)
     adapter = _by_type_id.get(id(cls))
-    if adapter is not None or cls in _NEVER_TENSORS or isinstance(x, Wrapper):
+    if adapter is not None or cls in _NEVER_TENSORS or isinstance(x, (Wrapper, Adapter)):
         return adapter
     for adapter in registry.adapters_in_use():
         if adapter.owns(x):

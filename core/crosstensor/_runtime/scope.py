@@ -27,7 +27,9 @@ def enclosing() -> tuple[str, ...]:
 
 def inside(name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call a function on behalf of a transform."""
-    return _transforms.call_with((*_transforms.value, name), lambda: function(*args, **kwargs))
+    if kwargs:
+        return inside(name, lambda: function(*args, **kwargs))
+    return _transforms.call_with((*_transforms.value, name), function, *args)
 
 
 def came_as_numpy(x: object) -> bool:

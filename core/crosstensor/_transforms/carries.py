@@ -82,8 +82,10 @@ class Attempt:
     def follow(self, leaves: Sequence[Any]) -> None:
         """Start again on the backend of some results, unless tensors have fixed the loop's own."""
         site = self.site
-        foreign = [x for x in leaves if is_tensor(x) and not (site.owns(x) or _is_host(x))]
-        if foreign and (site.adapter.exchange.is_host or not site.tensors):
+        foreign = [x for x in leaves if not site.owns(x) and is_tensor(x) and not _is_host(x)]
+        if not foreign:
+            return
+        if site.adapter.exchange.is_host or not site.tensors:
             self.site = Site(site.name, foreign)
             raise _StartAgainError
         site.check_results(foreign)
@@ -148,6 +150,8 @@ class Form:
             given = self._template.tree.leaves_of(nest)
         except StructureError as mismatch:
             raise self._changed(f"its structure{mismatch.described()}") from None
+        if not self.numbers and self._are_like_the_first(given):
+            return given
         if self.numbers and attempt.wrapper is None:
             attempt.wrapper = wrapper_in(given)
             if attempt.wrapper is not None:
@@ -159,6 +163,19 @@ class Form:
             self._retype(leaves)
         self._check_constants(leaves)
         return [self._conformed(place, leaves[place]) for place in self._template.places]
+
+    def _are_like_the_first(self, leaves: Sequence[Any]) -> bool:
+        """Tell whether each leaf is a dense tensor of the same class, dtype and shape as before."""
+        if len(leaves) != len(self.tensors):
+            return False
+        adapter = self._attempt.site.adapter
+        for place, x in enumerate(leaves):
+            if type(x) is not type(self.tensors[place]) or adapter.is_sparse(x):
+                return False
+            is_alike = adapter.dtype(x) is self._dtypes[place]
+            if not (is_alike and adapter.static_shape(x) == self._shapes[place]):
+                return False
+        return True
 
     def _retype(self, leaves: Sequence[Any]) -> None:
         """Give each number the dtype of what has become of it, unless that is of a lower kind."""

@@ -117,6 +117,8 @@ def stop_gradient(x: _NestT, /) -> _NestT:
     ...     xt.grad(lambda x: x * xt.stop_gradient(x))(3.0)
     tensor(3.)
     """
+    if is_floating(x):
+        return _stopped(x)
     tensors, template = partition(read_variables(x), is_floating)
     return template.fill([_stopped(tensor) for tensor in tensors])
 
@@ -158,7 +160,22 @@ class _Pullback:
 def _pull(saved: _Pullback, cotangent: Any) -> tuple[Any, ...]:
     adapter = saved.adapter
     given = read_cotangents("cotangent", cotangent, adapter, saved.output_template, saved.outputs)
-    gradients = inside("vjp", saved.native, given)
+    return _pull_tensors(saved, given)
+
+
+def _pull_one(saved: _Pullback) -> tuple[Any, ...]:
+    """Apply the pullback of a scalar to 1."""
+    adapter = saved.adapter
+    (output,) = saved.outputs
+    one = adapter.functions.full(
+        (), 1, adapter.dtype(output), adapter.inventory.device_beside(output)
+    )
+    return _pull_tensors(saved, [as_gradient_of(adapter, one, output)])
+
+
+def _pull_tensors(saved: _Pullback, cotangents: Tensors) -> tuple[Any, ...]:
+    adapter = saved.adapter
+    gradients = inside("vjp", saved.native, cotangents)
     pairs = zip(gradients, saved.primals, strict=True)
     return saved.primal_template.fill([as_gradient_of(adapter, g, x) for g, x in pairs])
 
@@ -184,13 +201,13 @@ def _differentiated(
         if any([number_kind(x) for x in primals]):
             primals = with_numbers_wrapped(primals, wrapper_in((args, kwargs)))
         value, aux, pullback = _linearize(
-            Site(name, flatten((args, kwargs))[0]),
+            Site(name, flatten((*args, *kwargs.values()))[0]),
             lambda *new: fun(*replaced(args, chosen, new), **kwargs),
             primals,
             has_aux,
             scalar=True,
         )
-        gradients = pullback(1.0)
+        gradients = _pull_one(pullback)
         if isinstance(argnums, int):
             return value, aux, gradients[0]
         return value, aux, gradients

@@ -28,7 +28,13 @@ class Site:
 
     def __init__(self, name: str, leaves: Sequence[Any]) -> None:
         self.name = name
-        found = [find_adapter(x) for x in leaves]
+        found = list(map(find_adapter, leaves))
+        first = found[0] if found else None
+        if first is not None and found.count(first) == len(found):
+            self.adapter = first
+            self.tensors = list(leaves)
+            self._has_arrays_to_adopt = False
+            return
         owners = {i: owner for i, owner in enumerate(found) if owner is not None}
         self.adapter = owners[lead_operand(name, owners)] if owners else selected_adapter()
         self.tensors = [leaves[i] for i, owner in owners.items() if owner is self.adapter]
@@ -76,7 +82,7 @@ class Site:
 
     def check_results(self, results: object) -> None:
         """Refuse results that have left the backend, and so the sight of its transforms."""
-        for x in flatten(results)[0]:
+        for x in [results] if self.owns(results) else flatten(results)[0]:
             owner = find_adapter(x)
             if owner is not None and owner is not self.adapter:
                 raise BackendError(

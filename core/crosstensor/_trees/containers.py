@@ -41,6 +41,8 @@ def children(x: Any) -> Mapping[Hashable, Any] | None:
     """Return what a container holds by key, or None if `x` is no container."""
     if type(x) is dict:
         return x
+    if x is None or type(x) in (int, float):
+        return None
     opened = open_container(x)
     return None if opened is None else dict(zip(opened.keys, opened.children, strict=True))
 

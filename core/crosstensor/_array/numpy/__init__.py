@@ -33,12 +33,11 @@ from crosstensor._array.numpy import (  # noqa: F401 (each adds to the table)
     writing,
 )
 from crosstensor._array.numpy.table import FUNCTIONS, in_numpy, missing
-from crosstensor._array.numpy.ufuncs import SPECIAL, UFUNCS
+from crosstensor._array.numpy.ufuncs import SPECIAL, UFUNCS, are_plain
 from crosstensor._runtime.owners import backend_of, find_adapter
 from crosstensor._runtime.selection import use
 
 _OWN_CLASSES = frozenset({Array, np.ndarray, float, int, bool, complex})
-_PLAIN_CLASSES = (Array, float, int)
 
 # NumPy's functions and ufuncs live as long as it does, so each keeps its id.
 _NAMES = {id(own): name for name in FUNCTIONS if (own := in_numpy([name])) is not None}
@@ -73,8 +72,7 @@ def run_ufunc(
     ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     """Serve as `Array.__array_ufunc__`."""
-    is_plain_call = method == "__call__" and not options
-    if is_plain_call and type(inputs[0]) is Array and type(inputs[-1]) in _PLAIN_CLASSES:
+    if method == "__call__" and not options and are_plain(inputs):
         operator = _OPERATORS.get(id(ufunc))
         if operator is not None:
             return operator(*inputs)

@@ -22,7 +22,7 @@ from crosstensor._array.numpy.table import (
     stored,
 )
 from crosstensor._array.operands import holds_tensor, in_place
-from crosstensor._array.operators import binary, unary
+from crosstensor._array.operators import NUMBERS, binary, unary
 from crosstensor._array.orders import ELEMENTWISE
 from crosstensor._base.compilers import disguises_arrays, exempt_from_rewriting
 from crosstensor._base.shape import normalize_axis
@@ -60,7 +60,19 @@ def _as_operator(function: Callable[..., Any], arity: int) -> Callable[..., Any]
     name = function.__name__
     if name not in ELEMENTWISE or function is not getattr(xt, name):
         return function
-    return unary(function) if arity == 1 else binary(function)
+    if arity == 1:
+        return unary(function)
+    forwards = binary(function)
+    reflected = binary(function, is_reflected=True)
+    return lambda x1, x2: forwards(x1, x2) if type(x1) is Array else reflected(x2, x1)
+
+
+def are_plain(inputs: tuple[Any, ...]) -> bool:
+    """Tell whether one or two operands are all Arrays, or an Array and a number."""
+    first, last = type(inputs[0]), type(inputs[-1])
+    if first is Array:
+        return last is Array or last in NUMBERS
+    return last is Array and first in NUMBERS
 
 
 class Ufunc:
@@ -72,7 +84,7 @@ class Ufunc:
         self._function = function
         self._original: Any = getattr(np, name, None)
         self.operator = _as_operator(function, arity)
-        """The quickest form of a call without options, whose first operand is an Array."""
+        """The quickest form of a call without options, on operands that are plain."""
 
     def __repr__(self) -> str:
         return f"<ufunc {self.__name__!r} for Arrays>"
@@ -81,7 +93,7 @@ class Ufunc:
         self, *inputs: Any, out: Any = None, where: Any = True, dtype: Any = None, **options: Any
     ) -> Any:
         is_plain = out is None and where is True and dtype is None and not options
-        if is_plain and len(inputs) == self.nin and type(inputs[0]) is type(inputs[-1]) is Array:
+        if is_plain and len(inputs) == self.nin and are_plain(inputs):
             return self.operator(*inputs)
         if len(inputs) > self.nin:
             inputs, out = inputs[: self.nin], inputs[self.nin :]

@@ -39,7 +39,7 @@ class Deferred(NDArray):
     def _store(self, new: Any) -> None:
         self._parameter.data()._store(new)
 
-    def _add_view(self, *view: Any) -> None:  # type: ignore[override]
+    def _add_view(self, *view: Any) -> None:
         self._parameter.data()._add_view(*view)
 
     def settle(self, shape: Sequence[int]) -> None:
