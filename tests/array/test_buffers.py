@@ -157,7 +157,7 @@ def indices(draw):
     entries = [
         draw(st.just(each) | st.slices(n)) for each, n in zip(draw(picks), SHAPE, strict=True)
     ]
-    return tuple(entries[: draw(st.integers(1, 3))])
+    return draw(st.sampled_from([entries[0], tuple(entries[:2]), tuple(entries)]))
 
 
 @on(*IN_PLACE)
@@ -166,18 +166,29 @@ def test_a_write_in_place_is_numpys(backend, dtype, monkeypatch):
     monkeypatch.setattr(indexing, "_SMALL", 0)
 
     @settings(max_examples=max(120, settings().max_examples))
-    @given(indices(), st.booleans(), st.sampled_from(VIEWS))
-    def agree(index, adds, view):
+    @given(indices(), st.booleans(), st.booleans(), st.sampled_from(VIEWS))
+    def agree(index, adds, is_number, view):
         shape, take_view = view
         expected = np.arange(np.prod(shape), dtype=dtype).reshape(shape)
         a = xt.wrap(make(backend, expected))
         for root in (a, expected):
             x = take_view(root)
+            at = index
+            if root is a and isinstance(index, np.ndarray):
+                at = xt.wrap(make(backend, index))
             values = -np.arange(x[index].size, dtype=dtype).reshape(x[index].shape)
+            if is_number:
+                values = expected.dtype.type(-3).item()
             if adds:
-                np.add.at(x, index, values)
+                np.add.at(x, at, values)
             else:
-                x[index] = values
+                x[at] = values
         check(xt.unwrap(a), backend, expected)
 
     agree()
+
+
+@pytest.mark.needs("paddle")
+def test_reading_a_row_of_paddle_copies_no_more():
+    a = xt.wrap(make("paddle", np.ones((512, 512), "float32")))
+    assert peak_of(a[3].tobytes) < a.nbytes // 10

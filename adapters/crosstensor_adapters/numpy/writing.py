@@ -8,6 +8,7 @@ from crosstensor.capabilities import HostArray, Writing
 
 
 class NumPyWriting(Writing):
+    takes_any_index = True
     updates = {
         "add": operator.iadd,
         "subtract": operator.isub,

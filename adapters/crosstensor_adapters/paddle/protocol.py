@@ -62,6 +62,8 @@ class PaddleAdapter(Adapter):
     def to_numpy(self, x: Tensor) -> HostArray:
         if not isinstance(x, Tensor):
             raise self.tracing.no_value()
+        if x.is_dense() and x.size and x._holder_size() > 2 * x.size * x.element_size():
+            x = self.exchange.copy(x.detach())  # `numpy` would copy all that it is a view of.
         array: HostArray = x.numpy()
         # Paddle gives the bits of bfloat16 as uint16.
         return array.view(xt.bfloat16.dtype) if array.dtype.char == "H" else array

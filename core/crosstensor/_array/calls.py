@@ -26,12 +26,12 @@ from crosstensor._functions.constants import shape
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.wrappers import opened
 
-_MAKING_ARRAYS = frozenset(
+MAKING_ARRAYS = frozenset(
     ("broadcast_to", "full", "full_like", "ones", "tensordot", "where", "zeros", "zeros_like")
 )
 """The functions whose result is an array in NumPy, and no scalar, even without axes."""
 
-SPECIAL = VIEWING | _MAKING_ARRAYS | orders.REORDERING | {"arange", "astype", "broadcast_arrays"}
+SPECIAL = VIEWING | MAKING_ARRAYS | orders.REORDERING | {"arange", "astype", "broadcast_arrays"}
 """The functions whose result may not be ordinary, though all operands are."""
 
 _CONSTANTS = (int, float, bool, str, type(None))
@@ -262,4 +262,4 @@ def _gives_array(name: str, arguments: Sequence[Any]) -> bool:
         return any([entry is ... for entry in arguments[1:]])
     if name in ("astype", "reshape"):
         return isinstance(first, ArrayBase) and not first._is_scalar()
-    return name in _MAKING_ARRAYS
+    return name in MAKING_ARRAYS

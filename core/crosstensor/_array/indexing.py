@@ -16,7 +16,7 @@ import numpy as np
 from crosstensor import _functions as xt
 from crosstensor._array import calls, shuffles
 from crosstensor._array.base import ArrayBase
-from crosstensor._array.buffers import Buffer
+from crosstensor._array.buffers import Buffer, writable_path
 from crosstensor._array.operands import assigned
 from crosstensor._array.views import ViewCall, getitem
 from crosstensor._base.compilers import forbids_caches
@@ -104,9 +104,12 @@ def write(x: ArrayBase, index: Any, value: Any, /) -> None:
 
 def write_any(x: ArrayBase, index: Any, value: Any) -> None:
     entries = index if type(index) is tuple else (index,)
-    buffer = x._writable() if type(index) is int or _is_basic(entries) else None
+    is_basic = type(index) is int or _is_basic(entries)
+    if not is_basic:
+        index = opened(index)
+    buffer = x._writable() if is_basic or _takes_as_it_is(x, index) else None
     if buffer is not None and buffer.has_own_index:
-        if isinstance(value, ArrayBase) and _is_view_at(x, entries, value):
+        if is_basic and isinstance(value, ArrayBase) and _is_view_at(x, entries, value):
             return
         native = _as_native_value(x, buffer, value)
         if native is not None:
@@ -117,7 +120,19 @@ def write_any(x: ArrayBase, index: Any, value: Any) -> None:
             else:
                 x._note_write()
                 return
-    update(x, "set_at", opened(index), assigned(value, x._borrowed(), is_wide=x._is_wide))
+    update(x, "set_at", index, assigned(value, x._borrowed(), is_wide=x._is_wide))
+
+
+def _takes_as_it_is(x: ArrayBase, index: Any) -> bool:
+    """Tell whether the framework can be left to write by an index that is not basic."""
+    path = None if forbids_caches() else writable_path(x._tensor)
+    if path is None or path.writing is None or not path.writing.takes_any_index:
+        return False
+    for entry in index if type(index) is tuple else (index,):
+        is_own = type(entry) is type(x._tensor) or isinstance(entry, np.integer)
+        if not (is_own or _is_basic((entry,))):
+            return False
+    return True
 
 
 def _as_native_value(x: ArrayBase, buffer: Buffer, value: Any) -> Any:

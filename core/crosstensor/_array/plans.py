@@ -14,7 +14,7 @@ import numpy as np
 
 from crosstensor._array import wide
 from crosstensor._array.base import ArrayBase
-from crosstensor._array.calls import SPECIAL
+from crosstensor._array.calls import MAKING_ARRAYS, SPECIAL
 from crosstensor._array.views import PERMUTING, ViewCall, frozen
 from crosstensor._base.dtypes import int64
 from crosstensor._base.typing import Tensor
@@ -24,6 +24,7 @@ from crosstensor._runtime.wrappers import Redispatch
 Plan = Callable[..., Any]
 
 _CONSTANTS = (int, float, bool, type(None), np.float64, np.float32)
+_MAKING = MAKING_ARRAYS - {"broadcast_to"} | {"arange"}
 _ALWAYS_VIEWS = (*PERMUTING, "squeeze", "expand_dims", "flip", "diagonal")
 
 
@@ -35,11 +36,15 @@ def shortened(cls: type[ArrayBase], call: Redispatch, general: Plan) -> Plan:
         return _viewing(call, general)
     if name == "reshape" and call.classes[1] in (int, tuple) and call.options == (None,):
         return _reshaping(call, general)
-    if name in SPECIAL and name != "where":
+    if name == "astype" and is_alone:
+        return _casting(call, general)
+    if name in SPECIAL - _MAKING:
         return general
-    if not all([each is cls or each in _CONSTANTS for each in call.classes]):
+    if not all([each in (cls, tuple, *_CONSTANTS) for each in call.classes]):
         return general
-    return _of_one(cls, call, general) if is_alone else _of_several(cls, call, general)
+    if is_alone and name not in _MAKING:
+        return _of_one(cls, call, general)
+    return _of_several(cls, call, general)
 
 
 def _has_int64(x: Tensor) -> bool:
@@ -64,10 +69,15 @@ def _of_one(cls: type[ArrayBase], call: Redispatch, general: Plan) -> Plan:
 def _of_several(cls: type[ArrayBase], call: Redispatch, general: Plan) -> Plan:
     name, dispatch, options, *_ = call
     takes_sequence = call.takes_sequence
-    may_widen = name in wide.WIDENING
+    makes_array = name in _MAKING
+    may_widen = makes_array or name in wide.WIDENING
     places = [place for place, each in enumerate(call.classes) if each is cls]
+    shapes = [place for place, each in enumerate(call.classes) if each is tuple]
 
     def plan(*operands: Any) -> Any:
+        for place in shapes:
+            if not _are_ints(operands[place]):
+                return general(*operands)
         natives = list(operands)
         for place in places:
             x = operands[place]
@@ -81,9 +91,22 @@ def _of_several(cls: type[ArrayBase], call: Redispatch, general: Plan) -> Plan:
         if type(result) is not type(tensor):
             return cls._rewrapped(result)
         new = cls._around(result)
-        if name == "where":
+        if makes_array:
             new._mark_as_array()
         return new
+
+    return plan
+
+
+def _casting(call: Redispatch, general: Plan) -> Plan:
+    name, dispatch, options, *_ = call
+
+    def plan(x: ArrayBase) -> Any:
+        tensor = x._tensor
+        if not (x._is_ordinary and x._dims() and _has_int64(tensor)):
+            return general(x)
+        result = dispatch(name, tensor, *options)
+        return general(x) if result is tensor else x._around(result)
 
     return plan
 

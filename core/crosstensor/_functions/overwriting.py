@@ -13,23 +13,32 @@ import numpy as np
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._calls.results import as_tensor
 from crosstensor._functions.creation import asarray
+from crosstensor._functions.gathering import from_front
 from crosstensor._functions.selections import Selection
 from crosstensor._functions.shaping import broadcast_to, permute_dims, reshape
-from crosstensor._functions.subscripts import as_value, spread_over
+from crosstensor._functions.subscripts import as_value, read_block, spread_over
+from crosstensor._runtime.adapter import Adapter
+from crosstensor._runtime.owners import adapter_of
 from crosstensor.capabilities import Writing
 
 
 def overwrite(name: str, writing: Writing, x: Tensor, index: Any, value: Any) -> bool:
     """Make `x` what the function of some name would give. Return False if it must be called."""
-    selection = Selection(name, x, index)
-    if selection.x is not x:  # The index is of another backend, which has adopted the tensor.
-        return False
-    functions = selection.functions
-    value = as_value(name, selection.adapter, x, value)
+    adapter = adapter_of(x)
+    functions = adapter.functions
+    value = as_value(name, adapter, x, value)
     if not writing.is_plain(value):
         return False
     if writing.shares(value, x):
         value = functions.copy(value)
+    if name == "set_at" and adapter.rank(value) == 0:
+        plain = _as_plain_index(adapter, x, index)
+        if plain is not None:
+            return writing.put(x, plain, value)
+
+    selection = Selection(name, x, index)
+    if selection.x is not x:  # The index is of another backend, which has adopted the tensor.
+        return False
     block = functions.strided(selection.expanded, selection.slices)
     value = spread_over(selection, value, block)
     if selection.is_empty(block):
@@ -45,6 +54,21 @@ def overwrite(name: str, writing: Writing, x: Tensor, index: Any, value: Any) ->
     if name == "add_at":
         value = as_tensor(functions.add(block, value))
     return writing.put(selection.expanded, tuple(selection.slices), value)
+
+
+def _as_plain_index(adapter: Adapter, x: Tensor, index: Any) -> tuple[Any, ...] | None:
+    """Read a basic index that goes forwards, or a vector of integers, for `Writing.put`."""
+    dims = adapter.tracing.shape(x)
+    if type(index) is type(x):
+        is_vector = adapter.dtype(index).kind == "int" and adapter.rank(index) == 1
+        if not (dims and is_vector and adapter.functions.is_readable(index)):
+            return None
+        return (from_front(adapter, index, x, 0, dims[0]),)
+    entries = index if type(index) is tuple else (index,)
+    if len(entries) > len(dims) or len([entry for entry in entries if entry is ...]) > 1:
+        return None
+    slices, _, _ = read_block(entries, dims)
+    return tuple(slices) if slices else None
 
 
 def _overwrite_rows(

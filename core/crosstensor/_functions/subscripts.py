@@ -16,7 +16,7 @@ from crosstensor._calls.numbers import number_kind
 from crosstensor._calls.operands import DATA, INDEX, TENSOR, Operand
 from crosstensor._calls.results import as_tensor, blank, is_empty, known_dims
 from crosstensor._calls.signatures import EMPTINESS, SHAPES
-from crosstensor._functions.creation import asarray
+from crosstensor._functions.creation import asarray, full
 from crosstensor._functions.gathering import axis_check, checking
 from crosstensor._functions.indexing import taking
 from crosstensor._functions.selections import Selection
@@ -218,7 +218,7 @@ def _setting_block(call: Call, x: Operand, value: Operand, general: Plan) -> Pla
     is_number = value.kind is not None
 
     def plan(x: Tensor, value: Any, *entries: Any) -> Tensor:
-        slices, block, shape = _read_block(entries, dims)
+        slices, block, shape = read_block(entries, dims)
         if slices is None or not (is_number or given == shape):
             return general(x, value, *entries)
         if is_number:
@@ -236,7 +236,7 @@ def _getting_block(call: Call, x: Operand) -> Plan:
 
     def plan(x: Tensor, *entries: Any) -> Tensor:
         dims = list(shape_of(x))
-        slices, block, shape = _read_block(entries, dims)
+        slices, block, shape = read_block(entries, dims)
         if slices is None:
             return _selected(x, *entries)
         x = x if block == dims else kernel(x, slices)
@@ -245,7 +245,7 @@ def _getting_block(call: Call, x: Operand) -> Plan:
     return plan
 
 
-def _read_block(
+def read_block(
     entries: Sequence[Any], dims: Sequence[int]
 ) -> tuple[list[slice] | None, list[int], list[int]]:
     """Read a basic index as slices, the shape of the block that they cut, and that of the result.
@@ -430,4 +430,6 @@ def as_value(name: str, adapter: Adapter, x: Tensor, value: Any) -> Tensor:
         kind = "bool" if is_empty(adapter, value) else adapter.dtype(value).kind
     if not _can_hold(dtype, kind):
         raise TypeError(f"{name} cannot put {kind} values in a tensor of {dtype}; cast one of them")
+    if type(value) in (bool, int, float) and dtype.kind == kind:
+        return full((), value, dtype=dtype, like=x)
     return asarray(value, dtype=dtype, like=x)

@@ -19,6 +19,10 @@ class Writing:
     it writes, if the shapes do not fit.
     """
 
+    takes_any_index = False
+    """Whether `x[index] = value` is NumPy's for tensors in an index too, and raises before it
+    writes."""
+
     def is_plain(self, x: object) -> bool:
         """Tell whether `x` is a dense tensor of this class, and no gradient or graph follows it.
 
@@ -31,10 +35,10 @@ class Writing:
         raise NotImplementedError
 
     def put(self, x: Tensor, index: tuple[Any, ...], values: Tensor) -> bool:
-        """Do `x[index] = values`, for values of just that shape and dtype, or else return False.
+        """Do `x[index] = values`, or else return False. The values fit exactly, or have no axes.
 
-        The index has any vectors first, and then a slice that goes forwards for each other axis.
-        The vectors are of one length, in range, and name no place twice.
+        The index has any vectors first, and then slices that go forwards. The vectors are of one
+        length and in range. They name a place twice only for a value without axes.
         """
         x[index] = values
         return True
