@@ -50,6 +50,13 @@ class MXNetLayers(MXNetSampling):
         # A temperature keeps MKL-DNN's kernel away, which has only five digits.
         return operator("log_softmax", axis=axis, temperature=1)(x)
 
+    def log_softmax_at(self, x: NDArray, labels: NDArray) -> NDArray:
+        if not self.is_narrow(x) or self.adapter.dtype(x).bits < 32:
+            return super().log_softmax_at(x, labels)
+        functions = self.functions
+        chances = functions.take_along_axis(self.softmax(x, 1), functions.expand_dims(labels, 1), 1)
+        return functions.log(chances)
+
     def _takes_activation(self, x: NDArray) -> bool:
         """Tell whether `LeakyReLU` will do. Its gradients differ, and MKL-DNN's loses NaN."""
         is_plain = 0 < len(shape_of(x)) < 5 and not mx.autograd.is_recording()

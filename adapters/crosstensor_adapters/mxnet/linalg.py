@@ -5,13 +5,16 @@ from collections.abc import Sequence
 import mxnet as mx
 from mxnet.ndarray import NDArray
 
-from crosstensor.capabilities import Functions, native, serves, without_gradient
+from crosstensor.capabilities import Axes, Functions, native, serves, without_gradient
 from crosstensor.capabilities.dtypes import WIDE_FLOATS
-from crosstensor_adapters.mxnet.elementwise import MXNetElementwise
 from crosstensor_adapters.mxnet.operators import operator, shape_of
+from crosstensor_adapters.mxnet.scientific import MXNetScientific
+
+_SHORT_SUM = 2**12
+"""The most terms that are left to a function which adds them in sequence."""
 
 
-class MXNetLinalg(MXNetElementwise):
+class MXNetLinalg(MXNetScientific):
     reads_lower_triangle = True
     cholesky = native(operator("_linalg_potrf"), WIDE_FLOATS)
     solve = native(operator("_npi_solve"), WIDE_FLOATS)
@@ -25,6 +28,16 @@ class MXNetLinalg(MXNetElementwise):
         if batch1 and batch2 and batch1 != batch2:  # The kernel's gradient cannot broadcast.
             x1, x2 = self.stacked_alike(x1, x2)
         return operator("_npi_matmul")(x1, x2)
+
+    @serves(WIDE_FLOATS)
+    def vector_norm(self, x: NDArray, axes: Axes, keepdims: bool, order: float) -> NDArray:
+        *batch, length = shape_of(x)
+        is_of_rows = bool(batch) and axes == (len(batch),) and length <= _SHORT_SUM
+        if order != 2 or not is_of_rows or mx.autograd.is_recording():
+            return super().vector_norm(x, axes, keepdims, order)
+        # A product with ones takes a tenth of the time of `sum`.
+        norms = self.sqrt(self.matmul(self.square(x), self.filled((length, 1), 1, x)))
+        return norms if keepdims else self.squeeze(norms, (len(batch),))
 
     @serves(WIDE_FLOATS)
     def qr(self, x: NDArray, complete: bool) -> Sequence[NDArray]:

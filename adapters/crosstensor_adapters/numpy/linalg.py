@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from crosstensor import DType
-from crosstensor.capabilities import HostArray, Kernel, native, serves
+from crosstensor.capabilities import Axes, HostArray, Kernel, native, serves
 from crosstensor.capabilities.dtypes import ALL, BOOL, COMPLEX, HALVES, WIDE_FLOATS
 from crosstensor_adapters.numpy.scientific import NumPyScientific
 
@@ -15,6 +15,8 @@ ACCURATE = ALL - HALVES
 _LAPACK = WIDE_FLOATS | COMPLEX
 _EINSUM_BY_LOOPS = 2**14
 """The most products that NumPy's own loops take sooner than BLAS can be set to work."""
+_LONG_PRODUCT = 2**18
+"""Above so many terms, the core has `vecdot` add in blocks, which keeps the digits of a sum."""
 
 
 def _fourier(of_one_axis: Kernel, of_many: Kernel) -> Kernel:
@@ -59,6 +61,15 @@ class NumPyLinalg(NumPyScientific):
         if hasattr(np, "vecdot"):  # NumPy 1 lacks it.
             return np.vecdot(x1, x2)
         return super().vecdot(x1, x2)
+
+    @serves(WIDE_FLOATS)
+    def vector_norm(self, x: HostArray, axes: Axes, keepdims: bool, order: float) -> HostArray:
+        is_whole = axes is None or len(axes) == x.ndim
+        if order != 2 or not is_whole or x.size <= _LONG_PRODUCT or not x.flags.forc:
+            return super().vector_norm(x, axes, keepdims, order)
+        flat = x.ravel("K")
+        norm = np.asarray(np.sqrt(self.vecdot(flat, flat)))  # This needs no array of squares.
+        return norm.reshape([1] * x.ndim) if keepdims else norm
 
     @serves(_LAPACK)
     def einsum(self, equation: str, operands: Sequence[HostArray]) -> HostArray:

@@ -21,9 +21,8 @@ WIDE = WIDE_REAL | COMPLEX
 
 _COPIED_BELOW = 4096
 """The number of elements below which a copy to NumPy takes less time than to share memory."""
-_CACHED_DOUBLES = 2**15
-"""So many doubles stay in the processor's cache. `sqrt` widens a longer tensor piece by piece,
-since to get new memory for all of it takes longer than the roots do."""
+_SPREAD_FROM = 2**15
+"""The number of elements from which it pays to turn a number into a whole tensor."""
 
 # Each is exact: a factor of 1 and a bias of -0.0 change no float, not even a zero's sign.
 _BY_SCALE: dict[tuple[str, int], Kernel] = {
@@ -41,6 +40,23 @@ def with_number(name: str, dtype: DType, place: int) -> Kernel | None:
     return _BY_SCALE.get((name, place)) if dtype.name in WIDE_FLOATS else None
 
 
+def _spreading_number(kernel: Kernel) -> Kernel:
+    """Fill a tensor with a 0-d second operand, which takes a third of the time of a broadcast."""
+
+    def run(x1: Tensor, x2: Tensor) -> Tensor:
+        if x2.ndim or math.prod(x1.shape) < _SPREAD_FROM:
+            return kernel(x1, x2)
+        if x2.stop_gradient and x2.is_floating_point() and _is_readable(x2):
+            x2 = paddle.full_like(x1, x2.item())
+        return kernel(x1, x2)
+
+    return run
+
+
+def _is_readable(x: Tensor) -> bool:
+    return isinstance(x, Tensor) and paddle.in_dynamic_mode() and x.place.is_cpu_place()
+
+
 class PaddleElementwise(Functions):
     add = native(paddle.add, WIDE)
     subtract = native(paddle.subtract, WIDE)
@@ -53,8 +69,8 @@ class PaddleElementwise(Functions):
     less_equal = native(paddle.less_equal, WIDE_REAL)
     greater = native(paddle.greater_than, WIDE_REAL)
     greater_equal = native(paddle.greater_equal, WIDE_REAL)
-    maximum = native(paddle.maximum, WIDE_REAL)
-    minimum = native(paddle.minimum, WIDE_REAL)
+    maximum = native(_spreading_number(paddle.maximum), WIDE_REAL)
+    minimum = native(_spreading_number(paddle.minimum), WIDE_REAL)
     square = native(paddle.square, WIDE_FLOATS)
     reciprocal = without_gradient(paddle.reciprocal, Functions.reciprocal, WIDE_FLOATS)
     sign = native(paddle.sign, WIDE_FLOATS)
@@ -102,8 +118,7 @@ class PaddleElementwise(Functions):
     imag = native(paddle.imag)
     complex = native(paddle.complex)
 
-    def is_readable(self, x: Tensor) -> bool:
-        return isinstance(x, Tensor) and paddle.in_dynamic_mode() and x.place.is_cpu_place()
+    is_readable = staticmethod(_is_readable)
 
     def readable_values(self, x: Tensor) -> HostArray | None:
         if not self.is_readable(x):
@@ -139,13 +154,12 @@ class PaddleElementwise(Functions):
     def sqrt(self, x: Tensor) -> Tensor:
         if neutral_dtype(x.dtype).bits == 64:
             return paddle.sqrt(x)
-        # In float32 the root of a square is often not whole, and that of infinity is NaN.
-        size = math.prod(x.shape)
-        if size <= _CACHED_DOUBLES or not self.is_readable(x) or not x.stop_gradient:
+        # In float32 the kernel misses the root of one square in five, and gives NaN for infinity.
+        values = self.readable_values(x) if x.stop_gradient else None
+        if values is None or values.size < _COPIED_BELOW:
             return paddle.cast(paddle.sqrt(paddle.cast(x, paddle.float64)), paddle.float32)
-        flat = paddle.flatten(x)
-        pieces = [flat[i : i + _CACHED_DOUBLES] for i in range(0, size, _CACHED_DOUBLES)]
-        return paddle.reshape(paddle.concat([self.sqrt(each) for each in pieces]), x.shape)
+        with np.errstate(invalid="ignore"):  # NumPy's roots take a fifth of the time of doubles.
+            return self.adapter.exchange.load(np.sqrt(values))
 
     @serves(WIDE_FLOATS)
     def exp(self, x: Tensor) -> Tensor:

@@ -255,9 +255,16 @@ class PaddleFunctions(PaddleLinalg):
     ) -> Sequence[Tensor]:
         if not self.is_readable(x):
             return super().unique(x, with_indices, with_inverse, with_counts)
-        if with_indices or with_inverse or with_counts:
-            return paddle.unique(x, with_indices, with_inverse, with_counts)
-        return [paddle.unique(x)]
+        results = list(paddle.unique(x, True)) if with_indices else [paddle.unique(x)]
+        if not (with_inverse or with_counts):
+            return results
+        # For these two, the kernel would go through the whole tensor once for each distinct value.
+        inverse = paddle.searchsorted(results[0], x)
+        if with_inverse:
+            results.append(inverse)
+        if with_counts:
+            results.append(paddle.bincount(inverse))
+        return results
 
     @serves(WIDE_REAL)
     def eye(self, shape: Sequence[Dimension], k: int, dtype: DType, device: str | None) -> Tensor:
@@ -280,6 +287,9 @@ class PaddleFunctions(PaddleLinalg):
 
     @serves(WIDE_REAL)
     def segment_sum(self, x: Tensor, ids: Tensor, count: Dimension) -> Tensor:
+        is_plain = x.stop_gradient and self.is_readable(x) and self.is_readable(ids)
+        if is_plain and x.ndim == 1 and x.shape[0] > SHORT_SUM and x.is_floating_point():
+            return paddle.bincount(ids, x, count)  # The other kernel is slow on single numbers.
         sums = self.zeros([count, *self.dims(x)[1:]], self.adapter.dtype(x), self.adapter.device(x))
         if 0 in x.shape:  # The kernel's result would be empty too.
             return sums + paddle.sum(x).astype(x.dtype)

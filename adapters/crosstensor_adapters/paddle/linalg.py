@@ -44,11 +44,15 @@ class PaddleLinalg(PaddleScientific):
 
     @serves(WIDE_FLOATS)
     def vector_norm(self, x: Tensor, axes: Axes, keepdims: bool, order: float) -> Tensor:
-        is_of_matrices = order == 2 and len(axes or ()) == 2
-        is_short = math.prod(x.shape) <= SHORT_SUM
-        if not (is_of_matrices and is_short) or self.adapter.tracing.carries_gradient(x):
+        if order != 2 or self.adapter.tracing.carries_gradient(x):
             return super().vector_norm(x, axes, keepdims, order)
-        return paddle.linalg.matrix_norm(x, "fro", axes, keepdims)
+        if math.prod(x.shape) <= SHORT_SUM:
+            if len(axes or ()) == 2:
+                return paddle.linalg.matrix_norm(x, "fro", axes, keepdims)
+        elif axes is None or len(axes) == x.ndim:  # The kernel adds a whole matrix in a tree.
+            norm = paddle.linalg.matrix_norm(paddle.reshape(x, [1, -1]))
+            return paddle.reshape(norm, [1] * x.ndim) if keepdims else norm
+        return super().vector_norm(x, axes, keepdims, order)
 
     @serves(WIDE_FLOATS)
     def cross(self, x1: Tensor, x2: Tensor) -> Tensor:

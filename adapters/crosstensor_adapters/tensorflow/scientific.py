@@ -1,17 +1,30 @@
 """TensorFlow's kernels beyond the array standard."""
 
 import math
+from functools import cache
 
+import numpy as np
 import tensorflow as tf
 from tensorflow import Tensor
 
 from crosstensor.capabilities import Dimension, Functions, native, serves, where_finite
 from crosstensor.capabilities.dtypes import COMPLEX, WIDE_FLOATS, WIDE_INTS
+from crosstensor.capabilities.terms import Term, patched
 from crosstensor_adapters.tensorflow.elementwise import TensorFlowElementwise
 
 # The grades of `segment_max`. That of minus infinity is 0.
 _ABOVE_MINUS_INFINITY = 1
 _NAN = 2
+
+_ERFINV_TAIL = 0.99
+"""Beyond this, the kernel of `erfinv` loses digits."""
+
+
+@cache
+def _keeps_small_erfinv() -> bool:
+    """Tell whether this build's kernel for float32 is not one that adds 1 to its argument."""
+    with tf.device("CPU"):
+        return bool(tf.math.erfinv(tf.constant(1e-20)) > 0)
 
 
 def _top_places(x: Tensor, k: int) -> Tensor:
@@ -24,6 +37,22 @@ class TensorFlowScientific(TensorFlowElementwise):
     gammaln = native(tf.math.lgamma, WIDE_FLOATS)
     top_places = where_finite(_top_places, Functions.top_places, WIDE_FLOATS | WIDE_INTS)
     diag = native(lambda x, k: tf.linalg.diag(x, k=k), WIDE_FLOATS | WIDE_INTS)
+
+    @serves({"float32"})
+    def erfinv(self, x: Tensor) -> Tensor:
+        derived = super().erfinv
+        values = self.readable_values(x)
+        if values is None or self.adapter.tracing.carries_gradient(x) or not _keeps_small_erfinv():
+            return derived(x)
+        roots = tf.math.erfinv(x)
+        tail = np.flatnonzero(np.abs(values) > _ERFINV_TAIL)
+        if not tail.size:
+            return roots
+
+        def exact(few: Term) -> Term:
+            return Term(self, derived(few.tensor))
+
+        return patched(Term(self, roots), tail, exact, Term(self, x)).tensor
 
     @serves({"float64"})
     def digamma(self, x: Tensor) -> Tensor:

@@ -36,6 +36,8 @@ _MOST = ALL - WIDE_UINTS
 _REAL = _MOST - COMPLEX
 _ACCURATE = _MOST - HALVES
 
+_PAD_MODES = {"reflect": "reflect", "edge": "replicate"}
+
 _TAKING_EMPTY = (
     *("matmul", "mean", "max", "min", "argmax", "argmin", "all", "any", "flip", "sort", "argsort"),
     *("relu", "leaky_relu", "elu", "gelu", "silu", "sigmoid", "softplus", "softmax", "log_softmax"),
@@ -235,6 +237,20 @@ class TorchFunctions(TorchLinalg):
             return super().pad(x, widths, value)
         from_last_axis = [width for pair in widths[::-1] for width in pair]
         return torch.constant_pad_nd(x, from_last_axis, value)
+
+    @serves(WIDE_FLOATS)
+    def pad_from_edges(self, x: Tensor, widths: Sequence[Sequence[Dimension]], mode: str) -> Tensor:
+        if mode not in _PAD_MODES or not is_readable(x):
+            return super().pad_from_edges(x, widths, mode)
+        # The kernels pad the last one to three axes of a stack, each by less than its length.
+        first = next(axis for axis, pair in enumerate(widths) if any(pair))
+        is_narrow = all([max(pair) < n for pair, n in zip(widths, x.shape, strict=True)])
+        if x.ndim - first > 3 or not is_narrow:
+            return super().pad_from_edges(x, widths, mode)
+        from_last_axis = [width for pair in widths[first:][::-1] for width in pair]
+        stack = x.reshape(-1, *x.shape[first:])
+        padded = torch.nn.functional.pad(stack, from_last_axis, _PAD_MODES[mode])
+        return padded.reshape(*x.shape[:first], *padded.shape[1:])
 
     def diagonal(self, x: Tensor, offset: int) -> Tensor:
         return torch.diagonal(x, offset, -2, -1)

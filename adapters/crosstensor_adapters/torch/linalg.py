@@ -16,6 +16,7 @@ _LAPACK = WIDE_FLOATS | COMPLEX
 
 _LONG_SUM = 2**15
 """The most terms that are left to a kernel which adds them in sequence."""
+_BLOCK = 2**10
 
 
 class TorchLinalg(TorchScientific):
@@ -60,9 +61,18 @@ class TorchLinalg(TorchScientific):
         return torch.linalg.cross(x1, x2)
 
     def vector_norm(self, x: Tensor, axes: Axes, keepdims: bool, order: float) -> Tensor:
-        if is_readable(x) and x.numel() > _LONG_SUM and self.count(x, axes) > _LONG_SUM:
+        if not (is_readable(x) and x.numel() > _LONG_SUM and self.count(x, axes) > _LONG_SUM):
+            return torch.linalg.vector_norm(x, order, axes, keepdims)
+        is_whole = self.count(x, axes) == x.numel() and x.is_contiguous()
+        is_plain = x.element_size() >= 4 and not self.adapter.tracing.carries_gradient(x)
+        if order != 2 or not (is_whole and is_plain):
             return super().vector_norm(x, axes, keepdims, order)
-        return torch.linalg.vector_norm(x, order, axes, keepdims)
+
+        # The norm of the blocks' norms needs no tensor of squares.
+        blocks, rest = x.view(-1).tensor_split([x.numel() - x.numel() % _BLOCK])
+        parts = torch.cat([torch.linalg.vector_norm(blocks.view(-1, _BLOCK), dim=1), rest])
+        kept = [1] * x.ndim if keepdims else [1] * (0 if axes is None else x.ndim - len(axes))
+        return self.vector_norm(parts, None, False, order).view(kept)
 
     @serves(_LAPACK)
     def qr(self, x: Tensor, complete: bool) -> Sequence[Tensor]:

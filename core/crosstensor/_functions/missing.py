@@ -105,7 +105,27 @@ def _nansum(call: Call, x: Operand, axis: AxisLike, dtype: DTypeLike, keepdims: 
 
     if x.dtype.kind not in INEXACT or x.is_empty:
         return total
-    return call.fused(lambda x: total(_filled(Term(call.functions, x), 0)))
+
+    def without_nan(x: Tensor) -> Tensor:
+        return total(_filled(Term(call.functions, x), 0))
+
+    if dtype is not None:  # A cast to integers would hide a NaN.
+        return call.fused(without_nan)
+    return call.fused(_if_finite(call, total, without_nan))
+
+
+def _if_finite(call: Call, plain: Plan, careful: Plan) -> Plan:
+    """Try a reduction that passes NaN on. If its result has none, neither has the tensor."""
+    functions = call.functions
+
+    def plan(x: Tensor) -> Tensor:
+        if functions.is_readable(x):
+            result = plain(x)
+            if functions.is_known_finite(result):
+                return result
+        return careful(x)
+
+    return plan
 
 
 def nanmean(x: TensorT, /, axis: AxisLike = None, *, keepdims: bool = False) -> TensorT:
@@ -168,14 +188,12 @@ def _nan_extreme(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Plan
     if call.promote(ORDERED, x).kind != "float" or x.is_empty:
         return extreme
 
-    def plan(x: Tensor) -> Tensor:
-        if functions.is_known_finite(x):
-            return extreme(x)
+    def without_nan(x: Tensor) -> Tensor:
         found = extreme(_filled(Term(functions, x), never_chosen))
         is_all_nan = statistical.all(as_tensor(functions.isnan(x)), axis=axis, keepdims=keepdims)
         return t.where(Term(functions, is_all_nan), math.nan, Term(functions, found)).tensor
 
-    return call.never_scalar(call.fused(plan))
+    return call.never_scalar(call.fused(_if_finite(call, extreme, without_nan)))
 
 
 def _filled(x: Term, value: float) -> Tensor:

@@ -3,7 +3,7 @@
 They look at values only where that waits for no device and no graph.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._kernels.capability import Capability
 from crosstensor._kernels.declarations import Kernel, serves
+from crosstensor._kernels.terms import Term
 
 
 def are_finite(values: HostArray) -> bool:
@@ -46,3 +47,20 @@ def without_gradient(own: Kernel, otherwise: Kernel, served: Collection[str]) ->
         return own(x, *rest)
 
     return corrected
+
+
+def patched(result: Term, places: HostArray, formula: Callable[..., Term], *operands: Term) -> Term:
+    """Compute a few elements of a result again, by another formula. `places` count through it."""
+    kernels = result.kernels
+    dims = kernels.dims(result.tensor)
+    ids = kernels.adapter.exchange.load(places.astype(kernels.index_dtype().dtype))
+
+    def picked(x: Term) -> Term:
+        whole = x.tensor
+        if kernels.dims(whole) != dims:
+            whole = kernels.broadcast_to(whole, dims)
+        return Term(kernels, kernels.take(kernels.flatten(whole), ids, 0))
+
+    rows = formula(*[picked(x) for x in operands])
+    flat = kernels.put_rows(kernels.flatten(result.tensor), ids, rows.tensor)
+    return Term(kernels, kernels.reshape(flat, dims))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from crosstensor._base.dtypes import INEXACT, NUMERIC, STANDARD
+from crosstensor._base.dtypes import INEXACT, NUMERIC, STANDARD, float64, int64
 from crosstensor._base.typing import Dimension, Tensor
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.capability import Capability
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from crosstensor.capabilities import Functions
 
 _TERMS_AT_ONCE = 16
+_WHOLE_IN_DOUBLES = 2**53
+"""float64 holds every integer up to this one."""
 
 _decomposes = kernel(INEXACT)
 _product = kernel(STANDARD, "modular", (0, 1))
@@ -68,6 +70,11 @@ class LinearAlgebra(Capability):
     @_product
     def matmul(self: Functions, x1: Tensor, x2: Tensor) -> Tensor:
         """Both have two axes or more, and the leading ones broadcast."""
+        if self._is_exact_in_doubles(x1, x2):
+            product = self.matmul(self.cast(x1, float64), self.cast(x2, float64))
+            # From int64, a narrower integer wraps around as its own product would.
+            return self.cast(self.cast(product, int64), self.adapter.dtype(x1))
+
         # As (..., rows, inner, 1) and (..., 1, inner, columns), they broadcast to all the products.
         left_inner = self.last_axis(x1)
         right_inner = self.last_axis(x2)
@@ -84,6 +91,20 @@ class LinearAlgebra(Capability):
             part = self.summed(self.multiply(rows, columns), inner)
             total = part if total is None else self.add(total, part)
         return total
+
+    def _is_exact_in_doubles(self: Functions, x1: Tensor, x2: Tensor) -> bool:
+        """Tell whether the kernel for float64 can multiply integers, with no sum rounded."""
+        if self.adapter.dtype(x1).kind in INEXACT or not self.is_native("matmul", float64):
+            return False
+        if not self.adapter.inventory.holds(float64):
+            return False
+        bound = self.dims(x1)[-1]
+        for x in (x1, x2):
+            values = self.readable_values(x)
+            if values is None:
+                return False
+            bound = bound * max(-int(values.min(initial=0)), int(values.max(initial=0)))
+        return bool(bound <= _WHOLE_IN_DOUBLES)
 
     @kernel(STANDARD, "exact", (0, 1))
     def dot(self: Functions, x1: Tensor, x2: Tensor) -> Tensor:

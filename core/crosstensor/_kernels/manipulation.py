@@ -310,11 +310,22 @@ class Manipulation(Capability):
             if _is_zero(before) and _is_zero(after):
                 continue
             length = self.adapter.tracing.length(x, axis)
-            places = self.positions(before + length + after, x)
-            places = places - self.measure(before, places)
-            sources = _sources(places, self.measure(length, places), mode)
-            x = self.take(x, sources.tensor, axis)
+            if type(before) is int and type(after) is int:  # Only the margins need a gather.
+                head = [self._continued(x, axis, -before, before, mode)] if before else []
+                tail = [self._continued(x, axis, length, after, mode)] if after else []
+                x = self.concat([*head, x, *tail], axis)
+            else:
+                x = self._continued(x, axis, -before, before + length + after, mode)
         return x
+
+    def _continued(
+        self: Functions, x: Tensor, axis: int, start: Dimension, count: Dimension, mode: str
+    ) -> Tensor:
+        """Take `count` elements from `start` on, of an axis that goes on to both sides."""
+        places = self.positions(count, x)
+        places = places + self.measure(start, places)
+        length = self.measure(self.adapter.tracing.length(x, axis), places)
+        return self.take(x, _sources(places, length, mode).tensor, axis)
 
     @moves
     def tril(self: Functions, x: Tensor, k: int) -> Tensor:

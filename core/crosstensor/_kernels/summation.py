@@ -396,6 +396,8 @@ def _segment_sum(
     rows = _lengths(functions, ids)[0]
     if type(count) is not int or not _may_be_crowded(functions, x, ids):
         return kernel(x, ids, count)
+    if _are_single_numbers(functions, x):
+        return _in_doubles(functions, kernel, (x, ids, count))
     blocks = rows // max(8 * count, _SHORTEST_SET)  # The sets take an eighth of the rows' memory.
     known = functions.readable_values(ids)
     if blocks < rows // LONG and known is not None:
@@ -409,6 +411,13 @@ def _segment_sum(
     sums = kernel(x, own_ids.tensor, blocks * count)
     sets = functions.reshape(sums, [blocks, count, *functions.dims(x)[1:]])
     return functions.sum(sets, (0,), False)
+
+
+def _are_single_numbers(functions: Functions, x: Tensor) -> bool:
+    """Tell whether the rows are lone float32, which take less time to widen than their ids do."""
+    adapter = functions.adapter
+    is_vector = adapter.rank(x) == 1 and adapter.dtype(x) is dtypes.float32
+    return is_vector and functions.is_readable(x) and adapter.inventory.holds(dtypes.float64)
 
 
 def _may_be_crowded(functions: Functions, x: Tensor, ids: Tensor) -> bool:

@@ -5,14 +5,13 @@ given harmless operands. Some formulas first try a shorter one, whose result sho
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from crosstensor._base.dtypes import float32, float64, float_format
 from crosstensor._base.typing import HostArray
 from crosstensor._kernels import terms as t
-from crosstensor._kernels.corrections import are_finite
+from crosstensor._kernels.corrections import are_finite, patched
 from crosstensor._kernels.terms import Term, call, where
 
 _RARE = 1024
@@ -130,7 +129,7 @@ def floor_divide(x: Term, y: Term) -> Term:
         if not doubtful.size:
             return rough
         if doubtful.size * _RARE < values.size:
-            return _patched(rough, doubtful, _exact_floor_divide, x, y)
+            return patched(rough, doubtful, _exact_floor_divide, x, y)
     return _exact_floor_divide(x, y)
 
 
@@ -143,25 +142,6 @@ def _exact_floor_divide(x: Term, y: Term) -> Term:
     whole = (x - rest) / y
     whole = call("round", where(_differs_in_sign(rest, y), whole - 1, whole))
     return where(t.isfinite(rough) & t.isfinite(y), t.copysign(whole, rough), rough)
-
-
-def _patched(
-    result: Term, places: HostArray, formula: Callable[..., Term], *operands: Term
-) -> Term:
-    """Compute a few elements of a result again, by another formula."""
-    kernels = result.kernels
-    dims = result.kernels.dims(result.tensor)
-    ids = kernels.adapter.exchange.load(places.astype(kernels.index_dtype().dtype))
-
-    def picked(x: Term) -> Term:
-        whole = x.tensor
-        if kernels.dims(whole) != dims:
-            whole = kernels.broadcast_to(whole, dims)
-        return Term(kernels, kernels.take(kernels.flatten(whole), ids, 0))
-
-    rows = formula(*[picked(x) for x in operands])
-    flat = kernels.set_rows(kernels.flatten(result.tensor), ids, rows.tensor)
-    return Term(kernels, kernels.reshape(flat, dims))
 
 
 def _differs_in_sign(rest: Term, y: Term) -> Term:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
-from crosstensor._base.dtypes import float64
+from crosstensor._base.dtypes import float64, float_format
 from crosstensor._kernels import terms as t
 from crosstensor._kernels.terms import Term
 
@@ -247,10 +247,27 @@ def digamma(x: Term) -> Term:
 
 def logit(p: Term) -> Term:
     """Take the logarithm of whichever odds exceed 1, which keeps its digits near one half."""
+    kernels = p.kernels
+    if kernels.is_readable(p.tensor) and not kernels.adapter.tracing.carries_gradient(p.tensor):
+        return _logit_without_choices(p)
     is_left = p < 0.5
     lesser = t.where(is_left, t.where(p == 0, 0, p), 1 - p)
     size = t.log1p((1 - lesser * 2) / lesser)
     return t.where(is_left, -size, size)
+
+
+def _logit_without_choices(p: Term) -> Term:
+    """Do without `where`, which takes an eager kernel longer than a logarithm does.
+
+    Near one half, the rounding of the odds costs their logarithm its digits. So what it has dropped
+    is added afterwards. Elsewhere that term is too small to count.
+    """
+    rest = 1 - p
+    odds = p / rest
+    eps, _, _ = float_format(p.dtype)
+    finite_odds = Term(p.kernels, p.kernels.clip_between(odds.tensor, 0.0, 4 / eps))
+    dropped = (p + p - 1) - (finite_odds - 1) * rest
+    return t.log(odds) + (dropped + dropped)
 
 
 def xlogy(x: Term, y: Term) -> Term:

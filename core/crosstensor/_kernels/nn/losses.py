@@ -48,10 +48,14 @@ class Losses(Activations):
 
     def _plain_cross_entropy(self, x: Tensor, labels: Tensor, reduction: str) -> Tensor:
         """Take the fewest steps, where all labels count alike."""
-        log_chances = self._at_labels(self.log_softmax(x, 1), labels)
+        log_chances = self.log_softmax_at(x, labels)
         if reduction == "none":
             log_chances = self.functions.squeeze(log_chances, (1,))
         return self.functions.negative(self._reduced(self.term(log_chances), reduction))
+
+    def log_softmax_at(self, x: Tensor, labels: Tensor) -> Tensor:
+        """Return the logarithm of each label's chance, and keep the axis of classes."""
+        return self._at_labels(self.log_softmax(x, 1), labels)
 
     def _at_labels(self, x: Tensor, labels: Tensor) -> Tensor:
         """Pick the entry of each label's class, and keep the axis of classes."""
