@@ -108,12 +108,13 @@ JOINING: Rows = {
 }
 
 CREATION: Rows = {
-    **alike("asarray zeros_like ones_like empty_like tril triu", "x"),
+    **alike("zeros_like ones_like empty_like tril triu", "x"),
     **alike("full_like", "x, 0.5"),
     **alike("diag diagflat", "row"),
-    **spelled("array copy", "x", "x.clone()"),
-    "np.asanyarray(x)": "torch.asarray(x)",
-    "np.ascontiguousarray(x.T)": "x.T.contiguous()",
+    **spelled("asarray asanyarray", "x, like=x", "torch.asarray(x)"),
+    "np.array(x, like=x)": "x.clone()",
+    "np.copy(x)": "x.clone()",
+    "np.ascontiguousarray(x.T, like=x)": "x.T.contiguous()",
     "np.zeros(shape, 'float32', like=x)": "torch.zeros(shape)",
     "np.empty(shape, 'float32', like=x)": "torch.empty(shape)",
     "np.ones(shape, 'float32', like=x)": "torch.ones(shape)",

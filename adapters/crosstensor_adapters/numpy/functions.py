@@ -16,6 +16,7 @@ from crosstensor.capabilities import Axes, FastPath, HostArray, Kernel, native, 
 from crosstensor.capabilities.dtypes import ALL, COMPLEX, HALVES, INTS, WIDE_FLOATS
 from crosstensor_adapters.numpy.elementwise import BUILT_IN
 from crosstensor_adapters.numpy.linalg import ACCURATE, NumPyLinalg
+from crosstensor_adapters.numpy.shortcuts import SHORTCUTS
 
 _REAL = BUILT_IN - COMPLEX
 
@@ -52,6 +53,7 @@ def _stack(arrays: Sequence[HostArray], axis: int) -> HostArray:
 class NumPyFunctions(NumPyLinalg):
     adds_in_sequence = {*NumPyLinalg.adds_in_sequence, "sum", "mean", "cumulative_sum"}
     sums_by_product = True
+    shortcuts = SHORTCUTS
 
     concat = native(np.concatenate)
     stack = native(np.stack)

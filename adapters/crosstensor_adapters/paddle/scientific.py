@@ -15,22 +15,36 @@ from crosstensor_adapters.paddle.elementwise import PaddleElementwise
 _marks = count(1)
 """Gives each call of `threefry` a number of its own."""
 
+_ERFINV_SERIES = (1, 1 / 3, 7 / 30, 127 / 630, 4369 / 22680, 34807 / 178200)
+"""The Taylor series of erfinv(x) / w in powers of w * w, where w is x * sqrt(pi) / 2."""
+
 
 def _erfinv(x: Tensor) -> Tensor:
     # The kernel adds 1 to its argument, and so loses the digits of a small one, or of one near 1.
     size = paddle.abs(x)
-    series = size * (math.sqrt(math.pi) / 2) * (1 + size * size * (math.pi / 12))
-    inside = paddle.where(size < 1e-4, series, paddle.erfinv(-size))
-    return paddle.where(size > 1, math.nan, paddle.copysign(inside, x))
+    w = size * (math.sqrt(math.pi) / 2)
+    squares = w * w
+    series = paddle.scale(squares, _ERFINV_SERIES[-1], _ERFINV_SERIES[-2])
+    for coefficient in _ERFINV_SERIES[-3::-1]:
+        series = series * squares + coefficient
+    reach = 0.25 if x.dtype == paddle.float32 else 0.04
+    inside = paddle.where(size < reach, series * w, paddle.erfinv(-size))
+    return paddle.where(size > 1, paddle.full_like(x, math.nan), paddle.copysign(inside, x))
 
 
 def _digamma(x: Tensor) -> Tensor:
     return paddle.where(x == 0, -paddle.reciprocal(x), paddle.digamma(x))  # It gives NaN there.
 
 
+def _heaviside(x: Tensor, at_zero: Tensor) -> Tensor | None:
+    return None if paddle.isnan(x).any() else paddle.heaviside(x, at_zero)  # It takes NaN for -1.
+
+
 class PaddleScientific(PaddleElementwise):
+    shortcuts = {"heaviside": native(_heaviside, WIDE_FLOATS)}
+
     gammaln = without_gradient(paddle.lgamma, Functions.gammaln, WIDE_FLOATS)
-    erfinv = without_gradient(_erfinv, Functions.erfinv, {"float64"})
+    erfinv = without_gradient(_erfinv, Functions.erfinv, WIDE_FLOATS)
     digamma = without_gradient(_digamma, Functions.digamma, {"float64"})
     diag = without_gradient(paddle.diag, Functions.diag, WIDE_FLOATS | WIDE_INTS)
     largest_places = native(lambda x, k: paddle.topk(x, k)[1], WIDE_FLOATS | WIDE_INTS)

@@ -10,9 +10,12 @@ from crosstensor.capabilities import Axes, Dimension, Functions, native, serves,
 from crosstensor.capabilities.dtypes import COMPLEX, FLOATS, WIDE_FLOATS, WIDE_INTS
 from crosstensor_adapters.torch import cipher
 from crosstensor_adapters.torch.elementwise import TorchElementwise
+from crosstensor_adapters.torch.shortcuts import SHORTCUTS
 
 
 class TorchScientific(TorchElementwise):
+    shortcuts = SHORTCUTS
+
     erfc = native(special.erfc, WIDE_FLOATS)
     erfinv = native(special.erfinv, WIDE_FLOATS)
     ndtri = native(special.ndtri, WIDE_FLOATS)

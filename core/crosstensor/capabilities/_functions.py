@@ -13,6 +13,7 @@ from crosstensor._kernels.indexing import Indexing
 from crosstensor._kernels.linalg import LinearAlgebra
 from crosstensor._kernels.manipulation import Manipulation
 from crosstensor._kernels.random import Random
+from crosstensor._kernels.shortcuts import Shortcuts
 from crosstensor._kernels.sorting import Sorting
 from crosstensor._kernels.special import Special
 from crosstensor._kernels.statistical import Statistical
@@ -34,6 +35,7 @@ class Functions(
     Special,
     Random,
     Checks,
+    Shortcuts,
     KernelTable,
 ):
     """A backend's kernels. Those that it does not give are derived from those that it does.

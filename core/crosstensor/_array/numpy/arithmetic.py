@@ -10,6 +10,7 @@ import crosstensor as xt
 from crosstensor import Array
 from crosstensor._array.numpy.arguments import ArrayLike, array, floating, kind, operand
 from crosstensor._array.numpy.checks import check_real
+from crosstensor._array.numpy.shortcuts import with_shortcut
 from crosstensor._array.numpy.table import OWN, missing, offered, stored
 from crosstensor._array.results import as_scalar
 from crosstensor._calls.numbers import number_kind
@@ -51,9 +52,12 @@ def imag(val: ArrayLike) -> Array:
     return array(val).imag
 
 
+_radians = with_shortcut("angle", lambda z: xt.atan2(z.imag, z.real))
+
+
 @offered()
 def angle(z: ArrayLike, deg: bool = False) -> Array:
-    radians = xt.atan2(array(z).imag, array(z).real)
+    radians = _radians(array(z))
     return radians * (180 / math.pi) if deg else radians
 
 

@@ -15,6 +15,7 @@ from crosstensor._array.numpy.checks import (
     check_rank,
     check_same_kind,
     host_values,
+    is_known_finite,
     lengths_differ,
     refuse_if,
 )
@@ -27,7 +28,8 @@ from crosstensor._array.numpy.precision import (
     rounded_to,
     unrounded,
 )
-from crosstensor._array.numpy.shaping import with_rank
+from crosstensor._array.numpy.shaping import sliced, with_rank
+from crosstensor._array.numpy.shortcuts import by_shortcut
 from crosstensor._array.numpy.table import OWN, as_fresh, offered
 from crosstensor._array.operands import Axes
 from crosstensor._array.results import as_new
@@ -72,6 +74,8 @@ def ediff1d(ary: ArrayLike, to_end: ArrayLike = None, to_begin: ArrayLike = None
     parts = [array(part) for part in (to_begin, xt.diff(line), to_end) if part is not None]
     for part in parts:
         check_same_kind("ediff1d", part, xt.dtype(line))
+    if len(parts) == 1:
+        return parts[0]
     return xt.concat(parts, axis=None).astype(line.dtype, copy=False)
 
 
@@ -95,27 +99,28 @@ def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axes = None) -> Any:
         )
     results = []
     for along, spacing in zip(axes, spacings, strict=True):
-        slopes = _slopes(xt.moveaxis(y, along, -1), spacing).astype(float_type(y), copy=False)
-        results.append(as_new(xt.moveaxis(slopes, -1, along), "K", [y]))
+        slopes = _slopes(y, along, spacing).astype(float_type(y), copy=False)
+        results.append(as_new(slopes, "K", [y]))
     return results[0] if len(results) == 1 else tuple(results)
 
 
-def _slopes(y: Array, spacing: ArrayLike) -> Array:
-    """Return the slopes along the last axis, from one distance or from coordinates."""
-    length = y.shape[-1]
+def _slopes(y: Array, axis: int, spacing: ArrayLike) -> Array:
+    """Return the slopes along an axis, from one distance or from coordinates."""
+    length = y.shape[axis]
     if type(length) is int and length < 2:
         raise xt.ShapeError(f"an axis of length {length} has no gradient; give two points or more")
     if array(spacing).ndim:
         steps = _steps(spacing, length)
+        steps = xt.expand_dims(steps, tuple(range(1, y.ndim - axis)))
         first_step = steps[:1]
         last_step = steps[-1:]
-        inner = _inner_slopes(y, steps)
+        inner = _inner_slopes(y, axis, steps)
     else:
         first_step = last_step = operand(spacing)
-        inner = difference(y[..., 2:], y[..., :-2]) / (2.0 * first_step)
-    first = difference(y[..., 1:2], y[..., :1]) / first_step
-    last = difference(y[..., -1:], y[..., -2:-1]) / last_step
-    return xt.concat([first, inner, last], axis=-1)
+        inner = difference(sliced(y, axis, 2, None), sliced(y, axis, None, -2)) / (2.0 * first_step)
+    first = difference(sliced(y, axis, 1, 2), sliced(y, axis, None, 1)) / first_step
+    last = difference(sliced(y, axis, -1, None), sliced(y, axis, -2, -1)) / last_step
+    return xt.concat([first, inner, last], axis=axis)
 
 
 def _steps(coordinates: ArrayLike, length: Any) -> Array:
@@ -129,18 +134,19 @@ def _steps(coordinates: ArrayLike, length: Any) -> Array:
     return difference(points[1:], points[:-1])
 
 
-def _inner_slopes(y: Array, steps: Array) -> Array:
+def _inner_slopes(y: Array, axis: int, steps: Array) -> Array:
     """Return the slope of the parabola through each point and its two neighbours."""
     before = steps[:-1]
     after = steps[1:]
     span = before + after
-    slopes = difference(y[..., 1:], y[..., :-1]) / steps
-    inner = (slopes[..., :-1] * after + slopes[..., 1:] * before) / span
-    if is_integral(y) or host_values(xt.isfinite(inner).all()):
+    slopes = difference(sliced(y, axis, 1, None), sliced(y, axis, None, -1)) / steps
+    inner = (sliced(slopes, axis, None, -1) * after + sliced(slopes, axis, 1, None) * before) / span
+    if is_integral(y) or is_known_finite(inner):
         return inner
     # An infinite value cancels itself in that sum, unless each value occurs in it once.
-    from_neighbours = (y[..., 2:] * (before / after) - y[..., :-2] * (after / before)) / span
-    from_itself = y[..., 1:-1] * ((after - before) / (before * after))
+    from_next = sliced(y, axis, 2, None) * (before / after)
+    from_neighbours = (from_next - sliced(y, axis, None, -2) * (after / before)) / span
+    from_itself = sliced(y, axis, 1, -1) * ((after - before) / (before * after))
     # Where all steps are equal, NumPy leaves the point itself out, and so a NaN there.
     is_even = (steps == steps[:1]).all()
     weighted = xt.where(is_even, from_neighbours, from_neighbours + from_itself)
@@ -156,6 +162,9 @@ def trapezoid(y: ArrayLike, x: ArrayLike = None, dx: Any = 1.0, axis: int = -1) 
         points = array(x)
         widths = xt.diff(points if points.ndim == 1 else xt.moveaxis(points, axis, -1))
 
+    if _has_even_steps(heights, widths):  # Each height counts once, and the two ends by half.
+        ends = (heights[..., 0] + heights[..., -1]) / 2.0
+        return widths * (heights[..., 1:-1].sum(-1) + ends)
     if not is_integral(heights) or xt.dtype(heights).bits < 32:
         return (widths * (heights[..., 1:] + heights[..., :-1]) / 2.0).sum(-1)
 
@@ -171,6 +180,13 @@ def trapezoid(y: ArrayLike, x: ArrayLike = None, dx: Any = 1.0, axis: int = -1) 
     if isinstance(widths, Array):
         return unrounded(area, wholes, odd_ones, widths)
     return unrounded(area, wholes, odd_ones)
+
+
+def _has_even_steps(heights: Array, widths: Any) -> bool:
+    """Tell whether one number is the width of all steps, between floats that can be summed."""
+    length = xt.static_shape(heights)[-1]
+    is_wide_float = kind(heights) == "float" and xt.dtype(heights).bits >= 32
+    return is_wide_float and type(widths) in (int, float) and length is not None and length > 1
 
 
 @offered()
@@ -216,7 +232,11 @@ def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Array:
     if not width:
         raise xt.ShapeError("convolve cannot take an empty array; give at least one element")
     margins = {"full": (width - 1,) * 2, "same": (width // 2, (width - 1) // 2), "valid": (0, 0)}
-    before, after = margins[choice("mode", mode, list(margins))]
+    mode = choice("mode", mode, list(margins))
+    found = by_shortcut("convolve", [signal, kernel], mode)
+    if found is not None:
+        return found
+    before, after = margins[mode]
     kinds = {kind(kernel), kind(signal)}
     if "float" not in kinds or "complex" in kinds:
         signal, kernel = together(signal, kernel)
@@ -251,7 +271,7 @@ def _of_floats(signal: Array, kernel: Array, before: int, after: int) -> Array:
 
 
 def _slid(signal: Array, kernel: Array, before: int, after: int) -> Array:
-    padded = xt.pad(signal, [(before, after)])
+    padded = xt.pad(signal, [(before, after)]) if before or after else signal
     return xt.nn.conv1d(padded[None, None], kernel[None, None, ::-1])[0, 0]
 
 

@@ -10,11 +10,12 @@ from crosstensor import Array
 from crosstensor._array.numpy.arguments import ArrayLike, array, kind
 from crosstensor._array.operands import holds_tensor
 from crosstensor._base.compilers import disguises_arrays
-from crosstensor._base.dtypes import INTEGRAL
+from crosstensor._base.dtypes import INEXACT, INTEGRAL
 from crosstensor._base.shape import differ
 from crosstensor._runtime.owners import adapter_of
 
 _KINDS = ("bool", "uint", "int", "float", "complex")
+_MANY = 2**12
 
 
 def can_check(x: Array) -> bool:
@@ -35,6 +36,24 @@ def host_values(x: Array) -> Any:
         return None
     tensor = xt.stop_gradient(x._value())
     return adapter_of(tensor).functions.host_values(tensor)
+
+
+def many_host_values(x: Array) -> Any:
+    """As `host_values`, for so many real numbers that it pays to find counts or places in them."""
+    size = xt.static_shape(x).size
+    if size is None or size < _MANY:
+        return None
+    values = host_values(x)
+    return values if values is not None and values.dtype.kind in "iuf" else None
+
+
+def is_known_finite(x: Array) -> bool:
+    """Tell whether one quick pass rules out NaN and infinities. In a graph, none does."""
+    if disguises_arrays():
+        return False
+    tensor = x._value()
+    adapter = adapter_of(tensor)
+    return adapter.dtype(tensor).kind not in INEXACT or adapter.functions.is_known_finite(tensor)
 
 
 def check_rank(what: str, x: Array, ranks: Collection[int]) -> None:

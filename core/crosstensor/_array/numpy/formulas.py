@@ -9,7 +9,8 @@ from typing import Any
 import crosstensor as xt
 from crosstensor import Array
 from crosstensor._array.numpy.arguments import alike, array, floating, kind
-from crosstensor._array.numpy.checks import check_integers, check_real
+from crosstensor._array.numpy.checks import check_integers, check_real, host_values, is_known_finite
+from crosstensor._array.numpy.shortcuts import with_shortcut
 from crosstensor._base.dtypes import INEXACT
 
 
@@ -24,6 +25,10 @@ def _of_reals(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 def _numeric(x: Array) -> Array:
     """NumPy has some ufuncs for no bools, and takes those as its least integers."""
     return x.astype("int8") if kind(x) == "bool" else x
+
+
+def _conjugate(x: Array) -> Array:
+    return xt.conj(x) if kind(x) == "complex" else xt.positive(_numeric(x))
 
 
 def _reciprocal(x: Array) -> Array:
@@ -69,6 +74,8 @@ def _log_of_powers_of_two(x: Any, y: Any) -> Array:
 def _ignoring_nan(function: Callable[..., Array]) -> Callable[..., Array]:
     def apply(x: Any, y: Any) -> Array:
         both = function(x, y)
+        if both.ndim and is_known_finite(both):
+            return both
         return xt.where(xt.isnan(array(x)), y, xt.where(xt.isnan(array(y)), x, both))
 
     return apply
@@ -76,7 +83,7 @@ def _ignoring_nan(function: Callable[..., Array]) -> Callable[..., Array]:
 
 def _heaviside(x: Any, at_zero: Any) -> Array:
     x, at_zero, _ = alike(x, at_zero, 1.0)
-    return xt.where(x == 0, at_zero, xt.where(xt.isnan(x), x, (x > 0).astype(x.dtype)))
+    return xt.where(x == 0, at_zero, xt.maximum(xt.sign(x), 0))
 
 
 def _as_doubles(x: Any) -> Any:
@@ -85,12 +92,23 @@ def _as_doubles(x: Any) -> Any:
     return x.astype(complex if xt.dtype(x).kind == "complex" else float)
 
 
+_exp2 = with_shortcut("exp2", lambda x: 2.0**x)
+
+
 def _ldexp(x: Any, n: Any) -> Array:
-    """Scale in three steps, as `2**n` itself may overflow where the result does not."""
     check_integers("the exponents of ldexp", array(n))
     x = floating(x)
-    limit = 3 * (math.frexp(xt.finfo(x.dtype).max)[1] - 2)
-    n = xt.clip(floating(n).astype(x.dtype), -limit, limit)
+    reach = math.frexp(xt.finfo(x.dtype).max)[1] - 2
+    exponents = host_values(array(n))
+    if (
+        exponents is not None
+        and exponents.size
+        and -reach <= exponents.min() <= exponents.max() <= reach
+    ):
+        return x * _exp2(array(n).astype(x.dtype))
+
+    # Scale in three steps, as `2**n` itself may overflow where the result does not.
+    n = xt.clip(floating(n).astype(x.dtype), -3 * reach, 3 * reach)
     third = xt.trunc(n / 3)
     return x * 2.0**third * 2.0**third * 2.0 ** (n - 2 * third)
 
@@ -124,12 +142,12 @@ UNARY: dict[str, Callable[..., Any]] = {
         for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
     },
     **dict.fromkeys(("abs", "absolute"), xt.abs),
-    **dict.fromkeys(("conj", "conjugate"), lambda x: xt.positive(xt.conj(_numeric(x)))),
+    **dict.fromkeys(("conj", "conjugate"), _conjugate),
     **dict.fromkeys(("invert", "bitwise_invert", "bitwise_not"), xt.bitwise_invert),
     **dict.fromkeys(("deg2rad", "radians"), _of_reals("deg2rad", lambda x: x * (math.pi / 180))),
     **dict.fromkeys(("rad2deg", "degrees"), _of_reals("rad2deg", lambda x: x * (180 / math.pi))),
     "cbrt": _of_reals("cbrt", _cube_root),
-    "exp2": lambda x: 2.0**x,
+    "exp2": _exp2,
     "fabs": _of_reals("fabs", lambda x: abs(floating(x))),
     "modf": _fraction_and_whole,
     "reciprocal": _reciprocal,
@@ -144,11 +162,11 @@ BINARY: dict[str, Callable[..., Any]] = {
     "float_power": lambda x, y: xt.pow(_as_doubles(x), _as_doubles(y)),
     "fmax": _ignoring_nan(xt.maximum),
     "fmin": _ignoring_nan(xt.minimum),
-    "fmod": _of_reals("fmod", _truncated_remainder),
-    "heaviside": _of_reals("heaviside", _heaviside),
+    "fmod": _of_reals("fmod", with_shortcut("fmod", _truncated_remainder)),
+    "heaviside": _of_reals("heaviside", with_shortcut("heaviside", _heaviside)),
     "ldexp": _of_reals("ldexp", _ldexp),
     "left_shift": xt.bitwise_left_shift,
-    "logaddexp2": _of_reals("logaddexp2", _log_of_powers_of_two),
+    "logaddexp2": _of_reals("logaddexp2", with_shortcut("logaddexp2", _log_of_powers_of_two)),
     "mod": xt.remainder,
     "right_shift": xt.bitwise_right_shift,
     "true_divide": xt.divide,

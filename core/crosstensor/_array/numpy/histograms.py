@@ -16,6 +16,7 @@ from crosstensor._array.numpy.checks import (
     check_rank,
     check_real,
     host_values,
+    many_host_values,
     refuse_if,
     shapes_differ,
 )
@@ -30,6 +31,7 @@ from crosstensor._array.numpy.precision import (
 from crosstensor._array.numpy.spacing import linspace
 from crosstensor._array.numpy.table import OWN, missing, offered
 from crosstensor._array.operands import holds_tensor
+from crosstensor._array.results import as_new, as_wide
 from crosstensor._runtime.owners import adapter_of
 
 
@@ -98,14 +100,11 @@ def histogram(
             edges, dtype=None if kind(x) == "float" else float_type(x), like=x
         )
 
-    # The last bin takes in its right edge. What lies outside goes to a bin at either end.
-    count = len(edges) - 1
-    places = _places(edges[:-1], x, "right") + _places(edges[-1:], x, "left")
     if weights is None:
-        counts = xt.bincount(places, length=count + 2)[1:-1].copy()
+        counts = _counts(x, edges)
     else:
         shares = array(weights).ravel()
-        sums = xt.bincount(places, shares, length=count + 2)[1:-1]
+        sums = _in_bins(x, edges, shares)
         is_adopted = xt.backend_of(shares) != xt.backend_of(x)
         counts = sums.astype(beside(shares[:0], x).dtype if is_adopted else shares.dtype)
     if not density:
@@ -115,6 +114,21 @@ def histogram(
         dtype = xt.result_type(adapter_of(x._value()).inventory.default_float(), "float32")
     amounts = counts.astype(dtype)
     return amounts / beside(floating(xt.diff(edges)), amounts) / amounts.sum(), returned_edges
+
+
+def _counts(x: Array, edges: Array) -> Array:
+    """Count the values in each bin. In the host's memory that takes no search for each value."""
+    values = many_host_values(x)
+    bounds = None if values is None else host_values(edges)
+    if bounds is None or bounds.dtype.kind not in "iuf":
+        return _in_bins(x, edges, None).copy()
+    return as_wide(as_new(beside(np.histogram(values, bounds)[0], x)))
+
+
+def _in_bins(x: Array, edges: Array, weights: Array | None) -> Array:
+    # The last bin takes in its right edge. What lies outside goes to a bin at either end.
+    places = _places(edges[:-1], x, "right") + _places(edges[-1:], x, "left")
+    return xt.bincount(places, weights, length=len(edges) + 1)[1:-1]
 
 
 def _given_edges(bins: ArrayLike) -> Array:

@@ -123,8 +123,9 @@ def unravel_index(indices: ArrayLike, shape: Sequence[int]) -> tuple[Array, ...]
     x = _within(places, math.prod(dims))
     coordinates = []
     for length in dims[::-1]:
-        coordinates.append(x % length)
-        x = x // length
+        wholes = x // length
+        coordinates.append(x - wholes * length)  # A remainder would take a second division.
+        x = wholes
     return tuple(coordinates[::-1])
 
 

@@ -11,13 +11,16 @@ import crosstensor as xt
 from crosstensor import Array
 from crosstensor._array.numpy.arguments import ArrayLike, array, kind, together
 from crosstensor._array.numpy.checks import as_elements, check_same_kind
-from crosstensor._array.numpy.shaping import as_numbers, with_rank
+from crosstensor._array.numpy.shaping import as_numbers, sliced, with_rank
 from crosstensor._array.numpy.table import OWN, offered
 from crosstensor._array.results import as_new
 from crosstensor._base.shape import normalize_axis
 from crosstensor._base.typing import DTypeLike, HostArray
 from crosstensor._calls.options import choice
 from crosstensor._transfer.targets import read_dtype
+
+_FEW_CUTS = 16
+"""Up to so many cuts, it is quicker to join slices than to pick every element."""
 
 
 def _listed(arrays: Iterable[ArrayLike], dtype: DTypeLike = None, rank: int = 0) -> list[Array]:
@@ -72,7 +75,7 @@ def block(arrays: Any) -> Array:
         return xt.expand_dims(array(x), tuple(range(axes - array(x).ndim)))
 
     axes = max(_depth(arrays), rank(arrays))
-    return joined(arrays).copy()
+    return joined(arrays) if isinstance(arrays, list) else joined(arrays).copy()
 
 
 def _depth(blocks: Any) -> int:
@@ -105,8 +108,23 @@ def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None)
             new = xt.moveaxis(new, 0, axis)
         places = np.repeat(places, new.shape[axis])
     new = xt.broadcast_to(new, (*x.shape[:axis], len(places), *x.shape[axis + 1 :]))
-    order = np.insert(np.arange(length), places, np.arange(length, length + len(places)))
-    return as_new(xt.take(xt.concat([x, new], axis=axis), order, axis=axis), "A", [source])
+    places = np.where(places < 0, places + length, places)
+    cuts, counts = np.unique(places, return_counts=True)
+    if len(cuts) > _FEW_CUTS:
+        order = np.insert(np.arange(length), places, np.arange(length, length + len(places)))
+        return as_new(xt.take(xt.concat([x, new], axis=axis), order, axis=axis), "A", [source])
+
+    if len(cuts) > 1:
+        new = xt.take(new, np.argsort(places, kind="stable"), axis=axis)
+    parts = []
+    kept = inserted = 0
+    for cut, count in zip(cuts.tolist(), counts.tolist(), strict=True):
+        parts.append(sliced(x, axis, kept, cut))
+        parts.append(sliced(new, axis, inserted, inserted + count))
+        kept = cut
+        inserted += count
+    parts.append(sliced(x, axis, kept, None))
+    return as_new(xt.concat(parts, axis=axis), "A", [source])
 
 
 def _places_to_insert(obj: Any, length: int) -> HostArray:
@@ -139,11 +157,31 @@ def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
         x = x.ravel()
     axis = normalize_axis(axis or 0, x.ndim)
     dropped = obj if isinstance(obj, slice) else _indices(obj)
-    kept = np.delete(np.arange(x.shape[axis]), dropped)
-    result = x[(*[slice(None)] * axis, kept)]
+    length = x.shape[axis]
     # NumPy copies around a slice or one index, and picks by an index array otherwise.
     is_copied = isinstance(dropped, slice) or (dropped.size == 1 and dropped.dtype != bool)
+    gaps = _few_gaps(dropped, length) if is_copied or x.ndim == 1 else None
+    if gaps is None:
+        result = x[(*[slice(None)] * axis, np.delete(np.arange(length), dropped))]
+    else:
+        starts = [0, *[gap.stop for gap in gaps]]
+        stops = [*[gap.start for gap in gaps], length]
+        parts = [sliced(x, axis, start, stop) for start, stop in zip(starts, stops, strict=True)]
+        result = xt.concat(parts, axis=axis)
     return as_new(result, "A", [x]) if is_copied else result
+
+
+def _few_gaps(dropped: slice | HostArray, length: int) -> list[range] | None:
+    """List the runs of dropped elements in order. Return None if they are many, or out of range."""
+    if isinstance(dropped, slice):
+        run = range(length)[dropped]
+        return [run] if run.step == 1 and run else None
+    if dropped.dtype == bool or dropped.size > _FEW_CUTS:
+        return None
+    places = dropped.ravel().tolist()
+    if not all([-length <= place < length for place in places]):
+        return None
+    return [range(place, place + 1) for place in sorted({place % length for place in places})]
 
 
 @offered(order=OWN)

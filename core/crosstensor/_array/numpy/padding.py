@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ import numpy as np
 import crosstensor as xt
 from crosstensor import Array
 from crosstensor._array.numpy.arguments import ArrayLike, together
-from crosstensor._array.numpy.checks import as_elements
+from crosstensor._array.numpy.checks import as_elements, host_values, many_host_values
 from crosstensor._array.numpy.shaping import as_numbers
 from crosstensor._array.numpy.table import OWN, offered
 from crosstensor._array.results import as_new
+from crosstensor._runtime.owners import adapter_of
 
 
 @offered(order=OWN)
@@ -36,12 +38,43 @@ def padded(x: Array, widths: Any, values: ArrayLike) -> Array:
     if type(values) in (bool, int, float):
         return xt.pad(x, widths, constant_values=values)
     fillings = as_elements(values, x)
-    if not fillings.ndim:
+    has_known_axes = x.ndim > 0 and xt.static_shape(x).is_known
+    if not (fillings.ndim or has_known_axes):
         return xt.pad(x, widths, constant_values=fillings)
     fillings = xt.broadcast_to(fillings, (x.ndim, 2))
-    each_width = np.broadcast_to(widths, (x.ndim, 2))
-    for edge in np.ndindex(each_width.shape):
-        one = np.zeros_like(each_width)
-        one[edge] = each_width[edge]
-        x = xt.pad(x, one.tolist(), constant_values=fillings[edge])
+    each_width = np.broadcast_to(widths, (x.ndim, 2)).tolist()
+    if _may_fill_in_place(x, fillings):
+        return _filled_in_place(x, each_width, fillings)
+    for axis, (before, after) in enumerate(each_width):
+        head = _margin(x, axis, before, fillings[axis, 0])
+        tail = _margin(x, axis, after, fillings[axis, 1])
+        if before or after:
+            x = xt.concat([head, x, tail], axis=axis)
     return x
+
+
+def _margin(x: Array, axis: int, width: int, value: Array) -> Array:
+    return xt.broadcast_to(value, (*x.shape[:axis], width, *x.shape[axis + 1 :]))
+
+
+def _may_fill_in_place(x: Array, fillings: Array) -> bool:
+    """Tell whether the host can write to a padded tensor, and nothing records it."""
+    adapter = adapter_of(x._value())
+    if adapter.exchange.sharing != "mutable":
+        return False
+    for tensor in (x._value(), fillings._value()):
+        if not adapter.functions.is_readable(tensor) or adapter.tracing.carries_gradient(tensor):
+            return False
+    return many_host_values(x) is not None
+
+
+def _filled_in_place(x: Array, widths: Sequence[Sequence[int]], fillings: Array) -> Array:
+    """Pad with zeros in one pass, and write over them before anything else sees the new tensor."""
+    tensor = xt.pad(x._value(), widths)
+    memory: Any = adapter_of(tensor).exchange.view(tensor)
+    values = host_values(fillings)
+    for axis, (before, after) in enumerate(widths):
+        lines = memory.swapaxes(0, axis)
+        lines[:before] = values[axis, 0]
+        lines[len(lines) - after :] = values[axis, 1]
+    return as_new(Array(tensor))

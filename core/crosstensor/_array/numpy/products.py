@@ -90,4 +90,40 @@ def multi_dot(arrays: Sequence[ArrayLike]) -> Array:
     if len(factors) > 2:
         for i, x in enumerate(factors):
             check_rank("a factor of multi_dot", x, [1, 2] if i in (0, len(factors) - 1) else [2])
-    return functools.reduce(xt.dot, factors)
+    sides = _sides(factors)
+    if len(factors) == 2 or not all([type(n) is int for n in sides]):
+        return functools.reduce(xt.dot, factors)
+    splits = _cheapest_splits(sides)
+
+    def product(start: int, stop: int) -> Array:
+        if stop - start == 1:
+            return factors[start]
+        split = splits[start, stop]
+        return xt.dot(product(start, split), product(split, stop))
+
+    return product(0, len(factors))
+
+
+def _sides(factors: Sequence[Array]) -> list[Any]:
+    """List the rows of each factor, and the columns of the last. A vector at an end has one."""
+    first, *others = factors
+    last = factors[-1]
+    rows = first.shape[0] if first.ndim == 2 else 1
+    columns = last.shape[1] if last.ndim == 2 else 1
+    return [rows, *[x.shape[0] if x.ndim else 1 for x in others], columns]
+
+
+def _cheapest_splits(sides: Sequence[int]) -> dict[tuple[int, int], int]:
+    """For each run of factors, find where to cut it in two so that the fewest terms are made."""
+    count = len(sides) - 1
+    costs = {(start, start + 1): 0 for start in range(count)}
+    splits = {}
+    for size in range(2, count + 1):
+        for start in range(count - size + 1):
+            stop = start + size
+            choices = []
+            for split in range(start + 1, stop):
+                last_product = sides[start] * sides[split] * sides[stop]
+                choices.append((costs[start, split] + costs[split, stop] + last_product, split))
+            costs[start, stop], splits[start, stop] = min(choices)
+    return splits

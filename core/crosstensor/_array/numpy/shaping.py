@@ -18,6 +18,7 @@ from crosstensor._array.results import view_of
 from crosstensor._base.errors import AxisError
 from crosstensor._base.shape import normalize_axes, normalize_axis
 from crosstensor._base.typing import DTypeLike, Tensor
+from crosstensor._runtime.owners import adapter_of
 
 
 @offered(order=OWN)
@@ -86,6 +87,11 @@ def with_rank(a: ArrayLike, rank: int) -> Array:
     if rank == 3 and x.ndim:
         return xt.expand_dims(with_rank(x, 2), 2)
     return xt.expand_dims(x, tuple(range(rank - x.ndim)))
+
+
+def sliced(x: Array, axis: int, start: int | None, stop: int | None) -> Array:
+    """Slice an axis where it is. To move it last would have later kernels read across rows."""
+    return x[(*[slice(None)] * axis, slice(start, stop))]
 
 
 def _each(arrays: Sequence[ArrayLike], rank: int) -> Any:
@@ -198,8 +204,11 @@ def _windows(x: Tensor, axes: Sequence[int], widths: Sequence[int]) -> Tensor:
             raise xt.ShapeError(
                 f"a window of {width} does not fit {length}; give one from 0 to that"
             )
-        places = np.arange(length - width + 1)[:, None] + np.arange(width)
-        x = xt.moveaxis(xt.take(x, places, axis=along), along + 1, -1)
+        windows = adapter_of(x).functions.by_shortcut("sliding_window_view", [x], (width, along))
+        if windows is None:
+            places = np.arange(length - width + 1)[:, None] + np.arange(width)
+            windows = xt.moveaxis(xt.take(x, places, axis=along), along + 1, -1)
+        x = windows
     return x
 
 

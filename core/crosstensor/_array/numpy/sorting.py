@@ -8,13 +8,15 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor import Array
-from crosstensor._array.numpy.arguments import ArrayLike, array, operand, together
-from crosstensor._array.numpy.checks import shapes_differ
+from crosstensor._array.numpy.arguments import ArrayLike, array, beside, operand, together
+from crosstensor._array.numpy.checks import is_known_finite, many_host_values, shapes_differ
 from crosstensor._array.numpy.precision import as_narrow_as
 from crosstensor._array.numpy.shaping import as_numbers
+from crosstensor._array.numpy.shortcuts import by_shortcut
 from crosstensor._array.numpy.table import OWN, offered
-from crosstensor._array.results import as_new
+from crosstensor._array.results import as_new, as_wide
 from crosstensor._base.shape import as_int, normalize_axis
+from crosstensor._base.typing import HostArray
 
 
 @offered(order=OWN)
@@ -40,23 +42,37 @@ def argsort(
 
 @offered(order=OWN)
 def partition(a: ArrayLike, kth: Any, axis: int | None = -1) -> Array:
-    """Sort, which is a partition at every place."""
+    x, places, along = _to_partition(a, kth, axis)
+    if many_host_values(x) is None:
+        return sort(x, along)  # That is a partition at every place.
+    found = by_shortcut("partition", [x], places, along)
+    if found is None:
+        found = xt.take_along_axis(x, argpartition(x, places, along), axis=along)
+    return as_new(found, "K", [x])
+
+
+@offered(order="C")
+def argpartition(a: ArrayLike, kth: Any, axis: int | None = -1) -> Array:
+    values = many_host_values(array(a))
+    if values is None:
+        return array(a).argpartition(kth, axis)
+    x, places, along = _to_partition(a, kth, axis)
+    return as_wide(as_new(beside(np.argpartition(values.reshape(x.shape), places, along), x)))
+
+
+def _to_partition(a: ArrayLike, kth: Any, axis: int | None) -> tuple[Array, HostArray, int]:
+    """Return the array, the places and the axis of a partition."""
     x = array(a).ravel() if axis is None else array(a)
     along = normalize_axis(-1 if axis is None else axis, x.ndim)
     listed = as_numbers(kth)
     length = x.shape[along]
     if not isinstance(listed, (list, tuple, range)):
         listed = [listed]
-    for each in listed:
-        place = as_int(each, "kth")
+    places = [as_int(each, "kth") for each in listed]
+    for place in places:
         if type(length) is int and length and not -length <= place < length:
             raise ValueError(f"kth cannot be {place}; give one from {-length} to {length - 1}")
-    return sort(x, along)
-
-
-@offered(order="C")
-def argpartition(a: ArrayLike, kth: Any, axis: int | None = -1) -> Array:
-    return array(a).argpartition(kth, axis)
+    return x, np.array(places, int), along
 
 
 @offered()
@@ -89,6 +105,10 @@ def unique(
 ) -> Any:
     x = array(ar)
     if axis is None or (x.ndim == 1 and axis in (0, -1)):
+        needs_order = return_index or (return_inverse and return_counts)
+        found = None if needs_order else _by_sorting(x, return_inverse, return_counts)
+        if found is not None:
+            return found
         keys = _with_nans_equal(x)
     else:
         keys = _ranks_of_rows(xt.moveaxis(x, axis, 0))
@@ -109,9 +129,23 @@ def unique(
     return (values, *extras) if extras else values
 
 
+def _by_sorting(x: Array, with_inverse: bool, with_counts: bool) -> Any:
+    """Find the values, and at most one of the two extras. Return None if NaN is in the way."""
+    if is_known_finite(x):
+        if with_inverse or with_counts:
+            find = xt.unique_inverse if with_inverse else xt.unique_counts
+            return tuple([as_new(part) for part in find(x)])
+        return as_new(xt.unique_values(x))
+    if with_inverse or with_counts or xt.dtype(x).kind != "float" or many_host_values(x) is None:
+        return None
+    values = xt.unique_values(x)  # Each NaN is among them, at the end.
+    numbers = len(values) - int(xt.count_nonzero(xt.isnan(values)))
+    return as_new(values[: numbers + 1])
+
+
 def _with_nans_equal(x: Array) -> Array:
     """Return keys in the order of `x`. NumPy takes all NaN for one value, unlike the standard."""
-    if xt.dtype(x).kind not in ("float", "complex"):
+    if xt.dtype(x).kind not in ("float", "complex") or is_known_finite(x):
         return x
     is_nan = xt.isnan(x)
     ranks = xt.unique_inverse(xt.where(is_nan, xt.zeros_like(x), x)).inverse_indices
@@ -144,6 +178,9 @@ def union1d(ar1: ArrayLike, ar2: ArrayLike) -> Array:
 @offered()
 def intersect1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Array:
     x, y = together(ar1, ar2)
+    if _sort_together(x, y):
+        both = _merged(x, y)
+        return both[:-1][both[1:] == both[:-1]]
     values = unique(x)
     return values[isin(values, ar2)].astype(xt.result_type(x, y), copy=False)
 
@@ -157,4 +194,21 @@ def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Ar
 
 @offered()
 def setxor1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Array:
-    return sort(xt.concat([setdiff1d(ar1, ar2), setdiff1d(ar2, ar1)]))
+    x, y = together(ar1, ar2)
+    if not _sort_together(x, y):
+        return sort(xt.concat([setdiff1d(ar1, ar2), setdiff1d(ar2, ar1)]))
+    both = _merged(x, y)
+    differs = xt.pad(both[1:] != both[:-1], 1, constant_values=True)
+    return both[differs[1:] & differs[:-1]]
+
+
+def _sort_together(x: Array, y: Array) -> bool:
+    """Tell whether two arrays have elements, and one dtype whose values can be sorted."""
+    is_real = xt.dtype(x).kind != "complex"
+    has_elements = all([xt.static_shape(each).size for each in (x, y)])
+    return is_real and has_elements and xt.dtype(x) is xt.dtype(y)
+
+
+def _merged(x: Array, y: Array) -> Array:
+    """Sort the distinct values of each array together. One that is in both comes twice."""
+    return xt.sort(xt.concat([unique(x), unique(y)]))

@@ -10,8 +10,8 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor import Array
-from crosstensor._array.numpy.arguments import ArrayLike, alike, array, beside, together
-from crosstensor._array.numpy.checks import can_check, refuse_if
+from crosstensor._array.numpy.arguments import ArrayLike, alike, array, beside, kind, together
+from crosstensor._array.numpy.checks import can_check, host_values, is_known_finite, refuse_if
 from crosstensor._array.numpy.precision import (
     difference,
     doubled,
@@ -25,6 +25,10 @@ from crosstensor._array.numpy.precision import (
 from crosstensor._array.numpy.table import OWN, as_fresh, offered
 from crosstensor._base.typing import DTypeLike
 from crosstensor._functions.narrowed import exactly
+from crosstensor._runtime.owners import adapter_of
+
+_LONG_LINE = 2**12
+"""From so many samples on, one kernel saves more time than it takes to read the ends."""
 
 
 @offered()
@@ -47,6 +51,10 @@ def linspace(
     count = operator.index(num)
     if count < 0:
         raise ValueError(f"linspace cannot make {count} samples; give a number from 0 up")
+    if count >= _LONG_LINE and dtype is None and not retstep and axis in (0, -1):
+        line = _between_numbers(start, stop, count, endpoint)
+        if line is not None:
+            return line
     parts = count - 1 if endpoint else count
     first, last = xt.broadcast_arrays(*together(start, stop))
     usual = float_type(first, last)
@@ -66,7 +74,7 @@ def linspace(
         distance = step if parts > 0 else span
         line = first.astype(span.dtype) + places * distance
         if endpoint and count > 1:
-            line = xt.where(places == parts, last.astype(span.dtype), line)
+            line = xt.concat([line[:-1], last.astype(span.dtype)[None]])
 
     if dtype is None:
         line = rounded_to(usual, line)
@@ -76,6 +84,18 @@ def linspace(
         line = line.astype(dtype)
     line = xt.moveaxis(as_fresh(line, [start, stop]), 0, axis)
     return (line, rounded_to(usual, step)) if retstep else line
+
+
+def _between_numbers(start: ArrayLike, stop: ArrayLike, count: int, endpoint: bool) -> Array | None:
+    """Make a line with the backend's own kernel, if its ends are finite floats and no more."""
+    ends = together(start, stop)
+    for end in ends:
+        tensor = end._value()
+        is_constant = not adapter_of(tensor).tracing.carries_gradient(tensor)
+        if end.ndim or kind(end) != "float" or not (is_constant and is_known_finite(end)):
+            return None
+    first, last = [float(host_values(end)) for end in ends]
+    return xt.linspace(first, last, count, dtype=float_type(*ends), like=ends[0], endpoint=endpoint)
 
 
 def _whole_line(first: Array, last: Array, places: Any, parts: int) -> Array:

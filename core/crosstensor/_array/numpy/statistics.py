@@ -108,6 +108,7 @@ def std(
 
 def _extreme(
     reduce: Callable[..., Array],
+    combine: Callable[[Array, Array], Array],
     a: ArrayLike,
     axis: Axes,
     keepdims: bool,
@@ -123,12 +124,14 @@ def _extreme(
     first = as_elements(initial, x)
     check_rank("initial", first, [0])
     axes = range(x.ndim) if axis is None else normalize_axes(axis, x.ndim)
-    # One more axis makes room for it even where none is reduced.
-    x = _masked(x, where, first)[..., None]
-    reduced = axes or [x.ndim - 1]
-    widths = [(1, 0) if i in reduced else (0, 0) for i in range(x.ndim)]
-    result = reduce(padded(x, widths, first), (*axes, x.ndim - 1), keepdims=keepdims)
-    return as_fresh(result[..., 0] if keepdims else result, [a, where])
+    lengths = xt.static_shape(x)
+    if all([lengths[i] for i in axes]):  # No axis is empty, or may turn out to be.
+        extreme = reduce(_masked(x, where, first), axis, keepdims=keepdims)
+        return as_fresh(combine(extreme, first), [a, where])
+
+    widths = [(1, 0) if i in axes else (0, 0) for i in range(x.ndim)]
+    result = reduce(padded(_masked(x, where, first), widths, first), axis, keepdims=keepdims)
+    return as_fresh(result, [a, where])
 
 
 @offered("max", "amax", order=OWN)
@@ -140,7 +143,7 @@ def max(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    return _extreme(Array.max, a, axis, keepdims, initial, where)
+    return _extreme(Array.max, xt.maximum, a, axis, keepdims, initial, where)
 
 
 @offered("min", "amin", order=OWN)
@@ -152,7 +155,7 @@ def min(
     initial: Any = None,
     where: Any = True,
 ) -> Array:
-    return _extreme(Array.min, a, axis, keepdims, initial, where)
+    return _extreme(Array.min, xt.minimum, a, axis, keepdims, initial, where)
 
 
 @offered(order=OWN)
