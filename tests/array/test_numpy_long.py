@@ -41,6 +41,10 @@ max(x, 0, initial=2); min(x, initial=-9, keepdims=True); max(odd, initial=0); mi
 max(c[:0], 0, initial=1); max(x, 1, where=x < -2, initial=-9)
 gradient(c); gradient(c, few.cumsum() * 1.5, axis=1); trapezoid(x, dx=0.5); trapezoid(v[:2])
 convolve(v, v[:3], "same"); convolve(few, i, "valid"); correlate(v[:5], v[:9], "full")
+convolve(v, v[:300] / 9); convolve(v, v[:17], "valid"); correlate(v, v[:1]); convolve(gaps, v[:5])
+argsort(v); argsort(x.T, None); unique(gaps, return_inverse=True)
+histogram(x, [-1, 0, 3], weights=x); iscomplex(v); lib.stride_tricks.sliding_window_view(few, 0)
+trapezoid(i); delete(v, i > 0); nanmax(gaps.reshape(50, 100), (0, 1)); nanmax(odd[-1:])
 linalg.multi_dot([x, x.T, x, v[:100]]); linalg.multi_dot([v[:4], c[0], c[1].T, c[2]])
 fmod(odd, 2.5); fmod(odd[:5], odd[2] * 1e-30); fmod(i, 7); fmod(i, -1); fmod(few, few[::-1])
 exp2(odd); logaddexp2(odd, odd[::-1]); logaddexp2(odd, odd); fmax(odd, 1); fmin(odd[:4], 1)
@@ -62,6 +66,13 @@ def test_each_way_gives_numpys_result(backend, subtests):
                 assert_same(eval(f"np.{call}", ours), expected, backend, rtol=2e-4)
 
 
+@on("numpy", "torch")
+@pytest.mark.parametrize("name", ["gaps", "i"])
+def test_a_long_argsort_is_stable(backend, name):
+    x = INPUTS[name].reshape(-1, 4)
+    assert_same(np.argsort(array(backend, x), 0), np.argsort(x, 0, "stable"), backend)
+
+
 @on("torch", "paddle", "tensorflow")
 def test_long_inputs_keep_their_gradients(backend):
     def total(x, edge):
@@ -74,3 +85,16 @@ def test_long_inputs_keep_their_gradients(backend):
     of_x, of_edge = xt.grad(total, (0, 1))(*xt.to([x, np.float32(0.5)[...]], backend))
     np.testing.assert_allclose(read(of_x), 1 + (x == x.max()) + np.log(2) * np.exp2(x), 1e-5)
     np.testing.assert_allclose(read(of_edge), 52 * 102 - x.size + 5001 / 2, 1e-4)
+
+
+@on("torch", "paddle", "tensorflow")
+def test_long_weights_and_taps_keep_their_gradients(backend):
+    def total(v, taps):
+        v, taps = xt.wrap((v, taps))
+        counts, _ = np.histogram(v, 5, weights=v)
+        return xt.unwrap(counts.sum() + np.convolve(v, taps).sum())
+
+    v = INPUTS["v"]
+    of_v, of_taps = xt.grad(total, (0, 1))(*xt.to([v, v[:20]], backend))
+    np.testing.assert_allclose(read(of_v), 1 + v[:20].sum(), 1e-4)
+    np.testing.assert_allclose(read(of_taps), v.sum(), 1e-4)

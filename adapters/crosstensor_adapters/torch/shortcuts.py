@@ -20,6 +20,8 @@ def _fmod(x1: Tensor, x2: Tensor) -> Tensor | None:
 SHORTCUTS = {
     "angle": native(torch.angle, COMPLEX),
     "exp2": native(torch.exp2, WIDE_FLOATS),
+    "fmax": native(torch.fmax, WIDE_FLOATS),
+    "fmin": native(torch.fmin, WIDE_FLOATS),
     "fmod": native(_fmod, _REAL),
     "logaddexp2": native(torch.logaddexp2, WIDE_FLOATS),
     "maximum.accumulate": native(lambda x, axis: torch.cummax(x, axis).values, _REAL),

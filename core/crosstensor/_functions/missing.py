@@ -189,7 +189,12 @@ def _nan_extreme(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Plan
         return extreme
 
     def without_nan(x: Tensor) -> Tensor:
+        found = functions.by_shortcut(call.name, [x], (axis, keepdims))
+        if found is not None:
+            return found
         found = extreme(_filled(Term(functions, x), never_chosen))
+        if functions.is_known_finite(found):
+            return found
         is_all_nan = statistical.all(as_tensor(functions.isnan(x)), axis=axis, keepdims=keepdims)
         return t.where(Term(functions, is_all_nan), math.nan, Term(functions, found)).tensor
 
@@ -199,4 +204,8 @@ def _nan_extreme(call: Call, x: Operand, axis: AxisLike, keepdims: bool) -> Plan
 def _filled(x: Term, value: float) -> Tensor:
     if x.dtype.kind == "float" and x.kernels.is_known_finite(x.tensor):
         return x.tensor
+    kernels = x.kernels
+    is_quick = x.dtype.kind == "float" and kernels.is_native("nan_to_num", x.dtype)
+    if is_quick and not kernels.adapter.tracing.carries_gradient(x.tensor):
+        return kernels.nan_to_num(x.tensor, value, math.inf, -math.inf)
     return as_tensor(t.where(t.isnan(x), value, x).tensor)

@@ -29,9 +29,14 @@ class Shortcuts(Capability):
     ) -> Tensor | None:
         """Run a shortcut on tensors of one dtype. Return None if there is none for them.
 
-        The elementwise ones are "angle", "exp2", "fmod", "heaviside" and "logaddexp2". The others
-        are "convolve" (signal, kernel, mode), "partition" (x, places, axis), "sliding_window_view"
-        (x, width, axis), and "maximum.accumulate" and "minimum.accumulate" (x, axis).
+        | names | arguments |
+        |---|---|
+        | angle, exp2, fmax, fmin, fmod, heaviside, logaddexp2 | the ufunc's operands |
+        | argsort (which is stable), maximum.accumulate, minimum.accumulate | x, axis |
+        | nanmax, nanmin | x, axis, keepdims |
+        | convolve | signal, kernel, mode |
+        | partition | x, places, axis |
+        | sliding_window_view | x, width, axis |
         """
         shortcut = self.shortcuts.get(name)
         if shortcut is None or disguises_arrays():

@@ -68,7 +68,8 @@ def isreal(x: ArrayLike) -> Array:
 
 @offered()
 def iscomplex(x: ArrayLike) -> Array:
-    return array(x).imag != 0
+    z = array(x)
+    return z.imag != 0 if kind(z) == "complex" else xt.zeros_like(z, dtype=bool)
 
 
 @offered(order=OWN)

@@ -7,9 +7,19 @@ import math
 import operator
 from typing import Any
 
+import numpy as np
+
 import crosstensor as xt
 from crosstensor import Array
-from crosstensor._array.numpy.arguments import ArrayLike, alike, array, kind, operand, together
+from crosstensor._array.numpy.arguments import (
+    ArrayLike,
+    alike,
+    array,
+    beside,
+    kind,
+    operand,
+    together,
+)
 from crosstensor._array.numpy.checks import (
     can_check,
     check_rank,
@@ -36,6 +46,11 @@ from crosstensor._array.results import as_new
 from crosstensor._base.dtypes import INEXACT
 from crosstensor._base.shape import normalize_axes
 from crosstensor._calls.options import choice
+
+_LONG_RESULT = 2**12
+"""From so many elements on, a convolution is made in blocks."""
+_SHORTEST_BLOCK = 16
+_LONGEST_BLOCK = 256
 
 
 @offered()
@@ -169,8 +184,8 @@ def trapezoid(y: ArrayLike, x: ArrayLike = None, dx: Any = 1.0, axis: int = -1) 
         return (widths * (heights[..., 1:] + heights[..., :-1]) / 2.0).sum(-1)
 
     # Neighbours may cancel, so they are added as integers, and in halves, which cannot overflow.
-    halves = heights // 2
-    rests = heights % 2
+    halves = heights >> 1
+    rests = heights & 1
     wholes = halves[..., 1:] + halves[..., :-1]
     odd_ones = rests[..., 1:] + rests[..., :-1]
 
@@ -271,8 +286,31 @@ def _of_floats(signal: Array, kernel: Array, before: int, after: int) -> Array:
 
 
 def _slid(signal: Array, kernel: Array, before: int, after: int) -> Array:
+    count = before + len(signal) + after - len(kernel) + 1
+    is_long = count >= _LONG_RESULT and xt.dtype(signal).bits >= 32
+    if is_long and is_known_finite(kernel) and is_known_finite(signal):
+        return _by_blocks(signal, kernel, before, count)
     padded = xt.pad(signal, [(before, after)]) if before or after else signal
     return xt.nn.conv1d(padded[None, None], kernel[None, None, ::-1])[0, 0]
+
+
+def _by_blocks(signal: Array, kernel: Array, before: int, count: int) -> Array:
+    """Convolve by products of matrices. Most layers would copy the signal for each tap instead.
+
+    The signal and the result are cut into rows of one length. A row of the result draws on a few
+    neighbouring rows of the signal, on each through a matrix that has the taps on its diagonals.
+    The zeros of those matrices would turn an infinity into NaN.
+    """
+    width = len(kernel)
+    block = min(max(width, _SHORTEST_BLOCK), _LONGEST_BLOCK)
+    rows = math.ceil(count / block)
+    reach = math.ceil((width - 1) / block) + 1
+    after = (rows + reach - 1) * block - before - len(signal)
+    blocks = xt.pad(signal, [(before, after)]).reshape(-1, block)
+    taps = xt.pad(kernel[::-1], [(block, 2 * block)])
+    diagonals = beside(block + np.arange(block)[:, None] - np.arange(block), taps)
+    products = (blocks[i : i + rows] @ taps[i * block :].take(diagonals) for i in range(reach))
+    return functools.reduce(operator.add, products).ravel()[:count]
 
 
 def _overhanging(end: Array, kernel: Array, before: int, after: int) -> Array:

@@ -30,6 +30,11 @@ def refuse_if(is_wrong: Array, error: Exception) -> None:
     adapter_of(tensor).functions.refuse_if(tensor, error)
 
 
+def carries_gradient(x: Array) -> bool:
+    tensor = x._value()
+    return adapter_of(tensor).tracing.carries_gradient(tensor)
+
+
 def host_values(x: Array) -> Any:
     """Return values that only choose a path, as a NumPy array, if they are on the host."""
     if disguises_arrays():

@@ -13,6 +13,7 @@ from crosstensor import Array
 from crosstensor._array.numpy.arguments import ArrayLike, array, beside, floating, kind, together
 from crosstensor._array.numpy.checks import (
     can_check,
+    carries_gradient,
     check_rank,
     check_real,
     host_values,
@@ -32,6 +33,7 @@ from crosstensor._array.numpy.spacing import linspace
 from crosstensor._array.numpy.table import OWN, missing, offered
 from crosstensor._array.operands import holds_tensor
 from crosstensor._array.results import as_new, as_wide
+from crosstensor._base.typing import HostArray
 from crosstensor._runtime.owners import adapter_of
 
 
@@ -100,13 +102,13 @@ def histogram(
             edges, dtype=None if kind(x) == "float" else float_type(x), like=x
         )
 
-    if weights is None:
-        counts = _counts(x, edges)
-    else:
-        shares = array(weights).ravel()
-        sums = _in_bins(x, edges, shares)
+    shares = None if weights is None else array(weights).ravel()
+    counts = _on_host(x, edges, shares)
+    if counts is None:
+        counts = _by_searching(x, edges, shares)
+    if shares is not None:
         is_adopted = xt.backend_of(shares) != xt.backend_of(x)
-        counts = sums.astype(beside(shares[:0], x).dtype if is_adopted else shares.dtype)
+        counts = counts.astype(beside(shares[:0], x).dtype if is_adopted else shares.dtype)
     if not density:
         return counts, returned_edges
     dtype = float_type(counts, returned_edges, x)
@@ -116,19 +118,40 @@ def histogram(
     return amounts / beside(floating(xt.diff(edges)), amounts) / amounts.sum(), returned_edges
 
 
-def _counts(x: Array, edges: Array) -> Array:
-    """Count the values in each bin. In the host's memory that takes no search for each value."""
+def _by_searching(x: Array, edges: Array, weights: Array | None) -> Array:
+    # The last bin takes in its right edge. What lies outside goes to a bin at either end.
+    places = _places(edges[:-1], x, "right") + _places(edges[-1:], x, "left")
+    return xt.bincount(places, weights, length=len(edges) + 1)[1:-1].copy()
+
+
+def _on_host(x: Array, edges: Array, weights: Array | None) -> Array | None:
+    """Fill the bins with no search for each value, if many values lie in the host's memory."""
     values = many_host_values(x)
     bounds = None if values is None else host_values(edges)
     if bounds is None or bounds.dtype.kind not in "iuf":
-        return _in_bins(x, edges, None).copy()
-    return as_wide(as_new(beside(np.histogram(values, bounds)[0], x)))
+        return None
+    shares = None
+    if weights is not None:
+        shares = None if carries_gradient(weights) else many_host_values(weights)
+        if shares is None or shares.dtype.kind != "f":
+            return None
+        shares = shares.astype("float64", copy=False)
+
+    counts = _in_equal_bins(values, bounds, shares)
+    if counts is None and shares is None:  # Between other edges, NumPy's weights lose digits.
+        counts = np.histogram(values, bounds)[0]
+    return None if counts is None else as_wide(as_new(beside(counts, x)))
 
 
-def _in_bins(x: Array, edges: Array, weights: Array | None) -> Array:
-    # The last bin takes in its right edge. What lies outside goes to a bin at either end.
-    places = _places(edges[:-1], x, "right") + _places(edges[-1:], x, "left")
-    return xt.bincount(places, weights, length=len(edges) + 1)[1:-1]
+def _in_equal_bins(values: HostArray, bounds: HostArray, shares: Any) -> HostArray | None:
+    """Have NumPy find each bin by arithmetic, if it would space the edges just as they are."""
+    if len(bounds) < 2 or not np.isfinite(bounds).all() or not (np.diff(bounds) > 0).all():
+        return None
+    count = len(bounds) - 1
+    limits = (bounds[0], bounds[-1])
+    if not np.array_equal(np.histogram_bin_edges(values[:0], count, limits), bounds):
+        return None
+    return np.histogram(values, count, limits, weights=shares)[0]
 
 
 def _given_edges(bins: ArrayLike) -> Array:

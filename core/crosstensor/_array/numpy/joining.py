@@ -10,7 +10,7 @@ import numpy as np
 import crosstensor as xt
 from crosstensor import Array
 from crosstensor._array.numpy.arguments import ArrayLike, array, kind, together
-from crosstensor._array.numpy.checks import as_elements, check_same_kind
+from crosstensor._array.numpy.checks import as_elements, check_same_kind, host_values
 from crosstensor._array.numpy.shaping import as_numbers, sliced, with_rank
 from crosstensor._array.numpy.table import OWN, offered
 from crosstensor._array.results import as_new
@@ -147,6 +147,9 @@ def _indices(obj: Any) -> HostArray:
         return np.zeros(given.shape, int)
     if kind(given) not in ("bool", "int", "uint"):
         raise IndexError(f"indices cannot be of {given.dtype}; give integers or bools")
+    values = host_values(given)
+    if values is not None:
+        return values
     return np.array(given.tolist(), given.dtype).reshape(given.shape)
 
 

@@ -37,7 +37,14 @@ def sort(
 def argsort(
     a: ArrayLike, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
 ) -> Array:
-    return array(a).argsort(axis, kind, stable=stable)
+    x = array(a)
+    if kind is None and not stable and many_host_values(x) is not None:
+        lines = x.ravel() if axis is None else x
+        along = 0 if axis is None else normalize_axis(axis, x.ndim)
+        found = by_shortcut("argsort", [lines], along)
+        if found is not None:
+            return found
+    return x.argsort(axis, kind, stable=stable)
 
 
 @offered(order=OWN)
@@ -131,16 +138,26 @@ def unique(
 
 def _by_sorting(x: Array, with_inverse: bool, with_counts: bool) -> Any:
     """Find the values, and at most one of the two extras. Return None if NaN is in the way."""
-    if is_known_finite(x):
-        if with_inverse or with_counts:
-            find = xt.unique_inverse if with_inverse else xt.unique_counts
-            return tuple([as_new(part) for part in find(x)])
-        return as_new(xt.unique_values(x))
-    if with_inverse or with_counts or xt.dtype(x).kind != "float" or many_host_values(x) is None:
+    is_finite = is_known_finite(x)
+    if not is_finite and many_host_values(x) is None:
         return None
-    values = xt.unique_values(x)  # Each NaN is among them, at the end.
-    numbers = len(values) - int(xt.count_nonzero(xt.isnan(values)))
-    return as_new(values[: numbers + 1])
+    if with_inverse:
+        values, extra = xt.unique_inverse(x)
+    elif with_counts:
+        values, extra = xt.unique_counts(x)
+    else:
+        values = xt.unique_values(x)
+
+    # Each NaN is among the values, at their end. The first of them stands for all.
+    nans = 0 if is_finite else int(xt.count_nonzero(xt.isnan(values)))
+    if nans > 1:
+        first_nan = len(values) - nans
+        values = values[: first_nan + 1]
+        if with_inverse:
+            extra = xt.minimum(extra, first_nan)
+        elif with_counts:
+            extra = xt.concat([extra[:first_nan], extra[first_nan:].sum(keepdims=True)])
+    return (as_new(values), as_new(extra)) if with_inverse or with_counts else as_new(values)
 
 
 def _with_nans_equal(x: Array) -> Array:

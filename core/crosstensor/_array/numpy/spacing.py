@@ -11,7 +11,13 @@ import numpy as np
 import crosstensor as xt
 from crosstensor import Array
 from crosstensor._array.numpy.arguments import ArrayLike, alike, array, beside, kind, together
-from crosstensor._array.numpy.checks import can_check, host_values, is_known_finite, refuse_if
+from crosstensor._array.numpy.checks import (
+    can_check,
+    carries_gradient,
+    host_values,
+    is_known_finite,
+    refuse_if,
+)
 from crosstensor._array.numpy.precision import (
     difference,
     doubled,
@@ -25,7 +31,6 @@ from crosstensor._array.numpy.precision import (
 from crosstensor._array.numpy.table import OWN, as_fresh, offered
 from crosstensor._base.typing import DTypeLike
 from crosstensor._functions.narrowed import exactly
-from crosstensor._runtime.owners import adapter_of
 
 _LONG_LINE = 2**12
 """From so many samples on, one kernel saves more time than it takes to read the ends."""
@@ -90,9 +95,7 @@ def _between_numbers(start: ArrayLike, stop: ArrayLike, count: int, endpoint: bo
     """Make a line with the backend's own kernel, if its ends are finite floats and no more."""
     ends = together(start, stop)
     for end in ends:
-        tensor = end._value()
-        is_constant = not adapter_of(tensor).tracing.carries_gradient(tensor)
-        if end.ndim or kind(end) != "float" or not (is_constant and is_known_finite(end)):
+        if end.ndim or kind(end) != "float" or carries_gradient(end) or not is_known_finite(end):
             return None
     first, last = [float(host_values(end)) for end in ends]
     return xt.linspace(first, last, count, dtype=float_type(*ends), like=ends[0], endpoint=endpoint)
