@@ -26,6 +26,7 @@ BENCHMARKS = (
     "resnet",
     "gluon",
     "gradients",
+    "compilers",
     "programs",
     "sharpness",
     "long_graphs",

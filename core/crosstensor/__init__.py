@@ -30,6 +30,7 @@ from crosstensor._base.dtypes import (
 from crosstensor._base.dtypes import bool_ as bool
 from crosstensor._base.errors import (
     BackendError,
+    CompilationWarning,
     ConversionError,
     DeviceError,
     Error,
@@ -125,6 +126,7 @@ __all__ = [
     "Adapter",
     "Array",
     "BackendError",
+    "CompilationWarning",
     "ConversionError",
     "DType",
     "DeviceError",

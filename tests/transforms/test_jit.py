@@ -11,8 +11,8 @@ from compilers import without_machine_code
 from custom_rules import double
 from natives import BACKENDS, DIFFERENTIABLE, check, framework, gradients, make, on, run_graph
 
-RUNS_TO_COMPILE = {"jax": 1, "tensorflow": 1, "paddle": 2, "pytensor": 1}
-TRACING = tuple(RUNS_TO_COMPILE)
+RUNS_TO_COMPILE = {"torch": 1, "jax": 1, "tensorflow": 1, "paddle": 2, "pytensor": 1}
+TRACING = ("jax", "tensorflow", "paddle", "pytensor")
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """JAX's dtypes, which depend on its x64 setting, and its devices."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from typing import Any
@@ -96,7 +97,13 @@ class JaxInventory(Inventory):
         return () if has_x64() else ("int64", "uint64", "float64", "complex128")
 
     def default_float(self) -> xt.DType:
-        return xt.float64 if has_x64() else xt.float32
+        if not has_x64():
+            return xt.float32
+        return self.lent_float.value or xt.float64
+
+    def computing_as(self, other: Inventory, function: Callable[[], Any]) -> Any:
+        with with_x64():
+            return super().computing_as(other, function)
 
     def default_int(self) -> xt.DType:
         return xt.int64 if has_x64() else xt.int32

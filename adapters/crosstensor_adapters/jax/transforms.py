@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 import jax
@@ -32,6 +33,7 @@ class JaxTransforms(Transforms):
     weak_numbers = True
     compiles_inside = ("vjp", "vmap")
     tolerates_bad_indices = True
+    borrows_memory = True
 
     def vjp(
         self, function: FlatWithAux, primals: Tensors, once: bool
@@ -60,6 +62,12 @@ class JaxTransforms(Transforms):
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return jax.jit(as_written(function))
+
+    def signer(self) -> Callable[[jax.Array], object]:
+        return attrgetter("aval")
+
+    def mode(self, inputs: Tensors) -> object:
+        return jax.config.jax_enable_x64  # type: ignore[attr-defined]
 
     def can_compile(self, inputs: Tensors) -> bool:
         return True

@@ -44,7 +44,7 @@ class PaddleInventory(Inventory):
         return getattr(paddle, dtype.name)
 
     def default_float(self) -> DType:
-        return DTYPES[paddle.get_default_dtype()]
+        return self.lent_float.value or DTYPES[paddle.get_default_dtype()]
 
     def devices(self) -> list[str]:
         return ["cpu", *[f"gpu:{i}" for i in range(paddle.device.cuda.device_count())]]

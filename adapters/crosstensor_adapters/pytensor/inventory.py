@@ -12,7 +12,7 @@ class PyTensorInventory(Inventory):
         return dtype.name
 
     def default_float(self) -> DType:
-        return DTYPES[pytensor.config.floatX]
+        return self.lent_float.value or DTYPES[pytensor.config.floatX]
 
     def version(self) -> str:
         return str(pytensor.__version__)

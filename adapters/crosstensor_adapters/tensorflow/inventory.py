@@ -84,7 +84,7 @@ class TensorFlowInventory(Inventory):
         return tf.as_dtype(dtype.name)
 
     def default_float(self) -> xt.DType:
-        return xt.float32
+        return self.lent_float.value or xt.float32
 
     def default_int(self) -> xt.DType:
         return xt.int32

@@ -50,7 +50,7 @@ class TorchInventory(Inventory):
         return ()
 
     def default_float(self) -> DType:
-        return NEUTRAL[torch.get_default_dtype()]
+        return self.lent_float.value or NEUTRAL[torch.get_default_dtype()]
 
     def devices(self) -> list[str]:
         names = ["cpu"]

@@ -1,6 +1,7 @@
 """Following torch's modes and its distributed tensors."""
 
 import sys
+import threading
 from typing import Any
 
 import torch
@@ -26,6 +27,14 @@ _FULL_PRECISION = (
 _SHOWS_TRANSFORMS = hasattr(torch._C, "_are_functorch_transforms_active")
 _SHOWS_FORWARD_MODE = hasattr(forward_ad, "_current_level")
 _CAN_ASK = _SHOWS_TRANSFORMS and _SHOWS_FORWARD_MODE
+
+
+class _Recording(threading.local):
+    recorder: Any = None
+    """The `Recorder` that is running a function for `xt.jit`, if one is."""
+
+
+recording = _Recording()
 
 
 def is_transformed() -> bool:

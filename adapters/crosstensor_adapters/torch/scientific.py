@@ -29,7 +29,7 @@ class TorchScientific(TorchElementwise):
     @serves({"int32"})
     def threefry(self, key: Tensor, counters: Tensor) -> Sequence[Tensor]:
         # An exported program must run without the library, and a GPU wants the rounds fused.
-        is_compiled = torch.compiler.is_dynamo_compiling() and not torch.compiler.is_exporting()
+        is_compiled = torch.compiler.is_compiling() and not torch.compiler.is_exporting()
         if is_compiled and key.is_cpu:
             return cipher.encrypt(key, counters).unbind()
         return super().threefry(key, counters)

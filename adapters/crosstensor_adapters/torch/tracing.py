@@ -29,10 +29,12 @@ def static_dims(x: torch.Tensor) -> Dims:
     return tuple([None if is_symbolic(n) or isinstance(n, torch.Tensor) else n for n in x.shape])
 
 
-def graph_nodes(results: Sequence[torch.Tensor]) -> Iterator[Any]:
-    """Yield each node of autograd's graph behind some tensors."""
+def graph_nodes(
+    results: Sequence[torch.Tensor], sources: Sequence[torch.Tensor] = ()
+) -> Iterator[Any]:
+    """Yield each node of autograd's graph behind some tensors, and not behind some `sources`."""
     waiting: list[Any] = [get_gradient_edge(y).node for y in results if y.requires_grad]
-    seen = {None}
+    seen = {None, *[x.grad_fn for x in sources]}
     while waiting:
         node = waiting.pop()
         if node not in seen:

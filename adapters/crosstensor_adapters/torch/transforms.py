@@ -4,10 +4,9 @@ A gradient is taken by plain autograd, unless a compiler or another of torch's t
 work. Those follow only torch.func.
 """
 
-import itertools
 import sys
 from collections.abc import Callable, Sequence
-from types import FunctionType
+from operator import attrgetter
 from typing import Any
 
 import torch
@@ -15,25 +14,24 @@ from torch import Tensor
 
 from crosstensor.capabilities import (
     Branch,
+    Dimension,
     Flat,
     FlatWithAux,
     Pullback,
+    ScanStep,
     Tensors,
     Transforms,
     UntraceableError,
 )
 from crosstensor_adapters.torch.assignments import keeping_assignments
 from crosstensor_adapters.torch.interruption import interrupt_if
-from crosstensor_adapters.torch.modes import is_transformed
+from crosstensor_adapters.torch.modes import is_transformed, recording
+from crosstensor_adapters.torch.scalars import accept_numbers
 from crosstensor_adapters.torch.tracing import graph_nodes
 from crosstensor_adapters.torch.versions import IS_RECENT
 
-_ENTRY_NUMBERS = itertools.count()
 _SPENT = "_crosstensor_spent"
 """Marks a leaf whose function has returned, so that no later gradient is wanted for it."""
-
-_OPTIONS: dict[str, Any] = {"emulate_precision_casts": True, "joint_graph_constant_folding": False}
-"""By default the compiler drops a cast to a half and back, and takes `inf * 0` for 0."""
 
 
 def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -42,18 +40,31 @@ def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return torch.compiler.disable(function) if is_in_use else function  # type: ignore[no-untyped-call]
 
 
-def _failures_of_compiled_code() -> tuple[type[Exception], ...]:
-    """Return what is raised where the compiler gives up, or where a graph meets a bad value."""
-    from torch._dynamo.exc import FailOnRecompileLimitHit
+def _is_recorded() -> bool:
+    """Tell whether `xt.jit` is recording the caller, outside any of torch's own transforms."""
+    if torch.compiler.is_dynamo_compiling():
+        return False
+    return recording.recorder is not None and not is_transformed()
 
-    # The compiler's own errors are RuntimeErrors, but it lets its failed assertions through.
-    of_compiler = (RuntimeError, AssertionError, FailOnRecompileLimitHit)
-    return (*of_compiler, ArithmeticError, LookupError, TypeError, ValueError)
+
+def _is_compiled_by_torch() -> bool:
+    if torch.compiler.is_dynamo_compiling():
+        return True
+    return torch.compiler.is_compiling() and recording.recorder is None
+
+
+def _control() -> Any:
+    from crosstensor_adapters.torch import control
+
+    return control
 
 
 class TorchTransforms(Transforms):
     conjugates = True
-    weak_numbers = True
+    traces = True
+    takes_any_number = True
+    follows_closures = True
+    accept_numbers = staticmethod(accept_numbers)
 
     def vjp(
         self, function: FlatWithAux, primals: Tensors, once: bool
@@ -61,7 +72,7 @@ class TorchTransforms(Transforms):
         result = None
         # This loop is an `if`. After a graph break inside an `if`, Dynamo would go on eagerly in
         # the branch that it had chosen. After one in a loop it runs the frame from its start.
-        for _ in range(torch.compiler.is_compiling() or is_transformed()):
+        for _ in range(_is_compiled_by_torch() or is_transformed()):
             result = _by_torch_func(function, primals)
         # Elsewhere plain autograd is faster, and takes sparse tensors, checkpoints and buffers
         # that are updated in place, all of which torch.func refuses.
@@ -75,32 +86,26 @@ class TorchTransforms(Transforms):
     def with_backward(self, inputs: Tensors, values: Tensors, backward: Pullback) -> Tensors:
         return _uncompiled(_CustomBackward.apply)(backward, len(inputs), *inputs, *values)
 
+    # The modules that record and compile import Dynamo, which takes a second, so they wait.
+
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        def entry(*args: Any, **kwargs: Any) -> Any:
-            return function(*args, **kwargs)
+        from crosstensor_adapters.torch.programs import compile_traced
 
-        # Dynamo gives up on a code object after eight graphs, and compiles slower code for any
-        # length that has varied under one name. So no two functions may share either.
-        code = entry.__code__.replace(co_name=f"entry_{next(_ENTRY_NUMBERS)}")
-        own = FunctionType(code, globals(), closure=entry.__closure__)
-        whole = torch.compile(own, fullgraph=True, options=_OPTIONS)
-        is_hopeless = False
+        return compile_traced(function)
 
-        def compiled(*args: Any, **kwargs: Any) -> Any:
-            nonlocal is_hopeless
-            if not is_hopeless:
-                try:
-                    return whole(*args, **kwargs)
-                except _failures_of_compiled_code():
-                    pass  # If the fault is the function's own, the plain call raises it.
-            result = function(*args, **kwargs)
-            is_hopeless = True
-            return result
+    def compile_python(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        from crosstensor_adapters.torch.programs import compile_python
 
-        return compiled
+        return compile_python(function)
+
+    def signer(self) -> Callable[[Tensor], object]:
+        return attrgetter("shape", "dtype", "layout")
+
+    def mode(self, inputs: Tensors) -> object:
+        return is_transformed(), torch.compiler.is_compiling(), torch.jit.is_tracing()  # type: ignore[attr-defined,no-untyped-call]
 
     def can_compile(self, inputs: Tensors) -> bool:
-        return IS_RECENT and not is_transformed()
+        return IS_RECENT and not is_transformed() and not self.adapter.tracing.is_compiling()
 
     def interrupt_if(self, is_wrong: Tensor) -> None:
         interrupt_if(is_wrong.any())
@@ -116,7 +121,9 @@ class TorchTransforms(Transforms):
             raise UntraceableError from error
 
     def branch(self, predicate: Tensor, then: Branch, otherwise: Branch) -> Tensors:
-        if not torch.compiler.is_compiling():
+        if _is_recorded():
+            return _control().branch(recording.recorder, predicate, then, otherwise)
+        if not _is_compiled_by_torch():
             raise UntraceableError
         # The core takes notes on a first run of each, which torch.cond forbids.
         then()
@@ -132,7 +139,9 @@ class TorchTransforms(Transforms):
         return keeping_assignments(staged)[1:]
 
     def repeat_while(self, test: Callable[[Tensors], Any], body: Flat, carry: Tensors) -> Tensors:
-        if not torch.compiler.is_compiling() or not hasattr(torch, "while_loop"):
+        if _is_recorded():
+            return _control().repeat_while(recording.recorder, test, body, carry)
+        if not _is_compiled_by_torch() or not hasattr(torch, "while_loop"):
             raise UntraceableError
         tensors = [*carry, *body(carry)]  # As in `branch`, the first run is outside.
         if torch.is_grad_enabled() and any([x.requires_grad for x in tensors]):
@@ -146,6 +155,13 @@ class TorchTransforms(Transforms):
 
         loop: Any = torch.while_loop
         return keeping_assignments(lambda: loop(goes_on, step, _copies(carry)))
+
+    def scan(
+        self, step: ScanStep, carry: Tensors, batches: Tensors, length: Dimension
+    ) -> tuple[Tensors, Tensors]:
+        if not _is_recorded():
+            raise UntraceableError
+        return _control().scan(recording.recorder, step, carry, batches, length)
 
     def refuse(self, message: str) -> None:
         _uncompiled(super().refuse)(message)

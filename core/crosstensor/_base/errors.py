@@ -43,6 +43,12 @@ class UnsupportedError(Error, NotImplementedError):
     __module__ = "crosstensor"
 
 
+class CompilationWarning(UserWarning):
+    """A function of `xt.jit` runs without its backend's compiler."""
+
+    __module__ = "crosstensor"
+
+
 @in_types
 class AxisError(ShapeError, IndexError):
     """An axis is out of range."""

@@ -1,6 +1,6 @@
 """The dtypes and devices that a backend has."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -10,6 +10,7 @@ from crosstensor._base.dtypes import DType
 from crosstensor._base.errors import ConversionError, DeviceError
 from crosstensor._base.memory import check_fits
 from crosstensor._base.shape import MAX_RANK
+from crosstensor._base.threads import PerThread
 from crosstensor._base.typing import Tensor
 from crosstensor._kernels.capability import Capability
 
@@ -26,6 +27,11 @@ class Inventory(Capability):
     has_scalar_elements = True
     """Whether the framework's own `vector[0]` has rank 0."""
 
+    def __init__(self, adapter: Any) -> None:
+        super().__init__(adapter)
+        self.lent_float: PerThread[DType | None] = PerThread(None)
+        """Inside `computing_as`, the default float of the backend for which this one computes."""
+
     def missing_dtypes(self) -> Collection[str]:
         """Name the standard dtypes that this backend cannot hold."""
         return ("bfloat16",)
@@ -35,12 +41,16 @@ class Inventory(Capability):
         return dtype.dtype
 
     def default_float(self) -> DType:
-        """Return the dtype that Python floats become."""
+        """Return the dtype that Python floats become. A backend that compiles asks `lent_float`."""
         return dtypes.float64
 
     def default_int(self) -> DType:
         """Return the dtype that Python ints become."""
         return dtypes.int64
+
+    def computing_as(self, other: "Inventory", function: Callable[[], Any]) -> Any:
+        """Call a function in which this thread has another backend's dtypes, as far as it can."""
+        return self.lent_float.call_with(other.default_float(), function)
 
     def devices(self) -> Sequence[str]:
         """Name the devices that are there, in the forms "cpu" and "gpu:0"."""

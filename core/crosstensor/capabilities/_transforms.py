@@ -82,12 +82,42 @@ class Transforms(Capability):
     weak_numbers = False
     """Whether a compiled function takes Python numbers, and keeps them from widening a dtype."""
 
+    takes_any_number = False
+    """Without `weak_numbers`, whether every int and float may still be an input, as a 0-d tensor of
+    64 bits. For that, `accept_numbers` must always know the dtype that a number meets."""
+
+    follows_closures = False
+    """Whether a graph reads the framework's tensors that the function closes over anew at each run.
+    `jit` then watches all else that the function closes over, so that no part of it goes stale."""
+
+    borrows_memory = False
+    """Whether a compiled function only reads its inputs, and gives results in new memory."""
+
     compiles_inside: Collection[str] = ()
     """Which of "vjp" and "vmap" lose nothing when they meet a compiled function."""
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """Return a faster equal of a function. A traced one is called with one set of shapes."""
         raise self.unsupported("compilation")
+
+    def compile_python(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Compile a function of any arguments, with a compiler that reads Python and watches them.
+
+        A backend that traces may offer this too, for what no trace can serve. Where the compiler
+        gives up, this or the function that it returns raises UntraceableError.
+        """
+        if self.traces:
+            raise UntraceableError
+        return self.compile(function)
+
+    def signer(self) -> Callable[[Tensor], object]:
+        """Return a quick reader of what tells apart shapes and dtypes, in one class of tensors."""
+        adapter = self.adapter
+        return lambda x: (adapter.static_shape(x), adapter.dtype(x), adapter.is_sparse(x))
+
+    def mode(self, inputs: Tensors) -> object:
+        """Return a value that changes whenever `can_compile` or the default float would."""
+        return self.can_compile(inputs), self.adapter.inventory.default_float()
 
     def can_compile(self, inputs: Tensors) -> bool:
         """Tell whether a compiled function can run on these tensors, dense or sparse, just now."""

@@ -11,11 +11,11 @@ from crosstensor._base.identity import are_identical
 from crosstensor._transforms.compilation.snapshots import (
     CONTAINERS,
     MUTABLE_COLLECTIONS,
-    UNSET,
     Snapshot,
     read_slot,
     slots_of,
 )
+from crosstensor._transforms.compilation.variables import UNSET
 
 
 class Backup:
@@ -27,8 +27,18 @@ class Backup:
         self._objects = [_ShallowCopy(x) for x in snapshot.objects]
         self._generators = [(x, x.__getstate__()) for x in snapshot.generators]
         self._memory = [(view, view.copy()) for view in snapshot.mutable_memory()]
+        self._variables = [(variable, variable.read()) for variable in snapshot.variables]
+
+    def grown_lists(self) -> list[tuple[list[Any], list[Any]]]:
+        """Return each list in a variable that has only been appended to, with its new entries."""
+        lists = {id(value) for _, value in self._variables if type(value) is list}
+        grown = [(x.original, x.appended()) for x in self._objects if id(x.original) in lists]
+        return [(x, entries) for x, entries in grown if entries]
 
     def restore(self) -> None:
+        for variable, value in self._variables:
+            if variable.read() is not value:
+                variable.write(value)
         for copy in self._objects:
             copy.restore()
         for generator, state in self._generators:
@@ -42,26 +52,31 @@ class _ShallowCopy:
     """An object's attributes, its slots, and what it holds as a container."""
 
     def __init__(self, x: Any) -> None:
-        self._original = x
+        self.original = x
         self._attributes = dict(getattr(x, "__dict__", {}))
         self._slots = [(slot, read_slot(slot, x)) for slot in slots_of(x)]
         self._keys = list(x) if isinstance(x, dict) else []
         self._entries = _mutable_entries(x)
 
+    def appended(self) -> list[Any]:
+        """Return what has been appended to a list, if that is all that has happened to it."""
+        count = len(self._entries)
+        return self.original[count:] if are_identical(self.original[:count], self._entries) else []
+
     def restore(self) -> None:
         """Undo what has changed, and touch nothing else."""
-        now = _ShallowCopy(self._original)
+        now = _ShallowCopy(self.original)
         if not are_identical([*now._keys, *now._entries], [*self._keys, *self._entries]):
             self._restore_entries()
         has_same_names = list(now._attributes) == list(self._attributes)
         has_same_values = are_identical([*now._attributes.values()], [*self._attributes.values()])
         if not (has_same_names and has_same_values):
-            vars(self._original).clear()
-            vars(self._original).update(self._attributes)
+            vars(self.original).clear()
+            vars(self.original).update(self._attributes)
         self._restore_slots()
 
     def _restore_entries(self) -> None:
-        x = self._original
+        x = self.original
         if not issubclass(type(x), CONTAINERS):  # It is a proxy, as around a tf.Module's dicts.
             x = x.__wrapped__
         # A subclass's own methods may do more, such as register or refuse each entry.
@@ -76,7 +91,7 @@ class _ShallowCopy:
             cls.extend(x, self._entries)
 
     def _restore_slots(self) -> None:
-        x = self._original
+        x = self.original
         for slot, before in self._slots:
             if read_slot(slot, x) is before:
                 continue

@@ -45,14 +45,26 @@ class Family:
             are, and is traced for each value. The other numbers are inputs.
         changes: How many calls in a row have changed an object.
         snapshot: That of the last call's objects, which spares the next call a walk through them.
-        compiled: What torch's compiler, or another that does not trace, has made of the function.
     """
 
     def __init__(self) -> None:
         self.fixed: frozenset[int] = frozenset()
         self.changes = 0
         self.snapshot: Snapshot | None = None
+
+
+class Reading:
+    """What a compiler that reads Python has made of the calls that differ only in lengths.
+
+    Attributes:
+        is_hopeless: Whether it has given up, or the backend has none.
+        variants: How many traces such calls have needed.
+    """
+
+    def __init__(self) -> None:
         self.compiled: Callable[..., Any] | None = None
+        self.is_hopeless = False
+        self.variants = 0
 
 
 class Shelf:
@@ -60,8 +72,8 @@ class Shelf:
 
     def __init__(self) -> None:
         self._traces: list[Trace] = []
-        self.is_untraceable = False
-        """Whether such calls have been found to work only as the plain function."""
+        self.obstacle: Exception | None = None
+        """Why such calls work only without a trace, if that has been found."""
 
     def find(self, call: CompiledCall, snapshot: Snapshot) -> Trace | None:
         for trace in self._traces:

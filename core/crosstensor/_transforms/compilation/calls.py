@@ -14,26 +14,35 @@ import numpy as np
 
 from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INEXACT
-from crosstensor._base.errors import a_type
+from crosstensor._base.errors import UnsupportedError, a_type
 from crosstensor._base.typing import Tensor
 from crosstensor._calls.numbers import number_kind
 from crosstensor._functions import asarray
 from crosstensor._runtime.owners import adapter_of, find_adapter
+from crosstensor._runtime.registry import adapter_named
 from crosstensor._runtime.scope import SETTINGS, enclosing, inside, with_adopted
 from crosstensor._runtime.selection import get_backend
 from crosstensor._runtime.stand_ins import StandIn
 from crosstensor._transforms.arguments import argument_name, read_variables
-from crosstensor._transforms.compilation.snapshots import Snapshot, is_hashable, is_plain_object
+from crosstensor._transforms.compilation.snapshots import (
+    Closure,
+    Snapshot,
+    is_hashable,
+    is_plain_object,
+)
 from crosstensor._transforms.compilation.statics import Statics
 from crosstensor._transforms.sites import Site
 from crosstensor._transforms.writes import shared_places
 from crosstensor._trees.trees import flatten
+from crosstensor.capabilities._transforms import UntraceableError
 
 
 class CompiledCall:
     """One call of a compiled function.
 
     Attributes:
+        compiler: The backend that compiles.
+        crosses: Whether that is another than the backend of the tensors.
         leaves: The leaves of `(args, kwargs)`, with the NumPy arrays among them adopted.
         tensors: The places of the tensors that are inputs.
         adopted: The places of those that came as NumPy arrays.
@@ -45,10 +54,20 @@ class CompiledCall:
         shared: The Arrays that share elements, to which the function must not write.
     """
 
-    def __init__(self, statics: Statics, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def __init__(
+        self, statics: Statics, args: tuple[Any, ...], kwargs: dict[str, Any], backend: str | None
+    ) -> None:
+        self.arguments = (args, kwargs)
         given, self.tree = flatten(read_variables((args, kwargs)))
         self.shared = shared_places(args, kwargs) if self.tree.has_wrappers() else ()
         self.site = Site("jit", given)
+        self.compiler = self.site.adapter if backend is None else adapter_named(backend)
+        self.crosses = self.compiler is not self.site.adapter
+        if self.crosses and not self.compiler.transforms.traces:
+            raise UnsupportedError(
+                f"{backend} has no compiler for another backend's tensors; name one that has, such "
+                'as backend="jax", or move the tensors with xt.to'
+            )
         self.leaves = self.site.adopt_arrays(given)
         self.tensors: list[int] = []
         self.adopted: list[int] = []
@@ -56,6 +75,7 @@ class CompiledCall:
         self.numbers: list[int] = []
         self.objects: list[int] = []
         self._has_stand_ins = False
+        self._shapes: list[object] = []
 
         # For each leaf, all that a graph may assume of it.
         self._assumptions: list[object] = []
@@ -101,10 +121,10 @@ class CompiledCall:
         if not adapter.transforms.is_input(x):
             return type(x), id(x)  # The graph keeps it, and so its id, alive.
         self.tensors.append(place)
-        # A compiler that interprets Python tells shapes apart by itself.
-        shape = adapter.static_shape(x) if adapter.transforms.traces else None
+        self._shapes.append(adapter.static_shape(x))
         sparse_class = type(x) if adapter.is_sparse(x) else None
-        return shape, adapter.dtype(x).name, sparse_class
+        device = adapter.device(x) if self.crosses else None
+        return adapter.dtype(x).name, sparse_class, device
 
     def _sort_other(self, place: int, x: Any) -> object:
         if isinstance(x, StandIn):  # An outer `jit` is tracing this call.
@@ -114,7 +134,7 @@ class CompiledCall:
             problem = f"{a_type(x)}, which is not hashable; pass a tuple or a frozen object"
             raise self._refusal(place, problem)
         # A compiler that interprets Python guards on each attribute that it reads.
-        if self.site.adapter.transforms.traces and is_plain_object(x):
+        if self.compiler.transforms.traces and is_plain_object(x):
             self.objects.append(place)
             return type(x)
         return type(x), x
@@ -132,8 +152,10 @@ class CompiledCall:
 
     def _input_kinds(self) -> Collection[str]:
         """Return the kinds of number that can be inputs without changing a result's dtype."""
-        if self.site.adapter.transforms.weak_numbers:
+        if self.compiler.transforms.weak_numbers:
             return "int", "float", "complex"
+        if self.compiler.transforms.takes_any_number:
+            return "int", "float"
         floats = {dtype for dtype in self.site.dtypes() if dtype.kind in INEXACT}
         if len(floats) > 1 or any(dtype.bits < 32 for dtype in floats):
             return ()
@@ -148,13 +170,25 @@ class CompiledCall:
 
     def may_compile(self) -> bool:
         """Tell whether a compiled function could run here, and lose nothing."""
-        transforms = self.site.adapter.transforms
-        for outer in enclosing():
-            if outer != "loop" and outer not in transforms.compiles_inside:
-                return False
-        return not self._has_stand_ins and transforms.can_compile(self.site.tensors)
+        transforms = self.compiler.transforms
+        allowed = ("vjp",) if self.crosses else transforms.compiles_inside
+        if self._has_stand_ins or any([name not in ("loop", *allowed) for name in enclosing()]):
+            return False
+        if self.crosses:
+            return not self.site.adapter.tracing.is_compiling() and transforms.can_compile([])
+        return transforms.can_compile(self.site.tensors)
 
-    def key(self) -> Hashable:
+    def obstacle(self) -> Exception | None:
+        """Say why the call may not compile, unless it has no compiler or joins a larger graph."""
+        if not self.compiler.transforms.traces or "jit" in enclosing():
+            return None
+        if self.site.adapter.transforms.stages_loops():
+            return None
+        if {"vjp", "vmap"} & {*enclosing()}:
+            return UntraceableError("it is called inside a gradient or vmap; put xt.jit outermost")
+        return UntraceableError("the compiler cannot take these tensors in this mode or release")
+
+    def key(self, *, tells_lengths: bool = True) -> Hashable:
         """Return what two calls have in common if they differ only in inputs and in objects."""
         adapter = self.site.adapter
         settings = [read() for read in SETTINGS]
@@ -166,17 +200,29 @@ class CompiledCall:
             self.twins,
             self.shared,
             tuple(self.adopted),
+            tuple(self._shapes) if tells_lengths else None,
+            self.crosses and self._is_recorded(),
             *settings,
             *self._assumptions,
         )
 
-    def snapshot(self, owner: object, earlier: Snapshot | None) -> Snapshot:
-        """Take one of the objects among the arguments, and of the one whose method is compiled."""
+    def _is_recorded(self) -> bool:
+        adapter = self.site.adapter
+        dense = [x for x in self.site.tensors if not adapter.is_sparse(x)]
+        return adapter.transforms.is_recording(adapter.transforms.floating(dense))
+
+    def snapshot(self, fun: object, logs: Sequence[object], earlier: Snapshot | None) -> Snapshot:
+        """Take one of the objects among the arguments, and of those that belong to the function."""
+        transforms = self.compiler.transforms
         roots = self.values(self.objects)
+        owner = getattr(fun, "__self__", fun)  # A method's `self`, or a callable object.
         if is_plain_object(owner):
             roots.append(owner)
-        opaque = self.site.adapter.transforms.opaque_classes
-        return Snapshot([x for x in roots if not isinstance(x, opaque)], opaque, earlier)
+        roots = [x for x in roots if not isinstance(x, transforms.opaque_classes)]
+        closure = None
+        if transforms.follows_closures:
+            closure = Closure([fun, *[x for x in self.leaves if callable(x)]], logs)
+        return Snapshot(roots, self.compiler, earlier, closure)
 
     def inputs(self) -> list[Tensor]:
         """Return the tensors that a graph takes, and then the unrounded arrays as tensors."""

@@ -2,7 +2,8 @@
 
 A call runs the first trace that serves it. If there is none, the function is traced, at first with
 a stand-in for each Python number. Where that fails, it is traced again with more of the numbers as
-they are. Where it fails without stand-ins too, the plain function runs, for later such calls too.
+they are. Where it fails without stand-ins too, a compiler that reads Python gets its turn, if the
+backend has one. The last resort is the plain function, with a warning, for later such calls too.
 """
 
 from __future__ import annotations  # torch.compile cannot evaluate nested annotations.
@@ -12,12 +13,16 @@ from typing import Any, ParamSpec, TypeVar
 
 from crosstensor._base.compilers import is_interpreted
 from crosstensor._kernels.checks import Ledger, raise_for, with_ledger
+from crosstensor._runtime.registry import installed_name
 from crosstensor._transforms.arguments import check_callable, named_after
-from crosstensor._transforms.compilation.cache import Family, History, Shelf, table_of
+from crosstensor._transforms.compilation.cache import Family, History, Reading, Shelf, table_of
 from crosstensor._transforms.compilation.calls import CompiledCall
+from crosstensor._transforms.compilation.nests import MISSED
+from crosstensor._transforms.compilation.notices import warn_uncompiled
+from crosstensor._transforms.compilation.shortcuts import Shortcut, remember
 from crosstensor._transforms.compilation.snapshots import Snapshot
 from crosstensor._transforms.compilation.statics import Statics
-from crosstensor._transforms.compilation.traces import ChangesObjectError, Trace
+from crosstensor._transforms.compilation.traces import ChangesObjectError, KeepsLogError, Trace
 from crosstensor._transforms.writes import refusing_lost_writes
 from crosstensor.capabilities._transforms import UntraceableError
 
@@ -27,6 +32,10 @@ _ResultT = TypeVar("_ResultT")
 _MOST_CHANGES = 3
 """After so many calls in a row that change an object, a function is not traced again."""
 
+_MOST_VARIANTS = 4
+"""After so many traces that differ only in lengths and numbers, a compiler that reads Python is
+tried first. It can compile one graph for all of them."""
+
 
 def jit(
     fun: Callable[_P, _ResultT],
@@ -35,11 +44,13 @@ def jit(
     static_argnums: int | Sequence[int] = (),
     static_argnames: str | Sequence[str] = (),
     checks: bool = True,
+    backend: str | None = None,
 ) -> Callable[_P, _ResultT]:
-    """Compile a pure function, on the backend of each call's tensors.
+    """Compile a pure function, on the backend of each call's tensors or on another.
 
     It is compiled anew for each structure, shape and dtype of its arguments, and for each value of
-    a static argument. Where a framework has no compiler, the function runs as it is.
+    a static argument. Where a framework has no compiler, the function runs as it is. Where its
+    compiler cannot take the function, that runs as it is too, with one `CompilationWarning`.
 
     Args:
         fun: A function of tensors, or of nests of them.
@@ -48,6 +59,8 @@ def jit(
         static_argnames: The same, by name.
         checks: Whether the compiled function raises what the plain one does for a bad value, such
             as an index out of range. A call with such checks waits for its result.
+        backend: The backend whose compiler is used. `fun` then gets that backend's tensors, while
+            the caller gives and gets its own, with their gradients.
 
     >>> total = xt.jit(lambda x, axis: xt.sum(x, axis=axis), static_argnames="axis")
     >>> total(np.ones((2, 3)), 1)
@@ -55,12 +68,17 @@ def jit(
     """
     check_callable("jit", fun)
     statics = Statics(fun, static_argnums, static_argnames)
+    compiler = None if backend is None else installed_name(backend)
     function = _CompiledFunction(fun, bool(checks))
 
     def compiled(*args: _P.args, **kwargs: _P.kwargs) -> _ResultT:
         if is_interpreted():  # A compiler is at work on the caller already.
             return fun(*args, **kwargs)
-        return function.run(CompiledCall(statics, args, kwargs))
+        for shortcut in function.shortcuts:
+            result = shortcut.run(args, kwargs)
+            if result is not MISSED:
+                return result
+        return function.run(CompiledCall(statics, args, kwargs, compiler))
 
     return named_after(fun, compiled)
 
@@ -77,14 +95,17 @@ class _CompiledFunction:
     """A function, and all that has been compiled of it."""
 
     def __init__(self, fun: Callable[..., Any], checks: bool) -> None:
+        self.shortcuts: Sequence[Shortcut] = ()
         self._fun = fun
         self._checks = checks
         self._write_checked = refusing_lost_writes("jit", fun)
-        self._owner = getattr(fun, "__self__", fun)
-        """A method's `self`, or a callable object. It is watched like an argument."""
         self._families = table_of(Family)
         self._shelves = table_of(Shelf)
         self._histories = table_of(History)
+        self._readings = table_of(Reading)
+        self._logs: list[object] = []
+        """The lists that the function closes over, and appends notes to."""
+        self._has_warned = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process compiles for itself."""
@@ -92,20 +113,24 @@ class _CompiledFunction:
 
     def run(self, call: CompiledCall) -> Any:
         if not call.may_compile():
-            return self._run_plain(call)
+            return self._run_plain(call, call.obstacle())
+        if not call.compiler.transforms.traces:
+            cause = UntraceableError("the compiler cannot follow it")
+            return self._run_untraced(call, cause)
         family = self._families(call.key())
-        if not call.site.adapter.transforms.traces:
-            return self._run_by_python_compiler(call, family)
         if family.changes >= _MOST_CHANGES:
-            return self._run_plain(call)
-        snapshot = call.snapshot(self._owner, family.snapshot)
-        family.snapshot = snapshot
+            return self._run_untraced(call, ChangesObjectError())
+        snapshot = call.snapshot(self._fun, self._logs, family.snapshot)
         fixed = family.fixed
         while True:
+            family.snapshot = snapshot
             try:
                 return self._run_traced(call, family, snapshot, fixed)
             except _FixNumbersError as retry:
                 fixed = fixed.union(retry.places)
+            except KeepsLogError as retry:
+                self._logs += retry.logs
+                snapshot = call.snapshot(self._fun, self._logs, None)
 
     def _write_checked_for(self, call: CompiledCall) -> Callable[..., Any]:
         """Return the function in a form that raises for a write which the caller would not see."""
@@ -113,43 +138,40 @@ class _CompiledFunction:
             return refusing_lost_writes("jit", self._fun, call.shared)
         return self._write_checked
 
-    def _run_plain(self, call: CompiledCall) -> Any:
-        fun = self._write_checked_for(call)
-        if self._checks:
-            return call.run(fun)
-        # Without a ledger, an enclosing `jit` does not get the function's checks either.
-        return with_ledger(None, call.run, fun)
-
-    def _run_by_python_compiler(self, call: CompiledCall, family: Family) -> Any:
-        """Hand the function to a compiler that reads Python and watches its arguments itself."""
-        adapter = call.site.adapter
-        if family.compiled is None:
-            family.compiled = adapter.transforms.compile(self._write_checked_for(call))
-        # A failed check interrupts the graph, and the plain function runs in its place. That raises
-        # the error itself, or on a device enters it in the ledger.
-        ledger = Ledger(adapter)
-        result = with_ledger(ledger if self._checks else None, call.run, family.compiled)
-        raise_for(adapter, ledger.verdict(), ledger.errors)
-        return result
-
     def _run_traced(
         self, call: CompiledCall, family: Family, snapshot: Snapshot, fixed: frozenset[int]
     ) -> Any:
         """Run a trace in which each number is an input, but for those at the places `fixed`."""
         fixed_values = [(place, repr(call.leaves[place])) for place in sorted(fixed)]
         shelf = self._shelves(family, snapshot.outline, *fixed_values)
-        trace = self._trace_for(call, family, snapshot, fixed, shelf)
+        if shelf.obstacle is not None:
+            return self._run_untraced(call, shelf.obstacle)
+        trace = shelf.find(call, snapshot)
         if trace is None:
-            return self._run_plain(call)
+            if not self._histories(family, snapshot.identity()).is_worth_a_trace(snapshot):
+                cause = UntraceableError("an object that it reads changes before every call")
+                return self._run_untraced(call, cause)
+            if self._reading(call).variants >= _MOST_VARIANTS:
+                result = self._run_by_reading(call)
+                if result is not MISSED:
+                    return result
+            numbers = [place for place in call.numbers if place not in fixed]
+            trace = Trace(self._write_checked_for(call), call, numbers, snapshot, self._checks)
 
+        is_new = not trace.is_built
         try:
             result = trace.run(call, snapshot)
+        except KeepsLogError:
+            raise
         except Exception as error:  # A framework may refuse a stand-in with any class of error.
             failure = error
         else:
             shelf.keep(trace)
             family.fixed = fixed
             family.changes = 0
+            if is_new:
+                self._reading(call).variants += 1
+            self.shortcuts = remember(self.shortcuts, trace, call, snapshot)
             return result
 
         is_untraceable = isinstance(failure, UntraceableError)
@@ -159,42 +181,49 @@ class _CompiledFunction:
         if trace.numbers and not isinstance(failure, ChangesObjectError):
             # A framework's own function refuses a stand-in without saying which.
             raise _FixNumbersError(trace.needed or trace.numbers)
-        if is_untraceable or call.unrounded:  # An unrounded array has a stand-in too.
-            return self._give_up(call, family, fixed, shelf, failure)
-        raise failure
+        # An unrounded array has a stand-in too, and so has each tensor for another backend.
+        if not (is_untraceable or call.unrounded or call.crosses):
+            raise failure
 
-    def _trace_for(
-        self,
-        call: CompiledCall,
-        family: Family,
-        snapshot: Snapshot,
-        fixed: frozenset[int],
-        shelf: Shelf,
-    ) -> Trace | None:
-        """Return a trace from the shelf, or a new one, or None where none is worth making."""
-        if shelf.is_untraceable:
-            return None
-        trace = shelf.find(call, snapshot)
-        if trace is not None:
-            return trace
-        history = self._histories(family, snapshot.identity())
-        if not history.is_worth_a_trace(snapshot):
-            return None
-        numbers = [place for place in call.numbers if place not in fixed]
-        return Trace(self._write_checked_for(call), call, numbers, snapshot, self._checks)
-
-    def _give_up(
-        self,
-        call: CompiledCall,
-        family: Family,
-        fixed: frozenset[int],
-        shelf: Shelf,
-        failure: Exception,
-    ) -> Any:
-        """Run the plain function. If that works, the fault lay with tracing, so remember it."""
-        result = self._run_plain(call)
-        shelf.is_untraceable = True
+        # If the function works without a trace, the fault lay with tracing, so remember it.
+        result = self._run_untraced(call, failure)
+        shelf.obstacle = UntraceableError(str(failure))  # Its traceback would keep tensors alive.
         family.fixed = fixed
         if isinstance(failure, ChangesObjectError):
             family.changes += 1
+        return result
+
+    def _run_untraced(self, call: CompiledCall, cause: Exception) -> Any:
+        result = self._run_by_reading(call)
+        return self._run_plain(call, cause) if result is MISSED else result
+
+    def _reading(self, call: CompiledCall) -> Reading:
+        return self._readings(call.key(tells_lengths=False))
+
+    def _run_by_reading(self, call: CompiledCall) -> Any:
+        """Run the function through a compiler that reads Python, or return `MISSED`."""
+        adapter = call.compiler
+        reading = self._reading(call)
+        if reading.is_hopeless or call.crosses:
+            return MISSED
+        # A check on a device enters the ledger. Any other that fails interrupts the graph.
+        ledger = Ledger(adapter)
+        try:
+            if reading.compiled is None:
+                reading.compiled = adapter.transforms.compile_python(self._write_checked_for(call))
+            result = with_ledger(ledger if self._checks else None, call.run, reading.compiled)
+        except UntraceableError:
+            reading.is_hopeless = True
+            return MISSED
+        raise_for(adapter, ledger.verdict(), ledger.errors)
+        return result
+
+    def _run_plain(self, call: CompiledCall, cause: Exception | None) -> Any:
+        """Run the function as it is. If it works, warn once of what has kept it from compiling."""
+        fun = self._write_checked_for(call)
+        # Without a ledger, an enclosing `jit` does not get the function's checks either.
+        result = call.run(fun) if self._checks else with_ledger(None, call.run, fun)
+        if cause is not None and not self._has_warned:
+            self._has_warned = True
+            warn_uncompiled(self._fun, call.compiler.name, cause)
         return result

@@ -5,6 +5,9 @@ checks the object again, down to its numbers, strings and tensors. The walk does
 no state that a function could read as data: functions, classes, modules, and the machinery of the
 standard library, of a framework and of crosstensor.
 
+For a backend that follows closures, the walk then goes on through the variables that the user's
+functions and classes read, and through what those hold.
+
 A generator of random numbers counts by its identity alone. Its state matters only to a function
 that draws from it, and so changes it, and such a function is not compiled.
 """
@@ -14,6 +17,7 @@ from __future__ import annotations
 import dataclasses
 import enum
 import hashlib
+import operator
 import pickle
 import random
 import sys
@@ -22,14 +26,16 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 from types import MemberDescriptorType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from crosstensor._base.identity import ByIdentity, are_identical
 from crosstensor._base.typing import HostArray, Tensor
+from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.wrappers import Wrapper
+from crosstensor._transforms.compilation.variables import CODE, UNSET, Variable, reached_from
 
 _EXACT = frozenset([type(None), bool, int, str, bytes])
 """The classes whose equal values cannot be told apart."""
@@ -38,8 +44,15 @@ MUTABLE_COLLECTIONS = (list, deque, set, bytearray)
 CONTAINERS = (dict, tuple, *MUTABLE_COLLECTIONS)
 _ALWAYS_ENTERED = frozenset([*CONTAINERS, MethodType])
 
-UNSET = object()
-"""What is read from a slot that has no value."""
+_MOST_COMPARED = 2**14
+"""A NumPy array of more elements that a function closes over counts by its identity alone."""
+
+
+class Closure(NamedTuple):
+    """Where the search for the variables that a function reads begins, and what it leaves out."""
+
+    functions: Sequence[object]
+    logs: Sequence[object]
 
 
 class Snapshot:
@@ -47,26 +60,34 @@ class Snapshot:
 
     Args:
         roots: The objects.
-        opaque: The classes whose instances are not entered.
+        compiler: The backend whose graph is to hold them.
         earlier: A snapshot whose walk is taken over, if that would find the same again.
+        closure: The functions whose variables count too, if any do.
 
     Attributes:
         outline: A value that is equal for objects that differ in their tensors alone, if at all.
         tensors: Those tensors, in the order of the walk.
         objects: The objects and containers, in the same order.
         generators: The generators of random numbers among them.
+        variables: The variables that the functions read.
     """
 
     def __init__(
-        self, roots: Sequence[object], opaque: tuple[type, ...], earlier: Snapshot | None = None
+        self,
+        roots: Sequence[object],
+        compiler: Adapter,
+        earlier: Snapshot | None = None,
+        closure: Closure | None = None,
     ) -> None:
         self.roots = roots
-        self._opaque = opaque
+        self._compiler = compiler
+        self._closure = closure
         self._walk: _ObjectWalk
         if earlier is not None and earlier._would_walk_alike(roots):
             self._walk = earlier._walk
         else:
-            self._walk = _ObjectWalk(roots, opaque)
+            self._walk = _ObjectWalk(roots, compiler.transforms.opaque_classes, closure)
+        self.variables = self._walk.variables
         self.outline = self._walk.outline
         self.tensors = self._walk.tensors
         self.objects = self._walk.objects
@@ -79,7 +100,32 @@ class Snapshot:
     @cached_property
     def fingerprints(self) -> list[Hashable]:
         """For each tensor its identity, or a digest of its values if those can change in place."""
-        return [_digest(x) if _is_mutable(x) else ByIdentity(x) for x in self.tensors]
+        compared = {id(x) for x in self._compared}
+        return [_digest(x) if id(x) in compared else ByIdentity(x) for x in self.tensors]
+
+    @cached_property
+    def _compared(self) -> list[Tensor]:
+        """The tensors whose values a graph has built in, and which may change in place."""
+        given = self.tensors[: self._walk.given_count]
+        closed_over = self.tensors[self._walk.given_count :]
+        small = [x for x in closed_over if isinstance(x, np.ndarray) and x.size <= _MOST_COMPARED]
+        if self._compiler.transforms.follows_closures:
+            given = [x for x in given if find_adapter(x) is not self._compiler]
+        return [x for x in [*given, *small] if _is_mutable(x)]
+
+    @property
+    def is_empty(self) -> bool:
+        return self._walk.links is None
+
+    def is_current(self) -> bool:
+        """Tell quickly whether the objects hold the very same things, with the same values."""
+        links = self._walk.links
+        if links is not None and not links.are_intact():
+            return False
+        return not self._compared or self._retaken().fingerprints == self.fingerprints
+
+    def _retaken(self) -> Snapshot:
+        return Snapshot(self.roots, self._compiler, self, self._closure)
 
     @cached_property
     def _generator_states(self) -> list[bytes]:
@@ -91,7 +137,7 @@ class Snapshot:
 
     def has_changed(self) -> bool:
         """Tell whether the objects hold anything else by now."""
-        now = Snapshot(self.roots, self._opaque, self)
+        now = self._retaken()
         if now.outline != self.outline or now.fingerprints != self.fingerprints:
             return True
         return now._generator_states != self._generator_states
@@ -103,25 +149,49 @@ class Snapshot:
 
     def mutable_memory(self) -> list[HostArray]:
         """Return a view of each tensor that can be written in place, where the host has one."""
-        views = [_view(x) for x in self.tensors if _is_mutable(x)]
+        views = [_view(x) for x in self._compared]
         return [view for view in views if view is not None]
 
 
 class _ObjectWalk:
     """One pass over some objects, and over all that they hold."""
 
-    def __init__(self, roots: Sequence[object], opaque: tuple[type, ...]) -> None:
+    def __init__(
+        self, roots: Sequence[object], opaque: tuple[type, ...], closure: Closure | None
+    ) -> None:
+        self.variables: list[Variable] = []
         self.tensors: list[Tensor] = []
         self.objects: list[Any] = []
         self.generators: list[Any] = []
         self._opaque = opaque
         self._indices: dict[int, int] = {}
         self._outline: list[object] = []
-        waiting = [x for root in roots for x in self._enter(root)]
+        self._code: list[object] = []
+        """The functions and classes that have been met, and not yet followed."""
+        self._logs = set() if closure is None else {id(x) for x in closure.logs}
+        self._visit_all([x for root in roots for x in self._enter(root)])
+        self.given_count = len(self.tensors)
+        """How many of the tensors the objects hold. The others are closed over."""
+        if closure is not None:
+            self._visit_all(list(closure.functions))
+            self._follow_code()
+        self.outline = tuple(self._outline)
+        has_links = self.objects or self.variables
+        self.links = _Links(self.objects, self.variables) if has_links else None
+
+    def _visit_all(self, waiting: list[Any]) -> None:
         while waiting:  # No recursion, as a chain of objects may be of any length.
             waiting += self._visit(waiting.pop())
-        self.outline = tuple(self._outline)
-        self.links = _Links(self.objects) if self.objects else None
+
+    def _follow_code(self) -> None:
+        followed = set()
+        while self._code:
+            code = self._code.pop()
+            if id(code) not in followed:
+                followed.add(id(code))
+                variables, held = reached_from(code)
+                self.variables += variables
+                self._visit_all([*held, *[variable.read() for variable in variables]])
 
     def _visit(self, x: Any) -> Sequence[Any]:
         """Add one thing to the outline, and return what it holds."""
@@ -130,6 +200,8 @@ class _ObjectWalk:
             self._outline += cls, x
         elif issubclass(cls, (float, complex, np.generic)):
             self._outline += cls, repr(x)  # 0.0 equals -0.0, and NaN not even itself.
+        elif id(x) in self._logs:
+            self._outline.append(ByIdentity(x))
         elif cls in _ALWAYS_ENTERED:
             return self._enter(x)
         elif _counts_as_tensor(x):
@@ -141,6 +213,10 @@ class _ObjectWalk:
             return self._enter(x)
         else:
             self._outline.append(ByIdentity(x))
+            if issubclass(cls, CODE):
+                self._code.append(x)
+            elif "__wrapped__" in getattr(x, "__dict__", ()):
+                self._code.append(x.__wrapped__)
         return ()
 
     def _is_value(self, x: object) -> bool:
@@ -159,8 +235,8 @@ class _ObjectWalk:
         self.objects.append(x)
         cls: Any = type(x)
         if cls is MethodType:
-            self._outline.append(x.__func__)
-            return [x.__self__]
+            return [x.__func__, x.__self__]
+        self._code.append(cls)
         if _is_generator(cls):
             self.generators.append(getattr(x, "bit_generator", x))
         attributes = getattr(x, "__dict__", {})
@@ -186,7 +262,9 @@ class _Links:
     times as quick as that walk.
     """
 
-    def __init__(self, objects: Sequence[Any]) -> None:
+    def __init__(self, objects: Sequence[Any], variables: Sequence[Variable]) -> None:
+        self._readers = [variable.read for variable in variables]
+        self._values = [read() for read in self._readers]
         self._objects = objects
         self._holders = [x for x in objects if hasattr(x, "__dict__")]
         self._dicts = [x for x in objects if isinstance(x, dict)]
@@ -206,6 +284,10 @@ class _Links:
         return list(map(len, containers)), targets
 
     def are_intact(self) -> bool:
+        if not all(map(operator.is_, map(operator.call, self._readers), self._values)):
+            return False
+        if not self._objects:
+            return True
         lengths, targets = self._current()
         return lengths == self._lengths and are_identical(targets, self._targets)
 

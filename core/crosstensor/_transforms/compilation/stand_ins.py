@@ -16,7 +16,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache, partial, reduce
 from typing import Any, NoReturn
 
 import numpy as np
@@ -25,6 +25,7 @@ from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INTEGRAL, DType
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime.adapter import Adapter
+from crosstensor._runtime.owners import find_adapter
 from crosstensor._runtime.stand_ins import StandIn, call_with_tensors
 from crosstensor._runtime.wrappers import Wrapper
 from crosstensor._transforms.compilation.worksheets import Reference, Worksheet
@@ -47,6 +48,7 @@ def _operator(operation: _Operation, *, reflected: bool = False) -> _Operation:
             operands = operands[::-1]
         if all(isinstance(x, (int, float, complex, np.generic)) for x in operands):
             return self._calculate(operation, *operands)
+        self.check_native_operands(operands)
         return call_with_tensors(operation, operands)
 
     return method
@@ -65,6 +67,9 @@ class _WithOperators(StandIn):
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         """A framework's operator tries this first, and on this error leaves the work to ours."""
         raise TypeError("a compiled function cannot make a NumPy array of an input")
+
+    def check_native_operands(self, operands: Sequence[Any]) -> None:
+        """Refuse to meet tensors in a framework's own operator, if that would change a result."""
 
     __add__, __radd__ = _operators(operator.add)
     __sub__, __rsub__ = _operators(operator.sub)
@@ -119,6 +124,14 @@ class NumberStandIn(_WithOperators):
         getattr(self.__class__, name)  # What the number lacks, so does its stand-in.
         self.refuse()
 
+    def check_native_operands(self, operands: Sequence[Any]) -> None:
+        """Beside a half, such an operator keeps more of a number than the half can hold."""
+        adapter = self._adapter
+        if not adapter.transforms.weak_numbers:
+            found = [adapter.dtype(x) for x in operands if find_adapter(x) is adapter]
+            if any([dtype.kind == "float" and dtype.bits < 32 for dtype in found]):
+                self.refuse()
+
     def tensor(self, beside: Sequence[DType]) -> Tensor:
         adapter = self._adapter
         integers = [dtype for dtype in beside if dtype.kind in INTEGRAL]
@@ -132,8 +145,12 @@ class NumberStandIn(_WithOperators):
             self.refuse()
 
         x = self._input()
-        if adapter.transforms.weak_numbers or adapter.dtype(x).kind != "float":
+        if adapter.transforms.weak_numbers:
             return x
+        if floating is None and self.__class__ is int:
+            integers = [dtype for dtype in integers if dtype.kind != "bool"]
+            dtype = reduce(dtypes.promote, integers or [adapter.inventory.default_int()])
+            return adapter.functions.cast(x, dtype)
         return adapter.functions.cast(x, floating or adapter.inventory.default_float())
 
     def _input(self) -> Tensor:
@@ -162,12 +179,14 @@ class ArrayStandIn(_WithOperators):
 def as_input(adapter: Adapter, number: Any) -> Any:
     """Return a number as a compiled function takes it, with all its digits."""
     number = _python_number(number)
-    if not adapter.transforms.weak_numbers:
-        return adapter.functions.full((), float(number), dtypes.float64, None)
-    least, greatest = dtypes.integer_range(adapter.inventory.default_int())
-    if type(number) is int and not least <= number <= greatest:
-        return float(number)  # `NumberStandIn.tensor` lets it meet floats alone.
-    return number
+    if type(number) is int:
+        least, greatest = dtypes.integer_range(adapter.inventory.default_int())
+        if not least <= number <= greatest:
+            number = float(number)  # `NumberStandIn.tensor` lets it meet floats alone.
+    if adapter.transforms.weak_numbers:
+        return number
+    dtype = dtypes.int64 if type(number) is int else dtypes.float64
+    return adapter.functions.full((), number, dtype, None)
 
 
 @cache
@@ -175,6 +194,8 @@ def introduce_stand_ins(adapter: Adapter) -> None:
     """Teach a framework's own functions to take a stand-in for a number, if it can be taught."""
 
     def as_tensor(number: NumberStandIn, dtype: DType | None) -> Tensor:
+        if dtype is not None and dtype.kind == "float" and dtype.bits < 32:
+            number.refuse()  # As in `check_native_operands`.
         # Where the other operand is not known, an int beyond the default dtype becomes a float.
         return number.tensor([dtype or adapter.inventory.default_float()])
 

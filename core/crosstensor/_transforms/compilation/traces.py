@@ -10,9 +10,12 @@ It gives the tensors of the result, and then the verdict of its checks, if it ha
 
 from __future__ import annotations
 
+import random
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from crosstensor._kernels.checks import Ledger, raise_for, with_ledger
 from crosstensor._runtime.adapter import Adapter
@@ -20,6 +23,8 @@ from crosstensor._runtime.owners import find_adapter
 from crosstensor._runtime.scope import depend_on, watching_state
 from crosstensor._transforms.compilation.backups import Backup
 from crosstensor._transforms.compilation.calls import CompiledCall, call_inside_jit
+from crosstensor._transforms.compilation.crossing import CrossingGraph, eager_dtypes
+from crosstensor._transforms.compilation.nests import MISSED, builder
 from crosstensor._transforms.compilation.snapshots import Snapshot, is_plain_object
 from crosstensor._transforms.compilation.stand_ins import (
     ArrayStandIn,
@@ -37,9 +42,22 @@ from crosstensor._trees.templates import Template
 from crosstensor._trees.trees import flatten
 from crosstensor.capabilities._transforms import Tensors, UntraceableError
 
+_GLOBAL_GENERATORS = (random.random.__self__, np.random.random.__self__)  # type: ignore[attr-defined]
+
 
 class ChangesObjectError(UntraceableError):
     """The function changes an object, which a graph would do only once."""
+
+    def __str__(self) -> str:
+        return "it changes an object or a variable, or draws from a generator, at each call"
+
+
+class KeepsLogError(Exception):
+    """The function appends notes to lists that it closes over, which need not be watched."""
+
+    def __init__(self, logs: Sequence[object]) -> None:
+        super().__init__()
+        self.logs = logs
 
 
 class _MoreInputsError(Exception):
@@ -79,7 +97,9 @@ class Trace:
         self.needed: list[int] = []
         self._fun = fun
         self._checks = checks
-        self._adapter = call.site.adapter
+        self._adapter = call.compiler
+        self._caller = call.site.adapter
+        self._tensor_count = len(call.tensors) + len(call.unrounded)
         self._arguments = _TracedArguments(call, numbers)
         self._snapshot = snapshot
 
@@ -90,6 +110,8 @@ class Trace:
         """The library's own objects that the function has read, such as a block's parameters."""
         self._errors: list[Exception] | None = None
         """The errors of the graph's checks, if it has any."""
+        self._dtypes: Sequence[Any] | None = None
+        """The dtypes of the plain function's results, if another backend's graph gives others."""
 
         self._graph = self._compile()
         introduce_stand_ins(self._adapter)
@@ -116,37 +138,95 @@ class Trace:
         self._objects = call.values(call.objects)
         self._snapshot = snapshot
 
-        outputs = self._run_graph(call)
+        is_first = not self.is_built
+        try:
+            outputs = self._run_graph(call)
+        except Exception as failure:
+            # A kernel may meet a bad value before the verdict can be read, and fail in its
+            # framework's own way. The plain function raises the same error on every backend.
+            if self.is_built and self._checks and not isinstance(failure, UntraceableError):
+                call.run(self._fun)
+            if call.crosses and not isinstance(failure, (UntraceableError, KeepsLogError)):
+                raise UntraceableError from failure
+            raise
         for state in self._state.values():  # A graph around this one depends on the same state.
             depend_on(*state.roots)
-        if self._errors is not None:
-            verdict = outputs.pop()
-            raise_for(self._adapter, verdict, self._errors)
+        outputs = self._checked(outputs)
+        if call.crosses:
+            outputs = self._in_eager_dtypes(call, outputs, is_first)
         lines = self._line_values(call) if self._result.lines else ()
         return self._result.fill(outputs, lines, snapshot)
+
+    def direct(self, snapshot: Snapshot) -> Direct | None:
+        """Return the shortest way to run a built graph, unless it is another backend's."""
+        if self._caller is not self._adapter:
+            return None
+        if snapshot.is_empty and not (self.numbers or self._state or self._errors):
+            return Direct(self._graph, builder(self._result.template))
+        objects = self._objects
+
+        def run(inputs: list[Any]) -> Any:
+            lines = replay(self._calculations, inputs[self._tensor_count :])
+            if lines is None or self.is_stale():
+                return MISSED
+            self._objects = objects
+            self._snapshot = snapshot
+            outputs = self._graph([*inputs[: self._tensor_count], *self._number_inputs(lines)])
+            for state in self._state.values():
+                depend_on(*state.roots)
+            return outputs, lines
+
+        def build(ran: Any) -> Any:
+            if ran is MISSED:
+                return MISSED
+            outputs, lines = ran
+            return self._result.fill(self._checked(list(outputs)), lines, snapshot)
+
+        return Direct(run, build)
+
+    def _checked(self, outputs: list[Any]) -> list[Any]:
+        """Take the verdict off the outputs of the graph, and raise if a check has failed."""
+        if self._errors is not None:
+            raise_for(self._caller, outputs.pop(), self._errors)
+        return outputs
+
+    def _in_eager_dtypes(self, call: CompiledCall, outputs: Tensors, is_first: bool) -> list[Any]:
+        caller = self._caller
+        if is_first:
+
+            def run_eagerly() -> Tensors:
+                leaves = flatten(call.run(self._fun))[0]
+                return [leaves[i] for i in self._result.template.places[: len(outputs)]]
+
+            self._dtypes = eager_dtypes(caller, call.inputs(), outputs, run_eagerly)
+        if self._dtypes is None:
+            return list(outputs)
+        return list(map(caller.functions.cast, outputs, self._dtypes))
 
     def _line_values(self, call: CompiledCall) -> Any:
         """Return the number on each line of the worksheet, or None if a test fails for the call."""
         return replay(self._calculations, call.values(self.numbers))
 
     def _compile(self) -> Callable[[Tensors], Tensors]:
+        if self._caller is not self._adapter:
+            return CrossingGraph(self._caller, self._adapter, self._on_tensors, self._tensor_count)
         # A framework keeps its graphs by function, so each graph needs a new one.
         return self._adapter.transforms.compile(lambda inputs: self._on_tensors(inputs))
 
     def _run_graph(self, call: CompiledCall) -> list[Any]:
-        lines = self._line_values(call)
-        numbers = [as_input(self._adapter, lines[line]) for line in self._input_lines]
+        to_inputs = partial(self._number_inputs, self._line_values(call))
+        if call.crosses:
+            numbers = self._adapter.inventory.computing_as(self._caller.inventory, to_inputs)
+        else:
+            numbers = to_inputs()
         try:
             return list(self._graph([*call.inputs(), *numbers]))
         except _MoreInputsError:
             self._graph = self._compile()
             return self._run_graph(call)
-        except Exception as failure:
-            # A kernel may meet a bad value before the verdict can be read, and fail in its
-            # framework's own way. The plain function raises the same error on every backend.
-            if self.is_built and self._checks and not isinstance(failure, UntraceableError):
-                call.run(self._fun)
-            raise
+
+    def _number_inputs(self, lines: Sequence[Any]) -> list[Any]:
+        return [as_input(self._adapter, lines[line]) for line in self._input_lines]
 
     def _on_tensors(self, inputs: Tensors) -> Tensors:
         """Run the function on the inputs of the graph that is being built."""
@@ -193,11 +273,13 @@ class Trace:
     def _leaving_objects_unchanged(self, function: Callable[[], Any]) -> Any:
         """Call a function, and undo what it does to objects, where it may have left tracers."""
         backups = [Backup(self._snapshot)]
+        if self._adapter.transforms.follows_closures:
+            backups.append(Backup(Snapshot(_GLOBAL_GENERATORS, self._adapter)))
         self._state = {}
 
         def watch(x: object) -> None:
             if id(x) not in self._state:
-                snapshot = Snapshot([x], self._adapter.transforms.opaque_classes)
+                snapshot = Snapshot([x], self._adapter)
                 self._state[id(x)] = snapshot
                 backups.append(Backup(snapshot))
 
@@ -205,11 +287,24 @@ class Trace:
             result = watching_state(watch, function)
         finally:
             changed = [backup for backup in backups if backup.snapshot.has_changed()]
+            grown = backups[0].grown_lists()
             for backup in reversed(changed):
                 backup.restore()
+        logs = [x for x, entries in grown if not Snapshot([entries], self._adapter).tensors]
+        if logs:
+            raise KeepsLogError(logs)
         if changed:
             raise ChangesObjectError
         return result
+
+
+class Direct(NamedTuple):
+    """A call of a trace in two steps, so that a failure of its graph can be told from a check's."""
+
+    run: Callable[[Any], Any]
+    """Takes a list of the call's tensors, and then of the numbers that have stand-ins."""
+    build: Callable[[Any], Any]
+    """Makes the function's result from what `run` gives, or gives `MISSED`."""
 
 
 class _TracedArguments:
@@ -230,7 +325,7 @@ class _TracedArguments:
         }
         gaps = [*call.tensors, *call.unrounded, *numbers, *call.objects]
         self._template = Template(call.tree, call.leaves, gaps)
-        self._adapter = call.site.adapter
+        self._adapter = call.compiler
         # A tensor that is given twice stays one, as a write through an Array can tell.
         self._tensors = call.twins or range(len(call.tensors))
         self._adopted = [i for i, place in enumerate(call.tensors) if place in call.adopted]
@@ -272,9 +367,9 @@ def _split_result(
     given_objects = {id(x): index for index, x in enumerate(snapshot.objects)}
 
     new_objects = [x for x in leaves if is_plain_object(x) and id(x) not in given_objects]
-    held_by_new = Snapshot(new_objects, adapter.transforms.opaque_classes).tensors
+    held_by_new = Snapshot(new_objects, adapter).tensors
     if any(find_adapter(x) is adapter for x in held_by_new):
-        raise UntraceableError  # A graph cannot put its results into an object that is no nest.
+        raise UntraceableError("it returns tensors in an object that is no nest")
 
     tensors = [i for i, x in enumerate(leaves) if find_adapter(x) is adapter]
     numbers = [i for i, x in enumerate(leaves) if type(x) is NumberStandIn]

@@ -1,0 +1,236 @@
+"""Recording a function as a graph of torch's operators, by running it on fake tensors.
+
+The function runs as plain Python, so it may do whatever eager code does. Two of torch's modes watch
+it. `_Functions` sits above autograd, and puts a fake tensor in the place of each real one that the
+function closes over. `Recorder` sits below autograd, and adds each operator to the open `Block`.
+
+A tensor from outside a block becomes one more input of it. So a module's weights are read anew at
+each run, and get their gradients when autograd follows the graph.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, fx
+from torch._subclasses.fake_tensor import (
+    DataDependentOutputException,
+    DynamicOutputShapeException,
+    FakeTensor,
+    FakeTensorMode,
+)
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from crosstensor.capabilities import Flat, Tensors, UntraceableError
+from crosstensor_adapters.torch.corrections import PLAIN_CLASSES
+from crosstensor_adapters.torch.modes import recording
+
+aten = torch.ops.aten
+
+_RESHAPES = (aten.view.default, aten._unsafe_view.default)
+"""These need the strides that they were traced with, which a loop's carry may not keep."""
+
+_READING = frozenset(
+    {"numpy", "__array__", "__dlpack__", "data_ptr", "untyped_storage", "__repr__"}
+)
+_CHANGING = frozenset({"backward", "register_hook", "retain_grad", "__set__"})
+_NEEDS_VALUES = (
+    "it needs the values of a tensor, as `if`, a mask or a move to NumPy does; use xt.cond or "
+    "xt.where"
+)
+
+
+class Block:
+    """A graph in the making: the whole function, a branch, or the body of a loop.
+
+    Attributes:
+        captured: The tensors from outside that it has used, which follow its own inputs.
+        is_pure: Whether it draws no random numbers.
+    """
+
+    def __init__(self, inputs: Tensors) -> None:
+        self.graph = fx.Graph()
+        self.inputs: list[Tensor] = []
+        self.captured: list[Tensor] = []
+        self.is_pure = True
+        self._takes_gradients = False
+        self._placeholders: list[fx.Node] = []
+        self._nodes: dict[int, fx.Node] = {}
+        self._kept_alive: list[Tensor] = []  # No other tensor may take the id of one.
+        self._unpacked: dict[int, fx.Node] = {}
+        for x in inputs:
+            self._add_input(x)
+
+    def _add_input(self, x: Tensor) -> None:
+        last = self._placeholders[-1] if self._placeholders else None
+        with self.graph.inserting_after(last):
+            self._placeholders.append(self.graph.placeholder(f"input_{len(self.inputs)}"))
+        self.inputs.append(x)
+        self._takes_gradients |= x.requires_grad
+        self._name(x, self._placeholders[-1])
+
+    def _name(self, x: Tensor, node: fx.Node) -> None:
+        self._nodes[id(x)] = node
+        self._kept_alive.append(x)
+
+    def node(self, x: Tensor) -> fx.Node:
+        """Return the node that gives a tensor."""
+        if id(x) not in self._nodes:
+            self.captured.append(x)
+            self._add_input(x)
+        # Autograd saves a result by detaching it, and unpacks it by detaching that. It then gives
+        # the copy the history of the original, for which the copy therefore stands.
+        original = self._unpacked.pop(id(x), None)
+        if original is not None and x.grad_fn is not None:
+            self._nodes[id(x)] = original
+        return self._nodes[id(x)]
+
+    def _constant_node(self, x: Tensor) -> fx.Node:
+        node = self.node(x)
+        if x.requires_grad and self._takes_gradients:
+            return self.graph.call_function(aten.detach.default, (node,))
+        return node
+
+    def add(self, function: Any, args: Any, kwargs: Any, result: Any, is_followed: bool) -> None:
+        """Add a call. One that autograd does not follow now must not be followed later either."""
+        operand = self.node if is_followed else self._constant_node
+        args, kwargs = tree_map_only(Tensor, operand, (tuple(args), kwargs))
+        node = self.graph.call_function(function, args, kwargs)
+        if function is aten.detach.default and args[0].target is function:
+            self._unpacked[id(result)] = args[0].args[0]
+        # An operator that works in place returns its operand, which keeps its node.
+        if isinstance(result, Tensor):
+            if id(result) not in self._nodes:
+                self._name(result, node)
+            return
+        for place, y in enumerate(result or ()):
+            if isinstance(y, Tensor) and id(y) not in self._nodes:
+                self._name(y, self.graph.call_function(operator.getitem, (node, place)))
+
+    def finish(self, outputs: Tensors) -> None:
+        self.graph.output([self.node(y) for y in outputs])
+
+
+class Recorder(TorchDispatchMode):
+    """Enters each operator in the innermost open block."""
+
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._fake_mode = FakeTensorMode(allow_non_fake_inputs=True)
+        self._blocks: list[Block] = []
+        self._fakes: dict[int, Tensor] = {}
+        self.reals: dict[int, Tensor] = {}
+        """By the id of a fake tensor, the real one for which it stands."""
+
+    def record(self, function: Flat, inputs: Tensors) -> tuple[Block, Tensors]:
+        """Run a function on fakes of real tensors. Return its graph, and its fake results."""
+        fakes = [self._new_fake(x) for x in inputs]
+        was_compiling = torch.compiler._is_compiling_flag
+        # Kernels and models ask this flag whether their operators will be compiled.
+        torch.compiler._is_compiling_flag = True
+        recording.recorder = self
+        try:
+            with self._fake_mode, self, _Functions(self):
+                return self.block(function, fakes)
+        finally:
+            recording.recorder = None
+            torch.compiler._is_compiling_flag = was_compiling
+
+    def block(self, function: Flat, inputs: Tensors) -> tuple[Block, Tensors]:
+        """Run a function of new fake tensors as a block. Return that, and the fake results."""
+        block = Block(inputs)
+        self._blocks.append(block)
+        try:
+            outputs = [self.fake(y) for y in function(inputs)]
+        finally:
+            self._blocks.pop()
+        block.finish(outputs)
+        return block, outputs
+
+    def add_call(self, function: Callable[..., Tensors], inputs: Tensors, outputs: Tensors) -> None:
+        """Add a call of a Python function, which will give tensors like some new fake ones."""
+        self._blocks[-1].add(function, inputs, {}, outputs, is_followed=True)
+
+    def mark_impure(self) -> None:
+        for block in self._blocks:
+            block.is_pure = False
+
+    def blank(self, like: Tensor, shape: Sequence[int] | None = None) -> Tensor:
+        """Return a new fake tensor that no node gives yet."""
+        shape = like.shape if shape is None else shape
+        with torch._C._DisableTorchDispatch():
+            empty = torch.empty(shape, dtype=like.dtype, device="meta")
+        return FakeTensor(self._fake_mode, empty, like.device)
+
+    def fake(self, x: Tensor) -> Tensor:
+        """Return the fake that stands for a real tensor. Any other tensor stands for itself."""
+        if isinstance(x, FakeTensor) and x.fake_mode is self._fake_mode:
+            return x
+        if torch._C._functorch.is_functorch_wrapped_tensor(x):
+            return x
+        if id(x) not in self._fakes:
+            self._fakes[id(x)] = self._new_fake(x)
+        return self._fakes[id(x)]
+
+    def _new_fake(self, x: Tensor) -> Tensor:
+        is_plain = type(x) in PLAIN_CLASSES and x.layout is torch.strided and not x.is_nested
+        if not is_plain or x.is_conj() or x.is_neg():
+            raise UntraceableError("it uses a sparse or lazily conjugated tensor, or a subclass")
+        with torch._C._DisableTorchDispatch():
+            empty = torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device="meta")
+        fake = FakeTensor(self._fake_mode, empty, x.device).requires_grad_(x.requires_grad)
+        self.reals[id(fake)] = x
+        return fake
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if op is torch.ops.prim.device.default:
+            return op(*args)
+        args, kwargs = tree_map_only(Tensor, self.fake, (args, kwargs or {}))
+        if any([isinstance(x, torch.Generator) for x in kwargs.values()]):
+            raise UntraceableError("it draws from a torch.Generator; use a key of xt.random")
+        if op is aten.lift_fresh.default:  # The function may write to its new constant.
+            op = aten.clone.default
+        if op is aten._local_scalar_dense.default:
+            raise UntraceableError(_NEEDS_VALUES)
+        try:
+            result = op(*args, **kwargs)
+        except (DataDependentOutputException, DynamicOutputShapeException):
+            raise UntraceableError(_NEEDS_VALUES) from None
+        if result is not None and not any([isinstance(y, Tensor) for y in tree_leaves(result)]):
+            return result  # It has asked about shapes.
+        if torch.Tag.nondeterministic_seeded in op.tags:
+            self.mark_impure()
+        is_followed = torch.is_grad_enabled() or torch.Tag.inplace_view in op.tags
+        recorded = aten.reshape.default if op in _RESHAPES else op
+        self._blocks[-1].add(recorded, args, kwargs, result, is_followed)
+        return result
+
+
+class _Functions(TorchFunctionMode):
+    """Keeps real tensors out of the function's reach, and refuses what a graph would not repeat."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        super().__init__()
+        self._recorder = recorder
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = getattr(func, "__name__", "")
+        if name in _READING:
+            raise UntraceableError(_NEEDS_VALUES)
+        if name in _CHANGING or getattr(func, "__self__", None) is Tensor.grad:
+            raise UntraceableError(
+                "it uses backward, a hook or .grad, or assigns to a tensor's attribute; use xt.grad"
+            )
+        args, kwargs = _with_fakes(self._recorder, (args, tuple((kwargs or {}).items())))
+        return func(*args, **dict(kwargs))
+
+
+def _with_fakes(recorder: Recorder, x: Any) -> Any:
+    if isinstance(x, Tensor):
+        return recorder.fake(x)
+    if type(x) in (tuple, list):
+        return type(x)([_with_fakes(recorder, entry) for entry in x])
+    return x
