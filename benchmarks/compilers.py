@@ -9,9 +9,9 @@ import sys
 from functools import partial
 
 import numpy as np
-from timing import finished, interleaved, print_table, record, within
 
 import crosstensor as xt
+from timing import finished, interleaved, print_table, record, within
 
 FORMULAS = (
     "2*a + 3*b*b - a*b",

@@ -51,17 +51,25 @@ def test_a_large_tensor_is_read_wherever_it_starts_and_shares_nothing_with_a_res
         return x, doubled, doubled
 
     compiled = xt.jit(both, backend="jax")
-    length = 2**15
+    length = 2**17
     values = np.arange(2.0 * length + 512)
     source = make(backend, values)
+    kept = {}
     # Among these are an aligned start, and an end so close to a page's that the tensor is copied.
-    for part in [*[slice(i, i + length) for i in range(0, 512, 3)], slice(0, 2 * length, 2)]:
+    for part in [*[slice(i, i + length) for i in range(0, 512, 7)], slice(0, 2 * length, 2)]:
         same, doubled, again = compiled(source[part])
         same += 1
         doubled += 1
         assert np.array_equal(read(same), values[part] + 1)
         assert np.array_equal(read(again), values[part] * 2)
+        kept[part.start] = doubled[:1]  # Only the memory of a result with no view is used again.
     assert np.array_equal(read(source), np.arange(len(values)))
+    assert all(first.item() == 2 * start + 1 for start, first in kept.items())
+
+    table = np.ones(length)
+    constant = xt.jit(lambda x: xt.asarray(table, like=x), backend="jax")
+    constant(source)[0] = 5
+    assert constant(source)[0] == 1
 
 
 def recurrence(decay, xs):

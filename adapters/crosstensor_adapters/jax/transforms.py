@@ -23,6 +23,8 @@ from crosstensor.capabilities import (
     UntraceableError,
 )
 from crosstensor_adapters.jax.exactness import as_written
+from crosstensor_adapters.jax.hosting import HostFunction
+from crosstensor_adapters.jax.inventory import default_device
 
 _core: Any = jax.extend.core if hasattr(jax.extend.core, "find_top_trace") else jax.core
 _find_top_trace = _core.find_top_trace
@@ -33,7 +35,6 @@ class JaxTransforms(Transforms):
     weak_numbers = True
     compiles_inside = ("vjp", "vmap")
     tolerates_bad_indices = True
-    borrows_memory = True
 
     def vjp(
         self, function: FlatWithAux, primals: Tensors, once: bool
@@ -62,6 +63,9 @@ class JaxTransforms(Transforms):
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return jax.jit(as_written(function))
+
+    def compile_for_host(self, function: Flat) -> HostFunction | None:
+        return HostFunction(function) if default_device() == "cpu" else None
 
     def signer(self) -> Callable[[jax.Array], object]:
         return attrgetter("aval")

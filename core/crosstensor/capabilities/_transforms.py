@@ -90,9 +90,6 @@ class Transforms(Capability):
     """Whether a graph reads the framework's tensors that the function closes over anew at each run.
     `jit` then watches all else that the function closes over, so that no part of it goes stale."""
 
-    borrows_memory = False
-    """Whether a compiled function only reads its inputs, and gives results in new memory."""
-
     compiles_inside: Collection[str] = ()
     """Which of "vjp" and "vmap" lose nothing when they meet a compiled function."""
 
@@ -109,6 +106,13 @@ class Transforms(Capability):
         if self.traces:
             raise UntraceableError
         return self.compile(function)
+
+    def compile_for_host(self, function: Flat) -> Callable[[Sequence[Any]], Sequence[Any]] | None:
+        """As `compile`, but the result takes and gives NumPy arrays, if that spares copies.
+
+        It reads its inputs only until it returns, and gives arrays that the caller may write to.
+        """
+        return None
 
     def signer(self) -> Callable[[Tensor], object]:
         """Return a quick reader of what tells apart shapes and dtypes, in one class of tensors."""

@@ -12,15 +12,15 @@ from functools import partial
 from typing import Any
 
 from crosstensor._base.dtypes import INEXACT
-from crosstensor._base.typing import Tensor
+from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._functions import conj, zeros_like
 from crosstensor._runtime.adapter import Adapter
+from crosstensor._runtime.owners import adapter_of
 from crosstensor._runtime.reads import is_differentiated
 from crosstensor._runtime.scope import inside
 from crosstensor._runtime.selection import get_backend, use
 from crosstensor._transfer.targets import Target
 from crosstensor._transfer.to import move
-from crosstensor._transforms.compilation.loans import Loan, can_lend, lend, take_back
 from crosstensor.capabilities._transforms import (
     Backward,
     CustomRule,
@@ -47,9 +47,7 @@ class CrossingGraph:
         self._count = count
         # What the function creates joins the graph, if the plain one's would join its tensors.
         self._selected = far.name if get_backend() == near.name else get_backend()
-        self._compiled = far.transforms.compile(self._on_far_tensors)
-        self._lent_shapes: dict[int, Any] = {}
-        """By place, the shape of each input that crosses as a loan."""
+        self._compiled: Any = None
         self._backward: CrossingGraph | None = None
 
     def __call__(self, inputs: Tensors) -> Tensors:
@@ -68,34 +66,36 @@ class CrossingGraph:
     def _run_on_far(self, numbers: Tensors, tensors: Tensors) -> Tensors:
         near = self._near
         far = self._far
-        inputs = []
-        starts = []
-        for place, x in enumerate(tensors):
+        if self._compiled is None:
+            self._compile(tensors)
+        # The rule carries the gradient across.
+        tensors = [near.functions.detach(x) if is_differentiated(near, x) else x for x in tensors]
+        if self._takes_arrays:
+            results = self._compiled([*[_as_array(near, x) for x in tensors], *numbers])
+            outputs = [_as_tensor(near, array) for array in results]
+        else:
+            results = self._compiled([*[move(near, x, Target(far)) for x in tensors], *numbers])
+            outputs = [move(far, y, Target(near, self._device), True) for y in results]
+        return [near.functions.conform(y, tensors[0]) for y in outputs] if tensors else outputs
+
+    def _compile(self, tensors: Tensors) -> None:
+        near = self._near
+        far = self._far
+        for x in tensors:
             if near.is_sparse(x) or not far.inventory.holds(near.dtype(x)):
                 what = "sparse" if near.is_sparse(x) else near.dtype(x).name
                 raise UntraceableError(f"a {what} tensor of {near.name} cannot cross to it")
-            if is_differentiated(near, x):
-                x = near.functions.detach(x)  # The rule carries the gradient across.
-            if can_lend(near, x, far):
-                self._lent_shapes[place] = near.static_shape(x)
-                block, start = lend(near, x, far)
-                inputs.append(block)
-                starts.append(start)
-            else:
-                inputs.append(move(near, x, Target(far)))
-        results = self._compiled([*starts, *inputs, *numbers])
-        if not tensors:
-            return take_back(far, list(results), near, near.inventory.default_device())
-        outputs = take_back(far, list(results), near, near.device(tensors[0]))
-        return [near.functions.conform(y, tensors[0]) for y in outputs]
 
-    def _on_far_tensors(self, given: Tensors) -> Tensors:
-        starts = given[: len(self._lent_shapes)]
-        inputs = list(given[len(starts) :])
-        for (place, shape), start in zip(self._lent_shapes.items(), starts, strict=True):
-            inputs[place] = Loan(inputs[place], start).tensor(shape)
-        with use(self._selected):
-            return self._function(inputs)
+        def on_far_tensors(inputs: Tensors) -> Tensors:
+            with use(self._selected):
+                return self._function(inputs)
+
+        devices = [near.device(x) for x in tensors] or [near.inventory.default_device()]
+        self._device = devices[0]
+        if set(devices) == {"cpu"}:
+            self._compiled = far.transforms.compile_for_host(on_far_tensors)
+        self._takes_arrays = self._compiled is not None
+        self._compiled = self._compiled or far.transforms.compile(on_far_tensors)
 
     def _forward(self, numbers: Tensors, tensors: Tensors) -> tuple[Tensors, Tensors, Backward]:
         outputs = self._run(numbers, tensors)
@@ -139,6 +139,22 @@ class CrossingGraph:
         if self._near.transforms.conjugates == self._far.transforms.conjugates:
             return gradients
         return [conj(g) if self._far.dtype(g).kind == "complex" else g for g in gradients]
+
+
+def _as_array(near: Adapter, x: Tensor) -> HostArray:
+    view = near.exchange.view(x)
+    array = near.to_numpy(x) if view is None else view
+    return array if array.dtype.isnative else array.astype(near.dtype(x).dtype)
+
+
+def _as_tensor(near: Adapter, array: HostArray) -> Tensor:
+    """Make a near tensor on the CPU of an array that nobody else has."""
+    host = adapter_of(array)
+    if near.inventory.holds(host.dtype(array)):
+        tensor = near.exchange.wrap(array)
+        if tensor is not None:
+            return tensor
+    return move(host, array, Target(near, "cpu"))
 
 
 def eager_dtypes(
