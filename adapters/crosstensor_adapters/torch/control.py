@@ -14,7 +14,8 @@ import torch
 from torch import Tensor
 
 from crosstensor.capabilities import Branch, Flat, ScanStep, Tensors, UntraceableError
-from crosstensor_adapters.torch.programs import check_rules, compiled_block
+from crosstensor_adapters.torch.compiling import compiled_block
+from crosstensor_adapters.torch.programs import check_rules
 from crosstensor_adapters.torch.recording import Block, Recorder
 
 _MOST_STEPS = 20
@@ -115,7 +116,7 @@ def _scan_blocks(
 
     def run(*inputs: Tensor) -> Tensors:
         carry: Tensors = [x.contiguous() for x in inputs[:count]]
-        columns = [x.contiguous().split(size) for x in inputs[count:own_count]]
+        columns = [torch.split(x.contiguous(), size) for x in inputs[count:own_count]]
         rows = []
         for i in range(length // size):
             outputs = run_steps(*carry, *[column[i] for column in columns], *inputs[own_count:])
@@ -158,7 +159,7 @@ def _stage(
     inputs = [recorder.fake(x) for x in inputs]
     if not torch.is_grad_enabled():
         inputs = [x.detach() for x in inputs]
-    is_pure = all([block.is_pure for block in blocks])
+    is_pure = all([block.is_pure and not block.writes_to_inputs() for block in blocks])
     call = _StagedCall(recorder, run, outputs, is_pure)
     return _Staged.apply(call, *inputs) if outputs else []  # type: ignore[no-untyped-call]
 

@@ -5,71 +5,28 @@ strides, devices and `requires_grad`. So a function has a `_Program` for each ca
 """
 
 import itertools
-import operator
 from collections.abc import Callable
 from contextlib import ExitStack
 from types import FunctionType
 from typing import Any
 
 import torch
-from torch import fx
-from torch._C._dynamo.guards import GlobalStateGuard, TensorGuards
+from torch._C._dynamo.guards import GlobalStateGuard
 from torch._dynamo.exc import FailOnRecompileLimitHit, TorchDynamoException
 from torch.autograd.function import BackwardCFunction
-from torch.fx.passes.split_module import split_module
 from torch.overrides import _get_current_function_mode
 
 from crosstensor import ConversionError, UnsupportedError
 from crosstensor.capabilities import Flat, Tensors, UntraceableError
+from crosstensor_adapters.torch.compiling import OPTIONS, compiled_block, guards_of
 from crosstensor_adapters.torch.recording import Block, Recorder
 from crosstensor_adapters.torch.tracing import graph_nodes
-
-_OPTIONS: dict[str, Any] = {"emulate_precision_casts": True, "joint_graph_constant_folding": False}
-"""By default the compiler drops a cast to a half and back, and takes `inf * 0` for 0."""
 
 _GIVING_UP = (TorchDynamoException, FailOnRecompileLimitHit, AssertionError)
 """What the compiler raises where it gives up. It lets its failed assertions through."""
 
 _MOST_PROGRAMS = 8
 _ENTRY_NUMBERS = itertools.count()
-
-
-def compiled_block(block: Block) -> Callable[..., Tensors]:
-    """Compile a block. Its branches and loops stay calls of Python, between compiled parts."""
-    module = fx.GraphModule({}, block.graph)
-    if all(map(_is_operator, _calls(module))):
-        return _compiled_part(module)
-
-    # Each call of Python, with the nodes that take its result apart, gets an odd number.
-    numbers: dict[fx.Node, int] = {}
-    number = 0
-    for node in _calls(module):
-        if node.target is operator.getitem:
-            numbers[node] = number
-        elif _is_operator(node):
-            numbers[node] = number = number + number % 2
-        else:
-            numbers[node] = number = number + 1 + number % 2
-    parts = split_module(module, module, numbers.__getitem__, keep_original_order=True)
-    for name, part in list(parts.named_children()):
-        run = _compiled_part(part) if all(map(_is_operator, _calls(part))) else part.forward
-        delattr(parts, name)
-        setattr(parts, name, run)
-    return parts.forward
-
-
-def _calls(module: Any) -> list[fx.Node]:
-    return [node for node in module.graph.nodes if node.op == "call_function"]
-
-
-def _is_operator(node: fx.Node) -> bool:
-    return not isinstance(node.target, FunctionType)
-
-
-def _compiled_part(module: Any) -> Callable[..., Tensors]:
-    if not _calls(module):  # The compiler refuses a function with nothing to compile.
-        return module.forward
-    return torch.compile(module.forward, fullgraph=True, dynamic=False, options=_OPTIONS)
 
 
 def compile_traced(function: Flat) -> Flat:
@@ -96,7 +53,7 @@ def compile_python(function: Callable[..., Any]) -> Callable[..., Any]:
     # that has varied under one name. So no two functions may share either.
     code = entry.__code__.replace(co_name=f"entry_{next(_ENTRY_NUMBERS)}")
     own = FunctionType(code, globals(), closure=entry.__closure__)
-    whole = torch.compile(own, fullgraph=True, options=_OPTIONS)
+    whole = torch.compile(own, fullgraph=True, options=OPTIONS)
     has_failed = False
 
     def compiled(*args: Any, **kwargs: Any) -> Any:
@@ -126,9 +83,7 @@ class _Program:
         self._compiled = compiled_block(block)
         self._modes = GlobalStateGuard()
         self._default_device = _default_device()
-        self._tensors = TensorGuards(
-            *inputs, *self._captured, dynamic_dims_sizes=None, dynamic_dims_strides=None
-        )
+        self._tensors = guards_of([*inputs, *self._captured])
         self._autocasts = [
             kind for kind in ("cpu", "cuda", "xpu") if torch.is_autocast_enabled(kind)
         ]
@@ -172,12 +127,11 @@ def _recorded(recorder: Recorder, function: Flat, inputs: Tensors) -> Block:
         is_reseeded = not torch.equal(seed, torch.get_rng_state())
     if is_reseeded:
         raise UntraceableError("it seeds torch's generator")
-    reals = [recorder.reals.get(id(x)) for x in block.inputs]
-    if any([real is None for real in reals]):
+    if any([id(x) not in recorder.reals for x in block.inputs]):
         raise UntraceableError(
             "it takes a tensor out of a branch or a loop, other than as a result"
         )
-    if [x.requires_grad for x in block.inputs] != [real.requires_grad for real in reals]:
+    if any([x.requires_grad != recorder.reals[id(x)].requires_grad for x in block.inputs]):
         raise UntraceableError("it changes whether a tensor requires a gradient")
     check_rules(outputs, block.inputs)
     return block

@@ -49,6 +49,7 @@ class Block:
     Attributes:
         captured: The tensors from outside that it has used, which follow its own inputs.
         is_pure: Whether it draws no random numbers.
+        written: The memories that it has written to.
     """
 
     def __init__(self, inputs: Tensors) -> None:
@@ -56,6 +57,7 @@ class Block:
         self.inputs: list[Tensor] = []
         self.captured: list[Tensor] = []
         self.is_pure = True
+        self.written: set[int] = set()
         self._takes_gradients = False
         self._placeholders: list[fx.Node] = []
         self._nodes: dict[int, fx.Node] = {}
@@ -110,6 +112,9 @@ class Block:
             if isinstance(y, Tensor) and id(y) not in self._nodes:
                 self._name(y, self.graph.call_function(operator.getitem, (node, place)))
 
+    def writes_to_inputs(self) -> bool:
+        return not self.written.isdisjoint(map(_memory, self.inputs))
+
     def finish(self, outputs: Tensors) -> None:
         self.graph.output([self.node(y) for y in outputs])
 
@@ -154,9 +159,17 @@ class Recorder(TorchDispatchMode):
         """Add a call of a Python function, which will give tensors like some new fake ones."""
         self._blocks[-1].add(function, inputs, {}, outputs, is_followed=True)
 
-    def mark_impure(self) -> None:
+    def _note_effects(self, op: Any, args: Any, kwargs: Any) -> None:
+        """Tell each open block whether an operator draws random numbers, and what it writes to."""
+        parameters = op._schema.arguments
+        given = dict(zip([each.name for each in parameters], args, strict=False)) | kwargs
+        names = [x.name for x in parameters if x.alias_info is not None and x.alias_info.is_write]
+        if given.get("training"):  # The operators of batch norm do not declare these.
+            names += ["running_mean", "running_var"]
+        written = [x for x in tree_leaves([given.get(name) for name in names]) if x is not None]
         for block in self._blocks:
-            block.is_pure = False
+            block.is_pure &= torch.Tag.nondeterministic_seeded not in op.tags
+            block.written.update(map(_memory, written))
 
     def blank(self, like: Tensor, shape: Sequence[int] | None = None) -> Tensor:
         """Return a new fake tensor that no node gives yet."""
@@ -201,8 +214,7 @@ class Recorder(TorchDispatchMode):
             raise UntraceableError(_NEEDS_VALUES) from None
         if result is not None and not any([isinstance(y, Tensor) for y in tree_leaves(result)]):
             return result  # It has asked about shapes.
-        if torch.Tag.nondeterministic_seeded in op.tags:
-            self.mark_impure()
+        self._note_effects(op, args, kwargs)
         is_followed = torch.is_grad_enabled() or torch.Tag.inplace_view in op.tags
         recorded = aten.reshape.default if op in _RESHAPES else op
         self._blocks[-1].add(recorded, args, kwargs, result, is_followed)
@@ -226,6 +238,12 @@ class _Functions(TorchFunctionMode):
             )
         args, kwargs = _with_fakes(self._recorder, (args, tuple((kwargs or {}).items())))
         return func(*args, **dict(kwargs))
+
+
+def _memory(x: Tensor) -> int:
+    """Return what is equal for fake tensors that are views of one another."""
+    with torch._C.DisableTorchFunction():
+        return x.untyped_storage()._cdata
 
 
 def _with_fakes(recorder: Recorder, x: Any) -> Any:

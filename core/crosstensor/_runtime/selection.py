@@ -14,6 +14,8 @@ from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.registry import adapter_named, installed_name
 
 VARIABLE = "CROSSTENSOR_BACKEND"
+_ENVIRONMENT = getattr(os.environ, "_data", os.environ)
+_KEY = VARIABLE if _ENVIRONMENT is os.environ else os.environ.encodekey(VARIABLE)
 
 _blocks: ContextVar[tuple[str, ...]] = ContextVar("crosstensor.use")
 
@@ -87,6 +89,12 @@ def get_backend() -> str:
 def selected_adapter() -> Adapter:
     """Return the adapter of the selected backend."""
     return adapter_named(selection()[0])
+
+
+def choices() -> object:
+    """Return a value that changes whenever the selection does, in a fifth of the time."""
+    # `os.environ.get` raises and catches two errors for a variable that is not set.
+    return _compiled_blocks.value, _blocks.get(()), _choices.default, _ENVIRONMENT.get(_KEY)
 
 
 def selection() -> tuple[str, str]:

@@ -17,10 +17,10 @@ from crosstensor._runtime.registry import installed_name
 from crosstensor._transforms.arguments import check_callable, named_after
 from crosstensor._transforms.compilation.cache import Family, History, Reading, Shelf, table_of
 from crosstensor._transforms.compilation.calls import CompiledCall
-from crosstensor._transforms.compilation.nests import MISSED
 from crosstensor._transforms.compilation.notices import warn_uncompiled
 from crosstensor._transforms.compilation.shortcuts import Shortcut, remember
 from crosstensor._transforms.compilation.snapshots import Snapshot
+from crosstensor._transforms.compilation.sources import MISSED
 from crosstensor._transforms.compilation.statics import Statics
 from crosstensor._transforms.compilation.traces import ChangesObjectError, KeepsLogError, Trace
 from crosstensor._transforms.writes import refusing_lost_writes
@@ -74,8 +74,8 @@ def jit(
     def compiled(*args: _P.args, **kwargs: _P.kwargs) -> _ResultT:
         if is_interpreted():  # A compiler is at work on the caller already.
             return fun(*args, **kwargs)
-        for shortcut in function.shortcuts:
-            result = shortcut.run(args, kwargs)
+        for _, shortcut in function.shortcuts:
+            result = shortcut(args, kwargs)
             if result is not MISSED:
                 return result
         return function.run(CompiledCall(statics, args, kwargs, compiler))

@@ -139,10 +139,13 @@ class NumberStandIn(_WithOperators):
 
         # A graph knows nothing of a number's range, so that is one more test on the worksheet. For
         # a number outside the range, the rules for Python numbers decide, and they need its value.
-        test = partial(_is_same_as_tensor, integers, adapter.inventory.default_int())
-        is_in_range = self._calculate(test, self)
-        if not is_in_range and (integers or floating is None):
-            self.refuse()
+        if integers or floating is None:
+            test = partial(_is_same_as_tensor, integers, adapter.inventory.default_int())
+            if not self._calculate(test, self):
+                self.refuse()
+        elif self.__class__ is int:  # A large one is an input of another dtype.
+            self._calculate(partial(_is_same_as_tensor, (), adapter.inventory.default_int()), self)
+        self._sheet.used |= self._sheet.sources(self.line)
 
         x = self._input()
         if adapter.transforms.weak_numbers:
@@ -178,7 +181,8 @@ class ArrayStandIn(_WithOperators):
 
 def as_input(adapter: Adapter, number: Any) -> Any:
     """Return a number as a compiled function takes it, with all its digits."""
-    number = _python_number(number)
+    if type(number) is not float:
+        number = _python_number(number)
     if type(number) is int:
         least, greatest = dtypes.integer_range(adapter.inventory.default_int())
         if not least <= number <= greatest:

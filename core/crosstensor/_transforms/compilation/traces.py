@@ -24,8 +24,8 @@ from crosstensor._runtime.scope import depend_on, watching_state
 from crosstensor._transforms.compilation.backups import Backup
 from crosstensor._transforms.compilation.calls import CompiledCall, call_inside_jit
 from crosstensor._transforms.compilation.crossing import CrossingGraph, eager_dtypes
-from crosstensor._transforms.compilation.nests import MISSED, builder
 from crosstensor._transforms.compilation.snapshots import Snapshot, is_plain_object
+from crosstensor._transforms.compilation.sources import Source, as_tuple, is_plain
 from crosstensor._transforms.compilation.stand_ins import (
     ArrayStandIn,
     NumberStandIn,
@@ -81,6 +81,7 @@ class Trace:
     Attributes:
         numbers: As given. The worksheet has them on its first lines.
         is_built: Whether the function has been traced to its end.
+        runs: How many calls it has served the long way.
         needed: After tracing has failed, the places of the numbers whose values were asked for.
     """
 
@@ -94,6 +95,7 @@ class Trace:
     ) -> None:
         self.numbers = numbers
         self.is_built = False
+        self.runs = 0
         self.needed: list[int] = []
         self._fun = fun
         self._checks = checks
@@ -134,11 +136,7 @@ class Trace:
 
     def run(self, call: CompiledCall, snapshot: Snapshot) -> Any:
         """Give the result of a call that the graph serves. The first one builds it."""
-        # A framework may trace again at any call, when earlier objects have long changed.
-        self._objects = call.values(call.objects)
-        self._snapshot = snapshot
-
-        is_first = not self.is_built
+        self._begin(call.values(call.objects), snapshot)
         try:
             outputs = self._run_graph(call)
         except Exception as failure:
@@ -149,50 +147,66 @@ class Trace:
             if call.crosses and not isinstance(failure, (UntraceableError, KeepsLogError)):
                 raise UntraceableError from failure
             raise
-        for state in self._state.values():  # A graph around this one depends on the same state.
-            depend_on(*state.roots)
-        outputs = self._checked(outputs)
+        outputs = self._finish(outputs)
+        self.runs += 1
         if call.crosses:
-            outputs = self._in_eager_dtypes(call, outputs, is_first)
+            outputs = self._in_eager_dtypes(call, outputs)
         lines = self._line_values(call) if self._result.lines else ()
         return self._result.fill(outputs, lines, snapshot)
 
-    def direct(self, snapshot: Snapshot) -> Direct | None:
-        """Return the shortest way to run a built graph, unless it is another backend's."""
-        if self._caller is not self._adapter:
-            return None
-        if snapshot.is_empty and not (self.numbers or self._state or self._errors):
-            return Direct(self._graph, builder(self._result.template))
-        objects = self._objects
+    def write_run(
+        self, source: Source, numbers: Sequence[str], call: CompiledCall, snapshot: Snapshot
+    ) -> None:
+        """Write the steps of `run` that this trace needs, for calls like one that it has served.
 
-        def run(inputs: list[Any]) -> Any:
-            lines = replay(self._calculations, inputs[self._tensor_count :])
-            if lines is None or self.is_stale():
-                return MISSED
-            self._objects = objects
-            self._snapshot = snapshot
-            outputs = self._graph([*inputs[: self._tensor_count], *self._number_inputs(lines)])
-            for state in self._state.values():
-                depend_on(*state.roots)
-            return outputs, lines
+        The source has such a call's tensors in `tensors`, and its numbers in some variables.
+        """
+        trace = source.name(self)
+        if self._state:
+            source.miss_if(f"{trace}.is_stale()")
+        if call.objects or self._state or self._result.objects or not snapshot.is_empty:
+            objects = source.name(call.values(call.objects))
+            source.add(f"{trace}._begin({objects}, {source.name(snapshot)})")
+        source.add(f"lines = {as_tuple(numbers)}")
+        if self._calculations:
+            source.add(f"lines = {source.name(replay)}({source.name(self._calculations)}, lines)")
+            source.miss_if("lines is None")
+        for line in self._input_lines:
+            converted = f"{source.name(as_input)}({source.name(self._adapter)}, lines[{line}])"
+            source.add(f"tensors.append({converted})")
+        source.add(f"try: outputs = {source.name(self._graph)}(tensors)")
+        source.add("except Exception: return MISSED")  # The long way knows what a failure means.
+        if self._errors is not None or self._state:
+            source.add(f"outputs = {trace}._finish(list(outputs))")
 
-        def build(ran: Any) -> Any:
-            if ran is MISSED:
-                return MISSED
-            outputs, lines = ran
-            return self._result.fill(self._checked(list(outputs)), lines, snapshot)
+        template = self._result.template
+        example = template.fill([None] * len(template.places))
+        has_only_tensors = not (self._result.lines or self._result.objects)
+        if has_only_tensors and is_plain(example) and not template.tree.has_wrappers():
+            leaves = [source.name(x) for x in template.leaves]
+            for index, place in enumerate(template.places):
+                leaves[place] = f"outputs[{index}]"
+            source.add(f"return {source.packed(example, iter(leaves))}")
+        else:
+            fill = source.name(self._result.fill)
+            source.add(f"return {fill}(outputs, lines, {source.name(snapshot)})")
 
-        return Direct(run, build)
+    def _begin(self, objects: Sequence[Any], snapshot: Snapshot) -> None:
+        # A framework may trace again at any call, when earlier objects have long changed.
+        self._objects = objects
+        self._snapshot = snapshot
 
-    def _checked(self, outputs: list[Any]) -> list[Any]:
+    def _finish(self, outputs: list[Any]) -> list[Any]:
         """Take the verdict off the outputs of the graph, and raise if a check has failed."""
+        for state in self._state.values():  # A graph around this one depends on the same state.
+            depend_on(*state.roots)
         if self._errors is not None:
             raise_for(self._caller, outputs.pop(), self._errors)
         return outputs
 
-    def _in_eager_dtypes(self, call: CompiledCall, outputs: Tensors, is_first: bool) -> list[Any]:
+    def _in_eager_dtypes(self, call: CompiledCall, outputs: Tensors) -> list[Any]:
         caller = self._caller
-        if is_first:
+        if self.runs == 1:
 
             def run_eagerly() -> Tensors:
                 leaves = flatten(call.run(self._fun))[0]
@@ -296,15 +310,6 @@ class Trace:
         if changed:
             raise ChangesObjectError
         return result
-
-
-class Direct(NamedTuple):
-    """A call of a trace in two steps, so that a failure of its graph can be told from a check's."""
-
-    run: Callable[[Any], Any]
-    """Takes a list of the call's tensors, and then of the numbers that have stand-ins."""
-    build: Callable[[Any], Any]
-    """Makes the function's result from what `run` gives, or gives `MISSED`."""
 
 
 class _TracedArguments:
