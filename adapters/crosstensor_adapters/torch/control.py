@@ -19,7 +19,7 @@ from crosstensor_adapters.torch.programs import check_rules
 from crosstensor_adapters.torch.recording import Block, Recorder
 
 _MOST_STEPS = 20
-_MOST_NODES = 300
+_MOST_NODES = 250
 """How many steps a scan's block takes at most, and how many operators they may add up to."""
 
 _Run = Callable[..., Tensors]
@@ -65,7 +65,7 @@ def scan(
 ) -> tuple[Tensors, Tensors]:
     """Take most steps in a loop over blocks of them, and the few that are left in the graph."""
     one_step, _ = _scan_block(recorder, step, carry, batches, 1)
-    size = _steps_per_block(length, len(one_step.graph.nodes))
+    size = _steps_per_block(length, _count_operators(one_step))
     looped = length - length % size
     if looped == size:
         return _unrolled(step, carry, batches, length)
@@ -74,6 +74,12 @@ def scan(
         return carry, ys
     carry, last_ys = _unrolled(step, carry, [x[looped:] for x in batches], length - looped)
     return carry, [torch.cat(parts) for parts in zip(ys, last_ys, strict=True)]
+
+
+def _count_operators(block: Block) -> int:
+    """Count those that take a tensor and do some work, and at least one."""
+    nodes = [node for node in block.graph.nodes if node.all_input_nodes]
+    return len([node for node in nodes if node.target is not torch.ops.aten.detach.default]) or 1
 
 
 def _steps_per_block(length: int, nodes: int) -> int:

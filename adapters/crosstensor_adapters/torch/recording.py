@@ -33,6 +33,9 @@ aten = torch.ops.aten
 _RESHAPES = (aten.view.default, aten._unsafe_view.default)
 """These need the strides that they were traced with, which a loop's carry may not keep."""
 
+_SMALL_PRODUCT = 2**14
+"""So many multiplications take about as long as one call of a kernel."""
+
 _READING = frozenset(
     {"numpy", "__array__", "__dlpack__", "data_ptr", "untyped_storage", "__repr__"}
 )
@@ -206,6 +209,9 @@ class Recorder(TorchDispatchMode):
             raise UntraceableError("it draws from a torch.Generator; use a key of xt.random")
         if op is aten.lift_fresh.default:  # The function may write to its new constant.
             op = aten.clone.default
+        if len(self._blocks) > 1 and _is_small_product(op, args):
+            with self:
+                return _product_by_sums(*args)
         if op is aten._local_scalar_dense.default:
             raise UntraceableError(_NEEDS_VALUES)
         try:
@@ -238,6 +244,21 @@ class _Functions(TorchFunctionMode):
             )
         args, kwargs = _with_fakes(self._recorder, (args, tuple((kwargs or {}).items())))
         return func(*args, **dict(kwargs))
+
+
+def _is_small_product(op: Any, args: Any) -> bool:
+    """Tell whether a call of the library of matrices would take longer than the product itself."""
+    if op not in (aten.mm.default, aten.mv.default):
+        return False
+    a, b = args
+    is_exact = a.is_cpu and a.dtype is b.dtype and a.dtype in (torch.float32, torch.float64)
+    return is_exact and a.shape[1] == b.shape[0] and a.shape[0] * b.numel() <= _SMALL_PRODUCT
+
+
+def _product_by_sums(a: Tensor, b: Tensor) -> Tensor:
+    """Multiply in a form that the compiler fuses with the rest of a loop's steps."""
+    columns = a if b.ndim == 1 else aten.unsqueeze.default(a, 2)
+    return aten.sum.dim_IntList(aten.mul.Tensor(columns, b), [1])
 
 
 def _memory(x: Tensor) -> int:
