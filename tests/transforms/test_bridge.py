@@ -119,6 +119,17 @@ def test_compilation_vmap_and_second_derivatives_are_refused(backend):
     check(sine(x), backend, np.sin([1, 2]), rtol=1e-6)
 
 
+@pytest.mark.needs("torch", "jax")
+def test_torchs_compiler_breaks_its_graph_at_a_bridge():
+    torch = framework("torch")
+    sigmoid = xt.bridge(framework("jax").nn.sigmoid, "jax")
+    compiled = torch.compile(lambda x: sigmoid(x * 2) * 3, backend="eager")
+    x = torch.zeros(1, requires_grad=True)
+    y = compiled(x)
+    y.backward()
+    assert (y.item(), x.grad.item()) == (1.5, 1.5)
+
+
 @pytest.mark.needs("torch", "jax", "tensorflow", "paddle")
 def test_the_frameworks_own_transforms_are_refused_too():
     torch, jax, tf, paddle = map(framework, EAGER[:4])
@@ -130,7 +141,6 @@ def test_the_frameworks_own_transforms_are_refused_too():
         return paddle.jit.to_static(entry, full_graph=True, backend=None)
 
     transforms = [
-        ("torch", lambda f: torch.compile(f, backend="eager")),
         ("torch", torch.vmap),
         ("torch", lambda f: lambda x: torch.autograd.functional.hessian(f, x)),
         ("jax", jax.jit),

@@ -45,7 +45,7 @@ def test_numpys_spellings_compile_once_for_every_rate(graphs):
     def step(a, x, rate, count):
         y = np.tanh((a @ x) @ a) * np.float64(0.5)
         y[0] = count
-        return y - rate * y
+        return (y - rate * y)[np.array([True, True])]
 
     a = np.float32([[1, 2], [0, -1]])
     for count, rate in enumerate([0.1, 0.2, np.float64(0.3)], 2):

@@ -19,7 +19,7 @@ from torch.overrides import _get_current_function_mode
 from crosstensor import ConversionError, UnsupportedError
 from crosstensor.capabilities import Flat, Tensors, UntraceableError
 from crosstensor_adapters.torch.compiling import OPTIONS, compiled_block, guards_of
-from crosstensor_adapters.torch.recording import Block, Recorder
+from crosstensor_adapters.torch.recording import NEEDS_VALUES, Block, Recorder
 from crosstensor_adapters.torch.tracing import graph_nodes
 
 _GIVING_UP = (TorchDynamoException, FailOnRecompileLimitHit, AssertionError)
@@ -101,11 +101,9 @@ class _Program:
                 for kind in self._autocasts:
                     stack.enter_context(torch.autocast(kind, enabled=False))
                 return self._compiled(*inputs, *self._captured)
-        except _GIVING_UP as error:
-            raise UntraceableError from error
-        except RuntimeError as error:
-            if type(error) is not RuntimeError:  # Such as LinAlgError, which a bad value causes.
-                raise
+        except torch.linalg.LinAlgError:  # type: ignore[attr-defined]
+            raise  # A bad value causes it, and the next call may have none.
+        except (*_GIVING_UP, RuntimeError, TypeError, ValueError) as error:
             raise UntraceableError from error
 
 
@@ -119,9 +117,11 @@ def _recorded(recorder: Recorder, function: Flat, inputs: Tensors) -> Block:
     seed = torch.get_rng_state()
     try:
         block, outputs = recorder.record(function, inputs)
-    except (RuntimeError, ConversionError) as error:
-        if isinstance(error, UnsupportedError):
-            raise
+    except UnsupportedError:
+        raise
+    except ConversionError as error:
+        raise UntraceableError(NEEDS_VALUES) from error
+    except RuntimeError as error:
         raise UntraceableError from error  # If the fault is the function's own, a plain call shows.
     finally:
         is_reseeded = not torch.equal(seed, torch.get_rng_state())

@@ -9,11 +9,13 @@ each run, and get their gradients when autograd follows the graph.
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor, fx
+from torch._dynamo.convert_frame import compile_lock
 from torch._subclasses.fake_tensor import (
     DataDependentOutputException,
     DynamicOutputShapeException,
@@ -24,8 +26,9 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from crosstensor.capabilities import Flat, Tensors, UntraceableError
+from crosstensor.capabilities import Flat, HostArray, Tensors, UntraceableError
 from crosstensor_adapters.torch.corrections import PLAIN_CLASSES
+from crosstensor_adapters.torch.exchange import as_array
 from crosstensor_adapters.torch.modes import recording
 
 aten = torch.ops.aten
@@ -40,7 +43,8 @@ _READING = frozenset(
     {"numpy", "__array__", "__dlpack__", "data_ptr", "untyped_storage", "__repr__"}
 )
 _CHANGING = frozenset({"backward", "register_hook", "retain_grad", "__set__"})
-_NEEDS_VALUES = (
+_RECURRENT = frozenset({"lstm", "gru", "rnn_tanh", "rnn_relu"})
+NEEDS_VALUES = (
     "it needs the values of a tensor, as `if`, a mask or a move to NumPy does; use xt.cond or "
     "xt.where"
 )
@@ -130,22 +134,23 @@ class Recorder(TorchDispatchMode):
         self._fake_mode = FakeTensorMode(allow_non_fake_inputs=True)
         self._blocks: list[Block] = []
         self._fakes: dict[int, Tensor] = {}
+        self._constants: dict[int, Tensor] = {}
         self.reals: dict[int, Tensor] = {}
         """By the id of a fake tensor, the real one for which it stands."""
 
     def record(self, function: Flat, inputs: Tensors) -> tuple[Block, Tensors]:
         """Run a function on fakes of real tensors. Return its graph, and its fake results."""
         fakes = [self._new_fake(x) for x in inputs]
-        was_compiling = torch.compiler._is_compiling_flag
-        # Kernels and models ask this flag whether their operators will be compiled.
-        torch.compiler._is_compiling_flag = True
-        recording.recorder = self
-        try:
-            with self._fake_mode, self, _Functions(self):
-                return self.block(function, fakes)
-        finally:
-            recording.recorder = None
-            torch.compiler._is_compiling_flag = was_compiling
+        with _compiling(self), self._fake_mode, self, _Functions(self):
+            return self.block(function, fakes)
+
+    def known_value(self, x: Tensor) -> HostArray | None:
+        """Return the values of a constant that the function has made, and has not written to."""
+        real = self._constants.get(id(x))
+        if real is None or _memory(x) in self._blocks[0].written:
+            return None
+        with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
+            return as_array(real.cpu())
 
     def block(self, function: Flat, inputs: Tensors) -> tuple[Block, Tensors]:
         """Run a function of new fake tensors as a block. Return that, and the fake results."""
@@ -207,17 +212,20 @@ class Recorder(TorchDispatchMode):
         args, kwargs = tree_map_only(Tensor, self.fake, (args, kwargs or {}))
         if any([isinstance(x, torch.Generator) for x in kwargs.values()]):
             raise UntraceableError("it draws from a torch.Generator; use a key of xt.random")
-        if op is aten.lift_fresh.default:  # The function may write to its new constant.
-            op = aten.clone.default
+        if op is aten.lift_fresh.default and id(args[0]) in self.reals:
+            with self:
+                constant = aten.clone.default(*args)  # The function may write to it.
+            self._constants[id(constant)] = self.reals[id(args[0])]
+            return constant
         if len(self._blocks) > 1 and _is_small_product(op, args):
             with self:
                 return _product_by_sums(*args)
         if op is aten._local_scalar_dense.default:
-            raise UntraceableError(_NEEDS_VALUES)
+            raise UntraceableError(NEEDS_VALUES)
         try:
             result = op(*args, **kwargs)
         except (DataDependentOutputException, DynamicOutputShapeException):
-            raise UntraceableError(_NEEDS_VALUES) from None
+            raise UntraceableError(NEEDS_VALUES) from None
         if result is not None and not any([isinstance(y, Tensor) for y in tree_leaves(result)]):
             return result  # It has asked about shapes.
         self._note_effects(op, args, kwargs)
@@ -225,6 +233,20 @@ class Recorder(TorchDispatchMode):
         recorded = aten.reshape.default if op in _RESHAPES else op
         self._blocks[-1].add(recorded, args, kwargs, result, is_followed)
         return result
+
+
+@contextmanager
+def _compiling(recorder: Recorder) -> Iterator[None]:
+    """Have `torch.compiler.is_compiling` say yes, as it does while torch's own compiler works."""
+    with compile_lock:
+        was_compiling = torch.compiler._is_compiling_flag
+        torch.compiler._is_compiling_flag = True
+        recording.recorder = recorder
+        try:
+            yield
+        finally:
+            recording.recorder = None
+            torch.compiler._is_compiling_flag = was_compiling
 
 
 class _Functions(TorchFunctionMode):
@@ -237,7 +259,9 @@ class _Functions(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name = getattr(func, "__name__", "")
         if name in _READING:
-            raise UntraceableError(_NEEDS_VALUES)
+            raise UntraceableError(NEEDS_VALUES)
+        if name in _RECURRENT:
+            raise UntraceableError(f"the compiler cannot take torch's {name}; use that of xt.nn")
         if name in _CHANGING or getattr(func, "__self__", None) is Tensor.grad:
             raise UntraceableError(
                 "it uses backward, a hook or .grad, or assigns to a tensor's attribute; use xt.grad"

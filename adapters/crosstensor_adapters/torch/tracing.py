@@ -10,7 +10,7 @@ from torch.autograd.forward_ad import unpack_dual
 from torch.autograd.graph import get_gradient_edge
 
 from crosstensor.capabilities import Dimension, Dims, HostArray, Tracing
-from crosstensor_adapters.torch.modes import is_transformed
+from crosstensor_adapters.torch.modes import is_transformed, recording
 
 
 def is_symbolic(value: object) -> bool:
@@ -127,4 +127,8 @@ class TorchTracing(Tracing):
         return torch.inference_mode(False)
 
     def partial_value(self, x: torch.Tensor) -> HostArray | None:
-        return None if self.is_traced(x) else self.adapter.to_numpy(x)
+        if not self.is_traced(x):
+            return self.adapter.to_numpy(x)
+        if torch.compiler.is_dynamo_compiling() or recording.recorder is None:
+            return None
+        return recording.recorder.known_value(x)

@@ -163,8 +163,8 @@ class TorchTransforms(Transforms):
             raise UntraceableError
         return _control().scan(recording.recorder, step, carry, batches, length)
 
-    def refuse(self, message: str) -> None:
-        _uncompiled(super().refuse)(message)
+    def uncompiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return _uncompiled(function)
 
 
 def _copies(tensors: Tensors) -> tuple[Tensor, ...]:

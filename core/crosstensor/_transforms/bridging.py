@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
 
-from crosstensor._base.compilers import is_interpreted
+from crosstensor._base.compilers import INTERPRETING_BACKEND, is_interpreted
 from crosstensor._base.errors import ConversionError, UnsupportedError
 from crosstensor._base.typing import Tensor
 from crosstensor._functions import all as every
@@ -49,7 +49,8 @@ def bridge(fn: Callable[..., Any], /, backend: str) -> Callable[..., Any]:
 
     Gradients reach the tensors among the arguments, and none that `fn` closes over. The bridge is
     eager and of first order: under compilation, `vmap` or a second derivative it raises
-    UnsupportedError. A gradient ends at a variable, so `fn` must not put an argument into one.
+    UnsupportedError, except that `torch.compile` breaks its graph there. A gradient ends at a
+    variable, so `fn` must not put an argument into one.
 
     >>> import jax, torch
     >>> x = torch.zeros(2, requires_grad=True)
@@ -61,13 +62,18 @@ def bridge(fn: Callable[..., Any], /, backend: str) -> Callable[..., Any]:
     name = installed_name(backend)
 
     def bridged(*args: Any, **kwargs: Any) -> Any:
+        if is_interpreted() and name != INTERPRETING_BACKEND:
+            return adapter_named(INTERPRETING_BACKEND).transforms.uncompiled(cross)(*args, **kwargs)
+        return cross(*args, **kwargs)
+
+    def cross(*args: Any, **kwargs: Any) -> Any:
         site = Site("bridge", flatten((args, kwargs))[0])
         far = adapter_named(name)
         if site.adapter is far:
             with use(name):
                 return fn(*args, **kwargs)
         if is_interpreted() or "jit" in enclosing() or "vmap" in enclosing():
-            site.adapter.transforms.refuse(_NOT_EAGER)
+            raise UnsupportedError(_NOT_EAGER)
         floats, _ = partition(read_variables((args, kwargs)), is_floating)
         crossing = _Crossing(fn, site, far, [_needs_gradient(site, x) for x in floats])
         return apply_rules(

@@ -185,9 +185,9 @@ class Transforms(Capability):
         """
         raise UntraceableError
 
-    def refuse(self, message: str) -> None:
-        """Raise UnsupportedError, in a way that no compiler takes for a cue to run eagerly."""
-        raise UnsupportedError(message)
+    def uncompiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Mark a function, so that a compiler which reads Python runs it between two graphs."""
+        return function
 
     # The rest follows from the above.
 

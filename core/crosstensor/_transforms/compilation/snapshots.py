@@ -45,7 +45,7 @@ CONTAINERS = (dict, tuple, *MUTABLE_COLLECTIONS)
 _ALWAYS_ENTERED = frozenset([*CONTAINERS, MethodType])
 
 _MOST_COMPARED = 2**14
-"""A NumPy array of more elements that a function closes over counts by its identity alone."""
+"""A longer NumPy array or container that a function closes over counts by its identity alone."""
 
 
 class Closure(NamedTuple):
@@ -168,11 +168,13 @@ class _ObjectWalk:
         self._outline: list[object] = []
         self._code: list[object] = []
         """The functions and classes that have been met, and not yet followed."""
-        self._logs = set() if closure is None else {id(x) for x in closure.logs}
+        self._closure: Closure | None = None
+        """The closure, once the walk has gone on to it."""
         self._visit_all([x for root in roots for x in self._enter(root)])
         self.given_count = len(self.tensors)
         """How many of the tensors the objects hold. The others are closed over."""
         if closure is not None:
+            self._closure = closure
             self._visit_all(list(closure.functions))
             self._follow_code()
         self.outline = tuple(self._outline)
@@ -200,7 +202,7 @@ class _ObjectWalk:
             self._outline += cls, x
         elif issubclass(cls, (float, complex, np.generic)):
             self._outline += cls, repr(x)  # 0.0 equals -0.0, and NaN not even itself.
-        elif id(x) in self._logs:
+        elif self._is_left_out(x):
             self._outline.append(ByIdentity(x))
         elif cls in _ALWAYS_ENTERED:
             return self._enter(x)
@@ -218,6 +220,12 @@ class _ObjectWalk:
             elif "__wrapped__" in getattr(x, "__dict__", ()):
                 self._code.append(x.__wrapped__)
         return ()
+
+    def _is_left_out(self, x: Any) -> bool:
+        """Tell whether something that is closed over is a log, or too long to read at each call."""
+        if type(x) not in CONTAINERS or self._closure is None:
+            return False
+        return len(x) > _MOST_COMPARED or any([x is log for log in self._closure.logs])
 
     def _is_value(self, x: object) -> bool:
         """Tell whether an object's own equality serves."""
