@@ -24,10 +24,13 @@ from crosstensor.capabilities import (
 )
 from crosstensor_adapters.jax.exactness import as_written
 from crosstensor_adapters.jax.hosting import HostFunction
-from crosstensor_adapters.jax.inventory import default_device
+from crosstensor_adapters.jax.inventory import default_device, has_x64
 
 _core: Any = jax.extend.core if hasattr(jax.extend.core, "find_top_trace") else jax.core
 _find_top_trace = _core.find_top_trace
+
+_X64: Any = getattr(jax, "enable_x64", None)
+_IS_X64_READABLE = hasattr(_X64, "value")  # That is quicker than the attribute of `jax.config`.
 
 
 class JaxTransforms(Transforms):
@@ -71,7 +74,7 @@ class JaxTransforms(Transforms):
         return attrgetter("aval")
 
     def mode(self, inputs: Tensors) -> object:
-        return jax.config.jax_enable_x64  # type: ignore[attr-defined]
+        return _X64.value if _IS_X64_READABLE else has_x64()
 
     def can_compile(self, inputs: Tensors) -> bool:
         return True

@@ -167,6 +167,14 @@ class Recorder(TorchDispatchMode):
         """Add a call of a Python function, which will give tensors like some new fake ones."""
         self._blocks[-1].add(function, inputs, {}, outputs, is_followed=True)
 
+    def _as_places(self, index: Tensor | None) -> list[Tensor | None]:
+        """Spell a constant mask as the places that it picks, which a graph could not count."""
+        mask = self.known_value(index) if index is not None and index.dtype is torch.bool else None
+        if index is None or mask is None or not mask.ndim:
+            return [index]
+        with self:
+            return [torch.from_numpy(places.copy()).to(index.device) for places in mask.nonzero()]
+
     def _note_effects(self, op: Any, args: Any, kwargs: Any) -> None:
         """Tell each open block whether an operator draws random numbers, and what it writes to."""
         parameters = op._schema.arguments
@@ -217,6 +225,8 @@ class Recorder(TorchDispatchMode):
                 constant = aten.clone.default(*args)  # The function may write to it.
             self._constants[id(constant)] = self.reals[id(args[0])]
             return constant
+        if op is aten.index.Tensor:
+            args = (args[0], [places for x in args[1] for places in self._as_places(x)])
         if len(self._blocks) > 1 and _is_small_product(op, args):
             with self:
                 return _product_by_sums(*args)

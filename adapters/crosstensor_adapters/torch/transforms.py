@@ -47,12 +47,6 @@ def _is_recorded() -> bool:
     return recording.recorder is not None and not is_transformed()
 
 
-def _is_compiled_by_torch() -> bool:
-    if torch.compiler.is_dynamo_compiling():
-        return True
-    return torch.compiler.is_compiling() and recording.recorder is None
-
-
 def _control() -> Any:
     from crosstensor_adapters.torch import control
 
@@ -70,9 +64,10 @@ class TorchTransforms(Transforms):
         self, function: FlatWithAux, primals: Tensors, once: bool
     ) -> tuple[Tensors, Tensors, Pullback]:
         result = None
+        is_compiled = torch.compiler.is_compiling() and recording.recorder is None
         # This loop is an `if`. After a graph break inside an `if`, Dynamo would go on eagerly in
         # the branch that it had chosen. After one in a loop it runs the frame from its start.
-        for _ in range(_is_compiled_by_torch() or is_transformed()):
+        for _ in range(is_compiled or is_transformed()):
             result = _by_torch_func(function, primals)
         # Elsewhere plain autograd is faster, and takes sparse tensors, checkpoints and buffers
         # that are updated in place, all of which torch.func refuses.
@@ -123,7 +118,7 @@ class TorchTransforms(Transforms):
     def branch(self, predicate: Tensor, then: Branch, otherwise: Branch) -> Tensors:
         if _is_recorded():
             return _control().branch(recording.recorder, predicate, then, otherwise)
-        if not _is_compiled_by_torch():
+        if not torch.compiler.is_compiling() or recording.recorder is not None:
             raise UntraceableError
         # The core takes notes on a first run of each, which torch.cond forbids.
         then()
@@ -141,7 +136,8 @@ class TorchTransforms(Transforms):
     def repeat_while(self, test: Callable[[Tensors], Any], body: Flat, carry: Tensors) -> Tensors:
         if _is_recorded():
             return _control().repeat_while(recording.recorder, test, body, carry)
-        if not _is_compiled_by_torch() or not hasattr(torch, "while_loop"):
+        is_compiled = torch.compiler.is_compiling() and recording.recorder is None
+        if not is_compiled or not hasattr(torch, "while_loop"):
             raise UntraceableError
         tensors = [*carry, *body(carry)]  # As in `branch`, the first run is outside.
         if torch.is_grad_enabled() and any([x.requires_grad for x in tensors]):

@@ -11,10 +11,15 @@ for which later calls the graph is still right. Read the modules in this order:
 - `traces` builds one graph and runs it.
 - `stand_ins` makes a Python number an input of the graph, and `worksheets` records the arithmetic
   that the function does with it, to do it again for each call.
-- `snapshots` reads what an object holds, and `backups` undoes what tracing has done to it.
+- `snapshots` reads what an object holds, `variables` what a function closes over, and `backups`
+  undoes what tracing has done to them.
+- `shortcuts` takes a call that is like a recent one straight to its graph, in a function that
+  `sources` writes.
+- `crossing` lets a graph of one backend serve the tensors of another.
+- `notices` warns that a function runs uncompiled, at a line that `authors` takes for the user's.
 
-A compiler that interprets Python, as torch's does, watches numbers and objects by itself. It needs
-only the first three of these.
+A compiler that interprets Python, as `torch.compile` does, watches numbers and objects by itself.
+It needs only the first three of these.
 """
 
 from crosstensor._transforms.compilation.function import jit
