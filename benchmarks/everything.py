@@ -27,6 +27,7 @@ BENCHMARKS = (
     "resnet",
     "gluon",
     "gradients",
+    "compilers",
     "programs",
     "sharpness",
     "long_graphs",

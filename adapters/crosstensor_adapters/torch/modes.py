@@ -1,6 +1,7 @@
 """Following torch's modes and its distributed tensors."""
 
 import sys
+import threading
 from typing import Any
 
 import torch
@@ -32,6 +33,14 @@ _is_tracing = torch._C._is_tracing
 _count_modes = torch._C._len_torch_dispatch_stack
 _is_included = torch._C._dispatch_tls_is_dispatch_key_included
 _BEFORE_DISPATCH = torch._C.DispatchKey.PreDispatch
+
+
+class _Recording(threading.local):
+    recorder: Any = None
+    """The `Recorder` that is running a function for `xt.jit`, if one is."""
+
+
+recording = _Recording()
 
 
 def is_transformed() -> bool:

@@ -10,7 +10,7 @@ from torch.autograd.forward_ad import unpack_dual
 from torch.autograd.graph import get_gradient_edge
 
 from crosstensor.capabilities import Dimension, Dims, HostArray, Tracing
-from crosstensor_adapters.torch.modes import is_recording, is_transformed
+from crosstensor_adapters.torch.modes import is_recording, is_transformed, recording
 
 
 def is_symbolic(value: object) -> bool:
@@ -29,10 +29,12 @@ def static_dims(x: torch.Tensor) -> Dims:
     return tuple([None if is_symbolic(n) or isinstance(n, torch.Tensor) else n for n in x.shape])
 
 
-def graph_nodes(results: Sequence[torch.Tensor]) -> Iterator[Any]:
-    """Yield each node of autograd's graph behind some tensors."""
+def graph_nodes(
+    results: Sequence[torch.Tensor], sources: Sequence[torch.Tensor] = ()
+) -> Iterator[Any]:
+    """Yield each node of autograd's graph behind some tensors, and not behind some `sources`."""
     waiting: list[Any] = [get_gradient_edge(y).node for y in results if y.requires_grad]
-    seen = {None}
+    seen = {None, *[x.grad_fn for x in sources]}
     while waiting:
         node = waiting.pop()
         if node not in seen:
@@ -127,4 +129,8 @@ class TorchTracing(Tracing):
         return torch.inference_mode(False)
 
     def partial_value(self, x: torch.Tensor) -> HostArray | None:
-        return None if self.is_traced(x) else self.adapter.to_numpy(x)
+        if not self.is_traced(x):
+            return self.adapter.to_numpy(x)
+        if torch.compiler.is_dynamo_compiling() or recording.recorder is None:
+            return None
+        return recording.recorder.known_value(x)
