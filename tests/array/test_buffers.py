@@ -1,6 +1,7 @@
 """Writes cost what they write, and still change no tensor that anybody else holds."""
 
 import tracemalloc
+import warnings
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import crosstensor as xt
+from compilers import without_machine_code
 from crosstensor._array import indexing, views
 from natives import check, framework, make, on
 
@@ -192,3 +194,24 @@ def test_a_write_in_place_is_numpys(backend, dtype, monkeypatch):
 def test_reading_a_row_of_paddle_copies_no_more():
     a = xt.wrap(make("paddle", np.ones((512, 512), "float32")))
     assert peak_of(a[3].tobytes) < a.nbytes // 10
+
+
+@on("torch", "jax")
+def test_a_compiled_function_sees_each_write_to_what_an_object_holds(backend):
+    a = xt.wrap(make(backend, np.zeros((2, 2), "float32")))
+    a[0, 0] = 1
+
+    class Held:
+        def __init__(self):
+            self.whole, self.row = a, a[0]
+
+    held = Held()
+    function = xt.jit(lambda x, held: x + held.whole[1] + held.row)
+    x = xt.wrap(make(backend, np.zeros(2, "float32")))
+    with (
+        without_machine_code(backend),
+        warnings.catch_warnings(action="error", category=xt.CompilationWarning),
+    ):
+        assert function(x, held).tolist() == [1, 0]
+        a[:, 1] = 2
+        assert function(x, held).tolist() == [1, 4]

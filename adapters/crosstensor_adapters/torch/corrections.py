@@ -6,14 +6,14 @@ import sys
 import torch
 from torch import Tensor
 
-from crosstensor_adapters.torch.modes import is_recording
+from crosstensor_adapters.torch.modes import is_watched
 
 PLAIN_CLASSES = (Tensor, torch.nn.Parameter)
 
 
 def is_readable(x: Tensor) -> bool:
     """Tell whether a tensor holds its values on the CPU, and nothing is recording a graph."""
-    if (is_recording() and _is_making_graph()) or type(x) not in PLAIN_CLASSES or not x.is_cpu:
+    if (is_watched() and _is_making_graph()) or type(x) not in PLAIN_CLASSES or not x.is_cpu:
         return False
     try:
         return x.data_ptr() != 0

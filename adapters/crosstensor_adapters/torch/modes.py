@@ -50,7 +50,7 @@ def is_transformed() -> bool:
     return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
 
 
-def is_recording() -> bool:
+def is_watched() -> bool:
     """Tell whether a compiler, a tracer or a mode may be making a graph of what is called.
 
     The public questions take four times as long, and none of them covers every mode.

@@ -16,7 +16,7 @@ from crosstensor_adapters.torch.inventory import (
 )
 from crosstensor_adapters.torch.layers import TorchLayers
 from crosstensor_adapters.torch.models import TorchModels
-from crosstensor_adapters.torch.modes import is_recording
+from crosstensor_adapters.torch.modes import is_watched
 from crosstensor_adapters.torch.sparse import LAYOUTS, TorchSparse
 from crosstensor_adapters.torch.tracing import TorchTracing, static_dims
 from crosstensor_adapters.torch.transforms import TorchTransforms
@@ -84,7 +84,7 @@ class TorchAdapter(Adapter):
         return "cpu" if x.is_cpu else neutral_device(x.device)
 
     def static_shape(self, x: torch.Tensor) -> Dims:
-        if type(x) is torch.Tensor and not is_recording():
+        if type(x) is torch.Tensor and not is_watched():
             return tuple(x.shape)
         return static_dims(x)
 

@@ -10,7 +10,7 @@ from torch.autograd.forward_ad import unpack_dual
 from torch.autograd.graph import get_gradient_edge
 
 from crosstensor.capabilities import Dimension, Dims, HostArray, Tracing
-from crosstensor_adapters.torch.modes import is_recording, is_transformed, recording
+from crosstensor_adapters.torch.modes import is_transformed, is_watched, recording
 
 
 def is_symbolic(value: object) -> bool:
@@ -69,7 +69,7 @@ class TorchTracing(Tracing):
         return torch.sym_max(length, 0)  # type: ignore[no-untyped-call]
 
     def is_compiling(self) -> bool:
-        if not is_recording():
+        if not is_watched():
             return False
         return torch.compiler.is_compiling() or torch.jit.is_tracing()  # type: ignore[attr-defined,no-untyped-call]
 
@@ -90,7 +90,7 @@ class TorchTracing(Tracing):
     def carries_gradient(self, x: torch.Tensor) -> bool:
         if x.requires_grad:
             return True
-        if type(x) is torch.Tensor and not (is_recording() or x.is_meta or is_transformed()):
+        if type(x) is torch.Tensor and not (is_watched() or x.is_meta or is_transformed()):
             return False  # Most calls end here, and the questions below take longer than a kernel.
         return self.is_traced(x) or _has_tangent(x)
 

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 
 from crosstensor.capabilities import Writing
-from crosstensor_adapters.torch.modes import is_recording, is_transformed
+from crosstensor_adapters.torch.modes import is_transformed, is_watched
 
 
 def own_index(x: Tensor, index: Any) -> Tensor:
-    if x.layout is not torch.strided or is_recording():
+    if x.layout is not torch.strided or is_watched():
         raise TypeError("only a dense tensor of known lengths is indexed as NumPy's array is")
     return x[index]
 
@@ -20,7 +20,7 @@ class TorchWriting(Writing):
     updates = {"add": Tensor.add_, "subtract": Tensor.sub_, "multiply": Tensor.mul_}
 
     def is_plain(self, x: object) -> bool:
-        if type(x) is not Tensor or is_recording() or is_transformed():
+        if type(x) is not Tensor or is_watched() or is_transformed():
             return False
         if x.requires_grad or x.layout is not torch.strided or x.is_meta:
             return False

@@ -40,7 +40,7 @@ from crosstensor._base.typing import Dims, Tensor
 from crosstensor._functions.overwriting import overwrite
 from crosstensor._runtime.owners import adapter_of, find_adapter, known_owner, unwrapped
 from crosstensor._runtime.stamps import RUNNING, check_write
-from crosstensor._runtime.wrappers import Maker, Wrapper
+from crosstensor._runtime.wrappers import Bookkeeping, Maker, Wrapper
 
 
 class ArrayBase(Wrapper):
@@ -152,6 +152,14 @@ class ArrayBase(Wrapper):
             self._catch_up(root)
         return self._tensor
 
+    def _settle(self) -> None:
+        root = self._root
+        if not root._is_ordinary:
+            root._buffer = None
+        root._expect_views()
+        if root is not self and self._state is not root._state:
+            self._catch_up(root)
+
     def _lent_for(self, result: Any) -> None:
         """Give up the buffer, if the call that has borrowed the tensor may have kept it."""
         root = self if self._view is None else self._view.root
@@ -228,10 +236,10 @@ class ArrayBase(Wrapper):
             self._state = new
         elif self._live_views is None:
             self._live_views = LiveViews()
-            self._state = object()
+            self._state = Bookkeeping()
         else:
             self._live_views.part_from(self._tensor)
-            self._state = object()
+            self._state = Bookkeeping()
         self._tensor = new
 
     # Writing in place.
@@ -285,7 +293,7 @@ class ArrayBase(Wrapper):
 
     def _note_write(self) -> None:
         """Start a new state, after a write into `_tensor`."""
-        self._state = object()
+        self._state = Bookkeeping()
         if self._view is not None:
             self._view.root._state = self._state
 
@@ -305,8 +313,7 @@ class ArrayBase(Wrapper):
     def _link(self, result: ArrayBase, view: ViewCall) -> None:
         root = view.root
         if not root._has_views:
-            root._has_views = True
-            root._state = None
+            root._expect_views()
         result._view = view
         result._state = root._state
         result._is_ordinary = False
@@ -317,6 +324,11 @@ class ArrayBase(Wrapper):
             result._gives_ordinary = False
         if self._is_wide:
             result._mark_as_wide()
+
+    def _expect_views(self) -> None:
+        if not self._has_views:
+            self._has_views = True
+            self._state = None
 
     def _element(self, picked: Tensor) -> Self:
         """Wrap one element, which must neither follow a write nor keep an old tensor alive."""

@@ -21,6 +21,7 @@ from crosstensor._base.typing import Tensor
 from crosstensor._calls.numbers import quick_fitter
 from crosstensor._calls.signatures import tensor_class
 from crosstensor._runtime.owners import adapter_of
+from crosstensor._runtime.wrappers import Bookkeeping
 from crosstensor.capabilities import FastPath, Writing
 
 _VIEWS_BEFORE_PRUNING = 64
@@ -49,7 +50,7 @@ class Buffer:
         self.updates = path.writing.updates if dtype in (float32, float64) else {}
 
 
-class LiveViews:
+class LiveViews(Bookkeeping):
     """The views that have been read since their root's tensor was last replaced.
 
     A native view keeps all of its source's memory alive. Without this, a loop that writes to an

@@ -22,6 +22,12 @@ class Maker(Protocol):
     def _around(self, tensor: Tensor) -> Any: ...
 
 
+class Bookkeeping:
+    """Something that a wrapper holds, and that says nothing of its values."""
+
+    __slots__ = ()
+
+
 class Redispatch(NamedTuple):
     """A call that has wrappers among its operands, and the ways to make it again without them."""
 
@@ -57,6 +63,10 @@ class Wrapper:
 
     def _borrowed(self) -> Tensor:
         """Return the tensor, for a use that keeps none of its memory."""
+        raise NotImplementedError
+
+    def _settle(self) -> None:
+        """Make now each change that a read could make, so that only a write makes another."""
         raise NotImplementedError
 
     @classmethod

@@ -34,7 +34,7 @@ from crosstensor._base.identity import ByIdentity, are_identical
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter
-from crosstensor._runtime.wrappers import Wrapper
+from crosstensor._runtime.wrappers import Bookkeeping, Wrapper
 from crosstensor._transforms.compilation.variables import CODE, UNSET, Variable, reached_from
 
 _EXACT = frozenset([type(None), bool, int, str, bytes])
@@ -247,8 +247,14 @@ class _ObjectWalk:
         self._code.append(cls)
         if _is_generator(cls):
             self.generators.append(getattr(x, "bit_generator", x))
+        if isinstance(x, Wrapper):
+            x._settle()
         attributes = getattr(x, "__dict__", {})
         held = [*attributes.values(), *[read_slot(slot, x) for slot in slots_of(x)]]
+        if isinstance(x, Wrapper):
+            held = [each for each in held if not isinstance(each, Bookkeeping)]
+            if x._root is not x:  # A write to the root changes the view, at its next read.
+                self.objects.append(x._root)
         self._outline += cls, tuple(attributes)
         if isinstance(x, dict):
             self._outline.append(tuple(x))
