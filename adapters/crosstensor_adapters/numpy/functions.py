@@ -95,6 +95,12 @@ class NumPyFunctions(NumPyLinalg):
             kernels={
                 "reshape": np.ndarray.reshape,
                 "swapaxes": np.ndarray.swapaxes,
+                "squeeze": np.ndarray.squeeze,
+                "repeat": np.ndarray.repeat,
+                "argmax": native(np.ndarray.argmax, BUILT_IN),
+                "argmin": native(np.ndarray.argmin, BUILT_IN),
+                "cumulative_sum": native(np.ndarray.cumsum, ACCURATE),
+                "cumulative_prod": native(np.ndarray.cumprod, ACCURATE),
                 "stack": _stack,
                 "dot": native(np.matmul, ACCURATE),
                 "flat_argmax": native(np.ndarray.argmax, BUILT_IN),

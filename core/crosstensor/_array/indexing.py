@@ -130,7 +130,7 @@ def _takes_as_it_is(x: ArrayBase, index: Any) -> bool:
         return False
     for entry in index if type(index) is tuple else (index,):
         is_own = type(entry) is type(x._tensor) or isinstance(entry, np.integer)
-        if not (is_own or _is_basic((entry,))):
+        if not (entry.dtype != np.uint64 if is_own else _is_basic((entry,))):
             return False
     return True
 

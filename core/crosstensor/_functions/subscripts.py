@@ -59,6 +59,8 @@ def _getitem(call: Call, x: Operand, entries: list[Operand]) -> Plan:
     tensors = [i for i, entry in enumerate(entries) if entry.cls not in (slice, EllipsisType)]
     if x.is_empty or not tensors or any([entries[i].is_empty for i in tensors]):
         return _selected
+    if _takes_as_they_are(call, entries):
+        return call.never_scalar(_by_own_index)
     place = tensors[0]
     first = entries[tensors[0]]
     if len(tensors) == 1 and first.dtype.kind in INTEGRAL:
@@ -73,6 +75,20 @@ def _getitem(call: Call, x: Operand, entries: list[Operand]) -> Plan:
     if all([entry.dtype.kind in INTEGRAL for entry in entries]):
         return _taking_points(call, x, entries)
     return _selected
+
+
+def _takes_as_they_are(call: Call, entries: list[Operand]) -> bool:
+    writing = None if call.path is None else call.path.writing
+    has_uint64 = any([entry.dtype.name == "uint64" for entry in entries])
+    return writing is not None and writing.takes_any_index and not has_uint64
+
+
+def _by_own_index(x: Tensor, *entries: Any) -> Tensor:
+    try:
+        return x[entries]
+    except REFUSALS:
+        pass
+    return _selected(x, *entries)  # This raises the same error on every backend.
 
 
 def _taking_points(call: Call, x: Operand, entries: list[Operand]) -> Plan:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from inspect import Parameter, Signature
 from typing import Any
 
+import numpy as np
+
 from crosstensor._base import dtypes
 from crosstensor._base.compilers import disguises_arrays
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, NUMERIC, ORDERED, REAL, STANDARD, DType
@@ -173,9 +175,11 @@ class Elementwise(Capability):
 
     def host_values(self, x: Tensor) -> HostArray | None:
         """Return the values of `x` if they are known, and can be read with no stall of a device."""
-        if disguises_arrays() or self.adapter.device(x) != "cpu":
+        if disguises_arrays():
             return None
-        return self.adapter.tracing.value(x)
+        if type(x) is np.ndarray:
+            return x
+        return self.adapter.tracing.value(x) if self.adapter.device(x) == "cpu" else None
 
     def is_readable(self, x: Tensor) -> bool:
         """Tell whether `x` holds its values now, in the host's memory, and no graph is being built.

@@ -20,8 +20,8 @@ class Writing:
     """
 
     takes_any_index = False
-    """Whether `x[index] = value` is NumPy's for tensors in an index too, and raises before it
-    writes."""
+    """Whether `x[index]` and `x[index] = value` are NumPy's for tensors in an index too, and
+    raise before they write. No index is of uint64, which NumPy may read as negative."""
 
     def is_plain(self, x: object) -> bool:
         """Tell whether `x` is a dense tensor of this class, and no gradient or graph follows it.
