@@ -157,7 +157,7 @@ class PaddleFunctions(PaddleLinalg):
 
     def reshape_in_place(self, x: Tensor, shape: Sequence[Dimension]) -> Tensor | None:
         result = self.reshape(x, shape)
-        has_memory = isinstance(x, Tensor) and x.size
+        has_memory = isinstance(x, Tensor) and 0 not in x.shape
         if has_memory and result.data_ptr() != x.data_ptr():
             return None
         return result

@@ -1,5 +1,7 @@
 """The protocol on Paddle."""
 
+import math
+
 import numpy as np
 import paddle
 from paddle import Tensor
@@ -62,7 +64,8 @@ class PaddleAdapter(Adapter):
     def to_numpy(self, x: Tensor) -> HostArray:
         if not isinstance(x, Tensor):
             raise self.tracing.no_value()
-        if x.is_dense() and x.size and x._holder_size() > 2 * x.size * x.element_size():
+        size = math.prod(x.shape)  # `x.size` takes as long as three kernels.
+        if x.is_dense() and size and x._holder_size() > 2 * size * x.element_size():
             x = self.exchange.copy(x.detach())  # `numpy` would copy all that it is a view of.
         array: HostArray = x.numpy()
         # Paddle gives the bits of bfloat16 as uint16.
