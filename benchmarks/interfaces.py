@@ -89,7 +89,6 @@ def waiting(form: Form) -> Form:
 def summarize(title: str, groups: dict[str, list[Cost]]) -> None:
     rows = [[name, len(costs), f"{mean(costs):.2f}"] for name, costs in groups.items() if costs]
     print_table([f"{title}: geometric mean", "calls", "times native"], rows)
-    record(title, {name: mean(costs) for name, costs in groups.items() if costs})
 
 
 def together(groups: dict[str, list[Cost]], *names: str) -> list[Cost]:
@@ -139,6 +138,8 @@ def others(options: argparse.Namespace, backend: str) -> None:
         }
     first_four = together(groups, *list(groups)[:4])
     summarize(f"{backend}, others", groups | {"the first four together": first_four})
+    example = {cost.call.partition(":")[0]: cost.ratio() for cost in groups["the first example"]}
+    record(backend, {"example": example})
 
 
 PARTS = {part.__name__: part for part in (arrays, large, others)}

@@ -319,6 +319,77 @@ MODELS = [
     )
 ]
 
+_ENTRIES = "[[0, 1], [1, 2]], [2, 7], (2, 3)"
+_SPARSE = f"s = xt.sparse.coo({_ENTRIES}); "
+_DENSE = f"{_SPARSE}a = xt.to_dense(s); "
+_LENGTHS = "a = xt.asarray([16, -1]); "
+
+EXAMPLE = [
+    Row(
+        "sparse.coo",
+        f"xt.sparse.coo({_ENTRIES})",
+        {
+            "numpy": "from scipy.sparse import coo_array; "
+            "coo_array(([2, 7], ([0, 1], [1, 2])), (2, 3))",
+            "torch": f"torch.sparse_coo_tensor({_ENTRIES}, check_invariants=True)",
+            "jax": "from jax.experimental.sparse import BCOO; "
+            "BCOO((jnp.array([2, 7]), jnp.array([[0, 1], [1, 2]])), shape=(2, 3))",
+            "tensorflow": f"tf.SparseTensor({_ENTRIES})",
+            "paddle": f"paddle.sparse.sparse_coo_tensor({_ENTRIES})",
+        },
+        compares=False,
+    ),
+    Row(
+        "to_dense",
+        f"{_SPARSE}xt.to_dense(s)",
+        {
+            **on("torch paddle", f"{_SPARSE}s.to_dense()"),
+            "numpy": f"{_SPARSE}s.toarray()",
+            "jax": f"{_SPARSE}s.todense()",
+            "tensorflow": f"{_SPARSE}tf.sparse.to_dense(s)",
+        },
+    ),
+    Row(
+        "swapaxes",
+        f"{_DENSE}xt.swapaxes(a, 0, 1)",
+        {
+            **on("numpy torch jax", f"{_DENSE}a.swapaxes(0, 1)"),
+            "tensorflow": f"{_DENSE}tf.transpose(a)",
+            "paddle": f"{_DENSE}a.transpose([1, 0])",
+        },
+    ),
+    Row(
+        "to",
+        f"{_DENSE}xt.to(a, 'float32')",
+        {
+            **on("numpy jax paddle", f"{_DENSE}a.astype('float32')"),
+            "torch": f"{_DENSE}a.to(torch.float32)",
+            "tensorflow": f"{_DENSE}tf.cast(a, 'float32')",
+        },
+    ),
+    Row(
+        "asarray",
+        "xt.asarray([16, -1])",
+        {
+            "numpy": "np.asarray([16, -1])",
+            "torch": "torch.asarray([16, -1])",
+            "jax": "jnp.asarray([16, -1])",
+            "tensorflow": "tf.constant([16, -1])",
+            "paddle": "paddle.to_tensor([16, -1])",
+        },
+    ),
+    Row(
+        "constant_shape",
+        f"{_LENGTHS}xt.constant_shape(a)",
+        {
+            **on(_WITH_METHODS, f"{_LENGTHS}[None if n < 0 else n for n in a.tolist()]"),
+            "tensorflow": f"{_LENGTHS}[None if n < 0 else n for n in a.numpy().tolist()]",
+        },
+        compares=False,
+    ),
+]
+"""The calls of the README's first example."""
+
 GROUPS = {
     "transforms": TRANSFORMS,
     "tree": TREES,
@@ -326,6 +397,7 @@ GROUPS = {
     "shims": SHIMS,
     "random": RANDOM,
     "models": MODELS,
+    "the first example": EXAMPLE,
 }
 
 
@@ -349,7 +421,7 @@ UNTIMED = {
     ),
     **_because(
         "its time is in checking the indices, as in to_dense, which transfer.py times",
-        "sparse.coo sparse.from_dense sparse.matmul sparse.parts sparse.stack sparse.unstack",
+        "sparse.from_dense sparse.matmul sparse.parts sparse.stack sparse.unstack",
     ),
     **_because("it is the protocol under another name", "shims.tensor_util shims.theano_sparse"),
 }
