@@ -56,11 +56,11 @@ lib.stride_tricks.sliding_window_view(c, (2, 3, 2), (1, 2, 1))
 
 @on("numpy", "torch", "jax", "tensorflow", "paddle", "mxnet")
 def test_each_way_gives_numpys_result(backend, subtests):
-    pytest.importorskip("numpy", "2.0", "some of the calls are newer")
     ours = {name: array(backend, x) for name, x in INPUTS.items()} | {"np": np}
     share = 8 if backend == "jax" else 1  # It compiles each call.
     for call in CALLS.strip().replace("\n", "; ").split("; "):
-        if is_among_one_in(share, call):
+        is_too_new = call.startswith("trapezoid") and not hasattr(np, "trapezoid")
+        if is_among_one_in(share, call) and not is_too_new:
             with subtests.test(call), np.errstate(all="ignore"):
                 expected = eval(f"np.{call}", INPUTS | {"np": np})
                 assert_same(eval(f"np.{call}", ours), expected, backend, rtol=2e-4)

@@ -38,12 +38,12 @@ def padded(x: Array, widths: Any, values: ArrayLike) -> Array:
     if type(values) in (bool, int, float):
         return xt.pad(x, widths, constant_values=values)
     fillings = as_elements(values, x)
-    has_known_axes = x.ndim > 0 and xt.static_shape(x).is_known
-    if not (fillings.ndim or has_known_axes):
+    is_in_place = _may_fill_in_place(x, fillings)
+    if not (fillings.ndim or is_in_place):
         return xt.pad(x, widths, constant_values=fillings)
     fillings = xt.broadcast_to(fillings, (x.ndim, 2))
     each_width = np.broadcast_to(widths, (x.ndim, 2)).tolist()
-    if _may_fill_in_place(x, fillings):
+    if is_in_place:
         return _filled_in_place(x, each_width, fillings)
     for axis, (before, after) in enumerate(each_width):
         head = _margin(x, axis, before, fillings[axis, 0])

@@ -115,7 +115,7 @@ def _extreme(
     initial: Any,
     where: ArrayLike,
 ) -> Array:
-    """Reduce with the initial value before the elements, and in place of those left out."""
+    """Reduce with the initial value beside the elements, and in place of those left out."""
     if initial is None:
         if where is not True:
             raise ValueError("the max or min of the elements `where` needs an `initial` value too")
@@ -125,10 +125,12 @@ def _extreme(
     check_rank("initial", first, [0])
     axes = range(x.ndim) if axis is None else normalize_axes(axis, x.ndim)
     lengths = xt.static_shape(x)
-    if all([lengths[i] for i in axes]):  # No axis is empty, or may turn out to be.
+    reduced = [lengths[i] for i in axes]
+    if 0 not in reduced and None not in reduced:
         extreme = reduce(_masked(x, where, first), axis, keepdims=keepdims)
         return as_fresh(combine(extreme, first), [a, where])
 
+    # An axis is empty, or may turn out to be, and then has no extreme of its own.
     widths = [(1, 0) if i in axes else (0, 0) for i in range(x.ndim)]
     result = reduce(padded(_masked(x, where, first), widths, first), axis, keepdims=keepdims)
     return as_fresh(result, [a, where])
