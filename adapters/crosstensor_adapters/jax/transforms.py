@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 import jax
@@ -22,9 +23,14 @@ from crosstensor.capabilities import (
     UntraceableError,
 )
 from crosstensor_adapters.jax.exactness import as_written
+from crosstensor_adapters.jax.hosting import HostFunction
+from crosstensor_adapters.jax.inventory import default_device, has_x64
 
 _core: Any = jax.extend.core if hasattr(jax.extend.core, "find_top_trace") else jax.core
 _find_top_trace = _core.find_top_trace
+
+_X64: Any = getattr(jax, "enable_x64", None)
+_IS_X64_READABLE = hasattr(_X64, "value")  # That is quicker than the attribute of `jax.config`.
 
 
 class JaxTransforms(Transforms):
@@ -60,6 +66,15 @@ class JaxTransforms(Transforms):
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return jax.jit(as_written(function))
+
+    def compile_for_host(self, function: Flat) -> HostFunction | None:
+        return HostFunction(function) if default_device() == "cpu" else None
+
+    def signer(self) -> Callable[[jax.Array], object]:
+        return attrgetter("aval")
+
+    def mode(self, inputs: Tensors) -> object:
+        return _X64.value if _IS_X64_READABLE else has_x64()
 
     def can_compile(self, inputs: Tensors) -> bool:
         return True

@@ -1,6 +1,7 @@
 """Following torch's modes and its distributed tensors."""
 
 import sys
+import threading
 from typing import Any
 
 import torch
@@ -27,12 +28,36 @@ _SHOWS_TRANSFORMS = hasattr(torch._C, "_are_functorch_transforms_active")
 _SHOWS_FORWARD_MODE = hasattr(forward_ad, "_current_level")
 _CAN_ASK = _SHOWS_TRANSFORMS and _SHOWS_FORWARD_MODE
 
+_is_dynamo_compiling = torch.compiler.is_dynamo_compiling
+_is_tracing = torch._C._is_tracing
+_count_modes = torch._C._len_torch_dispatch_stack
+_is_included = torch._C._dispatch_tls_is_dispatch_key_included
+_BEFORE_DISPATCH = torch._C.DispatchKey.PreDispatch
+
+
+class _Recording(threading.local):
+    recorder: Any = None
+    """The `Recorder` that is running a function for `xt.jit`, if one is."""
+
+
+recording = _Recording()
+
 
 def is_transformed() -> bool:
     """Tell whether torch.func or forward mode is at work. There is no public way to ask."""
     if not _CAN_ASK:  # Then every gradient goes through torch.func, and nothing is compiled.
         return True
     return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
+
+
+def is_recording() -> bool:
+    """Tell whether a compiler, a tracer or a mode may be making a graph of what is called.
+
+    The public questions take four times as long, and none of them covers every mode.
+    """
+    if _is_dynamo_compiling():
+        return True
+    return _is_tracing() or _count_modes() > 0 or _is_included(_BEFORE_DISPATCH)
 
 
 def _autocast_on(operands: tuple[Any, ...]) -> str | None:

@@ -1,7 +1,7 @@
 """The array class: NumPy's operators, indexing and methods, each a call of an `xt` function.
 
 Such a function takes Arrays as they are, and `calls` makes its result a view where NumPy's is one.
-A method that writes ends with `_store`, which `base` explains.
+`base` explains how a write reaches the views.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Collection, Iterator
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from crosstensor import _functions as xt
 from crosstensor._array import (
     calls,
     dlpack,
+    indexing,
     layouts,
     orders,
+    plans,
     results,
     rounding,
     shuffles,
@@ -29,7 +31,7 @@ from crosstensor._array.base import ArrayBase
 from crosstensor._array.ddof import with_ddof
 from crosstensor._array.operands import Axes, assigned, cycled, from_lists, nearest
 from crosstensor._array.operators import all_three, binary, unary
-from crosstensor._base.compilers import exempt_from_rewriting, is_interpreted
+from crosstensor._base.compilers import exempt_from_rewriting, forbids_caches
 from crosstensor._base.dtypes import INEXACT, INTEGRAL, DType, int64
 from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.typing import DeviceLike, DTypeLike, HostArray, Tensor
@@ -39,6 +41,7 @@ from crosstensor._functions.narrowed import exactly
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.stamps import RUNNING
 from crosstensor._runtime.wrappers import opened
+from crosstensor._transfer.dense import move_within
 from crosstensor._transfer.targets import read_dtype
 from crosstensor._transfer.to import to
 
@@ -46,8 +49,8 @@ from crosstensor._transfer.to import to
 class Array(ArrayBase):
     """A tensor of any backend, with the operators, the indexing and the methods of NumPy's array.
 
-    `xt`'s functions and NumPy's own take it, and run on its backend. A write replaces the tensor
-    that it holds, and changes no native tensor. `xt.unwrap` gives the tensor back.
+    `xt`'s functions and NumPy's own take it, and run on its backend. A write changes no tensor
+    that it was given or has handed out. `xt.unwrap` gives the tensor back.
 
     >>> a = xt.Array(np.arange(4))
     >>> a[::-1] * 0.5 + (a > 1)
@@ -57,7 +60,10 @@ class Array(ArrayBase):
     __module__ = "crosstensor"
 
     _call = calls.call
+    _shortened = classmethod(plans.shortened)  # type: ignore[assignment]
     _last_row_copy: shuffles.RowCopy | None = None
+    _protocols: ClassVar[Any] = None
+    """The package that serves NumPy's protocols, once imported, as `import` takes a microsecond."""
 
     # What it is.
 
@@ -79,12 +85,17 @@ class Array(ArrayBase):
     @property
     def shape(self) -> tuple[Any, ...]:
         """The length of each axis. One that is not known until run time is a scalar."""
-        dims = adapter_of(self._tensor).tracing.shape(self._tensor)
+        adapter = adapter_of(self._tensor)
+        dims = adapter.static_shape(self._tensor)
+        if dims is not None and None not in dims:
+            return dims
+        dims = adapter.tracing.shape(self._tensor)
         return tuple([n if type(n) is int else self._rewrapped(n) for n in dims])
 
     @property
     def ndim(self) -> int:
-        return len(self.shape)
+        rank = adapter_of(self._tensor).rank(self._tensor)
+        return len(self.shape) if rank is None else rank
 
     @property
     def size(self) -> int:
@@ -99,12 +110,13 @@ class Array(ArrayBase):
         return self.size * self.itemsize
 
     def __len__(self) -> int:
-        if not self.shape:
+        shape = self.shape
+        if not shape:
             raise TypeError("an Array without axes has no length")
-        return int(self.shape[0])
+        return int(shape[0])
 
     def __repr__(self) -> str:
-        return values.shown(type(self).__name__, self._value())
+        return values.shown(type(self).__name__, self._borrowed())
 
     # Operators.
 
@@ -142,31 +154,8 @@ class Array(ArrayBase):
 
     # Indexing.
 
-    def __getitem__(self, index: Any, /) -> Self:
-        return calls.index(self, index if type(index) is tuple else (index,))
-
-    def __setitem__(self, index: Any, value: Any, /) -> None:
-        if isinstance(value, ArrayBase):
-            value._note_operand(self)
-            if type(index) is int and not is_interpreted():
-                source = shuffles.row_of(self, value)
-                if source is not None:
-                    self._copy_row(source, index, value)
-                    return
-        self._write(index, value)
-
-    def _write(self, index: Any, value: Any) -> None:
-        x = self._value()
-        self._store(xt.set_at(x, opened(index), assigned(value, x, is_wide=self._is_wide)))
-
-    def _copy_row(self, source: int, target: int, row: ArrayBase) -> None:
-        """Write one of its own rows over another, unless that completes a shuffle's swap."""
-        shuffles.refuse_second_half(self, self._last_row_copy, source, target, row)
-        before = self._root._tensor
-        self._write(target, row)
-        if 0 <= source < target:
-            after = self._root._tensor
-            self._last_row_copy = shuffles.RowCopy(source, target, id(before), id(after))
+    __getitem__ = indexing.read
+    __setitem__ = indexing.write
 
     def __iter__(self) -> Iterator[Self]:
         return (self[i] for i in range(len(self)))
@@ -177,16 +166,16 @@ class Array(ArrayBase):
     # Reading the values.
 
     def __bool__(self) -> bool:
-        return values.number(self._value(), bool)
+        return values.number(self._borrowed(), bool)
 
     def __int__(self) -> int:
-        return values.number(self._value(), int)
+        return values.number(self._borrowed(), int)
 
     def __float__(self) -> float:
-        return values.number(self._value(), float)
+        return values.number(self._borrowed(), float)
 
     def __complex__(self) -> complex:
-        return values.number(self._value(), complex)
+        return values.number(self._borrowed(), complex)
 
     def __index__(self) -> int:
         if self.shape or self._own_dtype.kind not in INTEGRAL:
@@ -204,34 +193,39 @@ class Array(ArrayBase):
     def __format__(self, specification: str) -> str:
         if not specification:
             return str(self)
-        return format(values.peek(self._value()).item(), specification)
+        return format(values.peek(self._borrowed()).item(), specification)
 
     def __str__(self) -> str:
-        known = None if self.shape else values.known(self._value())
+        known = None if self.shape else values.known(self._borrowed())
         return repr(self) if known is None else str(known)
 
     def item(self, *index: Any) -> Any:
         """Return the only element, or the one at an index, as a Python number."""
-        return values.read(self._value()).item(*index)
+        return values.read(self._borrowed()).item(*index)
 
     def tolist(self) -> Any:
         """Return the values as nested lists of Python numbers."""
-        return values.read(self._value()).tolist()
+        return values.read(self._borrowed()).tolist()
 
     def tobytes(self) -> bytes:
-        return values.read(self._value()).tobytes()
+        return values.read(self._borrowed()).tobytes()
 
     # Copies.
 
     def copy(self, order: str | None = None) -> Self:
         """Return an Array that shares nothing with this one. No `order` changes a value."""
-        x = self._value()
-        new = self._converted(xt.asarray(x, copy=True, like=x))
+        new = self._converted(self._copied())
+        if order is None and self._is_in_c_order:
+            return new
         order = orders.read_order(order, "C")
         keeps_order = order == "K" or (order == "C" and self._is_in_c_order)
         if keeps_order or self._is_scalar():
             return new
         return results.as_new(new, order, [self])
+
+    def _copied(self) -> Tensor:
+        x = self._borrowed()
+        return move_within(adapter_of(x), x, None, None, copy=True)
 
     def __copy__(self) -> Self:
         return self.copy("K")
@@ -293,7 +287,7 @@ class Array(ArrayBase):
 
     @property
     def T(self) -> Self:  # noqa: N802
-        return self.transpose()
+        return xt.swapaxes(self, 0, 1) if self.ndim == 2 else self.transpose()
 
     @property
     def mT(self) -> Self:  # noqa: N802
@@ -321,11 +315,14 @@ class Array(ArrayBase):
 
     def ravel(self, order: str | None = None) -> Self:
         source = self if order is None else self._read_in(order)
+        if source._is_packed() and source._dims():
+            return xt.reshape(source, -1)
         return source._call("ravel", xt.reshape, (source, (-1,)))
 
     def flatten(self, order: str | None = None) -> Self:
         source = self if order is None else self._read_in(order)
-        return xt.reshape(source, -1, copy=True)
+        line = source._around(xt.reshape(source._copied(), (-1,)))
+        return results.as_wide(line) if self._is_wide else line
 
     def _read_in(self, order: str) -> Self:
         """Return the view that has in C order the elements that this Array has in `order`."""
@@ -359,14 +356,20 @@ class Array(ArrayBase):
         return xt.take(source, indices, axis=axis)
 
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Self:
-        return xt.diagonal(xt.moveaxis(self, (axis1, axis2), (-2, -1)), offset=offset)
+        is_matrix = type(axis1) is type(axis2) is int and (axis1, axis2, self.ndim) == (0, 1, 2)
+        source = self if is_matrix else xt.moveaxis(self, (axis1, axis2), (-2, -1))
+        return xt.diagonal(source, offset=offset)
 
     # Reductions.
 
     def sum(self, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Self:
+        if dtype is None:
+            return xt.sum(self, axis=axis, keepdims=keepdims)
         return self._total(xt.sum, dtype, axis=axis, keepdims=keepdims)
 
     def prod(self, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Self:
+        if dtype is None:
+            return xt.prod(self, axis=axis, keepdims=keepdims)
         return self._total(xt.prod, dtype, axis=axis, keepdims=keepdims)
 
     def mean(self, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Self:
@@ -520,9 +523,8 @@ class Array(ArrayBase):
         return namespace_for_arrays(Array, adapter_of(self._tensor), api_version)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        from crosstensor._array.numpy import run_ufunc
-
-        return run_ufunc(ufunc, method, inputs, options)
+        protocols = Array._protocols or _imported_protocols()
+        return protocols.run_ufunc(ufunc, method, inputs, options)
 
     def __array_function__(
         self,
@@ -531,9 +533,8 @@ class Array(ArrayBase):
         args: tuple[Any, ...],
         options: dict[str, Any],
     ) -> Any:
-        from crosstensor._array.numpy import run_function
-
-        return run_function(self, function, types, args, options)
+        protocols = Array._protocols or _imported_protocols()
+        return protocols.run_function(self, function, types, args, options)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> HostArray:
         return values.as_array(self._value(), dtype, copy, is_in_c_order=self._is_in_c_order)
@@ -566,7 +567,7 @@ class Flat(Array):
     @classmethod
     def of(cls, x: Array) -> Flat:
         line = object.__new__(cls)
-        line._tensor = xt.reshape(x._value(), (-1,))
+        line._tensor = xt.reshape(x._borrowed(), (-1,))
         x._add_view(line, "flat", xt.reshape, ((-1,),))
         line._gives_ordinary = False  # So an operator asks `_around` for the class of its result.
         return line
@@ -581,18 +582,26 @@ class Flat(Array):
 
     def __setitem__(self, index: Any, value: Any, /) -> None:
         """Write values in their flat order, and start again with the first if there are too few."""
-        x = self._value()
+        x = self._borrowed()
         value = assigned(value, x, is_wide=self._is_wide)
         index = opened(index)
         if find_adapter(value) is not None and adapter_of(value).rank(value):
             value = cycled(value, shape_of(xt.getitem(x, index)))
-        self._store(xt.set_at(x, index, value))
+        indexing.update(self, "set_at", index, value)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         return self.copy().__reduce__()
 
 
 exempt_from_rewriting([*vars(Array).values(), *vars(Flat).values()])
+
+
+def _imported_protocols() -> Any:
+    from crosstensor._array import numpy as protocols
+
+    if not forbids_caches():
+        Array._protocols = protocols
+    return protocols
 
 
 def _check_kind(kind: str | None) -> None:

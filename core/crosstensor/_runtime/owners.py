@@ -6,9 +6,11 @@ so that each later tensor costs one look-up.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from types import EllipsisType, NoneType
 from typing import Any
 
 from crosstensor._base.compilers import forbids_caches
+from crosstensor._base.dtypes import DType
 from crosstensor._base.errors import UnsupportedError, type_name
 from crosstensor._base.typing import Tensor
 from crosstensor._runtime import registry
@@ -24,7 +26,12 @@ _kept_alive: list[type] = []
 ON_REGISTER: list[Callable[[], None]] = [_by_type_id.clear]
 """Functions that each empty a cache. They run when an adapter is added, which may own any class."""
 
-_NEVER_TENSORS = (bool, int, float, complex, str, bytes, list, tuple, dict, type(None))
+_NEVER_TENSORS = frozenset(
+    (bool, int, float, complex, str, bytes, list, tuple, dict, slice, NoneType, EllipsisType, DType)
+)
+
+known_owner = _by_type_id.get
+"""From `id(type(x))` to the adapter, if that class has been met. A loop over leaves asks this."""
 
 
 def adapter_of(x: object) -> Adapter:
@@ -39,7 +46,7 @@ def find_adapter(x: object) -> Adapter | None:
     """Return the adapter that owns `x`, or None if it is no tensor."""
     cls = type(x)
     adapter = _by_type_id.get(id(cls))
-    if adapter is not None or cls in _NEVER_TENSORS or isinstance(x, Wrapper):
+    if adapter is not None or cls in _NEVER_TENSORS or isinstance(x, (Wrapper, Adapter)):
         return adapter
     for adapter in registry.adapters_in_use():
         if adapter.owns(x):
@@ -91,7 +98,7 @@ def is_variable(x: object) -> bool:
 
 def unwrapped(x: Any) -> Any:
     """Return the tensor that an Array or a variable holds now, with its gradient, or else `x`."""
-    if _by_type_id.get(id(type(x))) is not None:
+    if _by_type_id.get(id(type(x))) is not None or type(x) in _NEVER_TENSORS:
         return x
     if isinstance(x, Wrapper):
         return x._value()
@@ -99,6 +106,13 @@ def unwrapped(x: Any) -> Any:
         if isinstance(x, frontend.variable_classes):
             return frontend.value(x)
     return x
+
+
+def described(x: Any) -> Any:
+    """As `unwrapped`, for a caller that reads only a tensor's dtype, shape, device or backend."""
+    if _by_type_id.get(id(type(x))) is not None:
+        return x
+    return x._borrowed() if isinstance(x, Wrapper) else unwrapped(x)
 
 
 def unwrapped_leaves(leaves: Sequence[Any]) -> list[Any]:
@@ -116,7 +130,7 @@ def backend_of(x: Tensor, /) -> str:
     >>> xt.backend_of(np.ones(3))
     'numpy'
     """
-    return adapter_of(unwrapped(x)).name
+    return adapter_of(described(x)).name
 
 
 def register(adapter: Adapter, /) -> None:
