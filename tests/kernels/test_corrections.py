@@ -48,6 +48,14 @@ def test_a_long_tensor_meets_a_number_in_its_own_precision(backend):
         check(xt.maximum(make(backend, x), 0.1), backend, np.maximum(x, x.dtype.type(0.1)), dtype)
 
 
+@on("numpy", "torch", "paddle")
+@pytest.mark.parametrize("divisor", [-0.25, 3.0, 2.0**-120])
+def test_a_long_tensor_is_divided_exactly(backend, divisor):
+    x = np.arange(2**15, dtype="float32") / 1024
+    quotients = read(xt.divide(make(backend, x), divisor))
+    assert quotients.tobytes() == (x / np.float32(divisor)).tobytes()
+
+
 @on("numpy", "torch", "paddle", "mxnet")
 def test_the_norm_of_a_long_tensor_keeps_its_digits(backend):
     x = make(backend, np.full((1, 1_000_003), 1.1, "float32"))

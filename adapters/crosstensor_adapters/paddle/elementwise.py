@@ -22,7 +22,7 @@ WIDE = WIDE_REAL | COMPLEX
 _COPIED_BELOW = 4096
 """The number of elements below which a copy to NumPy takes less time than to share memory."""
 _SPREAD_FROM = 2**15
-"""The number of elements from which it pays to turn a number into a whole tensor."""
+"""The number of elements from which it pays to spare a kernel the broadcast of a number."""
 
 # Each is exact: a factor of 1 and a bias of -0.0 change no float, not even a zero's sign.
 _BY_SCALE: dict[tuple[str, int], Kernel] = {
@@ -44,13 +44,26 @@ def _spreading_number(kernel: Kernel) -> Kernel:
     """Fill a tensor with a 0-d second operand, which takes a third of the time of a broadcast."""
 
     def run(x1: Tensor, x2: Tensor) -> Tensor:
-        if x2.ndim or math.prod(x1.shape) < _SPREAD_FROM:
-            return kernel(x1, x2)
-        if x2.stop_gradient and x2.is_floating_point() and _is_readable(x2):
+        if not x2.ndim and _is_number_beside(x2, x1):
             x2 = paddle.full_like(x1, x2.item())
         return kernel(x1, x2)
 
     return run
+
+
+def _divide(x1: Tensor, x2: Tensor) -> Tensor:
+    if not x2.ndim and _is_number_beside(x2, x1):
+        fraction, exponent = math.frexp(x2.item())
+        if abs(fraction) == 0.5 and abs(exponent) < 100:  # A power of two has an exact reciprocal.
+            return paddle.scale(x1, 1 / x2.item(), -0.0)
+    return paddle.divide(x1, x2)
+
+
+def _is_number_beside(number: Tensor, x: Tensor) -> bool:
+    """Tell whether a 0-d tensor is a constant float that is worth reading, as `x` is long."""
+    if math.prod(x.shape) < _SPREAD_FROM:
+        return False
+    return number.stop_gradient and number.is_floating_point() and _is_readable(number)
 
 
 def _is_readable(x: Tensor) -> bool:
@@ -74,7 +87,7 @@ class PaddleElementwise(Functions):
     square = native(paddle.square, WIDE_FLOATS)
     reciprocal = without_gradient(paddle.reciprocal, Functions.reciprocal, WIDE_FLOATS)
     sign = native(paddle.sign, WIDE_FLOATS)
-    divide = native(paddle.divide, WIDE_FLOATS)
+    divide = native(_divide, WIDE_FLOATS)
     floor = native(paddle.floor, WIDE_FLOATS)
     ceil = native(paddle.ceil, WIDE_FLOATS)
     trunc = native(paddle.trunc, WIDE_FLOATS)

@@ -56,7 +56,7 @@ class PaddleScientific(PaddleElementwise):
         mark = next(_marks) % 2**20
         return super().threefry((Term(self, key) ^ mark ^ mark).tensor, counters)
 
-    @serves({"int64"})
+    @serves(WIDE_INTS)
     def tally(self, ids: Tensor, count: Dimension) -> Tensor:
         if not self.is_readable(ids):  # The kernel's result has no static length.
             return super().tally(ids, count)

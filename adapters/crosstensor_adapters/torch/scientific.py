@@ -47,7 +47,7 @@ class TorchScientific(TorchElementwise):
     def logsumexp(self, x: Tensor, axes: Axes, keepdims: bool) -> Tensor:
         return torch.logsumexp(x, axes or tuple(range(x.ndim)), keepdims)
 
-    @serves({"int64"})
+    @serves(WIDE_INTS)
     def tally(self, ids: Tensor, count: Dimension) -> Tensor:
         if not self.is_readable(ids):  # The kernel reads the greatest id.
             return super().tally(ids, count)

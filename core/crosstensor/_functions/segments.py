@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 from crosstensor import shapes
-from crosstensor._base.dtypes import INEXACT, NUMERIC, REAL, DType, float32, integer_range
+from crosstensor._base.dtypes import INEXACT, NUMERIC, REAL, DType, float32, int32, integer_range
 from crosstensor._base.errors import ShapeError
 from crosstensor._base.shape import Shape, differ
-from crosstensor._base.typing import Dimension, Tensor, TensorT
+from crosstensor._base.typing import Dimension, HostArray, Tensor, TensorT
 from crosstensor._calls.call import Call, Plan
 from crosstensor._calls.dimensions import read_shape
 from crosstensor._calls.dispatcher import planned
@@ -167,14 +167,19 @@ def _bincount(call: Call, x: Operand, weights: Operand, minlength: int, length: 
     sizes = read_shape([minlength, 0 if length is None else length], adapter)
     shapes.fill(sizes.known)  # This refuses a negative one.
     least_bins, fixed_bins = sizes.given
-    call.cast(index, x)
+    # To widen the integers would take longer than to count them.
+    is_plain = weights.is_none and length is None
+    stays_narrow = is_plain and x.dtype is int32 and functions.is_native("tally", int32)
+    if not stays_narrow:
+        call.cast(index, x)
     if weights.dtype.kind == "bool":
         call.cast(index, weights)
     dtype = index if weights.is_none else weights.dtype
     if x.is_empty:
         bins = least_bins if length is None else fixed_bins
-        return call.blank(x if weights.is_none else weights, [bins])
+        return call.blank(x if weights.is_none else weights, [bins], dtype)
     tally = call.kernel("tally", index)
+    narrow_tally = call.kernel("tally", int32)
     segment_sum = call.kernel("segment_sum", dtype)
 
     def count(ids: Tensor, weights: Tensor | None, bins: Dimension) -> Tensor:
@@ -182,8 +187,7 @@ def _bincount(call: Call, x: Operand, weights: Operand, minlength: int, length: 
 
     def plan(x: Tensor, weights: Tensor | None) -> Tensor:
         known = functions.host_values(x)
-        if known is not None and known.min() < 0:
-            raise ValueError(f"bincount cannot count {known.min()}; give integers from 0")
+        known_bins = None if known is None else _bins_for(known)
         if known is None and functions.can_check(x):
             error = ValueError("bincount cannot count a negative number; give integers from 0")
             x = functions.unless((Term(functions, x) < 0).tensor, error, x)
@@ -193,13 +197,25 @@ def _bincount(call: Call, x: Operand, weights: Operand, minlength: int, length: 
             end = functions.measure(fixed_bins, ids)
             inside = t.where((ids >= 0) & (ids < end), ids, end).tensor
             return functions.slice(count(inside, weights, fixed_bins + 1), 0, 0, fixed_bins)
-        if known is not None:
-            bins = max(int(known.max()) + 1, least_bins)
+        if known_bins is not None:
+            bins = max(known_bins, least_bins)
             adapter.inventory.check_room([bins], dtype.bits // 8)
+            if stays_narrow:
+                return functions.cast(narrow_tally(x, bins), index)
             return count(x, weights, bins)
+        x = functions.cast(x, index)
         greatest = Term(functions, functions.max(x, None, False))
         bins = as_tensor(t.maximum(greatest + 1, least_bins).tensor)
         functions.arange(bins, index, None)  # This refuses where a graph can hold no such shape.
         return count(x, weights, bins)
 
     return plan
+
+
+def _bins_for(ids: HostArray) -> int:
+    """Return one more than the greatest of some signed integers, and refuse a negative one."""
+    # Read as unsigned, a negative integer is above all the others, so one pass finds either.
+    greatest = int(ids.view(f"u{ids.itemsize}").max())
+    if greatest >= 2 ** (8 * ids.itemsize - 1):
+        raise ValueError(f"bincount cannot count {ids.min()}; give integers from 0")
+    return greatest + 1

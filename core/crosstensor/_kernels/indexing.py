@@ -48,7 +48,7 @@ class Indexing(Capability):
 
     @kernel({"int"}, "exact")
     def tally(self: Functions, ids: Tensor, count: Dimension) -> Tensor:
-        """Count how often each of `count` ids occurs. All are of the index dtype."""
+        """Count how often each of `count` ids occurs. They are of the index dtype, or int32."""
         return self.segment_sum(self.filled(self.dims(ids), 1, ids), ids, count)
 
     @kernel(REAL, "exact")

@@ -262,11 +262,12 @@ def _logit_without_choices(p: Term) -> Term:
     Near one half, the rounding of the odds costs their logarithm its digits. So what it has dropped
     is added afterwards. Elsewhere that term is too small to count.
     """
-    rest = 1 - p
+    one = Term(p.kernels, p.kernels.full_like(p.tensor, 1))  # Some kernels broadcast slowly.
+    rest = one - p
     odds = p / rest
     eps, _, _ = float_format(p.dtype)
     finite_odds = Term(p.kernels, p.kernels.clip_between(odds.tensor, 0.0, 4 / eps))
-    dropped = (p + p - 1) - (finite_odds - 1) * rest
+    dropped = (p + p - one) - (finite_odds - one) * rest
     return t.log(odds) + (dropped + dropped)
 
 
