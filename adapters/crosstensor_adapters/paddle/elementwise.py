@@ -171,8 +171,11 @@ class PaddleElementwise(Functions):
         values = self.readable_values(x) if x.stop_gradient else None
         if values is None or values.size < _COPIED_BELOW:
             return paddle.cast(paddle.sqrt(paddle.cast(x, paddle.float64)), paddle.float32)
-        with np.errstate(invalid="ignore"):  # NumPy's roots take a fifth of the time of doubles.
-            return self.adapter.exchange.load(np.sqrt(values))
+        # NumPy's roots take a fifth of the time of those in doubles.
+        roots = paddle.empty_like(x)
+        with np.errstate(invalid="ignore"):
+            np.sqrt(values, out=self.adapter.exchange.view(roots))
+        return roots
 
     @serves(WIDE_FLOATS)
     def exp(self, x: Tensor) -> Tensor:

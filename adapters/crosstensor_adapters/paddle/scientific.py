@@ -37,7 +37,8 @@ def _digamma(x: Tensor) -> Tensor:
 
 
 def _heaviside(x: Tensor, at_zero: Tensor) -> Tensor | None:
-    return None if paddle.isnan(x).any() else paddle.heaviside(x, at_zero)  # It takes NaN for -1.
+    may_have_nan = math.isnan(paddle.sum(x).item())  # The kernel takes that for a negative number.
+    return None if may_have_nan else paddle.heaviside(x, at_zero)
 
 
 class PaddleScientific(PaddleElementwise):
