@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from crosstensor import _functions as xt
+from crosstensor._runtime.owners import adapter_of
 
 
 def rounded_integers(x: Any, decimals: int) -> Any:
@@ -33,9 +34,20 @@ def rounded_floats(x: Any, decimals: int) -> Any:
     if decimals < 0:
         return _multiplied(xt.round(_divided(x, factors)), factors)
     # A number that would overflow has no digits so far to the right.
-    has_digits = xt.less(abs(x), _divided(largest / 2, factors))
+    limit = _divided(largest / 2, factors)
+    if _is_known_below(x, limit):
+        return _divided(xt.round(_multiplied(x, factors)), factors)
+    has_digits = xt.less(abs(x), limit)
     scaled = _multiplied(xt.where(has_digits, x, 0), factors)
     return xt.where(has_digits, _divided(xt.round(scaled), factors), x)
+
+
+def _is_known_below(x: Any, limit: float) -> bool:
+    tensor = x._borrowed()
+    values = adapter_of(tensor).functions.readable_values(tensor)
+    if values is None or not values.size or values.dtype.kind != "f":
+        return False
+    return -limit < float(values.min()) and float(values.max()) < limit
 
 
 def _multiplied(x: Any, factors: list[float]) -> Any:

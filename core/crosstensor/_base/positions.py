@@ -10,6 +10,7 @@ from crosstensor._base.memory import check_fits
 from crosstensor._base.typing import HostArray
 
 _SHORT = 32
+_MARKS_FOR_A_SORT = 32  # So many bools are cleared and counted in the time that one entry sorts.
 """Python goes through a list of this length sooner than NumPy starts a reduction."""
 
 
@@ -62,11 +63,26 @@ def check_range(indices: HostArray, length: int, what: str, least: int = 0) -> N
 
 
 def last_occurrences(ids: HostArray) -> HostArray | None:
-    """Return where each distinct entry of a vector last occurs, or None if none is repeated."""
-    if ids.size <= _SHORT and len(set(ids.tolist())) == ids.size:
+    """Return where each distinct entry of a vector last occurs, or None if none is repeated.
+
+    The entries are taken from the least to the greatest.
+    """
+    if _are_distinct(ids):
         return None
     _, from_end = np.unique(ids[::-1], return_index=True)
-    return None if from_end.size == ids.size else ids.size - 1 - from_end
+    return ids.size - 1 - from_end
+
+
+def _are_distinct(ids: HostArray) -> bool:
+    if ids.size <= _SHORT:
+        return len(set(ids.tolist())) == ids.size
+    least, greatest = int(ids.min()), int(ids.max())
+    if greatest - least > _MARKS_FOR_A_SORT * ids.size:
+        ordered = np.sort(ids)
+        return not np.count_nonzero(ordered[1:] == ordered[:-1])
+    is_named = np.zeros(greatest - least + 1, bool)
+    is_named[ids.astype(np.intp, copy=False) - least] = True
+    return np.count_nonzero(is_named) == ids.size
 
 
 def check(positions: Positions, shape: Sequence[int]) -> None:

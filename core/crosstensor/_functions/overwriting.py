@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from crosstensor._base.positions import last_occurrences
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._calls.results import as_tensor
 from crosstensor._functions.creation import asarray
@@ -90,17 +91,15 @@ def _overwrite_rows(
         rows = functions.flip(rows, tuple(flipped))
 
     # Of the rows for one place, the last is written, or else their sum is added.
-    _, from_end, groups = np.unique(ids[::-1], return_index=True, return_inverse=True)
-    is_repeated = from_end.size < ids.size
-    if is_repeated:
-        lasts = _beside(picks, ids.size - 1 - from_end)
-        picks = [functions.take(each, lasts, 0) for each in picks]
+    lasts = last_occurrences(ids)
+    if lasts is not None:
+        picks = [functions.take(each, _beside(picks, lasts), 0) for each in picks]
     if name == "add_at":
         old = functions.take_points(permute_dims(block, order), picks)
-        places = groups[::-1] if is_repeated else np.arange(ids.size)
+        places = np.arange(ids.size) if lasts is None else np.searchsorted(ids[lasts], ids)
         rows = functions.add_rows(old, _beside(picks, places), rows)
-    elif is_repeated:
-        rows = functions.take(rows, lasts, 0)
+    elif lasts is not None:
+        rows = functions.take(rows, _beside(picks, lasts), 0)
     return writing.put(target, (*picks, *[selection.slices[axis] for axis in sliced]), rows)
 
 

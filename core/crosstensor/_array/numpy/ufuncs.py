@@ -13,6 +13,7 @@ from crosstensor._array.indexing import update
 from crosstensor._array.numpy.arguments import ArrayLike, array, floating, kind, operand
 from crosstensor._array.numpy.checks import mask
 from crosstensor._array.numpy.formulas import BINARY, UNARY
+from crosstensor._array.numpy.shortcuts import by_shortcut
 from crosstensor._array.numpy.table import (
     as_fresh,
     cast_for_out,
@@ -174,6 +175,9 @@ class Ufunc:
         axis = normalize_axis(axis, x.ndim)
         if name in _ACCUMULATIONS:
             return stored(as_fresh(_ACCUMULATIONS[name](x, axis=axis, **options), [x]), out)
+        found = by_shortcut(f"{name}.accumulate", [x], axis)
+        if found is not None:
+            return stored(as_fresh(found, [x]), out)
         line = xt.moveaxis(x.astype(bool) if name in _TESTS else x, axis, 0)
         if name == "logaddexp":
             line = floating(line)

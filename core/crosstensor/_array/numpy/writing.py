@@ -40,7 +40,12 @@ def _line(values: ArrayLike, a: Any) -> Array:
 
 
 def _cycled(line: Array, count: int) -> Array:
-    return line.take(np.arange(count) % line.size)
+    """Repeat or cut a line to a length."""
+    if line.size == 1:
+        return xt.broadcast_to(line, (count,))
+    if line.size >= count:
+        return line[:count]
+    return xt.tile(line, (-(-count // line.size),))[:count]
 
 
 def _mask_of(name: str, chosen: ArrayLike, a: Any) -> Array:
