@@ -216,7 +216,33 @@ def test_an_error_half_way_is_the_functions_own_and_is_not_remembered(backend):
     is_broken[0], function.calls = False, 0
     for rate in (2.0, 3.0):
         check(compiled(floats(backend, 1), rate), backend, [rate])
-    assert function.calls == RUNS_TO_COMPILE.get(backend, 2)
+    is_old_torch = backend == "torch" and framework(backend).__version__ < "2.11"
+    assert function.calls == (2 if is_old_torch else RUNS_TO_COMPILE.get(backend, 2))
+
+
+@on("torch", "jax", "tensorflow")
+def test_a_call_that_differs_from_many_equal_ones_gets_its_own_result(backend):
+    @xt.jit
+    def function(nest, rate, *, name="a"):
+        first, second = nest.values()
+        total = xt.multiply(xt.subtract(first, second), rate if rate > 0 else 1)
+        return {name: [total, xt.zeros(1)], "rate": rate}
+
+    x, y = floats(backend, 5), floats(backend, 2)
+    others = [
+        lambda f: f({"q": x, "p": y}, 3.0),
+        lambda f: f({"p": x, "q": x}, 3.0),
+        lambda f: f({"p": x, "q": y}, -3.0),
+        lambda f: f({"p": x, "q": y}, 3.0, name="b"),
+        lambda f: f({"p": floats(backend, 1, 2), "q": y}, 3.0),
+        lambda f: f({"p": make(backend, [1], "int32"), "q": make(backend, [3], "int32")}, 3.0),
+    ]
+    usual = lambda f: f({"p": x, "q": y}, 2.0)
+    for call in [each for other in others for each in (usual, usual, other, other, other)]:
+        xt.testing.assert_close(call(function), call(function.__wrapped__))
+    usual(function)
+    with xt.use("numpy"):
+        check(usual(function)["a"][1], "numpy", [0])
 
 
 def test_mistakes_get_the_same_error_everywhere(backend):

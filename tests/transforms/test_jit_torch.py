@@ -162,6 +162,12 @@ def test_one_warning_names_the_cause_and_the_line():
     check(positive(torch.ones(2)), "torch", [2, 2])
 
 
+def test_what_only_eager_code_allows_runs_with_a_warning():
+    uneven = xt.jit(lambda x: xt.cond(x[0] > 0, xt.sum, xt.abs, x))
+    with pytest.warns(xt.CompilationWarning, match="the other branch changes"):
+        check(uneven(torch.ones(2)), "torch", 2)
+
+
 def test_a_long_scan_is_compiled_in_blocks_with_its_gradient(graphs):
     def total(decay, xs):
         last, ys = xt.scan(lambda h, x: (h * decay + x, h), torch.zeros(()), xs)

@@ -58,6 +58,7 @@ class TorchTransforms(Transforms):
     traces = True
     takes_any_number = True
     follows_closures = True
+    is_lenient = True
     accept_numbers = staticmethod(accept_numbers)
 
     def vjp(

@@ -90,6 +90,9 @@ class Transforms(Capability):
     """Whether a graph reads the framework's tensors that the function closes over anew at each run.
     `jit` then watches all else that the function closes over, so that no part of it goes stale."""
 
+    is_lenient = False
+    """Whether the plain function gets its turn after any error in tracing, whatever its class."""
+
     compiles_inside: Collection[str] = ()
     """Which of "vjp" and "vmap" lose nothing when they meet a compiled function."""
 

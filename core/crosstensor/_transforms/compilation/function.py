@@ -181,12 +181,14 @@ class _CompiledFunction:
         if trace.numbers and not isinstance(failure, ChangesObjectError):
             # A framework's own function refuses a stand-in without saying which.
             raise _FixNumbersError(trace.needed or trace.numbers)
-        # An unrounded array has a stand-in too, and so has each tensor for another backend.
-        if not (is_untraceable or call.unrounded or call.crosses):
-            raise failure
 
         # If the function works without a trace, the fault lay with tracing, so remember it.
-        result = self._run_untraced(call, failure)
+        if is_untraceable:
+            result = self._run_untraced(call, failure)
+        elif call.unrounded or call.crosses or call.compiler.transforms.is_lenient:
+            result = self._run_plain(call, failure)  # An unrounded array has a stand-in too.
+        else:
+            raise failure
         shelf.obstacle = UntraceableError(str(failure))  # Its traceback would keep tensors alive.
         family.fixed = fixed
         if isinstance(failure, ChangesObjectError):

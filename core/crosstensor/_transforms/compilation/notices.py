@@ -1,9 +1,9 @@
 """The warning that a function runs without its backend's compiler."""
 
-import inspect
 import warnings
-from collections.abc import Callable
-from traceback import walk_tb
+from collections.abc import Callable, Iterable
+from traceback import walk_stack, walk_tb
+from types import FrameType
 from typing import Any
 
 from crosstensor._base.errors import CompilationWarning
@@ -21,23 +21,18 @@ def warn_uncompiled(fun: Callable[..., Any], backend: str, cause: BaseException)
     causes = [cause]
     while causes[-1].__cause__ is not None:
         causes.append(causes[-1].__cause__)
-    lines = [line for error in causes for line in _users_lines(error)]
-    file, number = lines[-1] if lines else _definition(fun)
+    lines = [line for error in causes for line in _users_lines(walk_tb(error.__traceback__))]
+    # A cause that lies in no line of the function is put down to its call.
+    file, number = [*lines[::-1], *_users_lines(walk_stack(None)), ("<unknown>", 0)][0]
     reason = next((str(error).strip() for error in causes if str(error).strip()), repr(causes[-1]))
     first_line = reason.splitlines()[0][:_LONGEST_CAUSE]
     message = f"{name_of(fun)} runs without {backend}'s compiler: {first_line}"
     warnings.warn_explicit(f"{message} ({file}, line {number})", CompilationWarning, file, number)
 
 
-def _users_lines(error: BaseException) -> list[_Line]:
+def _users_lines(frames: Iterable[tuple[FrameType, int]]) -> list[_Line]:
     return [
         (frame.f_code.co_filename, number)
-        for frame, number in walk_tb(error.__traceback__)
+        for frame, number in frames
         if is_users(frame.f_globals.get("__name__"), frame.f_code.co_filename)
     ]
-
-
-def _definition(fun: Callable[..., Any]) -> _Line:
-    fun = inspect.unwrap(getattr(fun, "func", fun))  # A partial function has `func`.
-    code = getattr(fun, "__code__", None) or getattr(type(fun).__call__, "__code__", None)
-    return ("<unknown>", 0) if code is None else (code.co_filename, code.co_firstlineno)
