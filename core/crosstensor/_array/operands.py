@@ -28,6 +28,8 @@ _KIND_RANKS = {"bool": 0, "uint": 1, "int": 2, "float": 3, "complex": 4}
 
 def holds_tensor(x: object, depth: int = 8) -> bool:
     """Tell whether `x` is, or its lists hold, an Array or a tensor that is not NumPy's."""
+    if isinstance(x, ArrayBase):
+        return True
     if isinstance(x, (list, tuple)):
         return depth > 0 and any([holds_tensor(each, depth - 1) for each in x])
     tensor = unwrapped(x)
@@ -71,6 +73,8 @@ def nearest(adapter: Adapter, dtype: DTypeLike) -> DType | None:
 def assigned(value: Any, x: Tensor, *, is_wide: bool = False) -> Any:
     """Return a value that is written into `x`. A float is cut to an integer, as NumPy cuts it."""
     dtype = adapter_of(x).dtype(x)
+    if dtype.kind == "float" and type(value) in (float, int):
+        return value
     if dtype.kind == "int" and isinstance(value, np.integer):
         value = int(value)
     elif dtype.kind == "int" and isinstance(value, ArrayBase) and value._is_scalar():

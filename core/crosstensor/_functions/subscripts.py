@@ -25,6 +25,9 @@ from crosstensor._kernels.summation import is_short_by_index
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import find_adapter
 
+REFUSALS = IndexError, ValueError, TypeError, RuntimeError
+"""What a framework raises for a basic index that it does not take."""
+
 _BASIC = (int, slice, NoneType, EllipsisType)
 _FAR = 2**31 - 1
 _KIND_ORDER = {"bool": 0, "int": 1, "uint": 1, "float": 2, "complex": 3}
@@ -50,7 +53,7 @@ def _getitem(call: Call, x: Operand, entries: list[Operand]) -> Plan:
         return _selected
     if _is_basic(call, entries) and len(x.dims) <= 6:  # Some frameworks slice no more axes.
         rank = len(x.dims) - [entry.cls for entry in entries].count(int)
-        return call.never_scalar(_indexing_natively(call, entries, axes), rank)
+        return call.never_scalar(_indexing_natively(call, x, entries, axes), rank)
     if call.may_fuse and x.rank and not x.is_empty and all([e.cls in _BASIC for e in entries]):
         return _getting_block(call, x)
     tensors = [i for i, entry in enumerate(entries) if entry.cls not in (slice, EllipsisType)]
@@ -304,26 +307,49 @@ def _is_basic(call: Call, entries: list[Operand]) -> bool:
     """Tell whether the tensor's class reads an index of these entries as NumPy does."""
     if call.path is None or not (call.path.basic_indexing and entries):
         return False
-    return all([entry.cls in _BASIC for entry in entries])
+    classes = [entry.cls for entry in entries]
+    has_int_after_none = NoneType in classes and int in classes[classes.index(NoneType) :]
+    if has_int_after_none and call.path.own_index is None:  # Paddle misplaces such a new axis.
+        return False
+    return all([cls in _BASIC for cls in classes])
 
 
-def _indexing_natively(call: Call, entries: list[Operand], axes: list[int]) -> Plan:
+def _indexing_natively(call: Call, x: Operand, entries: list[Operand], axes: list[int]) -> Plan:
     """Plan `x[entries]`, where each int is in range and each slice is one that the class reads."""
     ints = [(i, axes[i]) for i, entry in enumerate(entries) if entry.cls is int]
     slices = [i for i, entry in enumerate(entries) if entry.cls is slice]
     shape_of = call.shape_reader
+    own_index = None if call.path is None else call.path.own_index
+    flip = call.functions.flip
+    has_only_slices = len(slices) == len(entries) and not x.is_empty
+
+    def backwards(x: Tensor, *entries: Any) -> Tensor:
+        """Take an index such as `[:, ::-1]`, which only reverses axes, in one step."""
+        reversed_axes = [i for i in slices if _is_reversal(entries[i])]
+        others = [entries[i] for i in slices if i not in reversed_axes]
+        if has_only_slices and reversed_axes and _are_whole(others):
+            return flip(x, tuple(reversed_axes))
+        return _selected(x, *entries)
+
+    def unchecked(x: Tensor, *entries: Any) -> Tensor:
+        assert own_index is not None
+        try:
+            return own_index(x, entries)
+        except REFUSALS:
+            pass
+        return backwards(x, *entries)
 
     def plan(x: Tensor, *entries: Any) -> Tensor:
         for i in slices:
             if not _is_forwards(entries[i]):
-                return _selected(x, *entries)
+                return backwards(x, *entries)
         for i, axis in ints:
             length = shape_of(x)[axis]
             if not -length <= entries[i] < length:
                 return _selected(x, *entries)
         return x[entries]
 
-    return plan
+    return plan if own_index is None else unchecked
 
 
 def _mask_check(call: Call, mask: Operand) -> Callable[..., bool]:
@@ -344,6 +370,10 @@ def _is_forwards(entry: slice) -> bool:
     )
 
 
+def _is_reversal(entry: slice) -> bool:
+    return entry.start is entry.stop is None and type(entry.step) is int and entry.step == -1
+
+
 def _are_whole(entries: Sequence[Any]) -> bool:
     for entry in entries:
         if type(entry) is slice and not (entry.start is entry.stop is entry.step is None):
@@ -356,17 +386,12 @@ def _written(name: str, x: Tensor, index: Any, value: Any) -> Tensor:
     adapter = selection.adapter
     functions = selection.functions
     x = selection.x
-    value = _as_value(name, adapter, x, value)
+    value = as_value(name, adapter, x, value)
     if selection.mask is not None:  # With no shape that depends on the data, this compiles.
         new = value if name == "set_at" else functions.add(x, value)
         return as_tensor(functions.where(selection.mask, new, x))
     block = selection.block()
-    shape = selection.shape(block)
-    dims = known_dims(adapter, value)
-    while len(dims) > len(shape) and dims[0] == 1:
-        value = functions.squeeze(value, (0,))
-        dims = dims[1:]
-    value = broadcast_to(value, shape)
+    value = spread_over(selection, value, block)
     if selection.is_empty(block):
         return functions.copy(x)
     if selection.picks:
@@ -381,12 +406,23 @@ def _written(name: str, x: Tensor, index: Any, value: Any) -> Tensor:
     return as_tensor(selection.replaced(new))
 
 
+def spread_over(selection: Selection, value: Tensor, block: Tensor) -> Tensor:
+    """Give a value the shape of `x[index]`. As in NumPy, it may have more axes, of length 1."""
+    shape = selection.shape(block)
+    dims = known_dims(selection.adapter, value)
+    while len(dims) > len(shape) and dims[0] == 1:
+        value = selection.functions.squeeze(value, (0,))
+        dims = dims[1:]
+    return broadcast_to(value, shape)
+
+
 def _is_lone(value: Any) -> bool:
     owner = find_adapter(value)
     return number_kind(value) is not None or (owner is not None and owner.rank(value) == 0)
 
 
-def _as_value(name: str, adapter: Adapter, x: Tensor, value: Any) -> Tensor:
+def as_value(name: str, adapter: Adapter, x: Tensor, value: Any) -> Tensor:
+    """Make a value that is to be written into `x` a tensor of its dtype."""
     dtype = adapter.dtype(x)
     kind = number_kind(value)
     if kind is None:

@@ -9,6 +9,7 @@ import numpy as np
 
 import crosstensor as xt
 from crosstensor import Array
+from crosstensor._array.indexing import update
 from crosstensor._array.numpy.arguments import ArrayLike, array, floating, kind, operand
 from crosstensor._array.numpy.checks import mask
 from crosstensor._array.numpy.formulas import BINARY, UNARY
@@ -21,6 +22,8 @@ from crosstensor._array.numpy.table import (
     stored,
 )
 from crosstensor._array.operands import holds_tensor, in_place
+from crosstensor._array.operators import NUMBERS, binary, unary
+from crosstensor._array.orders import ELEMENTWISE
 from crosstensor._base.compilers import disguises_arrays, exempt_from_rewriting
 from crosstensor._base.shape import normalize_axis
 from crosstensor._runtime.wrappers import opened
@@ -52,6 +55,26 @@ _TESTS = (
 """Those whose result is bool, so that `dtype=` says nothing of their operands."""
 
 
+def _as_operator(function: Callable[..., Any], arity: int) -> Callable[..., Any]:
+    """Have an elementwise function of `xt` run as an operator does, and any other as it is."""
+    name = function.__name__
+    if name not in ELEMENTWISE or function is not getattr(xt, name):
+        return function
+    if arity == 1:
+        return unary(function)
+    forwards = binary(function)
+    reflected = binary(function, is_reflected=True)
+    return lambda x1, x2: forwards(x1, x2) if type(x1) is Array else reflected(x2, x1)
+
+
+def are_plain(inputs: tuple[Any, ...]) -> bool:
+    """Tell whether one or two operands are all Arrays, or an Array and a number."""
+    first, last = type(inputs[0]), type(inputs[-1])
+    if first is Array:
+        return last is Array or last in NUMBERS
+    return last is Array and first in NUMBERS
+
+
 class Ufunc:
     """One of NumPy's ufuncs, as a function of `xt`."""
 
@@ -60,6 +83,8 @@ class Ufunc:
         self.nin = arity
         self._function = function
         self._original: Any = getattr(np, name, None)
+        self.operator = _as_operator(function, arity)
+        """The quickest form of a call without options, on operands that are plain."""
 
     def __repr__(self) -> str:
         return f"<ufunc {self.__name__!r} for Arrays>"
@@ -67,6 +92,9 @@ class Ufunc:
     def __call__(
         self, *inputs: Any, out: Any = None, where: Any = True, dtype: Any = None, **options: Any
     ) -> Any:
+        is_plain = out is None and where is True and dtype is None and not options
+        if is_plain and len(inputs) == self.nin and are_plain(inputs):
+            return self.operator(*inputs)
         if len(inputs) > self.nin:
             inputs, out = inputs[: self.nin], inputs[self.nin :]
         if not has_tensors(inputs, options) and not holds_tensor([out, where]):
@@ -189,7 +217,10 @@ class Ufunc:
         if self.__name__ == "subtract":
             # It is negated in the dtype of the sum, as -3 is 253 in uint8.
             step = -xt.add(xt.zeros((), dtype=a.dtype, like=a), step)
-        a[...] = xt.add_at(a, opened(indices), step)
+        if a._is_wide:  # Only the function checks that the sums fit.
+            a[...] = xt.add_at(a, opened(indices), step)
+        else:
+            update(a, "add_at", opened(indices), opened(step))
 
 
 def _known_to_numpy(dtype: Any) -> Any:
