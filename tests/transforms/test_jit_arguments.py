@@ -168,6 +168,7 @@ def test_an_object_is_read_anew_at_each_call(backend):
             check(call(floats(1)), backend, [expected])
 
 
+@pytest.mark.filterwarnings("error:.*it changes an object")
 def test_what_lies_deep_in_an_object_is_read_anew(backend):
     array, wrapped = np.float32([1]), xt.wrap(floats(1))
     c = Plain(parts=[{"inner": SimpleNamespace(n=1)}], array=array, wrapped=wrapped)
@@ -262,7 +263,9 @@ def test_a_transformed_function_goes_to_another_process(backend):
     for transform in (xt.jit, xt.vmap, xt.portable):
         function = transform(lambda x, n=2: xt.multiply(x, n))
         function(floats(1))
-        check(pickle.loads(cloudpickle.dumps(function))(floats(3)), backend, [6])
+        copy = pickle.loads(cloudpickle.dumps(function))
+        for values in ([3], [3], [3, 4]):
+            check(copy(floats(*values)), backend, [2 * x for x in values])
 
 
 @on("torch")

@@ -21,8 +21,9 @@ import operator
 import pickle
 import random
 import sys
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import chain
 from types import MemberDescriptorType, MethodType, ModuleType
@@ -30,6 +31,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from crosstensor._base.errors import UnsupportedError
 from crosstensor._base.identity import ByIdentity, are_identical
 from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.adapter import Adapter
@@ -42,6 +44,7 @@ _EXACT = frozenset([type(None), bool, int, str, bytes])
 
 MUTABLE_COLLECTIONS = (list, deque, set, bytearray)
 CONTAINERS = (dict, tuple, *MUTABLE_COLLECTIONS)
+_PLAIN_CONTAINERS = frozenset([*CONTAINERS, OrderedDict])
 _ALWAYS_ENTERED = frozenset([*CONTAINERS, MethodType])
 
 _MOST_COMPARED = 2**14
@@ -245,6 +248,9 @@ class _ObjectWalk:
         if cls is MethodType:
             return [x.__func__, x.__self__]
         self._code.append(cls)
+        if issubclass(cls, Wrapper):
+            with suppress(UnsupportedError):  # It matters only if the function reads the Array.
+                x._value()  # The first read after a write changes what an Array holds.
         if _is_generator(cls):
             self.generators.append(getattr(x, "bit_generator", x))
         attributes = getattr(x, "__dict__", {})
@@ -273,10 +279,16 @@ class _Links:
     def __init__(self, objects: Sequence[Any], variables: Sequence[Variable]) -> None:
         self._readers = [variable.read for variable in variables]
         self._values = [read() for read in self._readers]
-        self._objects = objects
-        self._holders = [x for x in objects if hasattr(x, "__dict__")]
-        self._dicts = [x for x in objects if isinstance(x, dict)]
-        self._collections = [x for x in objects if isinstance(x, MUTABLE_COLLECTIONS)]
+        self._has_objects = len(objects) > 0
+        # Most of what a torch module holds is empty dicts, for which one test is enough.
+        plain = [x for x in objects if type(x) in _PLAIN_CONTAINERS]
+        self._empty = [x for x in plain if not x] + [vars(x) for x in plain if _has_no_names(x)]
+        self._objects = [x for x in objects if type(x) not in _PLAIN_CONTAINERS]
+        others = [x for x in objects if type(x) not in _PLAIN_CONTAINERS or x]
+        self._holders = [x for x in self._objects if hasattr(x, "__dict__")]
+        self._holders += [x for x in plain if getattr(x, "__dict__", None)]
+        self._dicts = [x for x in others if isinstance(x, dict)]
+        self._collections = [x for x in others if isinstance(x, MUTABLE_COLLECTIONS)]
         self._slots = [(slot, x) for x in objects for slot in slots_of(x)]
         self._lengths, self._targets = self._current()
 
@@ -294,10 +306,17 @@ class _Links:
     def are_intact(self) -> bool:
         if not all(map(operator.is_, map(operator.call, self._readers), self._values)):
             return False
-        if not self._objects:
+        if not self._has_objects:
             return True
+        if any(self._empty):
+            return False
         lengths, targets = self._current()
         return lengths == self._lengths and are_identical(targets, self._targets)
+
+
+def _has_no_names(x: object) -> bool:
+    """Tell whether an object could have attributes of its own, and has none."""
+    return getattr(x, "__dict__", None) == {}
 
 
 def is_hashable(x: object) -> bool:

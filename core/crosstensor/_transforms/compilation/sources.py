@@ -4,13 +4,21 @@ A loop over a few leaves takes longer than a small graph, so each leaf gets a va
 The source holds only names that are made here. Each value, such as a dict's key, is looked up.
 """
 
+import enum
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import Any
 
 from crosstensor._trees.trees import flatten
 
-MISSED: Any = object()
+
+class _Marker(enum.Enum):
+    """A member stays itself when a compiled function is pickled."""
+
+    MISSED = enum.auto()
+
+
+MISSED: Any = _Marker.MISSED
 """What a quick way gives for a call that it does not serve."""
 
 _PLAIN = (tuple, list, dict)
