@@ -220,6 +220,18 @@ def test_an_error_half_way_is_the_functions_own_and_is_not_remembered(backend):
     assert function.calls == (2 if is_old_torch else RUNS_TO_COMPILE.get(backend, 2))
 
 
+@on("jax")
+def test_a_switch_to_64_bits_is_seen_after_many_calls(backend):
+    from crosstensor_adapters.jax.inventory import with_x64
+
+    ones = xt.jit(lambda x: xt.ones(1))
+    x = floats(backend, 1)
+    for _ in range(3):
+        check(ones(x), backend, [1], "float32")
+    with with_x64():
+        check(ones(x), backend, [1], "float64")
+
+
 @on("torch", "jax", "tensorflow")
 def test_a_call_that_differs_from_many_equal_ones_gets_its_own_result(backend):
     @xt.jit
