@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 import crosstensor as xt
-from timing import finished, interleaved, print_table, record, within
+from timing import finished, interleaved, print_table, within
 
 FORMULAS = (
     "2*a + 3*b*b - a*b",
@@ -44,7 +44,6 @@ def formula_rows(length: int, dtype: str):
             "numexpr": partial(numexpr.evaluate, text, {"a": a, "b": b}),
         }
         times = interleaved(calls, rounds=5, warm_up=1)
-        record(f"{text}, {length} of {dtype}", times)
         ours = times.pop("xt.jit")
         yield f"`{text}`", f"{ours * 1e3:.2f}", *[f"{each / ours:.1f}" for each in times.values()]
 
@@ -93,7 +92,6 @@ def recurrence_rows():
                     call(), expected, rtol=0, atol=1e-4 * expected.abs().max()
                 )
             times = interleaved(calls, rounds=7, warm_up=1)
-            record(f"recurrence {shape}, {what}", times)
             loop = times.pop("loop")
             yield shape, what, f"{loop * 1e3:.1f}", *[f"{loop / t:.1f}" for t in times.values()]
 
@@ -138,7 +136,6 @@ def call_rows():
             for call in calls.values():
                 finished(call())
             times = within(1, calls, seconds=0.003)
-            record(f"a compiled call on {backend}, {case}", times)
             ratio = times["xt.jit"] / times["native"]
             yield backend, case, f"{times['native'] * 1e6:.1f}", f"{ratio:.2f}"
 

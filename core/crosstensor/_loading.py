@@ -65,6 +65,7 @@ def _find(name: str, sources: Sequence[str]) -> Any:
 
 
 @cache
+@cache  # A function with two public names is one object.
 def in_one_step(function: Any) -> Any:
     """If a function names nothing but a dispatcher, have that make a quicker one like it."""
     names = function.__code__.co_names

@@ -32,6 +32,7 @@ def test_it_looks_like_the_typed_def():
     assert list(inspect.signature(xt.sum).parameters) == ["x", "axis", "dtype", "keepdims"]
     assert xt.sum.__doc__.startswith("Sum over some axes")
     assert pickle.loads(pickle.dumps(xt.sum)) is xt.sum is xt.namespace("numpy").sum
+    assert xt.matmul is xt.linalg.matmul
     with pytest.raises(TypeError, match=r"^sum\(\) takes 1 positional"):
         xt.sum(np.ones(2), 0)
 

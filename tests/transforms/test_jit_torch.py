@@ -107,6 +107,19 @@ def test_a_variable_that_is_closed_over_is_read_anew(monkeypatch):
     check(compiled(torch.ones(1)), "torch", [17])
 
 
+def test_a_function_of_an_installed_package_is_followed_too(tmp_path, monkeypatch):
+    folder = tmp_path / "site-packages"
+    folder.mkdir()
+    (folder / "installed_model.py").write_text("scale = 2.0\ndef step(x):\n    return x * scale\n")
+    monkeypatch.syspath_prepend(folder)
+    import installed_model
+
+    compiled = xt.jit(installed_model.step)
+    check(compiled(torch.ones(1)), "torch", [2])
+    installed_model.scale = 3.0
+    check(compiled(torch.ones(1)), "torch", [3])
+
+
 def test_what_a_function_changes_is_changed_at_each_call():
     count = 0
     kept = []

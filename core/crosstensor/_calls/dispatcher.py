@@ -114,7 +114,13 @@ def in_one_step(planner: Planner, function: FunctionType) -> FunctionType:
     quick.__defaults__ = function.__defaults__
     quick.__kwdefaults__ = function.__kwdefaults__
     functools.update_wrapper(quick, function)
+    vars(quick)["typed_def"] = function
     return quick
+
+
+def as_defined(function: Any) -> Any:
+    """Undo `in_one_step`, so that a public function can be told by its identity."""
+    return getattr(function, "typed_def", function)
 
 
 def _parameter_list(code: Any) -> str:

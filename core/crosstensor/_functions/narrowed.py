@@ -13,6 +13,7 @@ from crosstensor._base import dtypes
 from crosstensor._base.dtypes import INTEGRAL
 from crosstensor._base.shape import Shape, normalize_axes
 from crosstensor._base.typing import Tensor
+from crosstensor._calls.dispatcher import as_defined
 from crosstensor._calls.overflow import (
     check_by_estimate,
     check_cast,
@@ -50,6 +51,7 @@ def exactly(function: Function, /, *args: Any, **options: Any) -> Any:
     that has 64-bit integers, nor for a result of another dtype, nor for a function that cannot
     overflow. The error is a `ConversionError` and an `OverflowError`.
     """
+    function = as_defined(function)
     if function in _CHECKS or function in _TOTALS or function is astype:
         return _checked(function, *args, **options)
     return function(*args, **options)

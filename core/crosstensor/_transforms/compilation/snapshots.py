@@ -37,6 +37,7 @@ from crosstensor._base.typing import HostArray, Tensor
 from crosstensor._runtime.adapter import Adapter
 from crosstensor._runtime.owners import adapter_of, find_adapter
 from crosstensor._runtime.wrappers import Bookkeeping, Wrapper
+from crosstensor._transforms.compilation.authors import home_of
 from crosstensor._transforms.compilation.variables import CODE, UNSET, Variable, reached_from
 
 _EXACT = frozenset([type(None), bool, int, str, bytes])
@@ -55,6 +56,7 @@ class Closure(NamedTuple):
     """Where the search for the variables that a function reads begins, and what it leaves out."""
 
     functions: Sequence[object]
+    """The compiled function, and then those among its arguments."""
     logs: Sequence[object]
 
 
@@ -179,7 +181,7 @@ class _ObjectWalk:
         if closure is not None:
             self._closure = closure
             self._visit_all(list(closure.functions))
-            self._follow_code()
+            self._follow_code(home_of(closure.functions[0]))
         self.outline = tuple(self._outline)
         has_links = self.objects or self.variables
         self.links = _Links(self.objects, self.variables) if has_links else None
@@ -188,13 +190,13 @@ class _ObjectWalk:
         while waiting:  # No recursion, as a chain of objects may be of any length.
             waiting += self._visit(waiting.pop())
 
-    def _follow_code(self) -> None:
+    def _follow_code(self, home: str | None) -> None:
         followed = set()
         while self._code:
             code = self._code.pop()
             if id(code) not in followed:
                 followed.add(id(code))
-                variables, held = reached_from(code)
+                variables, held = reached_from(code, home)
                 self.variables += variables
                 self._visit_all([*held, *[variable.read() for variable in variables]])
 

@@ -1,7 +1,8 @@
 """The variables that a function reads besides its arguments: its closure, and its globals.
 
-Only the user's own code is followed. Of a function from an installed package, such as one that a
-transform has returned, only the function that it wraps counts.
+The user's own code is followed, and so is the package that a compiled function comes from. Of a
+function from another installed package, such as one that a transform has returned, only the
+function that it wraps counts.
 """
 
 import sys
@@ -58,35 +59,36 @@ CODE = (FunctionType, type, partial, staticmethod, classmethod, property)
 """The classes of what may lead to variables."""
 
 
-def reached_from(code: Any) -> tuple[list[Variable], list[object]]:
+def reached_from(code: Any, home: str | None) -> tuple[list[Variable], list[object]]:
     """Return the variables that a function or a class has, and what else it holds for good."""
     if isinstance(code, partial):
         return [], [code.func, *code.args, *code.keywords.values()]
     if isinstance(code, property):
         return [], [code.fget]
     if isinstance(code, type):
-        if not _is_users_module(sys.modules.get(code.__module__)):
+        if not _is_users_module(sys.modules.get(code.__module__), home):
             return [], []
         names = [name for name in vars(code) if not name.startswith("__") or name == "__call__"]
         return [Name(code, name) for name in names], list(code.__bases__)
     wrapped = [code.__wrapped__] if hasattr(code, "__wrapped__") else []
     if not isinstance(code, FunctionType):
         return [], wrapped
-    if not is_users(code.__globals__.get("__name__"), code.__code__.co_filename):
+    if not is_users(code.__globals__.get("__name__"), code.__code__.co_filename, home):
         return [], wrapped
     defaults = [*(code.__defaults__ or ()), *(code.__kwdefaults__ or {}).values()]
-    return _variables_of(code), [*wrapped, *defaults]
+    return _variables_of(code, home), [*wrapped, *defaults]
 
 
-def _variables_of(function: FunctionType) -> list[Variable]:
+def _variables_of(function: FunctionType, home: str | None) -> list[Variable]:
     names = sorted(set(_names_in(function.__code__)))
     found: list[Variable] = [Cell(cell) for cell in function.__closure__ or ()]
     found += [Name(function.__globals__, name) for name in names if name in function.__globals__]
     # A module is not replaced, but `settings.scale` may be.
     modules = [x.read() for x in found if isinstance(x.read(), ModuleType)]
     found = [x for x in found if not isinstance(x.read(), ModuleType)]
-    for module in filter(_is_users_module, modules):
-        found += [Name(vars(module), name) for name in names if name in vars(module)]
+    for module in modules:
+        if _is_users_module(module, home):
+            found += [Name(vars(module), name) for name in names if name in vars(module)]
     return found
 
 
@@ -98,8 +100,10 @@ def _names_in(code: CodeType) -> Iterator[str]:
             yield from _names_in(constant)
 
 
-def _is_users_module(module: Any) -> bool:
+def _is_users_module(module: Any, home: str | None) -> bool:
     if module is None:
         return True  # It was loaded from a file, and not imported.
     file = vars(module).get("__file__")
-    return module.__name__ == "__main__" or (file is not None and is_users(module.__name__, file))
+    if module.__name__ == "__main__":
+        return True
+    return file is not None and is_users(module.__name__, file, home)

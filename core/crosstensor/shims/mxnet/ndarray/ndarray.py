@@ -153,6 +153,8 @@ class NDArray(xt.Array):
         result = self._result(mxnet_nd.transpose(self._value(), *axes, **options))
         return widened(result) if self._is_wide else result
 
+    T = property(transpose)  # An Array's is a view.
+
     def asnumpy(self) -> HostArray:
         """Copy the values into a NumPy array."""
         return xt.to(self._value(), "numpy", copy=True)
