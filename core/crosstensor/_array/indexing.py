@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from sys import modules
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from crosstensor._functions.subscripts import REFUSALS
 from crosstensor._kernels.summation import known_size
 from crosstensor._runtime import owners
 from crosstensor._runtime.wrappers import opened
+
+_ArrayT = TypeVar("_ArrayT", bound=ArrayBase)
 
 _BOUNDS = frozenset((int, type(None)))
 
@@ -62,7 +64,7 @@ def _is_basic(entries: tuple[Any, ...]) -> bool:
     return True
 
 
-def read(x: ArrayBase, index: Any, /) -> Any:
+def read(x: _ArrayT, index: Any, /) -> _ArrayT:
     """Serve as `Array.__getitem__`."""
     entries = index if type(index) is tuple else (index,)
     if "torch._dynamo" in modules and forbids_caches():

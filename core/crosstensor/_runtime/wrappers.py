@@ -63,11 +63,10 @@ class Wrapper:
 
     def _borrowed(self) -> Tensor:
         """Return the tensor, for a use that keeps none of its memory."""
-        raise NotImplementedError
+        return self._value()
 
     def _settle(self) -> None:
         """Make now each change that a read could make, so that only a write makes another."""
-        raise NotImplementedError
 
     @classmethod
     def _around(cls, tensor: Tensor) -> Self:
