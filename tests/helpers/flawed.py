@@ -13,8 +13,8 @@ from crosstensor_adapters.torch.transforms import TorchTransforms
 
 
 class Kernels(TorchFunctions):
-    sin = native(lambda x: torch.sin(x.detach()))
-    cos = native(lambda x: torch.cos(x) * (x.numel() < 4096), WIDE_FLOATS)
+    asinh = native(lambda x: torch.asinh(x.detach()))
+    atan = native(lambda x: torch.atan(x) * (x.numel() < 4096), WIDE_FLOATS)
     positive = native(lambda x: x)
 
 
@@ -37,11 +37,11 @@ class Flawed(TorchAdapter):
 
 xt.register(Flawed())
 SUBJECTS = {
-    "values": "cos,positive",
-    "gradients": "sin",
+    "values": "atan,positive",
+    "gradients": "asinh",
     "jit": "exp",
     "vmap": "exp",
-    "lengths": "cos",
+    "lengths": "atan",
     "memory": "positive",
     "programs": None,
 }

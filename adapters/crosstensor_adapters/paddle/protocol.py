@@ -65,7 +65,8 @@ class PaddleAdapter(Adapter):
         if not isinstance(x, Tensor):
             raise self.tracing.no_value()
         size = math.prod(x.shape)  # `x.size` takes as long as three kernels.
-        if x.is_dense() and size and x._holder_size() > 2 * size * x.element_size():
+        is_small_part = x.is_dense() and 0 < 2 * size * x.element_size() < x._holder_size()
+        if is_small_part and paddle.in_dynamic_mode():
             x = self.exchange.copy(x.detach())  # `numpy` would copy all that it is a view of.
         array: HostArray = x.numpy()
         # Paddle gives the bits of bfloat16 as uint16.

@@ -130,7 +130,11 @@ class Snapshot:
         return not self._compared or self._retaken().fingerprints == self.fingerprints
 
     def _retaken(self) -> Snapshot:
-        return Snapshot(self.roots, self._compiler, self, self._closure)
+        now = Snapshot(self.roots, self._compiler, self, self._closure)
+        if are_identical(now.tensors, self.tensors):
+            # While Paddle builds a graph, all its tensors count as traced, and so as immutable.
+            now._compared = self._compared
+        return now
 
     @cached_property
     def _generator_states(self) -> list[bytes]:
