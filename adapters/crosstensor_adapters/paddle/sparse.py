@@ -9,7 +9,7 @@ from paddle import Tensor
 from crosstensor.capabilities import HostArray, SparseStorage
 from crosstensor.capabilities.positions import Offsets, Positions, is_ordered
 
-_WITH_KERNELS = (paddle.float32, paddle.float64)
+_WITH_KERNELS = (paddle.float32, paddle.float64, paddle.int32, paddle.int64)
 
 
 class PaddleSparse(SparseStorage):

@@ -24,6 +24,7 @@ LAYOUTS = {
     torch.sparse_bsc: "bsc",
 }
 _WITH_KERNELS = (torch.float32, torch.float64, torch.complex64, torch.complex128)
+_DENSIFIED = (*_WITH_KERNELS, torch.int32, torch.int64)
 
 
 @contextmanager
@@ -115,7 +116,7 @@ class TorchSparse(SparseStorage):
             )
 
     def densify(self, x: Tensor) -> Tensor:
-        if not self._has_kernels(x):
+        if not self._has_kernels(x, _DENSIFIED if x.layout is torch.sparse_coo else _WITH_KERNELS):
             return super().densify(x)
         self.checked(x)
         return x.to_dense()
@@ -127,9 +128,9 @@ class TorchSparse(SparseStorage):
                 return torch.mm(x, dense)
         return super().matmul(x, dense)
 
-    def _has_kernels(self, x: Tensor) -> bool:
+    def _has_kernels(self, x: Tensor, dtypes: tuple[torch.dtype, ...] = _WITH_KERNELS) -> bool:
         """Tell whether torch's own kernels serve. Their backward passes make dense temporaries."""
         is_plain_matrix = LAYOUTS[x.layout] in self.formats and x.ndim == 2
         is_plain = x.layout is torch.sparse_coo or is_plain_matrix
         is_recorded = x.requires_grad and torch.is_grad_enabled()
-        return is_plain and x.dtype in _WITH_KERNELS and not is_recorded
+        return is_plain and x.dtype in dtypes and not is_recorded
