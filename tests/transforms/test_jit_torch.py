@@ -107,6 +107,14 @@ def test_a_variable_that_is_closed_over_is_read_anew(monkeypatch):
     check(compiled(torch.ones(1)), "torch", [17])
 
 
+def test_a_write_to_a_long_array_that_is_closed_over_is_seen():
+    table = np.zeros(20_000, "float32")
+    compiled = xt.jit(lambda x: xt.add(x, table[-1:]))
+    for value in (0, 0, 5):
+        table[-1] = value
+        check(compiled(torch.ones(1)), "torch", [1 + value])
+
+
 def test_a_function_of_an_installed_package_is_followed_too(tmp_path, monkeypatch):
     folder = tmp_path / "site-packages"
     folder.mkdir()

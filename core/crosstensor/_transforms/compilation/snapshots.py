@@ -48,9 +48,6 @@ CONTAINERS = (dict, tuple, *MUTABLE_COLLECTIONS)
 _PLAIN_CONTAINERS = frozenset([*CONTAINERS, OrderedDict])
 _ALWAYS_ENTERED = frozenset([*CONTAINERS, MethodType])
 
-_MOST_COMPARED = 2**14
-"""A longer NumPy array or container that a function closes over counts by its identity alone."""
-
 
 class Closure(NamedTuple):
     """Where the search for the variables that a function reads begins, and what it leaves out."""
@@ -113,10 +110,10 @@ class Snapshot:
         """The tensors whose values a graph has built in, and which may change in place."""
         given = self.tensors[: self._walk.given_count]
         closed_over = self.tensors[self._walk.given_count :]
-        small = [x for x in closed_over if isinstance(x, np.ndarray) and x.size <= _MOST_COMPARED]
+        arrays = [x for x in closed_over if isinstance(x, np.ndarray)]
         if self._compiler.transforms.follows_closures:
             given = [x for x in given if find_adapter(x) is not self._compiler]
-        return [x for x in [*given, *small] if _is_mutable(x)]
+        return [x for x in [*given, *arrays] if _is_mutable(x)]
 
     @property
     def is_empty(self) -> bool:
@@ -211,7 +208,7 @@ class _ObjectWalk:
             self._outline += cls, x
         elif issubclass(cls, (float, complex, np.generic)):
             self._outline += cls, repr(x)  # 0.0 equals -0.0, and NaN not even itself.
-        elif self._is_left_out(x):
+        elif self._is_log(x):
             self._outline.append(ByIdentity(x))
         elif cls in _ALWAYS_ENTERED:
             return self._enter(x)
@@ -230,11 +227,11 @@ class _ObjectWalk:
                 self._code.append(x.__wrapped__)
         return ()
 
-    def _is_left_out(self, x: Any) -> bool:
-        """Tell whether something that is closed over is a log, or too long to read at each call."""
+    def _is_log(self, x: Any) -> bool:
+        """Tell whether something that is closed over is a log."""
         if type(x) not in CONTAINERS or self._closure is None:
             return False
-        return len(x) > _MOST_COMPARED or any([x is log for log in self._closure.logs])
+        return any([x is log for log in self._closure.logs])
 
     def _is_value(self, x: object) -> bool:
         """Tell whether an object's own equality serves."""
